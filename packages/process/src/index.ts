@@ -1,0 +1,8 @@
+export {
+  currentProcess,
+  identifyProcess,
+  type Liveness,
+  livenessOf,
+  type ProcessId,
+  pidOf,
+} from "./identity.js";

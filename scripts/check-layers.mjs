@@ -1,0 +1,47 @@
+// Fails when a package imports one that is not below it, or reaches into another's files.
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import path from "node:path";
+
+const adapters = ["tools", "formats", "postgres"];
+const libraries = ["process", "core", "runtime", "todo-v1", "worker", ...adapters];
+const mayImport = {
+  "packages/process": [],
+  "packages/todo-v1": [],
+  "packages/core": ["process"],
+  "packages/runtime": ["process"],
+  "packages/worker": ["process", "core", "runtime"],
+  "packages/tools": ["core", "runtime", "todo-v1"],
+  "packages/formats": ["core"],
+  "packages/postgres": ["process", "core"],
+  "apps/mcp": libraries,
+  "apps/board": libraries,
+  "apps/cli": [...libraries, "mcp", "board"],
+};
+
+function* faultsOf(folder) {
+  const allowed = mayImport[folder];
+  if (!allowed) return yield `${folder} has no layer: add it to scripts/check-layers.mjs`;
+  const sources = readdirSync(path.join(folder, "src"), { recursive: true });
+  for (const source of sources.filter((name) => /\.tsx?$/.test(name))) {
+    const file = path.join(folder, "src", source);
+    const imports = readFileSync(file, "utf8").matchAll(/\b(?:from|import)\s*\(?\s*"([^"]+)"/g);
+    for (const [, specifier] of imports) {
+      const name = specifier.match(/^@tasks\/([^/]+)/)?.[1];
+      const escapes =
+        specifier.startsWith(".") &&
+        !path.join(path.dirname(file), specifier).startsWith(path.join(folder, path.sep));
+      const isOwn = name === path.basename(folder);
+      if (escapes || (name && !isOwn && !allowed.includes(name))) {
+        yield `${file} may not import ${specifier}`;
+      }
+    }
+  }
+}
+
+const faults = ["packages", "apps"]
+  .filter(existsSync)
+  .flatMap((group) => readdirSync(group).map((name) => `${group}/${name}`))
+  .flatMap((folder) => [...faultsOf(folder)]);
+
+console.log(faults.join("\n") || "Imports point one way.");
+process.exitCode = faults.length > 0 ? 1 : 0;
