@@ -212,6 +212,12 @@ importers:
 
   packages/process: {}
 
+  packages/todo-v1:
+    dependencies:
+      zod:
+        specifier: ^4.6.7
+        version: 4.6.7
+
   test/support: {}
 
 packages:
@@ -1354,6 +1360,9 @@ packages:
     engines: {node: '>=8'}
     hasBin: true
 
+  zod@4.6.7:
+    resolution: {integrity: sha512-g8W2D2kU6a8untc053fX1uVBKzM7yqAxW/3zwk83+6RyF2+SKOuV+c0wBDhUwzV1PaGapmZH+rmcUzPf+3CGwg==}
+
 snapshots:
 
   '@biomejs/biome@2.6.12':
@@ -2172,3 +2181,5 @@ snapshots:
     dependencies:
       siginfo: 2.0.0
       stackback: 0.0.2
+
+  zod@4.6.7: {}

@@ -1,0 +1,53 @@
+import {
+  type ConversationMessage,
+  isToolName,
+  lastTurns,
+  textsIn,
+  toolsCalledIn,
+} from "./conversation.js";
+
+/** When a model is reminded of a list that it has stopped using. */
+export interface ReminderRule {
+  /** The reminder's first line, by which earlier reminders are recognised. */
+  heading: string;
+  /** A call to any of these counts as using the list. */
+  tools: readonly string[];
+  /** Assistant turns with no such call before a reminder is due. */
+  turnsSinceUse: number;
+  /** Assistant turns between two reminders. */
+  turnsBetweenReminders: number;
+}
+
+/** A message for the end of the conversation. `isMeta` tells the host that no person wrote it. */
+export interface ReminderMessage {
+  role: "user";
+  content: string;
+  isMeta: true;
+}
+
+/** Whether the conversation is due a reminder. It keeps no state, so it survives a restart. */
+export function isReminderDue(
+  messages: readonly ConversationMessage[],
+  rule: ReminderRule,
+): boolean {
+  const usesList = (message: ConversationMessage): boolean =>
+    toolsCalledIn(message).some((name) => rule.tools.some((tool) => isToolName(name, tool)));
+  const isReminder = (message: ConversationMessage): boolean =>
+    message.role === "user" && textsIn(message).some((text) => text.includes(openingOf(rule)));
+  const sinceUse = lastTurns(messages, rule.turnsSinceUse);
+  if (!sinceUse || sinceUse.some(usesList)) return false;
+  return !(lastTurns(messages, rule.turnsBetweenReminders) ?? messages).some(isReminder);
+}
+
+/** Wraps the heading and `body` in `<system-reminder>` tags, which nothing in `body` can close. */
+export function reminderMessage(
+  rule: Pick<ReminderRule, "heading">,
+  body: string,
+): ReminderMessage {
+  const content = `${openingOf(rule)}\n${body.replaceAll("<", "&lt;")}\n</system-reminder>`;
+  return { role: "user", content, isMeta: true };
+}
+
+function openingOf({ heading }: Pick<ReminderRule, "heading">): string {
+  return `<system-reminder>\n${heading}`;
+}
