@@ -1,0 +1,53 @@
+import { statSync } from "node:fs";
+import { isFinal, type TaskState } from "../state.js";
+import type { RunFolder } from "./run-folder.js";
+
+/** How much of finished runs to keep. */
+export interface Retention {
+  maxAgeMs: number;
+  maxTotalBytes: number;
+}
+
+export interface Cleaned {
+  removed: string[];
+  freedBytes: number;
+}
+
+export const defaultRetention: Retention = {
+  maxAgeMs: 7 * 24 * 60 * 60 * 1000,
+  maxTotalBytes: 2 * 1024 ** 3,
+};
+
+const recordAndFolderBytes = 8 * 1024;
+/** Longer than it can take a living process to go from making a run's folder to its record. */
+const strayAfterMs = 60 * 60 * 1000;
+
+export function bytesOf(run: TaskState): number {
+  return run.outputOffset - run.droppedBytes + recordAndFolderBytes;
+}
+
+/** Removes finished runs, oldest first. The newest is never removed for its size alone. */
+export function prune(folder: RunFolder, { maxAgeMs, maxTotalBytes }: Retention): Cleaned {
+  const now = Date.now();
+  const finished: TaskState[] = [];
+  for (const id of new Set([...folder.ids("files"), ...folder.ids("ended")])) {
+    const run = folder.read(id);
+    if (run && isFinal(run.status)) finished.push(run);
+    if (run) continue;
+    const made = statSync(folder.filesOf(id), { throwIfNoEntry: false })?.mtimeMs ?? now;
+    if (now - made > strayAfterMs) folder.remove({ id });
+  }
+  finished.sort((first, second) => (second.endTime ?? 0) - (first.endTime ?? 0));
+
+  const cleaned: Cleaned = { removed: [], freedBytes: 0 };
+  let totalBytes = 0;
+  for (const [index, run] of finished.entries()) {
+    totalBytes += bytesOf(run);
+    const isOld = now - (run.endTime ?? 0) >= maxAgeMs;
+    if (!isOld && (index === 0 || totalBytes <= maxTotalBytes)) continue;
+    folder.remove(run);
+    cleaned.removed.push(run.id);
+    cleaned.freedBytes += bytesOf(run);
+  }
+  return cleaned;
+}

@@ -1,0 +1,80 @@
+export type RunErrorCode =
+  | StopTaskErrorCode
+  | "invalid_input"
+  | "not_a_process"
+  | "host_not_responding"
+  | "supervisor_unavailable"
+  | "storage_failed"
+  | "git_failed"
+  | "closed";
+
+export type StopTaskErrorCode = "not_found" | "not_running" | "unsupported_type";
+
+/** Every error that this package throws on purpose. Match on `code`. */
+export class RunError extends Error {
+  override name = "RunError";
+
+  constructor(
+    readonly code: RunErrorCode,
+    message: string,
+    options?: ErrorOptions,
+  ) {
+    super(message, options);
+  }
+}
+
+/** Why `stopTask` refused. */
+export class StopTaskError extends RunError {
+  override name = "StopTaskError";
+
+  constructor(
+    override readonly code: StopTaskErrorCode,
+    message: string,
+  ) {
+    super(code, message);
+  }
+}
+
+/** An error's message with its causes, which is where `fetch` keeps the useful part. */
+export function causeOf(error: unknown): string {
+  if (!(error instanceof Error)) return String(error);
+  const message = error.message || systemCodeOf(error) || error.name;
+  if (error.cause === undefined) return message;
+  const cause = causeOf(error.cause);
+  return message.includes(cause) ? message : `${message}: ${cause}`;
+}
+
+export function systemCodeOf(error: unknown): string | undefined {
+  return (error as NodeJS.ErrnoException | undefined)?.code;
+}
+
+/** The result of a file operation, or undefined when the file is not there. */
+export function unlessMissing<Result>(operation: () => Result): Result | undefined {
+  try {
+    return operation();
+  } catch (error) {
+    if (systemCodeOf(error) === "ENOENT") return undefined;
+    throw error;
+  }
+}
+
+/** Whether an operation that creates a name was the first to do so. */
+export function createdFirst(create: () => void): boolean {
+  try {
+    create();
+    return true;
+  } catch (error) {
+    if (systemCodeOf(error) === "EEXIST") return false;
+    throw error;
+  }
+}
+
+export function requireText(value: unknown, name: string): string {
+  if (typeof value === "string" && value.trim() !== "") return value;
+  throw new RunError("invalid_input", `${name} must be text that is not blank.`);
+}
+
+export function requireAtLeast(value: number | undefined, least: number, name: string): void {
+  if (value === undefined || (typeof value === "number" && value >= least)) return;
+  throw new RunError("invalid_input", `${name} must be at least ${least}, not ${value}.`);
+}

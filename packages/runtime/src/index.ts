@@ -1,0 +1,51 @@
+export type {
+  AcpAgent,
+  Agent,
+  AgentSpec,
+  AgentState,
+  ClaudeAgent,
+  McpServerSpec,
+  StreamAgent,
+} from "./agent/agent-spec.js";
+export type { Activity, AgentProgress } from "./agent/progress.js";
+export type { AgentMessage } from "./agent/transcript.js";
+export type { OutputPage, OutputRange } from "./disk/output-reader.js";
+export type { Cleaned, Retention } from "./disk/prune.js";
+export { RunError, type RunErrorCode, StopTaskError, type StopTaskErrorCode } from "./errors.js";
+export { describeStatus, type RunNotification } from "./notification.js";
+export type { Command } from "./processes/command.js";
+export type { RuntimeOptions } from "./registry/options.js";
+export {
+  createRuntime,
+  type ReadOptions,
+  type RunOutput,
+  type Runtime,
+  type Stopped,
+} from "./registry/runtime.js";
+export { isRunId } from "./run-id.js";
+export type { Execution, Fields, RunContext, RunEvent, RunType } from "./run-type.js";
+export type { ShellSpec, ShellState } from "./shell/local-bash.js";
+export {
+  activeMs,
+  type BaseSpec,
+  type BaseState,
+  type EndReason,
+  isBackgroundTask,
+  isFinal,
+  type RunSpec,
+  type RunStatus,
+  type RunTypeName,
+  type RunTypes,
+  type StateOf,
+  type TaskState,
+} from "./state.js";
+export { plainText } from "./text.js";
+export type { WaitOptions } from "./waiting.js";
+export {
+  commitWorktree,
+  createWorktree,
+  git,
+  gitIdentity,
+  removeWorktree,
+  type Worktree,
+} from "./worktree.js";

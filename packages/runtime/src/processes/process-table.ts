@@ -1,0 +1,75 @@
+import { readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { systemCodeOf } from "../errors.js";
+
+export interface ProcessRow {
+  pid: number;
+  parent: number;
+  /** Its session on Linux, its process group elsewhere. */
+  leader: number;
+  /** Orders processes by age, and tells one from a later one with its pid. */
+  started: number;
+  environment(): string;
+  /** The files behind its stdout and stderr, where the system tells. */
+  outputs(): string[];
+}
+
+/** The living processes. With `recentPid`, it may leave out those that are older than that one. */
+export function listProcesses(recentPid?: number): ProcessRow[] {
+  return process.platform === "linux" ? fromProc(recentPid) : fromPs();
+}
+
+function fromProc(recentPid: number | undefined): ProcessRow[] {
+  const pids = readdirSync("/proc").map(Number);
+  // Pids rise until they wrap around, and the last one given out shows whether they have.
+  const lastPid = Number(ask(() => readFileSync("/proc/loadavg", "latin1")).split(" ")[4]);
+  const lowest = recentPid !== undefined && lastPid >= recentPid ? recentPid : 1;
+  return pids.filter((pid) => pid >= lowest).flatMap((pid) => rowOf(pid) ?? []);
+}
+
+function rowOf(pid: number): ProcessRow | undefined {
+  const stat = ask(() => readFileSync(`/proc/${pid}/stat`, "utf8"));
+  const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+  // A zombie with threads left is a process whose first thread has exited and whose others run.
+  const isDead = /[ZX]/.test(fields[0] ?? "") && Number(fields[17]) <= 1;
+  if (stat === "" || isDead) return undefined;
+  return {
+    pid,
+    parent: Number(fields[1]),
+    leader: Number(fields[3]),
+    started: Number(fields[19]),
+    environment: () => ask(() => readFileSync(`/proc/${pid}/environ`, "latin1")),
+    outputs: () => [1, 2].map((number) => ask(() => readlinkSync(`/proc/${pid}/fd/${number}`))),
+  };
+}
+
+/** Empty when the process has gone or is another user's. */
+function ask(read: () => string): string {
+  try {
+    return read();
+  } catch (error) {
+    if (["ENOENT", "ESRCH", "EACCES", "EPERM"].includes(systemCodeOf(error) ?? "")) return "";
+    throw error;
+  }
+}
+
+function fromPs(): ProcessRow[] {
+  const { execFileSync } = process.getBuiltinModule("node:child_process");
+  const table = execFileSync(
+    "/bin/ps",
+    ["-axwwE", "-o", "pid=,ppid=,pgid=,state=,lstart=,command="],
+    {
+      encoding: "latin1",
+      env: { LC_ALL: "C", TZ: "UTC" },
+      maxBuffer: Number.POSITIVE_INFINITY,
+    },
+  );
+  const rows = table.matchAll(/^ *(\d+) +(\d+) +(\d+) +[^Z\s]\S* +(.{24}) (.*)$/gm);
+  return Array.from(rows, ([, pid, parent, group, started, commandAndEnvironment]) => ({
+    pid: Number(pid),
+    parent: Number(parent),
+    leader: Number(group),
+    started: Date.parse(`${started} UTC`) / 1000,
+    environment: () => commandAndEnvironment ?? "",
+    outputs: () => [],
+  }));
+}

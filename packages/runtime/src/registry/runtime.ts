@@ -1,0 +1,358 @@
+import { livenessOf } from "@tasks/process";
+import {
+  checkRange,
+  type OutputPage,
+  type OutputRange,
+  readOutput,
+} from "../disk/output-reader.js";
+import { bytesOf, type Cleaned, defaultRetention, prune, type Retention } from "../disk/prune.js";
+import { type Request, RunFolder } from "../disk/run-folder.js";
+import { RunError, StopTaskError } from "../errors.js";
+import { notificationOf, notificationTailBytes, type RunNotification } from "../notification.js";
+import { killGraceMs, ProcessTree, termGraceMs } from "../processes/process-tree.js";
+import { newRunId } from "../run-id.js";
+import type { RunEvent, RunType } from "../run-type.js";
+import { isFinal, type RunSpec, type RunTypeName, type StateOf, type TaskState } from "../state.js";
+import { oneLine } from "../text.js";
+import { lookUntil, type WaitOptions, watchFolder } from "../waiting.js";
+import { builtInTypes } from "./built-in-types.js";
+import { Host } from "./host.js";
+import type { RuntimeOptions } from "./options.js";
+
+export interface ReadOptions extends OutputRange, WaitOptions {
+  /** Wait for the run to end first, for `timeoutMs` (default 30 s). */
+  wait?: boolean;
+}
+
+export interface RunOutput extends OutputPage {
+  /** `success` if the run has ended; else `timeout` after a wait, and `not_ready` without one. */
+  retrievalStatus: "success" | "timeout" | "not_ready";
+  run: TaskState;
+}
+
+export interface Stopped {
+  taskId: string;
+  taskType: string;
+  /** The command, or the description of a run that has none. */
+  command: string;
+  run: TaskState;
+}
+
+/** How often a wait looks for what no event reports: the death of a host. */
+const livenessPollMs = 250;
+const pruneEveryMs = 60 * 60 * 1000;
+
+/** A registry of runs. It executes those that it starts, and reads and controls all in its folder. */
+export class Runtime {
+  readonly dir: string;
+  readonly starter: string;
+  readonly #folder: RunFolder;
+  readonly #host: Host;
+  readonly #types: Map<string, RunType | false>;
+  readonly #retention: Retention;
+  readonly #listeners = new Set<(event: RunEvent) => void>();
+  #unprunedBytes = 0;
+  #prunedAt = Date.now();
+
+  constructor(options: RuntimeOptions) {
+    this.#folder = new RunFolder(options.dir);
+    this.dir = this.#folder.root;
+    this.starter = options.starter ?? "host";
+    this.#types = new Map(Object.entries({ ...builtInTypes, ...options.types }));
+    this.#retention = { ...defaultRetention, ...options.retention };
+    this.#host = new Host(this, this.#folder, options, (event) => this.#emit(event));
+  }
+
+  /** A type's implementation. Throws `unsupported_type` if it is unknown or switched off. */
+  typeOf(name: string): RunType {
+    const type = this.#types.get(name);
+    if (type) return type;
+    throw new RunError("unsupported_type", `Runs of type "${name}" are not available here.`);
+  }
+
+  /** An id to pass to `start`. */
+  newId(type: RunTypeName): string {
+    return newRunId(this.typeOf(type).letter);
+  }
+
+  /** Starts a run in this process. Resolves once it runs, waits for a slot, or has failed to start. */
+  async start<Spec extends RunSpec>(spec: Spec): Promise<StateOf<Spec>> {
+    return (await this.#host.start(spec)).state as StateOf<Spec>;
+  }
+
+  /** Starts a run and waits for its end. */
+  async run<Spec extends RunSpec>(spec: Spec): Promise<StateOf<Spec>> {
+    const run = await this.#host.start(spec);
+    await run.finished;
+    return run.state as StateOf<Spec>;
+  }
+
+  /** A run as it truly stands: one that died with its host is first cleared up and recorded. */
+  async get(id: string): Promise<TaskState | undefined> {
+    const run = this.#read(id);
+    if (!run || !isOrphan(run)) return run;
+    const isAlive = run.process !== undefined && livenessOf(run.process) === "alive";
+    const type = this.#types.get(run.type) || undefined;
+    if (isAlive || (type?.remote && run.status === "running")) return run;
+    await this.#host.adopt(run, type)?.finished;
+    return this.#read(id);
+  }
+
+  /** The unfinished runs or, with `all`, every one. Oldest first. */
+  async list({ all = false } = {}): Promise<TaskState[]> {
+    const ids = new Set([...this.#folder.ids("live"), ...(all ? this.#folder.ids("ended") : [])]);
+    const runs = await Promise.all(Array.from(ids, (id) => this.get(id)));
+    return runs
+      .filter((run): run is TaskState => run !== undefined && (all || !isFinal(run.status)))
+      .sort((first, second) => first.startTime - second.startTime);
+  }
+
+  /** Waits for a run to end, and gives it as it stands then or at the time-out. */
+  wait(id: string, options: WaitOptions = {}): Promise<TaskState> {
+    return this.#waitUntil(id, (run) => isFinal(run.status), options);
+  }
+
+  /** Waits for a foreground run to end or to be sent to the background. */
+  waitInForeground(id: string, options: WaitOptions = {}): Promise<TaskState> {
+    return this.#waitUntil(id, (run) => isFinal(run.status) || !run.foreground, options);
+  }
+
+  /** A bounded part of a run's output: from `offset`, or else its tail. */
+  async read(id: string, options: ReadOptions = {}): Promise<RunOutput> {
+    checkRange(options);
+    const { wait, timeoutMs = 30_000, signal } = options;
+    const run = wait ? await this.wait(id, { timeoutMs, signal }) : await this.#require(id);
+    const hasEnded = isFinal(run.status);
+    return {
+      retrievalStatus: hasEnded ? "success" : wait ? "timeout" : "not_ready",
+      run,
+      ...readOutput(this.#folder.filesOf(id), options, hasEnded),
+    };
+  }
+
+  /** Yields a run's output as it comes. The last page is the first to have all of an ended run's. */
+  async *follow(id: string, options: OutputRange & WaitOptions = {}): AsyncGenerator<RunOutput> {
+    const { maxBytes, signal, timeoutMs = Number.POSITIVE_INFINITY } = options;
+    const deadline = performance.now() + timeoutMs;
+    for (let { offset } = options; ; ) {
+      const page = await lookUntil(
+        (onChange) => watchFolder(this.#folder.filesOf(id), livenessPollMs, onChange),
+        () => this.read(id, { offset, maxBytes }),
+        ({ output, run }) => output !== "" || isFinal(run.status),
+        { signal, timeoutMs: deadline - performance.now() },
+      );
+      yield page;
+      offset = page.nextOffset;
+      const isComplete = isFinal(page.run.status) && offset >= page.run.outputOffset;
+      if (isComplete || signal?.aborted || performance.now() >= deadline) return;
+    }
+  }
+
+  /** Stops a run, whoever hosts it, and resolves when its whole process tree is dead. */
+  async stopTask(id: string): Promise<Stopped> {
+    const found = await this.get(id);
+    if (!found) throw new StopTaskError("not_found", notFound(id));
+    if (isFinal(found.status)) throw new StopTaskError("not_running", notRunning(found));
+    if (!this.#types.get(found.type)) {
+      throw new StopTaskError(
+        "unsupported_type",
+        `Runs of type "${found.type}" cannot be stopped here.`,
+      );
+    }
+    const hasEnded = (run: TaskState): boolean => isFinal(run.status);
+    let run = await this.#request(found, "stop", hasEnded, termGraceMs + 1000);
+    if (!hasEnded(run)) {
+      // Its host may be suspended. The request stays, for the host to record when it wakes.
+      const tree = new ProcessTree(id);
+      if (run.process && livenessOf(run.process) === "alive") {
+        tree.setRoot(run.process, false);
+        await tree.end();
+      }
+      run = await this.wait(id, { timeoutMs: 2 * killGraceMs });
+      if (!hasEnded(run)) throw notResponding(run);
+    }
+    const command = ("command" in run && run.command) || run.description;
+    return { taskId: id, taskType: run.type, command, run };
+  }
+
+  /** Freezes a run's processes. Its time-out stands still meanwhile. */
+  pause(id: string): Promise<TaskState> {
+    return this.#control(id, "pause", (run) => run.pausedAt !== undefined);
+  }
+
+  resume(id: string): Promise<TaskState> {
+    return this.#control(id, "resume", (run) => run.pausedAt === undefined);
+  }
+
+  /** Sends a foreground run to the background. */
+  background(id: string): Promise<TaskState> {
+    return this.#control(id, "background", (run) => !run.foreground);
+  }
+
+  /** The notifications that a starter is owed. Each is given once, to one caller in any process. */
+  async takeNotifications({
+    starter = this.starter,
+    limit = 100,
+  } = {}): Promise<RunNotification[]> {
+    const notifications: RunNotification[] = [];
+    for (const id of this.#folder.unreadIds(starter)) {
+      if (notifications.length >= limit) break;
+      const run = await this.get(id);
+      if (!run || !isFinal(run.status) || !this.#folder.takeUnread(run)) continue;
+      const tail = readOutput(this.#folder.filesOf(id), { maxBytes: notificationTailBytes }, true);
+      notifications.push(notificationOf({ ...run, notified: true }, tail.output));
+    }
+    return notifications.sort(
+      (first, second) => (first.run.endTime ?? 0) - (second.run.endTime ?? 0),
+    );
+  }
+
+  /** Hears of the runs that this runtime hosts. Gives the function that ends the subscription. */
+  subscribe(listener: (event: RunEvent) => void): () => void {
+    this.#listeners.add(listener);
+    return () => void this.#listeners.delete(listener);
+  }
+
+  /** Calls back when any run's record may have changed, whoever hosts it. */
+  watch(onChange: () => void): () => void {
+    return watchFolder(this.#folder.live, 1000, onChange);
+  }
+
+  /** Becomes the host of every run whose host died. */
+  recover(): void {
+    for (const id of this.#folder.ids("live")) {
+      const run = this.#read(id);
+      if (run && isOrphan(run)) this.#host.adopt(run, this.#types.get(run.type) || undefined);
+    }
+  }
+
+  /** Removes finished runs and their output: all, or those that ended `olderThanMs` ago. */
+  async clean({ olderThanMs = 0 } = {}): Promise<Cleaned> {
+    await this.list();
+    return prune(this.#folder, { ...this.#retention, maxAgeMs: olderThanMs });
+  }
+
+  /** How many unfinished runs this runtime hosts. */
+  get hostedCount(): number {
+    return this.#host.runs.size;
+  }
+
+  /** Stops the runs that this runtime hosts. Others go on. */
+  async close(): Promise<void> {
+    await this.#host.close();
+    if (this.#unprunedBytes > 0) this.#prune();
+  }
+
+  #read(id: string): TaskState | undefined {
+    const hosted = this.#host.runs.get(id)?.state;
+    return hosted ? this.#folder.measured(hosted) : this.#folder.read(id);
+  }
+
+  async #require(id: string): Promise<TaskState> {
+    const run = await this.get(id);
+    if (!run) throw new RunError("not_found", notFound(id));
+    return run;
+  }
+
+  #waitUntil(
+    id: string,
+    isWanted: (run: TaskState) => boolean,
+    options: WaitOptions,
+  ): Promise<TaskState> {
+    const subscribe = (onChange: () => void): (() => void) =>
+      this.#host.runs.has(id)
+        ? this.subscribe(({ kind, run }) => kind === "status" && run.id === id && onChange())
+        : watchFolder(this.#folder.live, livenessPollMs, onChange);
+    return lookUntil(subscribe, () => this.#require(id), isWanted, options);
+  }
+
+  async #control(
+    id: string,
+    request: Request,
+    isDone: (run: TaskState) => boolean,
+  ): Promise<TaskState> {
+    const found = await this.#require(id);
+    if (request !== "background" && found.status !== "running") {
+      throw new RunError("not_running", notRunning(found));
+    }
+    if (request !== "background" && !found.process) {
+      throw new RunError(
+        "not_a_process",
+        `Run ${id} is a ${found.type}, with no process to ${request}.`,
+      );
+    }
+    const isSettled = (run: TaskState): boolean => isDone(run) || isFinal(run.status);
+    const run = isSettled(found)
+      ? found
+      : await this.#request(found, request, isSettled, killGraceMs);
+    if (isSettled(run)) return run;
+    this.#folder.takeRequest(id, request);
+    throw notResponding(run);
+  }
+
+  /** Has a run's host do something, becoming its host if it has none, and waits for the effect. */
+  async #request(
+    run: TaskState,
+    request: Request,
+    isDone: (run: TaskState) => boolean,
+    timeoutMs: number,
+  ): Promise<TaskState> {
+    const hosted = isOrphan(run)
+      ? this.#host.adopt(run, this.#types.get(run.type) || undefined)
+      : this.#host.runs.get(run.id);
+    if (hosted) this.#host.serve(hosted, request);
+    else this.#folder.ask(run.id, request);
+    if (hosted && request === "stop") await hosted.finished;
+    const after = await this.#waitUntil(run.id, isDone, { timeoutMs });
+    if (isDone(after)) this.#folder.takeRequest(run.id, request);
+    return after;
+  }
+
+  #emit(event: RunEvent): void {
+    for (const listener of this.#listeners) {
+      try {
+        listener(event);
+      } catch (error) {
+        process.emitWarning(error as Error);
+      }
+    }
+    if (!isFinal(event.run.status)) return;
+    this.#unprunedBytes += bytesOf(event.run);
+    const isDue = Date.now() - this.#prunedAt > pruneEveryMs;
+    if (isDue || this.#unprunedBytes > this.#retention.maxTotalBytes / 20) this.#prune();
+  }
+
+  #prune(): void {
+    this.#unprunedBytes = 0;
+    this.#prunedAt = Date.now();
+    try {
+      prune(this.#folder, this.#retention);
+    } catch (error) {
+      process.emitWarning(error as Error);
+    }
+  }
+}
+
+/** Creates a registry of runs. It touches nothing on disk until it starts one. */
+export function createRuntime(options: RuntimeOptions): Runtime {
+  return new Runtime(options);
+}
+
+function isOrphan(run: TaskState): boolean {
+  return !isFinal(run.status) && livenessOf(run.host) === "dead";
+}
+
+function notFound(id: string): string {
+  return `There is no run "${oneLine(String(id), 50)}".`;
+}
+
+function notRunning(run: TaskState): string {
+  return `Run ${run.id} is not running: its status is ${run.status}.`;
+}
+
+function notResponding(run: TaskState): RunError {
+  return new RunError(
+    "host_not_responding",
+    `The host of run ${run.id}, ${run.host}, does not answer.`,
+  );
+}
