@@ -1,0 +1,27 @@
+import { statSync, writeFileSync } from "node:fs";
+import path from "node:path";
+import { currentProcess, livenessOf } from "@tasks/process";
+import { shortHash } from "../short-hash.js";
+import { makeFolder, namesIn, privateFile, readText, removeFile } from "./disk.js";
+import type { Layout } from "./layout.js";
+
+// A file for each generated agent name, holding the process that the name ends with.
+
+/** An ended agent's name is kept this long, in case a task is still assigned to it. */
+const keptMs = 7 * 24 * 60 * 60 * 1000;
+
+export function bindName(layout: Layout, agent: string): void {
+  layout.prepare();
+  makeFolder(layout.names);
+  writeFileSync(path.join(layout.names, shortHash(agent)), currentProcess(), { mode: privateFile });
+  for (const name of namesIn(layout.names)) {
+    const file = path.join(layout.names, name);
+    const written = statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? Infinity;
+    if (Date.now() - written > keptMs && livenessOf(readText(file) ?? "") !== "alive")
+      removeFile(file);
+  }
+}
+
+export function holderOfName(layout: Layout, agent: string): string | undefined {
+  return readText(path.join(layout.names, shortHash(agent))) || undefined;
+}

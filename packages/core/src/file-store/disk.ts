@@ -1,0 +1,110 @@
+import {
+  closeSync,
+  fdatasyncSync,
+  fsyncSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  unlinkSync,
+  writeFileSync,
+} from "node:fs";
+import path from "node:path";
+import { TaskError } from "../errors.js";
+
+/** Only the owner can read a list. */
+export const privateFile = 0o600;
+
+export function codeOf(error: unknown): string | undefined {
+  return (error as NodeJS.ErrnoException | undefined)?.code;
+}
+
+/** The result, or undefined when the file or folder is not there. */
+export function ifPresent<Value>(operation: () => Value): Value | undefined {
+  try {
+    return operation();
+  } catch (error) {
+    if (codeOf(error) === "ENOENT") return undefined;
+    throw error;
+  }
+}
+
+export function readText(file: string): string | undefined {
+  return ifPresent(() => readFileSync(file, "utf8"));
+}
+
+export function namesIn(folder: string): string[] {
+  return ifPresent(() => readdirSync(folder)) ?? [];
+}
+
+/** Whether this call is the one that removed the file. */
+export function removeFile(file: string): boolean {
+  return ifPresent(() => unlinkSync(file) ?? true) ?? false;
+}
+
+export function withFile<Value>(
+  file: string,
+  flags: string | number,
+  use: (descriptor: number) => Value,
+): Value {
+  const descriptor = openSync(file, flags, privateFile);
+  try {
+    return use(descriptor);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+/** Makes the creations, renames and removals in a folder survive a power cut. */
+export function syncFolder(folder: string): void {
+  if (process.platform !== "win32") withFile(folder, "r", fsyncSync);
+}
+
+export function makeFolder(folder: string): void {
+  const first = mkdirSync(folder, { recursive: true, mode: 0o700 });
+  if (first === undefined) return;
+  for (let made = folder; made.length >= first.length; made = path.dirname(made)) {
+    syncFolder(path.dirname(made));
+  }
+}
+
+export function uniqueToken(): string {
+  return `${Date.now().toString(36)}-${Math.random().toString(36).slice(2, 10)}`;
+}
+
+/** Replaces a small file, whole and durably, by way of a temporary one in `staging`. */
+export function replaceFile(file: string, text: string, staging: string): void {
+  const temporary = path.join(staging, uniqueToken());
+  try {
+    withFile(temporary, "wx", (descriptor) => {
+      writeFileSync(descriptor, text);
+      fdatasyncSync(descriptor);
+    });
+    renameSync(temporary, file);
+  } catch (error) {
+    rmSync(temporary, { force: true });
+    throw error;
+  }
+  syncFolder(path.dirname(file));
+}
+
+const causes: Record<string, string> = {
+  ENOSPC: "the disk is full",
+  EDQUOT: "the disk quota is used up",
+  EROFS: "the file system is read-only",
+  EACCES: "permission is denied",
+  EPERM: "permission is denied",
+  ENOTDIR: "part of the path is not a folder",
+};
+
+/** Turns a failed system call into an error for the user, and leaves other errors alone. */
+export function asStorageError(error: unknown, folder: string): unknown {
+  if (!(error instanceof Error) || error instanceof TaskError || !codeOf(error)) return error;
+  const cause = causes[codeOf(error) ?? ""];
+  const detail = cause ? `${cause} (${codeOf(error)})` : error.message;
+  return new TaskError("storage_failed", `Cannot use the list in ${folder}: ${detail}.`, {
+    cause: error,
+  });
+}

@@ -1,0 +1,125 @@
+import { livenessOf } from "@tasks/process";
+import { sortedIds, type TaskId } from "../model/ids.js";
+import { type Entry, isReadable } from "../model/task.js";
+import { candidatesIn } from "../store/candidates.js";
+import type { CandidateQuery, Commit, StoreReader } from "../store/contract.js";
+import type { TaskIndex } from "../store/task-index.js";
+import { holderOfName } from "./bound-names.js";
+import { isMove } from "./commit.js";
+import { namesIn } from "./disk.js";
+import type { TaskChange } from "./intent.js";
+import { idsOfFiles, type Layout } from "./layout.js";
+import { hasLapsed, type LockRecord, readRecords } from "./locks/records.js";
+import type { Mirror } from "./mirror.js";
+import { isSameFile, readTaskFile, type TaskFile } from "./task-files.js";
+
+/** One run of an operation. It reads from the files, and remembers what it saw. */
+export class FileReader implements StoreReader {
+  readonly now: number = Date.now();
+
+  readonly #layout: Layout;
+  readonly #mirror: Mirror;
+  readonly #lockedByOthers: ReadonlySet<TaskId>;
+  readonly #seen = new Map<TaskId, { file?: TaskFile; entry?: Entry }>();
+  readonly #gone = new Map<string, boolean>();
+
+  constructor(layout: Layout, mirror: Mirror, lockedByOthers: ReadonlySet<TaskId>) {
+    this.#layout = layout;
+    this.#mirror = mirror;
+    this.#lockedByOthers = lockedByOthers;
+  }
+
+  async get(ids: readonly TaskId[]): Promise<Entry[]> {
+    return ids.flatMap((id) => this.#read(id) ?? []);
+  }
+
+  async index(): Promise<TaskIndex> {
+    return this.#mirror.index();
+  }
+
+  async archived(): Promise<Entry[]> {
+    const pending = this.#mirror.intent?.patches.keys() ?? [];
+    const inArchive = new Set(idsOfFiles(namesIn(this.#layout.archive)));
+    const entries = await this.get([...new Set([...inArchive, ...pending])]);
+    return entries.filter((entry) =>
+      isReadable(entry) ? entry.archived : inArchive.has(entry.id),
+    );
+  }
+
+  /** Prefers a task that nobody is writing, so that racing claimers spread over the ready ones. */
+  async candidate(query: CandidateQuery): Promise<TaskId | undefined> {
+    const present = {
+      now: this.now,
+      isGone: (holder: string): boolean => this.isGone(holder),
+      isRunningHere: (process: string): boolean => livenessOf(process) === "alive",
+    };
+    let first: TaskId | undefined;
+    let records: LockRecord[] | undefined;
+    for (const id of candidatesIn(await this.index(), query, present)) {
+      records ??= readRecords(this.#layout);
+      const isBeingWritten = records.some((record) => record.scope === id && !hasLapsed(record));
+      if (!isBeingWritten && !this.#lockedByOthers.has(id)) return id;
+      first ??= id;
+    }
+    return first;
+  }
+
+  async ownedBy(agent: string): Promise<TaskId[]> {
+    const owned = [...(await this.index()).owned.values()];
+    return sortedIds(owned.filter(({ owner }) => owner === agent).map(({ id }) => id));
+  }
+
+  async extent(): Promise<{ highestId: number; size: number }> {
+    return this.#mirror.extent();
+  }
+
+  async holderOf(agent: string): Promise<string | undefined> {
+    return holderOfName(this.#layout, agent);
+  }
+
+  isGone(holder: string): boolean {
+    const isGone = this.#gone.get(holder) ?? livenessOf(holder) === "dead";
+    this.#gone.set(holder, isGone);
+    return isGone;
+  }
+
+  /** Whether no commit has touched what this reader read, so that it saw none half made. */
+  isConsistent(): boolean {
+    this.#mirror.catchUp();
+    return ![...this.#mirror.changedSinceBegin].some((id) => this.#seen.has(id));
+  }
+
+  /** Whether the task's file is still as this reader saw it. */
+  isCurrent(id: TaskId): boolean {
+    return isSameFile(this.#seen.get(id)?.file, readTaskFile(this.#layout, id));
+  }
+
+  /** The files that a commit changes. A move also rewrites the tasks that name it as a blocker. */
+  changesOf({ writes, deletions }: Commit): TaskChange[] {
+    const changes = new Map<TaskId, TaskChange>();
+    const stored = (id: TaskId): TaskChange["before"] => {
+      const entry = this.#seen.get(id)?.entry;
+      return isReadable(entry) ? entry : undefined;
+    };
+    for (const after of writes)
+      changes.set(after.id, { id: after.id, before: stored(after.id), after });
+    for (const id of deletions) changes.set(id, { id, before: stored(id) });
+    for (const move of [...changes.values()].filter(isMove)) {
+      for (const id of move.after?.blocks ?? []) {
+        const task = changes.has(id) ? undefined : this.#read(id);
+        if (isReadable(task) && !task.archived) changes.set(id, { id, before: task, after: task });
+      }
+    }
+    return [...changes.values()];
+  }
+
+  #read(id: TaskId): Entry | undefined {
+    let seen = this.#seen.get(id);
+    if (!seen) {
+      const file = readTaskFile(this.#layout, id);
+      seen = { file, entry: this.#mirror.entryOf(id, file) };
+      this.#seen.set(id, seen);
+    }
+    return seen.entry;
+  }
+}

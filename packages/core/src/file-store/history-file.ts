@@ -1,0 +1,132 @@
+import { fdatasyncSync, fstatSync, readSync, statSync, writeFileSync, writeSync } from "node:fs";
+import { type HistoryEntry, withoutContent } from "../model/history.js";
+import type { TaskId } from "../model/ids.js";
+import type { HistoryPage } from "../store/contract.js";
+import { ifPresent, withFile } from "./disk.js";
+
+// The history is one JSON object a line, each starting with its task's id. It doubles as the feed
+// from which other processes learn what to read again, so a line may hold nothing but the id.
+
+const newline = 0x0a;
+const linePrefix = Buffer.from('{"taskId":"');
+
+/** The lines for a commit: its entries, and a bare one for each other task that it touched. */
+export function historyLines(entries: HistoryEntry[], touched: TaskId[]): string[] {
+  const recorded = new Set(entries.map(({ taskId }) => taskId));
+  const bare = touched.filter((id) => !recorded.has(id)).map((taskId) => ({ taskId }));
+  return [...entries, ...bare].map(({ taskId, ...rest }) => JSON.stringify({ taskId, ...rest }));
+}
+
+export function appendHistory(file: string, lines: string[]): void {
+  if (lines.length === 0) return;
+  withFile(file, "a+", (descriptor) => {
+    const { size } = fstatSync(descriptor);
+    const last = Buffer.of(newline);
+    if (size > 0) readSync(descriptor, last, 0, 1, size - 1);
+    // A writer that was cut off may have left half a line.
+    writeFileSync(descriptor, `${last[0] === newline ? "" : "\n"}${lines.join("\n")}\n`);
+  });
+}
+
+export function historySize(file: string): number {
+  return statSync(file, { throwIfNoEntry: false })?.size ?? 0;
+}
+
+/** A view into a buffer that the next line may overwrite. */
+type Visit = (id: TaskId, line: Buffer, offset: number) => void;
+
+/** Visits each whole line from `start` on, and returns the offset after the last. */
+export function scanHistory(file: string, start: number, visit: Visit): number {
+  const scan = (descriptor: number): number => {
+    const { size } = fstatSync(descriptor);
+    let offset = start;
+    for (let length = 1 << 20; offset < size; ) {
+      const chunk = Buffer.allocUnsafe(Math.min(length, size - offset));
+      const filled = readSync(descriptor, chunk, 0, chunk.length, offset);
+      const consumed = visitLines(chunk.subarray(0, filled), offset, visit);
+      if (consumed === 0 && filled < length) break;
+      if (consumed === 0) length *= 4;
+      offset += consumed;
+    }
+    return offset;
+  };
+  return ifPresent(() => withFile(file, "r", scan)) ?? start;
+}
+
+function visitLines(chunk: Buffer, offset: number, visit: Visit): number {
+  let from = 0;
+  for (let end = chunk.indexOf(newline); end !== -1; end = chunk.indexOf(newline, from)) {
+    const idStart = from + linePrefix.length;
+    if (idStart < end && linePrefix.compare(chunk, from, idStart) === 0) {
+      const id = /^\d+(?=")/.exec(chunk.toString("latin1", idStart, idStart + 16))?.[0];
+      if (id) visit(id, chunk.subarray(from, end), offset + from);
+    }
+    from = end + 1;
+  }
+  return from;
+}
+
+function parseEntry(line: string): HistoryEntry | undefined {
+  try {
+    return JSON.parse(line);
+  } catch {
+    // Half a line, from a writer that was cut off.
+    return undefined;
+  }
+}
+
+export function readHistory(
+  file: string,
+  { taskId, limit = Infinity }: { taskId?: TaskId; limit?: number },
+): HistoryPage {
+  let lines: Buffer[] = [];
+  let total = 0;
+  scanHistory(file, 0, (id, line) => {
+    const isBare = line.length <= linePrefix.length + id.length + '"}'.length;
+    if (isBare || (taskId !== undefined && id !== taskId)) return;
+    total++;
+    lines.push(line);
+    if (lines.length > 2 * limit) lines = lines.slice(lines.length - limit);
+  });
+  const newest = lines.slice(Math.max(0, lines.length - limit));
+  const entries = newest.flatMap((line) => parseEntry(line.toString()) ?? []);
+  return { entries, total: total - (newest.length - entries.length) };
+}
+
+/** Blanks the tasks' text in place, so that appenders need no lock and offsets stay true. */
+export function purgeHistory(file: string, ids: TaskId[]): void {
+  withFile(file, "r+", (descriptor) => {
+    scanHistory(file, 0, (id, line, offset) => {
+      if (!ids.includes(id)) return;
+      const entry = parseEntry(line.toString());
+      const blanked = Buffer.alloc(line.length, " ");
+      if (entry?.action) blanked.write(JSON.stringify(withoutContent(entry)));
+      else if (entry) return;
+      writeSync(descriptor, blanked, 0, blanked.length, offset);
+    });
+    fdatasyncSync(descriptor);
+  });
+}
+
+/** Follows the history, to learn which tasks other processes have changed. */
+export class HistoryTail {
+  readonly #file: string;
+  #position?: { inode?: number; offset: number };
+
+  constructor(file: string) {
+    this.#file = file;
+  }
+
+  /** Adds the ids written since the last call. False when the file was replaced, and so any may be. */
+  collect(ids: Set<TaskId>): boolean {
+    const { ino: inode, size = 0 } = statSync(this.#file, { throwIfNoEntry: false }) ?? {};
+    const last = this.#position;
+    if (!last || size < last.offset || (last.inode ?? inode) !== inode) {
+      this.#position = { inode, offset: size };
+      return !last;
+    }
+    last.inode = inode;
+    if (size > last.offset) last.offset = scanHistory(this.#file, last.offset, (id) => ids.add(id));
+    return true;
+  }
+}

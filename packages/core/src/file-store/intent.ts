@@ -1,0 +1,99 @@
+import { existsSync, readFileSync, readSync } from "node:fs";
+import { TaskError } from "../errors.js";
+import { isPlainObject } from "../model/fields.js";
+import { sortedIds, type TaskId } from "../model/ids.js";
+import { type Entry, isReadable, type StoredTask } from "../model/task.js";
+import { ifPresent, uniqueToken, withFile } from "./disk.js";
+
+/** One task's part in a commit: created, deleted, or changed from `before` to `after`. */
+export interface TaskChange {
+  id: TaskId;
+  before?: StoredTask;
+  after?: StoredTask;
+}
+
+/** A change cut down to the fields that differ. */
+export type Patch = { id: TaskId } & (
+  | { create: StoredTask }
+  | { delete: true }
+  | { from: Partial<StoredTask>; to: Partial<StoredTask> }
+);
+
+/** A change to several files. Once this record is in place the change counts as made. */
+export interface Intent {
+  token: string;
+  patches: Map<TaskId, Patch>;
+  purges: TaskId[];
+  historyLines: string[];
+  /** The history's size beforehand. Lines after it may have been appended already. */
+  historyOffset: number;
+}
+
+export function patchOf({ id, before, after }: TaskChange): Patch {
+  if (!after) return { id, delete: true };
+  if (!before) return { id, create: after };
+  const fields = (Object.keys({ ...before, ...after }) as (keyof StoredTask)[]).filter(
+    (field) => !isEqual(before[field], after[field]),
+  );
+  const pick = (task: StoredTask): Partial<StoredTask> =>
+    Object.fromEntries(fields.map((field) => [field, task[field]]));
+  return { id, from: pick(before), to: pick(after) };
+}
+
+/** The task once the patch is applied. Applying twice is harmless, and later edits are kept. */
+export function applyPatch(patch: Patch, current: Entry | undefined): Entry | undefined {
+  if ("delete" in patch) return undefined;
+  if ("create" in patch) return current ?? patch.create;
+  if (!isReadable(current)) return current;
+  const merged = mergeFields(patch.from, patch.to, { ...current }) as unknown as StoredTask;
+  for (const field of ["blocks", "blockedBy", "subtasks"] as const) {
+    if (!patch.to[field]) continue;
+    const [from, to] = [new Set(patch.from[field]), new Set(patch.to[field])];
+    const kept = current[field].filter((id) => to.has(id) || !from.has(id));
+    merged[field] = sortedIds([...kept, ...[...to].filter((id) => !from.has(id))]);
+  }
+  return merged;
+}
+
+type Fields = Record<string, unknown>;
+
+function mergeFields(from: Fields, to: Fields, current: Fields): Fields {
+  const merged = new Map(Object.entries(current));
+  for (const key of Object.keys({ ...from, ...to })) {
+    const sides = [from[key] ?? {}, to[key] ?? {}, current[key] ?? {}];
+    if (isEqual(current[key], from[key])) merged.set(key, to[key]);
+    else if (key === "metadata" && sides.every(isPlainObject)) {
+      merged.set(key, mergeFields(...(sides as [Fields, Fields, Fields])));
+    }
+  }
+  return Object.fromEntries([...merged].filter(([, value]) => value !== undefined));
+}
+
+function isEqual(a: unknown, b: unknown): boolean {
+  return a === b || JSON.stringify(a) === JSON.stringify(b);
+}
+
+/** The token comes first, on a line of its own, so that a reader can tell a known intent cheaply. */
+export function encodeIntent({ patches, ...rest }: Omit<Intent, "token">): string {
+  return `${uniqueToken()}\n${JSON.stringify({ patches: [...patches.values()], ...rest })}\n`;
+}
+
+/** The intent now on disk, which is `known` itself when that is still the one. */
+export function readIntent(file: string, known?: Intent): Intent | undefined {
+  if (!existsSync(file)) return undefined;
+  const read = (descriptor: number): Intent => {
+    const head = Buffer.alloc(64);
+    readSync(descriptor, head, 0, head.length, 0);
+    const [token = ""] = head.toString().split("\n", 1);
+    if (token === known?.token) return known;
+    const body = readFileSync(descriptor, "utf8").slice(token.length);
+    try {
+      const { patches, ...rest } = JSON.parse(body);
+      return { ...rest, token, patches: new Map(patches.map((patch: Patch) => [patch.id, patch])) };
+    } catch (cause) {
+      const remedy = "Move it out of the folder, then run `tasks doctor --fix`.";
+      throw new TaskError("storage_failed", `${file} is damaged. ${remedy}`, { cause });
+    }
+  };
+  return ifPresent(() => withFile(file, "r", read));
+}

@@ -1,0 +1,178 @@
+import { isPlainObject } from "../model/fields.js";
+import { compareIds, sortedIds, type TaskId, toTaskId } from "../model/ids.js";
+import {
+  type Attempt,
+  type Claim,
+  defaultPriority,
+  type Note,
+  type Status,
+  type StoredTask,
+  statuses,
+} from "../model/task.js";
+
+// Checked by hand and not by a schema: a one-shot listing decodes every file before its code is warm.
+
+type Fields = Record<string, unknown>;
+
+const sharedFields = new Set([
+  "id",
+  "subject",
+  "description",
+  "activeForm",
+  "owner",
+  "status",
+  "blocks",
+  "blockedBy",
+  "metadata",
+]);
+const sharedFieldsByLetters = new Map([...sharedFields].map((name) => [name.toLowerCase(), name]));
+
+/** Reads a task file as any program or editor may have saved it. Throws the cause when it cannot. */
+export function decodeTask(id: TaskId, text: string, archived: boolean): StoredTask {
+  const parsed: unknown = JSON.parse(text.charCodeAt(0) === 0xfeff ? text.slice(1) : text);
+  if (!isPlainObject(parsed)) throw new Error("it does not hold a JSON object");
+  const { fields, unknownFields } = sortFields(parsed);
+  if (fields.id != null && fields.id !== id && toTaskId(fields.id) !== id) {
+    throw new Error(`its id is ${JSON.stringify(fields.id)}, not the ${id} of its name`);
+  }
+  if (typeof fields.subject !== "string") throw new Error("it has no subject");
+  const { _tasks, ...metadata } = objectIn(fields, "metadata") ?? {};
+  if (_tasks != null && !isPlainObject(_tasks)) throw wrongType("metadata._tasks", "an object");
+  const own = _tasks ?? {};
+  const status = statusIn(fields);
+  const owner = textIn(fields, "owner");
+  const blockedBy = idsIn(fields, "blockedBy");
+
+  return {
+    id,
+    subject: fields.subject,
+    description: textIn(fields, "description") ?? "",
+    activeForm: textIn(fields, "activeForm"),
+    owner,
+    status,
+    blocks: idsIn(fields, "blocks"),
+    blockedBy: own.archivedBlockers
+      ? sortedIds([...blockedBy, ...idsIn(own, "archivedBlockers")])
+      : blockedBy,
+    metadata: isEmpty(metadata) ? undefined : metadata,
+    priority: priorityIn(own),
+    labels: listIn(own, "labels", "a list of texts", isText),
+    notes: listIn(own, "notes", "a list of notes with text, author and at", isNote),
+    result: textIn(own, "result"),
+    hold: textIn(own, "hold"),
+    parent: own.parent == null ? undefined : idIn(own.parent, "parent"),
+    subtasks: idsIn(own, "subtasks"),
+    attempts:
+      own.attempts == null ? undefined : listIn(own, "attempts", "a list of runs", isAttempt),
+    claim: claimIn(own, owner, status),
+    createdAt: textIn(own, "createdAt"),
+    // Claude Code changes the status and leaves these behind.
+    startedAt: status === "pending" ? undefined : textIn(own, "startedAt"),
+    completedAt: status === "completed" ? textIn(own, "completedAt") : undefined,
+    archived: archived || undefined,
+    provisional: objectIn(own, "provisional") as StoredTask["provisional"],
+    guard: own.guard === true || undefined,
+    unknownFields,
+  };
+}
+
+/** Takes `BlockedBy` or `blocked_by` for `blockedBy`, since ignoring it would drop the edges. */
+function sortFields(parsed: Fields): { fields: Fields; unknownFields?: Fields } {
+  let unknown: [string, unknown][] | undefined;
+  for (const key in parsed) {
+    if (sharedFields.has(key)) continue;
+    const meant = sharedFieldsByLetters.get(key.toLowerCase().replace(/[\s_-]/g, ""));
+    if (meant && !(meant in parsed)) parsed[meant] = parsed[key];
+    else unknown = [...(unknown ?? []), [key, parsed[key]]];
+  }
+  return { fields: parsed, unknownFields: unknown && Object.fromEntries(unknown) };
+}
+
+function isEmpty(fields: Fields): boolean {
+  for (const _ in fields) return false;
+  return true;
+}
+
+function wrongType(name: string, expected: string): Error {
+  return new Error(`its ${name} is not ${expected}`);
+}
+
+function textIn(fields: Fields, name: string): string | undefined {
+  const value = fields[name];
+  if (value == null || value === "") return undefined;
+  if (typeof value !== "string") throw wrongType(name, "text");
+  return value;
+}
+
+function objectIn(fields: Fields, name: string): Fields | undefined {
+  const value = fields[name];
+  if (value == null) return undefined;
+  if (!isPlainObject(value)) throw wrongType(name, "an object");
+  return value;
+}
+
+function listIn<Item>(
+  fields: Fields,
+  name: string,
+  expected: string,
+  isItem: (item: unknown) => item is Item,
+): Item[] {
+  const value = fields[name] ?? [];
+  if (!Array.isArray(value) || !value.every(isItem)) throw wrongType(name, expected);
+  return value;
+}
+
+function idIn(value: unknown, name: string): TaskId {
+  const id = toTaskId(value);
+  if (id === undefined)
+    throw new Error(`its ${name} holds ${JSON.stringify(value)}, not a task id`);
+  return id;
+}
+
+function idsIn(fields: Fields, name: string): TaskId[] {
+  const ids = fields[name] ?? [];
+  if (!Array.isArray(ids)) throw wrongType(name, "a list of ids");
+  let isOrdered = true;
+  for (let at = 0; at < ids.length; at++) {
+    ids[at] = idIn(ids[at], name);
+    isOrdered &&= at === 0 || compareIds(ids[at - 1], ids[at]) < 0;
+  }
+  return isOrdered ? ids : sortedIds(ids);
+}
+
+function statusIn(fields: Fields): Status {
+  const written = textIn(fields, "status") ?? "pending";
+  if (statuses.includes(written as Status)) return written as Status;
+  const status = written.trim().toLowerCase().replace(/[ -]/, "_") as Status;
+  if (statuses.includes(status)) return status;
+  throw new Error(`its status is ${JSON.stringify(written)}, not one of ${statuses.join(", ")}`);
+}
+
+function priorityIn(own: Fields): number {
+  const priority = own.priority ?? defaultPriority;
+  if (priority === defaultPriority || /^[0-4]$/.test(String(priority))) return Number(priority);
+  throw wrongType("priority", "a whole number from 0 to 4");
+}
+
+/** Claude Code can change the owner or the status under a claim, which then counts no more. */
+function claimIn(own: Fields, owner: string | undefined, status: Status): Claim | undefined {
+  const stored = objectIn(own, "claim");
+  if (!stored || stored.owner !== owner || stored.status !== status) return undefined;
+  const { owner: _owner, status: _status, ...claim } = stored;
+  const isSound = Object.entries(claim).every(
+    ([key, value]) => key === "supervised" || isText(value),
+  );
+  return isSound ? claim : undefined;
+}
+
+function isText(value: unknown): value is string {
+  return typeof value === "string";
+}
+
+function isNote(value: unknown): value is Note {
+  return isPlainObject(value) && [value.text, value.author, value.at].every(isText);
+}
+
+function isAttempt(value: unknown): value is Attempt {
+  return isPlainObject(value) && [value.run, value.machine, value.at].every(isText);
+}

@@ -1,0 +1,67 @@
+import type { Readable } from "node:stream";
+import type { HookInput, HookVerdict } from "./hooks.js";
+
+/** A hook's output beyond this is read and dropped, so that a flood costs no memory. */
+const keptCharacters = 8000;
+/** How long to wait for output that a hook's background children may be holding open. */
+const lingerMs = 200;
+
+/** Runs a hook command. Exit 2, or a decision on stdout, blocks. Another failure throws. */
+export async function runHookCommand(
+  command: string,
+  input: HookInput,
+  variables: Record<string, string>,
+  signal: AbortSignal,
+): Promise<HookVerdict> {
+  const { spawn } = await import("node:child_process");
+  // In a group of its own, so that a time-out ends its children too.
+  const child = spawn(command, {
+    shell: true,
+    detached: true,
+    env: { ...process.env, ...variables },
+  });
+  const [stdout, stderr] = [collect(child.stdout), collect(child.stderr)];
+  // A hook need not read its input.
+  child.stdin.on("error", () => {}).end(JSON.stringify(input));
+  signal.addEventListener("abort", () => {
+    try {
+      process.kill(-(child.pid as number), "SIGKILL");
+    } catch {
+      child.kill("SIGKILL");
+    }
+  });
+
+  await new Promise((resolve, reject) => {
+    child.once("error", reject).once("close", resolve);
+    child.once("exit", () => setTimeout(resolve, lingerMs).unref());
+  });
+  for (const stream of child.stdio) stream?.destroy();
+
+  if (child.exitCode === 2) return { decision: "block", reason: stderr() };
+  if (child.exitCode === 0) return verdictIn(stdout());
+  const ending = child.signalCode
+    ? `was killed by ${child.signalCode}`
+    : `exited with ${child.exitCode}`;
+  throw new Error(stderr() ? `it ${ending}: ${stderr()}` : `it ${ending}`);
+}
+
+function collect(stream: Readable): () => string {
+  let text = "";
+  stream.setEncoding("utf8").on("data", (chunk: string) => {
+    if (text.length <= keptCharacters) text += chunk;
+  });
+  return () =>
+    text.length > keptCharacters ? `${text.slice(0, keptCharacters)}… (cut)` : text.trim();
+}
+
+function verdictIn(stdout: string): HookVerdict {
+  try {
+    const { decision, reason } = JSON.parse(stdout);
+    return decision === "block" ? { decision, reason: String(reason ?? "") } : undefined;
+  } catch {
+    // Plain output is no decision, but one that was cut short still is.
+    return /^\s*\{\s*"decision"\s*:\s*"block"/.test(stdout)
+      ? { decision: "block", reason: stdout }
+      : undefined;
+  }
+}

@@ -1,0 +1,57 @@
+export { TaskError, type TaskErrorCode } from "./errors.js";
+export type { Detectors } from "./file-store/change-feed.js";
+export { createFileStore, type FileStoreOptions } from "./file-store/file-store.js";
+export {
+  type HookCommand,
+  HookCommands,
+  type HookEvent,
+  hookEvents,
+} from "./hooks/hook-commands.js";
+export type { HookFunction, HookFunctions, HookInput, HookVerdict } from "./hooks/hooks.js";
+export type { LiveList, Snapshot } from "./live/live-list.js";
+export { chooseRows, type Rows } from "./live/rows.js";
+export type { FieldChange, HistoryAction, HistoryEntry } from "./model/history.js";
+export { compareIds, formatIds, type TaskId, type TaskRef, toTaskId } from "./model/ids.js";
+export type {
+  ClaimOptions,
+  HistoryQuery,
+  ImportedTask,
+  NewTask,
+  PlannedTask,
+  TaskChanges,
+  TaskQuery,
+} from "./model/inputs.js";
+export { limits } from "./model/limits.js";
+export type { Message } from "./model/message.js";
+export {
+  type Attempt,
+  type Claim,
+  type Metadata,
+  type Note,
+  type Stage,
+  type Status,
+  type StoredTask,
+  statuses,
+  type Task,
+  type TaskWithContext,
+} from "./model/task.js";
+export { type OpenOptions, openTaskList } from "./open.js";
+export type { Backup } from "./operations/backup.js";
+export type { Deletion } from "./operations/deletion.js";
+export type { RunLink } from "./operations/holding.js";
+export type { ImportReport } from "./operations/importing.js";
+export type { Counts, TaskPage } from "./operations/listing.js";
+export type { Update } from "./operations/updating.js";
+export { claudeCodePathOf } from "./settings/claude-code-link.js";
+export { listNames } from "./settings/list-names.js";
+export { projectOf } from "./settings/project.js";
+export {
+  generateAgentName,
+  resolveSettings,
+  type Settings,
+  type SettingsOptions,
+  variablesOf,
+} from "./settings/settings.js";
+export type { HistoryPage, Problem, TaskStore } from "./store/contract.js";
+export type { TaskList } from "./task-list.js";
+export { printable, singleLine } from "./text.js";

@@ -1,0 +1,38 @@
+import type { Status, Task } from "../model/task.js";
+
+/** How long a completed task stays at the top. */
+export const recentMs = 30_000;
+
+export interface Rows {
+  shown: Task[];
+  /** Such as `… +2 in progress, 3 pending, 1 completed`. Absent when all tasks fit. */
+  overflow?: string;
+}
+
+/**
+ * Chooses what to show of a list. All of it stays in id order if it fits. Otherwise: just
+ * completed, in progress, pending and free, pending and blocked, completed earlier.
+ */
+export function chooseRows(
+  tasks: readonly Task[],
+  { rows = 10, now = Date.now() }: { rows?: number; now?: number } = {},
+): Rows {
+  if (tasks.length <= rows) return { shown: [...tasks] };
+  const groups: Task[][] = [[], [], [], [], []];
+  for (const task of tasks) groups[rankOf(task, now)]?.push(task);
+  const ranked = groups.flat();
+
+  const hidden: Record<Status, number> = { in_progress: 0, pending: 0, completed: 0 };
+  for (const task of ranked.slice(rows)) hidden[task.status]++;
+  const parts = Object.entries(hidden)
+    .filter(([, count]) => count > 0)
+    .map(([status, count]) => `${count} ${status.replace("_", " ")}`);
+  return { shown: ranked.slice(0, rows), overflow: `… +${parts.join(", ")}` };
+}
+
+function rankOf({ status, stage, completedAt }: Task, now: number): number {
+  if (status === "completed")
+    return completedAt && now - Date.parse(completedAt) < recentMs ? 0 : 4;
+  if (status === "in_progress") return 1;
+  return stage === "blocked" || stage === "on_hold" ? 3 : 2;
+}

@@ -1,0 +1,144 @@
+import * as z from "zod/mini";
+import * as field from "./fields.js";
+import { statuses } from "./task.js";
+
+const { optional } = z;
+const anObject = "must be an object";
+
+const content = {
+  description: optional(field.text),
+  activeForm: optional(field.text),
+  /** An empty string clears it. */
+  owner: optional(field.nameOrEmpty),
+  /** Merged by key; `null` removes a key. */
+  metadata: optional(field.metadata),
+  priority: optional(field.priority as z.ZodMiniType<number, number>),
+  labels: optional(field.listOf(field.name)),
+  /** An empty string clears it. */
+  hold: optional(field.text),
+};
+
+const newTaskFields = {
+  subject: field.subject,
+  ...content,
+  blockedBy: optional(field.listOf(field.reference)),
+  blocks: optional(field.listOf(field.reference)),
+  parent: optional(field.reference),
+};
+
+export const newTask = z.strictObject(newTaskFields, anObject);
+export type NewTask = z.input<typeof newTask>;
+
+const plannedTaskFields = {
+  /** What other tasks of the same call name this one by. A key wins over an equal id. */
+  key: optional(field.reference),
+  ...newTaskFields,
+};
+
+export const plan = field.listOf(z.strictObject(plannedTaskFields, anObject));
+export type PlannedTask = z.input<typeof plan>[number];
+
+export const note = z.object({ text: field.text, author: field.text, at: field.time }, anObject);
+
+export const progressFields = {
+  result: optional(field.text),
+  createdAt: optional(field.time),
+  startedAt: optional(field.time),
+  completedAt: optional(field.time),
+  archived: optional(field.flag),
+};
+
+export const importedTasks = field.listOf(
+  z.strictObject(
+    {
+      ...plannedTaskFields,
+      ...progressFields,
+      /** The task's identity in its source. Kept as `metadata.importId`; a repeat is skipped. */
+      importId: optional(field.filledText),
+      status: optional(field.status),
+      notes: optional(field.listOf(z.partial(note, { author: true, at: true }))),
+    },
+    anObject,
+  ),
+);
+export type ImportedTask = z.input<typeof importedTasks>[number];
+
+const taskIds = optional(field.listOf(field.taskId));
+const settableStatuses = [...statuses, "deleted"] as const;
+
+export const taskChanges = z.strictObject(
+  {
+    subject: optional(field.subject),
+    ...content,
+    status: optional(z.enum(settableStatuses, `must be one of ${settableStatuses.join(", ")}`)),
+    addBlocks: taskIds,
+    addBlockedBy: taskIds,
+    removeBlocks: taskIds,
+    removeBlockedBy: taskIds,
+    addLabels: content.labels,
+    removeLabels: content.labels,
+    /** An empty string makes it a top-level task. */
+    parent: optional(z.union([z.literal(""), field.taskId], "must be a task id, such as 3")),
+    note: optional(field.filledText),
+    result: optional(field.text),
+    /** Overrides blockers, holds and ownership, and skips hooks. */
+    force: optional(field.flag),
+  },
+  anObject,
+);
+export type TaskChanges = z.input<typeof taskChanges>;
+export type CheckedChanges = z.output<typeof taskChanges>;
+
+export const claimOptions = z.strictObject(
+  {
+    /** Without it, the next task is claimed. */
+    id: optional(field.taskId),
+    label: optional(field.name),
+    /** The claim ends after this long, even if its process lives. */
+    leaseMs: optional(field.milliseconds.check(z.gt(0, "must be more than 0"))),
+    /** Refuse with `agent_busy` if the caller owns another unfinished task. */
+    oneAtATime: optional(field.flag),
+    /** Wait for a task to become ready: this many milliseconds or, with `true`, for ever. */
+    wait: optional(z.union([field.flag, field.milliseconds], "must be true or milliseconds")),
+    /** Ends the wait, with no task. */
+    signal: optional(z.custom<AbortSignal>()),
+    /** Others who complete the task only record their result; this handle completes it. */
+    supervised: optional(field.flag),
+  },
+  anObject,
+);
+export type ClaimOptions = z.input<typeof claimOptions>;
+export type CheckedClaim = z.output<typeof claimOptions>;
+
+export const taskQuery = z.strictObject(
+  {
+    status: optional(field.status),
+    /** An empty string matches tasks with no owner. */
+    owner: optional(field.nameOrEmpty),
+    label: optional(field.name),
+    parent: optional(field.taskId),
+    /** Every word must occur, in any case, in the subject, description, notes or result. */
+    search: optional(field.text),
+    /** Only ready tasks, by priority and then id. */
+    ready: optional(field.flag),
+    /** The archive in place of the working list. */
+    archived: optional(field.flag),
+    /** In progress, then pending, then completed. Without it the order is by id. */
+    unfinishedFirst: optional(field.flag),
+    offset: optional(field.count),
+    limit: optional(field.count),
+  },
+  anObject,
+);
+export type TaskQuery = z.input<typeof taskQuery>;
+export type CheckedQuery = z.output<typeof taskQuery>;
+
+export const historyQuery = z.strictObject(
+  {
+    taskId: optional(field.taskId),
+    /** Only the newest entries. */
+    limit: optional(field.count),
+  },
+  anObject,
+);
+export type HistoryQuery = z.input<typeof historyQuery>;

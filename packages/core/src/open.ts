@@ -1,0 +1,100 @@
+import { TaskError } from "./errors.js";
+import { shareFileStore } from "./file-store/shared-stores.js";
+import { HookCommands } from "./hooks/hook-commands.js";
+import { type HookFunctions, Hooks } from "./hooks/hooks.js";
+import { addGuard } from "./operations/guard.js";
+import { Session } from "./operations/session.js";
+import { linkFromClaudeCode } from "./settings/claude-code-link.js";
+import {
+  resolveSettings,
+  type Settings,
+  type SettingsOptions,
+  variablesOf,
+} from "./settings/settings.js";
+import type { TaskStore } from "./store/contract.js";
+import { TaskList } from "./task-list.js";
+
+export interface OpenOptions extends SettingsOptions {
+  /**
+   * Another store than the files in `dir`, or what opens one for the settings. The list closes a
+   * store that it opened through a function. One that is handed over stays the caller's to close.
+   */
+  store?: TaskStore | ((settings: Settings) => Promise<TaskStore | undefined>);
+  /** The lease of every claim that names none. */
+  leaseMs?: number;
+  hooks?: HookFunctions;
+  /** A hook that takes longer blocks the change. Default 50,000. */
+  hookTimeoutMs?: number;
+  /** Archive a finished list once its live view folds. The default for a session's list only. */
+  autoReset?: boolean;
+  /** Make Claude Code see this list, safe from its wipe of completed lists and its 30-day sweep. */
+  shareWithClaudeCode?: boolean;
+  /** Told of damaged files and failed hooks. By default each is a process warning, once. */
+  onWarning?: (message: string) => void;
+}
+
+/** Opens a list. With no options, it is the list that `tasks` would use in this folder. */
+export async function openTaskList(options: OpenOptions = {}): Promise<TaskList> {
+  const settings = resolveSettings(options);
+  const { agent, generatedName, oneShot, folder } = settings;
+  const warn = options.onWarning ?? warningOnce();
+  if (options.shareWithClaudeCode) await shareWithClaudeCode(settings, warn);
+  else if (settings.needsClaudeCodeLink && typeof options.store !== "object") {
+    // Reading needs no write access, so this much may fail.
+    await shareWithClaudeCode(settings, warn).catch((error: Error) => warn(error.message));
+  }
+  const { store, release } = await openStore(options, settings);
+
+  const hooks = new Hooks({
+    ...settings,
+    functions: options.hooks,
+    // A bare store says nothing of which local folder, if any, is its own.
+    commands:
+      typeof options.store === "object" && !options.list ? undefined : new HookCommands(folder),
+    timeoutMs: options.hookTimeoutMs,
+    variables: { ...variablesOf(settings), TASKS_INSIDE_HOOK: "1" },
+  });
+  const session = new Session(
+    store,
+    hooks,
+    { agent, generatedName, oneShot, leaseMs: options.leaseMs },
+    warn,
+  );
+  const autoReset = options.autoReset ?? settings.source === "session";
+  return new TaskList(session, settings, autoReset, release);
+}
+
+async function openStore(
+  { store, dir, databaseUrl }: OpenOptions,
+  settings: Settings,
+): Promise<{ store: TaskStore; release: () => unknown }> {
+  if (typeof store === "object") return { store, release: () => {} };
+  const opened = await store?.(settings);
+  if (opened) return { store: opened, release: () => opened.close() };
+  if (databaseUrl || (settings.databaseUrl && dir === undefined)) {
+    throw new TaskError(
+      "invalid_input",
+      "A database URL is set, but no store was given. Pass one from @tasks/postgres as `store`, " +
+        "or pass `dir` to use files.",
+    );
+  }
+  return shareFileStore(settings.folder, settings.oneShot);
+}
+
+async function shareWithClaudeCode(
+  settings: Settings,
+  warn: (message: string) => void,
+): Promise<void> {
+  linkFromClaudeCode(settings);
+  const { store, release } = shareFileStore(settings.folder, true);
+  const session = new Session(store, new Hooks({ variables: {} }), { agent: settings.agent }, warn);
+  await session.change("list", addGuard).finally(release);
+}
+
+function warningOnce(): (message: string) => void {
+  const given = new Set<string>();
+  return (message) => {
+    if (!given.has(message)) process.emitWarning(message, "TaskWarning");
+    given.add(message);
+  };
+}

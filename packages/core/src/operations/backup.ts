@@ -1,0 +1,139 @@
+import * as z from "zod/mini";
+import * as field from "../model/fields.js";
+import { type HistoryEntry, historyActions } from "../model/history.js";
+import { compareIds, type TaskId } from "../model/ids.js";
+import { type ImportedTask, note, progressFields } from "../model/inputs.js";
+import { assertListFits } from "../model/limits.js";
+import { isReadable, type StoredTask } from "../model/task.js";
+import type { Draft } from "./draft.js";
+import { byImportId, everyTask, type ImportReport, importTasks } from "./importing.js";
+import type { Session } from "./session.js";
+
+/** All of a list, as plain JSON. Claims are left out, since they rest on living processes. */
+export interface Backup {
+  highestId: number;
+  tasks: StoredTask[];
+  history: HistoryEntry[];
+}
+
+function backupSchemas() {
+  const { optional } = z;
+  const ids = field.listOf(field.taskId);
+  const text = optional(field.text);
+  // Looser than for a new task: a backup must take back whatever another program has written.
+  const task = z.object({
+    id: field.taskId,
+    subject: field.text,
+    description: field.text,
+    activeForm: text,
+    owner: text,
+    status: field.status,
+    blocks: ids,
+    blockedBy: ids,
+    metadata: optional(field.metadata),
+    priority: field.priority,
+    labels: field.listOf(field.text),
+    notes: field.listOf(note),
+    hold: text,
+    parent: optional(field.taskId),
+    subtasks: ids,
+    attempts: optional(
+      field.listOf(z.object({ run: field.text, machine: field.text, at: field.time })),
+    ),
+    ...progressFields,
+    unknownFields: optional(z.custom<Record<string, unknown>>(field.isPlainObject)),
+  });
+  const entry = z.looseObject({
+    taskId: field.taskId,
+    at: field.time,
+    agent: field.text,
+    action: z.enum(historyActions, "must be a known action"),
+  });
+  const highestId = field.count.check(z.lt(1e15, "is too large"));
+  return {
+    task,
+    backup: z.object({ highestId, tasks: field.listOf(task), history: field.listOf(entry) }),
+  };
+}
+
+export function parseBackup(backup: unknown): Backup {
+  return field.parse(backupSchemas().backup, backup, "backup");
+}
+
+export async function dumpList(session: Session): Promise<Backup> {
+  const { tasks, highestId, unreadable } = await session.read(async (draft) => {
+    const index = await draft.index();
+    const archived = await draft.reader.archived();
+    const entries = [...index.working(), ...index.unreadable.values(), ...archived];
+    return {
+      ...(await draft.reader.extent()),
+      tasks: entries.filter(isReadable),
+      unreadable: entries.flatMap((entry) => (isReadable(entry) ? [] : entry.unreadable)),
+    };
+  });
+  for (const warning of unreadable) session.warn(warning);
+  const guards = new Set(tasks.filter(({ guard }) => guard).map(({ id }) => id));
+  const { entries } = await session.store.history({});
+  // The schema names the fields and fixes their order, so equal lists give equal text.
+  const fields = Object.keys(backupSchemas().task.shape) as (keyof StoredTask)[];
+  const portable = (task: StoredTask): StoredTask =>
+    JSON.parse(JSON.stringify(Object.fromEntries(fields.map((name) => [name, task[name]]))));
+  return {
+    highestId,
+    tasks: tasks
+      .filter((task) => !task.guard && !task.provisional)
+      .sort((a, b) => compareIds(a.id, b.id))
+      .map(portable),
+    history: entries.filter(({ taskId }) => !guards.has(taskId)),
+  };
+}
+
+/** Restores a backup: exactly, where none of its ids has been given, else under new ids. */
+export async function loadBackup(draft: Draft, backup: Backup): Promise<ImportReport> {
+  const { highestId, size } = await draft.reader.extent();
+  const ids = new Set(backup.tasks.map(({ id }) => id));
+  const isUnused = (id: TaskId): boolean => Number(id) > highestId;
+  const isExact = ids.size === backup.tasks.length && [...ids].every(isUnused);
+  if (!isExact) return merge(draft, backup);
+
+  assertListFits(size + backup.tasks.filter(({ archived }) => !archived).length);
+  for (const task of backup.tasks) draft.add({ ...task });
+  for (const entry of backup.history) if (isUnused(entry.taskId)) draft.history.push(entry);
+  if (backup.highestId > highestId) draft.highestId = backup.highestId;
+  return { created: backup.tasks.length, skipped: 0, warnings: [] };
+}
+
+async function merge(draft: Draft, { tasks, history }: Backup): Promise<ImportReport> {
+  const identityOf = (task: StoredTask): string =>
+    String(task.metadata?.importId ?? `tasks:${task.id}:${task.createdAt ?? task.subject}`);
+  const existing = await everyTask(draft);
+  const known = byImportId(existing);
+  for (const task of existing) known.set(identityOf(task), task.id);
+
+  const items = tasks.map((task): ImportedTask => {
+    const { id, blocks, subtasks, attempts, unknownFields, ...content } = task;
+    return { ...content, key: id, importId: identityOf(task) };
+  });
+  const report = await importTasks(draft, items, known);
+  if (report.created === 0) return report;
+
+  const added = draft.readable(draft.history.map(({ taskId }) => taskId));
+  const addedIds = byImportId(added);
+  const newIds = new Map<TaskId, TaskId>();
+  for (const task of tasks) {
+    const id = addedIds.get(identityOf(task));
+    if (id === undefined) continue;
+    newIds.set(task.id, id);
+    Object.assign(draft.edit(id), { attempts: task.attempts, unknownFields: task.unknownFields });
+  }
+  const imports = draft.history.splice(0);
+  for (const entry of history) {
+    const taskId = newIds.get(entry.taskId);
+    if (taskId !== undefined) draft.history.push({ ...entry, taskId });
+  }
+  for (const entry of imports) draft.history.push(entry);
+  report.warnings.push(
+    "This list has already given out some of the ids, so the tasks have new ones.",
+  );
+  return report;
+}

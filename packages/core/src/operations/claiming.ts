@@ -1,0 +1,64 @@
+import { TaskError } from "../errors.js";
+import { changesBetween } from "../model/history.js";
+import { formatIds, type TaskId } from "../model/ids.js";
+import type { CheckedClaim } from "../model/inputs.js";
+import { isInternal, type StoredTask, type TaskWithContext } from "../model/task.js";
+import { assertCanStart, assertFreeFor, isNextFor } from "../rules/claims.js";
+import { showWithContext } from "../rules/presentation.js";
+import { started } from "../rules/transitions.js";
+import type { Draft } from "./draft.js";
+import type { Session } from "./session.js";
+
+/** One try at a claim. Undefined when no task is ready. */
+export async function claimTask(
+  session: Session,
+  options: CheckedClaim,
+): Promise<TaskWithContext | undefined> {
+  const terms = await session.claimTerms(options.leaseMs);
+  const claimed = await session.change(options.oneAtATime ? "list" : "task", async (draft) => {
+    const before = await (options.id ? named(draft, options.id, options) : next(draft, options));
+    if (options.oneAtATime) await assertNotBusy(draft, before?.id);
+    if (!before) return undefined;
+    const claim = { ...terms(draft.now), supervised: options.supervised || undefined };
+    const task = Object.assign(draft.edit(before.id), started(draft.caller.agent, claim, draft));
+    draft.record("claimed", task, { changes: changesBetween(before, task) });
+    return showWithContext(task, draft, draft);
+  });
+  if (claimed && session.caller.connection) session.claimed.add(claimed.id);
+  return claimed;
+}
+
+async function named(draft: Draft, id: TaskId, { label }: CheckedClaim): Promise<StoredTask> {
+  await draft.loadAround([id]);
+  const found = draft.require(id);
+  if (isInternal(found)) throw new TaskError("task_not_found", `Task #${id} is internal.`);
+  assertFreeFor(found, draft.caller.agent, draft);
+  const task = draft.requireWorking(id);
+  if (label !== undefined && !task.labels.includes(label)) {
+    throw new TaskError("invalid_input", `Task #${id} does not have the label ${label}.`);
+  }
+  assertCanStart(task, draft);
+  return task;
+}
+
+async function next(draft: Draft, { label }: CheckedClaim): Promise<StoredTask | undefined> {
+  const query = { agent: draft.caller.agent, label, except: new Set<TaskId>() };
+  for (;;) {
+    const id = await draft.reader.candidate(query);
+    if (id === undefined) return undefined;
+    await draft.loadAround([id]);
+    const [task] = draft.readable([id]);
+    if (task && isNextFor(task, query, draft, draft)) return task;
+    query.except.add(id);
+  }
+}
+
+async function assertNotBusy(draft: Draft, wanted: TaskId | undefined): Promise<void> {
+  const { agent } = draft.caller;
+  const others = (await draft.reader.ownedBy(agent)).filter((id) => id !== wanted);
+  if (others.length === 0) return;
+  throw new TaskError(
+    "agent_busy",
+    `${agent} already owns ${formatIds(others)}. Complete or release that first.`,
+  );
+}

@@ -1,0 +1,137 @@
+import { TaskError } from "../errors.js";
+import { type TaskId, type TaskRef, toTaskId } from "../model/ids.js";
+import type { PlannedTask } from "../model/inputs.js";
+import { assertListFits, assertTaskFits } from "../model/limits.js";
+import { defaultPriority, type StoredTask, type Task } from "../model/task.js";
+import { changedContent } from "../rules/content.js";
+import type { Link } from "../rules/cycles.js";
+import { showTask } from "../rules/presentation.js";
+import { timeOf } from "../rules/transitions.js";
+import { bindAssignment } from "./assignment.js";
+import { rollBack } from "./deletion.js";
+import type { Draft } from "./draft.js";
+import { addLink, assertNoNewCycle } from "./links.js";
+import type { Session } from "./session.js";
+
+/** Creates the tasks of a plan, with their edges, whole or not at all. */
+export async function createTasks(session: Session, plan: PlannedTask[]): Promise<Task[]> {
+  if (plan.length === 0) return [];
+  const hooks = session.hooks.for("TaskCreated");
+  const holder = hooks.length > 0 ? await session.store.holder() : undefined;
+  const created = await session.change("list", async (draft) => {
+    const ids = await draftPlan(draft, plan);
+    if (holder === undefined) return announce(draft, ids);
+    const provisional = { holder, first: ids[0] as TaskId, last: ids.at(-1) as TaskId };
+    for (const id of ids) draft.edit(id).provisional = provisional;
+    return draft.readable(ids).map((task) => showTask(task, draft, draft));
+  });
+  if (holder === undefined) return created;
+
+  const ids = created.map(({ id }) => id);
+  try {
+    for (const task of created) await session.hooks.run(hooks, "TaskCreated", task, session);
+    return await session.change("list", async (draft) => {
+      await draft.loadAround(ids);
+      for (const id of ids) draft.edit(id).provisional = undefined;
+      return announce(draft, ids);
+    });
+  } catch (error) {
+    await session.change("list", (draft) => rollBack(draft, ids));
+    throw error;
+  }
+}
+
+function announce(draft: Draft, ids: TaskId[]): Task[] {
+  return draft.readable(ids).map((task) => {
+    draft.tellOwner("assigned", task);
+    return showTask(task, draft, draft);
+  });
+}
+
+async function draftPlan(draft: Draft, plan: PlannedTask[]): Promise<TaskId[]> {
+  const ids = await nextIds(draft, plan.length, plan.length);
+  const keys = new Map<string, TaskId>();
+  plan.forEach(({ key }, at) => {
+    if (key === undefined) return;
+    if (keys.has(String(key))) throw invalid(`Two tasks have the key ${quoted(key)}.`);
+    keys.set(String(key), ids[at] as TaskId);
+  });
+
+  const existing = new Set<TaskId>();
+  const resolve = (reference: TaskRef): TaskId => {
+    const planned = keys.get(String(reference));
+    if (planned !== undefined) return planned;
+    const id = toTaskId(reference);
+    if (id === undefined) throw invalid(`${quoted(reference)} is neither a task id nor a key.`);
+    existing.add(id);
+    return id;
+  };
+  const links = plan.flatMap((planned, at) => linksOf(planned, ids[at] as TaskId, resolve));
+  // Before the new tasks are added, so that a mistaken id cannot land on one of them.
+  await draft.loadAround(existing);
+  for (const id of existing) draft.require(id);
+
+  const tasks = plan.map((planned, at) => newTask(planned, ids[at] as TaskId, timeOf(draft)));
+  for (const task of tasks) {
+    assertTaskFits(task);
+    draft.add(task);
+    draft.record("created", task);
+    if (task.owner !== undefined) await bindAssignment(draft, task);
+  }
+  for (const link of links) addLink(draft, link);
+  const names = new Map([...keys].map(([key, id]) => [id, quoted(key)]));
+  const nameOf = (id: TaskId): string =>
+    names.get(id) ?? (draft.before.get(id) ? `#${id}` : quoted(draft.require(id).subject));
+  if (links.length > 0) await assertNoNewCycle(draft, ids, nameOf);
+  draft.tidy();
+  return ids;
+}
+
+/** Ids for `count` new tasks, of which `working` will go in the working list. */
+export async function nextIds(draft: Draft, count: number, working: number): Promise<TaskId[]> {
+  const { highestId, size } = await draft.reader.extent();
+  assertListFits(size + working);
+  return Array.from({ length: count }, (_, offset) => String(highestId + 1 + offset));
+}
+
+/** The links that a planned task asks for. `resolve` drops one by returning undefined. */
+export function linksOf(
+  planned: PlannedTask,
+  id: TaskId,
+  resolve: (reference: TaskRef) => TaskId | undefined,
+): Link[] {
+  const resolved = (references: TaskRef[] = []): TaskId[] =>
+    references.flatMap((reference) => resolve(reference) ?? []);
+  const parent = planned.parent === undefined || planned.parent === "" ? [] : [planned.parent];
+  return [
+    ...resolved(planned.blockedBy).map((other): Link => ({ task: id, kind: "blockedBy", other })),
+    ...resolved(planned.blocks).map((task): Link => ({ task, kind: "blockedBy", other: id })),
+    ...resolved(parent).map((other): Link => ({ task: id, kind: "parent", other })),
+  ];
+}
+
+const noContent = { subject: "", description: "", priority: defaultPriority, labels: [] };
+
+export function newTask(planned: PlannedTask, id: TaskId, createdAt: string): StoredTask {
+  const { subject, description, activeForm, priority, labels, metadata, hold } = planned;
+  const content = { subject, description, activeForm, priority, labels, metadata, hold };
+  return {
+    id,
+    ...changedContent(noContent, content),
+    owner: planned.owner || undefined,
+    status: "pending",
+    blocks: [],
+    blockedBy: [],
+    subtasks: [],
+    notes: [],
+    createdAt,
+  };
+}
+
+export function quoted(text: TaskRef): string {
+  return JSON.stringify(String(text).slice(0, 80));
+}
+
+function invalid(message: string): TaskError {
+  return new TaskError("invalid_input", message);
+}

@@ -1,0 +1,52 @@
+import type { TaskId } from "../model/ids.js";
+import type { StoredTask, Task } from "../model/task.js";
+import { showTask } from "../rules/presentation.js";
+import { referencesOf } from "../rules/readiness.js";
+import type { Draft } from "./draft.js";
+import { removeLink } from "./links.js";
+import { findUnblocked } from "./unblocking.js";
+
+export interface Deletion {
+  /** The task as it last was. */
+  task: Task;
+  unblocked: TaskId[];
+}
+
+export async function deleteTask(draft: Draft, id: TaskId, purge: boolean): Promise<Deletion> {
+  await draft.loadAround([id]);
+  const task = draft.require(id);
+  const shown = showTask(task, draft, draft);
+  await detach(draft, task);
+  draft.delete(id, purge);
+  draft.record("deleted", task, purge ? { subject: undefined } : { task });
+  const lines = [...task.blocks, ...task.subtasks];
+  const { ready } = await findUnblocked(draft, { lines, parent: task.parent });
+  return { task: shown, unblocked: ready };
+}
+
+/** Undoes a creation that a hook refused or never finished checking. */
+export async function rollBack(draft: Draft, ids: TaskId[]): Promise<true> {
+  await draft.load(ids);
+  for (const task of draft.readable(ids).filter(({ provisional }) => provisional)) {
+    await detach(draft, task);
+    draft.delete(task.id, false);
+    draft.record("rolled_back", task, { task });
+  }
+  return true;
+}
+
+async function detach(draft: Draft, task: StoredTask): Promise<void> {
+  const { id } = task;
+  // The index also knows of edges that another program left on one end only.
+  const referrers = (await draft.index()).referrersOf(id);
+  const neighbours = new Set([...referencesOf(task), ...task.blocks, ...referrers]);
+  await draft.load(neighbours);
+  // Emptied first, so that a task with thousands of links is not searched once for each.
+  Object.assign(draft.edit(id), { blocks: [], blockedBy: [], subtasks: [] });
+  for (const other of neighbours) {
+    for (const kind of ["blockedBy", "parent"] as const) {
+      removeLink(draft, { task: id, kind, other });
+      removeLink(draft, { task: other, kind, other: id });
+    }
+  }
+}

@@ -1,0 +1,187 @@
+import { livenessOf } from "@tasks/process";
+import { TaskError } from "../errors.js";
+import type { HistoryAction, HistoryEntry } from "../model/history.js";
+import { sortedIds, type TaskId } from "../model/ids.js";
+import type { Message } from "../model/message.js";
+import { type Entry, isReadable, type StoredTask } from "../model/task.js";
+import type { Caller, Present } from "../rules/claims.js";
+import { type Graph, referencesOf } from "../rules/readiness.js";
+import { timeOf } from "../rules/transitions.js";
+import type { Commit, StoreReader } from "../store/contract.js";
+import type { TaskIndex } from "../store/task-index.js";
+
+/** Thrown on meeting tasks whose creator died during a hook. They are rolled back first. */
+export class UnfinishedCreation extends Error {
+  readonly ids: TaskId[];
+
+  constructor({ first, last }: { first: TaskId; last: TaskId }) {
+    super("A creation was left unfinished.");
+    const length = Number(last) - Number(first) + 1;
+    this.ids = Array.from({ length }, (_, offset) => String(Number(first) + offset));
+  }
+}
+
+/** One operation's view of the list: what it has read, and what it means to change. */
+export class Draft implements Graph, Present {
+  readonly reader: StoreReader;
+  readonly caller: Caller;
+  /** The tasks as they were read. */
+  readonly before: Graph;
+  /** Sent once the commit is made. */
+  readonly messages: Message[] = [];
+  readonly history: HistoryEntry[] = [];
+  highestId?: number;
+
+  readonly #read = new Map<TaskId, Entry | undefined>();
+  readonly #edited = new Map<TaskId, StoredTask>();
+  readonly #deleted = new Map<TaskId, { purge: boolean }>();
+  readonly #toleratesUnfinished: boolean;
+
+  constructor(reader: StoreReader, caller: Caller, toleratesUnfinished: boolean) {
+    this.reader = reader;
+    this.caller = caller;
+    this.before = this.#read;
+    this.#toleratesUnfinished = toleratesUnfinished;
+  }
+
+  get now(): number {
+    return this.reader.now;
+  }
+
+  isGone(holder: string): boolean {
+    return this.reader.isGone(holder);
+  }
+
+  isRunningHere(process: string): boolean {
+    return livenessOf(process) === "alive";
+  }
+
+  get(id: TaskId): Entry | undefined {
+    return this.#deleted.has(id) ? undefined : (this.#edited.get(id) ?? this.#read.get(id));
+  }
+
+  async load(ids: Iterable<TaskId>): Promise<void> {
+    const wanted = [...new Set(ids)].filter((id) => !this.#read.has(id) && !this.#edited.has(id));
+    if (wanted.length === 0) return;
+    const found = await this.reader.get(wanted);
+    for (const id of wanted) this.#read.set(id, undefined);
+    for (const entry of found) {
+      this.#assertFinished(entry);
+      this.#read.set(entry.id, entry);
+    }
+  }
+
+  /** Loads tasks with all that their readiness rests on. */
+  async loadAround(ids: Iterable<TaskId>): Promise<void> {
+    const seen = new Set(ids);
+    await this.load(seen);
+    let tasks = this.readable(seen);
+    await this.load(tasks.flatMap(referencesOf));
+    while (tasks.length > 0) {
+      const parents = tasks.flatMap(({ parent }) => parent ?? []);
+      tasks = this.readable(parents.filter((id) => !seen.has(id) && seen.add(id)));
+      await this.load(tasks.flatMap((task) => task.blockedBy.concat(task.parent ?? [])));
+    }
+  }
+
+  async index(): Promise<TaskIndex> {
+    const index = await this.reader.index();
+    for (const task of index.provisional.values()) this.#assertFinished(task);
+    return index;
+  }
+
+  readable(ids: Iterable<TaskId>): StoredTask[] {
+    return [...ids].map((id) => this.get(id)).filter(isReadable);
+  }
+
+  /** A loaded task, working or archived. */
+  require(id: TaskId): StoredTask {
+    const entry = this.get(id);
+    if (isReadable(entry)) return entry;
+    if (entry) throw new TaskError("task_unreadable", entry.unreadable);
+    throw new TaskError("task_not_found", `Task #${id} not found.`);
+  }
+
+  requireWorking(id: TaskId): StoredTask {
+    const task = this.require(id);
+    if (!task.archived) return task;
+    throw new TaskError("task_archived", `Task #${id} is archived. Restore it first.`);
+  }
+
+  /** A copy of the task that may be changed in place, and that the commit will write. */
+  edit(id: TaskId): StoredTask {
+    let task = this.#edited.get(id);
+    if (!task) {
+      const { blocks, blockedBy, subtasks, ...rest } = this.require(id);
+      task = { ...rest, blocks: [...blocks], blockedBy: [...blockedBy], subtasks: [...subtasks] };
+      this.#edited.set(id, task);
+    }
+    return task;
+  }
+
+  add(task: StoredTask): void {
+    this.#edited.set(task.id, task);
+  }
+
+  delete(id: TaskId, purge: boolean): void {
+    this.#edited.delete(id);
+    this.#deleted.set(id, { purge });
+  }
+
+  record(action: HistoryAction, task: StoredTask, details?: Partial<HistoryEntry>): void {
+    const { id: taskId, subject } = task;
+    this.history.push({
+      taskId,
+      at: timeOf(this),
+      agent: this.caller.agent,
+      action,
+      subject,
+      ...details,
+    });
+  }
+
+  /** Leaves a message for the task's owner, unless that is the caller. */
+  tellOwner(
+    type: Message["type"],
+    { id: taskId, owner: to, subject, description }: StoredTask,
+  ): void {
+    const from = this.caller.agent;
+    if (to === undefined || to === from) return;
+    this.messages.push({ type, to, from, at: timeOf(this), taskId, subject, description });
+  }
+
+  /** Puts in order the id lists that edits have appended to. */
+  tidy(): void {
+    for (const task of this.#edited.values()) {
+      for (const field of ["blocks", "blockedBy", "subtasks"] as const) {
+        if (task[field].length > 1) task[field] = sortedIds(task[field]);
+      }
+    }
+  }
+
+  toCommit(): Commit | undefined {
+    const { history, highestId } = this;
+    const writes = [...this.#edited.values()].filter(
+      (task) => !isSame(task, this.#read.get(task.id)),
+    );
+    const deletions = [...this.#deleted.keys()];
+    if (writes.length + deletions.length + history.length === 0 && !highestId) return undefined;
+    const purges = deletions.filter((id) => this.#deleted.get(id)?.purge);
+    return { writes, deletions, purges, history, highestId };
+  }
+
+  #assertFinished(entry: Entry): void {
+    if (this.#toleratesUnfinished || !isReadable(entry) || !entry.provisional) return;
+    if (this.isGone(entry.provisional.holder)) throw new UnfinishedCreation(entry.provisional);
+  }
+}
+
+function isSame(task: StoredTask, before: Entry | undefined): boolean {
+  if (!isReadable(before)) return false;
+  const fields = Object.keys({ ...before, ...task }) as (keyof StoredTask)[];
+  return fields.every(
+    (field) =>
+      task[field] === before[field] ||
+      JSON.stringify(task[field]) === JSON.stringify(before[field]),
+  );
+}

@@ -1,0 +1,87 @@
+import { hostname } from "node:os";
+import { changesBetween } from "../model/history.js";
+import type { TaskId } from "../model/ids.js";
+import type { StoredTask, Task } from "../model/task.js";
+import { alreadyCompleted, notOwner, startedThrough } from "../rules/claims.js";
+import { showTask } from "../rules/presentation.js";
+import { backToPending, hasLostClaim, timeOf } from "../rules/transitions.js";
+import type { Draft } from "./draft.js";
+import type { Session } from "./session.js";
+
+export async function releaseTask(session: Session, id: TaskId): Promise<Task> {
+  const released = await session.change("task", async (draft) => {
+    await draft.loadAround([id]);
+    const task = draft.requireWorking(id);
+    if (task.status === "completed") throw alreadyCompleted(task);
+    const { caller } = draft;
+    if (hasLostClaim(task, { caller, claimedBefore: session.claimed.has(id) })) {
+      throw notOwner(task, caller);
+    }
+    return release(draft, task);
+  });
+  session.claimed.delete(id);
+  return released;
+}
+
+export async function releaseAgent(session: Session, owner: string): Promise<Task[]> {
+  const released = await session.change("list", async (draft) => {
+    const ids = await draft.reader.ownedBy(owner);
+    await draft.loadAround(ids);
+    return draft
+      .readable(ids)
+      .filter((task) => task.owner === owner && task.status !== "completed" && !task.archived)
+      .map((task) => release(draft, task));
+  });
+  for (const { id } of released) session.claimed.delete(id);
+  return released;
+}
+
+function release(draft: Draft, before: StoredTask): Task {
+  const task = Object.assign(draft.edit(before.id), backToPending, { owner: undefined });
+  const changes = changesBetween(before, task);
+  if (Object.keys(changes).length > 0) draft.record("released", task, { changes });
+  return showTask(task, draft, draft);
+}
+
+function isOwnClaim(draft: Draft, task: StoredTask | undefined): task is StoredTask {
+  return task?.status === "in_progress" && !task.archived && startedThrough(task, draft.caller);
+}
+
+export function holdsTask(session: Session, id: TaskId): Promise<boolean> {
+  return session.read(async (draft) => {
+    await draft.load([id]);
+    return isOwnClaim(draft, draft.readable([id])[0]);
+  });
+}
+
+/** Starts the lease of each of this handle's claims anew. */
+export async function renewClaims(session: Session): Promise<void> {
+  if (session.identity.leaseMs === undefined) return;
+  const terms = await session.claimTerms();
+  for (const id of [...session.claimed]) {
+    await session.change("task", async (draft) => {
+      await draft.load([id]);
+      const [task] = draft.readable([id]);
+      if (isOwnClaim(draft, task)) draft.edit(id).claim = { ...task.claim, ...terms(draft.now) };
+    });
+  }
+}
+
+/** A run that is an attempt at a task. While `process` lives, the claim is not abandoned. */
+export interface RunLink {
+  run: string;
+  process?: string;
+}
+
+export function linkRun(session: Session, id: TaskId, { run, process }: RunLink): Promise<void> {
+  return session.change("task", async (draft) => {
+    await draft.load([id]);
+    const found = draft.requireWorking(id);
+    if (!startedThrough(found, draft.caller)) throw notOwner(found, draft.caller);
+    const task = draft.edit(id);
+    task.claim = { ...task.claim, keptBy: process };
+    if (task.attempts?.some((attempt) => attempt.run === run)) return;
+    task.attempts = [...(task.attempts ?? []), { run, machine: hostname(), at: timeOf(draft) }];
+    draft.record("updated", task, { changes: { run: { to: run } } });
+  });
+}

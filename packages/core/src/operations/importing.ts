@@ -1,0 +1,131 @@
+import type { TaskId, TaskRef } from "../model/ids.js";
+import type { ImportedTask } from "../model/inputs.js";
+import { assertTaskFits } from "../model/limits.js";
+import { isReadable, type StoredTask } from "../model/task.js";
+import type { Link } from "../rules/cycles.js";
+import { timeOf } from "../rules/transitions.js";
+import { linksOf, newTask, nextIds, quoted } from "./creation.js";
+import type { Draft } from "./draft.js";
+import { addLink, newCycles, removeLink } from "./links.js";
+
+export interface ImportReport {
+  created: number;
+  skipped: number;
+  /** Whatever was skipped for a fault, or dropped. */
+  warnings: string[];
+}
+
+/** Every task of the list, working and archived. */
+export async function everyTask(draft: Draft): Promise<StoredTask[]> {
+  const working = (await draft.index()).working();
+  return working.concat((await draft.reader.archived()).filter(isReadable));
+}
+
+export function byImportId(tasks: StoredTask[]): Map<unknown, TaskId> {
+  const imported = tasks.filter(({ metadata }) => metadata?.importId !== undefined);
+  return new Map(imported.map(({ id, metadata }) => [metadata?.importId, id]));
+}
+
+/**
+ * Adds tasks from elsewhere as they are. Unlike a plan, it drops what it cannot keep and says so.
+ * `known` gives the task that each import id already is.
+ */
+export async function importTasks(
+  draft: Draft,
+  items: ImportedTask[],
+  known: Map<unknown, TaskId>,
+): Promise<ImportReport> {
+  const warnings: string[] = [];
+  const fresh = withoutRepeats(items, warnings).filter(({ importId }) => !known.has(importId));
+  const working = fresh.filter(({ archived }) => !archived).length;
+  const ids = await nextIds(draft, fresh.length, working);
+
+  const idsByKey = new Map<string, TaskId>();
+  const names = new Map<TaskId, string>();
+  const register = (item: ImportedTask, id: TaskId | undefined): void => {
+    if (id === undefined) return;
+    names.set(id, nameOf(item));
+    if (item.key === undefined) return;
+    if (!idsByKey.has(String(item.key))) idsByKey.set(String(item.key), id);
+    else warnings.push(`Several tasks have the id ${nameOf(item)}. Edges lead to the first.`);
+  };
+  const freshIds = new Map(fresh.map((item, at) => [item, ids[at] as TaskId]));
+  const idOf = (item: ImportedTask): TaskId | undefined =>
+    freshIds.get(item) ?? known.get(item.importId);
+  for (const item of items) register(item, idOf(item));
+
+  for (const [item, id] of freshIds) {
+    const task = importedTask(item, id, draft);
+    assertTaskFits(task);
+    draft.add(task);
+    draft.record("imported", task);
+  }
+
+  const isFresh = new Set(ids);
+  const links = items.flatMap((item): Link[] => {
+    const id = idOf(item);
+    const resolve = (reference: TaskRef): TaskId | undefined => {
+      const other = idsByKey.get(String(reference));
+      if (other === undefined && freshIds.has(item)) {
+        warnings.push(
+          `Dropped the edge from ${nameOf(item)} to ${quoted(reference)}, which is not there.`,
+        );
+      }
+      return other;
+    };
+    return id === undefined ? [] : linksOf(item, id, resolve);
+  });
+  // Between two older tasks the list's own edges stand, since they may have been edited.
+  const newLinks = links.filter(({ task, other }) => isFresh.has(task) || isFresh.has(other));
+  await draft.load(newLinks.flatMap(({ task, other }) => [task, other]));
+  for (const link of newLinks) {
+    const hasParent = link.kind === "parent" && draft.require(link.task).parent !== undefined;
+    if (!hasParent) addLink(draft, link);
+  }
+  draft.tidy();
+
+  for (const { link } of [...(await newCycles(draft, ids))]) {
+    removeLink(draft, link);
+    const [task, other] = [link.task, link.other].map((id) => names.get(id) ?? `#${id}`);
+    const relation = link.kind === "parent" ? "is part of" : "waits for";
+    warnings.push(`Dropped the edge by which ${task} ${relation} ${other}: it closes a cycle.`);
+  }
+  return { created: fresh.length, skipped: items.length - fresh.length, warnings };
+}
+
+function nameOf({ key, subject }: ImportedTask): string {
+  return quoted(key ?? subject);
+}
+
+function withoutRepeats(items: ImportedTask[], warnings: string[]): ImportedTask[] {
+  const seen = new Set<string>();
+  return items.filter((item) => {
+    if (item.importId === undefined) return true;
+    if (!seen.has(item.importId)) return seen.add(item.importId);
+    warnings.push(
+      `Skipped ${quoted(item.subject)}: its id ${quoted(item.importId)} is a duplicate.`,
+    );
+    return false;
+  });
+}
+
+function importedTask(item: ImportedTask, id: TaskId, draft: Draft): StoredTask {
+  const now = timeOf(draft);
+  const time = (value: string | undefined): string | undefined =>
+    value && new Date(value).toISOString();
+  const { importId, status = "pending", notes = [] } = item;
+  const task = newTask(item, id, time(item.createdAt) ?? now);
+  if (importId !== undefined) task.metadata = { ...task.metadata, importId };
+  return Object.assign(task, {
+    status,
+    notes: notes.map(({ text, author = draft.caller.agent, at }) => ({
+      text,
+      author,
+      at: time(at) ?? now,
+    })),
+    result: item.result || undefined,
+    startedAt: status === "pending" ? undefined : time(item.startedAt),
+    completedAt: status === "completed" ? time(item.completedAt) : undefined,
+    archived: item.archived || undefined,
+  });
+}

@@ -1,0 +1,130 @@
+import { compareIds, formatIds, type TaskId } from "../model/ids.js";
+import type { CheckedQuery } from "../model/inputs.js";
+import {
+  type Entry,
+  isInternal,
+  isReadable,
+  type Stage,
+  type StoredTask,
+  type Task,
+  type TaskWithContext,
+} from "../model/task.js";
+import { showTask, showWithContext, stageOf } from "../rules/presentation.js";
+import { type Graph, referencesOf } from "../rules/readiness.js";
+import type { Draft } from "./draft.js";
+
+export interface TaskPage {
+  tasks: Task[];
+  /** How many match, on this page or not. */
+  total: number;
+  /** Tasks that cannot be read, and blockers that exist nowhere. */
+  warnings: string[];
+}
+
+/** How many working tasks are at each stage. */
+export type Counts = Record<Stage | "total", number>;
+
+export async function getTask(
+  draft: Draft,
+  id: TaskId,
+): Promise<{ task?: TaskWithContext; warnings: string[] }> {
+  await draft.loadAround([id]);
+  if (!draft.get(id)) return { warnings: [] };
+  const task = draft.require(id);
+  const neighbours = referencesOf(task).flatMap((other) => draft.get(other) ?? []);
+  return {
+    task: showWithContext(task, draft, draft),
+    warnings: warningsOf(neighbours, [task], draft),
+  };
+}
+
+export async function listTasks(draft: Draft, query: CheckedQuery): Promise<TaskPage> {
+  if (query.archived) return listArchive(draft, query);
+  const index = await draft.index();
+  const { page, total } = select(query.ready ? index.ready() : index.listed(), query);
+  return {
+    tasks: page.map((task) => showTask(task, index, draft)),
+    total,
+    warnings: warningsOf([...index.unreadable.values()], page, index),
+  };
+}
+
+async function listArchive(draft: Draft, query: CheckedQuery): Promise<TaskPage> {
+  const entries = query.ready ? [] : await draft.reader.archived();
+  const archived = entries.filter(isReadable).filter((task) => !isInternal(task));
+  const { page, total } = select(
+    archived.sort((a, b) => compareIds(a.id, b.id)),
+    query,
+  );
+  await draft.loadAround(page.map(({ id }) => id));
+  return {
+    tasks: page.map((task) => showTask(task, draft, draft)),
+    total,
+    warnings: warningsOf(entries, page, draft),
+  };
+}
+
+export async function countTasks(draft: Draft): Promise<Counts> {
+  const index = await draft.index();
+  return countStages(index.listed().map((task) => stageOf(task, index, draft)));
+}
+
+export function countStages(stages: Stage[]): Counts {
+  const counts = {
+    ready: 0,
+    assigned: 0,
+    blocked: 0,
+    on_hold: 0,
+    in_progress: 0,
+    abandoned: 0,
+    completed: 0,
+  };
+  for (const stage of stages) counts[stage]++;
+  return { ...counts, total: stages.length };
+}
+
+function select(
+  all: readonly StoredTask[],
+  query: CheckedQuery,
+): { page: StoredTask[]; total: number } {
+  const { status, owner, label, parent, search, offset = 0, limit = Infinity } = query;
+  let tasks = all;
+  if (status !== undefined) tasks = tasks.filter((task) => task.status === status);
+  if (owner !== undefined) tasks = tasks.filter((task) => (task.owner ?? "") === owner);
+  if (label !== undefined) tasks = tasks.filter((task) => task.labels.includes(label));
+  if (parent !== undefined) tasks = tasks.filter((task) => task.parent === parent);
+  if (search !== undefined) tasks = tasks.filter(matcherOf(search));
+  const total = tasks.length;
+  if (query.unfinishedFirst && !query.ready) tasks = unfinishedFirst(tasks, offset + limit);
+  return { page: tasks.slice(offset, offset + limit), total };
+}
+
+function unfinishedFirst(tasks: readonly StoredTask[], wanted: number): StoredTask[] {
+  const ordered: StoredTask[] = [];
+  for (const status of ["in_progress", "pending", "completed"]) {
+    for (const task of tasks) {
+      if (ordered.length >= wanted) return ordered;
+      if (task.status === status) ordered.push(task);
+    }
+  }
+  return ordered;
+}
+
+function matcherOf(search: string): (task: StoredTask) => boolean {
+  const words = search.toLowerCase().split(/\s+/);
+  return ({ subject, description, result = "", notes }) => {
+    const texts = [subject, description, result, ...notes.map(({ text }) => text)];
+    const text = texts.join("\n").toLowerCase();
+    return words.every((word) => text.includes(word));
+  };
+}
+
+function warningsOf(entries: Entry[], shown: StoredTask[], graph: Graph): string[] {
+  const warnings = entries.flatMap((entry) => (isReadable(entry) ? [] : entry.unreadable));
+  for (const task of shown) {
+    const missing = task.blockedBy.filter((id) => !graph.get(id));
+    if (missing.length === 0 || task.status === "completed") continue;
+    warnings.push(`Task #${task.id} names a blocker that does not exist: ${formatIds(missing)}.`);
+  }
+  return warnings;
+}

@@ -1,0 +1,141 @@
+import { changesBetween, type HistoryAction } from "../model/history.js";
+import type { TaskId } from "../model/ids.js";
+import type { CheckedChanges } from "../model/inputs.js";
+import { assertTaskFits } from "../model/limits.js";
+import type { Claim, Status, StoredTask, Task } from "../model/task.js";
+import { startedThrough } from "../rules/claims.js";
+import { changedContent } from "../rules/content.js";
+import type { Link } from "../rules/cycles.js";
+import { showTask } from "../rules/presentation.js";
+import { timeOf, transition } from "../rules/transitions.js";
+import { bindAssignment } from "./assignment.js";
+import type { Draft } from "./draft.js";
+import { addLink, assertNoNewCycle, removeLink } from "./links.js";
+import type { Session } from "./session.js";
+import { confirmUnblocked, findUnblocked, type Unblocking } from "./unblocking.js";
+
+export interface Update {
+  task: Task;
+  /** The fields that now differ, such as `owner` and `status`. */
+  changed: string[];
+  /** The tasks that became ready. */
+  unblocked: TaskId[];
+  /** The task is still in progress: the result is recorded, and its supervisor completes it. */
+  deferred?: boolean;
+}
+
+type Changes = CheckedChanges & { status?: Status };
+type Drafted = Omit<Update, "unblocked"> & { unblocking: Unblocking; isStarter: boolean };
+
+export async function updateTask(session: Session, id: TaskId, changes: Changes): Promise<Update> {
+  const terms = changes.status === "in_progress" ? await session.claimTerms() : (): Claim => ({});
+  const work = (draft: Draft): Promise<Drafted> =>
+    draftUpdate(draft, id, changes, terms, session.claimed.has(id));
+
+  const completes = changes.status === "completed" && !changes.force;
+  const hooks = completes ? session.hooks.for("TaskCompleted") : [];
+  if (hooks.length > 0) {
+    // No lock is held across a hook, so the rules run once before it and again after.
+    const { task, changed } = await session.read(work);
+    if (changed.includes("status")) await session.hooks.run(hooks, "TaskCompleted", task, session);
+  }
+
+  const scope = linkEnds(changes).length > 0 || changes.parent === "" ? "list" : "task";
+  const { unblocking, isStarter, ...update } = await session.change(scope, work);
+  if (isStarter && update.task.status === "in_progress") session.claimed.add(id);
+  else if (update.changed.some((field) => field === "status" || field === "owner")) {
+    session.claimed.delete(id);
+  }
+  return { ...update, unblocked: await confirmUnblocked(session, unblocking) };
+}
+
+async function draftUpdate(
+  draft: Draft,
+  id: TaskId,
+  changes: Changes,
+  claimAt: (now: number) => Claim,
+  claimedBefore: boolean,
+): Promise<Drafted> {
+  const { caller } = draft;
+  await draft.loadAround([id, ...linkEnds(changes)]);
+  const before = draft.requireWorking(id);
+  await relink(draft, before, changes);
+
+  const task = Object.assign(draft.edit(id), changedContent(before, changes));
+  const { status, owner, force, note } = changes;
+  if (note) task.notes = [...task.notes, { text: note, author: caller.agent, at: timeOf(draft) }];
+  assertTaskFits(task, before);
+
+  const request = { caller, status, owner, force, claim: claimAt(draft.now), claimedBefore };
+  const progress = transition(task, request, draft, draft);
+  if (progress !== "deferred") Object.assign(task, progress);
+  const isReassigned = task.owner !== before.owner;
+  const isPutBack = task.status === "pending" && before.status !== "pending";
+  if (isPutBack || (isReassigned && status !== "in_progress")) await bindAssignment(draft, task);
+  if (isReassigned && task.status !== "completed") draft.tellOwner("assigned", task);
+
+  draft.tidy();
+  const fieldChanges = changesBetween(before, task);
+  const changed = [...Object.keys(fieldChanges), ...(note ? ["notes"] : [])];
+  const isStart = progress !== "deferred" && progress.status === "in_progress";
+  if (changed.length > 0 || isStart) {
+    draft.record(isStart ? "claimed" : actionOf(changed, task), task, {
+      changes: fieldChanges,
+      note,
+    });
+  }
+  return {
+    task: showTask(task, draft, draft),
+    changed,
+    ...(progress === "deferred" && { deferred: true }),
+    unblocking: await findUnblocked(draft, freedBy(before, task, changes)),
+    isStarter: startedThrough(task, caller),
+  };
+}
+
+function linkEnds(changes: Changes): TaskId[] {
+  const { addBlocks, addBlockedBy, removeBlocks, removeBlockedBy, parent } = changes;
+  return [addBlocks, addBlockedBy, removeBlocks, removeBlockedBy, parent || []].flatMap(
+    (ids) => ids ?? [],
+  );
+}
+
+async function relink(draft: Draft, { id, parent }: StoredTask, changes: Changes): Promise<void> {
+  const edges = (blockers: TaskId[] = [], blocked: TaskId[] = []): Link[] => [
+    ...blockers.map((other): Link => ({ task: id, kind: "blockedBy", other })),
+    ...blocked.map((task): Link => ({ task, kind: "blockedBy", other: id })),
+  ];
+  const removed = edges(changes.removeBlockedBy, changes.removeBlocks);
+  const added = edges(changes.addBlockedBy, changes.addBlocks);
+  if (changes.parent !== undefined && changes.parent !== parent) {
+    if (parent) removed.push({ task: id, kind: "parent", other: parent });
+    if (changes.parent) added.push({ task: id, kind: "parent", other: changes.parent });
+  }
+  for (const link of removed) removeLink(draft, link);
+  for (const link of added) addLink(draft, link);
+  if (added.length > 0) await assertNoNewCycle(draft, [id]);
+}
+
+/** Where to look for tasks that an update has freed. */
+function freedBy(
+  before: StoredTask,
+  task: StoredTask,
+  changes: Changes,
+): { lines: TaskId[]; parent?: TaskId } {
+  const isFinished = task.status === "completed" && before.status !== "completed";
+  const isMoved = task.parent !== before.parent;
+  const isEased = isMoved || changes.removeBlockedBy || (before.hold && !task.hold);
+  return {
+    lines: [
+      isFinished ? task.blocks : [],
+      isEased ? [task.id] : [],
+      changes.removeBlocks ?? [],
+    ].flat(),
+    parent: isFinished || isMoved ? before.parent : undefined,
+  };
+}
+
+function actionOf(changed: string[], task: StoredTask): HistoryAction {
+  if (changed.includes("status") && task.status === "completed") return "completed";
+  return changed.join() === "notes" ? "noted" : "updated";
+}

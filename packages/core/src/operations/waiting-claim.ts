@@ -1,0 +1,48 @@
+import { TaskError } from "../errors.js";
+import type { CheckedClaim } from "../model/inputs.js";
+import type { TaskWithContext } from "../model/task.js";
+import { claimTask } from "./claiming.js";
+import type { Session } from "./session.js";
+
+/** A process that dies or a lease that ends writes nothing, so a waiter looks this often. */
+export const abandonmentCheckMs = 400;
+
+/** Claims as soon as there is something to claim. Undefined when the wait ends first. */
+export async function claimWhenReady(
+  session: Session,
+  options: CheckedClaim,
+): Promise<TaskWithContext | undefined> {
+  const deadline = performance.now() + (options.wait === true ? Infinity : Number(options.wait));
+  const { signal } = options;
+  let hasChanged = false;
+  let wake = (): void => {};
+  const onChange = (): void => {
+    hasChanged = true;
+    wake();
+  };
+  const unsubscribe = session.store.subscribe(onChange);
+  const forget = session.untilClosed(onChange);
+  signal?.addEventListener("abort", onChange);
+  try {
+    while (!session.isClosed && !signal?.aborted) {
+      hasChanged = false;
+      const task = await claimTask(session, options).catch((error: unknown) => {
+        const isBlocked = error instanceof TaskError && error.code === "blocked";
+        if (!isBlocked || performance.now() >= deadline) throw error;
+      });
+      if (task) return task;
+      const remaining = deadline - performance.now();
+      if (remaining <= 0) break;
+      if (hasChanged) continue;
+      await new Promise<void>((resolve) => {
+        const timer = setTimeout(() => wake(), Math.min(Math.ceil(remaining), abandonmentCheckMs));
+        wake = () => resolve(clearTimeout(timer));
+      });
+    }
+    return undefined;
+  } finally {
+    unsubscribe();
+    forget();
+    signal?.removeEventListener("abort", onChange);
+  }
+}

@@ -1,0 +1,33 @@
+import type { CheckedChanges } from "../model/inputs.js";
+import type { Metadata, StoredTask } from "../model/task.js";
+
+type Content = Pick<
+  StoredTask,
+  "subject" | "description" | "activeForm" | "priority" | "labels" | "metadata" | "result" | "hold"
+>;
+
+/** A task's own content after the changes. An empty string clears an optional text. */
+export function changedContent(task: Content, changes: CheckedChanges): Content {
+  const labels = new Set([...(changes.labels ?? task.labels), ...(changes.addLabels ?? [])]);
+  for (const label of changes.removeLabels ?? []) labels.delete(label);
+  return {
+    subject: changes.subject ?? task.subject,
+    description: changes.description ?? task.description,
+    activeForm: (changes.activeForm ?? task.activeForm) || undefined,
+    priority: changes.priority ?? task.priority,
+    labels: [...labels],
+    metadata: changes.metadata ? mergeMetadata(task.metadata, changes.metadata) : task.metadata,
+    result: (changes.result ?? task.result) || undefined,
+    hold: (changes.hold ?? task.hold) || undefined,
+  };
+}
+
+function mergeMetadata(current: Metadata = {}, changes: Metadata): Metadata | undefined {
+  const merged = new Map(Object.entries(current));
+  // The copy keeps the caller's later edits to its own object out of the list.
+  for (const [key, value] of Object.entries(JSON.parse(JSON.stringify(changes)))) {
+    if (value === null) merged.delete(key);
+    else merged.set(key, value);
+  }
+  return merged.size > 0 ? Object.fromEntries(merged) : undefined;
+}

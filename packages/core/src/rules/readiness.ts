@@ -1,0 +1,70 @@
+import { compareIds, type TaskId } from "../model/ids.js";
+import { type Entry, isInternal, isReadable, type StoredTask } from "../model/task.js";
+
+/** Tasks by id, working or archived. The rules read nothing else. */
+export interface Graph {
+  get(id: TaskId): Entry | undefined;
+}
+
+/** A task that cannot be read is open. One that exists nowhere is not. */
+export function isOpen(entry: Entry | undefined): boolean {
+  return entry !== undefined && ("unreadable" in entry || entry.status !== "completed");
+}
+
+export function openAmong(ids: readonly TaskId[], graph: Graph): TaskId[] {
+  return ids.filter((id) => isOpen(graph.get(id)));
+}
+
+function anyOpen(ids: readonly TaskId[], graph: Graph): boolean {
+  return ids.some((id) => isOpen(graph.get(id)));
+}
+
+/** Nearest first. Ends at a loop, which another program may have written. */
+export function* ancestorsOf(task: StoredTask, graph: Graph): Generator<Entry> {
+  const seen = new Set([task.id]);
+  for (let id = task.parent; id !== undefined && !seen.has(id); ) {
+    seen.add(id);
+    const ancestor = graph.get(id);
+    if (ancestor) yield ancestor;
+    id = isReadable(ancestor) ? ancestor.parent : undefined;
+  }
+}
+
+export function blockedAncestorOf(task: StoredTask, graph: Graph): Entry | undefined {
+  if (task.parent === undefined) return undefined;
+  for (const ancestor of ancestorsOf(task, graph)) {
+    if (!isReadable(ancestor) || ancestor.hold || anyOpen(ancestor.blockedBy, graph)) {
+      return ancestor;
+    }
+  }
+  return undefined;
+}
+
+/** Whether the task waits on other tasks: a blocker, a subtask or an ancestor. */
+export function isBlocked(task: StoredTask, graph: Graph): boolean {
+  return (
+    anyOpen(task.blockedBy, graph) ||
+    anyOpen(task.subtasks, graph) ||
+    blockedAncestorOf(task, graph) !== undefined
+  );
+}
+
+/** Whether nothing but its owner could stand between the task and a taker. */
+export function isWorkable(task: StoredTask, graph: Graph): boolean {
+  if (task.status === "completed" || task.hold || task.archived || task.provisional) return false;
+  return !isInternal(task) && !isBlocked(task, graph);
+}
+
+export function isReady(task: StoredTask, graph: Graph): boolean {
+  return task.status === "pending" && task.owner === undefined && isWorkable(task, graph);
+}
+
+/** The order in which tasks are handed out. */
+export function byUrgency(a: StoredTask, b: StoredTask): number {
+  return a.priority - b.priority || compareIds(a.id, b.id);
+}
+
+/** The tasks that readiness reads directly. */
+export function referencesOf(task: StoredTask): TaskId[] {
+  return task.blockedBy.concat(task.subtasks, task.parent ?? []);
+}

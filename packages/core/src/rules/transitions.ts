@@ -1,0 +1,126 @@
+import type { Claim, Status, StoredTask } from "../model/task.js";
+import {
+  alreadyCompleted,
+  assertCanComplete,
+  assertCanStart,
+  assertFreeFor,
+  type Caller,
+  isAbandoned,
+  isHeldBy,
+  notOwner,
+  type Present,
+  startedThrough,
+} from "./claims.js";
+import type { Graph } from "./readiness.js";
+
+/** A request to change who has a task, how far it is, or both. */
+export interface Transition {
+  caller: Caller;
+  status?: Status;
+  /** An empty string clears the owner. */
+  owner?: string;
+  force?: boolean;
+  /** What the caller's claim would rest on, should this start the task. */
+  claim: Claim;
+  /** The caller claimed this task earlier, through this handle. */
+  claimedBefore?: boolean;
+}
+
+/** The fields that a transition sets. Undefined clears one. */
+export type Progress = Partial<
+  Pick<StoredTask, "status" | "owner" | "claim" | "hold" | "startedAt" | "completedAt">
+>;
+
+/**
+ * Decides every change of status or owner, and throws when the rules refuse it.
+ * `deferred` means that the task's supervisor, not this caller, will complete it.
+ */
+export function transition(
+  task: StoredTask,
+  request: Transition,
+  graph: Graph,
+  present: Present,
+): Progress | "deferred" {
+  const { status, caller, force } = request;
+  const owner = request.owner === undefined ? task.owner : request.owner || undefined;
+  if (status === "in_progress") return start(task, request, graph, present);
+  if (status === undefined || (status === "pending" && task.status === "pending")) {
+    return reassign(task, owner, caller);
+  }
+
+  const isAllowed = force || request.owner !== undefined || mayFinish(task, request);
+  if (task.status === "completed" && status === "completed") {
+    if (!isAllowed) throw alreadyCompleted(task);
+    return { owner };
+  }
+  if (!isAllowed && task.status !== "completed") throw notOwner(task, caller);
+  if (status === "pending") return { ...backToPending, owner };
+
+  if (!force) {
+    assertCanComplete(task, graph);
+    const isSupervised = task.claim?.supervised && !isAbandoned(task, present);
+    if (isSupervised && !startedThrough(task, caller)) return "deferred";
+  }
+  // Who finished it stays known, so that a repeat can be told from a former holder's late try.
+  const claim = task.claim?.connection ? { connection: task.claim.connection } : undefined;
+  return { status, owner, claim, hold: undefined, completedAt: timeOf(present) };
+}
+
+export const backToPending: Progress = {
+  status: "pending",
+  claim: undefined,
+  startedAt: undefined,
+  completedAt: undefined,
+};
+
+/** Whether the caller once held the task and another handle has claimed it since. */
+export function hasLostClaim(
+  task: StoredTask,
+  { caller, claimedBefore }: Pick<Transition, "caller" | "claimedBefore">,
+): boolean {
+  if (!claimedBefore || task.owner === undefined || startedThrough(task, caller)) return false;
+  return task.owner !== caller.agent || task.claim?.connection !== undefined;
+}
+
+function mayFinish(task: StoredTask, request: Transition): boolean {
+  if (task.owner === undefined || startedThrough(task, request.caller)) return true;
+  return task.owner === request.caller.agent && !hasLostClaim(task, request);
+}
+
+export function started(owner: string, claim: Claim, present: Present): Progress {
+  const restsOnSomething = Object.values(claim).some((value) => value !== undefined);
+  return {
+    status: "in_progress",
+    owner,
+    claim: restsOnSomething ? claim : undefined,
+    startedAt: timeOf(present),
+    completedAt: undefined,
+  };
+}
+
+function start(task: StoredTask, request: Transition, graph: Graph, present: Present): Progress {
+  const { caller, force } = request;
+  const ownName = (startedThrough(task, caller) && task.owner) || caller.agent;
+  const owner = request.owner || ownName;
+  if (isHeldBy(task, caller, owner) && !isAbandoned(task, present)) return {};
+  if (!force) {
+    const takesOver = Boolean(request.owner) && request.owner !== task.owner;
+    if (!takesOver && task.status !== "completed") assertFreeFor(task, owner, present);
+    assertCanStart(task, graph);
+  }
+  return started(owner, request.claim, present);
+}
+
+function reassign(task: StoredTask, owner: string | undefined, caller: Caller): Progress {
+  if (owner === task.owner) return {};
+  // Work in progress that nobody owns would never be handed out again.
+  if (owner === undefined && task.status === "in_progress") return { ...backToPending, owner };
+  const claim = startedThrough(task, caller)
+    ? { connection: caller.connection, by: caller.agent }
+    : undefined;
+  return { owner, claim };
+}
+
+export function timeOf({ now }: Pick<Present, "now">): string {
+  return new Date(now).toISOString();
+}

@@ -1,0 +1,36 @@
+import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
+import path from "node:path";
+import { shortHash } from "../short-hash.js";
+
+/** The git repository that holds a folder, the same from each of its worktrees; else the folder. */
+export function projectOf(folder: string): string {
+  const start = realpathSync.native(folder);
+  for (let root = start; ; root = path.dirname(root)) {
+    const dotGit = path.join(root, ".git");
+    const found = statSync(dotGit, { throwIfNoEntry: false });
+    if (found) return found.isFile() ? (mainCheckoutOf(dotGit) ?? root) : root;
+    if (root === path.dirname(root)) return start;
+  }
+}
+
+/** Read from git's own files, since starting git would cost more than the whole command. */
+function mainCheckoutOf(dotGitFile: string): string | undefined {
+  const pointer = /^gitdir:\s*(.+?)\s*$/m.exec(readFileSync(dotGitFile, "utf8"))?.[1];
+  if (pointer === undefined) return undefined;
+  const gitFolder = path.resolve(path.dirname(dotGitFile), pointer);
+  if (!existsSync(gitFolder)) return undefined;
+  const commonFile = path.join(gitFolder, "commondir");
+  const toCommon = existsSync(commonFile) ? readFileSync(commonFile, "utf8").trim() : ".";
+  const common = realpathSync.native(path.resolve(gitFolder, toCommon));
+  // A bare repository or a submodule has no checkout around its git folder, which then stands for it.
+  return path.basename(common) === ".git" ? path.dirname(common) : common;
+}
+
+/** A project's list name. It uses only the characters that Claude Code keeps in one. */
+export function listNameOf(project: string): string {
+  const name = path
+    .basename(project)
+    .replace(/[^\w-]+/g, "-")
+    .replace(/^-+|-+$/g, "");
+  return `${name.slice(0, 60) || "project"}-${shortHash(project).slice(0, 8)}`;
+}

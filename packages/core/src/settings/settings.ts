@@ -1,0 +1,167 @@
+import { existsSync, realpathSync } from "node:fs";
+import { homedir, userInfo } from "node:os";
+import path from "node:path";
+import { TaskError } from "../errors.js";
+import * as field from "../model/fields.js";
+import { shortHash } from "../short-hash.js";
+import { listNameOf, projectOf } from "./project.js";
+
+type Variables = Record<string, string | undefined>;
+
+/** What a caller can say. The environment, and then a default, supplies the rest. */
+export interface SettingsOptions {
+  /** The data folder, which holds a folder for each list. Default `~/.tasks`. */
+  dir?: string;
+  list?: string;
+  agent?: string;
+  databaseUrl?: string;
+  /** The team of the in-process teammate that is asking. */
+  team?: string;
+  /** The team that this process leads. */
+  leadsTeam?: string;
+  /** With no list or team, gives a list private to this session in place of the project's. */
+  sessionId?: string;
+  /** The process makes one call and ends. Its claims last until released, under the user's name. */
+  oneShot?: boolean;
+  /** Where the project is looked for. */
+  cwd?: string;
+  /** Default `process.env`. */
+  env?: Variables;
+}
+
+export interface Settings {
+  dir: string;
+  list: string;
+  /** `dir/list`. It holds the list's hooks and runs even when a database holds its tasks. */
+  folder: string;
+  agent: string;
+  /** Nobody chose the name, and it ends with this process. */
+  generatedName: boolean;
+  oneShot: boolean;
+  databaseUrl?: string;
+  /** What named the list. */
+  source: "named" | "team" | "session" | "project";
+  team?: string;
+  sessionId?: string;
+  /** Where Claude Code keeps its lists. */
+  claudeCodeLists: string;
+  /** The list is one that Claude Code should see, and does not exist there yet. */
+  needsClaudeCodeLink: boolean;
+  insideHook: boolean;
+}
+
+/** The one place where options and the environment become settings. It writes nothing. */
+export function resolveSettings(options: SettingsOptions = {}): Settings {
+  const env = options.env ?? process.env;
+  const home = env.HOME || homedir();
+  const sessionId = options.sessionId ?? (env.CLAUDE_CODE_SESSION_ID || undefined);
+  const claudeCodeLists = path.resolve(
+    env.CLAUDE_CONFIG_DIR || path.join(home, ".claude"),
+    "tasks",
+  );
+  const { name, source, fromClaudeCode } = chooseList(options, env);
+  const givenDir = options.dir ?? (env.TASKS_DIR || undefined);
+  const databaseUrl = options.databaseUrl ?? (env.TASKS_DATABASE_URL || undefined);
+
+  // No shell expands a tilde in a client's config file.
+  const written = field.parse(field.filledText, givenDir ?? "~/.tasks", "dir");
+  let dir = path.resolve(
+    options.cwd ?? ".",
+    written.replace(/^~(?=$|[/\\])/, () => home),
+  );
+  let list = fromClaudeCode && listNameFault(name) ? claudeCodeNameOf(name) : name;
+  assertListName(list);
+  list = list.normalize();
+  let needsClaudeCodeLink = false;
+  if (fromClaudeCode && givenDir === undefined && databaseUrl === undefined) {
+    const theirs = path.join(claudeCodeLists, claudeCodeNameOf(name));
+    needsClaudeCodeLink = !existsSync(theirs);
+    if (!needsClaudeCodeLink) ({ dir, base: list } = path.parse(realpathSync.native(theirs)));
+  }
+
+  const oneShot = options.oneShot ?? false;
+  const givenAgent = options.agent ?? (env.TASKS_AGENT || undefined);
+  return {
+    dir,
+    list,
+    folder: path.join(dir, list),
+    agent: field.parse(field.name, givenAgent ?? defaultAgent(env, oneShot), "agent"),
+    generatedName: givenAgent === undefined && !oneShot,
+    oneShot,
+    databaseUrl,
+    source,
+    team: source === "team" ? name : env.CLAUDE_CODE_TEAM_NAME || undefined,
+    sessionId,
+    claudeCodeLists,
+    needsClaudeCodeLink,
+    insideHook: Boolean(env.TASKS_INSIDE_HOOK),
+  };
+}
+
+/** The variables that point a child process at the same list, under the same name. */
+export function variablesOf({ dir, list, agent, databaseUrl }: Settings): Record<string, string> {
+  return {
+    TASKS_DIR: dir,
+    TASKS_LIST: list,
+    TASKS_AGENT: agent,
+    ...(databaseUrl && { TASKS_DATABASE_URL: databaseUrl }),
+  };
+}
+
+function chooseList(
+  options: SettingsOptions,
+  env: Variables,
+): { name: string; source: Settings["source"]; fromClaudeCode?: boolean } {
+  const named = options.list ?? (env.TASKS_LIST || undefined);
+  if (named !== undefined) return { name: field.parse(field.text, named, "list"), source: "named" };
+  const { CLAUDE_CODE_TASK_LIST_ID: listId, CLAUDE_CODE_TEAM_NAME: team } = env;
+  if (listId) return { name: listId, source: "named", fromClaudeCode: true };
+  if (options.team) return { name: options.team, source: "team" };
+  if (team) return { name: team, source: "team", fromClaudeCode: true };
+  if (options.leadsTeam) return { name: options.leadsTeam, source: "team" };
+  if (options.sessionId) return { name: options.sessionId, source: "session" };
+  return { name: listNameOf(projectOf(options.cwd ?? ".")), source: "project" };
+}
+
+/** The folder name that Claude Code gives a list. */
+export function claudeCodeNameOf(list: string): string {
+  return list.replace(/[^\w-]/g, "-");
+}
+
+function listNameFault(name: string): string | undefined {
+  if (!/\S/.test(name)) return "is blank";
+  if (name.startsWith(".")) return "starts with a dot";
+  if (/[/\\]/.test(name)) return "holds a slash";
+  if (/[\p{Cc}\p{Cs}]/u.test(name)) return "holds a control character";
+  return Buffer.byteLength(name) > 200 ? "is longer than 200 bytes" : undefined;
+}
+
+function assertListName(name: string): void {
+  const fault = listNameFault(name);
+  if (!fault) return;
+  const shown = JSON.stringify(name.slice(0, 60));
+  throw new TaskError(
+    "invalid_input",
+    `The list name ${shown} ${fault}. Use a plain name, such as my-project.`,
+  );
+}
+
+function defaultAgent(env: Variables, oneShot: boolean): string {
+  if (env.CLAUDE_CODE_SESSION_ID)
+    return `claude-${shortHash(env.CLAUDE_CODE_SESSION_ID).slice(0, 6)}`;
+  return oneShot ? env.USER || env.LOGNAME || systemUser() : generateAgentName();
+}
+
+/** A name unique to one connection, such as `agent-k3x9q2`. */
+export function generateAgentName(prefix = "agent"): string {
+  return `${prefix}-${Math.random().toString(36).slice(2, 8)}`;
+}
+
+function systemUser(): string {
+  try {
+    return userInfo().username;
+  } catch {
+    // A container's user may have no entry in the password file.
+    return "user";
+  }
+}

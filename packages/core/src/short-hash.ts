@@ -1,0 +1,9 @@
+/** A stable name for any text, 13 characters of `0-9a-z`. FNV-1a, as node:crypto is slow to load. */
+export function shortHash(text: string): string {
+  let hash = 0xcbf29ce484222325n;
+  for (const byte of Buffer.from(text)) {
+    hash = BigInt.asUintN(64, (hash ^ BigInt(byte)) * 0x100000001b3n);
+  }
+  // The low digits first, since they vary most and callers keep only the start.
+  return [...hash.toString(36).padStart(13, "0")].reverse().join("");
+}

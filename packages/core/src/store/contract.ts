@@ -1,0 +1,116 @@
+import type { HistoryEntry } from "../model/history.js";
+import type { TaskId } from "../model/ids.js";
+import type { Message } from "../model/message.js";
+import type { Entry, StoredTask } from "../model/task.js";
+import type { TaskIndex } from "./task-index.js";
+
+/**
+ * Where one list is kept. A store supplies reading, atomic change and notification; every rule
+ * stays in the list. `@tasks/core/testing` checks a store against this contract.
+ */
+export interface TaskStore {
+  /** Runs `look` on a state in which no commit is half made. It may be run more than once. */
+  read<Value>(look: (reader: StoreReader) => Promise<Value>): Promise<Value>;
+
+  /**
+   * Runs `decide` and makes its commit durable, whole or not at all. No task in the commit may have
+   * changed since `decide` read it: a store locks what is read, or runs `decide` again.
+   * Exclusive changes run one after another. Only they add, remove or write several tasks.
+   */
+  change<Value>(
+    decide: (reader: StoreReader) => Promise<Decision<Value>>,
+    options: { exclusive: boolean },
+  ): Promise<Value>;
+
+  /** Calls the listener soon after any change by any process. It keeps no process alive. */
+  subscribe(listener: () => void): () => void;
+
+  /** The newest `limit` entries, oldest first, and how many there are in all. */
+  history(query: { taskId?: TaskId; limit?: number }): Promise<HistoryPage>;
+
+  /** Names this process in claims. `isGone` holds for the name once the process has ended. */
+  holder(): Promise<string>;
+
+  /** Records that an agent's name lives only as long as this process. */
+  bindName(agent: string): Promise<void>;
+
+  /** Leaves messages for their recipients. One replaces an unread one of its type and task. */
+  send(messages: Message[]): Promise<void>;
+
+  /** Removes and returns an agent's messages, oldest first. Each goes to one caller. */
+  takeMessages(agent: string): Promise<Message[]>;
+
+  /** Finds faults in the store's own structures, and mends them if asked. */
+  inspect?(options: { fix: boolean }): Promise<Problem[]>;
+
+  close(): Promise<void>;
+}
+
+export interface StoreReader {
+  /** The store's clock, in milliseconds. Valid once any of the methods below has resolved. */
+  readonly now: number;
+
+  /** Those of the tasks that exist, working or archived, as they are at this moment. */
+  get(ids: readonly TaskId[]): Promise<Entry[]>;
+
+  /** The whole working list, and the archived tasks that it names. */
+  index(): Promise<TaskIndex>;
+
+  archived(): Promise<Entry[]>;
+
+  /**
+   * The task that `agent` should claim next: its own first, then ready or abandoned ones, each by
+   * priority and id. The list checks the answer, and asks again with a wrong one in `except`.
+   */
+  candidate(query: CandidateQuery): Promise<TaskId | undefined>;
+
+  /** The unfinished working tasks that an agent owns. */
+  ownedBy(agent: string): Promise<TaskId[]>;
+
+  /** The highest id ever given, and the number of working tasks. */
+  extent(): Promise<{ highestId: number; size: number }>;
+
+  /** The holder that a name was bound to, if any. */
+  holderOf(agent: string): Promise<string | undefined>;
+
+  /** Whether a holder, named in a task that this reader returned, is known to have ended. */
+  isGone(holder: string): boolean;
+}
+
+export interface CandidateQuery {
+  agent: string;
+  label?: string;
+  except: ReadonlySet<TaskId>;
+}
+
+export interface Decision<Value> {
+  /** Absent when nothing changes. */
+  commit?: Commit;
+  value: Value;
+}
+
+export interface Commit {
+  /** New and changed tasks, each whole. `archived` says where it belongs. */
+  writes: StoredTask[];
+  deletions: TaskId[];
+  /** Deleted tasks whose text must also leave the history (`withoutContent`) and the mailboxes. */
+  purges: TaskId[];
+  history: HistoryEntry[];
+  /** No id up to this one, nor any id in the commit, may be given again. */
+  highestId?: number;
+}
+
+export interface HistoryPage {
+  entries: HistoryEntry[];
+  total: number;
+}
+
+/** Something that `doctor` found. */
+export interface Problem {
+  kind: "unreadable" | "one_sided_edge" | "dangling_edge" | "cycle" | "leftover";
+  message: string;
+  taskId?: TaskId;
+  /** It has one right answer, which `fix` applies. */
+  fixable: boolean;
+  fixed: boolean;
+}

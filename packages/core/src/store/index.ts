@@ -1,0 +1,14 @@
+// What the author of a store needs: `@tasks/core/store`.
+export { type HistoryEntry, withoutContent } from "../model/history.js";
+export type { Message } from "../model/message.js";
+export { type Entry, isInternal, isReadable, type StoredTask } from "../model/task.js";
+export type {
+  CandidateQuery,
+  Commit,
+  Decision,
+  HistoryPage,
+  Problem,
+  StoreReader,
+  TaskStore,
+} from "./contract.js";
+export { TaskIndex } from "./task-index.js";

@@ -1,0 +1,261 @@
+import { type LiveList, LiveView } from "./live/live-list.js";
+import * as field from "./model/fields.js";
+import type { TaskId, TaskRef } from "./model/ids.js";
+import * as input from "./model/inputs.js";
+import { assertListFits } from "./model/limits.js";
+import type { Message } from "./model/message.js";
+import type { Task, TaskWithContext } from "./model/task.js";
+import { archiveCompleted, resetList, restoreTask } from "./operations/archiving.js";
+import { type Backup, dumpList, loadBackup, parseBackup } from "./operations/backup.js";
+import { claimTask } from "./operations/claiming.js";
+import { createTasks } from "./operations/creation.js";
+import { type Deletion, deleteTask } from "./operations/deletion.js";
+import { examineList } from "./operations/doctor.js";
+import type { Draft } from "./operations/draft.js";
+import {
+  holdsTask,
+  linkRun,
+  type RunLink,
+  releaseAgent,
+  releaseTask,
+  renewClaims,
+} from "./operations/holding.js";
+import { byImportId, everyTask, type ImportReport, importTasks } from "./operations/importing.js";
+import {
+  type Counts,
+  countTasks,
+  getTask,
+  listTasks,
+  type TaskPage,
+} from "./operations/listing.js";
+import { type Identity, Session } from "./operations/session.js";
+import { type Update, updateTask } from "./operations/updating.js";
+import { claimWhenReady } from "./operations/waiting-claim.js";
+import type { Settings } from "./settings/settings.js";
+import type { HistoryPage, Problem, TaskStore } from "./store/contract.js";
+
+const liveViews = new WeakMap<TaskStore, LiveView>();
+
+/** One agent's handle on a list. Each call takes effect whole or not at all. */
+export class TaskList {
+  /** Where the list is, and the name that this handle goes by. */
+  readonly settings: Settings;
+  readonly #session: Session;
+  readonly #autoReset: boolean;
+  readonly #release: () => unknown;
+  #live?: LiveList;
+
+  /** Use `openTaskList`. */
+  constructor(session: Session, settings: Settings, autoReset: boolean, release: () => unknown) {
+    this.#session = session;
+    this.settings = settings;
+    this.#autoReset = autoReset;
+    this.#release = release;
+  }
+
+  get agent(): string {
+    return this.settings.agent;
+  }
+
+  /** Another agent's handle on the same list. It lasts until it, or this one, is closed. */
+  as(
+    agent: string,
+    options: Omit<Identity, "agent"> & { onWarning?: (message: string) => void } = {},
+  ): TaskList {
+    const { store, hooks, warn } = this.#session;
+    const {
+      onWarning = warn,
+      oneShot = this.settings.oneShot,
+      generatedName = false,
+      leaseMs,
+    } = options;
+    const chosen = { agent: field.parse(field.name, agent, "agent"), oneShot, generatedName };
+    const session = new Session(store, hooks, { ...chosen, leaseMs }, onWarning);
+    const release = this.#session.untilClosed(() => session.close());
+    return new TaskList(session, { ...this.settings, ...chosen }, this.#autoReset, release);
+  }
+
+  async create(task: input.NewTask): Promise<Task> {
+    const [created] = await createTasks(this.#session, [field.parse(input.newTask, task, "task")]);
+    return created as Task;
+  }
+
+  /** Creates a whole graph. Tasks name each other by `key`, and come back in the order given. */
+  async plan(tasks: input.PlannedTask[]): Promise<Task[]> {
+    if (Array.isArray(tasks)) assertListFits(tasks.length);
+    return createTasks(this.#session, field.parse(input.plan, tasks, "tasks"));
+  }
+
+  /** A task, working or archived, or undefined when there is none. */
+  async get(id: TaskRef): Promise<TaskWithContext | undefined> {
+    const { task, warnings } = await this.#session.read((draft) => getTask(draft, idOf(id)));
+    for (const warning of warnings) this.#session.warn(warning);
+    return task;
+  }
+
+  /** Everything that matches, by id, unless given a `limit`. */
+  async list(query: input.TaskQuery = {}): Promise<TaskPage> {
+    const checked = field.parse(input.taskQuery, query, "query");
+    const page = await this.#session.read((draft) => listTasks(draft, checked));
+    for (const warning of page.warnings) this.#session.warn(warning);
+    return page;
+  }
+
+  /** The tasks that anyone can start now, most urgent first. */
+  ready(query: Omit<input.TaskQuery, "ready"> = {}): Promise<TaskPage> {
+    return this.list({ ...query, ready: true });
+  }
+
+  counts(): Promise<Counts> {
+    return this.#session.read(countTasks);
+  }
+
+  async update(id: TaskRef, changes: input.TaskChanges): Promise<Update> {
+    const { status, ...rest } = field.parse(input.taskChanges, changes, "changes");
+    if (status === "deleted") return { ...(await this.delete(id)), changed: ["deleted"] };
+    return updateTask(this.#session, idOf(id), { ...rest, status });
+  }
+
+  /** Takes the task named or, with none, the next. Undefined when nothing is ready. */
+  async claim(what: TaskRef | input.ClaimOptions = {}): Promise<TaskWithContext | undefined> {
+    const options = field.parse(
+      input.claimOptions,
+      typeof what === "object" ? what : { id: what },
+      "options",
+    );
+    return (options.wait ? claimWhenReady : claimTask)(this.#session, options);
+  }
+
+  complete(
+    id: TaskRef,
+    options: Pick<input.TaskChanges, "result" | "note" | "force"> = {},
+  ): Promise<Update> {
+    return this.update(id, { ...options, status: "completed" });
+  }
+
+  async note(id: TaskRef, text: string): Promise<Task> {
+    return (await this.update(id, { note: field.parse(field.filledText, text, "note") })).task;
+  }
+
+  /** Returns a task to pending and unowned. */
+  async release(id: TaskRef): Promise<Task> {
+    return releaseTask(this.#session, idOf(id));
+  }
+
+  /** Releases every unfinished task of an agent, by default this one. */
+  async releaseAll(owner: string = this.agent): Promise<Task[]> {
+    return releaseAgent(this.#session, field.parse(field.name, owner, "owner"));
+  }
+
+  /** Whether the task is still in progress under a claim made through this handle. */
+  async holds(id: TaskRef): Promise<boolean> {
+    return holdsTask(this.#session, idOf(id));
+  }
+
+  /** Starts this handle's leases anew. It does nothing unless the handle has a `leaseMs`. */
+  renew(): Promise<void> {
+    return renewClaims(this.#session);
+  }
+
+  /** Records a run as an attempt at a task that this handle has claimed. */
+  async linkRun(id: TaskRef, link: RunLink): Promise<void> {
+    return linkRun(this.#session, idOf(id), link);
+  }
+
+  /** Removes a task and every reference to it. Its content stays in the history unless purged. */
+  async delete(id: TaskRef, { purge = false }: { purge?: boolean } = {}): Promise<Deletion> {
+    const taskId = idOf(id);
+    return this.#session.change("list", (draft) => deleteTask(draft, taskId, purge));
+  }
+
+  /** Moves the completed tasks to the archive, and returns their ids. */
+  archive(): Promise<TaskId[]> {
+    return this.#session.change("list", archiveCompleted);
+  }
+
+  /** Moves every task to the archive, and returns their ids. */
+  reset(): Promise<TaskId[]> {
+    return this.#session.change("list", (draft) => resetList(draft, false));
+  }
+
+  async restore(id: TaskRef): Promise<Task> {
+    const taskId = idOf(id);
+    return this.#session.change("list", (draft) => restoreTask(draft, taskId));
+  }
+
+  /** When, who and what, oldest first. */
+  async history(query: input.HistoryQuery = {}): Promise<HistoryPage> {
+    this.#session.assertOpen();
+    return this.#session.store.history(field.parse(input.historyQuery, query, "query"));
+  }
+
+  /** Takes this agent's unread messages. Each is given once. */
+  async inbox(): Promise<Message[]> {
+    this.#session.assertOpen();
+    return this.#session.store.takeMessages(this.agent);
+  }
+
+  /** Adds tasks from another tool as they are, past hooks. It reports the edges it has to drop. */
+  async import(
+    tasks: input.ImportedTask[],
+    { dryRun = false }: { dryRun?: boolean } = {},
+  ): Promise<ImportReport> {
+    const items = field.parse(input.importedTasks, tasks, "tasks");
+    return this.#changeUnless(dryRun, async (draft) =>
+      importTasks(draft, items, byImportId(await everyTask(draft))),
+    );
+  }
+
+  /** Everything in the list: tasks, archive and history. */
+  dump(): Promise<Backup> {
+    return dumpList(this.#session);
+  }
+
+  /** Takes a dump back in. Tasks that are already here are skipped. */
+  async load(backup: Backup, { dryRun = false }: { dryRun?: boolean } = {}): Promise<ImportReport> {
+    const checked = parseBackup(backup);
+    return this.#changeUnless(dryRun, (draft) => loadBackup(draft, checked));
+  }
+
+  /** Finds damage. With `fix`, it mends what has one right answer. */
+  doctor({ fix = false }: { fix?: boolean } = {}): Promise<Problem[]> {
+    return examineList(this.#session, fix);
+  }
+
+  /** Calls the listener soon after any change, by any process. It keeps no process alive. */
+  subscribe(listener: () => void): () => void {
+    return this.#session.untilClosed(
+      this.#session.store.subscribe(() => this.#session.tell(listener)),
+    );
+  }
+
+  /** The whole list as snapshots. All handles on a list share the one view behind it. */
+  live(): LiveList {
+    const { store, hooks, identity, warn } = this.#session;
+    const view =
+      liveViews.get(store) ??
+      new LiveView(new Session(store, hooks, { agent: identity.agent }, warn));
+    liveViews.set(store, view);
+    view.autoReset ||= this.#autoReset;
+    this.#live ??= {
+      getSnapshot: view.getSnapshot,
+      subscribe: (listener) => this.#session.untilClosed(view.subscribe(listener)),
+    };
+    return this.#live;
+  }
+
+  /** Ends waits and subscriptions. Claims last until the process ends or they are released. */
+  async close(): Promise<void> {
+    if (this.#session.isClosed) return;
+    this.#session.close();
+    await this.#release();
+  }
+
+  #changeUnless<Value>(dryRun: boolean, work: (draft: Draft) => Promise<Value>): Promise<Value> {
+    return dryRun ? this.#session.read(work) : this.#session.change("list", work);
+  }
+}
+
+function idOf(reference: TaskRef): TaskId {
+  return field.parse(field.taskId, reference, "id");
+}

@@ -1,0 +1,3 @@
+import { library } from "../../tsup.library.ts";
+
+export default library({ index: "src/index.ts", "store/index": "src/store/index.ts" });
