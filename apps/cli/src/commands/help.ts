@@ -1,0 +1,8 @@
+import { defineCommand } from "../frame/command.js";
+import { helpOf } from "../frame/help.js";
+
+export default defineCommand({
+  arguments: { command: { optional: true, help: "The command to explain" } },
+  examples: ["tasks help claim"],
+  run: ({ command }) => helpOf(command),
+});

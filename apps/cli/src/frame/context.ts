@@ -1,0 +1,83 @@
+import {
+  type OpenOptions,
+  openTaskList,
+  resolveSettings,
+  type Settings,
+  type SettingsOptions,
+  type TaskList,
+} from "@tasks/core";
+import { onOutputClosed, warn } from "../terminal/output.js";
+import type { OptionValues, sharedOptions } from "./command.js";
+import { openStore } from "./store.js";
+
+const stopSignals = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+
+/** What a command needs of its surroundings. */
+export class Context {
+  readonly json: boolean;
+  /** `--dir`, `--list`, `--as` and `--database-url`, as core names them. */
+  readonly settingsOptions: SettingsOptions;
+  /** Whether the words held a `--`. */
+  readonly hasDoubleDash: boolean;
+  readonly #cleanUps: (() => unknown)[] = [];
+  #interruption?: AbortSignal;
+
+  constructor(shared: OptionValues<typeof sharedOptions>, hasDoubleDash: boolean) {
+    const { json = false, dir, list, as: agent, databaseUrl } = shared;
+    this.json = json;
+    this.settingsOptions = { dir, list, agent, databaseUrl };
+    this.hasDoubleDash = hasDoubleDash;
+  }
+
+  /** Where the list is, without opening it. */
+  get settings(): Settings {
+    return resolveSettings({ ...this.settingsOptions, oneShot: true });
+  }
+
+  /** Opens the list until the command ends. One that stays, such as a server, sets `oneShot: false`. */
+  async openList(options: OpenOptions = {}): Promise<TaskList> {
+    const list = await openTaskList({
+      ...this.settingsOptions,
+      oneShot: true,
+      store: openStore,
+      onWarning: warn,
+      ...options,
+    });
+    this.#cleanUps.push(() => list.close());
+    return list;
+  }
+
+  /**
+   * Aborts on Ctrl-C, SIGTERM, SIGHUP or a closed stdout, with the signal's name as the reason.
+   * From this call the process stays alive until the command ends. The same signal again kills it.
+   */
+  interruption(): AbortSignal {
+    if (this.#interruption) return this.#interruption;
+    const controller = new AbortController();
+    const abort = (signal: NodeJS.Signals): void => controller.abort(signal);
+    const keepAlive = setInterval(() => {}, 2 ** 30);
+    const listener = (signal: NodeJS.Signals): void => {
+      abort(signal);
+      // Left in place for this delivery: other listeners kill a process that seems to have none.
+      setImmediate(() => process.off(signal, listener));
+    };
+    for (const signal of stopSignals) process.on(signal, listener);
+    onOutputClosed(() => abort("SIGPIPE"));
+    this.#cleanUps.push(() => {
+      clearInterval(keepAlive);
+      for (const signal of stopSignals) process.off(signal, listener);
+    });
+    this.#interruption = controller.signal;
+    return controller.signal;
+  }
+
+  /** Resolves when `interruption()` aborts. */
+  async interrupted(): Promise<void> {
+    const signal = this.interruption();
+    if (!signal.aborted) await new Promise((resolve) => signal.addEventListener("abort", resolve));
+  }
+
+  async close(): Promise<void> {
+    for (const cleanUp of this.#cleanUps.splice(0).reverse()) await cleanUp();
+  }
+}

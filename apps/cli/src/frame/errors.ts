@@ -1,0 +1,39 @@
+import { distance } from "fastest-levenshtein";
+
+/** A refusal or failure that the command line itself finds. Exit code 1. */
+export class CommandError extends Error {
+  readonly code: string;
+
+  constructor(code: string, message: string) {
+    super(message);
+    this.code = code;
+  }
+}
+
+/** What was typed cannot be understood. Exit code 2. */
+export class UsageError extends CommandError {
+  constructor(message: string) {
+    super("wrong_usage", message);
+  }
+}
+
+export function quoted(text: string): string {
+  return JSON.stringify(text.length > 60 ? `${text.slice(0, 60)}…` : text);
+}
+
+/** ` Did you mean NAME?` for the nearest name, or nothing when none is near. */
+export function suggestion(typed: string, names: Iterable<string>): string {
+  const bare = (name: string): string => name.slice(0, 40).toLowerCase().replace(/[-_ ]/g, "");
+  const letters = (name: string): string => [...name].sort().join("");
+  const word = bare(typed);
+  const distanceTo = (name: string): number => {
+    if (name === word) return 0;
+    const isNear = letters(name) === letters(word) || (word.length > 2 && name.includes(word));
+    return isNear ? 0.5 : distance(word, name);
+  };
+  const [nearest] = [...names]
+    .map((name) => ({ name, steps: distanceTo(bare(name)) }))
+    .filter(({ steps }) => steps <= Math.ceil(word.length / 3))
+    .sort((a, b) => a.steps - b.steps);
+  return nearest ? ` Did you mean ${nearest.name}?` : "";
+}

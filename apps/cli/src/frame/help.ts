@@ -1,0 +1,105 @@
+import { type CommandEntry, commandGroups, commandTable } from "../command-table.js";
+import { table } from "../terminal/layout.js";
+import { style } from "../terminal/style.js";
+import {
+  type Argument,
+  type Command,
+  flagOf,
+  type Option,
+  type Outcome,
+  placeholderOf,
+  sharedOptions,
+} from "./command.js";
+import { quoted, suggestion, UsageError } from "./errors.js";
+
+/** What people who know other tools type. */
+const otherWords = new Map(
+  Object.entries({
+    add: ["create", "new"],
+    list: ["ls", "search", "find"],
+    show: ["get", "view", "info"],
+    update: ["edit", "set", "modify", "assign", "reopen"],
+    claim: ["start", "take", "next"],
+    done: ["complete", "finish", "close"],
+    note: ["comment"],
+    delete: ["rm", "remove"],
+    log: ["history"],
+    stop: ["kill", "cancel"],
+    "--version": ["version"],
+  }).flatMap(([name, words]) => words.map((word) => [word, name])),
+);
+
+export function findCommand(name: string): CommandEntry {
+  const entry = commandTable.get(name);
+  if (entry) return entry;
+  const meant = otherWords.get(name);
+  const hint = meant ? ` Did you mean ${meant}?` : suggestion(name, commandTable.keys());
+  throw new UsageError(`There is no command ${quoted(name)}.${hint}`);
+}
+
+/** The help of one command or, with no name, of the program. */
+export async function helpOf(name: string | undefined): Promise<Outcome> {
+  const lines = name === undefined ? programHelp() : await commandHelp(name);
+  return { json: { help: lines.join("\n") }, text: () => lines };
+}
+
+function programHelp(): string[] {
+  const width = Math.max(...[...commandTable.keys()].map((name) => name.length));
+  return [
+    "A task graph that agents and people share, and work that runs in the background.",
+    "",
+    `${style.bold("Usage:")} tasks COMMAND [OPTIONS]`,
+    ...Object.entries(commandGroups).flatMap(([title, commands]) =>
+      section(
+        title,
+        Object.entries(commands).map(([name, { summary }]) => [name.padEnd(width), summary]),
+      ),
+    ),
+    ...section("Options of every command", optionRows(sharedOptions)),
+    "",
+    'Start with: tasks add "Design the schema". For examples: tasks COMMAND --help',
+  ];
+}
+
+async function commandHelp(name: string): Promise<string[]> {
+  const { summary, load } = findCommand(name);
+  const command: Command = (await load()).default;
+  const positionals = Object.entries(command.arguments ?? {});
+  return [
+    `${summary}.`,
+    ...(command.details ? ["", command.details] : []),
+    "",
+    [style.bold("Usage:"), "tasks", name, ...positionals.map(usageOf), "[OPTIONS]"].join(" "),
+    ...section(
+      "Arguments",
+      positionals.map(([key, argument]) => [placeholderOf(key), explanationOf(argument)]),
+    ),
+    ...section("Options", optionRows(command.options ?? {})),
+    ...section("Options of every command", optionRows(sharedOptions)),
+    "",
+    style.bold("Examples"),
+    ...command.examples.map((example) => `  ${example}`),
+  ];
+}
+
+function usageOf([key, { optional, many }]: [string, Argument]): string {
+  const name = placeholderOf(key) + (many ? "…" : "");
+  return optional ? `[${name}]` : name;
+}
+
+function optionRows(options: Record<string, Option>): string[][] {
+  return Object.entries(options).map(([key, option]) => [
+    [option.short ? `-${option.short},` : "   ", flagOf(key), option.value ?? []].flat().join(" "),
+    explanationOf(option),
+  ]);
+}
+
+function explanationOf({ help, choices }: Argument | Option): string {
+  return choices ? `${help}: ${choices.join(", ")}` : help;
+}
+
+function section(title: string, rows: string[][]): string[] {
+  if (rows.length === 0) return [];
+  const lines = table(rows.map(([name = "", ...rest]) => [style.cyan(name), ...rest]));
+  return ["", style.bold(title), ...lines.map((line) => `  ${line}`)];
+}

@@ -1,0 +1,62 @@
+import { printable } from "@tasks/core";
+import { commandTable } from "../command-table.js";
+import { print, printError } from "../terminal/output.js";
+import { errorStyle } from "../terminal/style.js";
+import { readValues, type Token, tokenize } from "./arguments.js";
+import { type Command, exitCodes, type Outcome } from "./command.js";
+import { Context } from "./context.js";
+import { UsageError } from "./errors.js";
+import { findCommand, helpOf } from "./help.js";
+
+declare const VERSION: string;
+
+/** Runs one command line, prints its outcome and sets the exit code. */
+export async function main(words: string[]): Promise<void> {
+  let tokens = tokenize(words, {});
+  const has = (...names: string[]): boolean =>
+    tokens.some((token) => token.kind === "option" && names.includes(token.name));
+  const first = tokens.find((token) => token.kind === "positional");
+  const name = first?.value;
+  try {
+    const command = (await findCommand(name ?? "help").load()).default;
+    tokens = tokenize(first ? words.toSpliced(first.index, 1) : words, command);
+    if (!first && has("version", "v", "V")) {
+      report({ json: { version: VERSION }, text: () => VERSION }, has("json"));
+    } else if (has("help", "h")) report(await helpOf(name), has("json"));
+    else report(await run(command, tokens), has("json"));
+  } catch (error) {
+    reportFailure(error, has("json"), name);
+  }
+}
+
+async function run(command: Command, tokens: Token[]): Promise<Outcome | undefined> {
+  const values = readValues(tokens, command);
+  const hasDoubleDash = tokens.some(({ kind }) => kind === "option-terminator");
+  const context = new Context(values, hasDoubleDash);
+  try {
+    return await command.run(values as never, context);
+  } finally {
+    await context.close();
+  }
+}
+
+function report(outcome: Outcome | undefined, asJson: boolean): void {
+  if (!outcome) return;
+  if (!asJson) print(outcome.text?.() ?? []);
+  else if (outcome.json !== undefined) print(JSON.stringify(outcome.json));
+  process.exitCode = outcome.exitCode ?? exitCodes.done;
+}
+
+function reportFailure(error: unknown, asJson: boolean, name = ""): void {
+  const { code, message = String(error), stack } = Object(error) as NodeJS.ErrnoException;
+  const isUsage = error instanceof UsageError;
+  process.exitCode = isUsage ? exitCodes.wrongUsage : exitCodes.failed;
+  if (process.env.TASKS_DEBUG && stack) printError(stack);
+  if (asJson) {
+    print(JSON.stringify({ error: { code: typeof code === "string" ? code : "failed", message } }));
+    return;
+  }
+  printError(`${errorStyle.red("error:")} ${printable(message)}`);
+  const command = commandTable.has(name) ? `tasks ${name}` : "tasks";
+  if (isUsage) printError(errorStyle.dim(`See: ${command} --help`));
+}

@@ -1,0 +1,79 @@
+import { type TaskId, toTaskId } from "@tasks/core";
+import type { Parser } from "./command.js";
+import { quoted, suggestion, UsageError } from "./errors.js";
+
+function quantity(units: Record<string, number>, examples: string): Parser<number> {
+  const part = /(\d+(?:\.\d+)?|\.\d+) ?([a-z]*) ?/gy;
+  return (text, name) => {
+    const written = text.trim().toLowerCase();
+    const parts = [...written.matchAll(part)];
+    const total = parts.reduce(
+      (sum, [, amount, unit = ""]) =>
+        sum + Number(amount) * (unit === "" && parts.length > 1 ? NaN : (units[unit] ?? NaN)),
+      0,
+    );
+    const isWhole = written !== "" && parts.map(([all]) => all).join("") === written;
+    if (isWhole && Number.isSafeInteger(Math.ceil(total))) return Math.round(total);
+    throw new UsageError(`${name} takes ${examples}, not ${quoted(text)}.`);
+  };
+}
+
+/** Milliseconds. A bare number is seconds, as for `sleep` and `timeout`. */
+export const duration = quantity(
+  { ms: 1, "": 1000, s: 1000, sec: 1000, m: 60_000, min: 60_000, h: 3_600_000, d: 86_400_000 },
+  "a duration such as 500ms, 30s, 10m or 1h30m",
+);
+
+/** Bytes, where 1kb is 1,024. */
+export const size = quantity(
+  Object.fromEntries(
+    ["", "k", "m", "g", "t"].flatMap((prefix, power) =>
+      ["", "b", "ib"].map((suffix) => [prefix + suffix, 1024 ** power]),
+    ),
+  ),
+  "a size such as 500kb, 5mb or 1gb",
+);
+
+export function wholeNumber(least = 0, most = Number.MAX_SAFE_INTEGER): Parser<number> {
+  return (text, name) => {
+    const value = /^\s*\d+\s*$/.test(text) ? Number(text) : NaN;
+    if (value >= least && value <= most) return value;
+    const range = most === Number.MAX_SAFE_INTEGER ? `${least} up` : `${least} to ${most}`;
+    throw new UsageError(`${name} takes a whole number from ${range}, not ${quoted(text)}.`);
+  };
+}
+
+export function taskId(text: string, name: string): TaskId {
+  const id = toTaskId(text);
+  if (id !== undefined) return id;
+  const hint = /^[a-z][0-9a-z]{8}$/.test(text) ? ` If that is a run: tasks output ${text}` : "";
+  throw new UsageError(`${name} takes a task id such as 3, not ${quoted(text)}.${hint}`);
+}
+
+/** `1,2,#3`. An empty string is no ids, so that a script can pass what it has. */
+export function taskIds(text: string, name: string): TaskId[] {
+  return (text.match(/[^,\s]+/g) ?? []).map((each) => taskId(each, name));
+}
+
+export function json(text: string, name: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    throw new UsageError(
+      `${name} takes JSON, such as '{"area":"api"}'. ${(error as Error).message}`,
+    );
+  }
+}
+
+/** The choice that was typed, in any case and with `-` for `_`. */
+export function choose<Choice extends string>(
+  choices: readonly Choice[],
+  text: string,
+  name: string,
+): Choice {
+  const plain = (word: string): string => word.toLowerCase().replaceAll("-", "_");
+  const choice = choices.find((each) => plain(each) === plain(text));
+  if (choice !== undefined) return choice;
+  const refusal = `${name} takes one of ${choices.join(", ")}, not ${quoted(text)}.`;
+  throw new UsageError(refusal + suggestion(text, choices));
+}

@@ -1,0 +1,50 @@
+import measure from "fast-string-truncated-width";
+
+const gap = "  ";
+const plainAscii = /^[ -~]*$/;
+
+/** The columns that a line takes in a terminal: none for a colour, two for CJK and emoji. */
+export function widthOf(text: string): number {
+  return plainAscii.test(text) ? text.length : measure(text).width;
+}
+
+/** Cuts a line to a width, ending it with `…`. */
+export function truncate(text: string, width: number): string {
+  if (width === Infinity || widthOf(text) <= width) return text;
+  if (width < 1) return "";
+  const kept = text.slice(0, measure(text, { limit: width, ellipsis: "…" }).index);
+  return `${kept}…${kept.includes("\x1b") ? "\x1b[0m" : ""}`;
+}
+
+export interface TableOptions {
+  /** No line is wider than this. Pass `terminalWidth()`. */
+  width?: number;
+  /** The column that is cut first when space is short. Default: the last. */
+  flexible?: number;
+  alignRight?: number[];
+}
+
+/** Aligns cells, which may be coloured, in columns. A column with nothing in it takes no space. */
+export function table(rows: string[][], options: TableOptions = {}): string[] {
+  const widths: number[] = [];
+  for (const row of rows) {
+    for (const [at, cell] of row.entries()) widths[at] = Math.max(widths[at] ?? 0, widthOf(cell));
+  }
+  const { width = Infinity, flexible = widths.length - 1, alignRight = [] } = options;
+  const total = widths.reduce((sum, each) => sum + (each && each + gap.length), -gap.length);
+  const natural = widths[flexible] ?? 0;
+  // The flexible column keeps two fifths of the line; past that, the line's end is cut.
+  const least = Math.min(natural, Math.floor(width * 0.4));
+  if (total > width) widths[flexible] = Math.max(least, natural - (total - width));
+
+  return rows.map((row) => {
+    const cells = row.flatMap((cell, at) => {
+      const room = widths[at] ?? 0;
+      if (room === 0) return [];
+      const text = at === flexible ? truncate(cell, room) : cell;
+      const padding = " ".repeat(Math.max(0, room - widthOf(text)));
+      return alignRight.includes(at) ? padding + text : text + padding;
+    });
+    return truncate(cells.join(gap).trimEnd(), width);
+  });
+}

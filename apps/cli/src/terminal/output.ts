@@ -1,0 +1,59 @@
+import { fstatSync, writeSync } from "node:fs";
+import { printable } from "@tasks/core";
+import { errorStyle } from "./style.js";
+
+const closedListeners: (() => void)[] = [];
+const warned = new Set<string>();
+
+// Not process.stdout: setting it up takes milliseconds, and it drops what is queued at an exit.
+function writeAll(descriptor: 1 | 2, data: string | Uint8Array): void {
+  const bytes = typeof data === "string" ? Buffer.from(data) : data;
+  for (let written = 0; written < bytes.length; ) {
+    try {
+      written += writeSync(descriptor, bytes, written);
+    } catch (error) {
+      const { code } = error as NodeJS.ErrnoException;
+      if (code === "EAGAIN") Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
+      else if (descriptor === 2) return;
+      else if (isReaderGone(code)) return void closedListeners.splice(0).map((tell) => tell());
+      else throw error;
+    }
+  }
+}
+
+function isReaderGone(code: string | undefined): boolean {
+  const isHungUp = code === "EIO" && fstatSync(1).isCharacterDevice();
+  return code === "EPIPE" || code === "ECONNRESET" || isHungUp;
+}
+
+function asText(lines: string | string[]): string {
+  return typeof lines === "string" || lines.length > 0 ? `${[lines].flat().join("\n")}\n` : "";
+}
+
+/** Writes to stdout, all of it before it returns. With no reader left, it does nothing. */
+export function write(data: string | Uint8Array): void {
+  writeAll(1, data);
+}
+
+export function writeError(text: string): void {
+  writeAll(2, text);
+}
+
+export function print(lines: string | string[]): void {
+  write(asText(lines));
+}
+
+export function printError(lines: string | string[]): void {
+  writeError(asText(lines));
+}
+
+/** Prints a warning on stderr, once however often it is given. */
+export function warn(message: string): void {
+  if (!warned.has(message)) printError(`${errorStyle.yellow("warning:")} ${printable(message)}`);
+  warned.add(message);
+}
+
+/** Calls the listener when a write finds that nothing reads stdout any more. */
+export function onOutputClosed(listener: () => void): void {
+  closedListeners.push(listener);
+}

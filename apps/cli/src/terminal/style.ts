@@ -1,0 +1,43 @@
+import { fstatSync } from "node:fs";
+
+const codes = {
+  bold: [1, 22],
+  dim: [2, 22],
+  red: [31, 39],
+  green: [32, 39],
+  yellow: [33, 39],
+  blue: [34, 39],
+  magenta: [35, 39],
+  cyan: [36, 39],
+} as const;
+
+export type Colour = keyof typeof codes;
+export type Style = Record<Colour, (text: string) => string>;
+
+/** Whether stdout, or stderr, is a terminal that understands escape sequences. */
+export function isTerminal(stream: "stdout" | "stderr" = "stdout"): boolean {
+  // Asking the stream sets it up, which a pipe or a file need not pay for.
+  const isDevice = fstatSync(stream === "stdout" ? 1 : 2).isCharacterDevice();
+  return isDevice && process.env.TERM !== "dumb" && process[stream].isTTY === true;
+}
+
+/** The columns of the terminal, or no limit when stdout is not one. */
+export function terminalWidth(): number {
+  return (isTerminal() && process.stdout.columns) || Infinity;
+}
+
+function styleOf(stream: "stdout" | "stderr"): Style {
+  let isOn: boolean | undefined;
+  const painters = Object.entries(codes).map(([name, [open, close]]) => [
+    name,
+    (text: string): string => {
+      isOn ??= !process.env.NO_COLOR && isTerminal(stream);
+      return isOn && text ? `\x1b[${open}m${text}\x1b[${close}m` : text;
+    },
+  ]);
+  return Object.fromEntries(painters);
+}
+
+/** Colours for stdout. They do nothing off a terminal or under `NO_COLOR`. */
+export const style = styleOf("stdout");
+export const errorStyle = styleOf("stderr");
