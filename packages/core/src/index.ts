@@ -26,6 +26,7 @@ export type { Message } from "./model/message.js";
 export {
   type Attempt,
   type Claim,
+  defaultPriority,
   type Metadata,
   type Note,
   type Stage,

@@ -1,0 +1,69 @@
+import type { Task } from "@tasks/core";
+import { oneLine } from "../text.js";
+import { stages } from "./stages.js";
+
+const chainColour = "#dc2626";
+
+/** `to` waits for `from`, which is its blocker or its subtask. */
+interface Edge {
+  from: string;
+  to: string;
+  isSubtask: boolean;
+  isOnChain: boolean;
+}
+
+export function* mermaidLines(tasks: readonly Task[], chain: Set<Task>): Generator<string> {
+  // Mermaid finds Markdown, HTML, icons and maths even inside quotes, so all punctuation is coded.
+  const quote = (text: string): string =>
+    text.replace(/[^\w .,\P{ASCII}-]|_/gu, (character) => `#${character.charCodeAt(0)};`);
+
+  yield "flowchart TD";
+  for (const task of tasks) {
+    yield `  t${task.id}["${labelOf(task, chain).map(quote).join("<br>")}"]:::${task.stage}`;
+  }
+  for (const { from, to, isSubtask, isOnChain } of edgesOf(tasks, chain)) {
+    const arrow = isOnChain ? "==>" : isSubtask ? "-.->" : "-->";
+    yield `  t${from} ${arrow}${isSubtask ? "|part of|" : ""} t${to}`;
+  }
+  for (const stage of new Set(tasks.map((task) => task.stage))) {
+    yield `  classDef ${stage} fill:${stages[stage].fill},stroke:#6b7280,color:#111827`;
+  }
+  for (const { id } of chain) yield `  style t${id} stroke:${chainColour},stroke-width:3px`;
+}
+
+export function* dotLines(tasks: readonly Task[], chain: Set<Task>): Generator<string> {
+  const quote = (text: string): string => text.replace(/[\\"]/g, "\\$&").replaceAll("&", "&amp;");
+  const onChain = `, color="${chainColour}", penwidth=2.5`;
+
+  yield "digraph tasks {";
+  yield '  graph [rankdir=LR]; edge [color="#6b7280"];';
+  yield '  node [shape=box, style="rounded,filled", color="#6b7280", fontname="Helvetica"];';
+  for (const task of tasks) {
+    const label = labelOf(task, chain).map(quote).join("\\n");
+    const looks = `fillcolor="${stages[task.stage].fill}"${chain.has(task) ? onChain : ""}`;
+    yield `  t${task.id} [label="${label}", ${looks}];`;
+  }
+  for (const { from, to, isSubtask, isOnChain } of edgesOf(tasks, chain)) {
+    yield `  t${from} -> t${to} [style=${isSubtask ? "dashed" : "solid"}${isOnChain ? onChain : ""}];`;
+  }
+  yield "}";
+}
+
+function labelOf(task: Task, chain: Set<Task>): string[] {
+  const owner = task.owner === undefined ? "" : ` · ${oneLine(task.owner, 30)}`;
+  const state = `${stages[task.stage].name}${owner}${chain.has(task) ? " ★" : ""}`;
+  return [`#${task.id} ${oneLine(task.subject, 60)}`, state];
+}
+
+function* edgesOf(tasks: readonly Task[], chain: Set<Task>): Generator<Edge> {
+  const drawn = new Set(tasks.map(({ id }) => id));
+  const steps = [...chain];
+  const previous = new Map(steps.map((task, step) => [task, steps[step - 1]?.id]));
+  for (const task of tasks) {
+    for (const [position, from] of [...task.blockedBy, ...task.subtasks].entries()) {
+      if (!drawn.has(from)) continue;
+      const isSubtask = position >= task.blockedBy.length;
+      yield { from, to: task.id, isSubtask, isOnChain: previous.get(task) === from };
+    }
+  }
+}

@@ -1,0 +1,161 @@
+import { ImportError } from "../import-error.js";
+import type { Fields } from "./fields.js";
+import { parseYaml, splitFrontMatter } from "./front-matter.js";
+import { Source, type SourceNote, type SourceTask } from "./source.js";
+import type { TextFile } from "./text-file.js";
+import { keyword, type Stage, stageOf, stateOf } from "./vocabulary.js";
+
+/** The folders of a backlog. Of two tasks with one id, references mean the one found first. */
+export const shelves = [
+  "tasks",
+  "completed",
+  "drafts",
+  "archive/tasks",
+  "archive/drafts",
+  "archive",
+];
+
+export interface BacklogFile extends TextFile {
+  shelf: string;
+}
+
+/** Whether a Markdown file is one task of a backlog, and not a plan with front matter. */
+export function isBacklogTask({ text }: TextFile): boolean {
+  const yaml = splitFrontMatter(text)?.yaml ?? "";
+  return [/^id:/m, /^title:/m, /^status:/m, /^created_date:/m].every((field) => field.test(yaml));
+}
+
+export function readBacklog(files: BacklogFile[], config?: TextFile): Source {
+  const source = new Source("backlog");
+  const statuses = config?.text.trim() ? parseYaml(config).texts("statuses").map(keyword) : [];
+  for (const file of files) {
+    const parts = splitFrontMatter(file.text);
+    if (parts) {
+      const fields = parseYaml({ name: file.name, text: parts.yaml }, parts.firstLine);
+      source.tasks.push(taskOf(fields, parts.body, file.shelf, statuses, source));
+    } else if (/^\s*---/.test(file.text)) {
+      throw new ImportError(`${file.name}:1`, "the front matter has no closing ---");
+    } else if (!/readme\.md$/i.test(file.name)) {
+      source.skip(`${file.name}, which has no front matter`);
+    }
+  }
+  resolveReferences(source);
+  return source;
+}
+
+function taskOf(
+  fields: Fields,
+  body: string,
+  shelf: string,
+  statuses: string[],
+  source: Source,
+): SourceTask {
+  const subject = fields.required("title");
+  const id = source.uniqueId(fields.text("id") ?? subject);
+  const warn = (message: string): void => source.warn(`${id}: ${message}.`);
+  const status = fields.text("status");
+  const state = shelved(stateOf(status, warn, stageIn(statuses, status, warn)), shelf);
+  const { description, summary, notes } = splitBody(body);
+
+  const [owner, ...otherAssignees] = fields.texts("assignee");
+  if (otherAssignees.length > 0) {
+    warn(`has several assignees, and ${owner} becomes its owner`);
+    fields.keep("assignee");
+  }
+  return {
+    id,
+    subject,
+    description,
+    ...state,
+    result: [state.result, summary].filter(Boolean).join("\n\n") || undefined,
+    owner: owner?.replace(/^@/, ""),
+    priority: fields.priority(warn),
+    labels: fields.texts("labels"),
+    notes,
+    blockedBy: fields.texts("dependencies").flatMap((ids) => ids.split(/\s*,\s*/)),
+    parent: fields.text("parent_task_id") ?? fields.text("parent"),
+    createdAt: fields.time("created_date", warn),
+    completedAt: state.status === "completed" ? fields.time("completed_date", warn) : undefined,
+    otherFields: fields.rest(),
+    locate: fields.locate,
+  };
+}
+
+/** A project's own statuses are the columns of its board, from not started to done. */
+function stageIn(
+  columns: string[],
+  status: string | undefined,
+  warn: (message: string) => void,
+): Stage | undefined {
+  if (status === undefined) return "pending";
+  const column = columns.indexOf(keyword(status));
+  const known = stageOf(status);
+  if (known || column < 0) return known;
+  const lastPending = columns.findLastIndex((other) => stageOf(other) === "pending");
+  const doneAt = columns.findIndex((other) => stageOf(other) === "completed");
+  const isDone = column >= (doneAt < 0 ? columns.length - 1 : doneAt);
+  const stage =
+    column <= Math.max(lastPending, 0) ? "pending" : isDone ? "completed" : "in_progress";
+  warn(`the status "${status}" is read as ${stage}, from its place in config.yml`);
+  return stage;
+}
+
+type State = ReturnType<typeof stateOf>;
+
+function shelved(state: State, shelf: string): State {
+  if (state.status === "completed" || shelf === "tasks") return state;
+  if (shelf === "drafts") return { status: "pending", hold: "Imported as a draft" };
+  if (shelf === "completed") return { status: "completed" };
+  return { status: "completed", result: "Cancelled (archived before it was done)" };
+}
+
+/** Takes the summary and the comments out of a task's text. The rest is its description. */
+function splitBody(body: string): { description: string; summary?: string; notes: SourceNote[] } {
+  let rest = body;
+  const takeSection = (title: string, marker: string): string | undefined => {
+    const section = new RegExp(
+      `(?:^## ${title}\\s*)?<!-- ${marker}:BEGIN -->([\\s\\S]*?)<!-- ${marker}:END -->\\s*`,
+      "m",
+    ).exec(rest);
+    if (section) rest = rest.replace(section[0], "");
+    return section?.[1]?.trim();
+  };
+  const summary = takeSection("Final Summary", "SECTION:FINAL_SUMMARY");
+  const notes = commentsOf(takeSection("Comments", "COMMENTS") ?? "");
+  const description = rest
+    .replace(/^<!-- [A-Z_:]+:(?:BEGIN|END) -->[ \t]*\n?/gm, "")
+    .replace(/^\s*## Description[ \t]*$/m, (heading, at) => (at === 0 ? "" : heading))
+    .trim();
+  return { description, summary, notes };
+}
+
+function commentsOf(section: string): SourceNote[] {
+  return section
+    .split(/(?<=^---\n)\n+(?=(?:author|created):)/m)
+    .map((comment) => {
+      const parts =
+        /^(?:author: @?(.*)\n)?(?:created: ([\d-]{10} \d\d:\d\d)\n)?---\n([\s\S]*)\n---\s*$/;
+      const [, author, created, text = comment] = parts.exec(comment) ?? [];
+      return { text: text.trim(), author, at: new Date(`${created}Z`).toJSON() ?? undefined };
+    })
+    .filter((note) => note.text !== "");
+}
+
+/** A reference may have another letter case, zero padding, or the prefix of an earlier day. */
+function resolveReferences(source: Source): void {
+  const numberOf = (id: string): string => id.replace(/^\D*/, "").replace(/\b0+(?=\d)/g, "");
+  const spellingOf = (id: string): string => (/^draft/i.test(id) ? "draft-" : "") + numberOf(id);
+  const ids = new Map<string, string>();
+  for (const { id } of source.tasks.toReversed()) ids.set(spellingOf(id), id);
+  for (const { id } of source.tasks.toReversed()) ids.set(id.toLowerCase(), id);
+
+  const resolve = (reference: string): string => {
+    const isTask = /\d/.test(reference) && !/^(doc|decision|m)-/i.test(reference);
+    const byNumber = isTask ? ids.get(spellingOf(reference)) : undefined;
+    return ids.get(reference.toLowerCase()) ?? byNumber ?? reference;
+  };
+  for (const task of source.tasks) {
+    task.blockedBy = task.blockedBy.map(resolve);
+    task.parent &&= resolve(task.parent);
+  }
+}

@@ -1,0 +1,134 @@
+import { Fields, type Located } from "./fields.js";
+import { Source, type SourceNote, type SourceTask, withSections } from "./source.js";
+import { keyword, stateOf } from "./vocabulary.js";
+
+/** These hold an issue back in beads, on conditions that a plain edge only approximates. */
+const conditionalTypes = ["conditionalblocks", "waitsfor"];
+
+export function readBeads(records: Located[]): Source {
+  const source = new Source("beads");
+  const issues = latestVersions(
+    records.map((record) => new Fields(record)),
+    source,
+  ).filter((issue) => isWork(issue, source));
+
+  for (const issue of issues) source.tasks.push(taskOf(issue, source));
+  const tasksById = new Map(source.tasks.map((task) => [task.id, task]));
+  for (const [index, task] of source.tasks.entries()) {
+    const issue = issues[index] as Fields;
+    addDependencies(issue, task, tasksById, source);
+    task.otherFields = issue.rest();
+  }
+  return source;
+}
+
+/** A merge can leave two lines for one issue. Two issues that only share an id are both kept. */
+function latestVersions(issues: Fields[], source: Source): Fields[] {
+  const updatedAt = (issue: Fields): number => Date.parse(`${issue.peek("updated_at")}`);
+  const latest = new Map<unknown, Fields>();
+  for (const issue of issues) {
+    const id = issue.peek("id");
+    const identity = id ? `${id} ${issue.peek("created_at") ?? issue.peek("title")}` : issue;
+    const earlier = latest.get(identity);
+    if (earlier) source.skip(`a duplicate of ${id}, and kept its latest version`);
+    if (!earlier || !(updatedAt(earlier) > updatedAt(issue))) latest.set(identity, issue);
+  }
+  return [...latest.values()];
+}
+
+function isWork(record: Fields, source: Source): boolean {
+  const type = record.text("_type") ?? "issue";
+  if (record.has("_schema") && !record.has("title")) return false;
+  if (keyword(type) !== "issue") source.skip(`the ${type} record at ${record.locate()}`);
+  else if (keyword(`${record.peek("status")}`) === "tombstone") {
+    source.skip(`the deleted issue ${record.text("id") ?? record.locate()}`);
+  } else return true;
+  return false;
+}
+
+function taskOf(issue: Fields, source: Source): SourceTask {
+  const subject = issue.required("title");
+  const id = source.uniqueId(issue.text("id") ?? subject);
+  const warn = (message: string): void => source.warn(`${id}: ${message}.`);
+  const state = stateOf(issue.text("status"), warn);
+
+  const deferredUntil = issue.time("defer_until", warn);
+  issue.keep("defer_until");
+  if (state.status === "pending" && deferredUntil && Date.parse(deferredUntil) > Date.now()) {
+    state.hold = `Deferred until ${deferredUntil}`;
+  }
+  // A reopened issue still has the reason and time of its closing.
+  const closing = state.status === "completed" && {
+    result: [state.result, issue.prose("close_reason")].filter(Boolean).join(": ") || undefined,
+    completedAt: issue.time("closed_at", warn),
+  };
+  return {
+    id,
+    subject,
+    description: withSections(issue.prose("description"), {
+      Design: issue.prose("design"),
+      "Acceptance criteria": issue.prose("acceptance_criteria"),
+    }),
+    ...state,
+    ...closing,
+    owner: issue.text("assignee"),
+    priority: issue.priority(warn),
+    labels: issue.texts("labels"),
+    notes: notesOf(issue, warn),
+    blockedBy: [],
+    createdAt: issue.time("created_at", warn),
+    startedAt: issue.time("started_at", warn),
+    locate: issue.locate,
+  };
+}
+
+function notesOf(issue: Fields, warn: (message: string) => void): SourceNote[] {
+  const comments = issue.items("comments").map((item) => {
+    if (typeof item.value === "string") return { text: item.value };
+    const comment = new Fields(item);
+    const text = comment.prose("text") ?? comment.prose("body") ?? comment.prose("content");
+    return { text, author: comment.text("author"), at: comment.time("created_at", warn) };
+  });
+  return [{ text: issue.prose("notes") }, ...comments].filter((note): note is SourceNote =>
+    Boolean(note.text),
+  );
+}
+
+function addDependencies(
+  issue: Fields,
+  own: SourceTask,
+  tasksById: Map<string, SourceTask>,
+  source: Source,
+): void {
+  for (const item of issue.items("dependencies")) {
+    const link = new Fields(
+      typeof item.value === "string" ? { ...item, value: { depends_on_id: item.value } } : item,
+    );
+    // `bd show --json` embeds the other issue, where the file names it.
+    const target = link.required("depends_on_id", "id");
+    const written = link.text("type") ?? link.text("dependency_type") ?? "blocks";
+    const type = keyword(written);
+    const holder = link.text("issue_id");
+    const task = holder === issue.text("id") ? own : (tasksById.get(holder ?? "") ?? own);
+
+    if (type === "blocks") task.blockedBy.push(target);
+    else if (type === "parentchild") addParent(task, target, tasksById, source);
+    else if (conditionalTypes.includes(type)) {
+      task.blockedBy.push(target);
+      source.warn(`${task.id}: its "${written}" link to ${target} is read as a plain blocker.`);
+    } else source.warn(`${task.id}: its "${written}" link to ${target} is only kept in metadata.`);
+    if (type !== "blocks" && task.parent !== target) issue.keep("dependencies");
+  }
+}
+
+function addParent(
+  task: SourceTask,
+  parent: string,
+  tasksById: Map<string, SourceTask>,
+  source: Source,
+): void {
+  const first = task.parent ?? parent;
+  task.parent = tasksById.has(first) ? first : parent;
+  if (first === parent) return;
+  source.warn(`${task.id}: has the parents ${first} and ${parent}, and keeps ${task.parent}.`);
+}

@@ -1,0 +1,56 @@
+import { ImportError } from "../import-error.js";
+import { isBacklogTask, readBacklog } from "./backlog.js";
+import { type BackupFile, isBackupHeader, readBackup } from "./backup.js";
+import { readBeads } from "./beads.js";
+import { Fields, isRecord, itemsOf, type Located } from "./fields.js";
+import { parseJsonValues } from "./json.js";
+import { readMarkdown } from "./markdown.js";
+import { readPlan } from "./plan.js";
+import type { Source } from "./source.js";
+import { readTaskMaster, tagsOf } from "./task-master.js";
+import type { TextFile } from "./text-file.js";
+
+/** A checklist can open with `[` too, but not with `[{` or `["`. */
+const opensAsJson = /^\s*(?:\/\/.*\s*)?(?:\{|\[\s*(?:[{"]|\]\s*$))/;
+const planFields = ["subject", "content", "key", "blockedBy"];
+const beadsFields = ["issue_type", "_type", "_schema", "created_at", "close_reason"];
+
+/** Reads a file in whichever format its content shows. */
+export function readFile(file: TextFile): Source | BackupFile {
+  if (file.text.trim() === "") throw new ImportError(file.name, "it is empty");
+  if (!opensAsJson.test(file.text)) {
+    return isBacklogTask(file) ? readBacklog([{ ...file, shelf: "tasks" }]) : readMarkdown(file);
+  }
+  const values = parseJsonValues(file);
+  const first = values[0] as Located;
+  if (isBackupHeader(first.value)) return readBackup(first, values.slice(1));
+  if (values.length === 1) return readDocument(first);
+  return anyHas(values, planFields) && !anyHas(values, beadsFields)
+    ? readPlan(values)
+    : readBeads(values);
+}
+
+function readDocument(document: Located): Source {
+  if (Array.isArray(document.value)) {
+    const items = itemsOf(document);
+    if (anyHas(items, beadsFields) && anyHas(items, ["title"])) return readBeads(items);
+    const value = { tasks: document.value };
+    return readDocument({ value, locate: (path) => document.locate(path.slice(1)) });
+  }
+  const fields = new Fields(document);
+  if (tagsOf(document.value).length > 0) return readTaskMaster(document);
+  if (fields.has("todos")) return readPlan(fields.items("todos"));
+  if (fields.has("tasks")) {
+    const items = fields.items("tasks");
+    const isTaskMaster = anyHas(items, ["title"]) && !anyHas(items, planFields);
+    return isTaskMaster ? readTaskMaster(document) : readPlan(items);
+  }
+  if (anyHas([document], ["title", "_type", "_schema"])) return readBeads([document]);
+  if (anyHas([document], planFields)) return readPlan([document]);
+  const cause = 'this JSON holds no tasks: expected "tasks", "todos", or a task on each line';
+  throw new ImportError(fields.locate(), cause);
+}
+
+function anyHas(records: Located[], names: string[]): boolean {
+  return records.some(({ value }) => isRecord(value) && names.some((name) => name in value));
+}

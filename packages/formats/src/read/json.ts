@@ -1,0 +1,49 @@
+import { parse, type ValueNode } from "@humanwhocodes/momoa";
+import { ImportError } from "../import-error.js";
+import type { Located, Path } from "./fields.js";
+import type { TextFile } from "./text-file.js";
+
+/** The values of a file that holds one JSON document, or one on each line. */
+export function parseJsonValues(file: TextFile): Located[] {
+  const [firstLine = "", rest] = /^\s*(.*)\s*(\S)?/.exec(file.text)?.slice(1) ?? [];
+  const looksComplete = /^\s*\{.*\}\s*$/s.test(firstLine);
+  const isLines = rest !== undefined && (looksComplete || /^\s*\{.*\n\s*\{"/.test(file.text));
+  if (!isLines) return [parseJson(file.text, (line) => `${file.name}:${line}`)];
+  return file.text
+    .split("\n")
+    .flatMap((line, index) =>
+      line.trim() === "" ? [] : parseJson(line, () => `${file.name}:${index + 1}`),
+    );
+}
+
+/** `JSON.parse` is far faster but names no lines, so the slower parser runs only for an error. */
+function parseJson(text: string, placeOf: (line: number) => string): Located {
+  try {
+    return { value: JSON.parse(text), locate: (path) => placeOf(lineAt(text, path)) };
+  } catch (error) {
+    const line = lineOfFault(text);
+    const cause = (error as Error).message.replace(/\s+/g, " ");
+    throw new ImportError(placeOf(line), `not valid JSON (${cause})`);
+  }
+}
+
+function lineOfFault(text: string): number {
+  try {
+    parse(text);
+  } catch (error) {
+    return (error as { line?: number }).line ?? 1;
+  }
+  return 1;
+}
+
+function lineAt(text: string, path: Path): number {
+  let node: ValueNode = parse(text).body;
+  for (const step of path) {
+    if (node.type === "Array") node = node.elements[Number(step)]?.value ?? node;
+    else if (node.type === "Object") {
+      const member = node.members.findLast(({ name }) => "value" in name && name.value === step);
+      node = member?.value ?? node;
+    }
+  }
+  return node.loc.start.line;
+}

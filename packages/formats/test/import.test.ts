@@ -1,0 +1,111 @@
+import { truncateSync } from "node:fs";
+import path from "node:path";
+import { Readable } from "node:stream";
+import { limits } from "@tasks/core";
+import { expect, test } from "vitest";
+import { importTasks } from "../src/index.js";
+import { emptyList, folderOf, imported, json, jsonl } from "./lists.js";
+
+const taskMaster = (...titles) =>
+  json({ tasks: titles.map((title, at) => ({ id: at + 1, title })) });
+const checklist = (...subjects) => subjects.map((subject) => `- [ ] ${subject}`).join("\n");
+const beads = (...titles) => jsonl(...titles.map((title, at) => ({ id: `bd-${at}`, title })));
+const writers = Object.entries({ taskMaster, checklist, beads });
+
+test.each(writers)(
+  "%s: a second import adds only what is new, archived or not",
+  async (_, write) => {
+    const { list } = await imported(write("A", "B", "C"));
+    await list.complete("1");
+    await list.archive();
+
+    const again = await importTasks(list, { text: write("A", "B", "C") });
+    const grown = await importTasks(list, { text: write("A", "B", "C", "D") });
+    expect([again, grown]).toMatchObject([
+      { created: 0, skipped: 3 },
+      { created: 1, skipped: 3 },
+    ]);
+  },
+);
+
+test.each(writers)("%s: another project's tasks are not taken for repeats", async (_, write) => {
+  const { list } = await imported(write("Set up", "B", "C"));
+  expect(await importTasks(list, { text: write("Set up", "Y", "Z") })).toMatchObject({
+    created: 3,
+  });
+});
+
+test("a task that was renamed at its source is not added again, and that is reported", async () => {
+  const { list } = await imported(taskMaster("A", "B", "C"));
+  expect(await importTasks(list, { text: taskMaster("A", "B", "Renamed") })).toMatchObject({
+    created: 0,
+    warnings: [expect.stringContaining("already here as #3")],
+  });
+});
+
+test("a new item can wait for one that an earlier import brought", async () => {
+  const { list } = await imported(checklist("A", "B"));
+  await importTasks(list, { text: checklist("New (after: B)", "A", "B") });
+  expect(await list.get("3")).toMatchObject({ subject: "New", blockedBy: ["2"] });
+});
+
+test("a dry run reports what a real one does, and changes nothing", async () => {
+  const list = await emptyList();
+  const input = { text: checklist("A (after: B)", "B (after: A)") };
+  const report = await importTasks(list, input, { dryRun: true });
+
+  expect((await list.list()).total).toBe(0);
+  expect(report).toMatchObject({ created: 2, warnings: [expect.stringContaining("cycle")] });
+  expect(await importTasks(list, input)).toEqual(report);
+});
+
+test("a stream is read whole, even when a chunk ends inside a character", async () => {
+  const bytes = Buffer.from("- [ ] 设计");
+  const stream = Readable.from([bytes.subarray(0, 7), bytes.subarray(7)]);
+  expect((await imported({ stream })).subjects).toEqual(["设计"]);
+});
+
+test.each([
+  ["a broken line", `${beads("A")}\n\n{"title": "B`, /input:3: not valid JSON/],
+  ["a broken first line", `{"id": "a", "ti\n${beads("A")}`, /input:1: not valid JSON/],
+  ["a broken document", '{\n"tasks": [\n{"title": "A"},\n]\n}', /input:4: not valid JSON/],
+  ["a missing title", `${beads("A")}\n{"id": "b"}`, /input:2: "title" is missing/],
+  [
+    "a wrong type",
+    json({ tasks: [{ title: "A" }, { title: ["B"] }] }),
+    /input:7: expected text in "title"/,
+  ],
+  ["a line that is no object", `${beads("A")}\n7`, /input:2: expected an object/],
+  ["a subject past the limit", checklist("A", "B".repeat(2001)), /input:2: subject is longer/],
+  [
+    "a merge conflict",
+    `${beads("A")}\n<<<<<<< HEAD\n=======\n>>>>>>> b`,
+    /input:2: a merge conflict/,
+  ],
+  ["an open code fence", "- [ ] A\n```\n- [ ] B", /input:2: this code block/],
+  ["other JSON", '{"name": "x"}', /input:1: this JSON holds no tasks/],
+  ["prose", "Dear reader", /found no tasks/],
+  ["nothing", " \n", /it is empty/],
+])("%s is refused with its place and cause, and nothing is added", async (_, text, message) => {
+  const list = await emptyList();
+  await expect(importTasks(list, { text })).rejects.toThrow(message);
+  expect((await list.list()).total).toBe(0);
+});
+
+test("a path that cannot be imported says why", async () => {
+  const folder = folderOf({
+    "latin.md": Buffer.from("- [ ] caf\xe9", "latin1"),
+    huge: "",
+    "empty/notes.txt": "",
+    "two/.beads/issues.jsonl": beads("A"),
+    "two/.taskmaster/tasks/tasks.json": taskMaster("A"),
+  });
+  truncateSync(path.join(folder, "huge"), limits.importBytes + 1);
+  const failure = (name) => expect(imported({ path: path.join(folder, name) })).rejects;
+
+  await failure("missing").toThrow("no such file");
+  await failure("latin.md").toThrow("not UTF-8");
+  await failure("huge").toMatchObject({ code: "limit_exceeded" });
+  await failure("empty").toThrow("found no tasks");
+  await failure("two").toThrow("several sources");
+});
