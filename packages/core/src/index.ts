@@ -40,7 +40,7 @@ export { type OpenOptions, openTaskList } from "./open.js";
 export type { Backup } from "./operations/backup.js";
 export type { Deletion } from "./operations/deletion.js";
 export type { RunLink } from "./operations/holding.js";
-export type { ImportReport } from "./operations/importing.js";
+export type { ImportOptions, ImportReport } from "./operations/importing.js";
 export type { Counts, TaskPage } from "./operations/listing.js";
 export type { Update } from "./operations/updating.js";
 export { claudeCodePathOf } from "./settings/claude-code-link.js";

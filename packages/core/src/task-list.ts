@@ -20,7 +20,13 @@ import {
   releaseTask,
   renewClaims,
 } from "./operations/holding.js";
-import { byImportId, everyTask, type ImportReport, importTasks } from "./operations/importing.js";
+import {
+  byImportId,
+  everyTask,
+  type ImportOptions,
+  type ImportReport,
+  importTasks,
+} from "./operations/importing.js";
 import {
   type Counts,
   countTasks,
@@ -196,12 +202,9 @@ export class TaskList {
   }
 
   /** Adds tasks from another tool as they are, past hooks. It reports the edges it has to drop. */
-  async import(
-    tasks: input.ImportedTask[],
-    { dryRun = false }: { dryRun?: boolean } = {},
-  ): Promise<ImportReport> {
+  async import(tasks: input.ImportedTask[], options: ImportOptions = {}): Promise<ImportReport> {
     const items = field.parse(input.importedTasks, tasks, "tasks");
-    return this.#changeUnless(dryRun, async (draft) =>
+    return this.#takeIn(options, async (draft) =>
       importTasks(draft, items, byImportId(await everyTask(draft))),
     );
   }
@@ -212,9 +215,9 @@ export class TaskList {
   }
 
   /** Takes a dump back in. Tasks that are already here are skipped. */
-  async load(backup: Backup, { dryRun = false }: { dryRun?: boolean } = {}): Promise<ImportReport> {
+  async load(backup: Backup, options: ImportOptions = {}): Promise<ImportReport> {
     const checked = parseBackup(backup);
-    return this.#changeUnless(dryRun, (draft) => loadBackup(draft, checked));
+    return this.#takeIn(options, (draft) => loadBackup(draft, checked));
   }
 
   /** Finds damage. With `fix`, it mends what has one right answer. */
@@ -251,8 +254,11 @@ export class TaskList {
     await this.#release();
   }
 
-  #changeUnless<Value>(dryRun: boolean, work: (draft: Draft) => Promise<Value>): Promise<Value> {
-    return dryRun ? this.#session.read(work) : this.#session.change("list", work);
+  #takeIn(
+    { dryRun, onProgress }: ImportOptions,
+    work: (draft: Draft) => Promise<ImportReport>,
+  ): Promise<ImportReport> {
+    return dryRun ? this.#session.read(work) : this.#session.change("list", work, onProgress);
   }
 }
 

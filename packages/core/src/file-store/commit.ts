@@ -1,8 +1,9 @@
 import { existsSync, renameSync } from "node:fs";
+import { TaskError } from "../errors.js";
 import type { TaskId } from "../model/ids.js";
-import { isReadable } from "../model/task.js";
-import type { Commit } from "../store/contract.js";
-import { makeFolder, removeFile, syncFolder } from "./disk.js";
+import { isReadable, type StoredTask } from "../model/task.js";
+import type { ChangeOptions, Commit } from "../store/contract.js";
+import { codeOf, makeFolder, removeFile, syncFolder } from "./disk.js";
 import { raiseHighWaterMark } from "./high-water-mark.js";
 import {
   appendHistory,
@@ -19,126 +20,127 @@ import { discardStaged, stage } from "./staging.js";
 import { encodeTask, entryOf, readTaskFile } from "./task-files.js";
 import { breathe } from "./turns.js";
 
-/** Makes a change durable. The locks cover every task in `changes`, and the list if there are several. */
-export async function writeCommit(
-  layout: Layout,
-  locks: Locks,
-  changes: TaskChange[],
-  commit: Commit,
-): Promise<void> {
-  try {
-    const [first] = changes;
-    const isOneFile = changes.length === 1 && first?.after && !isMove(first) && !commit.highestId;
-    await (isOneFile ? writeOne : writeSeveral)(layout, locks, changes, commit);
-  } catch (error) {
-    discardStaged(layout, locks.token);
-    throw error;
-  }
+/** Changes to be made, under locks that cover every task in them, and the list if there are several. */
+export interface Write extends Pick<ChangeOptions, "onProgress"> {
+  layout: Layout;
+  locks: Locks;
+  changes: TaskChange[];
+}
+
+/** Makes a change durable. */
+export function writeCommit(write: Write, commit: Commit): Promise<void> {
+  const [first, second] = write.changes;
+  const isOneFile = first?.after && !second && !isMove(first) && !commit.highestId;
+  return tidyingUp(write, isOneFile ? writeOne(write, commit) : writeSeveral(write, commit));
 }
 
 export function isMove({ before, after }: TaskChange): boolean {
   return after !== undefined && Boolean(before?.archived) !== Boolean(after.archived);
 }
 
-async function writeOne(
-  layout: Layout,
-  locks: Locks,
-  changes: TaskChange[],
-  commit: Commit,
-): Promise<void> {
-  const { id, before, after } = changes[0] as TaskChange;
-  const [staged] = await stage(layout, locks.token, [encoderOf(layout, changes)(id)]);
-  locks.assertHeld();
+async function tidyingUp({ layout, locks }: Write, writing: Promise<void>): Promise<void> {
+  try {
+    await writing;
+  } catch (error) {
+    discardStaged(layout, locks.token);
+    // A file that was staged and is gone was removed by whoever took the lock over.
+    if (codeOf(error) === "ENOENT") locks.assertHeld();
+    throw error;
+  }
+}
+
+async function writeOne(write: Write, commit: Commit): Promise<void> {
+  const { layout, locks } = write;
+  const { id, before, after } = write.changes[0] as TaskChange;
+  const { staged } = await stageChanges(write);
   if (!before) raiseHighWaterMark(layout, Number(id), false);
-  renameSync(staged as string, layout.task(id, after?.archived));
+  locks.assertHeld();
+  renameSync(staged.get(id) as string, layout.task(id, after?.archived));
   try {
     appendHistory(layout.history, historyLines(commit.history, [id]));
   } catch {
     // The change is made, and failing now would invite the caller to make it twice.
   }
-  syncFolder(after?.archived ? layout.archive : layout.folder);
+  flushCommit(after?.archived ? layout.archive : layout.folder);
 }
 
-async function writeSeveral(
-  layout: Layout,
-  locks: Locks,
-  changes: TaskChange[],
-  commit: Commit,
-): Promise<void> {
+async function writeSeveral(write: Write, commit: Commit): Promise<void> {
+  const { layout, locks, changes } = write;
+  const ids = changes.map(({ id }) => id);
   const intent = {
     patches: new Map(changes.map((change) => [change.id, patchOf(change)])),
     purges: commit.purges,
-    historyLines: historyLines(
-      commit.history,
-      changes.map(({ id }) => id),
-    ),
+    historyLines: historyLines(commit.history, ids),
     historyOffset: historySize(layout.history),
   };
-  const { staged, extra } = await stageChanges(layout, locks, changes, [
-    () => encodeIntent(intent),
-  ]);
+  const { staged, stagedIntent } = await stageChanges(write, () => encodeIntent(intent));
   locks.assertHeld();
   // First, so that Claude Code cannot give out these ids should we die with the intent unfinished.
-  const highest = changes.reduce(
-    (id, change) => Math.max(id, Number(change.id)),
-    commit.highestId ?? 0,
-  );
+  const highest = ids.reduce((most, id) => Math.max(most, Number(id)), commit.highestId ?? 0);
   const losesFile = changes.some((change) => !change.after || isMove(change));
   raiseHighWaterMark(layout, highest, losesFile || commit.highestId !== undefined);
-  renameSync(extra[0] as string, layout.intent);
-  syncFolder(layout.folder);
-  try {
-    await carryOut(layout, locks, changes, staged, intent);
-  } catch {
-    // The change is made: readers lay the intent over the files, and the next writer finishes it.
-    discardStaged(layout, locks.token);
-  }
+  renameSync(stagedIntent as string, layout.intent);
+  flushCommit(layout.folder);
+  // The change is made. Should this fail, readers lay the intent over the files, and the next
+  // writer finishes it.
+  await tidyingUp(write, carryOut(write, staged, intent)).catch(() => {});
 }
 
 /** Finishes another writer's intent, on the files as they now are. */
-export async function finishIntent(layout: Layout, locks: Locks, intent: Intent): Promise<void> {
+export function finishIntent(layout: Layout, locks: Locks, intent: Intent): Promise<void> {
   const changes = [...intent.patches.values()].flatMap((patch): TaskChange[] => {
     const { id } = patch;
-    const before = entryOf(layout, id, readTaskFile(layout, id));
-    const after = applyPatch(patch, before);
+    const found = entryOf(layout, id, readTaskFile(layout, id));
+    const after = applyPatch(patch, found);
     if (after && !isReadable(after)) return [];
-    // A move may have been cut off between writing the new file and removing the old.
-    const wasArchived = "from" in patch && patch.from.archived && !patch.to.archived;
-    const from = isReadable(before)
-      ? { ...before, archived: wasArchived || before.archived }
-      : undefined;
-    return [{ id, before: from, after }];
+    if (!isReadable(found)) return [{ id, after }];
+    // A restore may have been cut off between writing the new file and removing the archived one.
+    const isRestore = "from" in patch && patch.from.archived && !patch.to.archived;
+    return [{ id, before: isRestore ? { ...found, archived: true } : found, after }];
   });
   const appended = new Set<string>();
   scanHistory(layout.history, intent.historyOffset, (_, line) => appended.add(line.toString()));
   const missing = intent.historyLines.filter((line) => !appended.has(line));
   const lines = [...missing, ...historyLines([], [...intent.patches.keys()])];
+
+  const write = { layout, locks, changes };
+  const finishing = stageChanges(write).then(({ staged }) =>
+    carryOut(write, staged, { ...intent, historyLines: lines }),
+  );
+  return tidyingUp(write, finishing);
+}
+
+function flushCommit(folder: string): void {
   try {
-    const { staged } = await stageChanges(layout, locks, changes, []);
-    await carryOut(layout, locks, changes, staged, { ...intent, historyLines: lines });
-  } catch (error) {
-    discardStaged(layout, locks.token);
-    throw error;
+    syncFolder(folder);
+  } catch (cause) {
+    const message = `The change is written in ${folder}, but the disk failed to flush it (${codeOf(cause)}).`;
+    throw new TaskError("storage_failed", message, { cause });
   }
 }
 
 async function stageChanges(
-  layout: Layout,
-  locks: Locks,
-  changes: TaskChange[],
-  extraTexts: (() => string)[],
-): Promise<{ staged: Map<TaskId, string>; extra: string[] }> {
+  { layout, locks, changes, onProgress }: Write,
+  intentText?: () => string,
+): Promise<{ staged: Map<TaskId, string>; stagedIntent?: string }> {
+  const tasks = new Map(changes.map(({ id, after }) => [id, after]));
   if (changes.some(({ after }) => after?.archived)) makeFolder(layout.archive);
-  const ids = changes
-    .filter((change) => change.after && !isPlainArchiving(change))
-    .map(({ id }) => id);
-  const files = await stage(layout, locks.token, [
-    ...ids.map(encoderOf(layout, changes)),
-    ...extraTexts,
-  ]);
+  const hasArchive = existsSync(layout.archive);
+  const isArchived = (id: TaskId): boolean =>
+    tasks.has(id)
+      ? Boolean(tasks.get(id)?.archived)
+      : hasArchive && existsSync(layout.task(id, true)) && !existsSync(layout.task(id));
+
+  const written = changes.flatMap((change) =>
+    isPlainArchiving(change) ? [] : (change.after ?? []),
+  );
+  const texts = written.map((task: StoredTask) => (): string => encodeTask(task, isArchived));
+  const files = await stage(layout, locks.token, texts.concat(intentText ?? []), (done) =>
+    onProgress?.(Math.min(done, written.length), written.length),
+  );
   return {
-    staged: new Map(ids.map((id, at) => [id, files[at] as string])),
-    extra: files.slice(ids.length),
+    staged: new Map(written.map(({ id }, at) => [id, files[at] as string])),
+    stagedIntent: files[written.length],
   };
 }
 
@@ -149,20 +151,8 @@ function isPlainArchiving(change: TaskChange): boolean {
   return "to" in patch && Object.keys(patch.to).join() === "archived";
 }
 
-function encoderOf(layout: Layout, changes: TaskChange[]): (id: TaskId) => () => string {
-  const tasks = new Map(changes.map(({ id, after }) => [id, after]));
-  const hasArchive = existsSync(layout.archive);
-  const isArchived = (id: TaskId): boolean =>
-    tasks.has(id)
-      ? Boolean(tasks.get(id)?.archived)
-      : hasArchive && existsSync(layout.task(id, true)) && !existsSync(layout.task(id));
-  return (id) => () => encodeTask(tasks.get(id) as NonNullable<TaskChange["after"]>, isArchived);
-}
-
 async function carryOut(
-  layout: Layout,
-  locks: Locks,
-  changes: TaskChange[],
+  { layout, locks, changes }: Write,
   staged: Map<TaskId, string>,
   intent: Pick<Intent, "purges" | "historyLines">,
 ): Promise<void> {
@@ -170,14 +160,16 @@ async function carryOut(
     const { id, before, after } = change;
     await breathe(at);
     if (before) locks.assertHeld(id);
-    if (after) renameSync(staged.get(id) ?? layout.task(id), layout.task(id, after.archived));
-    else removeFile(layout.task(id, true));
-    if (!after || (before && isMove(change) && staged.has(id))) {
-      removeFile(layout.task(id, after && !after.archived));
+    if (!after) {
+      removeFile(layout.task(id, true));
+      removeFile(layout.task(id));
+      continue;
     }
+    renameSync(staged.get(id) ?? layout.task(id), layout.task(id, after.archived));
+    if (before && isMove(change) && staged.has(id)) removeFile(layout.task(id, before.archived));
   }
-  if (changes.some(({ before, after }) => !after || before?.archived || after.archived)) {
-    if (existsSync(layout.archive)) syncFolder(layout.archive);
+  if (changes.some(({ before, after }) => before?.archived || after?.archived)) {
+    syncFolder(layout.archive);
   }
   syncFolder(layout.folder);
   // Before the intent goes, so that a reader always finds the change in one or the other.

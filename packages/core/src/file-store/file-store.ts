@@ -1,7 +1,14 @@
 import { currentProcess } from "@tasks/process";
 import type { TaskId } from "../model/ids.js";
 import type { Message } from "../model/message.js";
-import type { Decision, HistoryPage, Problem, StoreReader, TaskStore } from "../store/contract.js";
+import type {
+  ChangeOptions,
+  Decision,
+  HistoryPage,
+  Problem,
+  StoreReader,
+  TaskStore,
+} from "../store/contract.js";
 import { bindName } from "./bound-names.js";
 import { ChangeFeed, type Detectors } from "./change-feed.js";
 import { asStorageError } from "./disk.js";
@@ -53,10 +60,10 @@ class FileStore implements TaskStore {
 
   async change<Value>(
     decide: (reader: StoreReader) => Promise<Decision<Value>>,
-    { exclusive }: { exclusive: boolean },
+    options: ChangeOptions,
   ): Promise<Value> {
     const { commit, value } = await this.#untilUnlocked((lockedByOthers) =>
-      tryChange(this.#folder, decide, { exclusive, lockedByOthers }),
+      tryChange(this.#folder, decide, options, lockedByOthers),
     );
     if (!commit) return value;
     this.#feed.committed();
@@ -95,7 +102,7 @@ class FileStore implements TaskStore {
   async inspect({ fix }: { fix: boolean }): Promise<Problem[]> {
     const changeNothing = async (): Promise<Decision<void>> => ({ value: undefined });
     const finishIntent = (): Promise<unknown> =>
-      tryChange(this.#folder, changeNothing, { exclusive: true, lockedByOthers: new Set() });
+      tryChange(this.#folder, changeNothing, { exclusive: true });
     const leftovers = await this.#onDisk((layout) => findLeftovers(layout, finishIntent));
     if (fix) for (const { mend } of leftovers) await this.#untilUnlocked(async () => mend?.());
     return leftovers.map((leftover) => asProblem(leftover, fix));

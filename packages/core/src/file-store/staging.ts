@@ -14,6 +14,7 @@ export async function stage(
   layout: Layout,
   token: string,
   texts: (() => string)[],
+  onProgress: (done: number) => void,
 ): Promise<string[]> {
   const files: string[] = [];
   for (let start = 0; start < texts.length; start += batchSize) {
@@ -27,6 +28,7 @@ export async function stage(
         writeFileSync(descriptor, text());
       }
       await flush(descriptors);
+      onProgress(files.length);
     } finally {
       for (const descriptor of descriptors) closeSync(descriptor);
     }

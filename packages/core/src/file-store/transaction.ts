@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import type { TaskId } from "../model/ids.js";
-import type { Decision, StoreReader } from "../store/contract.js";
+import type { ChangeOptions, Decision, StoreReader } from "../store/contract.js";
 import { finishIntent, writeCommit } from "./commit.js";
 import { FileReader } from "./file-reader.js";
 import type { Layout } from "./layout.js";
@@ -44,7 +44,8 @@ export async function readConsistently<Value>(
 export async function tryChange<Value>(
   folder: Folder,
   decide: Decide<Value>,
-  { exclusive, lockedByOthers }: { exclusive: boolean; lockedByOthers: ReadonlySet<TaskId> },
+  { exclusive, onProgress }: ChangeOptions,
+  lockedByOthers?: ReadonlySet<TaskId>,
 ): Promise<Decision<Value>> {
   const { layout, mirror } = folder;
   const look = async (reader: FileReader) => {
@@ -77,7 +78,7 @@ export async function tryChange<Value>(
       if (unfinished)
         throw new Busy(unfinished.id, "a change that another process has yet to finish");
       if (changes.every(({ id }) => reader.isCurrent(id))) {
-        await writeCommit(layout, locks, changes, decision.commit);
+        await writeCommit({ layout, locks, changes, onProgress }, decision.commit);
         for (const { id } of changes) mirror.invalidate(id);
         return decision;
       }

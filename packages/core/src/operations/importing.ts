@@ -8,6 +8,13 @@ import { linksOf, newTask, nextIds, quoted } from "./creation.js";
 import type { Draft } from "./draft.js";
 import { addLink, newCycles, removeLink } from "./links.js";
 
+export interface ImportOptions {
+  /** Report what would happen, and change nothing. */
+  dryRun?: boolean;
+  /** Called as the tasks are written, by a store that takes long over it. */
+  onProgress?: (done: number, total: number) => void;
+}
+
 export interface ImportReport {
   created: number;
   skipped: number;

@@ -3,7 +3,7 @@ import type { Hooks } from "../hooks/hooks.js";
 import type { TaskId } from "../model/ids.js";
 import type { Claim } from "../model/task.js";
 import type { Caller } from "../rules/claims.js";
-import type { TaskStore } from "../store/contract.js";
+import type { ChangeOptions, TaskStore } from "../store/contract.js";
 import { rollBack } from "./deletion.js";
 import { Draft, UnfinishedCreation } from "./draft.js";
 
@@ -49,13 +49,18 @@ export class Session {
     );
   }
 
-  async change<Value>(scope: "task" | "list", work: Work<Value>): Promise<Value> {
+  async change<Value>(
+    scope: "task" | "list",
+    work: Work<Value>,
+    onProgress?: ChangeOptions["onProgress"],
+  ): Promise<Value> {
     this.assertOpen();
     if (this.identity.generatedName && !this.#isNameBound) {
       await this.store.bindName(this.caller.agent);
       this.#isNameBound = true;
     }
-    return this.#pastUnfinishedCreations((tolerates) => this.#commit(scope, work, tolerates));
+    const options = { exclusive: scope === "list", onProgress };
+    return this.#pastUnfinishedCreations((tolerates) => this.#commit(options, work, tolerates));
   }
 
   /** Awaits work that follows a commit. The change is made, so a failure is only a warning. */
@@ -100,19 +105,16 @@ export class Session {
   }
 
   async #commit<Value>(
-    scope: "task" | "list",
+    options: ChangeOptions,
     work: Work<Value>,
     tolerates: boolean,
   ): Promise<Value> {
-    const { value, messages } = await this.store.change(
-      async (reader) => {
-        const draft = new Draft(reader, this.caller, tolerates);
-        const value = await work(draft);
-        draft.tidy();
-        return { commit: draft.toCommit(), value: { value, messages: draft.messages } };
-      },
-      { exclusive: scope === "list" },
-    );
+    const { value, messages } = await this.store.change(async (reader) => {
+      const draft = new Draft(reader, this.caller, tolerates);
+      const value = await work(draft);
+      draft.tidy();
+      return { commit: draft.toCommit(), value: { value, messages: draft.messages } };
+    }, options);
     if (messages.length > 0) await this.afterCommit("leave a message", this.store.send(messages));
     return value;
   }
@@ -127,7 +129,11 @@ export class Session {
       } catch (error) {
         if (!(error instanceof UnfinishedCreation)) throw error;
         // Without write access the tasks stay, unclaimable, and reading goes on.
-        const rolledBack = this.#commit("list", (draft) => rollBack(draft, error.ids), true);
+        const rolledBack = this.#commit(
+          { exclusive: true },
+          (draft) => rollBack(draft, error.ids),
+          true,
+        );
         tolerates = !(await rolledBack.catch(() => false));
       }
     }

@@ -19,7 +19,7 @@ export interface TaskStore {
    */
   change<Value>(
     decide: (reader: StoreReader) => Promise<Decision<Value>>,
-    options: { exclusive: boolean },
+    options: ChangeOptions,
   ): Promise<Value>;
 
   /** Calls the listener soon after any change by any process. It keeps no process alive. */
@@ -44,6 +44,12 @@ export interface TaskStore {
   inspect?(options: { fix: boolean }): Promise<Problem[]>;
 
   close(): Promise<void>;
+}
+
+export interface ChangeOptions {
+  exclusive: boolean;
+  /** A store may report how many of a large commit's tasks it has written. */
+  onProgress?: (done: number, total: number) => void;
 }
 
 export interface StoreReader {

@@ -4,6 +4,7 @@ export type { Message } from "../model/message.js";
 export { type Entry, isInternal, isReadable, type StoredTask } from "../model/task.js";
 export type {
   CandidateQuery,
+  ChangeOptions,
   Commit,
   Decision,
   HistoryPage,

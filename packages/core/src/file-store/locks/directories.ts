@@ -51,9 +51,13 @@ export async function takeDirectory(file: string): Promise<(() => Promise<void>)
 }
 
 function removeIfOwn(directory: string): void {
-  const isOwn = isOwnDirectory(directory.slice(0, -".lock".length));
-  ownTimes.delete(directory);
-  if (isOwn) rmdirSync(directory);
+  try {
+    if (isOwnDirectory(directory.slice(0, -".lock".length))) rmdirSync(directory);
+    ownTimes.delete(directory);
+  } catch {
+    // Until it goes, it keeps every other writer out.
+    setTimeout(() => removeIfOwn(directory), 100).unref();
+  }
 }
 
 function remembering<Rest extends unknown[]>(

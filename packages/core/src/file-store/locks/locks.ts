@@ -186,7 +186,7 @@ async function letGo(hold: Hold | undefined): Promise<void> {
   if (!hold) return;
   for (const [at, release] of [...hold.directories.values()].entries()) {
     await breathe(at);
-    // A directory that cannot be removed goes stale by itself.
+    // It fails for a directory that was lost, which is then not ours to remove.
     await release().catch(() => {});
   }
   clearInterval(hold.refresher);
