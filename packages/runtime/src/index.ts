@@ -11,7 +11,15 @@ export type { Activity, AgentProgress } from "./agent/progress.js";
 export type { AgentMessage } from "./agent/transcript.js";
 export type { OutputPage, OutputRange } from "./disk/output-reader.js";
 export type { Cleaned, Retention } from "./disk/prune.js";
+export { type CompletedTask, type Digest, type DreamSource, readDigest } from "./dream/digest.js";
+export {
+  type DreamSpec,
+  type DreamState,
+  dreamWhenIdle,
+  type IdleDreamOptions,
+} from "./dream/dream.js";
 export { RunError, type RunErrorCode, StopTaskError, type StopTaskErrorCode } from "./errors.js";
+export type { MonitorSpec, MonitorState } from "./monitor/monitor-mcp.js";
 export { describeStatus, type RunNotification } from "./notification.js";
 export type { Command } from "./processes/command.js";
 export type { RuntimeOptions } from "./registry/options.js";
@@ -22,6 +30,7 @@ export {
   type Runtime,
   type Stopped,
 } from "./registry/runtime.js";
+export type { RemoteSpec, RemoteState } from "./remote/remote-agent.js";
 export { isRunId } from "./run-id.js";
 export type { Execution, Fields, RunContext, RunEvent, RunType } from "./run-type.js";
 export type { ShellSpec, ShellState } from "./shell/local-bash.js";
@@ -39,8 +48,19 @@ export {
   type StateOf,
   type TaskState,
 } from "./state.js";
+export { type ConnectOptions, connectRuntime } from "./supervisor/client.js";
+export { runSupervisor, type SupervisorOptions } from "./supervisor/supervisor.js";
+export {
+  currentTeammate,
+  type MemberList,
+  type TeamMessage,
+  type Teammate,
+  type TeammateSpec,
+  type TeammateState,
+} from "./teammate/in-process-teammate.js";
 export { plainText } from "./text.js";
 export type { WaitOptions } from "./waiting.js";
+export type { Workflow, WorkflowSpec, WorkflowState } from "./workflow/local-workflow.js";
 export {
   commitWorktree,
   createWorktree,

@@ -18,6 +18,7 @@ export function describeStatus(run: TaskState): string {
   const status = run.pausedAt === undefined ? `${run.status}${exit}` : "paused";
   return [
     run.error ? `${status}: ${run.error}` : status,
+    run.type === "remote_agent" && run.status === "running" && run.remoteState,
     run.endedChildren && `ended ${run.endedChildren} left-over process(es)`,
     run.survivors && `could not kill pid ${run.survivors.join(", ")}`,
   ]

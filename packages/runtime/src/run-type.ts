@@ -29,6 +29,8 @@ export interface RunContext<State extends BaseState = BaseState> {
   raise(text: string): void;
   /** Starts the run's one process tree, which the registry then pauses, stops and clears up. */
   spawn(argv: string[], options: { stdio: StdioOptions; cwd?: string }): Promise<ChildProcess>;
+  /** Resolves when that child has exited, the rest of its tree is dead, and its pipes are read. */
+  exitOf(child: ChildProcess): Promise<void>;
   /** Ends whatever is left of that tree. */
   endProcesses(): Promise<void>;
   /** Starts a run that inherits this one's folder and environment, and ends with it. */

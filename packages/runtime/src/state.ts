@@ -1,6 +1,11 @@
 import type { ProcessId } from "@tasks/process";
 import type { AgentSpec, AgentState } from "./agent/agent-spec.js";
+import type { DreamSpec, DreamState } from "./dream/dream.js";
+import type { MonitorSpec, MonitorState } from "./monitor/monitor-mcp.js";
+import type { RemoteSpec, RemoteState } from "./remote/remote-agent.js";
 import type { ShellSpec, ShellState } from "./shell/local-bash.js";
+import type { TeammateSpec, TeammateState } from "./teammate/in-process-teammate.js";
+import type { WorkflowSpec, WorkflowState } from "./workflow/local-workflow.js";
 
 export type RunStatus = "pending" | "running" | "completed" | "failed" | "killed";
 
@@ -75,6 +80,11 @@ export interface BaseSpec {
 export interface RunTypes {
   local_bash: { spec: ShellSpec; state: ShellState };
   local_agent: { spec: AgentSpec; state: AgentState };
+  remote_agent: { spec: RemoteSpec; state: RemoteState };
+  in_process_teammate: { spec: TeammateSpec; state: TeammateState };
+  local_workflow: { spec: WorkflowSpec; state: WorkflowState };
+  monitor_mcp: { spec: MonitorSpec; state: MonitorState };
+  dream: { spec: DreamSpec; state: DreamState };
 }
 
 export type RunTypeName = keyof RunTypes;

@@ -2,7 +2,6 @@ import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import type { Readable } from "node:stream";
 import type { RunContext } from "../run-type.js";
 import { lastLines, oneLine } from "../text.js";
-import { settlesWithin } from "../waiting.js";
 
 /** A program that speaks in lines of JSON. Whatever else it prints goes to the run's output. */
 export interface JsonProcess {
@@ -32,16 +31,7 @@ export async function startJsonProcess(
   // A program that dies without reading its input is explained by its exit.
   child.stdin.on("error", () => {});
   child.stderr.setEncoding("utf8").on("data", keepNoise);
-  const closed = new Promise((resolve) => child.on("close", resolve));
-  const exited = new Promise((resolve) => child.on("exit", resolve)).then(async () => {
-    // Children that it left behind would hold its pipes open.
-    await run.endProcesses();
-    if (!(await settlesWithin(closed, 1000))) {
-      child.stdout.destroy();
-      child.stderr.destroy();
-    }
-    return child.exitCode;
-  });
+  const exited = run.exitOf(child).then(() => child.exitCode);
 
   async function* messages(): AsyncGenerator<object> {
     let noiseLines = 0;

@@ -4,6 +4,8 @@ import { systemCodeOf } from "../errors.js";
 export interface ProcessRow {
   pid: number;
   parent: number;
+  /** The program that it runs, which changes when it executes another. */
+  name: string;
   /** Its session on Linux, its process group elsewhere. */
   leader: number;
   /** Orders processes by age, and tells one from a later one with its pid. */
@@ -35,6 +37,7 @@ function rowOf(pid: number): ProcessRow | undefined {
   return {
     pid,
     parent: Number(fields[1]),
+    name: stat.slice(stat.indexOf("(") + 1, stat.lastIndexOf(")")),
     leader: Number(fields[3]),
     started: Number(fields[19]),
     environment: () => ask(() => readFileSync(`/proc/${pid}/environ`, "latin1")),
@@ -67,6 +70,7 @@ function fromPs(): ProcessRow[] {
   return Array.from(rows, ([, pid, parent, group, started, commandAndEnvironment]) => ({
     pid: Number(pid),
     parent: Number(parent),
+    name: commandAndEnvironment?.split(" ", 1)[0] ?? "",
     leader: Number(group),
     started: Date.parse(`${started} UTC`) / 1000,
     environment: () => commandAndEnvironment ?? "",

@@ -46,7 +46,7 @@ export class ProcessTree {
     if (isJustSpawned || livenessOf(root) === "alive") this.#session = pidOf(root);
   }
 
-  find(): number[] {
+  find(): ProcessRow[] {
     const isRecent = performance.now() - this.#spawnedAt < recentMs;
     const rows = listProcesses(isRecent ? this.#session : undefined).filter(
       (row) => row.started >= this.#notBefore && row.pid !== process.pid,
@@ -60,7 +60,7 @@ export class ProcessTree {
       this.#members.set(member.pid, member.started);
       for (const row of rows) if (row.parent === member.pid) found.add(row);
     }
-    return Array.from(found, (row) => row.pid);
+    return [...found];
   }
 
   /** Freezes every process, and those that they fork meanwhile. */
@@ -68,31 +68,41 @@ export class ProcessTree {
     const frozen = new Set<number>();
     for (let before = -1; frozen.size > before; ) {
       before = frozen.size;
-      for (const pid of this.find()) if (send(pid, "SIGSTOP")) frozen.add(pid);
+      for (const { pid } of this.find()) if (send(pid, "SIGSTOP")) frozen.add(pid);
     }
   }
 
   resume(): void {
     // Children first: a parent that woke to find its child stopped might act on that.
-    for (const pid of this.find().reverse()) send(pid, "SIGCONT");
+    for (const { pid } of this.find().reverse()) send(pid, "SIGCONT");
   }
 
   /** TERM, then KILL for whatever is left after the grace. Resolves when none is left. */
   async end(): Promise<Ending> {
     const began = performance.now();
     const seen = new Set<number>();
+    // With each one's program: a signal that lands between fork and exec can be lost.
+    const asked = new Map<number, string>();
     for (let pauseMs = 1; ; pauseMs = Math.min(pauseMs * 2, 50)) {
       // A process that forks and exits during one look is missed, but its child is in the next.
-      let pids = this.find();
-      if (pids.length === 0) pids = this.find();
+      let rows = this.find();
+      if (rows.length === 0) rows = this.find();
+      const pids = new Set(rows.map((row) => row.pid));
       const elapsedMs = performance.now() - began;
-      if (pids.length === 0 || elapsedMs > termGraceMs + killGraceMs) {
-        return { count: seen.size, survivors: pids };
+      if (pids.size === 0 || elapsedMs > termGraceMs + killGraceMs) {
+        return { count: seen.size, survivors: [...pids] };
       }
-      for (const pid of pids) {
-        if (elapsedMs >= termGraceMs) send(pid, "SIGKILL");
-        else if (!seen.has(pid) && send(pid, "SIGTERM")) send(pid, "SIGCONT");
+      const isFirstLook = seen.size === 0;
+      for (const { pid, parent, name } of rows) {
         seen.add(pid);
+        // What a process starts after TERM is how it clears up, and has the same grace.
+        const isClearingUp =
+          !isFirstLook && !asked.has(pid) && pids.has(parent) && parent !== this.#session;
+        if (elapsedMs >= termGraceMs) send(pid, "SIGKILL");
+        else if (!isClearingUp && asked.get(pid) !== name) {
+          asked.set(pid, name);
+          if (send(pid, "SIGTERM")) send(pid, "SIGCONT");
+        }
       }
       await delay(pauseMs);
     }

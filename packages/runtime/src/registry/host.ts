@@ -6,7 +6,7 @@ import { RunError, requireAtLeast } from "../errors.js";
 import { defaultMaxOutputBytes, smallestMaxOutputBytes } from "../limits.js";
 import { isRunId, newRunId } from "../run-id.js";
 import type { Execution, RunEvent, RunType } from "../run-type.js";
-import type { RunSpec, TaskState } from "../state.js";
+import { isFinal, type RunSpec, type TaskState } from "../state.js";
 import { oneLine } from "../text.js";
 import { settlesWithin, watchFolder } from "../waiting.js";
 import { HostedRun, type Surroundings } from "./hosted-run.js";
@@ -20,6 +20,7 @@ export class Host {
   readonly runs = new Map<string, HostedRun>();
   readonly #options: RuntimeOptions;
   readonly #folder: RunFolder;
+  readonly #types: ReadonlyMap<string, RunType>;
   readonly #surroundings: Surroundings;
   readonly #waiting: (() => Promise<void>)[] = [];
   #freeSlots: number;
@@ -29,12 +30,14 @@ export class Host {
   constructor(
     runtime: Runtime,
     folder: RunFolder,
+    types: ReadonlyMap<string, RunType>,
     options: RuntimeOptions,
     emit: (event: RunEvent) => void,
   ) {
     requireAtLeast(options.concurrency, 1, "concurrency");
     this.#options = options;
     this.#folder = folder;
+    this.#types = types;
     this.#freeSlots = options.concurrency ?? Number.POSITIVE_INFINITY;
     this.#surroundings = {
       runtime,
@@ -70,12 +73,18 @@ export class Host {
   }
 
   /** Takes over a run whose host died. Undefined if another process was quicker. */
-  adopt(orphan: TaskState, type: RunType | undefined): HostedRun | undefined {
+  adopt(orphan: TaskState): HostedRun | undefined {
     if (this.runs.has(orphan.id) || !this.#folder.inherit(orphan)) return this.runs.get(orphan.id);
     const run = this.#add(orphan, process.env);
     run.set({ host: currentProcess() });
+    const type = this.#types.get(orphan.type);
+    for (const id of type?.coordinates ? this.#folder.ids("live") : []) {
+      const other = this.#folder.read(id);
+      const child = other?.parentId === orphan.id && !isFinal(other.status) && this.adopt(other);
+      if (child) run.addChild(child);
+    }
     void run.begin(async (): Promise<Execution> => {
-      if (orphan.status === "running" && type?.reattach) return type.reattach(run);
+      if (type?.reattach && this.#isResumable(orphan)) return type.reattach(run);
       run.update({ endReason: "host_died" });
       throw new Error("The process that hosted it died");
     });
@@ -90,11 +99,18 @@ export class Host {
     if (request === "background") run.set({ foreground: false });
   }
 
-  async close(): Promise<void> {
+  async close(keepResumable: boolean): Promise<void> {
     this.#isClosed = true;
-    await Promise.all(Array.from(this.runs.values(), (run) => run.stop("shutdown")));
+    const runs = [...this.runs.values()].filter(
+      ({ state }) => !keepResumable || !this.#isResumable(state),
+    );
+    await Promise.all(runs.map((run) => run.stop("shutdown")));
     this.#stopWatching?.();
     this.#stopWatching = undefined;
+  }
+
+  #isResumable({ type, status, parentId }: TaskState): boolean {
+    return status === "running" && parentId === undefined && !!this.#types.get(type)?.reattach;
   }
 
   #add(state: TaskState, env: NodeJS.ProcessEnv): HostedRun {

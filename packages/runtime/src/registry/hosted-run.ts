@@ -104,12 +104,14 @@ export class HostedRun implements RunContext {
   pause(): void {
     if (this.state.pausedAt !== undefined || this.signal.aborted) return;
     this.#tree.pause();
+    for (const child of this.#children) if (child.state.process) child.pause();
     this.set({ pausedAt: Date.now() });
     this.#watchDeadline();
   }
 
   resume(): void {
     if (this.state.pausedAt === undefined) return;
+    for (const child of this.#children) child.resume();
     this.#tree.resume();
     this.set(endOfPause(this.state, Date.now()));
     this.#watchDeadline();
@@ -160,6 +162,15 @@ export class HostedRun implements RunContext {
     this.#treeEnding = undefined;
     this.#change({ ...this.#running(), process: root }, "status");
     return child;
+  }
+
+  async exitOf(child: ChildProcess): Promise<void> {
+    const closed = new Promise((resolve) => child.on("close", resolve));
+    await new Promise((resolve) => child.on("exit", resolve));
+    // Children that it left behind would hold its pipes open.
+    await this.endProcesses();
+    if (await settlesWithin(closed, 1000)) return;
+    for (const stream of child.stdio) stream?.destroy();
   }
 
   endProcesses(): Promise<void> {
@@ -233,6 +244,10 @@ export class HostedRun implements RunContext {
 
   async #conclude({ endTime, ...outcome }: Changes): Promise<void> {
     clearTimeout(this.#deadline);
+    // A process that got no answer to its request may have killed the tree itself.
+    if (this.#surroundings.folder.takeRequest(this.state.id, "stop")) {
+      this.#interruption ??= { endReason: "stopped" };
+    }
     await this.#stopChildren();
     if (!this.state.keepChildren || this.#interruption) {
       await this.endProcesses().catch((error) => {

@@ -15,9 +15,9 @@ import type { RunEvent, RunType } from "../run-type.js";
 import { isFinal, type RunSpec, type RunTypeName, type StateOf, type TaskState } from "../state.js";
 import { oneLine } from "../text.js";
 import { lookUntil, type WaitOptions, watchFolder } from "../waiting.js";
-import { builtInTypes } from "./built-in-types.js";
 import { Host } from "./host.js";
 import type { RuntimeOptions } from "./options.js";
+import { typeTable } from "./type-table.js";
 
 export interface ReadOptions extends OutputRange, WaitOptions {
   /** Wait for the run to end first, for `timeoutMs` (default 30 s). */
@@ -48,7 +48,7 @@ export class Runtime {
   readonly starter: string;
   readonly #folder: RunFolder;
   readonly #host: Host;
-  readonly #types: Map<string, RunType | false>;
+  readonly #types: Map<string, RunType>;
   readonly #retention: Retention;
   readonly #listeners = new Set<(event: RunEvent) => void>();
   #unprunedBytes = 0;
@@ -58,9 +58,9 @@ export class Runtime {
     this.#folder = new RunFolder(options.dir);
     this.dir = this.#folder.root;
     this.starter = options.starter ?? "host";
-    this.#types = new Map(Object.entries({ ...builtInTypes, ...options.types }));
+    this.#types = typeTable(options);
     this.#retention = { ...defaultRetention, ...options.retention };
-    this.#host = new Host(this, this.#folder, options, (event) => this.#emit(event));
+    this.#host = new Host(this, this.#folder, this.#types, options, (event) => this.#emit(event));
   }
 
   /** A type's implementation. Throws `unsupported_type` if it is unknown or switched off. */
@@ -92,9 +92,9 @@ export class Runtime {
     const run = this.#read(id);
     if (!run || !isOrphan(run)) return run;
     const isAlive = run.process !== undefined && livenessOf(run.process) === "alive";
-    const type = this.#types.get(run.type) || undefined;
+    const type = this.#types.get(run.type);
     if (isAlive || (type?.remote && run.status === "running")) return run;
-    await this.#host.adopt(run, type)?.finished;
+    await this.#host.adopt(run)?.finished;
     return this.#read(id);
   }
 
@@ -222,7 +222,7 @@ export class Runtime {
   recover(): void {
     for (const id of this.#folder.ids("live")) {
       const run = this.#read(id);
-      if (run && isOrphan(run)) this.#host.adopt(run, this.#types.get(run.type) || undefined);
+      if (run && isOrphan(run)) this.#host.adopt(run);
     }
   }
 
@@ -232,14 +232,17 @@ export class Runtime {
     return prune(this.#folder, { ...this.#retention, maxAgeMs: olderThanMs });
   }
 
-  /** How many unfinished runs this runtime hosts. */
-  get hostedCount(): number {
-    return this.#host.runs.size;
+  /** The unfinished runs that this runtime hosts. */
+  hostedRuns(): TaskState[] {
+    return Array.from(this.#host.runs.values(), (run) => run.state);
   }
 
-  /** Stops the runs that this runtime hosts. Others go on. */
-  async close(): Promise<void> {
-    await this.#host.close();
+  /**
+   * Stops the runs that this runtime hosts. A process that is about to exit can `keepResumable`
+   * ones, shells and remote agents, for another to recover.
+   */
+  async close({ keepResumable = false } = {}): Promise<void> {
+    await this.#host.close(keepResumable);
     if (this.#unprunedBytes > 0) this.#prune();
   }
 
@@ -297,9 +300,7 @@ export class Runtime {
     isDone: (run: TaskState) => boolean,
     timeoutMs: number,
   ): Promise<TaskState> {
-    const hosted = isOrphan(run)
-      ? this.#host.adopt(run, this.#types.get(run.type) || undefined)
-      : this.#host.runs.get(run.id);
+    const hosted = isOrphan(run) ? this.#host.adopt(run) : this.#host.runs.get(run.id);
     if (hosted) this.#host.serve(hosted, request);
     else this.#folder.ask(run.id, request);
     if (hosted && request === "stop") await hosted.finished;
@@ -338,7 +339,7 @@ export function createRuntime(options: RuntimeOptions): Runtime {
   return new Runtime(options);
 }
 
-function isOrphan(run: TaskState): boolean {
+export function isOrphan(run: TaskState): boolean {
   return !isFinal(run.status) && livenessOf(run.host) === "dead";
 }
 

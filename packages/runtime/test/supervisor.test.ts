@@ -1,0 +1,99 @@
+import { existsSync, rmSync, statSync, writeFileSync } from "node:fs";
+import path from "node:path";
+import { livenessOf } from "@tasks/process";
+import { scratchFolder } from "@tasks/test-support/scratch";
+import { expect, test } from "vitest";
+// The built package, since it launches the built supervisor beside it.
+import { connectRuntime } from "../dist/index.js";
+import { kill, scratchRuntime, shell, uniqueSleep, untilOutput } from "./setting.js";
+
+function supervised(options = {}) {
+  const { dir } = scratchRuntime(options);
+  return connectRuntime({ dir, idleMs: 300, ...options });
+}
+
+const untilGo = "until test -e go; do sleep 0.02; done";
+
+test("a supervisor starts by itself, keeps other users out, and leaves when idle", async () => {
+  const runtime = supervised({ dir: path.join(scratchFolder(), "deep".repeat(40)) });
+  const run = await runtime.run(shell("echo $SHADE; pwd", { env: { SHADE: "red" } }));
+  expect((await runtime.read(run.id)).output).toBe(`red\n${process.cwd()}\n`);
+  expect(statSync(path.join(runtime.dir, "supervisor")).mode & 0o077).toBe(0);
+  await expect.poll(() => livenessOf(run.host)).toBe("dead");
+  // The next run has nothing of the first starter's environment.
+  const next = await runtime.run(shell('test -z "$SHADE"'));
+  expect(next.status).toBe("completed");
+});
+
+test("starters that race each get their run, once", async () => {
+  const { dir } = scratchRuntime();
+  const cwd = scratchFolder();
+  const runs = await Promise.all(
+    [1, 2, 3, 4].map((number) =>
+      connectRuntime({ dir, idleMs: 300 }).run(shell(`mkdir ${number}`, { cwd })),
+    ),
+  );
+  expect(runs.map((run) => run.status)).toEqual(Array(4).fill("completed"));
+});
+
+test.for(["SIGKILL", "SIGTERM"] as const)(
+  "after %s to the supervisor, a run gives all its output and its true exit code",
+  async (signal) => {
+    const runtime = supervised();
+    const cwd = scratchFolder();
+    const { id, host } = await runtime.start(
+      shell(`echo 0; ${untilGo}; seq 100000; exit 7`, { cwd }),
+    );
+    await untilOutput(runtime, id, "0");
+    await kill(host, signal);
+    writeFileSync(path.join(cwd, "go"), "");
+    const { run, output } = await runtime.read(id, { wait: true, offset: 0, maxBytes: 1e6 });
+    expect(run).toMatchObject({ status: "failed", exitCode: 7 });
+    expect(output).toBe(Array.from({ length: 100_001 }, (_, number) => `${number}\n`).join(""));
+    expect(await runtime.takeNotifications()).toHaveLength(1);
+  },
+);
+
+test("a time-out survives two deaths of the supervisor", async () => {
+  const runtime = supervised();
+  const { sleep, count } = uniqueSleep();
+  const { id, host } = await runtime.start(shell(sleep, { timeoutMs: 1500 }));
+  await kill(host);
+  await kill((await runtime.get(id))?.host ?? "");
+  expect([(await runtime.wait(id)).endReason, count()]).toEqual(["timeout", 0]);
+});
+
+test("a supervisor that was started from inside a run outlives that run", async () => {
+  const outer = scratchRuntime();
+  const runtime = supervised();
+  const { sleep, count } = uniqueSleep();
+  const script = `
+    const { connectRuntime } = await import(${JSON.stringify(new URL("../dist/index.js", import.meta.url))});
+    await connectRuntime({ dir: process.argv[1], idleMs: 300 }).start(${JSON.stringify(shell(sleep))});
+    setInterval(() => {}, 1000);`;
+  const starter = await outer.start(
+    shell([process.execPath, "--input-type=module", "-e", script, runtime.dir]),
+  );
+  await expect.poll(count).toBe(1);
+  await outer.stopTask(starter.id);
+  const [run] = await scratchRuntime({ dir: runtime.dir }).list();
+  expect([count(), livenessOf(run.host)]).toEqual([1, "alive"]);
+});
+
+test("runs whose folder is deleted are stopped, since nobody could find them again", async () => {
+  const runtime = supervised();
+  const { sleep, count } = uniqueSleep();
+  const { host } = await runtime.start(shell(sleep));
+  await expect.poll(count).toBe(1);
+  rmSync(runtime.dir, { recursive: true });
+  await expect.poll(() => livenessOf(host)).toBe("dead");
+  expect([count(), existsSync(runtime.dir)]).toEqual([0, false]);
+});
+
+test("a supervisor that cannot start is reported with its own words", async () => {
+  const runtime = supervised({ supervisor: { command: ["sh", "-c", "echo broken >&2"] } });
+  await expect(runtime.start(shell("true"))).rejects.toMatchObject({
+    code: "supervisor_unavailable",
+    message: expect.stringContaining("broken"),
+  });
+});
