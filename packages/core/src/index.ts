@@ -45,7 +45,8 @@ export type { Counts, TaskPage } from "./operations/listing.js";
 export type { Update } from "./operations/updating.js";
 export { claudeCodePathOf } from "./settings/claude-code-link.js";
 export { listNames } from "./settings/list-names.js";
-export { projectOf } from "./settings/project.js";
+export { listNameOf, projectOf } from "./settings/project.js";
+export { useListForProject } from "./settings/project-list.js";
 export {
   generateAgentName,
   resolveSettings,

@@ -2,9 +2,8 @@ import { TaskError } from "./errors.js";
 import { shareFileStore } from "./file-store/shared-stores.js";
 import { HookCommands } from "./hooks/hook-commands.js";
 import { type HookFunctions, Hooks } from "./hooks/hooks.js";
-import { addGuard } from "./operations/guard.js";
 import { Session } from "./operations/session.js";
-import { linkFromClaudeCode } from "./settings/claude-code-link.js";
+import { keepSharedWithClaudeCode, shareWithClaudeCode } from "./settings/claude-code-link.js";
 import {
   resolveSettings,
   type Settings,
@@ -39,10 +38,7 @@ export async function openTaskList(options: OpenOptions = {}): Promise<TaskList>
   const { agent, generatedName, oneShot, folder } = settings;
   const warn = options.onWarning ?? warningOnce();
   if (options.shareWithClaudeCode) await shareWithClaudeCode(settings, warn);
-  else if (settings.needsClaudeCodeLink && typeof options.store !== "object") {
-    // Reading needs no write access, so this much may fail.
-    await shareWithClaudeCode(settings, warn).catch((error: Error) => warn(error.message));
-  }
+  else if (typeof options.store !== "object") await keepSharedWithClaudeCode(settings, warn);
   const { store, release } = await openStore(options, settings);
 
   const hooks = new Hooks({
@@ -79,16 +75,6 @@ async function openStore(
     );
   }
   return shareFileStore(settings.folder, settings.oneShot);
-}
-
-async function shareWithClaudeCode(
-  settings: Settings,
-  warn: (message: string) => void,
-): Promise<void> {
-  linkFromClaudeCode(settings);
-  const { store, release } = shareFileStore(settings.folder, true);
-  const session = new Session(store, new Hooks({ variables: {} }), { agent: settings.agent }, warn);
-  await session.change("list", addGuard).finally(release);
 }
 
 function warningOnce(): (message: string) => void {

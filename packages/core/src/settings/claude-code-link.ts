@@ -1,18 +1,13 @@
-import {
-  chmodSync,
-  existsSync,
-  lstatSync,
-  readlinkSync,
-  realpathSync,
-  renameSync,
-  rmSync,
-  symlinkSync,
-} from "node:fs";
+import { existsSync, lstatSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { TaskError } from "../errors.js";
-import { asStorageError, codeOf, makeFolder, namesIn, syncFolder } from "../file-store/disk.js";
-import { idsOfFiles } from "../file-store/layout.js";
+import { asStorageError, privateFile, readText } from "../file-store/disk.js";
+import { toTaskId } from "../model/ids.js";
+import { ensureGuard, isGuarding } from "../operations/guard.js";
+import { isSameFolder, linkFolder, withFiles } from "./folder-link.js";
 import { claudeCodeNameOf, type Settings } from "./settings.js";
+
+type Warn = (message: string) => void;
 
 /** Where Claude Code looks for the list. */
 export function claudeCodePathOf({
@@ -23,51 +18,52 @@ export function claudeCodePathOf({
 }
 
 /**
- * Makes Claude Code see the list in `folder`. It removes folders of its own that are 30 days old,
- * but neither a link nor its target. A list that it already keeps under the name is moved here.
+ * Makes Claude Code see the list. It removes folders of its own that are 30 days old, but neither
+ * a link nor its target. A list that it already keeps under the name is taken in.
  */
-export function linkFromClaudeCode(settings: Settings): void {
+export async function shareWithClaudeCode(settings: Settings, warn: Warn): Promise<void> {
   const { folder } = settings;
   const link = claudeCodePathOf(settings);
+  const beforeReplacing = (oldTarget: string): void => {
+    if (existsSync(link)) throw conflict(`${link} already leads to ${oldTarget}, not ${folder}.`);
+    warn(`${link} led to ${oldTarget}, which is not there. It now leads to ${folder}.`);
+  };
   try {
+    if (settings.databaseUrl) throw conflict("it reads only files, and a database URL is set.");
     const found = lstatSync(link, { throwIfNoEntry: false });
-    if (found?.isDirectory()) adopt(link, folder);
-    makeFolder(folder);
-    makeFolder(settings.claudeCodeLists);
-    try {
-      symlinkSync(folder, link, "junction");
-      syncFolder(settings.claudeCodeLists);
-    } catch (error) {
-      if (codeOf(error) !== "EEXIST") throw error;
-      if (existsSync(link) && realpathSync(link) === realpathSync(folder)) return;
-      const target = lstatSync(link).isSymbolicLink() ? readlinkSync(link) : "another list";
-      throw conflict(`${link} already leads to ${target}, not to ${folder}.`);
+    if (found?.isFile()) throw conflict(`${link} is a file.`);
+    if (link === folder || (found?.isDirectory() && isSameFolder(link, folder))) {
+      throw conflict(`${folder} is its own folder. Name the list and a data folder outside it.`);
     }
+    await linkFolder({ path: link, target: folder, beforeReplacing }, { ...settings, warn });
+    await keepGuard(settings, warn);
   } catch (error) {
     throw asStorageError(error, folder);
   }
 }
 
-function adopt(theirs: string, folder: string): void {
-  if (existsSync(folder) && realpathSync(folder) === realpathSync(theirs)) {
-    throw conflict(`${folder} is Claude Code's own folder. Name a data folder outside it.`);
+/** Links a new list that Claude Code names, and restores a linked one's guard if it was harmed. */
+export async function keepSharedWithClaudeCode(settings: Settings, warn: Warn): Promise<void> {
+  const link = claudeCodePathOf(settings);
+  try {
+    if (settings.needsClaudeCodeLink) await shareWithClaudeCode(settings, warn);
+    else if (isSameFolder(link, settings.folder) && lstatSync(link).isSymbolicLink()) {
+      await keepGuard(settings, warn);
+    }
+  } catch (error) {
+    // Reading needs no write access, so this much may fail.
+    warn((asStorageError(error, settings.folder) as Error).message);
   }
-  const isUnused = (list: string): boolean =>
-    idsOfFiles(namesIn(list)).length === 0 && namesIn(list).every((name) => name === ".lock");
-  if (isUnused(theirs)) {
-    rmSync(theirs, { recursive: true });
-    return;
-  }
-  if (!isUnused(folder)) {
-    throw conflict(
-      `Both ${theirs} and ${folder} hold a list. Export one, import it into the other and remove it.`,
-    );
-  }
-  rmSync(folder, { recursive: true, force: true });
-  makeFolder(path.dirname(folder));
-  renameSync(theirs, folder);
-  chmodSync(folder, 0o700);
-  syncFolder(path.dirname(folder));
+}
+
+function keepGuard(settings: Settings, warn: Warn): Promise<void> {
+  // Only a hint, which spares each opener a search of the list.
+  const hint = path.join(settings.folder, ".guard");
+  return withFiles({ ...settings, warn }, async (session) => {
+    const id = toTaskId(readText(hint) ?? "");
+    if (id !== undefined && (await session.read((draft) => isGuarding(draft, id)))) return;
+    writeFileSync(hint, await session.change("list", ensureGuard), { mode: privateFile });
+  });
 }
 
 function conflict(message: string): TaskError {

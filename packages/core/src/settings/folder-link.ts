@@ -1,0 +1,154 @@
+import {
+  chmodSync,
+  cpSync,
+  existsSync,
+  lstatSync,
+  readlinkSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+} from "node:fs";
+import path from "node:path";
+import {
+  codeOf,
+  ifPresent,
+  makeFolder,
+  namesIn,
+  removeFile,
+  syncFolder,
+  uniqueToken,
+} from "../file-store/disk.js";
+import { idsOfFiles, Layout } from "../file-store/layout.js";
+import { Locks } from "../file-store/locks/locks.js";
+import { untilUnlocked } from "../file-store/locks/waiting.js";
+import { shareFileStore } from "../file-store/shared-stores.js";
+import { Hooks } from "../hooks/hooks.js";
+import { dumpList, loadBackup } from "../operations/backup.js";
+import { Session } from "../operations/session.js";
+
+/** The list that a link should lead to, and who is asking. */
+export interface Destination {
+  folder: string;
+  agent: string;
+  warn: (message: string) => void;
+}
+
+export interface Link {
+  path: string;
+  /** What the link holds: the destination's path, absolute or from the link's own folder. */
+  target: string;
+  /** Called before a link that leads elsewhere is replaced. Throw to keep that link. */
+  beforeReplacing?: (oldTarget: string) => void;
+}
+
+export function isSameFolder(a: string, b: string): boolean {
+  return existsSync(a) && existsSync(b) && realpathSync.native(a) === realpathSync.native(b);
+}
+
+/** Makes a path lead to a list. A list that is at that path now becomes part of it. */
+export async function linkFolder(link: Link, destination: Destination): Promise<void> {
+  const { folder } = destination;
+  if (isSameFolder(link.path, folder)) return;
+  await holdingList(path.join(path.dirname(folder), ".linking"), async () => {
+    makeFolder(path.dirname(link.path));
+    // Another program may make the folder anew in the instant before the link is there.
+    while (!isSameFolder(link.path, folder)) {
+      const found = lstatSync(link.path, { throwIfNoEntry: false });
+      if (found?.isDirectory()) {
+        await holdingList(link.path, (locks) => adopt(link, destination, locks));
+        continue;
+      }
+      makeFolder(folder);
+      if (!found) placeLink(link);
+      else if (!isSameFolder(link.path, folder)) {
+        const oldTarget = readlinkSync(link.path);
+        link.beforeReplacing?.(oldTarget);
+        removeFile(link.path);
+      }
+    }
+  });
+}
+
+/** Runs operations on the files of a list, past its hooks. */
+export async function withFiles<Value>(
+  { folder, agent, warn }: Destination,
+  work: (session: Session) => Promise<Value>,
+): Promise<Value> {
+  const { store, release } = shareFileStore(folder, true);
+  return work(new Session(store, new Hooks({ variables: {} }), { agent }, warn)).finally(release);
+}
+
+function holdingList(folder: string, work: (locks: Locks) => Promise<void>): Promise<void> {
+  const layout = new Layout(folder);
+  return untilUnlocked(async () => {
+    const locks = new Locks(layout);
+    try {
+      layout.prepare();
+      await locks.takeList();
+      await work(locks);
+    } finally {
+      await locks.release();
+    }
+  });
+}
+
+async function adopt(link: Link, destination: Destination, locks: Locks): Promise<void> {
+  const { folder } = destination;
+  if (tryRename(link.path, folder)) {
+    placeLink(link);
+    chmodSync(folder, 0o700);
+    syncFolder(path.dirname(folder));
+    return;
+  }
+  // With every task locked, no change can fall between the copy and the link.
+  await locks.takeTasks(idsOfFiles(namesIn(link.path)));
+  const warnings: string[] = [];
+  const source = { ...destination, folder: link.path, warn: (text: string) => warnings.push(text) };
+  const backup = await withFiles(source, dumpList);
+  makeFolder(folder);
+  const report = await withFiles(destination, (session) =>
+    session.change("list", (draft) => loadBackup(draft, backup)),
+  );
+
+  const name = `${path.basename(link.path)}-${uniqueToken()}`;
+  const aside = path.join(path.dirname(link.path), `.${name}`);
+  renameSync(link.path, aside);
+  placeLink(link);
+  const kept = path.join(folder, ".merged", name);
+  moveFolder(aside, kept);
+  if (backup.tasks.length + warnings.length === 0) return;
+  const summary = `Took in the tasks of ${link.path}. Its old files are kept in ${kept}.`;
+  for (const text of [summary, ...report.warnings, ...warnings]) destination.warn(text);
+}
+
+function placeLink({ path: place, target }: Link): void {
+  try {
+    symlinkSync(target, place, "junction");
+    syncFolder(path.dirname(place));
+  } catch (error) {
+    if (codeOf(error) !== "EEXIST") throw error;
+  }
+}
+
+/** False when something is in the way, or the two are on different file systems. */
+function tryRename(from: string, to: string): boolean {
+  try {
+    renameSync(from, to);
+    return true;
+  } catch (error) {
+    if (["EXDEV", "ENOTEMPTY", "EEXIST", "ENOTDIR"].includes(codeOf(error) ?? "")) return false;
+    throw error;
+  }
+}
+
+function moveFolder(from: string, to: string): void {
+  makeFolder(path.dirname(to));
+  if (tryRename(from, to)) return;
+  const holdsData = (file: string): boolean => {
+    const found = ifPresent(() => lstatSync(file));
+    return found !== undefined && !found.isSocket() && !found.isFIFO();
+  };
+  cpSync(from, to, { recursive: true, filter: holdsData });
+  rmSync(from, { recursive: true });
+}
