@@ -81,6 +81,12 @@ test("a subject stays text in each format", async () => {
   );
 });
 
+test("a subject cannot set a Mermaid diagram's direction", async () => {
+  expect(drawGraph(await tasksOf("- [ ] Try direction LR"), { format: "mermaid" })).toContain(
+    "direction#32;LR",
+  );
+});
+
 const bare = (count, blockersOf) =>
   Array.from({ length: count }, (_, at) => ({
     id: `${at + 1}`,

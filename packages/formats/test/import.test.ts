@@ -83,6 +83,11 @@ test.each([
     /input:2: a merge conflict/,
   ],
   ["an open code fence", "- [ ] A\n```\n- [ ] B", /input:2: this code block/],
+  [
+    "bottomless JSON",
+    `{"title": "A", "design": ${"[".repeat(50_000)}${"]".repeat(50_000)}}`,
+    /too deep/,
+  ],
   ["other JSON", '{"name": "x"}', /input:1: this JSON holds no tasks/],
   ["prose", "Dear reader", /found no tasks/],
   ["nothing", " \n", /it is empty/],

@@ -65,7 +65,10 @@ describe("beads", () => {
       "in_progress",
       ...Array(5).fill("on_hold"),
     ]);
-    expect([skipped, warnings]).toEqual([2, mentions("tombstone", "input:10", '"triage"')]);
+    expect([skipped, warnings]).toEqual([
+      2,
+      mentions("tombstone", 'memory record "k"', '"triage"'),
+    ]);
   });
 
   test("links become edges and parents; a dot in an id does not", async () => {
@@ -138,6 +141,18 @@ describe("Task Master", () => {
       S3: { blockedBy: ["Seven.1", "S1", "S2"] },
       "S3 again": { parent: "Big" },
     });
+  });
+
+  test("ids can be words", async () => {
+    const { tasks } = await imported(
+      json({
+        tasks: [
+          { id: "core", title: "Core", assignee: "bo", subtasks: [{ id: "cli", title: "CLI" }] },
+          { id: "docs", title: "Docs", dependencies: ["cli"] },
+        ],
+      }),
+    );
+    expect([tasks.Core.owner, tasks.Docs.blockedBy]).toEqual(["bo", ["CLI"]]);
   });
 
   test("ids count within a tag, which becomes a label", async () => {

@@ -14,8 +14,12 @@ interface Edge {
 
 export function* mermaidLines(tasks: readonly Task[], chain: Set<Task>): Generator<string> {
   // Mermaid finds Markdown, HTML, icons and maths even inside quotes, so all punctuation is coded.
+  // It also takes any line with "direction LR" in it for a setting.
   const quote = (text: string): string =>
-    text.replace(/[^\w .,\P{ASCII}-]|_/gu, (character) => `#${character.charCodeAt(0)};`);
+    text.replace(
+      /[^\w .,\P{ASCII}-]|_|(?<=direction)\s/gu,
+      (character) => `#${character.charCodeAt(0)};`,
+    );
 
   yield "flowchart TD";
   for (const task of tasks) {

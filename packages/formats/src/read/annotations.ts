@@ -30,7 +30,7 @@ export function readAnnotations(text: string): Annotated {
     const pairs = pairsOf(written.slice(start + 1, -1));
     if (!pairs) break;
     for (const [name, value] of pairs) {
-      if (name.startsWith("label")) found.labels.unshift(...splitList(value));
+      if (name.startsWith("label")) found.labels = splitList(value).concat(found.labels);
       else if (afterWords.split("|").includes(name)) found.after.unshift(value);
       else found.values[name as keyof Annotated["values"]] = unescapeMarkdown(value);
     }

@@ -113,18 +113,20 @@ function shelved(state: State, shelf: string): State {
 function splitBody(body: string): { description: string; summary?: string; notes: SourceNote[] } {
   let rest = body;
   const takeSection = (title: string, marker: string): string | undefined => {
-    const section = new RegExp(
-      `(?:^## ${title}\\s*)?<!-- ${marker}:BEGIN -->([\\s\\S]*?)<!-- ${marker}:END -->\\s*`,
-      "m",
-    ).exec(rest);
-    if (section) rest = rest.replace(section[0], "");
-    return section?.[1]?.trim();
+    const [begin, end] = [`<!-- ${marker}:BEGIN -->`, `<!-- ${marker}:END -->`];
+    const start = rest.indexOf(begin);
+    const stop = rest.indexOf(end, start);
+    if (start < 0 || stop < 0) return undefined;
+    const text = rest.slice(start + begin.length, stop).trim();
+    const before = rest.slice(0, start).replace(new RegExp(`## ${title}\\s*$`), "");
+    rest = before + rest.slice(stop + end.length).trimStart();
+    return text;
   };
   const summary = takeSection("Final Summary", "SECTION:FINAL_SUMMARY");
   const notes = commentsOf(takeSection("Comments", "COMMENTS") ?? "");
   const description = rest
     .replace(/^<!-- [A-Z_:]+:(?:BEGIN|END) -->[ \t]*\n?/gm, "")
-    .replace(/^\s*## Description[ \t]*$/m, (heading, at) => (at === 0 ? "" : heading))
+    .replace(/^\s*## Description[ \t]*\n/, "")
     .trim();
   return { description, summary, notes };
 }

@@ -38,10 +38,11 @@ function latestVersions(issues: Fields[], source: Source): Fields[] {
 
 function isWork(record: Fields, source: Source): boolean {
   const type = record.text("_type") ?? "issue";
+  const name = record.peek("id") ?? record.peek("title") ?? "";
   if (record.has("_schema") && !record.has("title")) return false;
-  if (keyword(type) !== "issue") source.skip(`the ${type} record at ${record.locate()}`);
+  if (keyword(type) !== "issue") source.skip(`the ${type} record "${record.peek("key") ?? name}"`);
   else if (keyword(`${record.peek("status")}`) === "tombstone") {
-    source.skip(`the deleted issue ${record.text("id") ?? record.locate()}`);
+    source.skip(`the deleted issue ${name}`);
   } else return true;
   return false;
 }

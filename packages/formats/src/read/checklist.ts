@@ -25,7 +25,7 @@ export interface Checklist {
 }
 
 const bullet = String.raw`(?:[-*+•–]|(?<number>\d+(?:\.\d+)*)[.)]|(?<outline>\d+(?:\.\d+)+))`;
-const box = String.raw`\[\s*(?<mark>[xX]|[^\]\p{L}\p{N}\s]\uFE0F?|)\s*\](?![(:\[])(?:\*(?=\s))?`;
+const box = String.raw`\[\s{0,3}(?<mark>[xX]|[^\]\p{L}\p{N}\s]\uFE0F?|)\s{0,3}\](?![(:\[])(?:\*(?=\s))?`;
 const checkedItem = new RegExp(String.raw`^(?:${bullet}\s*)?${box}\s*(?<text>.*)`, "su");
 const plainItem = new RegExp(String.raw`^${bullet}\s+(?<text>.*)`, "su");
 const headingLine = /^(#{1,6})\s+(.*)/s;
@@ -107,7 +107,7 @@ function indentOf(line: string): number {
 }
 
 function closerOf(content: string): RegExp | undefined {
-  const fence = /^(`{3,}(?!.*`)|~{3,})/.exec(content)?.[0];
+  const fence = /^(`{3,}(?=[^`]+$|$)|~{3,})/.exec(content)?.[0];
   if (fence) return new RegExp(`^${fence}+$`);
   return content.startsWith("<!--") && !content.includes("-->") ? /-->/ : undefined;
 }

@@ -79,7 +79,7 @@ export class Fields {
     const { value = "" } = this.take(name);
     const isPoints = Array.isArray(value) && value.every((point) => typeof point === "string");
     if (isPoints) return value.map((point) => `- ${point}`).join("\n") || undefined;
-    const text = typeof value === "object" ? JSON.stringify(value, null, 2) : String(value);
+    const text = typeof value === "object" ? this.#asJson(name) : String(value);
     return text.trim() === "" ? undefined : text;
   }
 
@@ -114,6 +114,15 @@ export class Fields {
         ([name, value]) => !this.#read.has(name) && value !== null,
       ),
     );
+  }
+
+  #asJson(name: string): string {
+    const { value, locate } = this.take(name);
+    try {
+      return JSON.stringify(value, null, 2);
+    } catch {
+      throw new ImportError(locate([]), `"${name}" is nested too deep`, "limit_exceeded");
+    }
   }
 
   #nameOf(name: string): string {

@@ -3,14 +3,14 @@ import { ImportError } from "../import-error.js";
 import { Fields } from "./fields.js";
 import type { TextFile } from "./text-file.js";
 
-const frontMatter = /^(\s*---[ \t]*\n)([\s\S]*?)^---[ \t]*$/m;
+const frontMatter = /^(\s*---[ \t]*\n)(.*?)(?<=\n)---[ \t]*(?=\n|$)/s;
 
 /** The YAML between the `---` lines that open a file, and the text after it. */
 export function splitFrontMatter(
   text: string,
 ): { yaml: string; firstLine: number; body: string } | undefined {
   const match = frontMatter.exec(text);
-  if (match?.index !== 0) return undefined;
+  if (!match) return undefined;
   const [whole, opening = "", yaml = ""] = match;
   return { yaml, firstLine: opening.split("\n").length, body: text.slice(whole.length) };
 }

@@ -21,29 +21,23 @@ function parseJson(text: string, placeOf: (line: number) => string): Located {
   try {
     return { value: JSON.parse(text), locate: (path) => placeOf(lineAt(text, path)) };
   } catch (error) {
-    const line = lineOfFault(text);
+    const line = lineAt(text, []);
     const cause = (error as Error).message.replace(/\s+/g, " ");
     throw new ImportError(placeOf(line), `not valid JSON (${cause})`);
   }
 }
 
-function lineOfFault(text: string): number {
+/** The line of the value at `path` or, in text that is not JSON, of the fault. */
+function lineAt(text: string, path: Path): number {
   try {
-    parse(text);
+    return path.reduce(childOf, parse(text).body).loc.start.line;
   } catch (error) {
     return (error as { line?: number }).line ?? 1;
   }
-  return 1;
 }
 
-function lineAt(text: string, path: Path): number {
-  let node: ValueNode = parse(text).body;
-  for (const step of path) {
-    if (node.type === "Array") node = node.elements[Number(step)]?.value ?? node;
-    else if (node.type === "Object") {
-      const member = node.members.findLast(({ name }) => "value" in name && name.value === step);
-      node = member?.value ?? node;
-    }
-  }
-  return node.loc.start.line;
+function childOf(node: ValueNode, step: string | number): ValueNode {
+  if (node.type === "Array") return node.elements[Number(step)]?.value ?? node;
+  if (node.type !== "Object") return node;
+  return node.members.findLast(({ name }) => "value" in name && name.value === step)?.value ?? node;
 }

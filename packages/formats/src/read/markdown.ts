@@ -108,14 +108,14 @@ function addBlockers(entry: Entry, names: ItemNames, source: Source): void {
   const warn = (message: string): void => source.warn(`${task.locate()}: ${message}.`);
   for (const references of entry.after) {
     const { ids, problems } = names.resolve(references, item);
-    task.blockedBy.push(...ids);
+    for (const id of ids) task.blockedBy.push(id);
     for (const problem of problems) warn(`dropped an edge, since ${problem}`);
   }
 
-  const prose = `${entry.written}\n${dedent(item.body).replace(/^(`{3,}).*?^\1/gms, "")}`;
+  const prose = `${entry.written}\n${dedent(item.body).replace(/^(`{3,})(?!`).*?^\1/gms, "")}`;
   for (const { phrase, references } of dependencyPhrases(prose)) {
     const { ids, problems } = names.resolve(references, item);
-    task.blockedBy.push(...ids);
+    for (const id of ids) task.blockedBy.push(id);
     const meansItems = ids.length > 0 || /\d/.test(references);
     if (meansItems) for (const problem of problems) warn(`in "${phrase}", ${problem}`);
   }

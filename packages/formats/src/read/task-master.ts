@@ -10,6 +10,8 @@ interface Tag {
   name: string | undefined;
   /** Ids count within a tag. An untagged file becomes the tag `master` when it is upgraded. */
   prefix: string;
+  /** A subtask whose id is a word can be named by that word alone, from under any parent. */
+  namedSubtasks: Map<string, string>;
 }
 
 /** The tags of `{"<tag>": {"tasks": […]}}`. */
@@ -22,20 +24,25 @@ export function tagsOf(document: unknown): string[] {
 export function readTaskMaster(document: Located): Source {
   const source = new Source("task-master");
   const root = new Fields(document);
+  const namedSubtasks = new Map<string, string>();
   if (Array.isArray(root.peek("tasks"))) {
-    addTasks(root.items("tasks"), { source, name: undefined, prefix: "" });
+    addTasks(root.items("tasks"), { source, name: undefined, prefix: "", namedSubtasks });
   }
   for (const name of tagsOf(document.value)) {
     const prefix = name === "master" ? "" : `${name}:`;
-    addTasks(new Fields(root.take(name)).items("tasks"), { source, name, prefix });
+    addTasks(new Fields(root.take(name)).items("tasks"), { source, name, prefix, namedSubtasks });
   }
+  for (const { id } of source.tasks) namedSubtasks.delete(id);
+  for (const task of source.tasks)
+    task.blockedBy = task.blockedBy.map((id) => namedSubtasks.get(id) ?? id);
   return source;
 }
 
 function addTasks(items: Located[], tag: Tag, ancestors: SourceTask[] = []): void {
   const parent = ancestors.at(-1);
   const base = parent ? `${parent.id}.` : tag.prefix;
-  const shorten = (id: string): string => withoutParent(id, parent?.id.slice(tag.prefix.length));
+  const shorten = (id: string): string =>
+    withoutParent(dotted(id), parent?.id.slice(tag.prefix.length));
   const records = items.map((item, position) => {
     const isTitle = typeof item.value === "string";
     const fields = new Fields(isTitle ? { ...item, value: { title: item.value } } : item);
@@ -43,15 +50,14 @@ function addTasks(items: Located[], tag: Tag, ancestors: SourceTask[] = []): voi
   });
   const siblings = new Set(records.map((record) => record.shortId));
   const resolve = (reference: string): string =>
-    siblings.has(shorten(reference))
-      ? base + shorten(reference)
-      : tag.prefix + reference.replace(/^(\d+)-(?=\d+$)/, "$1.");
+    siblings.has(shorten(reference)) ? base + shorten(reference) : tag.prefix + dotted(reference);
 
   for (const { fields, shortId } of records) {
     if (ancestors.length > deepestSubtask) {
       throw new ImportError(fields.locate(), `subtasks are nested over ${deepestSubtask} deep`);
     }
-    const id = tag.source.uniqueId(base + shortId.replace(/^(\d+)-(?=\d+$)/, "$1."));
+    const id = tag.source.uniqueId(base + shortId);
+    if (parent && /^\D/.test(shortId)) tag.namedSubtasks.set(tag.prefix + shortId, id);
     const blockedBy = fields.texts("dependencies").map(resolve);
     const subtasks = fields.items("subtasks");
     const task = { ...taskOf(fields, id, tag, parent), blockedBy };
@@ -61,9 +67,12 @@ function addTasks(items: Located[], tag: Tag, ancestors: SourceTask[] = []): voi
 }
 
 /** A subtask of 42 can be written as `1`, `"42-1"` or `42.1`. */
+function dotted(id: string): string {
+  return id.replace(/^(\d+)-(?=\d+$)/, "$1.");
+}
+
 function withoutParent(id: string, parentId: string | undefined): string {
-  const hasParent = parentId && (id.startsWith(`${parentId}.`) || id.startsWith(`${parentId}-`));
-  return hasParent ? id.slice(parentId.length + 1) : id;
+  return parentId && id.startsWith(`${parentId}.`) ? id.slice(parentId.length + 1) : id;
 }
 
 function taskOf(
@@ -85,6 +94,7 @@ function taskOf(
     }),
     ...stateOf(fields.text("status"), warn),
     priority: fields.priority(warn) ?? parent?.priority,
+    owner: fields.text("assignee"),
     labels: name ? [name] : [],
     parent: parent?.id,
     otherFields: fields.rest(),

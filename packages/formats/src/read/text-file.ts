@@ -15,8 +15,8 @@ export function assertImportFits(name: string, bytes: number): void {
 
 export function textFile(name: string, bytes: Uint8Array): TextFile {
   const text = decode(name, bytes).replace(/\r\n?/g, "\n");
-  const conflict = /^<{7} .*\n[\s\S]*?^={7}$/m.exec(text);
-  if (conflict) {
+  const conflict = /^<{7} /m.exec(text);
+  if (conflict && /^={7}$/m.test(text)) {
     const line = text.slice(0, conflict.index).split("\n").length;
     throw new ImportError(`${name}:${line}`, "a merge conflict starts here: resolve it first");
   }
