@@ -215,6 +215,9 @@ importers:
       '@tasks/core':
         specifier: workspace:^
         version: link:../../packages/core
+      '@tasks/formats':
+        specifier: workspace:^
+        version: link:../../packages/formats
       '@tasks/test-support':
         specifier: workspace:^
         version: link:../../test/support

@@ -12,7 +12,8 @@ export const commandGroups: Record<string, Record<string, CommandEntry>> = {
   },
 
   Look: {
-    // show, list, ready, watch, graph, board
+    // show, list, ready, watch, board
+    graph: { summary: "Draw what waits for what", load: () => import("./commands/graph.js") },
   },
 
   Work: {
@@ -24,7 +25,14 @@ export const commandGroups: Record<string, Record<string, CommandEntry>> = {
   },
 
   "Move tasks in and out": {
-    // import, export
+    import: {
+      summary: "Bring in a plan, another tool's tasks or a backup",
+      load: () => import("./commands/import.js"),
+    },
+    export: {
+      summary: "Write a backup, or a Markdown checklist",
+      load: () => import("./commands/export.js"),
+    },
   },
 
   "Connect agents": {

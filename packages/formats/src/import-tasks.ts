@@ -1,18 +1,16 @@
-import { type ImportedTask, type ImportReport, TaskError, type TaskList } from "@tasks/core";
+import {
+  type ImportedTask,
+  type ImportOptions,
+  type ImportReport,
+  TaskError,
+  type TaskList,
+} from "@tasks/core";
 import { ImportError } from "./import-error.js";
 import { type Origin, originOf } from "./origin.js";
 import type { BackupFile } from "./read/backup.js";
 import { type ImportInput, readInput } from "./read/input.js";
 import type { Source, SourceFormat, SourceTask } from "./read/source.js";
 import { oneLine } from "./text.js";
-
-/** Settings of `importTasks`. */
-export interface ImportOptions {
-  /** Checks everything and gives the same report, but changes nothing. */
-  dryRun?: boolean;
-  /** Called with the number of tasks once the input is read, before the slower writing. */
-  onRead?: (count: number) => void;
-}
 
 /** What an import did. `warnings` names all that it skipped, guessed or dropped. */
 export interface ImportResult extends ImportReport {
@@ -23,11 +21,10 @@ export interface ImportResult extends ImportReport {
 export async function importTasks(
   list: TaskList,
   input: ImportInput,
-  { dryRun, onRead }: ImportOptions = {},
+  options: ImportOptions = {},
 ): Promise<ImportResult> {
   const source = await readInput(input);
-  onRead?.((source.format === "backup" ? source.backup : source).tasks.length);
-  const options = { dryRun };
+
   const report =
     source.format === "backup"
       ? await list.load(source.backup, options).catch((error) => throwAtPlace(error, source.locate))

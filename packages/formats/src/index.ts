@@ -3,5 +3,5 @@ export { type ExportOptions, exportFormats, exportTasks } from "./export-tasks.j
 export { longestChain } from "./graph/chain.js";
 export type { Paint } from "./graph/terminal.js";
 export { ImportError } from "./import-error.js";
-export { type ImportOptions, type ImportResult, importTasks } from "./import-tasks.js";
+export { type ImportResult, importTasks } from "./import-tasks.js";
 export type { ImportInput } from "./read/input.js";

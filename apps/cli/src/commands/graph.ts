@@ -1,0 +1,37 @@
+import { drawGraph, graphFormats, longestChain, type Paint } from "@tasks/formats";
+import { defineCommand } from "../frame/command.js";
+import { truncate } from "../terminal/layout.js";
+import { type Colour, style, terminalWidth } from "../terminal/style.js";
+
+const colours: Record<Parameters<Paint>[0], Colour> = {
+  ready: "cyan",
+  assigned: "blue",
+  blocked: "dim",
+  on_hold: "magenta",
+  in_progress: "yellow",
+  abandoned: "red",
+  completed: "green",
+  chain: "red",
+  faint: "dim",
+};
+
+export default defineCommand({
+  details: "Stars mark the most unfinished tasks that can only be finished one after another.",
+  options: {
+    format: { value: "FORMAT", choices: graphFormats, help: "Default: text" },
+    unfinished: { help: "Leave out completed tasks" },
+  },
+  examples: ["tasks graph --unfinished", "tasks graph --format dot | dot -Tsvg > graph.svg"],
+  async run({ format = "text", unfinished }, context) {
+    const page = await (await context.openList()).list();
+    const tasks = page.tasks.filter(({ status }) => !unfinished || status !== "completed");
+    if (context.json) {
+      const chain = longestChain(tasks).map(({ id }) => id);
+      return { json: { format, text: drawGraph(tasks, { format }), longestChain: chain } };
+    }
+    const paint: Paint = (role, text) => style[colours[role]](text);
+    const lines = drawGraph(tasks, { format, paint }).trimEnd().split("\n");
+    const width = format === "text" ? terminalWidth() : Infinity;
+    return { text: () => lines.map((line) => truncate(line, width)) };
+  },
+});
