@@ -9,15 +9,31 @@ export interface CommandEntry {
 export const commandGroups: Record<string, Record<string, CommandEntry>> = {
   Plan: {
     add: { summary: "Add a task", load: () => import("./commands/add.js") },
+    update: { summary: "Change a task", load: () => import("./commands/update.js") },
+    note: { summary: "Add a note to a task", load: () => import("./commands/note.js") },
+    delete: { summary: "Delete a task", load: () => import("./commands/delete.js") },
   },
 
   Look: {
-    // show, list, ready, watch, board
+    status: { summary: "Show where the work stands", load: () => import("./commands/status.js") },
+    list: { summary: "List tasks", load: () => import("./commands/list.js") },
+    ready: {
+      summary: "List the tasks that can start now",
+      load: () => import("./commands/ready.js"),
+    },
+    show: { summary: "Show everything about a task", load: () => import("./commands/show.js") },
+    watch: { summary: "Follow the list as it changes", load: () => import("./commands/watch.js") },
     graph: { summary: "Draw what waits for what", load: () => import("./commands/graph.js") },
+    // board
+    log: { summary: "Show who changed what, and when", load: () => import("./commands/log.js") },
   },
 
   Work: {
-    // claim, done, work
+    claim: { summary: "Take a task and start it", load: () => import("./commands/claim.js") },
+    done: { summary: "Complete a task", load: () => import("./commands/done.js") },
+    release: { summary: "Give a task back", load: () => import("./commands/release.js") },
+    inbox: { summary: "Read your messages", load: () => import("./commands/inbox.js") },
+    // work
   },
 
   "Run in the background": {
@@ -40,6 +56,25 @@ export const commandGroups: Record<string, Record<string, CommandEntry>> = {
   },
 
   Maintain: {
+    archive: {
+      summary: "Move completed tasks to the archive",
+      load: () => import("./commands/archive.js"),
+    },
+    restore: {
+      summary: "Bring a task back from the archive",
+      load: () => import("./commands/restore.js"),
+    },
+    reset: { summary: "Move every task to the archive", load: () => import("./commands/reset.js") },
+    lists: { summary: "List the lists", load: () => import("./commands/lists.js") },
+    hooks: {
+      summary: "Check tasks with commands of your own",
+      load: () => import("./commands/hooks.js"),
+    },
+    doctor: { summary: "Find and mend damage", load: () => import("./commands/doctor.js") },
+    completion: {
+      summary: "Print a completion script for a shell",
+      load: () => import("./commands/completion.js"),
+    },
     help: { summary: "Explain a command", load: () => import("./commands/help.js") },
   },
 };

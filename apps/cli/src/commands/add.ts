@@ -1,17 +1,25 @@
-import { singleLine } from "@tasks/core";
 import { defineCommand } from "../frame/command.js";
-import { taskIds } from "../frame/values.js";
+import { fieldOptions } from "../tasks/fields.js";
+import { joinFacts, obstaclesOf, titleOf } from "../tasks/rows.js";
 
 export default defineCommand({
-  arguments: { subject: { help: "What is to be done" } },
-  options: {
-    description: { short: "d", value: "TEXT", help: "What its taker needs to know" },
-    after: { value: "IDS", parse: taskIds, help: "Tasks that must be completed first" },
-  },
-  examples: ['tasks add "Write the API" --after 1'],
-  async run({ subject, description, after }, context) {
+  arguments: { subject: { help: 'What is to be done, such as "Write the API"' } },
+  options: fieldOptions,
+  examples: [
+    'tasks add "Design the schema"',
+    'tasks add "Write the API" --after 1 -p 1 --label backend -d "REST, with paging"',
+  ],
+  async run({ after, before, label, ...fields }, context) {
     const list = await context.openList();
-    const task = await list.create({ subject, description, blockedBy: after });
-    return { json: { task }, text: () => `Added #${task.id} ${singleLine(task.subject)}` };
+    const task = await list.create({
+      ...fields,
+      blockedBy: after?.flat(),
+      blocks: before?.flat(),
+      labels: label,
+    });
+    return {
+      json: { task },
+      text: () => joinFacts([`Added ${titleOf(task)}`, ...obstaclesOf(task)]),
+    };
   },
 });

@@ -10,6 +10,8 @@ import { onOutputClosed, warn } from "../terminal/output.js";
 import type { OptionValues, sharedOptions } from "./command.js";
 import { openStore } from "./store.js";
 
+export type SharedValues = OptionValues<typeof sharedOptions>;
+
 const stopSignals = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 /** What a command needs of its surroundings. */
@@ -22,7 +24,7 @@ export class Context {
   readonly #cleanUps: (() => unknown)[] = [];
   #interruption?: AbortSignal;
 
-  constructor(shared: OptionValues<typeof sharedOptions>, hasDoubleDash: boolean) {
+  constructor(shared: SharedValues, hasDoubleDash: boolean) {
     const { json = false, dir, list, as: agent, databaseUrl } = shared;
     this.json = json;
     this.settingsOptions = { dir, list, agent, databaseUrl };
@@ -43,7 +45,7 @@ export class Context {
       onWarning: warn,
       ...options,
     });
-    this.#cleanUps.push(() => list.close());
+    this.atEnd(() => list.close());
     return list;
   }
 
@@ -63,7 +65,7 @@ export class Context {
     };
     for (const signal of stopSignals) process.on(signal, listener);
     onOutputClosed(() => abort("SIGPIPE"));
-    this.#cleanUps.push(() => {
+    this.atEnd(() => {
       clearInterval(keepAlive);
       for (const signal of stopSignals) process.off(signal, listener);
     });
@@ -75,6 +77,11 @@ export class Context {
   async interrupted(): Promise<void> {
     const signal = this.interruption();
     if (!signal.aborted) await new Promise((resolve) => signal.addEventListener("abort", resolve));
+  }
+
+  /** Runs when the command ends, however it ends. The last one given runs first. */
+  atEnd(cleanUp: () => unknown): void {
+    this.#cleanUps.push(cleanUp);
   }
 
   async close(): Promise<void> {

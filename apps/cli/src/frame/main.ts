@@ -4,7 +4,7 @@ import { print, printError } from "../terminal/output.js";
 import { errorStyle } from "../terminal/style.js";
 import { readValues, type Token, tokenize } from "./arguments.js";
 import { type Command, exitCodes, type Outcome } from "./command.js";
-import { Context } from "./context.js";
+import { Context, type SharedValues } from "./context.js";
 import { UsageError } from "./errors.js";
 import { findCommand, helpOf } from "./help.js";
 
@@ -18,7 +18,7 @@ export async function main(words: string[]): Promise<void> {
   const first = tokens.find((token) => token.kind === "positional");
   const name = first?.value;
   try {
-    const command = (await findCommand(name ?? "help").load()).default;
+    const command = (await findCommand(name ?? "status").load()).default;
     tokens = tokenize(first ? words.toSpliced(first.index, 1) : words, command);
     if (!first && has("version", "v", "V")) {
       report({ json: { version: VERSION }, text: () => VERSION }, has("json"));
@@ -30,11 +30,12 @@ export async function main(words: string[]): Promise<void> {
 }
 
 async function run(command: Command, tokens: Token[]): Promise<Outcome | undefined> {
-  const values = readValues(tokens, command);
+  const { json, list, as, dir, databaseUrl, ...input } = readValues(tokens, command);
+  const shared = { json, list, as, dir, databaseUrl } as SharedValues;
   const hasDoubleDash = tokens.some(({ kind }) => kind === "option-terminator");
-  const context = new Context(values, hasDoubleDash);
+  const context = new Context(shared, hasDoubleDash);
   try {
-    return await command.run(values as never, context);
+    return await command.run(input as never, context);
   } finally {
     await context.close();
   }

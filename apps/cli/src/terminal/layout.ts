@@ -21,6 +21,8 @@ export interface TableOptions {
   width?: number;
   /** The column that is cut first when space is short. Default: the last. */
   flexible?: number;
+  /** The share of the line that this column keeps. Past that, the line's end is cut. Default 0.4. */
+  keep?: number;
   alignRight?: number[];
 }
 
@@ -30,18 +32,19 @@ export function table(rows: string[][], options: TableOptions = {}): string[] {
   for (const row of rows) {
     for (const [at, cell] of row.entries()) widths[at] = Math.max(widths[at] ?? 0, widthOf(cell));
   }
-  const { width = Infinity, flexible = widths.length - 1, alignRight = [] } = options;
+  const { width = Infinity, flexible = widths.length - 1, keep = 0.4, alignRight = [] } = options;
   const total = widths.reduce((sum, each) => sum + (each && each + gap.length), -gap.length);
   const natural = widths[flexible] ?? 0;
-  // The flexible column keeps two fifths of the line; past that, the line's end is cut.
-  const least = Math.min(natural, Math.floor(width * 0.4));
+  const least = Math.min(natural, Math.floor(width * keep));
   if (total > width) widths[flexible] = Math.max(least, natural - (total - width));
+  // With no limit nothing is cut, but one very long cell must not pad every other row.
+  if (width === Infinity) widths[flexible] = Math.min(natural, 80);
 
   return rows.map((row) => {
     const cells = row.flatMap((cell, at) => {
       const room = widths[at] ?? 0;
       if (room === 0) return [];
-      const text = at === flexible ? truncate(cell, room) : cell;
+      const text = at === flexible && width < Infinity ? truncate(cell, room) : cell;
       const padding = " ".repeat(Math.max(0, room - widthOf(text)));
       return alignRight.includes(at) ? padding + text : text + padding;
     });

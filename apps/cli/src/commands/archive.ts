@@ -1,0 +1,11 @@
+import { defineCommand } from "../frame/command.js";
+import { archivedOutcome } from "../tasks/archived.js";
+
+export default defineCommand({
+  details: "Archived tasks can still be shown, listed and restored.",
+  examples: ["tasks archive"],
+  async run(_input, context) {
+    const list = await context.openList();
+    return archivedOutcome(await list.archive(), "No completed task to archive.");
+  },
+});

@@ -1,0 +1,46 @@
+import { singleLine, type TaskList } from "@tasks/core";
+import { defineCommand, exitCodes, type Outcome } from "../frame/command.js";
+import { duration } from "../frame/values.js";
+import { detailOf } from "../tasks/detail.js";
+import { idArgument } from "../tasks/fields.js";
+import { titleOf } from "../tasks/rows.js";
+import { unfinishedCounts } from "../tasks/stages.js";
+
+export default defineCommand({
+  details:
+    "Of any number of agents that claim at once, one gets the task. The claim lasts until\n" +
+    "it is released, or for its lease. With nothing to claim, the exit code is 3.",
+  arguments: { id: { ...idArgument, optional: true, help: "The task (default: the next one)" } },
+  options: {
+    label: { short: "l", value: "LABEL", help: "Only a task with this label" },
+    lease: { value: "DURATION", parse: duration, help: "Let others take it after this long" },
+    wait: { short: "w", help: "Wait until there is a task to claim" },
+    timeout: { value: "DURATION", parse: duration, help: "Wait, but no longer than this" },
+    oneAtATime: { help: "Refuse if you own another unfinished task" },
+  },
+  examples: [
+    "tasks claim",
+    "tasks claim 3 --as alice --lease 30m",
+    "tasks claim --label review --wait",
+  ],
+  async run({ lease, wait, timeout, ...options }, context) {
+    const list = await context.openList();
+    const task = await list.claim({ ...options, leaseMs: lease, wait: timeout ?? wait });
+    if (!task) return nothingToClaim(list, options.label, context.json);
+    return { json: { task }, text: () => [`Claimed ${titleOf(task)}`, ...detailOf(task)] };
+  },
+});
+
+async function nothingToClaim(
+  list: TaskList,
+  label: string | undefined,
+  asJson: boolean,
+): Promise<Outcome> {
+  const message = `No task ${label ? `with the label ${singleLine(label)} ` : ""}is ready.`;
+  const rest = asJson ? [] : unfinishedCounts(await list.counts());
+  return {
+    exitCode: exitCodes.nothingToClaim,
+    json: { task: null, error: { code: "nothing_to_claim", message } },
+    text: () => (rest.length > 0 ? `${message} The list has ${rest.join(", ")}.` : message),
+  };
+}

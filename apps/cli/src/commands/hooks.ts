@@ -1,0 +1,59 @@
+import { type HookCommand, HookCommands, hookEvents, singleLine } from "@tasks/core";
+import { defineCommand } from "../frame/command.js";
+import { CommandError, UsageError } from "../frame/errors.js";
+import { duration } from "../frame/values.js";
+import { table } from "../terminal/layout.js";
+import { formatDuration } from "../terminal/wording.js";
+
+export default defineCommand({
+  details:
+    "A hook is run by the shell, with the event as JSON on stdin. Exit code 2 blocks the change,\n" +
+    "and the caller gets its stderr. `remove` takes away the hooks that match what is given.",
+  arguments: {
+    action: { optional: true, choices: ["add", "list", "remove"], help: "What to do" },
+    event: { optional: true, choices: hookEvents, help: "When the hook runs" },
+    command: { optional: true, help: "The shell command, as one string" },
+  },
+  options: {
+    timeout: {
+      value: "DURATION",
+      parse: duration,
+      help: "Block if it takes longer (default: 50s)",
+    },
+  },
+  examples: [
+    'tasks hooks add TaskCompleted "npm test >&2 || exit 2"',
+    "tasks hooks list",
+    "tasks hooks remove TaskCompleted",
+  ],
+  async run({ action = "list", event, command, timeout }, context) {
+    const commands = new HookCommands(context.settings.folder);
+    if (action === "add") {
+      if (event === undefined || command === undefined) {
+        throw new UsageError(`Give an EVENT (${hookEvents.join(" or ")}) and a COMMAND.`);
+      }
+      const hook = { event, command, timeoutMs: timeout };
+      await commands.add(hook);
+      return { json: { hook }, text: () => linesOf([hook], "Added") };
+    }
+    if (action === "remove") {
+      const removed = await commands.remove({ event, command });
+      if (removed.length === 0 && event) {
+        throw new CommandError("hook_not_found", "No hook matches. See: tasks hooks list");
+      }
+      return { json: { removed }, text: () => linesOf(removed, "Removed") };
+    }
+    const hooks = commands.list().filter((hook) => hook.event === (event ?? hook.event));
+    return { json: { hooks }, text: () => linesOf(hooks) };
+  },
+});
+
+function linesOf(hooks: HookCommand[], verb = ""): string[] {
+  const rows = hooks.map(({ event, command, timeoutMs }) => [
+    verb,
+    event,
+    singleLine(command),
+    timeoutMs === undefined ? "" : `(time-out ${formatDuration(timeoutMs)})`,
+  ]);
+  return rows.length > 0 ? table(rows) : ["No hooks."];
+}

@@ -1,0 +1,28 @@
+import { statuses } from "@tasks/core";
+import { defineCommand } from "../frame/command.js";
+import { taskId } from "../frame/values.js";
+import { statusOption } from "../tasks/fields.js";
+import { limitOf, pageOptions, pageOutcome } from "../tasks/page.js";
+
+export default defineCommand({
+  options: {
+    status: statusOption(statuses, "Only this status"),
+    owner: { value: "NAME", help: 'Only this owner\'s; "" for tasks with none' },
+    label: { short: "l", value: "LABEL", help: "Only tasks with this label" },
+    parent: { value: "ID", parse: taskId, help: "Only this task's subtasks" },
+    search: { value: "TEXT", help: "Words in the subject, description, notes or result" },
+    archived: { help: "The archive in place of the working list" },
+    ...pageOptions,
+  },
+  examples: ["tasks list --status pending", 'tasks list --search "rate limit" --all'],
+  async run({ limit, all, ...query }, context) {
+    const rows = limitOf({ limit, all });
+    const list = await context.openList();
+    const page = await list.list({ ...query, limit: rows });
+    const isFiltered = Object.keys(query).length > 0;
+    const whenEmpty = isFiltered
+      ? "No task matches."
+      : 'No tasks yet. Add one: tasks add "SUBJECT"';
+    return pageOutcome(page, { offset: query.offset, whenEmpty });
+  },
+});

@@ -1,0 +1,52 @@
+import { type Counts, listNames, singleLine } from "@tasks/core";
+import { defineCommand } from "../frame/command.js";
+import type { Context } from "../frame/context.js";
+import { joinFacts } from "../tasks/rows.js";
+import { unfinishedCounts } from "../tasks/stages.js";
+import { table } from "../terminal/layout.js";
+import { style, terminalWidth } from "../terminal/style.js";
+
+interface Summary {
+  name: string;
+  current: boolean;
+  counts?: Counts;
+  /** Why the list cannot be read. */
+  problem?: string;
+}
+
+export default defineCommand({
+  details: "A star marks the list that commands use here. Choose another with --list.",
+  examples: ["tasks lists"],
+  async run(_input, context) {
+    const { dir, list: current } = context.settings;
+    const lists: Summary[] = [];
+    for (const name of listNames(dir).sort()) {
+      lists.push({ name, current: name === current, ...(await examine(context, dir, name)) });
+    }
+    return {
+      json: { lists, current, dir },
+      text: () =>
+        lists.length > 0
+          ? table(lists.map(rowOf), { width: terminalWidth() })
+          : `No lists yet in ${singleLine(dir)}.`,
+    };
+  },
+});
+
+async function examine(context: Context, dir: string, name: string): Promise<Partial<Summary>> {
+  try {
+    const list = await context.openList({ dir, list: name });
+    return { counts: await list.counts().finally(() => list.close()) };
+  } catch (error) {
+    return { problem: (error as Error).message };
+  }
+}
+
+function rowOf({ name, current, counts, problem = "" }: Summary): string[] {
+  return [
+    current ? `${style.green("*")} ${style.bold(singleLine(name))}` : `  ${singleLine(name)}`,
+    counts
+      ? joinFacts([`${counts.completed}/${counts.total} done`, ...unfinishedCounts(counts)])
+      : style.red(singleLine(problem)),
+  ];
+}

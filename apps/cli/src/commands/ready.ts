@@ -1,0 +1,17 @@
+import { defineCommand } from "../frame/command.js";
+import { limitOf, pageOptions, pageOutcome } from "../tasks/page.js";
+
+export default defineCommand({
+  details: "A task is ready when it is pending, with no open blocker or subtask, hold or owner.",
+  options: {
+    label: { short: "l", value: "LABEL", help: "Only tasks with this label" },
+    ...pageOptions,
+  },
+  examples: ["tasks ready", "tasks ready --label review --limit 5"],
+  async run({ label, offset, ...size }, context) {
+    const limit = limitOf(size);
+    const list = await context.openList();
+    const page = await list.ready({ label, offset, limit });
+    return pageOutcome(page, { offset, whenEmpty: "No task is ready." });
+  },
+});

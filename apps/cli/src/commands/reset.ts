@@ -1,0 +1,11 @@
+import { defineCommand } from "../frame/command.js";
+import { archivedOutcome } from "../tasks/archived.js";
+
+export default defineCommand({
+  details: "Nothing is destroyed: archived tasks can be shown, listed and restored. Ids go on.",
+  examples: ["tasks reset"],
+  async run(_input, context) {
+    const list = await context.openList();
+    return archivedOutcome(await list.reset(), "The list is already empty.");
+  },
+});

@@ -1,0 +1,13 @@
+import { defineCommand } from "../frame/command.js";
+import { idArgument } from "../tasks/fields.js";
+import { titleOf } from "../tasks/rows.js";
+
+export default defineCommand({
+  arguments: { id: idArgument },
+  examples: ["tasks restore 3"],
+  async run({ id }, context) {
+    const list = await context.openList();
+    const task = await list.restore(id);
+    return { json: { task }, text: () => `Restored ${titleOf(task)}` };
+  },
+});

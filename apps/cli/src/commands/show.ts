@@ -1,0 +1,19 @@
+import { defineCommand } from "../frame/command.js";
+import { CommandError } from "../frame/errors.js";
+import { detailOf } from "../tasks/detail.js";
+import { idArgument } from "../tasks/fields.js";
+import { titleOf } from "../tasks/rows.js";
+
+export default defineCommand({
+  arguments: { id: idArgument },
+  examples: ["tasks show 3"],
+  async run({ id }, context) {
+    const list = await context.openList();
+    const task = await list.get(id);
+    if (!task) {
+      const message = `There is no task #${id} in the list ${list.settings.list}.`;
+      throw new CommandError("task_not_found", `${message} See: tasks list`);
+    }
+    return { json: { task }, text: () => [titleOf(task), ...detailOf(task)] };
+  },
+});

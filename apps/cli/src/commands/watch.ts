@@ -1,0 +1,38 @@
+import { defineCommand } from "../frame/command.js";
+import { wholeNumber } from "../frame/values.js";
+import { overviewOf } from "../live/overview.js";
+import { plainView, terminalView } from "../live/views.js";
+import { isTerminal } from "../terminal/style.js";
+
+export default defineCommand({
+  details:
+    "Press q or Ctrl-C to leave. Piped, it prints a line for each change.\n" +
+    "With --json it prints where the work stands, once.",
+  options: {
+    rows: { value: "N", parse: wholeNumber(1), help: "Show at most this many tasks" },
+    untilDone: { help: "Leave when every task is completed" },
+  },
+  examples: ["tasks watch", "tasks watch --until-done | tee progress.log"],
+  async run({ rows, untilDone }, context) {
+    if (context.json) return overviewOf(await context.openList(), rows);
+    const list = await context.openList({ oneShot: false, onWarning: () => {} });
+    // A list that cannot be used at all is an error, where the live view would keep trying.
+    await list.list({ limit: 0 });
+
+    const live = list.live();
+    const interrupted = context.interrupted();
+    await new Promise<void>((leave) => {
+      void interrupted.then(leave);
+      const options = { title: list.settings.list, rows, leave };
+      const view = (isTerminal() ? terminalView : plainView)(live.getSnapshot, options);
+      context.atEnd(view.close);
+      const unsubscribe = live.subscribe(() => {
+        view.update();
+        const { counts, warnings } = live.getSnapshot();
+        if (untilDone && counts.completed === counts.total && warnings.length === 0) leave();
+      });
+      context.atEnd(unsubscribe);
+    });
+    return undefined;
+  },
+});

@@ -1,0 +1,56 @@
+import type { Argument } from "../frame/command.js";
+import { type Grammar, shellQuoted } from "./grammar.js";
+
+/** Works on the bash 3.2 of macOS, and without the bash-completion package. */
+export function bashScript(grammars: Grammar[]): string {
+  return `_tasks() {
+  local current=\${COMP_WORDS[COMP_CWORD]} flags= valued= slot=0 offer= at word option=
+  case \${COMP_WORDS[1]} in
+${grammars.map(flagsCase).join("\n")}
+  esac
+  for ((at = 2; at < COMP_CWORD; at++)); do
+    word=\${COMP_WORDS[at]}
+    if [[ $word == = ]]; then continue
+    elif [[ $option ]]; then option=
+    elif [[ " $valued " == *" $word "* ]]; then option=$word
+    elif [[ $word != -* ]]; then slot=$((slot + 1))
+    fi
+  done
+  [[ $current == = ]] && current=
+  if ((COMP_CWORD == 1)); then
+    offer=${shellQuoted(`${grammars.map(({ name }) => name).join(" ")} --help --version`)}
+  elif [[ ! $option && $current == -* ]]; then
+    offer=$flags
+  else
+    case "\${COMP_WORDS[1]} \${option:-$slot}" in
+${grammars.flatMap(valueCases).join("\n")}
+    esac
+  fi
+  COMPREPLY=()
+  if [[ $offer == / ]]; then
+    while IFS= read -r word; do COMPREPLY+=("$word"); done < <(compgen -f -- "$current")
+  else
+    COMPREPLY=($(compgen -W "$offer" -- "$current"))
+  fi
+}
+complete -o filenames -F _tasks tasks`;
+}
+
+function flagsCase({ name, options }: Grammar): string {
+  const long = options.map(({ flags }) => flags[0]).join(" ");
+  const valued = options.flatMap(({ value, flags }) => (value ? flags : [])).join(" ");
+  return `    ${name}) flags='${long}' valued='${valued}' ;;`;
+}
+
+/** Each is keyed by an option's flags or an argument's position. `/` stands for paths. */
+function valueCases({ name, options, arguments: positionals }: Grammar): string[] {
+  const caseOf = (keys: unknown[], { choices, path }: Argument): string[] => {
+    const offer = path ? "/" : choices?.join(" ");
+    const pattern = keys.map((key) => `'${name} ${key}'`).join(" | ");
+    return offer ? [`      ${pattern}) offer=${shellQuoted(offer)} ;;`] : [];
+  };
+  return [
+    ...options.flatMap((option) => caseOf(option.flags, option)),
+    ...positionals.flatMap((argument, slot) => caseOf([slot], argument)),
+  ];
+}

@@ -1,0 +1,33 @@
+import { commandTable } from "../command-table.js";
+import { type Argument, flagOf, type Option, optionsOf } from "../frame/command.js";
+
+/** What can be typed after one command's name. */
+export interface Grammar {
+  name: string;
+  summary: string;
+  arguments: Argument[];
+  options: (Option & { flags: string[] })[];
+}
+
+export function loadGrammar(): Promise<Grammar[]> {
+  const grammars = [...commandTable].map(async ([name, { summary, load }]): Promise<Grammar> => {
+    const command = (await load()).default;
+    const positionals = Object.values(command.arguments ?? {});
+    const choices = [...commandTable.keys()];
+    return {
+      name,
+      summary,
+      arguments: name === "help" ? positionals.map((each) => ({ ...each, choices })) : positionals,
+      options: optionsOf(command).map(([key, option]) => ({
+        ...option,
+        flags: option.short ? [flagOf(key), `-${option.short}`] : [flagOf(key)],
+      })),
+    };
+  });
+  return Promise.all(grammars);
+}
+
+/** One word for bash, zsh or fish. */
+export function shellQuoted(text: string): string {
+  return `'${text.replaceAll("'", `'"'"'`)}'`;
+}

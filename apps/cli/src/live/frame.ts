@@ -1,0 +1,135 @@
+import {
+  type Counts,
+  chooseRows,
+  type Rows,
+  type Snapshot,
+  singleLine,
+  type Task,
+} from "@tasks/core";
+import { asTree, type Branch, joinFacts, obstaclesOf, ownerOf } from "../tasks/rows.js";
+import { inStageColour, stages, unfinishedCounts } from "../tasks/stages.js";
+import { table, truncate, widthOf } from "../terminal/layout.js";
+import { style } from "../terminal/style.js";
+import { countOf, formatDuration, formatNumber } from "../terminal/wording.js";
+
+export interface FrameOptions {
+  title: string;
+  /** No line is wider. */
+  width: number;
+  /** The most lines in all. */
+  height?: number;
+  /** The most tasks. Default: as many as fit `height`, or 10 without one. */
+  rows?: number;
+  now?: number;
+  /** A mark in place of the spinner, for a frame that is printed once. */
+  still?: boolean;
+}
+
+type Shown = Pick<Snapshot, "tasks" | "counts"> & Partial<Snapshot>;
+
+export const spinnerStepMs = 100;
+const spinner = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
+const narrowWidth = 60;
+
+export function spinnerAt(now: number): string {
+  return spinner.charAt(Math.floor(now / spinnerStepMs) % spinner.length);
+}
+
+/** The lines that show a list at one moment. */
+export function renderFrame(snapshot: Shown, options: FrameOptions): string[] {
+  const { title, width, height = Infinity } = options;
+  const { tasks, counts, folded, warnings = [] } = snapshot;
+  const name = style.bold(truncate(singleLine(title), Math.floor(width * 0.4)));
+  const warning = warningLine(warnings);
+  const fit = (lines: string[]): string[] =>
+    lines.slice(0, height).map((line) => truncate(line, width));
+
+  if (folded) {
+    const what = counts.total > 0 ? countOf(counts.total, "task") : "tasks";
+    return fit([`${name}  ${style.green(`✓ All ${what} completed`)}`, ...warning]);
+  }
+  if (tasks.length === 0) {
+    return fit([`${name}  No tasks yet.`, ...warning, 'Add one: tasks add "Design the schema"']);
+  }
+  const header = [...headerOf(name, counts, width), ...warning, ""];
+  const room = height - header.length;
+  const wanted = options.rows ?? (height === Infinity ? 10 : Infinity);
+  // Unless all tasks are shown, one line goes to the count of the rest.
+  const rows = tasks.length <= Math.min(wanted, room) ? tasks.length : Math.min(wanted, room - 1);
+  return fit([...header, ...taskLines(tasks, Math.max(0, rows), options)]);
+}
+
+function warningLine([first, ...others]: string[]): string[] {
+  const count = others.length > 0 ? `${others.length + 1} warnings: ` : "";
+  return first === undefined ? [] : [style.yellow(`! ${count}${singleLine(first)}`)];
+}
+
+function headerOf(name: string, counts: Counts, width: number): string[] {
+  const done = `${formatNumber(counts.completed)}/${formatNumber(counts.total)} done`;
+  const bar = progressBar(counts, Math.min(30, width - widthOf(name) - done.length - 4));
+  const lines = [[name, bar, done].filter(Boolean).join("  ")];
+  for (const [at, count] of unfinishedCounts(counts).entries()) {
+    const joined = joinFacts([lines.at(-1), count]);
+    if (at > 0 && widthOf(joined) <= width) lines[lines.length - 1] = joined;
+    else lines.push(count);
+  }
+  return lines;
+}
+
+function progressBar({ completed, in_progress, total }: Counts, length: number): string {
+  if (length < 4) return "";
+  const done = Math.floor((completed / total) * length);
+  const active = Math.min(length - done, Math.ceil((in_progress / total) * length));
+  return (
+    style.green("█".repeat(done)) +
+    style.cyan("▒".repeat(active)) +
+    style.dim("░".repeat(length - done - active))
+  );
+}
+
+function taskLines(tasks: readonly Task[], rows: number, options: FrameOptions): string[] {
+  const { width, now = Date.now() } = options;
+  const { shown, overflow } = chosenRows(tasks, rows, now);
+  // When space is short, the order says what matters most, and a tree would undo it.
+  const branches = overflow ? shown.map((task) => ({ task, indent: "" })) : asTree(shown);
+  const idWidth = shown.reduce((widest, { id }) => Math.max(widest, id.length + 1), 0);
+  const cells = branches.map((branch) => rowOf(branch, idWidth, { ...options, now }));
+  return [
+    ...table(cells, { width, flexible: 0, keep: 0.55 }),
+    ...(overflow ? [style.dim(overflow)] : []),
+  ];
+}
+
+const lastChoices = new WeakMap<readonly Task[], { key: string; choice: Rows }>();
+
+/** Choosing reads the whole list, which is too much for each turn of the spinner. */
+function chosenRows(tasks: readonly Task[], rows: number, now: number): Rows {
+  const key = `${rows} ${Math.floor(now / 1000)}`;
+  const last = lastChoices.get(tasks);
+  const choice = last?.key === key ? last.choice : chooseRows(tasks, { rows, now });
+  lastChoices.set(tasks, { key, choice });
+  return choice;
+}
+
+function rowOf(
+  { task, indent }: Branch,
+  idWidth: number,
+  { width, now, still }: FrameOptions & { now: number },
+): string[] {
+  const { id, stage, subject, activeForm, startedAt } = task;
+  const isActive = stage === "in_progress";
+  const brief = width < narrowWidth;
+  const mark = isActive && !still ? spinnerAt(now) : stages[stage].mark;
+  const text = singleLine((isActive && activeForm) || subject);
+  const weighted = isActive ? style.bold(text) : stage === "completed" ? style.dim(text) : text;
+  const elapsed = isActive && !brief && startedAt && formatDuration(now - Date.parse(startedAt));
+  return [
+    `${inStageColour(stage, mark)} ${style.dim(`#${id}`.padEnd(idWidth))} ${indent}${weighted}`,
+    joinFacts([
+      stage === "abandoned" && style.red("abandoned"),
+      stage === "completed" ? style.dim(singleLine(task.owner ?? "")) : ownerOf(task),
+      elapsed && style.dim(elapsed),
+      ...obstaclesOf(task, { brief }),
+    ]),
+  ];
+}

@@ -1,0 +1,79 @@
+import { chooseRows, type Snapshot, singleLine, type Task, type TaskId } from "@tasks/core";
+import { joinFacts, obstaclesOf, ownerOf, titleOf } from "../tasks/rows.js";
+import { nameOfStage, unfinishedCounts } from "../tasks/stages.js";
+import { onQuitKey } from "../terminal/keys.js";
+import { print, warn } from "../terminal/output.js";
+import { Screen } from "../terminal/screen.js";
+import { renderFrame } from "./frame.js";
+
+export interface ViewOptions {
+  title: string;
+  rows?: number;
+  leave: () => void;
+}
+
+export interface View {
+  update: () => void;
+  close: () => void;
+}
+
+/** The list on the whole terminal. Its last frame stays behind when the view is closed. */
+export function terminalView(
+  getSnapshot: () => Snapshot,
+  { title, rows, leave }: ViewOptions,
+): View {
+  const screen = new Screen(
+    (moment) =>
+      getSnapshot().loaded ? renderFrame(getSnapshot(), { title, rows, ...moment }) : [],
+    { fullScreen: true },
+  );
+  const releaseKeys = onQuitKey(leave);
+  return {
+    update: () => screen.paint(),
+    close: () => {
+      releaseKeys();
+      screen.close();
+    },
+  };
+}
+
+/** Where the list stands, and then a line for each change. */
+export function plainView(getSnapshot: () => Snapshot, { title, rows = 50 }: ViewOptions): View {
+  let last: Map<TaskId, Task> | undefined;
+  let lastProgress = "";
+  const update = (): void => {
+    const { tasks, counts, warnings } = getSnapshot();
+    const current = new Map(tasks.map((task) => [task.id, task]));
+    const lines = last ? changeLines(last, current) : openingLines(tasks, rows);
+    const done = `${singleLine(title)}: ${counts.completed}/${counts.total} done`;
+    const progress = joinFacts([done, ...unfinishedCounts(counts)]);
+    for (const warning of warnings) warn(warning);
+    print(progress === lastProgress ? lines : [...lines, progress]);
+    [last, lastProgress] = [current, progress];
+  };
+  return { update, close: () => {} };
+}
+
+function openingLines(tasks: readonly Task[], rows: number): string[] {
+  const { shown, overflow } = chooseRows(tasks, { rows });
+  return [...shown.map(lineOf), ...(overflow ? [overflow] : [])];
+}
+
+function changeLines(last: Map<TaskId, Task>, current: Map<TaskId, Task>): string[] {
+  const changed = [...current.values()].filter((task) => {
+    const before = last.get(task.id);
+    return !before || (before !== task && lineOf(before) !== lineOf(task));
+  });
+  const removed = [...last.keys()].filter((id) => !current.has(id));
+  return [...changed.map(lineOf), ...removed.map((id) => `#${id} [removed]`)];
+}
+
+function lineOf(task: Task): string {
+  const { id, stage, subject, activeForm } = task;
+  return joinFacts([
+    titleOf({ id, subject: `[${nameOfStage(stage)}] ${subject}` }),
+    stage === "in_progress" && activeForm && singleLine(activeForm),
+    ownerOf(task),
+    ...obstaclesOf(task),
+  ]);
+}

@@ -1,0 +1,78 @@
+import {
+  formatIds,
+  printable,
+  singleLine,
+  type Task,
+  type TaskId,
+  type TaskWithContext,
+} from "@tasks/core";
+import { table } from "../terminal/layout.js";
+import { style } from "../terminal/style.js";
+import { formatTime } from "../terminal/wording.js";
+import { ownerOf, titleOf } from "./rows.js";
+import { nameOfStage, stageLabel } from "./stages.js";
+
+/** Everything about one task, below its title. */
+export function detailOf(task: TaskWithContext): string[] {
+  return [
+    ...table(factsOf(task)).map((line) => `  ${line}`),
+    ...section("Description", task.description ? quotation(task.description) : []),
+    ...section("Result", task.result ? quotation(task.result) : []),
+    ...section(
+      "Notes",
+      task.notes.flatMap(({ author, at, text }) => [
+        `  ${style.magenta(singleLine(author))} ${style.dim(formatTime(at))}`,
+        ...quotation(text),
+      ]),
+    ),
+    ...section(
+      "Builds on",
+      task.blockerResults.flatMap((blocker) => [
+        `  ${titleOf(blocker)}`,
+        ...(blocker.result ? quotation(blocker.result) : []),
+      ]),
+    ),
+  ];
+}
+
+function factsOf(task: Task): string[][] {
+  const ids = (some: TaskId[]): string => formatIds(some, Infinity);
+  const time = (at: string | undefined): string | undefined => at && formatTime(at);
+  const line = (text: string | undefined): string | undefined => text && singleLine(text);
+  const { subtasks, openSubtasks, metadata = {} } = task;
+  const facts = {
+    Status: statusOf(task),
+    Owner: ownerOf(task),
+    "Lease ends": time(task.claim?.expiresAt),
+    Hold: line(task.hold),
+    "Active form": line(task.activeForm),
+    Priority: `P${task.priority}`,
+    Labels: line(task.labels.join(", ")),
+    "Blocked by": ids(task.openBlockers),
+    "Waits with": task.blockedAncestor && `#${task.blockedAncestor}`,
+    Blocks: task.status !== "completed" && ids(task.blocks),
+    "Part of": task.parent && `#${task.parent}`,
+    Subtasks: subtasks.length > 0 && `${ids(subtasks)} (${openSubtasks.length} open)`,
+    Runs: line(task.attempts?.map(({ run, machine }) => `${run} on ${machine}`).join(", ")),
+    Metadata: Object.keys(metadata).length > 0 && line(JSON.stringify(metadata)),
+    Created: time(task.createdAt),
+    Started: time(task.startedAt),
+    Completed: time(task.completedAt),
+  };
+  return Object.entries(facts).flatMap(([name, fact]) => (fact ? [[style.dim(name), fact]] : []));
+}
+
+function statusOf({ stage, status, archived }: Task): string {
+  const asides = [stage === status ? [] : nameOfStage(status), archived ? "archived" : []].flat();
+  return stageLabel(stage) + (asides.length > 0 ? style.dim(` (${asides.join(", ")})`) : "");
+}
+
+/** The bar keeps users' text from passing for a line of ours. */
+export function quotation(text: string): string[] {
+  const lines = printable(text).trimEnd().split("\n");
+  return lines.map((line) => `  ${style.dim("│")} ${line}`.trimEnd());
+}
+
+function section(title: string, lines: string[]): string[] {
+  return lines.length > 0 ? ["", style.bold(title), ...lines] : [];
+}

@@ -1,0 +1,40 @@
+import { type FieldChange, formatIds, type HistoryEntry, singleLine } from "@tasks/core";
+import { table, truncate } from "../terminal/layout.js";
+import { style, terminalWidth } from "../terminal/style.js";
+import { formatTime } from "../terminal/wording.js";
+import { joinFacts } from "./rows.js";
+
+export function historyTable(entries: HistoryEntry[]): string[] {
+  const rows = entries.map((entry) => [
+    style.dim(formatTime(entry.at)),
+    style.magenta(singleLine(entry.agent)),
+    singleLine(entry.action.replace("_", " ")),
+    style.bold(`#${singleLine(entry.taskId)}`),
+    whatChanged(entry) || singleLine(entry.subject ?? ""),
+  ]);
+  return table(rows, { width: terminalWidth() });
+}
+
+function whatChanged({ action, changes = {}, note }: HistoryEntry): string {
+  // For these, the action already says what became of the status and the owner.
+  const isTold = (field: string): boolean =>
+    ["claimed", "completed", "released"].includes(action) && ["status", "owner"].includes(field);
+  const facts = Object.entries(changes).filter(([field]) => !isTold(field));
+  return joinFacts([
+    ...facts.map(([field, change]) => `${style.dim(singleLine(field))} ${describe(change)}`),
+    note && singleLine(note),
+  ]);
+}
+
+function describe({ from, to, added = [], removed = [] }: FieldChange): string {
+  if (added.length + removed.length > 0) {
+    const signed = (sign: string, ids: string[]): string =>
+      ids.length > 0 ? sign + formatIds(ids, 5) : "";
+    return singleLine(`${signed("+", added)} ${signed("-", removed)}`.trim());
+  }
+  const shown = (value: unknown): string =>
+    truncate(singleLine(typeof value === "string" ? value : JSON.stringify(value)), 60);
+  const isEmpty = (value: unknown): boolean => value === undefined || String(value) === "";
+  const now = isEmpty(to) ? "none" : shown(to);
+  return isEmpty(from) ? now : `${shown(from)} → ${now}`;
+}

@@ -1,0 +1,89 @@
+import { formatIds, singleLine, type Task, type TaskId } from "@tasks/core";
+import { table } from "../terminal/layout.js";
+import { style, terminalWidth } from "../terminal/style.js";
+import { stageLabel } from "./stages.js";
+
+const usualPriority = 2;
+const deepestIndent = 6;
+
+/** `#3 Write the tests`. */
+export function titleOf({ id, subject }: Pick<Task, "id" | "subject">): string {
+  return `${style.bold(`#${id}`)} ${singleLine(subject)}`;
+}
+
+export function joinFacts(facts: (string | false | undefined)[]): string {
+  return facts.filter(Boolean).join(style.dim(" · "));
+}
+
+export function ownerOf({ owner }: Task): string | undefined {
+  return owner && style.magenta(singleLine(owner));
+}
+
+/** What keeps an unfinished task from being taken, and how far its subtasks are. */
+export function obstaclesOf(task: Task, { brief = false } = {}): string[] {
+  if (task.status === "completed") return [];
+  const { hold, openBlockers, blockedAncestor, subtasks, openSubtasks } = task;
+  const blockers = formatIds(openBlockers, brief ? 2 : 4);
+  const progress = `${subtasks.length - openSubtasks.length}/${subtasks.length}`;
+  return [
+    hold && style.yellow(`hold: ${singleLine(hold)}`),
+    blockers && style.dim(`${brief ? "after" : "blocked by"} ${blockers}`),
+    blockedAncestor && style.dim(`waits with #${blockedAncestor}`),
+    subtasks.length > 0 && style.dim(`${progress} subtasks`),
+  ].filter((fact): fact is string => Boolean(fact));
+}
+
+export interface Branch {
+  task: Task;
+  /** What goes before the subject: nothing at the top, an indented `└` for a subtask. */
+  indent: string;
+}
+
+/** The same tasks, with each subtask moved under its parent if that is among them. */
+export function asTree(tasks: readonly Task[]): Branch[] {
+  const present = new Set(tasks.map(({ id }) => id));
+  const children = new Map<TaskId | undefined, Task[]>();
+  for (const task of tasks) {
+    const parent = task.parent && present.has(task.parent) ? task.parent : undefined;
+    const siblings = children.get(parent) ?? [];
+    children.set(parent, siblings);
+    siblings.push(task);
+  }
+  const branches = new Map<TaskId, Branch>();
+  // Tasks in a cycle of parents, which another program can write, hang from no top-level task.
+  const stack = [...(children.get(undefined) ?? []), ...tasks]
+    .reverse()
+    .map((task) => ({ task, depth: 0 }));
+  for (let next = stack.pop(); next; next = stack.pop()) {
+    const { task, depth } = next;
+    if (branches.has(task.id)) continue;
+    const indent = depth === 0 ? "" : `${"  ".repeat(Math.min(depth, deepestIndent) - 1)}└ `;
+    branches.set(task.id, { task, indent: style.dim(indent) });
+    for (const child of children.get(task.id)?.toReversed() ?? []) {
+      stack.push({ task: child, depth: depth + 1 });
+    }
+  }
+  return [...branches.values()];
+}
+
+export function taskTable(tasks: readonly Task[]): string[] {
+  const rows = asTree(tasks).map(({ task, indent }) => [
+    style.bold(`#${task.id}`),
+    stageLabel(task.stage),
+    task.priority === usualPriority
+      ? ""
+      : style[task.priority < usualPriority ? "red" : "dim"](`P${task.priority}`),
+    indent + singleLine(task.subject),
+    joinFacts([
+      ownerOf(task),
+      ...obstaclesOf(task),
+      task.parent && !indent && style.dim(`part of #${task.parent}`),
+      task.labels.length > 0 && style.cyan(`[${singleLine(task.labels.join(", "))}]`),
+    ]),
+  ]);
+  return table(rows, { width: terminalWidth(), flexible: 3, alignRight: [0] });
+}
+
+export function nowReady(unblocked: TaskId[]): string[] {
+  return unblocked.length > 0 ? [`Now ready: ${formatIds(unblocked)}`] : [];
+}
