@@ -218,6 +218,9 @@ importers:
       '@tasks/formats':
         specifier: workspace:^
         version: link:../../packages/formats
+      '@tasks/runtime':
+        specifier: workspace:^
+        version: link:../../packages/runtime
       '@tasks/test-support':
         specifier: workspace:^
         version: link:../../test/support

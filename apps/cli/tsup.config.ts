@@ -4,6 +4,7 @@ import manifest from "./package.json" with { type: "json" };
 /** Programs that are started by path. Each becomes `dist/NAME.js`. */
 const programs = {
   bin: "src/bin.ts",
+  "supervisor-main": "src/runs/supervisor-main.ts",
 };
 
 export default {

@@ -37,7 +37,22 @@ export const commandGroups: Record<string, Record<string, CommandEntry>> = {
   },
 
   "Run in the background": {
-    // run, ps, output, stop, pause, resume, clean
+    run: {
+      summary: "Start a command, agent or workflow that outlives this one",
+      load: () => import("./commands/run.js"),
+    },
+    ps: { summary: "List the runs", load: () => import("./commands/ps.js") },
+    output: { summary: "Read a run's output", load: () => import("./commands/output.js") },
+    stop: {
+      summary: "End a run and every process of it",
+      load: () => import("./commands/stop.js"),
+    },
+    pause: { summary: "Freeze a run", load: () => import("./commands/pause.js") },
+    resume: { summary: "Let a paused run go on", load: () => import("./commands/resume.js") },
+    clean: {
+      summary: "Remove finished runs and their output",
+      load: () => import("./commands/clean.js"),
+    },
   },
 
   "Move tasks in and out": {

@@ -11,7 +11,13 @@ export type { Activity, AgentProgress } from "./agent/progress.js";
 export type { AgentMessage } from "./agent/transcript.js";
 export type { OutputPage, OutputRange } from "./disk/output-reader.js";
 export type { Cleaned, Retention } from "./disk/prune.js";
-export { type CompletedTask, type Digest, type DreamSource, readDigest } from "./dream/digest.js";
+export {
+  type CompletedTask,
+  completedTasks,
+  type Digest,
+  type DreamSource,
+  readDigest,
+} from "./dream/digest.js";
 export {
   type DreamSpec,
   type DreamState,

@@ -1,4 +1,4 @@
 // The program that `connectRuntime` launches unless it is told of another.
 import { runSupervisor } from "./supervisor/supervisor.js";
 
-await runSupervisor(JSON.parse(process.argv[2] ?? ""));
+void runSupervisor(JSON.parse(process.argv[2] ?? ""));

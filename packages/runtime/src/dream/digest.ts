@@ -46,17 +46,29 @@ export function writeDigest(dir: string, digest: Digest, scratchFolder: string):
   renameSync(draft, path.join(dir, "digest.json"));
 }
 
-/** The tasks that a digest has not seen, newest first, and the marks of one that has. */
-export async function unseenTasks(
-  source: DreamSource,
-  digest: Digest | undefined,
-): Promise<{ tasks: CompletedTask[] } & Pick<Digest, "through" | "alsoSeen">> {
+/** A list's completed tasks, archived ones included, as plain data. */
+export async function completedTasks(source: DreamSource): Promise<CompletedTask[]> {
   // In this order, a task that is archived meanwhile is met twice rather than never.
   const working = await source.list({ status: "completed" });
   const archived = await source.list({ status: "completed", archived: true });
-  const byId = new Map([...working.tasks, ...archived.tasks].map((task) => [task.id, task]));
+  const byId = new Map([...archived.tasks, ...working.tasks].map((task) => [task.id, task]));
+  return Array.from(byId.values(), ({ id, subject, result, notes, completedAt }) => ({
+    id,
+    subject,
+    result,
+    notes,
+    completedAt,
+  }));
+}
+
+/** The tasks that a digest has not seen, newest first, and the marks of one that has. */
+export async function unseenTasks(
+  source: DreamSource | CompletedTask[],
+  digest: Digest | undefined,
+): Promise<{ tasks: CompletedTask[] } & Pick<Digest, "through" | "alsoSeen">> {
+  const completed = Array.isArray(source) ? source : await completedTasks(source);
   const timeOf = (task: CompletedTask): string => task.completedAt ?? "";
-  const all = [...byId.values()]
+  const all = [...completed]
     .reverse()
     .sort(
       (first, second) =>

@@ -1,5 +1,5 @@
 import type { Agent } from "../agent/agent-spec.js";
-import { requireAtLeast } from "../errors.js";
+import { RunError, requireAtLeast } from "../errors.js";
 import { describeStatus } from "../notification.js";
 import type { Runtime } from "../registry/runtime.js";
 import type { Fields, RunContext, RunType } from "../run-type.js";
@@ -19,8 +19,8 @@ import {
 /** Folds the results and notes of newly completed tasks into the digest. */
 export interface DreamSpec extends BaseSpec {
   type: "dream";
-  /** Default: the runtime's `list`. */
-  list?: DreamSource;
+  /** The list or, for a dream that a supervisor is to host, its `completedTasks`. */
+  list: DreamSource | CompletedTask[];
   /** Writes the digest. Without one, it is extracted. */
   agent?: Agent;
   /** In characters. Default 4,000. */
@@ -37,24 +37,21 @@ type DreamRun = RunContext<DreamState>;
 
 const longestMaterial = 200_000;
 
-export function dreamType(runtimeList: DreamSource | undefined): RunType<DreamSpec, DreamState> {
-  return {
-    letter: "d",
-    coordinates: true,
+export const dreamType: RunType<DreamSpec, DreamState> = {
+  letter: "d",
+  coordinates: true,
 
-    describe({ maxLength }) {
-      requireAtLeast(maxLength, 200, "maxLength");
-      return { description: "Consolidate completed work" };
-    },
+  describe({ list, maxLength }) {
+    if (!list) throw new RunError("invalid_input", "A dream needs a task list, as `list`.");
+    requireAtLeast(maxLength, 200, "maxLength");
+    return { description: "Consolidate completed work" };
+  },
 
-    async start(spec, run) {
-      const list = spec.list ?? runtimeList;
-      if (!list) throw new Error("A dream needs a task list, and was given none");
-      await refuseIfAnotherDreams(run);
-      return { ended: dream(spec, list, run) };
-    },
-  };
-}
+  async start(spec, run) {
+    await refuseIfAnotherDreams(run);
+    return { ended: dream(spec, run) };
+  },
+};
 
 /**
  * Each dream is on record before it looks, so of two at once at least one sees the other.
@@ -74,8 +71,7 @@ async function refuseIfAnotherDreams({ runtime, state, signal }: DreamRun): Prom
 }
 
 async function dream(
-  { agent, maxLength = 4000 }: DreamSpec,
-  list: DreamSource,
+  { list, agent, maxLength = 4000 }: DreamSpec,
   run: DreamRun,
 ): Promise<Fields<DreamState>> {
   const { dir } = run.runtime;

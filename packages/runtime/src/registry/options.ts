@@ -1,5 +1,4 @@
 import type { Retention } from "../disk/prune.js";
-import type { DreamSource } from "../dream/digest.js";
 import type { RunType } from "../run-type.js";
 
 export interface RuntimeOptions {
@@ -15,8 +14,6 @@ export interface RuntimeOptions {
   autoBackground?: boolean | number;
   /** Default: 7 days and 2 GB. */
   retention?: Partial<Retention>;
-  /** What a dream consolidates, unless its spec names a list. */
-  list?: DreamSource;
   /** Types to add, or with `false` to switch off. */
   types?: Record<string, RunType | false>;
 }

@@ -10,7 +10,7 @@ import { localWorkflow } from "../workflow/local-workflow.js";
 import type { RuntimeOptions } from "./options.js";
 
 /** The seven built-in types, with the host's own added and those that it switched off left out. */
-export function typeTable({ types = {}, list }: RuntimeOptions): Map<string, RunType> {
+export function typeTable({ types = {} }: RuntimeOptions): Map<string, RunType> {
   const table = new Map<string, RunType>([
     ["local_bash", localBash],
     ["local_agent", localAgent],
@@ -18,7 +18,7 @@ export function typeTable({ types = {}, list }: RuntimeOptions): Map<string, Run
     ["in_process_teammate", teammateType()],
     ["local_workflow", localWorkflow],
     ["monitor_mcp", monitorMcp],
-    ["dream", dreamType(list)],
+    ["dream", dreamType],
   ]);
   for (const [name, type] of Object.entries(types)) {
     if (!type) table.delete(name);

@@ -12,8 +12,9 @@ import type { SupervisorOptions } from "./supervisor.js";
 
 export interface ConnectOptions extends SupervisorOptions {
   /**
-   * A program that calls `runSupervisor` on the same `dir`. Needed by a bundled application, and by
-   * one whose supervisor is to have `types` or a `list`. Default: the one in this package.
+   * A program that calls `runSupervisor` on the same `dir`. Needed only to give it `types`.
+   * Default: `supervisor-main.js` beside this file, where a bundled application puts its own build
+   * of `@tasks/runtime/supervisor-main`.
    */
   supervisor?: { command: string[]; env?: NodeJS.ProcessEnv };
 }

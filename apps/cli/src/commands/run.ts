@@ -1,0 +1,58 @@
+import { singleLine } from "@tasks/core";
+import { defineCommand, exitCodes } from "../frame/command.js";
+import { duration, size } from "../frame/values.js";
+import { specOf, typeOptions } from "../runs/run-spec.js";
+import { statusLine } from "../runs/run-table.js";
+import { runtimeOf } from "../runs/runtime.js";
+import { style } from "../terminal/style.js";
+
+export default defineCommand({
+  details:
+    "It returns at once. The run goes on in this folder, with this environment, after the terminal has closed.",
+  arguments: {
+    command: {
+      many: true,
+      optional: true,
+      help: "One string for the shell, or after -- a program and its arguments. For other types: a prompt, a module or a resource's URI",
+    },
+  },
+  options: {
+    description: { short: "d", value: "TEXT", help: "What tasks ps calls it" },
+    timeout: { value: "DURATION", parse: duration, help: "End it after this long" },
+    maxOutput: {
+      value: "SIZE",
+      parse: size,
+      help: "The most disk that its output takes (default: 256mb)",
+    },
+    cwd: { value: "PATH", path: true, help: "Run it in another folder" },
+    ...typeOptions,
+  },
+  examples: [
+    'tasks run "npm test"',
+    "tasks run --timeout 10m -- make -j4",
+    'tasks run --agent claude --worktree "Fix the flaky test"',
+    'tasks run --type remote_agent --url https://agent.example.com "Summarise the logs"',
+    "tasks run --type local_workflow release.mjs",
+    'tasks run --type monitor_mcp --server "tasks mcp" tasks://list',
+    "tasks run --type dream",
+  ],
+  async run({ command, description, timeout, maxOutput, cwd, ...options }, context) {
+    const run = await runtimeOf(context.settings).start({
+      ...(await specOf(command, options, context)),
+      description,
+      cwd,
+      timeoutMs: timeout,
+      maxOutputBytes: maxOutput,
+    });
+    if (run.status === "failed") {
+      return { json: { run }, text: () => statusLine(run), exitCode: exitCodes.failed };
+    }
+    return {
+      json: { run },
+      text: () => [
+        `Started ${style.bold(run.id)} ${singleLine(run.description)}`,
+        style.dim(`Read it with: tasks output ${run.id} --follow`),
+      ],
+    };
+  },
+});

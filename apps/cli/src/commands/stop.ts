@@ -1,0 +1,19 @@
+import { defineCommand, exitCodes } from "../frame/command.js";
+import { statusLine } from "../runs/run-table.js";
+import { runArgument, runtimeOf } from "../runs/runtime.js";
+
+export default defineCommand({
+  details: "It sends TERM, then KILL after 2 s, and returns when every process of the run is dead.",
+  arguments: { run: runArgument },
+  examples: ["tasks stop b3kf9x2ma"],
+  async run({ run: id }, context) {
+    const { run } = await runtimeOf(context.settings).stopTask(id);
+    const mayGoOn =
+      run.survivors !== undefined || (run.status === "killed" && run.error !== undefined);
+    return {
+      json: { run },
+      text: () => statusLine(run),
+      exitCode: mayGoOn ? exitCodes.failed : exitCodes.done,
+    };
+  },
+});

@@ -1,0 +1,136 @@
+import { type Agent, completedTasks, type RunSpec } from "@tasks/runtime";
+import { flagOf, type Option, type OptionValues } from "../frame/command.js";
+import type { Context } from "../frame/context.js";
+import { quoted, UsageError } from "../frame/errors.js";
+
+/** A teammate is a function, so only the library can start one. */
+const types = [
+  "local_bash",
+  "local_agent",
+  "remote_agent",
+  "local_workflow",
+  "monitor_mcp",
+  "dream",
+] as const;
+const toolKinds = [
+  "edit",
+  "delete",
+  "move",
+  "execute",
+  "fetch",
+  "switch_mode",
+  "other",
+  "all",
+] as const;
+
+/** The options that choose a type, or belong to only some. */
+export const typeOptions = {
+  keepChildren: { help: "Leave alone what is still running when the command exits" },
+  type: { value: "TYPE", choices: types, help: "What to run (default: a shell command)" },
+  agent: { value: "NAME", choices: ["claude"], help: "Give the prompt to Claude Code" },
+  acp: { value: "COMMAND", help: "Give the prompt to the ACP agent that this starts" },
+  agentArg: {
+    value: "ARG",
+    many: true,
+    help: "An argument for the agent, as --agent-arg=--model=opus",
+  },
+  allow: {
+    value: "KIND",
+    many: true,
+    choices: toolKinds,
+    help: "What an ACP agent may do beyond reading",
+  },
+  worktree: { help: "Let the agent work in a git worktree of its own" },
+  url: { value: "URL", help: "The A2A or MCP server" },
+  header: { value: "'NAME: VALUE'", many: true, parse: header, help: "A header for that server" },
+  server: { value: "COMMAND", help: "The MCP server to start for a monitor" },
+} as const satisfies Record<string, Option>;
+
+type Options = OptionValues<typeof typeOptions>;
+
+const agentOptions = ["agent", "acp", "agentArg", "allow"];
+const optionsByType: Record<(typeof types)[number], string[]> = {
+  local_bash: ["keepChildren"],
+  local_agent: [...agentOptions, "worktree"],
+  remote_agent: ["url", "header"],
+  local_workflow: [],
+  monitor_mcp: ["url", "header", "server"],
+  dream: agentOptions,
+};
+
+export async function specOf(
+  words: string[],
+  options: Options,
+  context: Context,
+): Promise<RunSpec> {
+  const { type = options.agent || options.acp ? "local_agent" : "local_bash", url } = options;
+  const stray = Object.keys(typeOptions).find(
+    (key) => key !== "type" && key in options && !optionsByType[type].includes(key),
+  );
+  if (stray) throw new UsageError(`${flagOf(stray)} does not apply to a run of type ${type}.`);
+  const headers = options.header && Object.fromEntries(options.header);
+
+  switch (type) {
+    case "local_bash": {
+      const isArgv = context.hasDoubleDash && words.length > 0;
+      const command = isArgv ? words : only(words, "COMMAND");
+      return { type, command, keepChildren: options.keepChildren };
+    }
+    case "local_agent": {
+      const agent = agentOf(options) ?? refuse("Name the agent: --agent claude, or --acp COMMAND.");
+      return { type, agent, prompt: only(words, "The prompt"), worktree: options.worktree };
+    }
+    case "remote_agent":
+      return {
+        type,
+        url: url ?? refuse("Name the server: --url URL."),
+        headers,
+        prompt: only(words, "The prompt"),
+      };
+    case "local_workflow":
+      return { type, module: only(words.slice(0, 1), "The module"), args: words.slice(1) };
+    case "monitor_mcp":
+      if (!url === !options.server) refuse("Name one server: --server COMMAND, or --url URL.");
+      return {
+        type,
+        uri: only(words, "The resource's URI"),
+        command: options.server,
+        url,
+        headers,
+      };
+    case "dream":
+      if (words[0] !== undefined) refuse(`Did not expect ${quoted(words[0])}.`);
+      return {
+        type,
+        agent: agentOf(options),
+        list: await completedTasks(await context.openList()),
+      };
+  }
+}
+
+function agentOf({ agent, acp, agentArg: args, allow }: Options): Agent | undefined {
+  if (agent && acp) refuse("Give --agent or --acp, not both.");
+  if (allow && !acp)
+    refuse("--allow is for an ACP agent. Claude Code takes its own with --agent-arg.");
+  if (acp) return { protocol: "acp", command: acp, args, allow };
+  return agent && { protocol: "claude", args };
+}
+
+function only([word, extra]: string[], name: string): string {
+  if (!word?.trim()) refuse(`${name} is missing.`);
+  if (extra !== undefined)
+    refuse(`Did not expect ${quoted(extra)}. Put text with spaces in quotes.`);
+  return word;
+}
+
+function header(text: string, name: string): [string, string] {
+  const [, field, value = ""] = text.match(/^\s*([\w-]+)\s*:\s*(.*)$/) ?? [];
+  // What was typed is not repeated, since it may be a secret.
+  return field
+    ? [field, value]
+    : refuse(`${name} takes a header such as 'Authorization: Bearer TOKEN'.`);
+}
+
+function refuse(message: string): never {
+  throw new UsageError(message);
+}

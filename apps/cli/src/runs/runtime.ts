@@ -1,0 +1,25 @@
+import path from "node:path";
+import { type Settings, toTaskId } from "@tasks/core";
+import { connectRuntime, isRunId, type Runtime } from "@tasks/runtime";
+import { quoted, UsageError } from "../frame/errors.js";
+
+export function runsFolderOf({ folder }: Settings): string {
+  return path.join(folder, ".runs");
+}
+
+/** The runs of a list. Those that it starts are hosted by the supervisor. */
+export function runtimeOf(settings: Settings): Runtime {
+  return connectRuntime({ dir: runsFolderOf(settings), starter: settings.agent });
+}
+
+export const runArgument = {
+  help: "The run, as tasks ps shows it",
+  parse(text: string, name: string): string {
+    const id = text.trim().toLowerCase();
+    // Anything else is for the runtime to look up, and not find.
+    if (isRunId(id) || toTaskId(id) === undefined) return id;
+    throw new UsageError(
+      `${name} takes a run id such as b3kf9x2ma, not ${quoted(text)}. If that is a task: tasks show ${toTaskId(id)}`,
+    );
+  },
+};
