@@ -308,6 +308,15 @@ importers:
         specifier: ^4.6.7
         version: 4.6.7
 
+  test/claude-code:
+    devDependencies:
+      '@tasks/core':
+        specifier: workspace:^
+        version: link:../../packages/core
+      '@tasks/test-support':
+        specifier: workspace:^
+        version: link:../support
+
   test/support: {}
 
 packages:

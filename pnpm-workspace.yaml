@@ -1,7 +1,7 @@
 packages:
   - packages/*
   - apps/*
-  - test/support
+  - test/*
   - bench
   - examples
 
