@@ -1,0 +1,76 @@
+import type { ComponentChildren, JSX } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { closeDetail } from "../state/place.js";
+import { Icon } from "./icon.js";
+
+interface PanelProps {
+  /** The task or run that it shows. */
+  id: string;
+  label: string;
+  heading: ComponentChildren;
+  children: ComponentChildren;
+}
+
+/** The detail beside a view. It takes the focus, and hands it back to the item when it closes. */
+export function Panel({ id, label, heading, children }: PanelProps): JSX.Element {
+  const panel = useRef<HTMLElement>(null);
+  useLayoutEffect(() => {
+    panel.current?.focus();
+    return () => {
+      requestAnimationFrame(() => {
+        if (document.activeElement !== document.body) return;
+        document.querySelector<HTMLElement>(`main [data-id="${id}"]`)?.focus();
+      });
+    };
+  }, [id]);
+
+  return (
+    <aside class="panel" aria-label={label} tabIndex={-1} ref={panel}>
+      <div class="panel-heading">
+        <div class="panel-title">{heading}</div>
+        <button
+          type="button"
+          class="quiet square"
+          aria-label="Close"
+          title="Close (Esc)"
+          onClick={closeDetail}
+        >
+          <Icon name="close" />
+        </button>
+      </div>
+      {children}
+    </aside>
+  );
+}
+
+export function Fact({
+  name,
+  children,
+}: {
+  name: string;
+  children: ComponentChildren;
+}): JSX.Element | null {
+  return children ? (
+    <div>
+      <dt>{name}</dt>
+      <dd>{children}</dd>
+    </div>
+  ) : null;
+}
+
+interface SectionProps {
+  title: string;
+  count?: number;
+  children: ComponentChildren;
+}
+
+export function Section({ title, count, children }: SectionProps): JSX.Element {
+  return (
+    <section>
+      <h3>
+        {title} {count ? <span class="count">{count.toLocaleString("en")}</span> : null}
+      </h3>
+      {children}
+    </section>
+  );
+}
