@@ -67,7 +67,11 @@ export const commandGroups: Record<string, Record<string, CommandEntry>> = {
   },
 
   "Connect agents": {
-    // mcp, setup, prime
+    mcp: {
+      summary: "Serve the list to an agent over MCP",
+      load: () => import("./commands/mcp.js"),
+    },
+    // setup, prime
   },
 
   Maintain: {

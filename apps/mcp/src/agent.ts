@@ -1,0 +1,45 @@
+import type { TaskList } from "@tasks/core";
+import {
+  createTaskTools,
+  createToolbox,
+  mailboxNotices,
+  type NoticeSource,
+  type Toolbox,
+  todoWriteTool,
+} from "@tasks/tools";
+import type { ServerOptions } from "./options.js";
+import { listResources } from "./resources/list-resources.js";
+import type { ResourceSource } from "./resources/source.js";
+
+/** All that the server offers one agent. */
+export interface Agent {
+  instructions: string;
+  toolbox: Toolbox;
+  resources: ResourceSource[];
+}
+
+/** The one place that chooses an agent's tools, the notices that ride on them, and its resources. */
+export function createAgent(list: TaskList, warnings: NoticeSource, options: ServerOptions): Agent {
+  const { todoV1, verificationNudge } = options;
+  const tools = todoV1
+    ? [todoWriteTool({ verificationNudge })]
+    : createTaskTools(list, { verificationNudge });
+  const notices = todoV1 ? [] : [warnings, mailboxNotices(list)];
+  const resources = todoV1 ? [] : [listResources(list)];
+  return {
+    instructions: todoV1 ? todoInstructions : listInstructions(list.agent),
+    toolbox: createToolbox({ tools, notices }),
+    resources,
+  };
+}
+
+const todoInstructions =
+  "For work of three or more steps, keep a checklist with TodoWrite. It lasts for this session.";
+
+function listInstructions(agent: string): string {
+  return [
+    `This is a task list that people and other agents share. Your name on it is ${JSON.stringify(agent)}.`,
+    "For work of three or more steps: see what is there with TaskList, add what is missing with TaskPlan, take a task with TaskClaim, and complete it with TaskUpdate and a result.",
+    "Leave a note on a task that you cannot finish. Messages for you follow a tool's result.",
+  ].join(" ");
+}

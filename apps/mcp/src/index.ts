@@ -1,0 +1,2 @@
+export type { RunningServer, ServerOptions } from "./options.js";
+export { serveStdio } from "./stdio.js";

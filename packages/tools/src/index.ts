@@ -1,0 +1,20 @@
+export { taskGetTool, taskListTool } from "./list/reading.js";
+export { taskLine } from "./list/render.js";
+export { createTaskTools, type TaskToolOptions } from "./list/tools.js";
+export { mailboxNotices, type WarningNotices, warningNotices } from "./notices.js";
+export { isTaskReminderDue, type ReminderOptions, taskReminder } from "./reminder.js";
+export { todoWriteTool } from "./todo-write.js";
+export {
+  defineTool,
+  type Tool,
+  type ToolCall,
+  type ToolResult,
+  type ToolSpecification,
+} from "./tool.js";
+export {
+  createToolbox,
+  type NoticeSource,
+  type Toolbox,
+  type ToolboxOptions,
+  type ToolOffer,
+} from "./toolbox.js";

@@ -1,0 +1,75 @@
+import type { Task, TaskList } from "@tasks/core";
+import * as z from "zod/mini";
+import { countFitting, safeLine } from "../text.js";
+import type { Tool } from "../tool.js";
+import * as field from "./fields.js";
+import { defineListTool } from "./refusals.js";
+import { pageBytes } from "./render.js";
+import type { OwnWork } from "./verification.js";
+
+const { described } = field;
+
+export function taskCreateTool(list: TaskList, ownWork?: OwnWork): Tool {
+  return defineListTool({
+    name: "TaskCreate",
+    description:
+      "Add a task to the shared list, which outlasts this session. Use the list for work of three or more steps, not for trivial work. For several tasks, use TaskPlan.",
+    inputSchema: z.strictObject({
+      subject: described(z.string(), 'Imperative: "Fix the login test"'),
+      description: described(
+        field.text,
+        "Enough for another agent to act on: what, where, when done",
+      ),
+      activeForm: described(field.text, 'Shown while in progress: "Fixing the login test"'),
+      blockedBy: described(field.taskIds, "Ids of tasks to complete first"),
+      parent: described(z.optional(field.taskId), "Makes it a subtask of this id"),
+      priority: described(field.priority, "0 is highest, default 2"),
+      labels: field.texts,
+      metadata: field.metadata,
+    }),
+    async run(input) {
+      const task = await list.create(input);
+      ownWork?.add(task);
+      return `Task #${task.id} created successfully: ${safeLine(task.subject, 2000)}`;
+    },
+  });
+}
+
+export function taskPlanTool(list: TaskList, ownWork?: OwnWork): Tool {
+  const planned = z.strictObject({
+    key: z.optional(field.reference),
+    subject: z.string(),
+    description: field.text,
+    activeForm: field.text,
+    blockedBy: z.optional(z.array(field.reference)),
+    parent: z.optional(field.reference),
+    priority: field.priority,
+    labels: field.texts,
+    metadata: field.metadata,
+  });
+  return defineListTool({
+    name: "TaskPlan",
+    description:
+      "Add several tasks and their dependencies at once, all or none. Fields are TaskCreate's, plus a short key of your choice. blockedBy and parent take keys from this call or existing ids.",
+    inputSchema: z.strictObject({ tasks: z.array(planned).check(z.minLength(1)) }),
+    async run(input) {
+      const tasks = await list.plan(input.tasks);
+      for (const task of tasks) ownWork?.add(task);
+      const lines = tasks.slice(0, 1000).map(({ id, subject }, position) => {
+        const key = input.tasks[position]?.key;
+        const named = key === undefined ? "" : ` (${safeLine(String(key), 60)})`;
+        return `#${id}${named} ${safeLine(subject, 80)}`;
+      });
+      const shown = lines.slice(0, countFitting(lines, pageBytes));
+      const rest = tasks.slice(shown.length);
+      if (rest.length > 0)
+        shown.push(`… and ${range(rest)}, in the order given. TaskList shows them.`);
+      const created = tasks.length === 1 ? "1 task" : `${tasks.length} tasks`;
+      return [`Created ${created}: ${range(tasks)}`, ...shown].join("\n");
+    },
+  });
+}
+
+function range(tasks: Task[]): string {
+  return tasks.length === 1 ? `#${tasks[0]?.id}` : `#${tasks[0]?.id} to #${tasks.at(-1)?.id}`;
+}

@@ -1,0 +1,77 @@
+import { defaultPriority, formatIds, type Task, type TaskWithContext } from "@tasks/core";
+import { resultBytes, safeLine, safeText, shareRoom } from "../text.js";
+
+/** Leaves room for a last line that says how to get the rest. */
+export const pageBytes = resultBytes - 300;
+
+/** `#3 [pending] Write tests (alice) [blocked by #2]` */
+export function taskLine(task: Task): string {
+  const isOpen = task.status !== "completed";
+  const marks = [
+    isOpen && task.openBlockers.length > 0 && `blocked by ${formatIds(task.openBlockers, 10)}`,
+    isOpen && task.blockedAncestor && `waits with #${task.blockedAncestor}`,
+    task.openSubtasks.length > 0 && `open subtasks ${formatIds(task.openSubtasks, 10)}`,
+    task.hold && `on hold: ${safeLine(task.hold, 80)}`,
+    task.abandoned && "abandoned",
+    isOpen && task.priority !== defaultPriority && `priority ${task.priority}`,
+  ];
+  return [
+    `#${task.id} [${task.status}] ${safeLine(task.subject, 200)}`,
+    ...(task.owner ? [`(${safeLine(task.owner, 80)})`] : []),
+    ...marks.flatMap((mark) => (mark ? `[${mark}]` : [])),
+  ].join(" ");
+}
+
+/** Everything about a task, one entry for each field. */
+export function taskDetails(task: TaskWithContext): string[] {
+  const all = (ids: string[]): string => formatIds(ids, Infinity);
+  const fields = {
+    Status: task.status + (task.archived ? " (archived)" : task.abandoned ? " (abandoned)" : ""),
+    Description: task.description,
+    "Blocked by": all(task.openBlockers),
+    Blocks: all(task.blocks),
+    Owner: task.owner,
+    "Active form": task.activeForm,
+    "On hold": task.hold,
+    Priority: task.priority === defaultPriority ? undefined : String(task.priority),
+    Labels: task.labels.join(", "),
+    Parent: task.parent && `#${task.parent}`,
+    Subtasks: all(task.subtasks),
+    Metadata: task.metadata && JSON.stringify(task.metadata),
+    Runs: task.attempts?.map(({ run, machine }) => `${run} on ${machine}`).join(", "),
+    Result: task.result,
+  };
+  const lines = Object.entries(fields).flatMap(([name, value]) =>
+    value ? `${name}: ${safeText(value)}` : [],
+  );
+  return [...lines, ...taskContext(task)];
+}
+
+/** What a task's taker needs to know of earlier work: its blockers' results, and its notes. */
+export function taskContext({ blockerResults, notes }: TaskWithContext): string[] {
+  return [
+    ...blockerResults.flatMap(({ id, subject, result }) =>
+      result ? `Result of #${id} (${safeLine(subject, 100)}): ${safeText(result)}` : [],
+    ),
+    ...notes.map(
+      ({ author, at, text }) => `Note by ${safeLine(author)} at ${safeLine(at)}: ${safeText(text)}`,
+    ),
+  ];
+}
+
+/**
+ * A heading and lines about a task, in one result. Long lines are cut evenly, so that a long
+ * description does not crowd out the notes, and the newest notes outlast the oldest.
+ */
+export function briefing(
+  heading: string,
+  task: TaskWithContext,
+  describe: (task: TaskWithContext) => string[],
+): string {
+  const whole = [heading, ...describe(task)].join("\n");
+  if (Buffer.byteLength(whole) <= pageBytes) return whole;
+  const blockerResults = task.blockerResults.filter(({ result }) => result).slice(0, 40);
+  const lines = describe({ ...task, blockerResults, notes: task.notes.slice(-20) });
+  const rest = `Cut to fit. TaskGet with taskId ${task.id} has all of it, page by page.`;
+  return [...shareRoom([heading, ...lines], pageBytes), rest].join("\n");
+}
