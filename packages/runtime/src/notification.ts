@@ -19,6 +19,7 @@ export function describeStatus(run: TaskState): string {
   return [
     run.error ? `${status}: ${run.error}` : status,
     run.type === "remote_agent" && run.status === "running" && run.remoteState,
+    run.type === "local_agent" && run.deniedTools && `was refused ${run.deniedTools.join(", ")}`,
     run.endedChildren && `ended ${run.endedChildren} left-over process(es)`,
     run.survivors && `could not kill pid ${run.survivors.join(", ")}`,
   ]

@@ -17,13 +17,19 @@ export function settlesWithin(promise: Promise<unknown>, milliseconds: number): 
 
 /** Calls back when a folder changes, and every so often for what no event reports. */
 export function watchFolder(folder: string, pollMs: number, onChange: () => void): () => void {
-  const timer = setInterval(onChange, pollMs).unref();
   let watcher: FSWatcher | undefined;
-  try {
-    watcher = watch(folder, { persistent: false }, onChange).on("error", onChange);
-  } catch {
-    // The folder is not there yet, or the system is out of watches. The poll covers both.
-  }
+  const attach = (): void => {
+    try {
+      watcher ??= watch(folder, { persistent: false }, onChange).on("error", onChange);
+    } catch {
+      // The folder is not there yet, or the system is out of watches. The poll covers both.
+    }
+  };
+  attach();
+  const timer = setInterval(() => {
+    attach();
+    onChange();
+  }, pollMs).unref();
   return () => {
     clearInterval(timer);
     watcher?.close();

@@ -113,7 +113,10 @@ describe("an ACP agent", () => {
       "reject_once",
       "reject_once",
     ]);
-    expect((await runtime.run(acp([steps[1]]))).result).toBe("edit=reject_once\n");
+    expect(await runtime.run(acp([steps[1]]))).toMatchObject({
+      result: "edit=reject_once\n",
+      deniedTools: ["edit"],
+    });
   });
 
   test("is cancelled on stop, leaves no child, and gives its partial result", async () => {

@@ -29,6 +29,11 @@ test("the real client's answer, tools and tokens are recorded", async () => {
   });
 });
 
+test("a tool that the real client refuses is named, since no permission is widened", async () => {
+  const { run } = await play([{ name: "Write", input: { file_path: "new.txt", content: "x" } }]);
+  expect(run.deniedTools).toEqual(["Write"]);
+});
+
 test("a refusal by the API is the run's cause of failure", async () => {
   const { run } = await play([{ apiError: { status: 400, message: "no more quota" } }]);
   expect(run).toMatchObject({ status: "failed", error: expect.stringContaining("no more quota") });

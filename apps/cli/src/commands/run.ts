@@ -37,6 +37,8 @@ export default defineCommand({
     "tasks run --type dream",
   ],
   async run({ command, description, timeout, maxOutput, cwd, ...options }, context) {
+    // Opening the list makes the link, without which Claude Code would later move it elsewhere.
+    if (context.settings.needsClaudeCodeLink) await context.openList();
     const run = await runtimeOf(context.settings).start({
       ...(await specOf(command, options, context)),
       description,

@@ -8,7 +8,7 @@ import { longestResult } from "../limits.js";
 import type { RunContext } from "../run-type.js";
 import { oneLine } from "../text.js";
 import type { AgentState, McpServerSpec } from "./agent-spec.js";
-import { withActivity, withTokens } from "./progress.js";
+import { noteDenial, withActivity, withTokens } from "./progress.js";
 
 const readingKinds = ["read", "search", "think"];
 
@@ -81,7 +81,10 @@ export class AcpSession {
       this.#allowedKinds.has("all") ||
       this.#allowedKinds.has(kind) ||
       this.#trustedServers.some((name) => name === server);
-    if (!isAllowed) this.#log(`Denied, as "${kind}" is not allowed: ${title}`);
+    if (!isAllowed) {
+      this.#log(`Denied, as "${kind}" is not allowed: ${title}`);
+      noteDenial(this.#run, kind);
+    }
     // Never "always": the agent would store that, and it would outlast this run.
     const wanted = isAllowed ? "allow_once" : "reject_once";
     const option = options.find((candidate) => candidate.kind === wanted);

@@ -60,5 +60,7 @@ export interface AgentState extends BaseState {
   progress: AgentProgress;
   /** The agent's own name for the conversation. */
   sessionId?: string;
+  /** The tools, or for ACP the kinds of tool, that it asked for and was refused. */
+  deniedTools?: string[];
   worktree?: { path: string; branch: string };
 }

@@ -1,4 +1,6 @@
+import type { RunContext } from "../run-type.js";
 import { oneLine } from "../text.js";
+import type { AgentState } from "./agent-spec.js";
 
 export interface Activity {
   tool: string;
@@ -43,4 +45,8 @@ export function withTokens(
   { inputTokens = progress.inputTokens, outputTokens = progress.outputTokens },
 ): AgentProgress {
   return { ...progress, inputTokens, outputTokens, tokenCount: inputTokens + outputTokens };
+}
+
+export function noteDenial(run: RunContext<AgentState>, tool: string): void {
+  run.update({ deniedTools: [...new Set(run.state.deniedTools).add(tool)] });
 }

@@ -1,7 +1,7 @@
 import type { Fields, RunContext } from "../run-type.js";
 import { oneLine } from "../text.js";
 import type { AgentState } from "./agent-spec.js";
-import { type Activity, withActivity, withTokens } from "./progress.js";
+import { type Activity, noteDenial, withActivity, withTokens } from "./progress.js";
 
 interface Usage {
   input_tokens?: number | null;
@@ -36,6 +36,7 @@ export interface AgentMessage {
   result?: string;
   is_error?: boolean;
   errors?: string[];
+  permission_denials?: { tool_name: string }[];
   usage?: Usage;
   summary?: string;
 }
@@ -63,6 +64,7 @@ export class Transcript {
     if (sessionId && !this.#run.state.sessionId) this.#run.update({ sessionId });
     if (type === "assistant" && message.message) this.#addAssistant(message.message, !parent);
     if (type === "result") this.#verdict = message;
+    for (const denial of message.permission_denials ?? []) noteDenial(this.#run, denial.tool_name);
     if (event?.type === "message_start") this.#streaming.set(parent, event.message?.id);
     if (event?.type === "message_delta")
       this.#countOutput(this.#streaming.get(parent), event.usage);

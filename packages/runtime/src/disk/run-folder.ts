@@ -1,7 +1,10 @@
 import {
+  closeSync,
   existsSync,
+  fdatasync,
   linkSync,
   mkdirSync,
+  openSync,
   readdirSync,
   readFileSync,
   readlinkSync,
@@ -77,15 +80,18 @@ export class RunFolder {
   }
 
   save(run: TaskState): void {
-    renameSync(this.#draft(run, false), this.#recordOf("live", run.id));
+    renameSync(this.#draft(run), this.#recordOf("live", run.id));
   }
 
   /** Records the end. If several processes do, the first one's account stands. */
   end(run: TaskState): void {
     unlessMissing(() => unlinkSync(this.#reserveOf(run.id)));
     if (run.notified) this.takeUnread(run);
-    const draft = this.#draft(run, true);
+    const draft = this.#draft(run);
     createdFirst(() => linkSync(draft, this.#recordOf("ended", run.id)));
+    // Nobody waits for the disk, since the next run may be waiting for this one.
+    const descriptor = openSync(draft, "r");
+    fdatasync(descriptor, () => closeSync(descriptor));
     unlinkSync(draft);
     unlessMissing(() => unlinkSync(this.#recordOf("live", run.id)));
   }
@@ -154,14 +160,14 @@ export class RunFolder {
     try {
       return { ...JSON.parse(text), outputFile: outputFileIn(this.filesOf(id)) };
     } catch {
-      // A power cut can leave a live record empty. Its processes went with the power.
+      // A power cut can leave a record empty. Its processes went with the power.
       return undefined;
     }
   }
 
-  #draft(run: TaskState, flush: boolean): string {
+  #draft(run: TaskState): string {
     const draft = path.join(this.filesOf(run.id), `record.${process.pid}`);
-    writeFileSync(draft, JSON.stringify(run), { mode: 0o600, flush });
+    writeFileSync(draft, JSON.stringify(run), { mode: 0o600 });
     return draft;
   }
 

@@ -28,7 +28,8 @@ export function markEnvironment(environment: NodeJS.ProcessEnv, id: string): Nod
 export class ProcessTree {
   readonly #marker: RegExp;
   readonly #pipeSuffix: string;
-  readonly #members = new Map<number, number>();
+  readonly #members = new Set<string>();
+  readonly #strangers = new Set<string>();
   #session: number | undefined;
   #notBefore = 0;
   #spawnedAt = Number.NEGATIVE_INFINITY;
@@ -57,7 +58,7 @@ export class ProcessTree {
 
     const found = new Set(rows.filter((row) => this.#belongs(row)));
     for (const member of found) {
-      this.#members.set(member.pid, member.started);
+      this.#members.add(keyOf(member));
       for (const row of rows) if (row.parent === member.pid) found.add(row);
     }
     return [...found];
@@ -109,13 +110,20 @@ export class ProcessTree {
   }
 
   #belongs(row: ProcessRow): boolean {
-    return (
-      row.leader === this.#session ||
-      this.#members.get(row.pid) === row.started ||
-      this.#marker.test(row.environment()) ||
-      row.outputs().some((file) => file.endsWith(this.#pipeSuffix))
-    );
+    const key = keyOf(row);
+    if (row.leader === this.#session || this.#members.has(key)) return true;
+    if (this.#strangers.has(key)) return false;
+    const environment = row.environment();
+    if (this.#marker.test(environment)) return true;
+    if (row.outputs().some((file) => file.endsWith(this.#pipeSuffix))) return true;
+    // An environment also reads as empty in the middle of an exec.
+    if (environment !== "") this.#strangers.add(key);
+    return false;
   }
+}
+
+function keyOf({ pid, started }: ProcessRow): string {
+  return `${pid}.${started}`;
 }
 
 function send(pid: number, signal: NodeJS.Signals): boolean {

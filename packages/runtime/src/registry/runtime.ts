@@ -98,10 +98,15 @@ export class Runtime {
     return this.#read(id);
   }
 
+  /** The id of every run, with no record read. */
+  ids(): string[] {
+    return [...new Set([...this.#folder.ids("live"), ...this.#folder.ids("ended")])];
+  }
+
   /** The unfinished runs or, with `all`, every one. Oldest first. */
   async list({ all = false } = {}): Promise<TaskState[]> {
-    const ids = new Set([...this.#folder.ids("live"), ...(all ? this.#folder.ids("ended") : [])]);
-    const runs = await Promise.all(Array.from(ids, (id) => this.get(id)));
+    const ids = all ? this.ids() : this.#folder.ids("live");
+    const runs = await Promise.all(ids.map((id) => this.get(id)));
     return runs
       .filter((run): run is TaskState => run !== undefined && (all || !isFinal(run.status)))
       .sort((first, second) => first.startTime - second.startTime);
