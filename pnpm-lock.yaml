@@ -305,6 +305,15 @@ importers:
         specifier: workspace:^
         version: link:../../test/support
 
+  bench:
+    devDependencies:
+      '@tasks/cli':
+        specifier: workspace:^
+        version: link:../apps/cli
+      '@tasks/core':
+        specifier: workspace:^
+        version: link:../packages/core
+
   packages/core:
     dependencies:
       '@tasks/process':

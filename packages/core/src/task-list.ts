@@ -195,10 +195,10 @@ export class TaskList {
     return this.#session.store.history(field.parse(input.historyQuery, query, "query"));
   }
 
-  /** Takes this agent's unread messages. Each is given once. */
-  async inbox(): Promise<Message[]> {
+  /** Takes this agent's unread messages, oldest first. Each is given once. */
+  async inbox({ limit }: { limit?: number } = {}): Promise<Message[]> {
     this.#session.assertOpen();
-    return this.#session.store.takeMessages(this.agent);
+    return this.#session.store.takeMessages(this.agent, limit);
   }
 
   /** Adds tasks from another tool as they are, past hooks. It reports the edges it has to drop. */

@@ -95,8 +95,8 @@ class FileStore implements TaskStore {
     return this.#onDisk((layout) => sendMessages(layout, messages));
   }
 
-  takeMessages(agent: string): Promise<Message[]> {
-    return this.#onDisk((layout) => takeMessages(layout, agent));
+  takeMessages(agent: string, limit?: number): Promise<Message[]> {
+    return this.#onDisk((layout) => takeMessages(layout, agent, limit));
   }
 
   async inspect({ fix }: { fix: boolean }): Promise<Problem[]> {

@@ -22,15 +22,24 @@ export function sendMessages(layout: Layout, messages: Message[]): void {
   }
 }
 
-export function takeMessages(layout: Layout, agent: string): Message[] {
+export function takeMessages(layout: Layout, agent: string, limit = Infinity): Message[] {
   const mailbox = mailboxOf(layout, agent);
   if (!existsSync(mailbox)) return [];
-  const messages = namesIn(mailbox).flatMap((name): Message[] => {
-    const file = path.join(mailbox, name);
-    const message = parseMessage(readText(file));
-    return message && removeFile(file) ? [message] : [];
-  });
-  return messages.sort((a, b) => a.at.localeCompare(b.at) || Number(a.taskId) - Number(b.taskId));
+  const unread = namesIn(mailbox)
+    .map((name) => path.join(mailbox, name))
+    .flatMap((file) => {
+      const message = parseMessage(readText(file));
+      return message ? { file, message } : [];
+    })
+    .sort(
+      ({ message: a }, { message: b }) =>
+        a.at.localeCompare(b.at) || Number(a.taskId) - Number(b.taskId),
+    );
+  const taken: Message[] = [];
+  for (const { file, message } of unread) {
+    if (taken.length < limit && removeFile(file)) taken.push(message);
+  }
+  return taken;
 }
 
 function parseMessage(text = ""): Message | undefined {

@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { toDotPath } from "zod/v4/core";
 import { TaskError } from "../errors.js";
 import { type TaskId, type TaskRef, toTaskId } from "./ids.js";
 import { limits } from "./limits.js";
@@ -10,7 +11,8 @@ function atMostCharacters(most: number): z.core.$ZodCheck<string> {
   // A character is one or two UTF-16 units, so only a string in between needs counting.
   const fits = (value: string): boolean =>
     value.length <= most || (value.length <= 2 * most && [...value].length <= most);
-  const error = `is longer than the limit of ${most.toLocaleString("en")} characters`;
+  // A function, since formatting a number loads the locale data.
+  const error = (): string => `is longer than the limit of ${most.toLocaleString("en")} characters`;
   return z.refine(fits, { error, ...overLimit });
 }
 
@@ -84,7 +86,7 @@ export function parse<Schema extends z.ZodMiniType>(
   const outcome = z.safeParse(schema, value);
   if (outcome.success) return outcome.data;
   const issue = outcome.error.issues[0] as z.core.$ZodIssue;
-  const field = z.core.toDotPath(issue.path) || what;
+  const field = toDotPath(issue.path) || what;
   const isLimit = issue.code === "custom" && issue.params?.limit;
   const cause =
     issue.code === "unrecognized_keys"

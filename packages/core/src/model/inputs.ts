@@ -2,7 +2,7 @@ import * as z from "zod/mini";
 import * as field from "./fields.js";
 import { statuses } from "./task.js";
 
-const { optional } = z;
+const optional = z.optional;
 const anObject = "must be an object";
 
 const content = {

@@ -17,7 +17,7 @@ export interface Backup {
 }
 
 function backupSchemas() {
-  const { optional } = z;
+  const optional = z.optional;
   const ids = field.listOf(field.taskId);
   const text = optional(field.text);
   // Looser than for a new task: a backup must take back whatever another program has written.

@@ -69,7 +69,7 @@ async function draftPlan(draft: Draft, plan: PlannedTask[]): Promise<TaskId[]> {
   const links = plan.flatMap((planned, at) => linksOf(planned, ids[at] as TaskId, resolve));
   // Before the new tasks are added, so that a mistaken id cannot land on one of them.
   await draft.loadAround(existing);
-  for (const id of existing) draft.require(id);
+  for (const id of existing) draft.requireNamed(id);
 
   const tasks = plan.map((planned, at) => newTask(planned, ids[at] as TaskId, timeOf(draft)));
   for (const task of tasks) {

@@ -14,7 +14,7 @@ export interface Deletion {
 
 export async function deleteTask(draft: Draft, id: TaskId, purge: boolean): Promise<Deletion> {
   await draft.loadAround([id]);
-  const task = draft.require(id);
+  const task = draft.requireNamed(id);
   const shown = showTask(task, draft, draft);
   await detach(draft, task);
   draft.delete(id, purge);

@@ -102,8 +102,16 @@ export class Draft implements Graph, Present {
     throw new TaskError("task_not_found", `Task #${id} not found.`);
   }
 
-  requireWorking(id: TaskId): StoredTask {
+  /** A loaded task that a caller has named, to change it or to link to it. */
+  requireNamed(id: TaskId): StoredTask {
     const task = this.require(id);
+    if (!task.guard) return task;
+    const role = "it is the hidden guard that keeps Claude Code from wiping this list";
+    throw new TaskError("task_not_found", `Task #${id} is not one of your tasks: ${role}.`);
+  }
+
+  requireWorking(id: TaskId): StoredTask {
+    const task = this.requireNamed(id);
     if (!task.archived) return task;
     throw new TaskError("task_archived", `Task #${id} is archived. Restore it first.`);
   }

@@ -112,7 +112,10 @@ async function relink(draft: Draft, { id, parent }: StoredTask, changes: Changes
     if (changes.parent) added.push({ task: id, kind: "parent", other: changes.parent });
   }
   for (const link of removed) removeLink(draft, link);
-  for (const link of added) addLink(draft, link);
+  for (const link of added) {
+    draft.requireNamed(link.task === id ? link.other : link.task);
+    addLink(draft, link);
+  }
   if (added.length > 0) await assertNoNewCycle(draft, [id]);
 }
 

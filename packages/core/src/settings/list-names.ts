@@ -1,7 +1,17 @@
-import { existsSync } from "node:fs";
+import { existsSync, readlinkSync } from "node:fs";
 import path from "node:path";
 import { asStorageError, namesIn } from "../file-store/disk.js";
 import { Layout } from "../file-store/layout.js";
+
+/** The list that a name stands for: itself, unless its folder is a link to a list beside it. */
+export function listBehind(dir: string, name: string): string {
+  try {
+    const target = readlinkSync(path.join(dir, name));
+    return target === path.basename(target) && !target.startsWith(".") ? target : name;
+  } catch {
+    return name;
+  }
+}
 
 /** The names of the lists in a data folder. */
 export function listNames(dir: string): string[] {
@@ -14,7 +24,9 @@ export function listNames(dir: string): string[] {
     );
   };
   try {
-    return namesIn(dir).filter((name) => !name.startsWith(".") && isList(name));
+    return namesIn(dir).filter(
+      (name) => !name.startsWith(".") && isList(name) && listBehind(dir, name) === name,
+    );
   } catch (error) {
     throw asStorageError(error, dir);
   }

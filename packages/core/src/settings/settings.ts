@@ -4,6 +4,7 @@ import path from "node:path";
 import { TaskError } from "../errors.js";
 import * as field from "../model/fields.js";
 import { shortHash } from "../short-hash.js";
+import { listBehind } from "./list-names.js";
 import { listNameOf, projectOf } from "./project.js";
 
 type Variables = Record<string, string | undefined>;
@@ -72,6 +73,7 @@ export function resolveSettings(options: SettingsOptions = {}): Settings {
   let list = fromClaudeCode && listNameFault(name) ? claudeCodeNameOf(name) : name;
   assertListName(list);
   list = list.normalize();
+  if (source === "project") list = listBehind(dir, list);
   let needsClaudeCodeLink = false;
   if (fromClaudeCode && givenDir === undefined && databaseUrl === undefined) {
     const theirs = path.join(claudeCodeLists, claudeCodeNameOf(name));

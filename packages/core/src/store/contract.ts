@@ -37,8 +37,8 @@ export interface TaskStore {
   /** Leaves messages for their recipients. One replaces an unread one of its type and task. */
   send(messages: Message[]): Promise<void>;
 
-  /** Removes and returns an agent's messages, oldest first. Each goes to one caller. */
-  takeMessages(agent: string): Promise<Message[]>;
+  /** Removes and returns an agent's oldest messages, up to `limit`. Each goes to one caller. */
+  takeMessages(agent: string, limit?: number): Promise<Message[]>;
 
   /** Finds faults in the store's own structures, and mends them if asked. */
   inspect?(options: { fix: boolean }): Promise<Problem[]>;

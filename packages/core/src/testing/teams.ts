@@ -55,6 +55,14 @@ export function teamBehaviour(start: Harness): void {
     expect(await list.inbox()).toEqual([]);
   });
 
+  test("messages past a limit stay unread", async () => {
+    const { list, join } = await start();
+    await list.plan(["A", "B", "C"].map((subject) => ({ subject, owner: "bob" })));
+    const bob = await join("bob");
+    expect(await bob.inbox({ limit: 2 })).toMatchObject([{ taskId: "1" }, { taskId: "2" }]);
+    expect(await bob.inbox()).toMatchObject([{ taskId: "3" }]);
+  });
+
   test("an owner is told when its task is unblocked", async () => {
     const { list, join } = await start();
     const bob = await join("bob");

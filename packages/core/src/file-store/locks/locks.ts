@@ -158,8 +158,11 @@ async function drain(layout: Layout, own: LockRecord): Promise<void> {
 export function clearAway(layout: Layout, lapsed: LockRecord): void {
   const own = announce(layout, lapsed.scope, uniqueToken());
   try {
-    lapsedRivals(layout, own);
-    const record = revoke(layout, lapsed);
+    // Looked up again, since another process may have revoked or removed it meanwhile.
+    const found = lapsedRivals(layout, own).find(
+      ({ token, scope }) => token === lapsed.token && scope === lapsed.scope,
+    );
+    const record = found && revoke(layout, found);
     if (!record) return;
     discardStaged(layout, record.token);
     for (const name of namesUnder(layout, record.scope)) {

@@ -1,0 +1,44 @@
+import { spawnSync } from "node:child_process";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import path from "node:path";
+import { fileURLToPath } from "node:url";
+
+export const cli = fileURLToPath(new URL("../../apps/cli/dist/bin.js", import.meta.url));
+
+const folders = [];
+
+export function removeScratch() {
+  for (const folder of folders.splice(0))
+    rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+}
+
+/**
+ * An empty home, removed when the scenario ends, and an environment that knows of nothing else.
+ * `options` opens its list through the library, and `tasks(...)` runs the CLI on it.
+ */
+export function scratchHome() {
+  const home = mkdtempSync(path.join(tmpdir(), "tasks-bench-"));
+  folders.push(home);
+  const dir = path.join(home, ".tasks");
+  const env = { PATH: process.env.PATH, HOME: home, TASKS_LIST: "bench", TASKS_AGENT: "bench" };
+  const run = (program, args) => {
+    const { status, stdout, stderr } = spawnSync(program, args, {
+      env,
+      cwd: home,
+      encoding: "utf8",
+      maxBuffer: 2 ** 30,
+    });
+    if (status !== 0) throw new Error(`${[program, ...args].join(" ")} failed: ${stderr}${stdout}`);
+    return stdout;
+  };
+  return {
+    home,
+    env,
+    folder: path.join(dir, "bench"),
+    options: { dir, list: "bench", agent: "bench", env },
+    run,
+    tasks: (...args) => run(process.execPath, [cli, ...args.map(String)]),
+    bareNode: () => run(process.execPath, ["-e", "0"]),
+  };
+}

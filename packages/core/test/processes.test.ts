@@ -1,0 +1,101 @@
+import { expect, test } from "vitest";
+import { storm } from "./soak/storm.mjs";
+import { takeover } from "./soak/takeover.mjs";
+import { scratchList, startProgram } from "./support/programs.js";
+
+test("a storm of kills loses nothing that was acknowledged", async () => {
+  const { kills, acknowledged } = await storm(30, 1);
+  expect(kills).toBe(30);
+  expect(acknowledged).toBeGreaterThanOrEqual(30);
+});
+
+test("sixteen processes that race for a dead holder's lock are never inside together", async () => {
+  expect((await takeover(10, 16)).entries).toBe(160);
+});
+
+test("eight processes create 25 tasks each, and get 200 ids", async () => {
+  const { list, dir } = await scratchList();
+  const code = `for (let n = 0; n < 25; n++) await list.create({ subject: list.agent + n });`;
+  const programs = Array.from({ length: 8 }, (_, at) => startProgram(dir, code, `agent-${at}-`));
+  expect(await Promise.all(programs.map(({ ended }) => ended))).toEqual(Array(8).fill(0));
+  const { tasks } = await list.list();
+  expect(new Set(tasks.map(({ subject }) => subject)).size).toBe(200);
+  expect(tasks.at(-1).id).toBe("200");
+});
+
+test("a status from one process and a note from another are both kept, 50 times", async () => {
+  const { list, dir } = await scratchList();
+  await list.create({ subject: "Shared" });
+  const noter = startProgram(
+    dir,
+    `for await (const _ of process.stdin) { await list.note(1, "n"); say("noted"); }`,
+  );
+  for (let round = 1; round <= 50; round++) {
+    const status = round % 2 ? "completed" : "pending";
+    noter.child.stdin.write("go");
+    await Promise.all([list.update(1, { status }), noter.nextLine()]);
+    expect(await list.get(1)).toMatchObject({ status, notes: { length: round } });
+  }
+});
+
+test("a reader never sees one end of an edge that another process keeps moving", async () => {
+  const { list, dir } = await scratchList();
+  await list.plan([{ subject: "A" }, { subject: "B" }, { subject: "C" }]);
+  const writer = startProgram(
+    dir,
+    `for (let n = 0; n < 150; n++) await list.update(3, { addBlockedBy: [1 + (n % 2)], removeBlockedBy: [2 - (n % 2)] });`,
+  );
+  const seen = new Set();
+  while (writer.child.exitCode === null) {
+    const reader = seen.size % 2 ? list : (await scratchList({ dir, oneShot: true })).list;
+    const [a, b, c] = (await reader.list()).tasks;
+    seen.add(`${a.blocks}|${b.blocks}|${c.blockedBy}`);
+    if (reader !== list) await reader.close();
+  }
+  seen.delete("||");
+  expect([...seen].filter((state) => state !== "3||1" && state !== "|3|2")).toEqual([]);
+  expect(seen.size).toBeGreaterThan(0);
+});
+
+test("a waiting claim gets the task and notes of an agent that is killed", async () => {
+  const { list, dir } = await scratchList();
+  await list.create({ subject: "A" });
+  const agent = startProgram(
+    dir,
+    `await list.claim(); await list.note(1, "halfway"); say("claimed"); process.stdin.resume();`,
+  );
+  await agent.nextLine();
+  expect(await list.claim()).toBeUndefined();
+  const waiting = list.claim({ wait: true });
+  agent.child.kill("SIGKILL");
+  expect(await waiting).toMatchObject({
+    owner: "alice",
+    notes: [{ text: "halfway", author: "bob" }],
+  });
+});
+
+test("a task assigned to a generated name goes free when that process ends", async () => {
+  const { list, dir } = await scratchList();
+  const agent = startProgram(
+    dir,
+    `await list.create({ subject: "A" }); say(list.agent); process.stdin.resume();`,
+    null,
+  );
+  await list.update(1, { owner: await agent.nextLine() });
+  expect(await list.claim()).toBeUndefined();
+  agent.child.kill("SIGKILL");
+  expect((await list.claim({ wait: true })).id).toBe("1");
+});
+
+test("an open list, a subscription and a live view keep no process alive", async () => {
+  const { dir } = await scratchList();
+  const code = `await list.create({ subject: "A" }); await list.claim(); list.subscribe(() => {}); list.live().subscribe(() => {});`;
+  expect(await startProgram(dir, code).ended).toBe(0);
+});
+
+test("importing the package and reading hook no signal", async () => {
+  const { dir } = await scratchList();
+  expect(
+    await startProgram(dir, `await list.list(); say(process.listenerCount("SIGINT"));`).nextLine(),
+  ).toBe("0");
+});
