@@ -1,0 +1,39 @@
+/** Why the worker cannot start or go on. The codes are stable; the messages are not. */
+export type WorkErrorCode =
+  "invalid_input" | "agent_not_found" | "no_repository" | "no_commits" | "branch_unavailable";
+
+/** A fault in how the worker was set up, which no retry would mend. */
+export class WorkError extends Error {
+  override readonly name = "WorkError";
+
+  constructor(
+    readonly code: WorkErrorCode,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+interface FailureDetails {
+  /** The run that failed, and the end of its output. */
+  run?: string;
+  output?: string;
+  /** Somebody meant it, so the task is not tried again. */
+  isDeliberate?: boolean;
+  /** Whether the cause can lie outside the task. By default, that goes by how soon it came. */
+  blame?: "task" | "setup";
+}
+
+/** Ends one attempt at a task. */
+export class AttemptFailure extends Error {
+  constructor(
+    message: string,
+    readonly details: FailureDetails = {},
+  ) {
+    super(message);
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
