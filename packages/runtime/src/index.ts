@@ -27,7 +27,7 @@ export {
 export { RunError, type RunErrorCode, StopTaskError, type StopTaskErrorCode } from "./errors.js";
 export type { MonitorSpec, MonitorState } from "./monitor/monitor-mcp.js";
 export { describeStatus, type RunNotification } from "./notification.js";
-export type { Command } from "./processes/command.js";
+export { type Command, commandText } from "./processes/command.js";
 export type { RuntimeOptions } from "./registry/options.js";
 export {
   createRuntime,
@@ -64,7 +64,7 @@ export {
   type TeammateSpec,
   type TeammateState,
 } from "./teammate/in-process-teammate.js";
-export { plainText } from "./text.js";
+export { clip, plainText } from "./text.js";
 export type { WaitOptions } from "./waiting.js";
 export type { Workflow, WorkflowSpec, WorkflowState } from "./workflow/local-workflow.js";
 export {
