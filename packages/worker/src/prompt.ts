@@ -12,7 +12,8 @@ export interface Briefing {
 /** Blockers' results and notes can be without number, and each kind gets this much of the prompt. */
 const contextCharacters = 30_000;
 const leastCharactersEach = 300;
-const ownTags = /<(?=\s*\/?\s*(?:task|subject|description|metadata|part-of|blocker|note)(?![\w-]))/gi;
+const ownTags =
+  /<(?=\s*\/?\s*(?:task|subject|description|metadata|part-of|blocker|note)(?![\w-]))/gi;
 
 export function promptFor(task: TaskWithContext, briefing: Briefing): string {
   const { parent } = briefing;

@@ -158,7 +158,11 @@ export class TaskWorktree implements Workspace {
     saveRecord(this.#record);
   }
 
-  #git(...args: string[]): Promise<string> {
-    return git(this.#record.path, args);
+  async #git(...args: string[]): Promise<string> {
+    const folder = this.#record.path;
+    // Without this file, git would act on whichever repository lies above the folder.
+    if (!existsSync(path.join(folder, ".git")))
+      throw new Error(`${folder} is no longer a worktree.`);
+    return git(folder, args);
   }
 }
