@@ -273,6 +273,9 @@ importers:
       '@tasks/test-support':
         specifier: workspace:^
         version: link:../../test/support
+      '@tasks/worker':
+        specifier: workspace:^
+        version: link:../../packages/worker
       fast-string-truncated-width:
         specifier: ^3.0.3
         version: 3.0.3
@@ -402,6 +405,22 @@ importers:
       zod:
         specifier: ^4.6.7
         version: 4.6.7
+    devDependencies:
+      '@tasks/test-support':
+        specifier: workspace:^
+        version: link:../../test/support
+
+  packages/worker:
+    dependencies:
+      '@tasks/core':
+        specifier: workspace:^
+        version: link:../core
+      '@tasks/process':
+        specifier: workspace:^
+        version: link:../process
+      '@tasks/runtime':
+        specifier: workspace:^
+        version: link:../runtime
     devDependencies:
       '@tasks/test-support':
         specifier: workspace:^

@@ -33,7 +33,10 @@ export const commandGroups: Record<string, Record<string, CommandEntry>> = {
     done: { summary: "Complete a task", load: () => import("./commands/done.js") },
     release: { summary: "Give a task back", load: () => import("./commands/release.js") },
     inbox: { summary: "Read your messages", load: () => import("./commands/inbox.js") },
-    // work
+    work: {
+      summary: "Take the list to done with commands or agents",
+      load: () => import("./commands/work.js"),
+    },
   },
 
   "Run in the background": {

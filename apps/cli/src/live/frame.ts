@@ -64,7 +64,7 @@ function warningLine([first, ...others]: string[]): string[] {
   return first === undefined ? [] : [style.yellow(`! ${count}${singleLine(first)}`)];
 }
 
-function headerOf(name: string, counts: Counts, width: number): string[] {
+export function headerOf(name: string, counts: Counts, width: number): string[] {
   const done = `${formatNumber(counts.completed)}/${formatNumber(counts.total)} done`;
   const bar = progressBar(counts, Math.min(30, width - widthOf(name) - done.length - 4));
   const lines = [[name, bar, done].filter(Boolean).join("  ")];

@@ -1,0 +1,78 @@
+import { formatIds, printable, singleLine } from "@tasks/core";
+import { clip, commandText } from "@tasks/runtime";
+import type { TaskFailure, WorkSummary } from "@tasks/worker";
+import { joinFacts, titleOf } from "../tasks/rows.js";
+import { style } from "../terminal/style.js";
+import { countOf, formatNumber } from "../terminal/wording.js";
+import { formatElapsed } from "./event-lines.js";
+
+const mostEntries = 10;
+const outputLines = 5;
+
+/** What is done, what failed and why, what still waits, and what to type next. */
+export function summaryLines(summary: WorkSummary, words: string[]): string[] {
+  const { completed, failed, failures, unchecked, remaining, obstacles, stopped } = summary;
+  const { tokens, branch, keptBranches } = summary;
+  const headline = joinFacts([
+    style.green(`${formatNumber(completed.length)} completed`),
+    failed.length > 0 && style.red(`${formatNumber(failed.length)} failed`),
+    remaining.length > 0 && `${formatNumber(remaining.length)} left`,
+    formatElapsed(summary.durationMs),
+    tokens > 0 && countOf(tokens, "token"),
+  ]);
+  const held = obstacles.filter(({ reason }) => reason.startsWith("on hold: Failed"));
+  const toRetry = [...failed, ...held.map(({ id }) => id)];
+  const sections = [
+    [style.bold(headline)],
+    stopped ? [printable(stopped.message)] : [],
+    section("Failed", failures, failureLines),
+    unchecked.length > 0
+      ? [`Completed past the worker, so unchecked: ${formatIds(unchecked)}`]
+      : [],
+    section("In the way", obstacles, (each) => [`${titleOf(each)}: ${brief(each.reason)}`]),
+    remaining.length > 0 ? [`Still to do: ${formatIds(remaining)}`] : [],
+    section("Unmerged work is kept on", keptBranches, (name) => [name]),
+    [
+      branch && `To take the work:  ${style.cyan(commandText(["git", "merge", branch]))}`,
+      (toRetry.length > 0 || stopped) &&
+        `${toRetry.length > 0 ? "To retry:" : "To go on:"}  ${style.cyan(retryCommand(words, toRetry))}`,
+    ].filter((line) => typeof line === "string"),
+  ];
+  return sections.flatMap((lines) => (lines.length > 0 ? ["", ...lines] : []));
+}
+
+function section<Item>(title: string, items: Item[], linesOf: (item: Item) => string[]): string[] {
+  if (items.length === 0) return [];
+  const more = items.length > mostEntries ? [`and ${items.length - mostEntries} more`] : [];
+  const lines = [...items.slice(0, mostEntries).flatMap(linesOf), ...more];
+  return [`${title}:`, ...lines.map((line) => `  ${line}`)];
+}
+
+function failureLines(failure: TaskFailure): string[] {
+  const { attempts, cause, output, run } = failure;
+  const tail = output ? output.split("\n").slice(-outputLines) : [];
+  return [
+    `${titleOf(failure)}, after ${countOf(attempts, "attempt")}: ${brief(cause)}`,
+    ...tail.map((line) => style.dim(`  │ ${brief(line)}`)),
+    ...(output && run ? [style.dim(`  All of it: tasks output ${run}`)] : []),
+  ];
+}
+
+function brief(text: string): string {
+  return clip(singleLine(text), 300);
+}
+
+/** The command line that was typed, with the holds to clear and without a database's password. */
+function retryCommand(words: string[], ids: string[]): string {
+  const kept: string[] = [];
+  const rest = [...words];
+  while (rest[0] !== undefined && rest[0] !== "--") {
+    const word = rest.shift() as string;
+    const flag = word.match(/^--(?:unhold|database-url)(?==|$)/)?.[0];
+    if (flag === word) rest.shift();
+    if (flag === "--database-url") kept.push(flag, "URL");
+    if (flag === undefined) kept.push(word);
+  }
+  const unhold = ids.length > 0 ? ["--unhold", ids.join(",")] : [];
+  return printable(commandText(["tasks", ...kept, ...unhold, ...rest]));
+}
