@@ -51,6 +51,7 @@ test.each([
   ["an indented paste", plan.replace(/^/gm, "    ")],
   ["no-break spaces after bullets", plan.replaceAll(" [", "\u00A0[")],
   ["front matter", `---\ntitle: Launch\ntags:\n  - x\n---\n${plan}`],
+  ["a code fence around it all", `~~~md\n${plan}~~~\n`.replaceAll("~", "`")],
   ["capitals", plan.replaceAll("after:", "After:").replace("id: schema", "ID: Schema")],
 ])("%s changes nothing", async (_, text) => {
   const essence = ({ tasks, warnings }) => [

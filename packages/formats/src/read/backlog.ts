@@ -59,7 +59,7 @@ function taskOf(
 
   const [owner, ...otherAssignees] = fields.texts("assignee");
   if (otherAssignees.length > 0) {
-    warn(`has several assignees, and ${owner} becomes its owner`);
+    warn(`has several assignees, and the first, ${owner}, becomes its owner`);
     fields.keep("assignee");
   }
   return {

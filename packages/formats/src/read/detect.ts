@@ -16,7 +16,8 @@ const planFields = ["subject", "content", "key", "blockedBy"];
 const beadsFields = ["issue_type", "_type", "_schema", "created_at", "close_reason"];
 
 /** Reads a file in whichever format its content shows. */
-export function readFile(file: TextFile): Source | BackupFile {
+export function readFile({ name, text }: TextFile): Source | BackupFile {
+  const file = { name, text: withoutFence(text) };
   if (file.text.trim() === "") throw new ImportError(file.name, "it is empty");
   if (!opensAsJson.test(file.text)) {
     return isBacklogTask(file) ? readBacklog([{ ...file, shelf: "tasks" }]) : readMarkdown(file);
@@ -28,6 +29,12 @@ export function readFile(file: TextFile): Source | BackupFile {
   return anyHas(values, planFields) && !anyHas(values, beadsFields)
     ? readPlan(values)
     : readBeads(values);
+}
+
+/** A plan copied from a chat comes inside one code fence. Its lines keep their numbers. */
+function withoutFence(text: string): string {
+  const [, above, fence, inside] = /^(\s*)(`{3,})\w*[ \t]*(\n.*\n)\2\s*$/s.exec(text) ?? [];
+  return inside && !inside.includes(`\n${fence}`) ? above + inside : text;
 }
 
 function readDocument(document: Located): Source {
