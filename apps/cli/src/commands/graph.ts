@@ -1,18 +1,12 @@
 import { drawGraph, graphFormats, longestChain, type Paint } from "@tasks/formats";
 import { defineCommand } from "../frame/command.js";
+import { inStageColour } from "../tasks/stages.js";
 import { truncate } from "../terminal/layout.js";
-import { type Colour, style, terminalWidth } from "../terminal/style.js";
+import { style, terminalWidth } from "../terminal/style.js";
 
-const colours: Record<Parameters<Paint>[0], Colour> = {
-  ready: "cyan",
-  assigned: "blue",
-  blocked: "dim",
-  on_hold: "magenta",
-  in_progress: "yellow",
-  abandoned: "red",
-  completed: "green",
-  chain: "red",
-  faint: "dim",
+const paint: Paint = (role, text) => {
+  if (role === "chain") return style.magenta(text);
+  return role === "faint" ? style.dim(text) : inStageColour(role, text);
 };
 
 export default defineCommand({
@@ -29,7 +23,6 @@ export default defineCommand({
       const chain = longestChain(tasks).map(({ id }) => id);
       return { json: { format, text: drawGraph(tasks, { format }), longestChain: chain } };
     }
-    const paint: Paint = (role, text) => style[colours[role]](text);
     const lines = drawGraph(tasks, { format, paint }).trimEnd().split("\n");
     const width = format === "text" ? terminalWidth() : Infinity;
     return { text: () => lines.map((line) => truncate(line, width)) };
