@@ -1,20 +1,42 @@
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import type { Options } from "tsup";
+import { asCommonJs } from "./build/common-js.js";
+import { lightLocking } from "./build/light-locking.js";
+import { onlyQuickCommands } from "./build/only-quick-commands.js";
+import { precompile } from "./build/precompile.js";
 import manifest from "./package.json" with { type: "json" };
 
 /** Programs that are started by path. Each becomes `dist/NAME.js`. */
 const programs = {
-  bin: "src/bin.ts",
   "supervisor-main": "src/runs/supervisor-main.ts",
 };
 
-export default {
-  entry: programs,
+rmSync("dist", { recursive: true, force: true });
+mkdirSync("dist");
+writeFileSync("dist/package.json", '{ "type": "commonjs" }\n');
+
+const bundled = {
   format: "esm",
   target: "node20",
   removeNodeProtocol: false,
-  clean: true,
   define: { VERSION: JSON.stringify(manifest.version) },
-  banner: {
-    js: 'import { createRequire as makeRequire } from "node:module"; const require = makeRequire(import.meta.url);',
-  },
+  plugins: [asCommonJs, precompile],
+  esbuildPlugins: [lightLocking],
 } satisfies Options;
+
+export default [
+  {
+    ...bundled,
+    entry: { bin: "src/bin.ts" },
+    format: "cjs",
+    outExtension: () => ({ js: ".js" }),
+    plugins: [],
+  },
+  {
+    ...bundled,
+    entry: { quick: "src/frame/main.ts" },
+    splitting: false,
+    esbuildPlugins: [lightLocking, onlyQuickCommands],
+  },
+  { ...bundled, entry: { full: "src/frame/main.ts", ...programs } },
+] satisfies Options[];

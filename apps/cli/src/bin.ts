@@ -1,4 +1,8 @@
 #!/usr/bin/env node
-import { main } from "./frame/main.js";
+import { loadBundle } from "./launch/load-bundle.js";
+import { isQuick } from "./launch/quick-commands.js";
 
-void main(process.argv.slice(2));
+const words = process.argv.slice(2);
+const bundle = isQuick(words, process.env) ? "quick.js" : "full.js";
+const { main } = loadBundle(bundle) as typeof import("./frame/main.js");
+void main(words);

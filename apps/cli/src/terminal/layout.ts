@@ -1,11 +1,15 @@
 import measure from "fast-string-truncated-width";
 
 const gap = "  ";
-const plainAscii = /^[ -~]*$/;
+// ASCII, and the marks, bars and spinner that we draw. They spare most lines the Unicode tables.
+const oneColumnEach = /^[ -~·…→‖✓✗─-▓○◌◎●⠀-⣿]*$/;
+// biome-ignore lint/suspicious/noControlCharactersInRegex: a colour starts with one
+const colours = /\x1b\[\d+m/g;
 
 /** The columns that a line takes in a terminal: none for a colour, two for CJK and emoji. */
 export function widthOf(text: string): number {
-  return plainAscii.test(text) ? text.length : measure(text).width;
+  const visible = text.replace(colours, "");
+  return oneColumnEach.test(visible) ? visible.length : measure(visible).width;
 }
 
 /** Cuts a line to a width, ending it with `…`. */

@@ -1,4 +1,4 @@
-import { fstatSync } from "node:fs";
+import { fstatSync, statSync } from "node:fs";
 
 const codes = {
   bold: [1, 22],
@@ -16,8 +16,11 @@ export type Style = Record<Colour, (text: string) => string>;
 
 /** Whether stdout, or stderr, is a terminal that understands escape sequences. */
 export function isTerminal(stream: "stdout" | "stderr" = "stdout"): boolean {
-  // Asking the stream sets it up, which a pipe or a file need not pay for.
-  const isDevice = fstatSync(stream === "stdout" ? 1 : 2).isCharacterDevice();
+  // Asking the stream sets it up, which a pipe, a file or /dev/null need not pay for.
+  const target = fstatSync(stream === "stdout" ? 1 : 2);
+  const isDevice =
+    target.isCharacterDevice() &&
+    target.rdev !== statSync("/dev/null", { throwIfNoEntry: false })?.rdev;
   return isDevice && process.env.TERM !== "dumb" && process[stream].isTTY === true;
 }
 
