@@ -276,6 +276,9 @@ importers:
       '@tasks/worker':
         specifier: workspace:^
         version: link:../../packages/worker
+      esbuild:
+        specifier: ^0.27.7
+        version: 0.27.7
       fast-string-truncated-width:
         specifier: ^3.0.3
         version: 3.0.3

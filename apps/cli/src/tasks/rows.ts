@@ -23,11 +23,13 @@ export function ownerOf({ owner }: Task): string | undefined {
 export function obstaclesOf(task: Task, { brief = false } = {}): string[] {
   if (task.status === "completed") return [];
   const { hold, openBlockers, blockedAncestor, subtasks, openSubtasks } = task;
-  const blockers = formatIds(openBlockers, brief ? 2 : 4);
+  const named = openBlockers.slice(0, brief ? 1 : 3);
+  const others = openBlockers.length - named.length;
+  const blockers = formatIds(named) + (others > 0 ? ` +${others}` : "");
   const progress = `${subtasks.length - openSubtasks.length}/${subtasks.length}`;
   return [
     hold && style.yellow(`hold: ${singleLine(hold)}`),
-    blockers && style.dim(`${brief ? "after" : "blocked by"} ${blockers}`),
+    blockers && style.dim(`blocked by ${blockers}`),
     blockedAncestor && style.dim(`waits with #${blockedAncestor}`),
     subtasks.length > 0 && style.dim(`${progress} subtasks`),
   ].filter((fact): fact is string => Boolean(fact));
