@@ -2,6 +2,7 @@
 export { type HistoryEntry, withoutContent } from "../model/history.js";
 export type { Message } from "../model/message.js";
 export { type Entry, isInternal, isReadable, type StoredTask } from "../model/task.js";
+export { isBlocked, isOpen, isWorkable, referencesOf } from "../rules/readiness.js";
 export type {
   CandidateQuery,
   ChangeOptions,

@@ -1,0 +1,168 @@
+import { randomInt } from "node:crypto";
+import type { TaskId } from "@tasks/core";
+import {
+  type Commit,
+  isBlocked,
+  isOpen,
+  isReadable,
+  type StoredTask,
+  withoutContent,
+} from "@tasks/core/store";
+import type { Line } from "./database.js";
+import type { Reader } from "./reader.js";
+import { columnsOf, holderOf, linksOf } from "./task-rows.js";
+
+/**
+ * A commit that is ready to send. It may be sent any number of times: the first to arrive changes
+ * the versions that the rest depend on, and the rest find its own version in the history.
+ */
+export interface PreparedCommit {
+  /** The version of every task that it writes. */
+  version: string;
+  /** False when the list has changed since it was read. A `channel` is notified with the commit. */
+  send(line: Line, channel: string | null): Promise<boolean>;
+}
+
+interface Preparation {
+  list: string;
+  commit: Commit;
+  reader: Reader;
+}
+
+export function randomToken(): string {
+  return String(randomInt(1, 2 ** 48));
+}
+
+/** A commit that changes one task and none of its links. */
+export function prepareTaskCommit(
+  { list, commit, reader }: Preparation,
+  task: StoredTask,
+  ownHolder: string,
+): PreparedCommit {
+  const version = randomToken();
+  const row = JSON.stringify(columnsOf(task, reader.versionOf(task.id)));
+  const entries = historyOf(commit).entries;
+  const affectsOthers = changesWhatItHoldsBack(task, reader);
+  const recalled = reader.recalled.filter(({ id }) => id !== task.id);
+  // Our own row is kept up by renewals.
+  const holders = holdersOf([task]).filter((holder) => holder !== ownHolder);
+  return {
+    version,
+    async send({ run }, channel) {
+      const [outcome] = await run(
+        (sql) => sql`
+          select tasks.commit_task(
+            ${list}, ${version}, ${row}::text::json, ${entries}::text[], ${affectsOthers},
+            ${recalled.map(({ id }) => id)}::bigint[],
+            ${recalled.map((seen) => seen.version)}::bigint[], ${holders}::text[], ${channel}
+          ) as made`,
+      );
+      return outcome?.made;
+    },
+  };
+}
+
+export async function prepareListCommit(
+  { list, commit, reader }: Preparation,
+  line: Line,
+): Promise<PreparedCommit> {
+  const { writes, deletions, purges } = commit;
+  const version = randomToken();
+  const ids = [...writes.map(({ id }) => id), ...deletions];
+  const isNew = ({ id }: StoredTask): boolean => !reader.rows.get(id);
+  const relinked = writes.filter((task) => changesLinks(task, reader));
+  const affecting = writes.filter((task) => changesWhatItHoldsBack(task, reader));
+  const rowOf = (task: StoredTask): object => columnsOf(task, reader.versionOf(task.id));
+
+  // The database works out what is blocked. A good guess spares it writing each new row twice.
+  const written = new Map(writes.map((task) => [task.id, task]));
+  const newRowOf = (task: StoredTask): object => {
+    const blocked = isBlocked({ ...task, parent: undefined }, written);
+    return { ...rowOf(task), blocked, holds_back: blocked };
+  };
+  const added = JSON.stringify(writes.filter(isNew).map(newRowOf));
+  const rewritten = JSON.stringify(writes.filter((task) => !isNew(task)).map(rowOf));
+  const links = JSON.stringify(relinked.flatMap(linksOf));
+  const history = historyOf(commit);
+  const blanked = JSON.stringify(purges.length > 0 ? await blankedHistory(line, list, purges) : {});
+
+  const wasWorking = (id: TaskId): boolean => {
+    const before = reader.entryOf(id);
+    return isReadable(before) ? !before.archived : before !== undefined;
+  };
+  const growth = writes.filter(({ archived }) => !archived).length - ids.filter(wasWorking).length;
+  const highestId = ids.reduce((most, id) => Math.max(most, Number(id)), commit.highestId ?? 0);
+  const withDeletions = (tasks: StoredTask[]): TaskId[] => [
+    ...new Set([...tasks.map(({ id }) => id), ...deletions]),
+  ];
+  return {
+    version,
+    async send({ run }, channel) {
+      const [outcome] = await run(
+        (sql) => sql`
+          select tasks.commit_list(
+            ${list}, ${version}, ${reader.state?.revision ?? null},
+            ${ids}::bigint[], ${ids.map((id) => reader.versionOf(id))}::bigint[],
+            ${added}::text::json, ${rewritten}::text::json, ${deletions}::bigint[],
+            ${withDeletions(relinked.filter((task) => !isNew(task)))}::bigint[],
+            ${links}::text::json, ${withDeletions([...affecting, ...relinked])}::bigint[],
+            ${history.ids}::bigint[], ${history.entries}::text[],
+            ${purges}::bigint[], ${blanked}::text::json,
+            ${highestId}, ${growth}, ${holdersOf(writes)}::text[], ${channel}
+          ) as made`,
+        // A second for each megabyte.
+        (added.length + rewritten.length + links.length) >> 10,
+      );
+      return outcome?.made;
+    },
+  };
+}
+
+/** The commit's entries, and an empty one for each other task that it touches. */
+function historyOf({ writes, deletions, history }: Commit): {
+  ids: TaskId[];
+  entries: (string | null)[];
+} {
+  const recorded = history.map(({ taskId }) => taskId);
+  const isRecorded = new Set(recorded);
+  const bare = [...writes.map(({ id }) => id), ...deletions].filter((id) => !isRecorded.has(id));
+  return {
+    ids: recorded.concat(bare),
+    entries: [...history.map((entry) => JSON.stringify(entry)), ...bare.map(() => null)],
+  };
+}
+
+/** What is left of the purged tasks' entries, by position. */
+async function blankedHistory(
+  { run }: Line,
+  list: string,
+  ids: TaskId[],
+): Promise<Record<string, string>> {
+  const rows = await run(
+    (sql) => sql`
+      select position, entry from tasks.history
+      where id = any(${ids}::bigint[]) and list = ${list} and entry is not null`,
+  );
+  return Object.fromEntries(
+    rows.map(({ position, entry }) => [
+      position,
+      JSON.stringify(withoutContent(JSON.parse(entry))),
+    ]),
+  );
+}
+
+function holdersOf(tasks: StoredTask[]): string[] {
+  return [...new Set(tasks.flatMap((task) => holderOf(task) ?? []))];
+}
+
+function changesWhatItHoldsBack(task: StoredTask, reader: Reader): boolean {
+  const before = reader.entryOf(task.id);
+  return !isReadable(before) || isOpen(before) !== isOpen(task) || !before.hold !== !task.hold;
+}
+
+function changesLinks(task: StoredTask, reader: Reader): boolean {
+  const before = reader.entryOf(task.id);
+  const shapeOf = ({ blockedBy, subtasks, parent }: StoredTask): string =>
+    `${blockedBy} ${subtasks} ${parent}`;
+  return !isReadable(before) || shapeOf(before) !== shapeOf(task);
+}

@@ -1,0 +1,1 @@
+export { listNamesIn, openPostgresStore, type PostgresStoreOptions, storeFor } from "./open.js";

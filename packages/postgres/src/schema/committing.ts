@@ -1,0 +1,128 @@
+import { byIndex } from "./planning.js";
+
+/** The lock on a list. A commit to one task shares it; an exclusive commit has it alone. */
+export const locking = `
+create function tasks.lock_of(the_list text) returns bigint language sql immutable as $$
+  select hashtextextended(the_list, 1952543595)
+$$;
+`;
+
+/**
+ * A commit is one statement, which is made only if the tasks still have the versions that were
+ * read. It says whether it is made, and says so again if it is sent twice: see commit.ts.
+ */
+export const committing = `
+create function tasks.was_made(the_list text, the_id bigint, the_version bigint) returns boolean
+language sql as $$
+  select exists (
+    select from tasks.history where id = the_id and list = the_list and version = the_version
+  )
+$$;
+
+-- A version of 0 stands for a task that does not exist.
+create function tasks.is_current(the_list text, ids bigint[], versions bigint[]) returns boolean
+language plpgsql stable as $$
+begin
+  return not exists (
+    select from unnest(ids, versions) seen (id, version)
+    where version <> coalesce(
+      (select t.version from tasks.tasks t where t.list = the_list and t.id = seen.id), 0
+    )
+  );
+end $$;
+
+create function tasks.rewrite(the_list text, task tasks.tasks, new_version bigint) returns boolean
+language plpgsql as $$
+begin
+  update tasks.tasks set
+    version = new_version, body = task.body, archived = task.archived, open = task.open,
+    on_hold = task.on_hold, pending = task.pending, workable = task.workable,
+    priority = task.priority, labels = task.labels, neighbours = task.neighbours,
+    owner = task.owner, holder = task.holder, lease_end = task.lease_end,
+    offered_until = '-infinity'
+  where list = the_list and id = task.id and version = task.version;
+  return found;
+end $$;
+
+create function tasks.finish_commit(the_list text, holders text[], channel text) returns boolean
+language plpgsql as $$
+begin
+  if cardinality(holders) > 0 then
+    insert into tasks.holders (list, name) select the_list, unnest(holders) on conflict do nothing;
+  end if;
+  if channel is not null then perform pg_notify(channel, the_list); end if;
+  if current_setting('synchronous_commit') = 'off' then
+    perform set_config('synchronous_commit', 'on', true);
+  end if;
+  return true;
+end $$;
+
+create function tasks.commit_task(
+  the_list text, new_version bigint, task_row json, entries text[], affects_others boolean,
+  seen_ids bigint[], seen_versions bigint[], holders text[], channel text
+) returns boolean language plpgsql ${byIndex} set lock_timeout = '15s' as $$
+declare
+  task tasks.tasks := json_populate_record(null::tasks.tasks, task_row);
+  affected bigint[];
+begin
+  perform pg_advisory_xact_lock_shared(tasks.lock_of(the_list));
+  if affects_others then
+    if exists (select from tasks.links where other = task.id and list = the_list) then
+      affected := tasks.affected_by(the_list, array[task.id]);
+      -- Of two commits that free a task between them, the second waits here and then sees both.
+      perform from tasks.tasks where list = the_list and id = any(affected)
+      order by id for no key update;
+    end if;
+  end if;
+  if cardinality(seen_ids) > 0 and not tasks.is_current(the_list, seen_ids, seen_versions)
+    or not tasks.rewrite(the_list, task, new_version)
+  then
+    return tasks.was_made(the_list, task.id, new_version);
+  end if;
+  if affected is not null then perform tasks.update_blocked(the_list, affected); end if;
+  insert into tasks.history (list, id, version, entry)
+  select the_list, task.id, new_version, unnest(entries);
+  return tasks.finish_commit(the_list, holders, channel);
+end $$;
+
+create function tasks.commit_list(
+  the_list text, new_version bigint, seen_revision bigint, seen_ids bigint[],
+  seen_versions bigint[], added json, rewritten json, deleted bigint[], relinked bigint[],
+  new_links json, affecting bigint[], entry_ids bigint[], entries text[], purged bigint[],
+  blanked json, new_highest_id bigint, growth integer, holders text[], channel text
+) returns boolean language plpgsql ${byIndex} set lock_timeout = '15s' set work_mem = '64MB' as $$
+begin
+  perform pg_advisory_xact_lock(tasks.lock_of(the_list));
+  if seen_revision <> coalesce((select revision from tasks.lists where name = the_list), 0)
+    or not tasks.is_current(the_list, seen_ids, seen_versions)
+  then
+    return tasks.was_made(the_list, entry_ids[1], new_version);
+  end if;
+
+  insert into tasks.lists as l values (the_list, 1, new_highest_id, growth)
+  on conflict (name) do update set revision = l.revision + 1,
+    highest_id = greatest(l.highest_id, new_highest_id), size = l.size + growth;
+
+  insert into tasks.tasks
+  select the_list, id, new_version, body, archived, open, on_hold, pending, workable, priority,
+    labels, neighbours, owner, holder, lease_end, blocked, holds_back
+  from json_populate_recordset(null::tasks.tasks, added);
+  perform tasks.rewrite(the_list, task, new_version)
+  from json_populate_recordset(null::tasks.tasks, rewritten) task;
+  delete from tasks.tasks where list = the_list and id = any(deleted);
+
+  delete from tasks.links where id = any(relinked) and list = the_list;
+  insert into tasks.links
+  select the_list, id, kind, other from json_populate_recordset(null::tasks.links, new_links);
+  perform tasks.update_blocked(the_list, tasks.affected_by(the_list, affecting));
+
+  if cardinality(purged) > 0 then
+    delete from tasks.messages where list = the_list and id = any(purged);
+    update tasks.history set entry = blanked ->> position::text
+    where id = any(purged) and list = the_list;
+  end if;
+  insert into tasks.history (list, id, version, entry)
+  select the_list, id, new_version, entry from unnest(entry_ids, entries) e (id, entry);
+  return tasks.finish_commit(the_list, holders, channel);
+end $$;
+`;
