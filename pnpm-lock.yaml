@@ -267,6 +267,9 @@ importers:
       '@tasks/mcp':
         specifier: workspace:^
         version: link:../mcp
+      '@tasks/postgres':
+        specifier: workspace:^
+        version: link:../../packages/postgres
       '@tasks/runtime':
         specifier: workspace:^
         version: link:../../packages/runtime
@@ -291,6 +294,9 @@ importers:
       '@tasks/core':
         specifier: workspace:^
         version: link:../../packages/core
+      '@tasks/postgres':
+        specifier: workspace:^
+        version: link:../../packages/postgres
       '@tasks/tools':
         specifier: workspace:^
         version: link:../../packages/tools
@@ -353,6 +359,22 @@ importers:
       js-yaml:
         specifier: ^5.6.2
         version: 5.6.2
+    devDependencies:
+      '@tasks/test-support':
+        specifier: workspace:^
+        version: link:../../test/support
+
+  packages/postgres:
+    dependencies:
+      '@tasks/core':
+        specifier: workspace:^
+        version: link:../core
+      '@tasks/process':
+        specifier: workspace:^
+        version: link:../process
+      postgres:
+        specifier: ^4.4.0
+        version: 4.4.0
     devDependencies:
       '@tasks/test-support':
         specifier: workspace:^
@@ -1785,6 +1807,10 @@ packages:
     resolution: {integrity: sha512-BcO2AITrmcLMT9E6ePMePF2b8zIO3bDQrwcojnCZFncJ0V5cdITS09TOST7mj1wm/lCCMPmwkYUX3kY5zdLifA==}
     engines: {node: ^10 || ^12 || >=14}
 
+  postgres@4.4.0:
+    resolution: {integrity: sha512-OR7jbRWqjJO0XIKDPkNF7la2bG0ANYGYsrdOsU/CuaPmU+ACp8KsUrlrRlXA6BghcImnLswCI3NZABcdguKs6w==}
+    engines: {node: '>=18'}
+
   preact@11.3.0:
     resolution: {integrity: sha512-wVrk8JgYg6prRFvdGssPI+ZDFNKc5sAlihtovQ/9ZiLYgqctQMGCzlXuPUeYuAO7WwjTPLhvsrD+xMrHZqdKfg==}
     peerDependencies:
@@ -3079,6 +3105,8 @@ snapshots:
       nanoid: 3.3.20
       picocolors: 1.1.1
       source-map-js: 1.3.0
+
+  postgres@4.4.0: {}
 
   preact@11.3.0: {}
 

@@ -1,4 +1,5 @@
-import { generateAgentName, openTaskList, type TaskList } from "@tasks/core";
+import { generateAgentName, openTaskList, type Settings, type TaskList } from "@tasks/core";
+import { storeFor } from "@tasks/postgres";
 import type { ServerOptions } from "./options.js";
 
 /** The one place where the server opens its list. */
@@ -6,7 +7,8 @@ export async function openList(
   options: ServerOptions,
   onWarning: (message: string) => void,
 ): Promise<TaskList> {
-  const { dir, list: name, agent, databaseUrl, cwd, env = process.env, store } = options;
+  const { dir, list: name, agent, databaseUrl, cwd, env = process.env } = options;
+  const store = options.store ?? ((settings: Settings) => storeFor(settings, env));
   const sessionId = options.sessionList
     ? env.CLAUDE_CODE_SESSION_ID || generateAgentName("session")
     : undefined;

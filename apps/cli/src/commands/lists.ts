@@ -1,4 +1,5 @@
 import { type Counts, listNames, singleLine } from "@tasks/core";
+import { listNamesIn } from "@tasks/postgres";
 import { defineCommand } from "../frame/command.js";
 import type { Context } from "../frame/context.js";
 import { joinFacts } from "../tasks/rows.js";
@@ -18,9 +19,9 @@ export default defineCommand({
   details: "A star marks the list that commands use here. Choose another with --list.",
   examples: ["tasks lists"],
   async run(_input, context) {
-    const { dir, list: current } = context.settings;
+    const { dir, databaseUrl, list: current } = context.settings;
     const lists: Summary[] = [];
-    for (const name of listNames(dir).sort()) {
+    for (const name of databaseUrl ? await listNamesIn(databaseUrl) : listNames(dir).sort()) {
       lists.push({ name, current: name === current, ...(await examine(context, dir, name)) });
     }
     return {
@@ -28,7 +29,7 @@ export default defineCommand({
       text: () =>
         lists.length > 0
           ? table(lists.map(rowOf), { width: terminalWidth() })
-          : `No lists yet in ${singleLine(dir)}.`,
+          : `No lists yet in ${databaseUrl ? "the database" : singleLine(dir)}.`,
     };
   },
 });

@@ -1,6 +1,5 @@
 import { serveStdio } from "@tasks/mcp";
 import { defineCommand } from "../frame/command.js";
-import { openStore } from "../frame/store.js";
 
 export default defineCommand({
   details: "An agent's client starts this command. `tasks setup` registers it with one.",
@@ -12,7 +11,7 @@ export default defineCommand({
   examples: ["tasks mcp", "tasks mcp --list release --as reviewer"],
   async run({ sessionList, todoV1, verificationNudge }, context) {
     const options = { sessionList, todoV1, verificationNudge };
-    const server = await serveStdio({ ...context.settingsOptions, ...options, store: openStore });
+    const server = await serveStdio({ ...context.settingsOptions, ...options });
     await Promise.race([server.closed, context.interrupted()]);
     await server.close();
     return undefined;
