@@ -1,9 +1,23 @@
 import type { Task, TaskList, TaskWithContext } from "@tasks/core";
-import { type AgentSpec, clip, type ShellSpec, type TaskState } from "@tasks/runtime";
+import {
+  type AgentSpec,
+  type AgentState,
+  clip,
+  type ShellSpec,
+  type TaskState,
+} from "@tasks/runtime";
 import type { Claim } from "./claim.js";
 import { AttemptFailure } from "./errors.js";
 import type { Step } from "./events.js";
-import { type Assignment, agentSpec, commandSpec, isAgent, isCommand } from "./executor.js";
+import {
+  type AgentExecutor,
+  type Assignment,
+  agentSpec,
+  commandSpec,
+  hasDefaultPermissions,
+  isAgent,
+  isCommand,
+} from "./executor.js";
 import { runFor, tailOf } from "./runs.js";
 import type { Shift } from "./shift.js";
 import type { Workspace } from "./workspace/workspace.js";
@@ -12,6 +26,9 @@ import type { Workspace } from "./workspace/workspace.js";
 const resultCharacters = 16_000;
 const resultTailBytes = 4000;
 const failureTailBytes = 2000;
+/** Claude Code's tools, and ACP's kind of tool. */
+const editingTools = new Set(["Edit", "MultiEdit", "NotebookEdit", "Write", "edit"]);
+const claudeMayEdit = "-- --permission-mode acceptEdits";
 
 type RunStep = Exclude<Step, "merge">;
 const failureOf: Record<RunStep, string> = {
@@ -75,7 +92,25 @@ export class Attempt {
           inWorktree: this.#workspace.isIsolated,
         });
     const run = await this.#run("execute", spec);
+    if (run.type === "local_agent" && isAgent(executor)) this.#weighRefusals(executor, run);
     return run.result ?? tailOf(runtime, run, resultTailBytes);
+  }
+
+  /** An agent that may not edit says so politely and exits with success, having done nothing. */
+  #weighRefusals(executor: AgentExecutor, { id, deniedTools = [], result }: AgentState): void {
+    if (deniedTools.length === 0) return;
+    const refusal = `was refused permission for ${deniedTools.join(", ")}`;
+    if (hasDefaultPermissions(executor) && deniedTools.some((tool) => editingTools.has(tool))) {
+      const remedy = executor.agent.protocol === "acp" ? "--allow edit" : claudeMayEdit;
+      throw new AttemptFailure(`The agent ${refusal}. To let it edit files, add: ${remedy}`, {
+        run: id,
+        output: this.#fitToStore(clip(result ?? "", failureTailBytes)),
+        isFinal: true,
+        blame: "setup",
+      });
+    }
+    const message = `The agent on #${this.#assignment.task.id} ${refusal}.`;
+    this.#shift.emit({ kind: "notice", message });
   }
 
   async #run(step: RunStep, spec: ShellSpec | AgentSpec): Promise<TaskState> {
@@ -97,12 +132,12 @@ export class Attempt {
     if (run.type === "local_agent") this.#shift.tokens += run.progress.tokenCount;
     if (run.status === "completed") return run;
 
-    const isDeliberate = run.status === "killed";
-    const cause = isDeliberate ? "Its run was stopped" : failureOf[step] + run.error;
+    const isFinal = run.status === "killed";
+    const cause = isFinal ? "Its run was stopped" : failureOf[step] + run.error;
     throw new AttemptFailure(this.#fitToStore(cause), {
       run: id,
       output: this.#fitToStore(await tailOf(runtime, run, failureTailBytes)),
-      isDeliberate,
+      isFinal,
       blame: this.#blameFor(run),
     });
   }
@@ -121,7 +156,7 @@ export class Attempt {
     const { task } = await this.#claim.standing();
     if (!task) throw new AttemptFailure("The worker lost its claim");
     if (!task.hold) return task;
-    throw new AttemptFailure(`It was put on hold: ${task.hold}`, { isDeliberate: true });
+    throw new AttemptFailure(`It was put on hold: ${task.hold}`, { isFinal: true, blame: "task" });
   }
 
   /** Results and notes go into later prompts, and a database's address holds its password. */

@@ -18,8 +18,8 @@ interface FailureDetails {
   /** The run that failed, and the end of its output. */
   run?: string;
   output?: string;
-  /** Somebody meant it, so the task is not tried again. */
-  isDeliberate?: boolean;
+  /** Somebody meant it, or another try is sure to end the same way. */
+  isFinal?: boolean;
   /** Whether the cause can lie outside the task. By default, that goes by how soon it came. */
   blame?: "task" | "setup";
 }

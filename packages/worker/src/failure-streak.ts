@@ -26,7 +26,8 @@ export class FailureStreak {
 
 /** Leaves out what differs from one time to the next: the subject, ids, counts and times. */
 function gistOf({ subject, cause, output = "" }: TaskFailure): string {
-  return `${cause}\n${output}`
+  // An exit code alone says little. Any other cause says more than an agent's ever-changing words.
+  return (/Exit code \d+$/.test(cause) ? `${cause}\n${output}` : cause)
     .split(/\s+/)
     .filter((word) => !/\d/.test(word))
     .map((word) => word.replace(/^\W+|\W+$/g, ""))

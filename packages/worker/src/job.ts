@@ -76,13 +76,13 @@ export class Job {
       }
 
       const details = error instanceof AttemptFailure ? error.details : {};
-      const { run, output, isDeliberate, blame } = details;
+      const { run, output, isFinal, blame } = details;
       const wasQuick = performance.now() - began < atOnceMs;
-      this.failedAtOnce &&= !isDeliberate && (blame ? blame === "setup" : wasQuick);
+      this.failedAtOnce &&= blame ? blame === "setup" : wasQuick;
       const cause = messageOf(error);
       const failure = { id: task.id, subject: task.subject, attempts: attempt, cause, run, output };
       const note = noteOf(failure, whereabouts);
-      if (isDeliberate || task.hold || attempt > options.retries) {
+      if (isFinal || task.hold || attempt > options.retries) {
         return this.#giveUp(task, failure, note);
       }
       task = await this.#record(task, { note, result: this.#claim.task.result ?? "" });

@@ -1,9 +1,10 @@
 import { constants } from "node:os";
-import path from "node:path";
 import { createRuntime } from "@tasks/runtime";
-import { type WorkSummary, work } from "@tasks/worker";
+import { WorkError, type WorkSummary, work } from "@tasks/worker";
 import { defineCommand, exitCodes } from "../frame/command.js";
+import { UsageError } from "../frame/errors.js";
 import { duration, taskIds, wholeNumber } from "../frame/values.js";
+import { runsFolderOf } from "../runs/runtime.js";
 import { executorOf, executorOptions } from "../work/executor.js";
 import { progressView } from "../work/progress.js";
 import { summaryLines } from "../work/summary.js";
@@ -36,15 +37,18 @@ export default defineCommand({
   },
   examples: [
     'tasks work -j 4 --agent claude --check "npm test" -- --permission-mode acceptEdits',
-    'tasks work --acp "my-agent --acp" --allow edit,execute --worktree',
+    'tasks work --acp "my-agent --acp" --allow edit --allow execute --worktree',
     "tasks work -j 8 --run './convert.sh \"$TASK_SUBJECT\"'",
   ],
   async run(input, context) {
     const { check, prepare, retries, label, unhold, branch, watch, keepGoing } = input;
     const executor = executorOf(input, context.hasDoubleDash);
+    if (input.worktree && input.noWorktree) {
+      throw new UsageError("Give --worktree or --no-worktree, not both.");
+    }
     const signal = context.interruption();
     const list = await context.openList({ oneShot: false });
-    const runtime = createRuntime({ dir: path.join(list.settings.folder, ".runs") });
+    const runtime = createRuntime({ dir: runsFolderOf(list.settings) });
     context.atEnd(() => runtime.close());
     const view = progressView(list, context.json);
     context.atEnd(view.close);
@@ -55,6 +59,9 @@ export default defineCommand({
       concurrency: input.jobs,
       timeoutMs: input.timeout,
       worktree: input.noWorktree ? false : input.worktree,
+    }).catch((error: unknown) => {
+      const isUsage = error instanceof WorkError && error.code === "invalid_input";
+      throw isUsage ? new UsageError(error.message) : error;
     });
     return {
       json: summary,

@@ -108,7 +108,7 @@ export async function specOf(
   }
 }
 
-function agentOf({ agent, acp, agentArg: args, allow }: Options): Agent | undefined {
+export function agentOf({ agent, acp, agentArg: args, allow }: Options): Agent | undefined {
   if (agent && acp) refuse("Give --agent or --acp, not both.");
   if (allow && !acp)
     refuse("--allow is for an ACP agent. Claude Code takes its own with --agent-arg.");

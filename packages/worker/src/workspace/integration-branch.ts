@@ -35,6 +35,9 @@ export class IntegrationBranch {
         "Worktrees start from a commit, and this repository has none. Commit something first.",
       );
     }
+    if ((await this.#ask("check-ref-format", "--branch", this.name)) !== this.name) {
+      throw new WorkError("branch_unavailable", `"${this.name}" is not a name for a git branch.`);
+    }
     await this.#assertNotCheckedOut();
     const checkout = await this.#git("branch", "--show-current");
     const tip = await this.#ask("rev-parse", "--verify", this.#reference);
