@@ -258,6 +258,9 @@ importers:
 
   apps/cli:
     devDependencies:
+      '@tasks/board':
+        specifier: workspace:^
+        version: link:../board
       '@tasks/core':
         specifier: workspace:^
         version: link:../../packages/core
@@ -469,7 +472,11 @@ importers:
         specifier: workspace:^
         version: link:../support
 
-  test/support: {}
+  test/support:
+    devDependencies:
+      playwright-core:
+        specifier: ^1.66.1
+        version: 1.66.1
 
 packages:
 

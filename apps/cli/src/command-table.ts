@@ -24,7 +24,10 @@ export const commandGroups: Record<string, Record<string, CommandEntry>> = {
     show: { summary: "Show everything about a task", load: () => import("./commands/show.js") },
     watch: { summary: "Follow the list as it changes", load: () => import("./commands/watch.js") },
     graph: { summary: "Draw what waits for what", load: () => import("./commands/graph.js") },
-    // board
+    board: {
+      summary: "Serve the list as a live web page",
+      load: () => import("./commands/board.js"),
+    },
     log: { summary: "Show who changed what, and when", load: () => import("./commands/log.js") },
   },
 

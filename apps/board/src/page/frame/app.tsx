@@ -62,14 +62,14 @@ export function App(): JSX.Element {
     <>
       <Header />
       <Problems />
-      <div class="workspace">
-        <main>
+      <main>
+        <div class="view">
           <FilterBar />
           <p class="spoken">The arrow keys move between items, and Enter opens one.</p>
           <CurrentView />
-        </main>
+        </div>
         <Detail />
-      </div>
+      </main>
       <NewTaskDialog />
       <Announcement />
     </>

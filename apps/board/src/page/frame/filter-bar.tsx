@@ -62,14 +62,16 @@ function TaskFilters(): JSX.Element {
   const stuck = cards.value.filter(isStuck).length;
   return (
     <>
-      <Choice name="Owner" filter={owner} values={choices.value.owners} />
-      <Choice name="Label" filter={label} values={choices.value.labels} />
-      <Choice
-        name="Priority"
-        filter={priority}
-        values={Object.keys(priorityNames)}
-        names={priorityNames}
-      />
+      <div class="choices">
+        <Choice name="Owner" filter={owner} values={choices.value.owners} />
+        <Choice name="Label" filter={label} values={choices.value.labels} />
+        <Choice
+          name="Priority"
+          filter={priority}
+          values={Object.keys(priorityNames)}
+          names={priorityNames}
+        />
+      </div>
       {(stuck > 0 || onlyStuck.value) && (
         <button
           type="button"

@@ -9,7 +9,6 @@ import {
   type Candidate,
   linksOf,
   mostDrawnWhole,
-  mostInPart,
   nearest,
   neighbourhoodOf,
 } from "./neighbourhood.js";
@@ -24,6 +23,10 @@ export const chain = computed(() => chainAnswer.value?.value ?? []);
 export const chainSteps = computed(() => new Map(chain.value.map((id, step) => [id, step])));
 export const matchingIds = computed(() => new Set(matching.value.map(({ id }) => id)));
 export const isPartial = computed(() => cards.value.length > mostDrawnWhole);
+
+/** A part of a large graph is about a screenful, unless the reader asks for more. */
+export const drawsMore = signal(false);
+const room = computed(() => (drawsMore.value ? mostDrawnWhole : 24));
 
 /** The task that was last opened, or moved to along the chain. */
 export const chosenCentre = signal<string | undefined>(undefined);
@@ -49,7 +52,7 @@ export const centre = computed(() => {
 /** The centre, and then other tasks: soon if they match a filter, and else only to fill the room. */
 function seeds(): Candidate[] {
   const unfinished = matching.value.filter(({ stage }) => stage !== "completed");
-  const others = [...unfinished.slice(0, mostInPart), ...matching.value.slice(0, mostInPart)];
+  const others = [...unfinished.slice(0, room.value), ...matching.value.slice(0, room.value)];
   const distance = isFiltered.value ? 4 : 1000;
   return [
     [centre.value ?? "", 0],
@@ -64,7 +67,7 @@ export const neighbourhood = computed(() => {
   const steps = chainSteps.value;
   const stepTo = (id: string): number =>
     steps.has(id) ? 2 : items.get(id)?.stage === "completed" ? 4 : 3;
-  return neighbourhoodOf(nearest(seeds(), links, stepTo), links);
+  return neighbourhoodOf(nearest(room.value, seeds(), links, stepTo), links);
 });
 
 let worker: Worker | undefined;
@@ -93,3 +96,5 @@ export const drawing = keepAsking(
   () => outline.value,
   (text) => layOut(JSON.parse(text)),
 );
+
+export const isLayingOut = computed(() => !drawing.value || drawing.value.key !== outline.value);

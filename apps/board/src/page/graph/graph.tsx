@@ -5,7 +5,16 @@ import { Icon, type IconName } from "../parts/icon.js";
 import { counted, number } from "../parts/words.js";
 import { cards } from "../state/list.js";
 import { Camera } from "./camera.js";
-import { centre, chain, chainSteps, chosenCentre, drawing, isPartial } from "./graph-state.js";
+import {
+  centre,
+  chain,
+  chainSteps,
+  chosenCentre,
+  drawing,
+  drawsMore,
+  isLayingOut,
+  isPartial,
+} from "./graph-state.js";
 import { Edges, Node } from "./shapes.js";
 
 function Legend({ drawn }: { drawn: number }): JSX.Element {
@@ -38,7 +47,15 @@ function Legend({ drawn }: { drawn: number }): JSX.Element {
           <b>
             {drawn} of {counted(cards.value.length, "task")}
           </b>
-          , around #{centre.value}. Open a task or search to move.
+          around #{centre.value}
+          <button
+            type="button"
+            onClick={() => {
+              drawsMore.value = !drawsMore.value;
+            }}
+          >
+            {drawsMore.value ? "Draw fewer" : "Draw more"}
+          </button>
         </span>
       ) : (
         <>
@@ -75,7 +92,7 @@ export function GraphView(): JSX.Element {
   );
 
   return (
-    <section class="graph" aria-label="Dependency graph" aria-busy={!drawn && !error}>
+    <section class="graph" aria-label="Dependency graph" aria-busy={isLayingOut.value}>
       <Legend drawn={drawn?.nodes.length ?? 0} />
       <Problem message={error} />
       <div class="frame" ref={frame}>
@@ -91,6 +108,7 @@ export function GraphView(): JSX.Element {
           ))}
         </div>
       </div>
+      {isLayingOut.value && <p class="laying-out">Laying out…</p>}
       <div class="zoom">
         {control("plus", "Zoom in", () => camera.current?.zoomBy(1.25))}
         {control("minus", "Zoom out", () => camera.current?.zoomBy(0.8))}

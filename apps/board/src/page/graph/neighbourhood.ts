@@ -21,8 +21,6 @@ export interface Links {
 
 /** Up to this many tasks are drawn whole. More are neither readable nor quick to lay out. */
 export const mostDrawnWhole = 100;
-export const mostInPart = 24;
-const mostNeighbours = 6;
 const mostArrows = 240;
 
 export function linksOf(cards: ReadonlyMap<string, Card>): Links {
@@ -46,8 +44,10 @@ export type Candidate = [id: string, distance: number];
 /**
  * The tasks nearest to some seeds, where `stepTo` is the length of a step to a task. A step
  * against the arrows is longer, since what comes next matters more than what came before.
+ * No task fills more than a quarter of the room with its neighbours on one side.
  */
 export function nearest(
+  room: number,
   seeds: Candidate[],
   links: Links,
   stepTo: (id: string) => number,
@@ -56,7 +56,7 @@ export function nearest(
   const nearestFirst = (some: Candidate[]): Candidate[] =>
     some.filter(([id]) => !chosen.has(id)).sort((a, b) => a[1] - b[1]);
   let frontier = nearestFirst(seeds);
-  for (let next = frontier[0]; next && chosen.size < mostInPart; next = frontier[0]) {
+  for (let next = frontier[0]; next && chosen.size < room; next = frontier[0]) {
     const [id, distance] = next;
     chosen.add(id);
     const after = links.outOf.get(id)?.map(({ to }): Candidate => [to, distance + stepTo(to)]);
@@ -64,7 +64,7 @@ export function nearest(
       .get(id)
       ?.map(({ from }): Candidate => [from, distance + stepTo(from) + 1]);
     const neighbours = [after, before].flatMap((side = []) =>
-      nearestFirst(side).slice(0, mostNeighbours),
+      nearestFirst(side).slice(0, room / 4),
     );
     frontier = nearestFirst([...frontier, ...neighbours]);
   }

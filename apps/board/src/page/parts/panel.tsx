@@ -25,7 +25,7 @@ export function Panel({ id, label, heading, children }: PanelProps): JSX.Element
   }, [id]);
 
   return (
-    <aside class="panel" aria-label={label} tabIndex={-1} ref={panel}>
+    <section class="panel" aria-label={label} tabIndex={-1} ref={panel}>
       <div class="panel-heading">
         <div class="panel-title">{heading}</div>
         <button
@@ -39,7 +39,7 @@ export function Panel({ id, label, heading, children }: PanelProps): JSX.Element
         </button>
       </div>
       {children}
-    </aside>
+    </section>
   );
 }
 

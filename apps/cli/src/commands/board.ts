@@ -1,0 +1,35 @@
+import { startBoard } from "@tasks/board";
+import { singleLine } from "@tasks/core";
+import { defineCommand } from "../frame/command.js";
+import { wholeNumber } from "../frame/values.js";
+import { runtimeOf } from "../runs/runtime.js";
+import { print } from "../terminal/output.js";
+import { style } from "../terminal/style.js";
+
+export default defineCommand({
+  details:
+    "It prints the page's address and serves it, to this machine only, until Ctrl-C.\n" +
+    "The address carries a token: whoever has it can read and change the list.",
+  options: {
+    port: {
+      value: "N",
+      parse: wholeNumber(0, 65_535),
+      help: "Serve on this port (default: any free one)",
+    },
+  },
+  examples: ["tasks board", "tasks board --port 4400"],
+  async run({ port }, context) {
+    const interrupted = context.interrupted();
+    const list = await context.openList();
+    const { url, close } = await startBoard({ list, runtime: runtimeOf(list.settings), port });
+    context.atEnd(close);
+    // A list that cannot be used at all is an error, where the page would keep trying.
+    await list.list({ limit: 0 });
+
+    const name = style.bold(singleLine(list.settings.list));
+    const lines = [`The board of ${name} is at ${url}`, style.dim("Press Ctrl-C to stop.")];
+    print(context.json ? JSON.stringify({ url }) : lines);
+    await interrupted;
+    return undefined;
+  },
+});
