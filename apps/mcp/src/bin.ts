@@ -1,27 +1,30 @@
 #!/usr/bin/env node
-import { parseArgs } from "node:util";
+import { printable } from "@tasks/core";
+import { parseCommandLine, usage } from "./command-line.js";
+import { describeServer, serveHttp } from "./http/index.js";
+import type { HttpOptions, RunningServer } from "./options.js";
 import { serveStdio } from "./stdio.js";
 
-const { values } = parseArgs({
-  options: {
-    dir: { type: "string" },
-    list: { type: "string" },
-    as: { type: "string" },
-    "database-url": { type: "string" },
-    "session-list": { type: "boolean" },
-    "todo-v1": { type: "boolean" },
-    "verification-nudge": { type: "boolean" },
-  },
-});
-const server = await serveStdio({
-  dir: values.dir,
-  list: values.list,
-  agent: values.as,
-  databaseUrl: values["database-url"],
-  sessionList: values["session-list"],
-  todoV1: values["todo-v1"],
-  verificationNudge: values["verification-nudge"],
-});
-for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => void server.close());
-await server.closed;
-process.exit();
+async function start({ port, ...options }: Partial<HttpOptions>): Promise<RunningServer> {
+  if (port === undefined) return serveStdio(options);
+  const server = await serveHttp({ ...options, port });
+  console.log(describeServer(server));
+  return server;
+}
+
+async function main(): Promise<void> {
+  const { help, ...options } = await Promise.resolve(process.argv.slice(2))
+    .then(parseCommandLine)
+    .catch(({ message }: Error) => fail(`${message}\nSee: tasks-mcp --help`, 2));
+  if (help) return console.log(usage);
+  const server = await start(options);
+  for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => void server.close());
+  await server.closed;
+}
+
+function fail(message: string, exitCode: number): never {
+  console.error(`error: ${printable(message)}`);
+  process.exit(exitCode);
+}
+
+main().catch(({ message }: Error) => fail(message, 1));

@@ -17,3 +17,25 @@ export interface RunningServer {
   closed: Promise<void>;
   close(): Promise<void>;
 }
+
+/** Where an HTTP server listens, and whom it lets in. */
+export interface HttpOptions extends ServerOptions {
+  /** 0 takes any free port. */
+  port: number;
+  /** Default `127.0.0.1`. */
+  host?: string;
+  /** Names that clients may reach the server by, beside this machine's own. */
+  allowedHosts?: string[];
+  /** The bearer token. Default `TASKS_MCP_TOKEN`, else a generated one. */
+  token?: string;
+  /** An agent's claims lapse when it has been silent this long. Default 30 minutes. */
+  leaseMs?: number;
+  /** The most agents held in memory. Default 1,000. */
+  maxAgents?: number;
+}
+
+export interface HttpServer extends RunningServer {
+  url: string;
+  /** Set when no token was given. */
+  generatedToken?: string;
+}

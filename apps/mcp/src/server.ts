@@ -27,7 +27,9 @@ export function createConnection({ instructions, toolbox, resources }: Agent): C
       _meta: { "anthropic/alwaysLoad": true },
     })),
   }));
-  server.setRequestHandler("tools/call", async ({ params }, { mcpReq: { signal } }) => {
+  server.setRequestHandler("tools/call", async ({ params }, { mcpReq, http }) => {
+    // A reply cannot reach a client whose request was cut off, so that cancels the call too.
+    const signal = http?.req ? AbortSignal.any([mcpReq.signal, http.req.signal]) : mcpReq.signal;
     const { text, isError } = await toolbox.call(params.name, params.arguments, { signal });
     // Text only: given structured content too, Claude Code drops the text.
     return { content: [{ type: "text", text }], ...(isError && { isError }) };

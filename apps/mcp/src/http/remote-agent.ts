@@ -1,0 +1,79 @@
+import { generateAgentName, type TaskList } from "@tasks/core";
+import { type Toolbox, warningNotices } from "@tasks/tools";
+import { type Agent, createAgent } from "../agent.js";
+import type { HttpOptions } from "../options.js";
+import type { ResourceSource } from "../resources/source.js";
+
+const defaultLeaseMs = 30 * 60_000;
+
+/** An agent whose process cannot be watched, so its claims last only while it is heard from. */
+export class RemoteAgent implements Agent {
+  readonly instructions: string;
+  readonly toolbox: Toolbox;
+  readonly resources: ResourceSource[];
+  readonly #list: TaskList;
+  readonly #onWarning: (message: string) => void;
+  readonly #renewEveryMs: number;
+  #renewedAt = -Infinity;
+  #openCalls = 0;
+  #hasCalled = false;
+
+  /** With no name, it gets one of its own. */
+  constructor(shared: TaskList, name: string | undefined, options: HttpOptions) {
+    const { leaseMs = defaultLeaseMs } = options;
+    const { onWarning, notices } = warningNotices();
+    // A renewal is a write, so not every request makes one. The lease is longer by as much.
+    this.#renewEveryMs = Math.min(Math.ceil(leaseMs / 10), 60_000);
+    this.#onWarning = onWarning;
+    this.#list = shared.as(name ?? generateAgentName(), {
+      leaseMs: leaseMs + this.#renewEveryMs,
+      generatedName: name === undefined,
+      onWarning,
+    });
+    const { instructions, toolbox, resources } = createAgent(this.#list, notices, options);
+    this.instructions = instructions;
+    this.resources = resources;
+    this.toolbox = { ...toolbox, call: (...call) => this.#whileHeard(() => toolbox.call(...call)) };
+  }
+
+  get name(): string {
+    return this.#list.agent;
+  }
+
+  get isInCall(): boolean {
+    return this.#openCalls > 0;
+  }
+
+  async heard(): Promise<void> {
+    if (performance.now() - this.#renewedAt >= this.#renewEveryMs) await this.#renew();
+  }
+
+  /** A generated name never returns, so its tasks go free. A chosen name's wait for their leases. */
+  async leave(): Promise<void> {
+    try {
+      if (this.#hasCalled && this.#list.settings.generatedName) await this.#list.releaseAll();
+    } finally {
+      await this.#list.close();
+    }
+  }
+
+  async #renew(): Promise<void> {
+    this.#renewedAt = performance.now();
+    await this.#list
+      .renew()
+      .catch(({ message }: Error) => this.#onWarning(`Could not renew your claims: ${message}`));
+  }
+
+  /** A call that waits is not silence. */
+  async #whileHeard<Result>(call: () => Promise<Result>): Promise<Result> {
+    this.#hasCalled = true;
+    this.#openCalls++;
+    const renewals = setInterval(() => void this.#renew(), this.#renewEveryMs);
+    try {
+      return await call();
+    } finally {
+      clearInterval(renewals);
+      this.#openCalls--;
+    }
+  }
+}
