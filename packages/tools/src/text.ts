@@ -33,6 +33,11 @@ export function cut(text: string, bytes: number): string {
   return sizeOf(text) <= bytes ? text : `${startOf(text, bytes - sizeOf("…"))}…`;
 }
 
+/** The size of the texts with two line breaks before each. */
+export function sizeTogether(texts: readonly string[]): number {
+  return texts.reduce((sum, text) => sum + sizeOf(text) + 2, 0);
+}
+
 /** How many of the texts, from the first, fit in `bytes` with two line breaks before each. */
 export function countFitting(texts: readonly string[], bytes: number): number {
   let room = bytes;

@@ -1,9 +1,20 @@
 import * as z from "zod/mini";
-import { countFitting, cut, replyBytes, resultBytes, safeLine, sizeOf } from "./text.js";
+import {
+  countFitting,
+  cut,
+  replyBytes,
+  resultBytes,
+  safeLine,
+  sizeOf,
+  sizeTogether,
+} from "./text.js";
 import { refusal, type Tool, type ToolCall, type ToolResult } from "./tool.js";
 
-/** Takes what an agent has not yet been told. Each text rides on one tool result. */
-export type NoticeSource = () => Promise<string[]>;
+/**
+ * Takes what an agent has not yet been told. Each text rides on one tool result. What passes
+ * `roomBytes` waits in memory, so a source that keeps its news on disk takes only what fits.
+ */
+export type NoticeSource = (roomBytes: number) => Promise<string[]>;
 
 /** A tool as a model's API wants it, with its input as JSON Schema. */
 export interface ToolOffer {
@@ -31,10 +42,12 @@ const noticeBytes = replyBytes - resultBytes - 2;
 export function createToolbox({ tools, notices = [] }: ToolboxOptions): Toolbox {
   const waiting: string[] = [];
 
-  async function collectNotices(): Promise<void> {
+  async function collectNotices(room: number): Promise<void> {
     for (const source of notices) {
+      const left = room - sizeTogether(waiting);
+      if (left <= 0) return;
       // The tool has done its work, so a failure here must not hide its result.
-      const texts = await source().catch((error: Error) => [
+      const texts = await source(left).catch((error: Error) => [
         `Warning: could not check for news: ${safeLine(error.message)}`,
       ]);
       for (const text of texts) waiting.push(cut(text, noticeBytes));
@@ -46,11 +59,11 @@ export function createToolbox({ tools, notices = [] }: ToolboxOptions): Toolbox 
     async call(name, input, call = {}) {
       const tool = tools.find((each) => each.name === name || each.aliases?.includes(name));
       const result = tool ? await tool.handler(input, call) : unknownTool(name, tools);
-      // Nobody reads the result of a cancelled call.
-      if (!call.signal?.aborted) await collectNotices();
-      if (call.signal?.aborted) return result;
       const size = sizeOf(result.text);
       const room = size > replyBytes ? replyBytes - resultBytes : replyBytes - size;
+      // Nobody reads the result of a cancelled call.
+      if (!call.signal?.aborted) await collectNotices(room);
+      if (call.signal?.aborted) return result;
       const riders = waiting.splice(0, countFitting(waiting, room));
       return { ...result, text: [result.text, ...riders].join("\n\n") };
     },
