@@ -300,6 +300,9 @@ importers:
       '@tasks/postgres':
         specifier: workspace:^
         version: link:../../packages/postgres
+      '@tasks/runtime':
+        specifier: workspace:^
+        version: link:../../packages/runtime
       '@tasks/tools':
         specifier: workspace:^
         version: link:../../packages/tools
@@ -443,6 +446,9 @@ importers:
         specifier: ^4.6.7
         version: 4.6.7
     devDependencies:
+      '@tasks/runtime':
+        specifier: workspace:^
+        version: link:../runtime
       '@tasks/test-support':
         specifier: workspace:^
         version: link:../../test/support

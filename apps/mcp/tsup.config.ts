@@ -8,7 +8,7 @@ const shared: Options = { clean: false, define: { VERSION: JSON.stringify(manife
 export default [
   { ...library(), ...shared },
   {
-    ...library({ bin: "src/bin.ts" }),
+    ...library({ bin: "src/bin.ts", "supervisor-main": "src/supervisor-main.ts" }),
     ...shared,
     noExternal: [/./],
     banner: {

@@ -7,9 +7,12 @@ import {
   type Toolbox,
   todoWriteTool,
 } from "@tasks/tools";
+import { createRunTools, runNotices } from "@tasks/tools/runs";
 import type { ServerOptions } from "./options.js";
 import { listResources } from "./resources/list-resources.js";
+import { runResources } from "./resources/run-resources.js";
 import type { ResourceSource } from "./resources/source.js";
+import { runsOf } from "./runs.js";
 
 /** All that the server offers one agent. */
 export interface Agent {
@@ -20,7 +23,10 @@ export interface Agent {
 
 /** The one place that chooses an agent's tools, the notices that ride on them, and its resources. */
 export function createAgent(list: TaskList, warnings: NoticeSource, options: ServerOptions): Agent {
-  const { todoV1, verificationNudge } = options;
+  const { todoV1, verificationNudge, allowRun, cwd, env: baseEnv } = options;
+  const runs = runsOf(list);
+  const runTools = createRunTools(runs.open, { allowRun, cwd, baseEnv });
+  const runEndings: NoticeSource = async () => (runs.exist() ? runNotices(runs.open)() : []);
   const tools = todoV1
     ? [todoWriteTool({ verificationNudge })]
     : createTaskTools(list, { verificationNudge });
@@ -28,8 +34,8 @@ export function createAgent(list: TaskList, warnings: NoticeSource, options: Ser
   const resources = todoV1 ? [] : [listResources(list)];
   return {
     instructions: todoV1 ? todoInstructions : listInstructions(list.agent),
-    toolbox: createToolbox({ tools, notices }),
-    resources,
+    toolbox: createToolbox({ tools: [...tools, ...runTools], notices: [...notices, runEndings] }),
+    resources: [...resources, runResources(runs)],
   };
 }
 

@@ -10,6 +10,7 @@ Usage: tasks-mcp [options]
   --dir PATH            The data folder (TASKS_DIR; default: ~/.tasks)
   --database-url URL    Use Postgres in place of files (TASKS_DATABASE_URL)
   --session-list        Use a list private to this session, not the project's
+  --allow-run           Offer TaskRun, which runs commands outside the client's sandbox
   --todo-v1             Offer TodoWrite in place of the list tools
   --verification-nudge  Ask for a verifier when three or more tasks are finished
 
@@ -34,6 +35,7 @@ export function parseCommandLine(args: string[]): Partial<HttpOptions> & { help?
       dir: text,
       "database-url": text,
       "session-list": flag,
+      "allow-run": flag,
       "todo-v1": flag,
       "verification-nudge": flag,
       http: text,
@@ -53,6 +55,7 @@ export function parseCommandLine(args: string[]): Partial<HttpOptions> & { help?
     dir: values.dir,
     databaseUrl: values["database-url"],
     sessionList: values["session-list"],
+    allowRun: values["allow-run"],
     todoV1: values["todo-v1"],
     verificationNudge: values["verification-nudge"],
     port: values.http === undefined ? undefined : portOf(values.http),

@@ -1,6 +1,7 @@
 import { generateAgentName, openTaskList, type Settings, type TaskList } from "@tasks/core";
 import { storeFor } from "@tasks/postgres";
 import type { ServerOptions } from "./options.js";
+import { dreamOfList } from "./runs.js";
 
 /** The one place where the server opens its list. */
 export async function openList(
@@ -16,5 +17,6 @@ export async function openList(
   const list = await openTaskList({ ...settings, store, onWarning });
   // A session's list is archived when its live view folds, which takes a subscriber.
   if (list.settings.source === "session") list.live().subscribe(() => {});
+  dreamOfList(list);
   return list;
 }

@@ -5,6 +5,8 @@ export interface ServerOptions
   extends Pick<OpenOptions, "dir" | "list" | "agent" | "databaseUrl" | "cwd" | "env" | "store"> {
   /** Unless a list is named, serve one private to this session in place of the project's. */
   sessionList?: boolean;
+  /** Offer `TaskRun`, whose commands run outside the client's own shell sandbox. */
+  allowRun?: boolean;
   /** Offer `TodoWrite` in place of the six list tools. */
   todoV1?: boolean;
   /** Ask for an independent verifier when the last of three or more tasks is completed. */

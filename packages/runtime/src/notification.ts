@@ -12,6 +12,9 @@ export interface RunNotification {
 /** How much of the end of a shell's output its notification draws on. */
 export const notificationTailBytes = 1000;
 
+/** Escapes included, so that a host with little room never has to cut the element. */
+const longestSummaryBytes = 3000;
+
 /** One sentence on how a run stands, with the cause if it failed. */
 export function describeStatus(run: TaskState): string {
   const exit = run.type === "local_bash" && run.status === "completed" ? " (exit code 0)" : "";
@@ -29,7 +32,10 @@ export function describeStatus(run: TaskState): string {
 
 export function notificationOf(run: TaskState, tail: string): RunNotification {
   const detail = run.type === "local_bash" ? lastLines(tail, 10) : clip(run.result ?? "", 2000);
-  const summary = `"${run.description}" ${describeStatus(run)}\n${detail}`.trimEnd();
+  let summary = `"${run.description}" ${describeStatus(run)}\n${detail}`.trimEnd();
+  while (Buffer.byteLength(escapeXml(summary)) > longestSummaryBytes) {
+    summary = clip(summary, Math.floor(summary.length * 0.9));
+  }
   const fields = {
     task_id: run.id,
     tool_use_id: run.toolUseId,

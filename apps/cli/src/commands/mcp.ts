@@ -8,6 +8,7 @@ export default defineCommand({
   details: "An agent's client starts this command. `tasks setup` registers it with one.",
   options: {
     sessionList: { help: "Use a list private to this session, not the project's" },
+    allowRun: { help: "Offer TaskRun, which runs commands outside the client's sandbox" },
     todoV1: { help: "Offer TodoWrite in place of the list tools" },
     verificationNudge: { help: "Ask for a verifier when three or more tasks are finished" },
     http: {
@@ -33,6 +34,7 @@ export default defineCommand({
     const { sessionList, todoV1, verificationNudge, http, host, allowHost, token, lease } = input;
     const options = {
       ...context.settingsOptions,
+      allowRun: input.allowRun,
       sessionList,
       todoV1,
       verificationNudge,

@@ -35,6 +35,8 @@ export interface Settings {
   list: string;
   /** `dir/list`. It holds the list's hooks and runs even when a database holds its tasks. */
   folder: string;
+  /** Where the list's background runs are kept, for `@tasks/runtime`. */
+  runsFolder: string;
   agent: string;
   /** Nobody chose the name, and it ends with this process. */
   generatedName: boolean;
@@ -87,6 +89,7 @@ export function resolveSettings(options: SettingsOptions = {}): Settings {
     dir,
     list,
     folder: path.join(dir, list),
+    runsFolder: path.join(dir, list, ".runs"),
     agent: field.parse(field.name, givenAgent ?? defaultAgent(env, oneShot), "agent"),
     generatedName: givenAgent === undefined && !oneShot,
     oneShot,

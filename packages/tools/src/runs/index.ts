@@ -1,0 +1,2 @@
+export { taskOutputTool } from "./reading.js";
+export { createRunTools, type RunToolOptions, type RuntimeSource, runNotices } from "./tools.js";
