@@ -26,7 +26,8 @@ export function createAgent(list: TaskList, warnings: NoticeSource, options: Ser
   const { todoV1, verificationNudge, allowRun, cwd, env: baseEnv } = options;
   const runs = runsOf(list);
   const runTools = createRunTools(runs.open, { allowRun, cwd, baseEnv });
-  const runEndings: NoticeSource = async () => (runs.exist() ? runNotices(runs.open)() : []);
+  const runEndings: NoticeSource = async (room) =>
+    runs.exist() ? runNotices(runs.open)(room) : [];
   const tools = todoV1
     ? [todoWriteTool({ verificationNudge })]
     : createTaskTools(list, { verificationNudge });

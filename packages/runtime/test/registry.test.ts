@@ -59,6 +59,7 @@ test("a starter gets one notification, whichever process asks and however often"
   const twin = scratchRuntime({ dir: runtime.dir, starter: "alice" });
   const run = await runtime.run(shell("echo boom; exit 3", { toolUseId: "toolu_1" }));
   expect(await runtime.takeNotifications({ starter: "Alice" })).toEqual([]);
+  expect(await runtime.takeNotifications({ maxBytes: 100 })).toEqual([]);
   expect((await twin.get(run.id))?.notified).toBe(false);
   const taken = await Promise.all(
     [runtime, twin, runtime, twin].map((each) => each.takeNotifications()),

@@ -194,18 +194,24 @@ export class Runtime {
     return this.#control(id, "background", (run) => !run.foreground);
   }
 
-  /** The notifications that a starter is owed. Each is given once, to one caller in any process. */
+  /**
+   * The notifications that a starter is owed. Each is given once, to one caller in any process.
+   * Those that do not fit in `maxBytes`, with two bytes between each, stay owed.
+   */
   async takeNotifications({
     starter = this.starter,
-    limit = 100,
+    maxBytes = Number.POSITIVE_INFINITY,
   } = {}): Promise<RunNotification[]> {
     const notifications: RunNotification[] = [];
+    let room = maxBytes;
     for (const id of this.#folder.unreadIds(starter)) {
-      if (notifications.length >= limit) break;
       const run = await this.get(id);
-      if (!run || !isFinal(run.status) || !this.#folder.takeUnread(run)) continue;
+      if (!run || !isFinal(run.status)) continue;
       const tail = readOutput(this.#folder.filesOf(id), { maxBytes: notificationTailBytes }, true);
-      notifications.push(notificationOf({ ...run, notified: true }, tail.output));
+      const notification = notificationOf({ ...run, notified: true }, tail.output);
+      room -= Buffer.byteLength(notification.text) + 2;
+      if (room < 0) break;
+      if (this.#folder.takeUnread(run)) notifications.push(notification);
     }
     return notifications.sort(
       (first, second) => (first.run.endTime ?? 0) - (second.run.endTime ?? 0),

@@ -25,8 +25,8 @@ export function createRunTools(open: RuntimeSource, options: RunToolOptions = {}
 
 /** A notification for each run of the runtime's `starter` that has ended. */
 export function runNotices(open: RuntimeSource): NoticeSource {
-  return async () => {
-    const notifications = await (await open()).takeNotifications({ limit: 20 });
+  return async (maxBytes) => {
+    const notifications = await (await open()).takeNotifications({ maxBytes });
     return notifications.map(({ text }) => text);
   };
 }
