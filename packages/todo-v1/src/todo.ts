@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { toDotPath } from "zod/v4/core";
 
 const todoSchema = z.object(
   {
@@ -50,9 +51,7 @@ export function parseTodos(todos: unknown, maxItems: number): Todo[] {
   }
   const parsed = z.safeParse(todoWriteSchema, { todos });
   if (!parsed.success) {
-    const faults = parsed.error.issues.map(
-      ({ path, message }) => `${z.core.toDotPath(path)} ${message}.`,
-    );
+    const faults = parsed.error.issues.map(({ path, message }) => `${toDotPath(path)} ${message}.`);
     throw new TodoError("invalid_input", faults.join(" "));
   }
   const started = parsed.data.todos.filter((todo) => todo.status === "in_progress").length;

@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { toDotPath } from "zod/v4/core";
 import { cut, safeText } from "./text.js";
 
 /** `text` is for the model. A refusal changes nothing, and its `code` also ends the text. */
@@ -96,6 +97,6 @@ function causeOf(issue: z.core.$ZodRawIssue): string | undefined {
 function describeIssues(issues: z.core.$ZodIssue[]): string {
   return issues
     .slice(0, 5)
-    .map(({ path, message }) => `${z.core.toDotPath(path) || "The input"} ${message}.`)
+    .map(({ path, message }) => `${toDotPath(path) || "The input"} ${message}.`)
     .join(" ");
 }
