@@ -1,9 +1,134 @@
+import { execFileSync } from "node:child_process";
+import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import path from "node:path";
 import { expect, test } from "vitest";
-import { program } from "./program.js";
+import manifest from "../package.json" with { type: "json" };
+import { commandTable } from "../src/command-table.js";
+import { quickCommands } from "../src/launch/quick-commands.js";
+import { bin, program } from "./program.js";
 
-test("wrong usage exits with 2, in the JSON error shape", async () => {
-  expect(await program().json(["add", "x", "--afer", "1"])).toEqual({
+const dist = path.dirname(bin);
+
+test.for([
+  [["lsit"], "Did you mean list?"],
+  [["complete", "1"], "Did you mean done?"],
+  [["constructor"], "no command"],
+  [["add", "x", "--afer", "1"], "Did you mean --after?"],
+  [["add"], "SUBJECT is missing"],
+  [["add", "Write", "tests"], "in quotes"],
+  [["add", "x", "-d"], "needs a value"],
+  [["add", "x", "-d", "--after", "1"], "needs a value"],
+  [["add", "x", "-p", "9"], "0 to 4"],
+  [["add", "x", "--metadata", "{"], "takes JSON"],
+  [["note", "1", "-x"], "after --"],
+  [["show", "b3kf9x2ma"], "tasks output b3kf9x2ma"],
+  [["list", "--status", "pendng"], "Did you mean pending?"],
+  [["list", "--status", "done"], "Did you mean completed?"],
+  [["list", "--all=no"], "takes no value"],
+  [["list", "--all", "--limit", "3"], "not both"],
+  [["claim", "--lease", "soon"], "a duration"],
+  [["update", "1"], "what to change"],
+  [["release"], "either an ID or --owner"],
+  [["hooks", "add", "TaskCreate", "true"], "Did you mean TaskCreated?"],
+] as const)("%j is wrong usage, and writes nothing", async ([words, hint]) => {
+  const tasks = program();
+  expect(await tasks.json([...words])).toEqual({
     exit: 2,
-    error: { code: "wrong_usage", message: expect.stringContaining("Did you mean --after?") },
+    error: { code: "wrong_usage", message: expect.stringContaining(hint) },
   });
+  expect(readdirSync(tasks.home)).toEqual([]);
+});
+
+test("without --json, a failure is a message on stderr with no stack", async () => {
+  expect(await program().run(["show", "7"])).toMatchObject({
+    code: 1,
+    stdout: "",
+    stderr: "error: There is no task #7 in the list demo. See: tasks list\n",
+  });
+});
+
+test("values may start with a dash", async () => {
+  const tasks = program();
+  await tasks.run(["add", "--force is ignored", "-d", "- item", "--active-form=--json"]);
+  expect((await tasks.run(["note", "1", "--", "--json"])).stdout).toMatch(/^Added a note/);
+  await tasks.run(["note", "1", "- first\n- second"]);
+  expect(await (await tasks.open()).get(1)).toMatchObject({
+    subject: "--force is ignored",
+    description: "- item",
+    activeForm: "--json",
+    notes: [{ text: "--json" }, { text: "- first\n- second" }],
+  });
+});
+
+test("flags win over variables, before the command's name or after it", async () => {
+  const tasks = program({ env: { TASKS_AGENT: "variable" } });
+  const dir = path.join(tasks.home, "elsewhere");
+  await tasks.run(["--list", "other", "add", "One", "--dir", dir, "--as", "flag"]);
+  const { entries } = await (await tasks.open({ dir, list: "other" })).history();
+  expect(entries).toMatchObject([{ agent: "flag", subject: "One" }]);
+});
+
+test("--version, --help and each command's help", async () => {
+  const tasks = program();
+  expect((await tasks.run(["--version"])).stdout).toBe(`${manifest.version}\n`);
+  const { stdout } = await tasks.run(["--help"]);
+  for (const [name, { load }] of commandTable) {
+    expect(stdout).toContain(`\n  ${name} `);
+    expect((await load()).default.examples.join()).toContain(`tasks ${name}`);
+  }
+  const help = await tasks.run(["claim", "-h"]);
+  expect(help.stdout).toMatch(/Usage: tasks claim \[ID\].*--lease DURATION.*Examples/s);
+  expect(await tasks.run(["help", "claim"])).toEqual(help);
+});
+
+test("megabytes reach a slow pipe whole, and a reader that leaves early is no error", async () => {
+  const tasks = program();
+  const list = await tasks.open();
+  await list.plan(Array.from({ length: 600 }, () => ({ subject: "字".repeat(2000) })));
+  const slow = tasks.start(["list", "--all", "--json"]);
+  slow.child.stdout.on("data", () => {
+    slow.child.stdout.pause();
+    setTimeout(() => slow.child.stdout.resume(), 1);
+  });
+  expect(JSON.parse((await slow.ended).stdout).tasks).toHaveLength(600);
+
+  const early = tasks.start(["list", "--all"]);
+  early.child.stdout.once("data", () => early.child.stdout.destroy());
+  expect(await early.ended).toMatchObject({ code: 0, stderr: "" });
+});
+
+test("the program needs nothing but its own folder, with or without its compiled code", async () => {
+  const { home, env } = program();
+  cpSync(dist, home, { recursive: true });
+  const run = (...words: string[]) =>
+    execFileSync(process.execPath, [path.join(home, "bin.js"), ...words], {
+      env,
+      encoding: "utf8",
+    });
+  const caches = readdirSync(home).filter((name) => name.endsWith(".cache"));
+  expect(run("add", "One")).toContain("#1");
+  for (const name of caches) writeFileSync(path.join(home, name), "damaged");
+  expect(run("add", "Two")).toContain("#2");
+  for (const name of caches) rmSync(path.join(home, name));
+  expect(run("add", "Three")).toContain("#3");
+  expect(run("completion", "bash")).toContain("complete");
+});
+
+test("the quick commands carry and load nothing heavy", async () => {
+  expect([...commandTable.keys()]).toEqual(expect.arrayContaining([...quickCommands]));
+  expect(readFileSync(path.join(dist, "quick.js")).length).toBeLessThan(400_000);
+
+  const tasks = program();
+  const spy = path.join(tasks.home, "spy.cjs");
+  writeFileSync(
+    spy,
+    `const before = new Set(process.moduleLoadList);
+    process.on("exit", () => require("fs").writeSync(2, process.moduleLoadList.filter((name) => !before.has(name)).join("\\n")));`,
+  );
+  const env = { NODE_OPTIONS: `--require ${spy}` };
+  for (const words of [["add", "One"], ["list"], ["claim"], ["done", "1"]]) {
+    const { stderr } = await tasks.run(words, { env });
+    expect(stderr).toContain("parse_args");
+    expect(stderr).not.toMatch(/NativeModule (stream|net|tty|crypto|assert|child_process)$/m);
+  }
 });
