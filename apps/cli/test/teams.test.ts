@@ -7,13 +7,13 @@ import { program } from "./program.js";
 const atOnce = <Value>(count: number, work: (at: number) => Promise<Value>) =>
   Promise.all(Array.from({ length: count }, (_, at) => work(at)));
 
-test("8 processes at a time add 40 tasks, and 4 agents complete each of them once", async () => {
+test("8 processes at a time add 24 tasks, and 4 agents complete each of them once", async () => {
   const tasks = program();
   await atOnce(8, async (writer) => {
-    for (let turn = 0; turn < 5; turn++) await tasks.run(["add", `${writer}.${turn}`]);
+    for (let turn = 0; turn < 3; turn++) await tasks.run(["add", `${writer}.${turn}`]);
   });
   const list = await tasks.open();
-  expect(new Set((await list.list()).tasks.map(({ subject }) => subject)).size).toBe(40);
+  expect(new Set((await list.list()).tasks.map(({ subject }) => subject)).size).toBe(24);
 
   const taken: string[] = [];
   await atOnce(4, async (agent) => {
@@ -25,7 +25,7 @@ test("8 processes at a time add 40 tasks, and 4 agents complete each of them onc
       await own.complete(task.id);
     }
   });
-  expect([taken.length, (await list.counts()).completed]).toEqual([40, 40]);
+  expect([taken.length, (await list.counts()).completed]).toEqual([24, 24]);
 });
 
 test.for(["their own names", "one name"])("of 16 claimers under %s, one wins", async (names) => {

@@ -37,7 +37,7 @@ function caseOf({ name, options, arguments: positionals }: Grammar): string {
 
 function actionOf({ choices, path }: Argument): string {
   if (path) return "_files";
-  return choices ? `(${choices.join(" ")})` : " ";
+  return `(${choices?.join(" ") ?? " "})`;
 }
 
 function escaped(text: string): string {

@@ -1,6 +1,5 @@
-import { printable } from "@tasks/core";
 import { commandTable } from "../command-table.js";
-import { print, printError } from "../terminal/output.js";
+import { print, printError, printProblem } from "../terminal/output.js";
 import { errorStyle } from "../terminal/style.js";
 import { readValues, type Token, tokenize } from "./arguments.js";
 import { type Command, exitCodes, type Outcome } from "./command.js";
@@ -57,7 +56,7 @@ function reportFailure(error: unknown, asJson: boolean, name = ""): void {
     print(JSON.stringify({ error: { code: typeof code === "string" ? code : "failed", message } }));
     return;
   }
-  printError(`${errorStyle.red("error:")} ${printable(message)}`);
+  printProblem(errorStyle.red("error:"), message);
   const command = commandTable.has(name) ? `tasks ${name}` : "tasks";
   if (isUsage) printError(errorStyle.dim(`See: ${command} --help`));
 }

@@ -16,7 +16,7 @@ export function widthOf(text: string): number {
 export function truncate(text: string, width: number): string {
   if (width === Infinity || widthOf(text) <= width) return text;
   if (width < 1) return "";
-  const kept = text.slice(0, measure(text, { limit: width, ellipsis: "…" }).index);
+  const kept = text.slice(0, measure(text, { limit: width - 1 }).index);
   return `${kept}…${kept.includes("\x1b") ? "\x1b[0m" : ""}`;
 }
 

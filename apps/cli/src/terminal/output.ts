@@ -47,9 +47,14 @@ export function printError(lines: string | string[]): void {
   writeError(asText(lines));
 }
 
+/** A message may quote users' text, so its further lines are marked as belonging to it. */
+export function printProblem(label: string, message: string): void {
+  printError(`${label} ${printable(message).trimEnd().replaceAll("\n", "\n  │ ")}`);
+}
+
 /** Prints a warning on stderr, once however often it is given. */
 export function warn(message: string): void {
-  if (!warned.has(message)) printError(`${errorStyle.yellow("warning:")} ${printable(message)}`);
+  if (!warned.has(message)) printProblem(errorStyle.yellow("warning:"), message);
   warned.add(message);
 }
 
