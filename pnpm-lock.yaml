@@ -285,9 +285,9 @@ importers:
       esbuild:
         specifier: ^0.27.7
         version: 0.27.7
-      fast-string-truncated-width:
-        specifier: ^3.0.3
-        version: 3.0.3
+      fast-string-width:
+        specifier: ^3.0.2
+        version: 3.0.2
       fastest-levenshtein:
         specifier: ^1.0.16
         version: 1.0.16
@@ -1519,6 +1519,9 @@ packages:
 
   fast-string-truncated-width@3.0.3:
     resolution: {integrity: sha512-0jjjIEL6+0jag3l2XWWizO64/aZVtpiGE3t0Zgqxv0DPuxiMjvB3M24fCyhZUO4KomJQPj3LTSUnDP3GpdwC0g==}
+
+  fast-string-width@3.0.2:
+    resolution: {integrity: sha512-gX8LrtNEI5hq8DVUfRQMbr5lpaS4nMIWV+7XEbXk2b8kiQIizgnlr12B4dA3ZEx3308ze0O4Q1R+cHts8kyUJg==}
 
   fastest-levenshtein@1.0.16:
     resolution: {integrity: sha512-eRnCtTTtGZFpQCwhJiUOuxPQWRXVKYDn0b2PeHfXL6/Zi53SLAzAHfVhVWK2AryC/WH05kGfxhFIPvTF0SXQzg==}
@@ -2887,6 +2890,10 @@ snapshots:
       pure-rand: 8.4.2
 
   fast-string-truncated-width@3.0.3: {}
+
+  fast-string-width@3.0.2:
+    dependencies:
+      fast-string-truncated-width: 3.0.3
 
   fastest-levenshtein@1.0.16: {}
 

@@ -116,7 +116,7 @@ test("the program needs nothing but its own folder, with or without its compiled
 
 test("the quick commands carry and load nothing heavy", async () => {
   expect([...commandTable.keys()]).toEqual(expect.arrayContaining([...quickCommands]));
-  expect(readFileSync(path.join(dist, "quick.js")).length).toBeLessThan(400_000);
+  expect(readFileSync(path.join(dist, "quick.js")).length).toBeLessThan(350_000);
 
   const tasks = program();
   const spy = path.join(tasks.home, "spy.cjs");

@@ -17,7 +17,17 @@ test("CJK and emoji take two columns, and accents and colours none", () => {
 });
 
 test("a cut line fits, and splits no character or colour", () => {
-  const piece = fc.constantFrom("a", " ", "设", "🚀", "👨‍👩‍👧", "✓", "\x1b[36m", "\x1b[39m");
+  const piece = fc.constantFrom(
+    "a",
+    "e\u0301",
+    " ",
+    "设",
+    "🚀",
+    "👨‍👩‍👧",
+    "✓",
+    "\x1b[36m",
+    "\x1b[39m",
+  );
   const line = fc.array(piece, { maxLength: 30, size: "max" });
   fc.assert(
     fc.property(line, fc.integer({ min: 1, max: 30 }), (pieces, width) => {

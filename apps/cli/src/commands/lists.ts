@@ -1,7 +1,7 @@
-import { type Counts, listNames, singleLine } from "@tasks/core";
-import { listNamesIn } from "@tasks/postgres";
+import { type Counts, singleLine } from "@tasks/core";
 import { defineCommand } from "../frame/command.js";
 import type { Context } from "../frame/context.js";
+import { namesOfLists } from "../frame/store.js";
 import { joinFacts } from "../tasks/rows.js";
 import { unfinishedCounts } from "../tasks/stages.js";
 import { table } from "../terminal/layout.js";
@@ -21,7 +21,7 @@ export default defineCommand({
   async run(_input, context) {
     const { dir, databaseUrl, list: current } = context.settings;
     const lists: Summary[] = [];
-    for (const name of databaseUrl ? await listNamesIn(databaseUrl) : listNames(dir).sort()) {
+    for (const name of await namesOfLists(context.settings)) {
       lists.push({ name, current: name === current, ...(await examine(context, dir, name)) });
     }
     return {

@@ -6,9 +6,9 @@ import {
   type SettingsOptions,
   type TaskList,
 } from "@tasks/core";
-import { storeFor } from "@tasks/postgres";
 import { onOutputClosed, warn } from "../terminal/output.js";
 import type { OptionValues, sharedOptions } from "./command.js";
+import { openStore } from "./store.js";
 
 export type SharedValues = OptionValues<typeof sharedOptions>;
 
@@ -41,7 +41,7 @@ export class Context {
     const list = await openTaskList({
       ...this.settingsOptions,
       oneShot: true,
-      store: storeFor,
+      store: openStore,
       onWarning: warn,
       ...options,
     });

@@ -1,23 +1,42 @@
-import measure from "fast-string-truncated-width";
+import stringWidth from "fast-string-width";
 
 const gap = "  ";
 // ASCII, and the marks, bars and spinner that we draw. They spare most lines the Unicode tables.
 const oneColumnEach = /^[ -~·…→‖✓✗─-▓○◌◎●⠀-⣿]*$/;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: a colour starts with one
-const colours = /\x1b\[\d+m/g;
+const colours = /(\x1b\[\d+m)/g;
 
 /** The columns that a line takes in a terminal: none for a colour, two for CJK and emoji. */
 export function widthOf(text: string): number {
   const visible = text.replace(colours, "");
-  return oneColumnEach.test(visible) ? visible.length : measure(visible).width;
+  return oneColumnEach.test(visible) ? visible.length : stringWidth(visible);
 }
 
 /** Cuts a line to a width, ending it with `…`. */
 export function truncate(text: string, width: number): string {
   if (width === Infinity || widthOf(text) <= width) return text;
   if (width < 1) return "";
-  const kept = text.slice(0, measure(text, { limit: width - 1 }).index);
+  let [kept, room] = ["", width - 1];
+  for (const piece of piecesOf(text)) {
+    room -= widthOf(piece);
+    if (room < 0) break;
+    kept += piece;
+  }
   return `${kept}…${kept.includes("\x1b") ? "\x1b[0m" : ""}`;
+}
+
+let graphemes: Intl.Segmenter | undefined;
+
+/** What a cut must not split: each colour, and each character as a reader sees it. */
+function* piecesOf(text: string): Generator<string> {
+  for (const [at, part] of text.split(colours).entries()) {
+    if (at % 2 === 1) yield part;
+    else if (oneColumnEach.test(part)) yield* part;
+    else {
+      graphemes ??= new Intl.Segmenter();
+      for (const { segment } of graphemes.segment(part)) yield segment;
+    }
+  }
 }
 
 export interface TableOptions {
