@@ -52,6 +52,7 @@ test.each([
   ["no-break spaces after bullets", plan.replaceAll(" [", "\u00A0[")],
   ["front matter", `---\ntitle: Launch\ntags:\n  - x\n---\n${plan}`],
   ["a code fence around it all", `~~~md\n${plan}~~~\n`.replaceAll("~", "`")],
+  ["a stray space", plan.replace("2) [ ]", " 2) [ ]")],
   ["capitals", plan.replaceAll("after:", "After:").replace("id: schema", "ID: Schema")],
 ])("%s changes nothing", async (_, text) => {
   const essence = ({ tasks, warnings }) => [

@@ -219,7 +219,7 @@ Did it.
 <!-- SECTION:FINAL_SUMMARY:END -->
 `;
   const files = {
-    "backlog/config.yml": 'statuses: ["Offen", "Dabei", "Fertig"]',
+    "backlog/config.yml": 'on_status_change: echo to: $NEW\nstatuses: ["Offen", "Dabei", "Fertig"]',
     "backlog/tasks/readme.md": "# Tasks",
     "backlog/tasks/back-2.md": task(
       "BACK-2",

@@ -27,7 +27,7 @@ export function isBacklogTask({ text }: TextFile): boolean {
 
 export function readBacklog(files: BacklogFile[], config?: TextFile): Source {
   const source = new Source("backlog");
-  const statuses = config?.text.trim() ? parseYaml(config).texts("statuses").map(keyword) : [];
+  const statuses = config ? statusesOf(config) : [];
   for (const file of files) {
     const parts = splitFrontMatter(file.text);
     if (parts) {
@@ -41,6 +41,14 @@ export function readBacklog(files: BacklogFile[], config?: TextFile): Source {
   }
   resolveReferences(source);
   return source;
+}
+
+/** Only that setting is parsed, since Backlog.md accepts others that are not valid YAML. */
+function statusesOf({ name, text }: TextFile): string[] {
+  const setting = /^statuses:.*(?:\n[ \t\]-].*)*/m.exec(text);
+  if (!setting) return [];
+  const firstLine = text.slice(0, setting.index).split("\n").length;
+  return parseYaml({ name, text: setting[0] }, firstLine).texts("statuses").map(keyword);
 }
 
 function taskOf(

@@ -56,12 +56,13 @@ export function parseChecklist(text: string, { needsBox = true } = {}): Checklis
     const isHeading = hashes !== undefined && !open.some(isInList);
     // A heading stands to the left of every list, so one with a checkbox is the parent of the next.
     const indent = isHeading ? hashes.length - 7 : indentOf(written);
-    closeFrom(indent);
     const isRule = rule.test(content);
     const item =
       checkedItem.exec(isHeading ? (title ?? "") : content)?.groups ??
       (needsBox || isRule ? undefined : plainItem.exec(content)?.groups);
 
+    // One stray space does not make a subtask.
+    closeFrom(item && indent > 0 ? indent - 1 : indent);
     if (item) {
       const { mark = "", number = item.outline, text = "" } = item;
       const parent = open.at(-1);

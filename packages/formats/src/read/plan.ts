@@ -22,6 +22,7 @@ function taskOf(fields: Fields, source: Source): SourceTask {
   const warn = (message: string): void => source.warn(`${id}: ${message}.`);
   const state = stateOf(fields.text("status"), warn);
   const { _tasks, ...metadata } = metadataOf(fields);
+  if (_tasks) warn("its notes, labels and times are only kept in metadata; a backup restores them");
   return {
     id,
     subject,
