@@ -29,19 +29,19 @@ export function itemsOf({ value, locate }: Located): Located[] {
  */
 export class Fields {
   readonly #record: Record<string, unknown>;
-  readonly #names = new Map<string, string>();
+  readonly #names: string[];
   readonly #read = new Set<string>();
 
   constructor(private readonly located: Located) {
     if (!isRecord(located.value)) throw new ImportError(this.locate(), "expected an object");
     this.#record = located.value;
-    for (const name of Object.keys(this.#record)) this.#names.set(spellingOf(name), name);
+    this.#names = Object.keys(this.#record);
   }
 
   readonly locate = (): string => this.located.locate([]);
 
   has(name: string): boolean {
-    return this.#names.has(spellingOf(name));
+    return Object.hasOwn(this.#record, this.#nameOf(name));
   }
 
   /** A field that stays among `rest()`. */
@@ -52,7 +52,10 @@ export class Fields {
   take(name: string): Located {
     const written = this.#nameOf(name);
     this.#read.add(written);
-    return { value: this.peek(name), locate: (path) => this.located.locate([written, ...path]) };
+    return {
+      value: this.#record[written] ?? undefined,
+      locate: (path) => this.located.locate([written, ...path]),
+    };
   }
 
   /** Leaves a field that was read among `rest()`, because some of it found no place. */
@@ -126,7 +129,11 @@ export class Fields {
   }
 
   #nameOf(name: string): string {
-    return Object.hasOwn(this.#record, name) ? name : (this.#names.get(spellingOf(name)) ?? name);
+    if (Object.hasOwn(this.#record, name)) return name;
+    // Most fields are simply absent, and the first letter shows that cheaply.
+    const isSame = (other: string): boolean =>
+      other[0]?.toLowerCase() === name[0] && spellingOf(other) === spellingOf(name);
+    return this.#names.find(isSame) ?? name;
   }
 
   #understood<Value>(

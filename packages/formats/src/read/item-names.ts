@@ -16,10 +16,12 @@ export class ItemNames {
       code: leadingCode.exec(task.subject)?.[1],
       number: item.number,
     };
+    const scopes = scopesOf(item);
     for (const [kind, name] of Object.entries(names)) {
       if (name === undefined) continue;
-      for (const scope of scopesOf(item)) {
-        const key = `${kind} ${scope} ${spellingOf(name)}`;
+      const spelling = spellingOf(name);
+      for (const scope of scopes) {
+        const key = `${kind} ${scope} ${spelling}`;
         const ids = this.#ids.get(key) ?? [];
         this.#ids.set(key, ids);
         ids.push(task.id);
@@ -46,9 +48,10 @@ export class ItemNames {
   }
 
   #find(name: string, from: ChecklistItem): string[] {
+    const [spelling, scopes] = [spellingOf(name), scopesOf(from)];
     for (const kind of ["id", "number", "code", "subject"]) {
-      for (const scope of scopesOf(from)) {
-        const ids = this.#ids.get(`${kind} ${scope} ${spellingOf(name)}`);
+      for (const scope of scopes) {
+        const ids = this.#ids.get(`${kind} ${scope} ${spelling}`);
         if (ids) return ids;
       }
     }
