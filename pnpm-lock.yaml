@@ -258,6 +258,9 @@ importers:
 
   apps/cli:
     devDependencies:
+      '@decimalturn/toml-patch':
+        specifier: ^3.3.0
+        version: 3.3.0
       '@tasks/board':
         specifier: workspace:^
         version: link:../board
@@ -279,6 +282,9 @@ importers:
       '@tasks/test-support':
         specifier: workspace:^
         version: link:../../test/support
+      '@tasks/tools':
+        specifier: workspace:^
+        version: link:../../packages/tools
       '@tasks/worker':
         specifier: workspace:^
         version: link:../../packages/worker
@@ -291,6 +297,9 @@ importers:
       fastest-levenshtein:
         specifier: ^1.0.16
         version: 1.0.16
+      jsonc-morph:
+        specifier: ^0.3.6
+        version: 0.3.6
 
   apps/mcp:
     dependencies:
@@ -597,6 +606,10 @@ packages:
 
   '@dagrejs/graphlib@4.1.0':
     resolution: {integrity: sha512-7oFU4fumrAOl2Rb2Gj9IjxYPyhZNqBd5upBVy/uYjQ3dRaPBccjmgvEeaWTAcFBemhFzUkv6EvPUhCiYrpZIpg==}
+
+  '@decimalturn/toml-patch@3.3.0':
+    resolution: {integrity: sha512-xyamcHl5Jlm+KfI9Vn7k6Je+kqQ8bAmJtoWleQ7yNqUL9fwwc66+Q3bRO326U/ZLYjrVzB3irvJz8nuG+JwFdA==}
+    engines: {node: '>=16'}
 
   '@esbuild/aix-ppc64@0.27.7':
     resolution: {integrity: sha512-EKX3Qwmhz1eMdEJokhALr0YiD0lhQNwDqkPYyPhiSwKrh7/4KRjQc04sZ8db+5DVVnZ1LmbNDI1uAMPEUBnQPg==}
@@ -1622,6 +1635,9 @@ packages:
     resolution: {integrity: sha512-sdRI1lX9CcF2TGbGBgpzy7A4+IBwOKVtasPmXuU/L/vrW2IJABgSUpsZu0+N1OoSSsIgarWLaFCR7VvqQv2/5w==}
     hasBin: true
 
+  jsonc-morph@0.3.6:
+    resolution: {integrity: sha512-TkGcePt+6p+7wzOXXkIhwuAs/WFJ+UBwJYlnjLOhvC29z0YxKy5AhBW3YWEvpXI/yQXPxEM5oqwZpcK4Q/ouFw==}
+
   lightningcss-android-arm64@1.33.0:
     resolution: {integrity: sha512-gEpRTalKdosp4Bb8qWtc2iOgE5SeIHlpS1up9bFq2wAyYhl1UdTObYiHe98zEM9SQvSoqQZ1IQD0JNpg3Ml5pg==}
     engines: {node: '>= 12.0.0'}
@@ -2203,6 +2219,8 @@ snapshots:
       '@dagrejs/graphlib': 4.1.0
 
   '@dagrejs/graphlib@4.1.0': {}
+
+  '@decimalturn/toml-patch@3.3.0': {}
 
   '@esbuild/aix-ppc64@0.27.7':
     optional: true
@@ -2989,6 +3007,8 @@ snapshots:
   js-yaml@5.6.2:
     dependencies:
       argparse: 3.0.5
+
+  jsonc-morph@0.3.6: {}
 
   lightningcss-android-arm64@1.33.0:
     optional: true

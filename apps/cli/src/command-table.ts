@@ -77,7 +77,14 @@ export const commandGroups: Record<string, Record<string, CommandEntry>> = {
       summary: "Serve the list to an agent over MCP",
       load: () => import("./commands/mcp.js"),
     },
-    // setup, prime
+    setup: {
+      summary: "Connect an agent client to this list",
+      load: () => import("./commands/setup.js"),
+    },
+    prime: {
+      summary: "Brief an agent that starts afresh",
+      load: () => import("./commands/prime.js"),
+    },
   },
 
   Maintain: {

@@ -1,0 +1,69 @@
+import { json } from "node:stream/consumers";
+import { setTimeout as delay } from "node:timers/promises";
+import type { TaskList } from "@tasks/core";
+import { isTaskReminderDue, taskReminder } from "@tasks/tools";
+import { primeText } from "../tasks/prime.js";
+import { type Message, readLastTurns } from "./transcript.js";
+
+interface HookEvent {
+  hook_event_name: string;
+  transcript_path: string;
+  /** Set inside a subagent, whose turns are not in the transcript. */
+  agent_id?: string;
+  tool_calls?: { tool_name: string; tool_use_id: string }[];
+}
+
+export interface HookAnswer {
+  hookSpecificOutput: { hookEventName: string; additionalContext: string };
+}
+
+const turns = 10;
+const rule = { turnsSinceUse: turns, turnsBetweenReminders: turns, limit: 20 };
+const mostTranscriptLagMs = 500;
+
+/** Reads an event on stdin, and gives what the model should be told, if anything. */
+export async function answerHook(open: () => Promise<TaskList>): Promise<HookAnswer | undefined> {
+  const event = (await json(process.stdin)) as HookEvent;
+  const hookEventName = event.hook_event_name;
+  const additionalContext =
+    hookEventName === "SessionStart" ? await primeText(await open()) : await remind(event, open);
+  return additionalContext
+    ? { hookSpecificOutput: { hookEventName, additionalContext } }
+    : undefined;
+}
+
+async function remind(
+  event: HookEvent,
+  open: () => Promise<TaskList>,
+): Promise<string | undefined> {
+  // Opening restores the list's guard, should the client's own tool just have harmed it.
+  if (event.tool_calls?.some(({ tool_name }) => tool_name === "TaskUpdate")) await open();
+  if (event.agent_id) return undefined;
+  const messages = await conversationOf(event);
+  if (!isTaskReminderDue(messages, rule)) return undefined;
+  const { tasks, total } = await (await open()).list({ unfinishedFirst: true, limit: rule.limit });
+  return taskReminder(messages, tasks, { ...rule, total })?.content;
+}
+
+/** The client writes its transcript a moment late. Only a reminder that seems due is worth the wait. */
+async function conversationOf({ transcript_path, tool_calls = [] }: HookEvent): Promise<Message[]> {
+  const calls = tool_calls.map(({ tool_name: name, tool_use_id: id }) => ({
+    type: "tool_use",
+    name,
+    id,
+  }));
+  const lastCall = calls.at(-1)?.id;
+  for (const start = performance.now(); ; await delay(25)) {
+    const written = readLastTurns(transcript_path, turns);
+    const hasLastCall = ({ content }: Message): boolean =>
+      content.some(({ id }) => id === lastCall);
+    if (lastCall === undefined || written.some(hasLastCall)) return written;
+    const messages = [
+      ...written,
+      { role: "user", content: [] },
+      { role: "assistant", content: calls },
+    ];
+    const isLate = performance.now() - start > mostTranscriptLagMs;
+    if (isLate || !isTaskReminderDue(messages, rule)) return messages;
+  }
+}

@@ -1,0 +1,115 @@
+import fs from "node:fs";
+import path from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { CommandError } from "../frame/errors.js";
+import { type ConfigFormat, isTable, type Table, WrongShape } from "./config-format.js";
+
+/** What setup would do to one file. */
+export interface FileChange {
+  file: string;
+  /** What of ours is in the file, for a person. */
+  holds: string;
+  /** Undefined where there is no file. */
+  before?: string;
+  after?: string;
+}
+
+const byteOrderMark = "\ufeff";
+
+export function readIfPresent(file: string): string | undefined {
+  if (!fs.existsSync(file)) return undefined;
+  try {
+    // A lenient decoding would destroy, on writing back, whatever did not decode.
+    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(fs.readFileSync(file));
+  } catch (error) {
+    const { message } = error as Error;
+    throw refusal(file, error instanceof TypeError ? "it is not saved as UTF-8" : message);
+  }
+}
+
+export function readConfig(file: string, format: ConfigFormat): Table {
+  return parseConfig(file, format, readIfPresent(file) ?? "");
+}
+
+/** Works out the file's new text, given an edit of its content. It writes nothing. */
+export function planChange(
+  { file, format, holds }: { file: string; format: ConfigFormat; holds: string },
+  edit: (content: Table) => void,
+): FileChange {
+  const before = readIfPresent(file);
+  const text = before ?? "";
+  const [old, wanted] = [parseConfig(file, format, text), parseConfig(file, format, text)];
+  try {
+    edit(wanted);
+  } catch (error) {
+    throw error instanceof WrongShape ? refusal(file, error.message) : error;
+  }
+  if (isSame(old, wanted)) return { file, holds, before, after: before };
+
+  const mark = text.startsWith(byteOrderMark) ? byteOrderMark : "";
+  const after = mark + format.rewrite(text.slice(mark.length), old, wanted);
+  if (!isSame(parseConfig(file, format, after), wanted)) {
+    throw refusal(file, "an edit would not read back as meant. Does it have a key twice?");
+  }
+  return { file, holds, before, after };
+}
+
+/** Makes all the changes, or none if a file cannot be written. Links, modes and owners stay. */
+export function applyChanges(changes: FileChange[]): void {
+  const staged: { temporary: string; target: string }[] = [];
+  try {
+    for (const { file, before, after } of changes) {
+      if (after === undefined || after === before) continue;
+      const target = endOfLinks(file);
+      const temporary = `${target}.${process.pid}.tmp`;
+      staged.push({ temporary, target });
+      stage(temporary, target, after);
+    }
+    for (const { temporary, target } of staged) fs.renameSync(temporary, target);
+  } catch (error) {
+    for (const { temporary } of staged) if (fs.existsSync(temporary)) fs.rmSync(temporary);
+    const cause = (error as Error).message;
+    throw new CommandError("storage_failed", `Cannot write ${staged.at(-1)?.target}: ${cause}`);
+  }
+}
+
+function stage(temporary: string, target: string, text: string): void {
+  const old = fs.statSync(target, { throwIfNoEntry: false });
+  // A rename would replace even a file that its owner has made read-only.
+  if (old) fs.accessSync(target, fs.constants.W_OK);
+  fs.mkdirSync(path.dirname(target), { recursive: true });
+  fs.writeFileSync(temporary, text, { flag: "wx", mode: 0o600, flush: true });
+  if (!old) return;
+  const made = fs.statSync(temporary);
+  if (made.uid !== old.uid || made.gid !== old.gid) fs.chownSync(temporary, old.uid, old.gid);
+  fs.chmodSync(temporary, old.mode);
+}
+
+/** Unlike `realpath`, this also follows a link to a file that is not there yet. */
+function endOfLinks(file: string): string {
+  // Throws on a loop of links.
+  if (fs.statSync(file, { throwIfNoEntry: false })) return fs.realpathSync(file);
+  if (!fs.lstatSync(file, { throwIfNoEntry: false })) return file;
+  return endOfLinks(path.resolve(fs.realpathSync(path.dirname(file)), fs.readlinkSync(file)));
+}
+
+function parseConfig(file: string, format: ConfigFormat, text: string): Table {
+  let content: unknown;
+  try {
+    content = format.parse(text.startsWith(byteOrderMark) ? text.slice(1) : text);
+  } catch (error) {
+    throw refusal(file, `it must be ${format.name}. ${(error as Error).message}`);
+  }
+  if (!isTable(content)) throw refusal(file, "it does not hold an object");
+  return content;
+}
+
+/** By content alone: a parser's objects may have no prototype, and ours do. */
+function isSame(a: Table, b: Table): boolean {
+  return isDeepStrictEqual(structuredClone(a), structuredClone(b));
+}
+
+function refusal(file: string, cause: string): CommandError {
+  const sentence = /[.?]$/.test(cause) ? cause : `${cause}.`;
+  return new CommandError("invalid_config", `Cannot use ${file}: ${sentence} No file was changed.`);
+}
