@@ -346,6 +346,12 @@ importers:
       '@agentclientprotocol/sdk':
         specifier: 2.14.0
         version: 2.14.0(@modelcontextprotocol/server@2.6.0)(zod@4.6.7)
+      '@tasks/core':
+        specifier: workspace:^
+        version: link:../packages/core
+      '@tasks/runtime':
+        specifier: workspace:^
+        version: link:../packages/runtime
       '@tasks/test-support':
         specifier: workspace:^
         version: link:../test/support

@@ -93,6 +93,17 @@ test("a dream digests the list's completed tasks", async () => {
   expect((await tasks.runtime.wait(id)).result).toBe("- #1 Pick a database: SQLite");
 });
 
+test("watch shows the runs that are going, and how each ends", async () => {
+  const tasks = withRuns();
+  const old = await tasks.runtime.run({ type: "local_bash", command: "true" });
+  const { id } = await tasks.runtime.start({ type: "local_bash", command: "sleep 60" });
+  const { output } = tasks.start(["watch"]);
+  await expect.poll(() => output.stdout).toContain(`${id} running · sleep 60`);
+  const quick = await tasks.runtime.run({ type: "local_bash", command: "exit 4" });
+  await expect.poll(() => output.stdout).toContain(`${quick.id} failed: Exit code 4`);
+  expect(output.stdout).not.toContain(old.id);
+});
+
 test("a run that cannot start exits with 1 and the cause", async () => {
   const { code, stdout } = await withRuns().run(["run", "--cwd", "missing", "true"]);
   expect([code, stdout]).toEqual([1, expect.stringMatching(/missing does not exist/)]);

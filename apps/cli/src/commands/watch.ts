@@ -2,6 +2,9 @@ import { defineCommand } from "../frame/command.js";
 import { wholeNumber } from "../frame/values.js";
 import { overviewOf } from "../live/overview.js";
 import { plainView, terminalView } from "../live/views.js";
+import { LiveRuns } from "../runs/live-runs.js";
+import { runtimeOf } from "../runs/runtime.js";
+import { print } from "../terminal/output.js";
 import { isTerminal } from "../terminal/style.js";
 
 export default defineCommand({
@@ -23,7 +26,9 @@ export default defineCommand({
     const interrupted = context.interrupted();
     await new Promise<void>((leave) => {
       void interrupted.then(leave);
-      const options = { title: list.settings.list, rows, leave };
+      const runs = new LiveRuns(runtimeOf(list.settings), isTerminal() ? undefined : print);
+      context.atEnd(runs.close);
+      const options = { title: list.settings.list, rows, leave, footer: runs.lines.bind(runs) };
       const view = (isTerminal() ? terminalView : plainView)(live.getSnapshot, options);
       context.atEnd(view.close);
       const unsubscribe = live.subscribe(() => {

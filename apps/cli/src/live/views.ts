@@ -10,6 +10,8 @@ export interface ViewOptions {
   title: string;
   rows?: number;
   leave: () => void;
+  /** At most `height` lines for under the tasks. */
+  footer?: (width: number, height: number) => string[];
 }
 
 export interface View {
@@ -20,11 +22,15 @@ export interface View {
 /** The list on the whole terminal. Its last frame stays behind when the view is closed. */
 export function terminalView(
   getSnapshot: () => Snapshot,
-  { title, rows, leave }: ViewOptions,
+  { title, rows, leave, footer }: ViewOptions,
 ): View {
   const screen = new Screen(
-    (moment) =>
-      getSnapshot().loaded ? renderFrame(getSnapshot(), { title, rows, ...moment }) : [],
+    (moment) => {
+      if (!getSnapshot().loaded) return [];
+      const below = footer?.(moment.width, Math.floor(moment.height * 0.4)) ?? [];
+      const height = moment.height - below.length;
+      return [...renderFrame(getSnapshot(), { title, rows, ...moment, height }), ...below];
+    },
     { fullScreen: true },
   );
   const releaseKeys = onQuitKey(leave);
