@@ -74,6 +74,11 @@ export interface BaseSpec {
   maxOutputBytes?: number;
   /** The starter is waiting on it, so it is not a background task. */
   foreground?: boolean;
+  /**
+   * A command starts, and an agent's process gets its prompt, only once this has resolved. By then
+   * the run's `process` is known, so a host in this process can record it elsewhere first.
+   */
+  gate?: () => Promise<unknown>;
 }
 
 /** Each type's spec and state. A host that registers a type adds to this by declaration merging. */

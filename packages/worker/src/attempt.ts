@@ -116,8 +116,7 @@ export class Attempt {
   async #run(step: RunStep, spec: ShellSpec | AgentSpec): Promise<TaskState> {
     const { options, emit } = this.#shift;
     const { runtime, timeoutMs } = options;
-    const { task, list } = this.#assignment;
-    const { signal } = this.#claim;
+    const { task } = this.#assignment;
     const id = runtime.newId(spec.type);
     const description = `#${task.id} ${step === "execute" ? "" : `${step}: `}${task.subject}`;
     const onChange = (run: TaskState): void => {
@@ -126,8 +125,12 @@ export class Attempt {
 
     emit({ kind: "step", task, step, run: id });
     this.#claim.isExecuting = step === "execute";
-    const request = { task, list, signal, onChange };
-    const run = await runFor(runtime, { ...spec, id, description, timeoutMs }, request);
+    const run = await runFor(
+      runtime,
+      { ...spec, id, description, timeoutMs },
+      this.#claim,
+      onChange,
+    );
     this.#claim.isExecuting = false;
     if (run.type === "local_agent") this.#shift.tokens += run.progress.tokenCount;
     if (run.status === "completed") return run;

@@ -1,5 +1,5 @@
 import { setTimeout as delay } from "node:timers/promises";
-import { TaskError, type TaskList, type TaskWithContext } from "@tasks/core";
+import { type RunLink, TaskError, type TaskList, type TaskWithContext } from "@tasks/core";
 
 const lookEveryMs = 500;
 /** An agent that completed its task past the worker has this long to give its last answer. */
@@ -42,6 +42,11 @@ export class Claim {
   /** Asks the store, and outlasts a short outage. */
   standing(): Promise<Standing> {
     return persist(this.#cutOffMs, () => this.#read());
+  }
+
+  /** From now on the claim lasts as long as the run's process, even if this worker dies. */
+  link(link: RunLink): Promise<void> {
+    return persist(this.#cutOffMs, () => this.list.linkRun(this.task.id, link));
   }
 
   close(): void {

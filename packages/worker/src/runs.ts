@@ -1,4 +1,4 @@
-import type { Task, TaskId, TaskList } from "@tasks/core";
+import type { TaskId } from "@tasks/core";
 import { currentProcess, livenessOf } from "@tasks/process";
 import {
   type AgentSpec,
@@ -8,14 +8,7 @@ import {
   StopTaskError,
   type TaskState,
 } from "@tasks/runtime";
-
-export interface RunRequest {
-  task: Task;
-  /** The handle that holds the task. */
-  list: TaskList;
-  signal: AbortSignal;
-  onChange(run: TaskState): void;
-}
+import type { Claim } from "./claim.js";
 
 /**
  * A run's own record names its task and its worker from before it starts. So it is found even if
@@ -23,19 +16,24 @@ export interface RunRequest {
  */
 const originPattern = /^task:(\d+):(.+)$/;
 
-/** Takes a run to its end as an attempt at a task. Aborting the signal stops it. */
+/** Takes a run to its end as an attempt at a task. Interrupting the claim stops it. */
 export async function runFor(
   runtime: Runtime,
   spec: (ShellSpec | AgentSpec) & { id: string },
-  { task, list, signal, onChange }: RunRequest,
+  claim: Claim,
+  onChange: (run: TaskState) => void,
 ): Promise<TaskState> {
+  const { task, signal } = claim;
   signal.throwIfAborted();
   const { id } = spec;
   let linked: Promise<unknown> | undefined;
   const unsubscribe = runtime.subscribe(({ run }) => {
     if (run.id !== id || run.status === "pending") return;
-    // Written while the process starts up. If the claim is gone, its guard will say so.
-    linked ??= list.linkRun(task.id, { run: id, process: run.process }).catch(() => {});
+    // Written while the process starts up, and before the gate lets it do anything.
+    if (!linked) {
+      linked = claim.link({ run: id, process: run.process });
+      linked.catch(() => {});
+    }
     onChange(run);
   });
   let stopped: Promise<unknown> | undefined;
@@ -45,11 +43,11 @@ export async function runFor(
   signal.addEventListener("abort", stop);
   try {
     const toolUseId = `task:${task.id}:${currentProcess()}`;
-    return await runtime.run({ ...spec, starter: "worker", toolUseId });
+    return await runtime.run({ ...spec, starter: "worker", toolUseId, gate: async () => linked });
   } finally {
     signal.removeEventListener("abort", stop);
     unsubscribe();
-    await Promise.all([linked, stopped]);
+    await Promise.allSettled([linked, stopped]);
   }
 }
 

@@ -75,6 +75,21 @@ test("a worker that is cut off from its store stops the run and says why", async
   expect(await runtime.list({ all: true })).toMatchObject([{ status: "killed" }]);
 });
 
+test("a command starts only once the task records its process", async () => {
+  const { store, line } = severable();
+  const { work, read, task } = await setting(independent(1), { store });
+  const working = work("touch started", {
+    onEvent: ({ kind }) => {
+      line.isCut ||= kind === "step";
+    },
+  });
+  await expect.poll(() => line.refusals).toBeGreaterThan(3);
+  expect(read("started")).toBeUndefined();
+  line.isCut = false;
+  expect((await working).completed).toEqual(["1"]);
+  expect((await task(1)).attempts).toHaveLength(1);
+});
+
 test("a short outage costs nothing", async () => {
   const { store, line } = severable();
   const { work, task } = await setting(independent(1), { store });

@@ -17,7 +17,7 @@ const courtesyMs = 500;
 
 export async function startAcp(
   { command, args, allow = [] }: AcpAgent,
-  { prompt, mcpServers = {} }: AgentSpec,
+  { prompt, mcpServers = {}, gate }: AgentSpec,
   run: RunContext<AgentState>,
   cwd: string,
 ): Promise<Execution<AgentState>> {
@@ -48,6 +48,7 @@ export async function startAcp(
         mcpServers: Object.entries(mcpServers).map(toAcpServer),
       });
       run.update({ sessionId });
+      await gate?.();
       const response = await agent.request("session/prompt", {
         sessionId,
         prompt: [{ type: "text", text: prompt }],

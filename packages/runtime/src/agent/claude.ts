@@ -18,7 +18,7 @@ const streamJson = [
 
 export async function startClaude(
   agent: ClaudeAgent,
-  { prompt, mcpServers = {} }: AgentSpec,
+  { prompt, mcpServers = {}, gate }: AgentSpec,
   run: RunContext<AgentState>,
   cwd: string,
 ): Promise<Execution<AgentState>> {
@@ -38,8 +38,9 @@ export async function startClaude(
   const removeConfig = (): void => rmSync(configFile, { force: true });
   try {
     const client = await startJsonProcess(run, argvOf(agent.command ?? ["claude"], args), cwd);
-    client.stdin.end(prompt);
-    return { ended: follow(client, new Transcript(run)).finally(removeConfig) };
+    const prompted = Promise.resolve(gate?.()).then(() => client.stdin.end(prompt));
+    const ended = Promise.all([follow(client, new Transcript(run)), prompted]);
+    return { ended: ended.then(([outcome]) => outcome).finally(removeConfig) };
   } catch (error) {
     removeConfig();
     throw error;

@@ -56,6 +56,7 @@ export const localBash: RunType<ShellSpec, ShellState> = {
       control.once("data", resolve).once("close", () => resolve("the shell exited"));
     });
     if (greeting !== "ready\n") throw new Error(`Cannot make the output pipe: ${greeting.trim()}`);
+    await spec.gate?.();
 
     const pipe = new OutputPipe(path.join(run.folder, "pipe"), (bytes) => run.write(bytes));
     let exitCode: number | undefined;
