@@ -258,9 +258,15 @@ importers:
 
   apps/cli:
     devDependencies:
+      '@agentclientprotocol/sdk':
+        specifier: 2.14.0
+        version: 2.14.0(@modelcontextprotocol/server@2.6.0)(zod@4.6.7)
       '@decimalturn/toml-patch':
         specifier: ^3.3.0
         version: 3.3.0
+      '@modelcontextprotocol/client':
+        specifier: 2.6.0
+        version: 2.6.0
       '@tasks/board':
         specifier: workspace:^
         version: link:../board
