@@ -3,6 +3,9 @@ import { loadBundle } from "./launch/load-bundle.js";
 import { isQuick } from "./launch/quick-commands.js";
 
 const words = process.argv.slice(2);
-const bundle = isQuick(words, process.env) ? "quick.js" : "full.js";
-const { main } = loadBundle(bundle) as typeof import("./frame/main.js");
-void main(words);
+const quick = isQuick(words, process.env);
+const { main } = loadBundle(quick ? "quick.js" : "full.js") as typeof import("./frame/main.js");
+void main(words).then(() => {
+  // Its output is written and its list closed. A natural exit would first take the heap apart.
+  if (quick) process.exit();
+});
