@@ -1,6 +1,16 @@
-import { execFileSync } from "node:child_process";
-import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { execFileSync, spawnSync } from "node:child_process";
+import {
+  closeSync,
+  cpSync,
+  existsSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import path from "node:path";
+import { skipIfMissing } from "@tasks/test-support/requirements";
 import { expect, test } from "vitest";
 import manifest from "../package.json" with { type: "json" };
 import { commandTable } from "../src/command-table.js";
@@ -95,6 +105,18 @@ test("megabytes reach a slow pipe whole, and a reader that leaves early is no er
   const early = tasks.start(["list", "--all"]);
   early.child.stdout.once("data", () => early.child.stdout.destroy());
   expect(await early.ended).toMatchObject({ code: 0, stderr: "" });
+});
+
+test("a full disk under stdout is reported on stderr, even with --json", (context) => {
+  skipIfMissing(context, existsSync("/dev/full") ? undefined : "there is no /dev/full");
+  const full = openSync("/dev/full", "w");
+  const { status, stderr } = spawnSync(process.execPath, [bin, "list", "--json"], {
+    env: program().env,
+    stdio: ["ignore", full, "pipe"],
+    encoding: "utf8",
+  });
+  closeSync(full);
+  expect([status, stderr]).toEqual([1, expect.stringMatching(/^error: ENOSPC.*\n$/)]);
 });
 
 test("the program needs nothing but its own folder, with or without its compiled code", async () => {

@@ -148,7 +148,7 @@ test("users' text cannot move the cursor or forge a line", async () => {
     owner: "bob",
     metadata: { text },
   });
-  await list.update(1, { note: text, result: text, hold: text });
+  await list.update(1, { note: text, result: text, hold: text, metadata: { toString: 1 } });
   for (const words of [
     [],
     ["list"],

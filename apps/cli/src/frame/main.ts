@@ -1,5 +1,5 @@
 import { commandTable } from "../command-table.js";
-import { print, printError, printProblem } from "../terminal/output.js";
+import { hasOutputFailed, print, printError, printProblem } from "../terminal/output.js";
 import { errorStyle } from "../terminal/style.js";
 import { readValues, type Token, tokenize } from "./arguments.js";
 import { type Command, exitCodes, type Outcome } from "./command.js";
@@ -52,7 +52,7 @@ function reportFailure(error: unknown, asJson: boolean, name = ""): void {
   const isUsage = error instanceof UsageError;
   process.exitCode = isUsage ? exitCodes.wrongUsage : exitCodes.failed;
   if (process.env.TASKS_DEBUG && stack) printError(stack);
-  if (asJson) {
+  if (asJson && !hasOutputFailed()) {
     print(JSON.stringify({ error: { code: typeof code === "string" ? code : "failed", message } }));
     return;
   }

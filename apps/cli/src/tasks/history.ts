@@ -34,7 +34,8 @@ function describe({ from, to, added = [], removed = [] }: FieldChange): string {
   }
   const shown = (value: unknown): string =>
     truncate(singleLine(typeof value === "string" ? value : JSON.stringify(value)), 60);
-  const isEmpty = (value: unknown): boolean => value === undefined || String(value) === "";
+  const isEmpty = (value: unknown): boolean =>
+    value === undefined || value === "" || (Array.isArray(value) && value.length === 0);
   const now = isEmpty(to) ? "none" : shown(to);
   return isEmpty(from) ? now : `${shown(from)} → ${now}`;
 }

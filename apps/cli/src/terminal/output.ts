@@ -3,6 +3,7 @@ import { printable } from "@tasks/core";
 import { errorStyle } from "./style.js";
 
 const closedListeners: (() => void)[] = [];
+let hasFailed = false;
 const warned = new Set<string>();
 
 // Not process.stdout: setting it up takes milliseconds, and it drops what is queued at an exit.
@@ -16,7 +17,10 @@ function writeAll(descriptor: 1 | 2, data: string | Uint8Array): void {
       if (code === "EAGAIN") Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
       else if (descriptor === 2) return;
       else if (isReaderGone(code)) return void closedListeners.splice(0).map((tell) => tell());
-      else throw error;
+      else {
+        hasFailed = true;
+        throw error;
+      }
     }
   }
 }
@@ -56,6 +60,11 @@ export function printProblem(label: string, message: string): void {
 export function warn(message: string): void {
   if (!warned.has(message)) printProblem(errorStyle.yellow("warning:"), message);
   warned.add(message);
+}
+
+/** Whether stdout has refused a write, as a file on a full disk does. */
+export function hasOutputFailed(): boolean {
+  return hasFailed;
 }
 
 /** Calls the listener when a write finds that nothing reads stdout any more. */
