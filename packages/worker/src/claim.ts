@@ -27,7 +27,7 @@ export class Claim {
     this.list = list;
     this.task = task;
     this.#cutOffMs = cutOffMs;
-    this.#timer = setInterval(() => void this.#look(), lookEveryMs);
+    this.#timer = setInterval(() => void this.#look(), Math.min(lookEveryMs, cutOffMs / 8));
   }
 
   /** Aborted when work on the task must end. Its reason is an error that says why. */

@@ -65,20 +65,19 @@ export class Job {
       if (standing.state === "completed") return this.#completed(standing.task, true);
       task = standing.task;
 
-      const awaited = [...task.openBlockers, ...task.openSubtasks];
       if (signal.aborted) return this.#putBack(task, messageOf(signal.reason), whereabouts);
       if (error instanceof WorkError) {
         await this.#putBack(task, "The worker could not go on", whereabouts);
         throw error;
       }
+      const { run, output, isFinal, blame } = error instanceof AttemptFailure ? error.details : {};
+      const awaited = [...task.openBlockers, ...task.openSubtasks];
       if (awaited.length > 0 && !task.hold) {
-        return this.#putBack(task, `It now waits for ${formatIds(awaited)}`, whereabouts);
+        return this.#putBack(task, `It now waits for ${formatIds(awaited)}`, whereabouts, output);
       }
 
-      const details = error instanceof AttemptFailure ? error.details : {};
-      const { run, output, isFinal, blame } = details;
       const wasQuick = performance.now() - began < atOnceMs;
-      this.failedAtOnce &&= blame ? blame === "setup" : wasQuick;
+      this.failedAtOnce &&= !task.hold && (blame ? blame === "setup" : wasQuick);
       const cause = messageOf(error);
       const failure = { id: task.id, subject: task.subject, attempts: attempt, cause, run, output };
       const note = noteOf(failure, whereabouts);
@@ -125,8 +124,8 @@ export class Job {
       tries++;
       return list.complete(task.id, { result });
     }).catch((error: unknown) => {
-      if (!hasCode(error, "hook_blocked")) throw error;
-      throw new AttemptFailure(error.message, { blame: "task" });
+      if (!hasCode(error, "hook_blocked") && !hasCode(error, "blocked")) throw error;
+      throw new AttemptFailure(messageOf(error), { blame: "task", output: clip(result, 2000) });
     });
     // After an outage, the completion that is found may be this worker's own.
     return this.#completed(update.task, tries === 1 && !update.changed.includes("status"));
@@ -142,8 +141,8 @@ export class Job {
     return { kind: "failed", task: await this.#release(task, { note, hold, result }), failure };
   }
 
-  async #putBack(task: TaskWithContext, reason: string, whereabouts = ""): Promise<Ending> {
-    const note = `Released unfinished. ${reason}. ${whereabouts}`.trimEnd();
+  async #putBack(task: TaskWithContext, reason: string, ...details: (string | undefined)[]): Promise<Ending> {
+    const note = [`Released unfinished. ${reason}.`, ...details].filter(Boolean).join("\n");
     return { kind: "released", task: await this.#release(task, { note }), reason };
   }
 

@@ -60,14 +60,16 @@ test("a parent is checked and completed with its subtasks' results, but not exec
 });
 
 test("follow-up tasks are picked up, and a task that was split waits for its parts", async () => {
-  const { work } = await setting(independent(1));
+  const { work, task } = await setting(independent(1));
   const executed: string[] = [];
   const summary = await work(async ({ id, subject }, { list }) => {
     executed.push(subject);
     if (id !== "1") return;
     await list.create({ subject: "Part", parent: id });
     await list.create({ subject: "Afterwards", blockedBy: [id] });
+    return "Too large for one go";
   });
+  expect((await task(1)).notes[0]?.text).toMatch(/waits for #2.*Too large for one go/s);
   expect(executed).toEqual(["Task 1", "Part", "Afterwards"]);
   expect(summary).toMatchObject({ completed: ["2", "1", "3"], failed: [] });
 });
