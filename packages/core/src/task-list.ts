@@ -63,6 +63,11 @@ export class TaskList {
     return this.settings.agent;
   }
 
+  /** How long this process keeps its claims while it cannot reach the store, if there is a limit. */
+  get lapseMs(): number | undefined {
+    return this.#session.store.lapseMs;
+  }
+
   /** Another agent's handle on the same list. It lasts until it, or this one, is closed. */
   as(
     agent: string,

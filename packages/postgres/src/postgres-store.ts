@@ -30,6 +30,7 @@ const unlockedRuns = { read: 2, task: 6, list: 1 };
  * stalls or is cut off holds nothing, except in the short time after it has lost several races.
  */
 export class PostgresStore implements TaskStore {
+  readonly lapseMs: number;
   readonly #database: Database;
   readonly #background: Database;
   readonly #shared: Shared;
@@ -43,6 +44,7 @@ export class PostgresStore implements TaskStore {
       if (changed === list) this.#feed.tell();
     };
     const silenceMs = Math.min(lapseMs / 4, 5000);
+    this.lapseMs = lapseMs;
     this.#database = database;
     this.#background = new Database({ url, reconnectMs: 0, silenceMs, client: { onnotify } });
     this.#feed = new ChangeFeed(database, this.#background, list);

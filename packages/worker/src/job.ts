@@ -141,7 +141,11 @@ export class Job {
     return { kind: "failed", task: await this.#release(task, { note, hold, result }), failure };
   }
 
-  async #putBack(task: TaskWithContext, reason: string, ...details: (string | undefined)[]): Promise<Ending> {
+  async #putBack(
+    task: TaskWithContext,
+    reason: string,
+    ...details: (string | undefined)[]
+  ): Promise<Ending> {
     const note = [`Released unfinished. ${reason}.`, ...details].filter(Boolean).join("\n");
     return { kind: "released", task: await this.#release(task, { note }), reason };
   }

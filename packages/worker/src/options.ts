@@ -31,8 +31,6 @@ export interface WorkOptions {
   watch?: boolean;
   /** Go on even when task after task fails at once and alike. */
   keepGoing?: boolean;
-  /** Runs are stopped when the store has not answered for this long. Default 20,000. */
-  cutOffMs?: number;
   cwd?: string;
   /** Stops the runs and releases their tasks. */
   signal?: AbortSignal;
@@ -40,16 +38,18 @@ export interface WorkOptions {
 }
 
 export type CheckedOptions = WorkOptions &
-  Required<Pick<WorkOptions, "concurrency" | "retries" | "cutOffMs" | "cwd">>;
+  Required<Pick<WorkOptions, "concurrency" | "retries" | "cwd">> & {
+    /** Runs are stopped when the store has not answered for this long. */
+    cutOffMs: number;
+  };
 
 export function checkOptions(options: WorkOptions): CheckedOptions {
-  const { concurrency = 1, retries = 1, cutOffMs = 20_000, cwd = process.cwd() } = options;
+  const { concurrency = 1, retries = 1, cwd = process.cwd() } = options;
   for (const name of ["list", "runtime", "executor"] as const) {
     if (!options[name]) throw new WorkError("invalid_input", `${name} is required.`);
   }
   requireWholeNumber(concurrency, 1, "The number of tasks at once");
   requireWholeNumber(retries, 0, "The number of retries");
-  requireWholeNumber(cutOffMs, 1, "cutOffMs");
   if (options.timeoutMs !== undefined && !(options.timeoutMs >= 1)) {
     throw new WorkError("invalid_input", "The time-out must be at least 1 ms.");
   }
@@ -58,6 +58,8 @@ export function checkOptions(options: WorkOptions): CheckedOptions {
   if (options.branch !== undefined && options.worktree === false) {
     throw new WorkError("invalid_input", "An integration branch needs worktrees.");
   }
+  // A holder renews every so often, and a run takes time to stop. Both must fit into the rest.
+  const cutOffMs = (options.list.lapseMs ?? 30_000) * 0.6;
   return { ...options, concurrency, retries, cutOffMs, cwd };
 }
 

@@ -44,28 +44,27 @@ test("a task that is always given back is not run for ever", async () => {
 });
 
 /** A real store behind a connection that the test can cut. */
-function severable() {
+function severable(lapseMs?: number) {
   const files = createFileStore({ folder: scratchFolder() });
   onTestFinished(() => files.close());
   const line = { isCut: false, refusals: 0 };
-  const store = new Proxy(files, {
-    get:
-      (target, name: keyof TaskStore) =>
-      (...args: never[]) => {
-        if (!line.isCut || (name !== "read" && name !== "change")) {
-          return (target[name] as (...args: never[]) => unknown)(...args);
-        }
-        line.refusals++;
-        return Promise.reject(new TaskError("storage_failed", "The store is unreachable."));
-      },
-  });
+  const refuse = () => {
+    line.refusals++;
+    return Promise.reject(new TaskError("storage_failed", "The store is unreachable."));
+  };
+  const [read, change] = [files.read.bind(files), files.change.bind(files)];
+  const store = Object.assign(files, {
+    lapseMs,
+    read: (look) => (line.isCut ? refuse() : read(look)),
+    change: (decide, options) => (line.isCut ? refuse() : change(decide, options)),
+  } satisfies Partial<TaskStore>);
   return { store, line };
 }
 
 test("a worker that is cut off from its store stops the run and says why", async () => {
-  const { store, line } = severable();
+  const { store, line } = severable(2000);
   const { work, runtime, task } = await setting(independent(1), { store });
-  const working = work("sleep 60", { cutOffMs: 100 });
+  const working = work("sleep 60");
   await expect.poll(async () => (await task(1)).attempts).toHaveLength(1);
   line.isCut = true;
   expect((await working).stopped).toEqual({

@@ -9,6 +9,9 @@ import type { TaskIndex } from "./task-index.js";
  * stays in the list. `@tasks/core/testing` checks a store against this contract.
  */
 export interface TaskStore {
+  /** How long claims outlast a holder that cannot reach the store. Absent if they never lapse. */
+  readonly lapseMs?: number;
+
   /** Runs `look` on a state in which no commit is half made. It may be run more than once. */
   read<Value>(look: (reader: StoreReader) => Promise<Value>): Promise<Value>;
 
