@@ -63,9 +63,11 @@ export default defineCommand({
       const isUsage = error instanceof WorkError && error.code === "invalid_input";
       throw isUsage ? new UsageError(error.message) : error;
     });
+    const { dir, list: name } = context.settingsOptions;
+    const place = [dir ? ["--dir", dir] : [], name ? ["--list", name] : []].flat();
     return {
       json: summary,
-      text: () => summaryLines(summary, process.argv.slice(2)),
+      text: () => summaryLines(summary, { words: process.argv.slice(2), place }),
       exitCode: exitCodeOf(summary, signal),
     };
   },

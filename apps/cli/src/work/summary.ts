@@ -9,8 +9,15 @@ import { formatElapsed } from "./event-lines.js";
 const mostEntries = 10;
 const outputLines = 5;
 
+interface Invocation {
+  /** The command line that was typed. */
+  words: string[];
+  /** Those of its options that another command needs to find the same list. */
+  place: string[];
+}
+
 /** What is done, what failed and why, what still waits, and what to type next. */
-export function summaryLines(summary: WorkSummary, words: string[]): string[] {
+export function summaryLines(summary: WorkSummary, { words, place }: Invocation): string[] {
   const { completed, failed, failures, unchecked, remaining, obstacles, stopped } = summary;
   const { tokens, branch, keptBranches } = summary;
   const headline = joinFacts([
@@ -25,7 +32,7 @@ export function summaryLines(summary: WorkSummary, words: string[]): string[] {
   const sections = [
     [style.bold(headline)],
     stopped ? [printable(stopped.message)] : [],
-    section("Failed", failures, failureLines),
+    section("Failed", failures, (failure) => failureLines(failure, place)),
     unchecked.length > 0
       ? [`Completed past the worker, so unchecked: ${formatIds(unchecked)}`]
       : [],
@@ -48,13 +55,15 @@ function section<Item>(title: string, items: Item[], linesOf: (item: Item) => st
   return [`${title}:`, ...lines.map((line) => `  ${line}`)];
 }
 
-function failureLines(failure: TaskFailure): string[] {
+function failureLines(failure: TaskFailure, place: string[]): string[] {
   const { attempts, cause, output, run } = failure;
   const tail = output ? output.split("\n").slice(-outputLines) : [];
   return [
     `${titleOf(failure)}, after ${countOf(attempts, "attempt")}: ${brief(cause)}`,
     ...tail.map((line) => style.dim(`  │ ${brief(line)}`)),
-    ...(output && run ? [style.dim(`  All of it: tasks output ${run}`)] : []),
+    ...(output && run
+      ? [style.dim(`  All of it: ${commandText(["tasks", "output", run, ...place])}`)]
+      : []),
   ];
 }
 

@@ -43,8 +43,10 @@ export function harnessFor(subject: StoreUnderTest): Harness {
 
 function withHolder(store: TaskStore, holder: string): TaskStore {
   return new Proxy(store, {
-    get: (target, key: keyof TaskStore) =>
-      key === "holder" ? async (): Promise<string> => holder : target[key]?.bind(target),
+    get(target, key: keyof TaskStore) {
+      if (key === "holder") return async (): Promise<string> => holder;
+      return key === "lapseMs" ? target[key] : target[key]?.bind(target);
+    },
   });
 }
 
