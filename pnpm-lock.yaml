@@ -346,6 +346,9 @@ importers:
       '@tasks/core':
         specifier: workspace:^
         version: link:../packages/core
+      '@tasks/runtime':
+        specifier: workspace:^
+        version: link:../packages/runtime
 
   examples:
     devDependencies:
