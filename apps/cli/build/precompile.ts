@@ -1,5 +1,4 @@
 import { readFileSync, writeFileSync } from "node:fs";
-import path from "node:path";
 import { setFlagsFromString } from "node:v8";
 import { transformSync } from "esbuild";
 import type { Options } from "tsup";
@@ -18,8 +17,8 @@ function usesImport(code: string): boolean {
 export const precompile: Plugin = {
   name: "precompile",
   buildEnd({ writtenFiles }) {
-    for (const { name } of writtenFiles) {
-      const file = path.resolve(name);
+    // The name is saved with the code, so it stays relative and tells nothing of this machine.
+    for (const { name: file } of writtenFiles) {
       if (usesImport(readFileSync(file, "utf8"))) continue;
       setFlagsFromString("--no-lazy");
       const script = compileBundle(file);

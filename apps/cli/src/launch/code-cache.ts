@@ -1,5 +1,4 @@
 import { readFileSync } from "node:fs";
-import path from "node:path";
 import { Script } from "node:vm";
 
 /** Compiled code suits only the engine that made it. Under another, no file is found. */
@@ -10,6 +9,5 @@ export function cacheFileOf(bundle: string): string {
 /** A bundle as a function of the CommonJS variables. */
 export function compileBundle(file: string, cachedData?: Buffer): Script {
   const source = `(function (module, exports, require, __filename, __dirname) {${readFileSync(file, "utf8")}\n})`;
-  // The name is saved with the code, so it must not be a path on the machine that built it.
-  return new Script(source, { filename: path.basename(file), cachedData });
+  return new Script(source, { filename: file, cachedData });
 }
