@@ -26,7 +26,7 @@ function timePueueChain(pueue, length) {
   pueue("pause");
   let last = pueue("add", "--print-task-id", "true").trim();
   for (let added = 1; added < length; added++) {
-    last = pueue("add", "--print-task-id", "--after", last, "true").trim();
+    last = pueue("add", "--print-task-id", "--after", last, "--", "true").trim();
   }
   pueue("start");
   pueue("wait", "--quiet", last);

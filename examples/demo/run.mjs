@@ -65,7 +65,7 @@ try {
   setUp();
   show("A Markdown plan becomes a task graph.", "tasks import plan.md", "tasks graph");
   show(
-    "Four scripted agents work at once, each in a git worktree. One makes a mistake.",
+    "Four scripted agents work at once, in git worktrees. One makes a mistake.",
     'tasks work -j 4 --acp demo-agent --allow edit --check "node test.mjs"',
   );
   show("The check caught the mistake, and the retry was told of it.", "tasks show 3");

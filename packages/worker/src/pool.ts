@@ -100,14 +100,15 @@ export class Pool {
     return false;
   }
 
-  /** The tasks that others are at work on, unless the worker would be left with nothing anyway. */
+  /** The tasks that living processes hold, if they may yet fall to this worker or free others. */
   async #worthWaitingFor(): Promise<Task[] | undefined> {
-    const { tasks } = await this.#shift.options.list.list({ status: "in_progress" });
-    // Should another worker die, this one finishes its tasks.
-    const ofWorkers = tasks.filter(
-      (task) => isUnderWay(task) && task.claim?.supervised && isWithin(this.#reach, task),
+    const { list } = this.#shift.options;
+    const { tasks } = await list.list({ status: "in_progress" });
+    // One held under this worker's own name is likely that of the agent that is waiting for it.
+    const ofOthers = tasks.filter(
+      (task) => isUnderWay(task) && isWithin(this.#reach, task) && task.owner !== list.agent,
     );
-    if (ofWorkers.length > 0) return ofWorkers;
+    if (ofOthers.length > 0) return ofOthers;
     const { attainable, underWay } = await this.outlook();
     return attainable.length > 0 ? underWay : undefined;
   }

@@ -100,15 +100,30 @@ test("it takes what is its own or has its label, and names what else is in the w
   ]);
 });
 
-test("it waits for a blocker that a living process holds, but not for other such tasks", async () => {
-  const { work, open, hasSeen } = await setting([...diamond.slice(0, 2), { subject: "Aside" }]);
+test("it waits for what a living process holds, but not for the agent that started it", async () => {
+  const { work, open, list, hasSeen } = await setting(independent(2));
   const alice = await open({ agent: "alice" });
   await alice.claim(1);
-  await alice.claim(3);
+  await list.claim(2);
   const working = work("true");
   await expect.poll(() => hasSeen("waiting")).toBe(true);
+  await alice.release(1);
+  expect(await working).toMatchObject({ completed: ["1"], remaining: ["2"] });
+});
+
+test("with a label, it waits for another kind of task only if that blocks one of its own", async () => {
+  const { work, open, hasSeen } = await setting([
+    { key: "build", subject: "Build" },
+    { subject: "Aside" },
+    { subject: "Review", labels: ["review"], blockedBy: ["build"] },
+  ]);
+  const alice = await open({ agent: "alice" });
+  await alice.claim(1);
+  await alice.claim(2);
+  const working = work("true", { label: "review" });
+  await expect.poll(() => hasSeen("waiting")).toBe(true);
   await alice.complete(1);
-  expect(await working).toMatchObject({ completed: ["2"], remaining: ["3"] });
+  expect(await working).toMatchObject({ completed: ["3"], remaining: [], obstacles: [] });
 });
 
 test("with watch it waits for new tasks until it is interrupted", async () => {
