@@ -75,9 +75,16 @@ export class LiveRuns implements Source<RunRow> {
 
   async #look(): Promise<Map<string, RunRow>> {
     const rows = new Map<string, RunRow>();
-    for (const run of await this.#runtime.list({ all: true })) {
-      const [last, row] = [this.#rows.get(run.id), rowOf(run)];
-      rows.set(run.id, last && isDeepStrictEqual(last, row) ? last : row);
+    for (const id of this.#runtime.ids()) {
+      const last = this.#rows.get(id);
+      // The record of a run that has ended never changes.
+      if (last?.hasEnded) {
+        rows.set(id, last);
+        continue;
+      }
+      const run = await this.#runtime.get(id);
+      const row = run && rowOf(run);
+      if (row) rows.set(id, last && isDeepStrictEqual(last, row) ? last : row);
     }
     return rows;
   }
