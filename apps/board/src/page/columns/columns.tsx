@@ -1,11 +1,13 @@
 import { computed, signal } from "@preact/signals";
 import type { JSX } from "preact";
-import { useLayoutEffect } from "preact/hooks";
 import type { Card } from "../../protocol.js";
 import { Icon } from "../parts/icon.js";
+import { useKeptFocus } from "../parts/kept-focus.js";
 import { LongList } from "../parts/long-list.js";
 import { number } from "../parts/words.js";
 import { isFiltered, isStuck, matching } from "../state/filters.js";
+import { tasks } from "../state/list.js";
+import { selectedTask } from "../state/place.js";
 import { type Column, columnNames, columnOf, columns } from "../state/stages.js";
 import { TaskCard } from "./task-card.js";
 
@@ -52,17 +54,11 @@ function Heading({ column }: { column: Column }): JSX.Element {
 
 export function Columns(): JSX.Element {
   const groups = sorted.value;
-  const shown = chosen.value ?? mostTellingFirst.find((column) => groups[column].length > 0);
-
-  // A card that moves to another column is a new element, and must take the focus with it.
-  const focused = document.activeElement?.closest<HTMLElement>(".card")?.dataset.id;
-  useLayoutEffect(() => {
-    if (focused && document.activeElement === document.body) {
-      document
-        .querySelector<HTMLElement>(`.card[data-id="${focused}"]`)
-        ?.focus({ preventScroll: true });
-    }
-  });
+  const open = tasks.value.items.get(selectedTask.value ?? "");
+  const shown =
+    chosen.value ??
+    (open ? columnOf[open.stage] : mostTellingFirst.find((column) => groups[column].length > 0));
+  useKeptFocus();
 
   return (
     <>

@@ -12,7 +12,7 @@ const scaleWhenCropped = 0.8;
  */
 export class Camera {
   readonly #frame: HTMLElement;
-  readonly #zoom = zoom<HTMLElement, unknown>().scaleExtent([0.1, 2]).clickDistance(4);
+  readonly #zoom = zoom<HTMLElement, unknown>().scaleExtent([0.05, 2]).clickDistance(4);
   readonly #resizing = new ResizeObserver(() => this.#isSteered || this.#frameSheet());
   #sheet: Size = nodeSize;
   #middle: Point = { x: 0, y: 0 };

@@ -2,6 +2,7 @@ import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { Problem } from "../parts/action.js";
 import { Icon, type IconName } from "../parts/icon.js";
+import { useKeptFocus } from "../parts/kept-focus.js";
 import { counted, number } from "../parts/words.js";
 import { cards } from "../state/list.js";
 import { Camera } from "./camera.js";
@@ -70,6 +71,7 @@ function Legend({ drawn }: { drawn: number }): JSX.Element {
 }
 
 export function GraphView(): JSX.Element {
+  useKeptFocus();
   const frame = useRef<HTMLDivElement>(null);
   const sheet = useRef<HTMLDivElement>(null);
   const camera = useRef<Camera>(undefined);

@@ -25,7 +25,8 @@ function layered({ ids, arrows }: Outline): Drawing {
     edgesep: 10,
   });
   for (const id of ids) graph.setNode(id, { ...nodeSize });
-  for (const { from, to } of arrows) graph.setEdge(from, to, {});
+  // Reversed, because dagre then sets the lower ids of siblings on top.
+  for (const { from, to } of arrows.toReversed()) graph.setEdge(from, to, {});
   layout(graph);
   const side = nodeSize.width / 2;
   return {

@@ -2,6 +2,8 @@ import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { closeDetail } from "../state/place.js";
 import { Icon } from "./icon.js";
+import { restoreFocus } from "./kept-focus.js";
+import { number } from "./words.js";
 
 interface PanelProps {
   /** The task or run that it shows. */
@@ -16,12 +18,7 @@ export function Panel({ id, label, heading, children }: PanelProps): JSX.Element
   const panel = useRef<HTMLElement>(null);
   useLayoutEffect(() => {
     panel.current?.focus();
-    return () => {
-      requestAnimationFrame(() => {
-        if (document.activeElement !== document.body) return;
-        document.querySelector<HTMLElement>(`main [data-id="${id}"]`)?.focus();
-      });
-    };
+    return () => void requestAnimationFrame(() => restoreFocus(id));
   }, [id]);
 
   return (
@@ -41,6 +38,12 @@ export function Panel({ id, label, heading, children }: PanelProps): JSX.Element
       {children}
     </section>
   );
+}
+
+const longTitle = 140;
+
+export function Title({ children }: { children: string }): JSX.Element {
+  return <h2 class={children.length > longTitle ? "long" : undefined}>{children}</h2>;
 }
 
 export function Fact({
@@ -68,7 +71,7 @@ export function Section({ title, count, children }: SectionProps): JSX.Element {
   return (
     <section>
       <h3>
-        {title} {count ? <span class="count">{count.toLocaleString("en")}</span> : null}
+        {title} {count ? <span class="count">{number(count)}</span> : null}
       </h3>
       {children}
     </section>

@@ -3,6 +3,7 @@ import type { JSX } from "preact";
 import type { RunRow } from "../../protocol.js";
 import { Status } from "../parts/badges.js";
 import { Empty, NoMatch } from "../parts/empty.js";
+import { useKeptFocus } from "../parts/kept-focus.js";
 import { LongList } from "../parts/long-list.js";
 import { Ago, Elapsed } from "../parts/time.js";
 import { search } from "../state/filters.js";
@@ -51,6 +52,7 @@ function Row({ run, isFirst }: { run: RunRow; isFirst: boolean }): JSX.Element {
 }
 
 export function RunList(): JSX.Element | null {
+  useKeptFocus();
   if (!runs.value.isLoaded) return null;
   if (runs.value.items.size === 0) {
     return (

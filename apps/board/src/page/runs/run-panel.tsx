@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import type { RunRow } from "../../protocol.js";
 import { Problem, useAction } from "../parts/action.js";
 import { Agent, Status } from "../parts/badges.js";
-import { Fact, Panel } from "../parts/panel.js";
+import { Fact, Panel, Title } from "../parts/panel.js";
 import { Ago, Elapsed } from "../parts/time.js";
 import { counted } from "../parts/words.js";
 import { runs, taskOfRun } from "../state/list.js";
@@ -76,7 +76,7 @@ export function RunPanel({ id }: { id: string }): JSX.Element {
   return (
     <Panel id={id} label={`Run ${id}`} heading={heading}>
       <div class="panel-body run-body">
-        {run && <h2>{run.description}</h2>}
+        {run && <Title>{run.description}</Title>}
         <Problem message={action.error} />
         {run && <Facts run={run} />}
         <Output id={id} />

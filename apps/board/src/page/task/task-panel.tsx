@@ -4,7 +4,7 @@ import type { JSX } from "preact";
 import type { TaskDetail } from "../../protocol.js";
 import { Problem, useAction } from "../parts/action.js";
 import { Agent, Labels, Status } from "../parts/badges.js";
-import { Fact, Panel, Section } from "../parts/panel.js";
+import { Fact, Panel, Section, Title } from "../parts/panel.js";
 import { Ago } from "../parts/time.js";
 import { keepAsking } from "../state/asking.js";
 import { tasks } from "../state/list.js";
@@ -61,7 +61,7 @@ function Detail({ task, history }: TaskDetail): JSX.Element {
   const ago = (at?: string): JSX.Element | undefined => (at ? <Ago at={at} /> : undefined);
   return (
     <>
-      <h2>{task.subject}</h2>
+      <Title>{task.subject}</Title>
       <Actions task={task} />
       <dl class="facts">
         <Fact name="Owner">{task.owner && <Agent name={task.owner} />}</Fact>
@@ -118,7 +118,7 @@ export function TaskPanel({ id }: { id: string }): JSX.Element {
   return (
     <Panel id={id} label={`Task #${id}`} heading={heading}>
       <div class="panel-body">
-        {value ? <Detail {...value} /> : card && <h2>{card.subject}</h2>}
+        {value ? <Detail {...value} /> : card && <Title>{card.subject}</Title>}
         <Problem message={error} />
       </div>
     </Panel>
