@@ -158,6 +158,15 @@ test("a run's output shows as it arrives", async (context) => {
   await expect.poll(() => page.getByRole("log").textContent()).toBe("one\ntwo\n");
 });
 
+test("of long output the page keeps the newest lines, and says so", async (context) => {
+  const { url, host } = await served();
+  const { id } = await host.run({ type: "local_bash", command: "seq 5000" });
+  const page = await openPage(context, `${url}#/runs/${id}`);
+  await page.getByText("Only the newest output is shown").waitFor();
+  const lines = (await page.getByRole("log").textContent())?.trimEnd().split("\n");
+  expect([lines?.at(0), lines?.at(-1)]).toEqual(["3001", "5000"]);
+});
+
 test("markup in any field stays text in every view", async (context) => {
   const { url, list, host } = await served();
   const markup = "<u>marked</u>";
@@ -199,7 +208,7 @@ test("the keyboard reaches cards, details and views, and never loses its place",
   expect(await page.getByRole("searchbox").inputValue()).toBe("n1");
 });
 
-test("the graph puts blockers first, and marks the longest chain as it changes", async (context) => {
+test("the graph puts blockers first, marks the longest chain, and can be dragged", async (context) => {
   const { url, list } = await servedPlan();
   const page = await openPage(context, `${url}#/graph`);
   await expectIds(page, ".on-chain", [2, 4]);
@@ -211,6 +220,17 @@ test("the graph puts blockers first, and marks the longest chain as it changes",
   await list.create({ subject: "Celebrate", blockedBy: [4] });
   await expectIds(page, ".on-chain", [2, 4, 5]);
   expect(await page.locator(".edges .chain path").count()).toBe(2);
+
+  const node = page.locator('[data-id="3"]');
+  const { x, y } = (await node.boundingBox()) ?? { x: NaN, y: NaN };
+  await page.mouse.move(x + 10, y + 10);
+  await page.mouse.down();
+  await page.mouse.move(x + 60, y + 10);
+  await page.mouse.up();
+  expect(await leftOf(3)).toBeCloseTo(x + 50);
+  expect(await page.locator(".panel").count()).toBe(0);
+  await node.click();
+  await page.getByText("Mention quotas").waitFor();
 });
 
 test("of 3,000 tasks only a part is drawn, and any of them can be reached", async (context) => {

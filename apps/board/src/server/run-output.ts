@@ -5,6 +5,7 @@ import type { EventStream } from "./event-stream.js";
 
 const maxBytes = 128 * 1024;
 const pauseMs = 40;
+const pauseAfterSkipMs = 250;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: it finds the start of an escape sequence
 const unfinishedControl = /(\r|\x1b(\[[\d;?]{0,40})?)$/;
 
@@ -15,7 +16,7 @@ export async function sendOutput(
   stream: EventStream<OutputEvents>,
 ): Promise<void> {
   try {
-    while (await followFromTail(runtime, id, stream));
+    while (await followFromTail(runtime, id, stream)) await delay(pauseAfterSkipMs);
     await stream.send("end", {});
   } catch (error) {
     await stream.send("end", { error: (error as Error).message });

@@ -3,33 +3,21 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import type { OutputEvents } from "../../protocol.js";
 import { Problem } from "../parts/action.js";
 import { follow } from "../state/server.js";
+import { OutputLog } from "./output-log.js";
 
-const mostCharacters = 256 * 1024;
-
-/** A run's newest output. It stays at the end as more arrives, unless the reader has scrolled up. */
+/** A run's newest output, as it arrives. */
 export function Output({ id }: { id: string }): JSX.Element {
-  const log = useRef<HTMLPreElement>(null);
+  const element = useRef<HTMLPreElement>(null);
   const [isCut, setCut] = useState(false);
   const [end, setEnd] = useState<OutputEvents["end"]>();
 
   useEffect(() => {
-    const element = log.current;
-    if (!element) return;
-    // One text node, changed in place, so that a selection survives what arrives.
-    const shown = element.appendChild(new Text());
+    if (!element.current) return;
+    const log = new OutputLog(element.current, () => setCut(true));
     const stop = follow<OutputEvents>(`runs/${id}/output`, {
       output: ({ text, restarts, skippedBytes }) => {
-        const isAtEnd = element.scrollHeight - element.scrollTop - element.clientHeight < 24;
-        if (restarts) {
-          shown.data = "";
-          setCut(skippedBytes > 0);
-        }
-        shown.appendData(text);
-        if (shown.length > mostCharacters) {
-          shown.deleteData(0, shown.length - mostCharacters / 2);
-          setCut(true);
-        }
-        if (isAtEnd) element.scrollTop = element.scrollHeight;
+        if (restarts && skippedBytes > 0) setCut(true);
+        log.add(text, restarts);
       },
       end: (value) => {
         stop();
@@ -49,7 +37,7 @@ export function Output({ id }: { id: string }): JSX.Element {
         </p>
       )}
       <pre
-        ref={log}
+        ref={element}
         role="log"
         aria-label="Output"
         aria-live="off"
