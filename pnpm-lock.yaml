@@ -349,6 +349,9 @@ importers:
       '@tasks/runtime':
         specifier: workspace:^
         version: link:../packages/runtime
+      playwright-core:
+        specifier: ^1.66.1
+        version: 1.66.1
 
   examples:
     devDependencies:

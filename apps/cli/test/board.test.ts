@@ -1,6 +1,8 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { spawnSync } from "node:child_process";
+import { cpSync, readFileSync } from "node:fs";
 import path from "node:path";
 import { chromiumPages } from "@tasks/test-support/chromium";
+import { scratchFolder } from "@tasks/test-support/scratch";
 import { expect, test } from "vitest";
 import { bin, program } from "./program.js";
 
@@ -34,13 +36,16 @@ test("a port that is taken, or is no port, gets an error that names the cause", 
   expect((await tasks.json(["board", "--port", "70000"])).exit).toBe(2);
 });
 
-test("the page is in a bundle that only the board command loads", () => {
-  const dist = path.dirname(bin);
-  const textOf = (name: string) => readFileSync(path.join(dist, name), "utf8");
-  const bundles = readdirSync(dist).filter((name) => name.endsWith(".js"));
-  const withPage = bundles.filter((name) => textOf(name).includes("The board needs JavaScript"));
-  expect(withPage).toEqual([expect.stringMatching(/^board-/)]);
-  expect(bundles.filter((name) => textOf(name).includes(`from "./${withPage[0]}"`))).toEqual([]);
+test("other commands run without the page, so it cannot slow their start", () => {
+  const { env, cwd } = program();
+  const copy = scratchFolder();
+  const isPage = (file: string) =>
+    file.endsWith(".js") && readFileSync(file, "utf8").includes("The board needs JavaScript");
+  cpSync(path.dirname(bin), copy, { recursive: true, filter: (file) => !isPage(file) });
+  const exitOf = (command: string) =>
+    spawnSync(process.execPath, [path.join(copy, "bin.js"), command], { env, cwd, timeout: 30_000 })
+      .status;
+  expect(["list", "ps", "graph", "board"].map(exitOf)).toEqual([0, 0, 0, 1]);
 });
 
 test("a change made with the CLI appears with no reload, and HTML stays text", async (context) => {
