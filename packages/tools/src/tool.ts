@@ -59,10 +59,18 @@ export function refusal(code: string, message: string): ToolResult {
   return { text: `${cut(safeText(message), 8000)} [${code}]`, isError: true, code };
 }
 
-/** Some models write null for each field that they mean to leave out. */
-function withoutNulls(input: unknown): unknown {
-  if (typeof input !== "object" || Array.isArray(input)) return input;
-  return Object.fromEntries(Object.entries(input as object).filter(([, value]) => value !== null));
+/** Some models write null for each field that they mean to leave out, in a list's items too. */
+function withoutNulls(input: unknown, depth = 3): unknown {
+  if (typeof input !== "object" || input === null || depth === 0) return input;
+  if (Array.isArray(input)) return input.map((item) => withoutNulls(item, depth - 1));
+  const fields = Object.entries(input).filter(([, value]) => value !== null);
+  // An object in a field, such as metadata, is the user's own and keeps its nulls.
+  return Object.fromEntries(
+    fields.map(([name, value]) => [
+      name,
+      Array.isArray(value) ? withoutNulls(value, depth - 1) : value,
+    ]),
+  );
 }
 
 const kinds: Record<string, string> = {
