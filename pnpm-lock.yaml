@@ -367,6 +367,12 @@ importers:
       '@tasks/test-support':
         specifier: workspace:^
         version: link:../test/support
+      '@tasks/tools':
+        specifier: workspace:^
+        version: link:../packages/tools
+      zod:
+        specifier: ^4.6.7
+        version: 4.6.7
 
   packages/core:
     dependencies:

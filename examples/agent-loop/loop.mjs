@@ -16,13 +16,11 @@ export async function runAgent({ list, model, prompt, tools = [] }) {
     tools: [...createTaskTools(list), ...tools],
     notices: [mailboxNotices(list)],
   });
-  const offers = toolbox
-    .offers()
-    .map(({ name, description, inputSchema }) => ({
-      name,
-      description,
-      input_schema: inputSchema,
-    }));
+  const offers = toolbox.offers().map(({ name, description, inputSchema }) => ({
+    name,
+    description,
+    input_schema: inputSchema,
+  }));
   const messages = [{ role: "user", content: prompt }];
 
   for (;;) {
