@@ -17,11 +17,11 @@ function usesImport(code: string): boolean {
 export const precompile: Plugin = {
   name: "precompile",
   buildEnd({ writtenFiles }) {
-    // The name is saved with the code, so it stays relative and tells nothing of this machine.
     for (const { name: file } of writtenFiles) {
       if (usesImport(readFileSync(file, "utf8"))) continue;
       setFlagsFromString("--no-lazy");
-      const script = compileBundle(file);
+      // V8 saves the name, and with a name that is a slice, the absolute path it was cut from.
+      const script = compileBundle(structuredClone(file));
       // The flags are recorded with the code, and must be those that it will run under.
       setFlagsFromString("--lazy");
       writeFileSync(cacheFileOf(file), script.createCachedData());

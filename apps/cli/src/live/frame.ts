@@ -10,7 +10,7 @@ import { asTree, type Branch, joinFacts, obstaclesOf, ownerOf } from "../tasks/r
 import { inStageColour, stages, unfinishedCounts } from "../tasks/stages.js";
 import { table, truncate, widthOf } from "../terminal/layout.js";
 import { style } from "../terminal/style.js";
-import { countOf, formatDuration, formatNumber } from "../terminal/wording.js";
+import { formatDuration, formatNumber } from "../terminal/wording.js";
 
 export interface FrameOptions {
   title: string;
@@ -45,7 +45,7 @@ export function renderFrame(snapshot: Shown, options: FrameOptions): string[] {
     lines.slice(0, height).map((line) => truncate(line, width));
 
   if (folded) {
-    const what = counts.total > 0 ? countOf(counts.total, "task") : "tasks";
+    const what = counts.total > 1 ? `${formatNumber(counts.total)} tasks` : "tasks";
     return fit([`${name}  ${style.green(`✓ All ${what} completed`)}`, ...warning]);
   }
   if (tasks.length === 0) {
