@@ -30,6 +30,10 @@ test("a run outlives its starter, and a new process reads how it ended", async (
     stdout: output.slice(4),
     stderr: `${id} failed: Exit code 3\n`,
   });
+  expect((await tasks.run(["inbox"])).stdout).toMatch(
+    /run b\w{8} .* failed: Exit code 3\n.*red.*\n.*boom\n$/,
+  );
+  expect((await tasks.json(["inbox"])).notifications).toEqual([]);
   expect((await tasks.json(["ps"])).runs).toEqual([]);
   expect((await tasks.run(["ps", "--all"])).stdout).toMatch(/^b\w{8} +failed .* Exit code 3\n$/);
   expect((await tasks.json(["clean"])).removed).toEqual([id]);

@@ -7,6 +7,7 @@ import { openTaskList } from "@tasks/core";
 import { createRuntime } from "@tasks/runtime";
 import { scratchFolder } from "@tasks/test-support/scratch";
 import { expect, onTestFinished, test } from "vitest";
+import { serveHttp } from "../dist/index.js";
 
 const bin = fileURLToPath(new URL("../dist/bin.js", import.meta.url));
 
@@ -89,13 +90,21 @@ test("a run's output is a resource that reports its changes", async () => {
   ]);
 });
 
-test("a monitor follows this server's list", async () => {
+test.for(["stdio", "HTTP"])("a monitor follows this server's list over %s", async (transport) => {
   const { list, runtime, words } = await project();
-  const { id } = await runtime.start({
-    type: "monitor_mcp",
-    uri: "tasks://list",
-    command: [process.execPath, ...words],
-  });
+  async function overHttp() {
+    const server = await serveHttp({
+      dir: list.settings.dir,
+      list: "demo",
+      port: 0,
+      token: "a-token-for-this-test",
+    });
+    onTestFinished(() => server.close());
+    return { url: server.url, headers: { authorization: "Bearer a-token-for-this-test" } };
+  }
+  const server =
+    transport === "HTTP" ? await overHttp() : { command: [process.execPath, ...words] };
+  const { id } = await runtime.start({ type: "monitor_mcp", uri: "tasks://list", ...server });
   const output = async () => (await runtime.read(id)).output;
   await expect.poll(output).toContain("No tasks found");
   await list.create({ subject: "Watch me" });

@@ -1,5 +1,5 @@
 import type { TaskState } from "./state.js";
-import { clip, escapeXml, lastLines } from "./text.js";
+import { clip, escapeXml, lastLines, plainText } from "./text.js";
 
 /** Tells a run's starter, once, that it has ended. */
 export interface RunNotification {
@@ -32,7 +32,7 @@ export function describeStatus(run: TaskState): string {
 
 export function notificationOf(run: TaskState, tail: string): RunNotification {
   const detail = run.type === "local_bash" ? lastLines(tail, 10) : clip(run.result ?? "", 2000);
-  let summary = `"${run.description}" ${describeStatus(run)}\n${detail}`.trimEnd();
+  let summary = `"${run.description}" ${describeStatus(run)}\n${plainText(detail)}`.trimEnd();
   while (Buffer.byteLength(escapeXml(summary)) > longestSummaryBytes) {
     summary = clip(summary, Math.floor(summary.length * 0.9));
   }

@@ -69,6 +69,8 @@ export interface BaseSpec {
   env?: NodeJS.ProcessEnv;
   /** Default: `process.env`. */
   baseEnv?: NodeJS.ProcessEnv;
+  /** Default: this process's. */
+  umask?: number;
   /** Time spent pending or paused does not count. */
   timeoutMs?: number;
   maxOutputBytes?: number;

@@ -25,6 +25,14 @@ test("a supervisor starts by itself, keeps other users out, and leaves when idle
   expect(next.status).toBe("completed");
 });
 
+test("a run has its own starter's umask, not that of the supervisor's", async () => {
+  const runtime = supervised();
+  await runtime.start(shell("sleep 30"));
+  const before = process.umask(0o027);
+  const { id } = await runtime.run(shell("umask")).finally(() => process.umask(before));
+  expect((await runtime.read(id)).output).toBe("0027\n");
+});
+
 test("starters that race each get their run, once", async () => {
   const { dir } = scratchRuntime();
   const cwd = scratchFolder();

@@ -60,7 +60,11 @@ test("a workflow whose host was killed fails, and its steps end", async () => {
 
 test.for([
   ["}{", {}, /Unexpected token/],
-  ["process.exit(0)", {}, /before it returned/],
+  [
+    'process.send("ready", () => process.exit(0)); await new Promise(() => {})',
+    {},
+    /before it returned/,
+  ],
   ['await run({ type: "nonsense" })', {}, /nonsense/],
   ["", { module: "missing.mjs" }, /does not exist/],
 ] as const)("broken workflow %# fails with the cause", async ([body, more, cause]) => {

@@ -1,25 +1,35 @@
 import { type Message, singleLine } from "@tasks/core";
+import type { RunNotification } from "@tasks/runtime";
 import { defineCommand } from "../frame/command.js";
+import { runtimeOf } from "../runs/runtime.js";
 import { quotation } from "../tasks/detail.js";
 import { titleOf } from "../tasks/rows.js";
 import { style } from "../terminal/style.js";
 import { formatTime } from "../terminal/wording.js";
 
 export default defineCommand({
-  details: "You get one when you are assigned a task, or yours is unblocked. Each is shown once.",
+  details:
+    "You get one when you are assigned a task, yours is unblocked, or your run ends. Each is shown once.",
   examples: ["tasks inbox --as alice"],
   async run(_input, context) {
     const list = await context.openList();
     const messages = await list.inbox();
+    const notifications = await runtimeOf(list.settings).takeNotifications();
+    const lines = [...messages.flatMap(linesOf), ...notifications.flatMap(linesOfEnding)];
     return {
-      json: { messages },
-      text: () =>
-        messages.length > 0
-          ? messages.flatMap(linesOf)
-          : `No messages for ${singleLine(list.agent)}.`,
+      json: { messages, notifications },
+      text: () => (lines.length > 0 ? lines : `No messages for ${singleLine(list.agent)}.`),
     };
   },
 });
+
+function linesOfEnding({ run, summary }: RunNotification): string[] {
+  const [heading = "", ...detail] = summary.split("\n");
+  return [
+    `${style.dim(formatTime(run.endTime ?? run.startTime))}  run ${run.id} ${singleLine(heading)}`,
+    ...(detail.length > 0 ? quotation(detail.join("\n")) : []),
+  ];
+}
 
 function linesOf({ type, from, at, taskId, subject, description }: Message): string[] {
   const event = `${style.magenta(singleLine(from))} ${type === "assigned" ? "assigned you" : "unblocked"}`;

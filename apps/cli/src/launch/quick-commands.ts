@@ -4,7 +4,7 @@
  */
 export const quickCommands = new Set(
   (
-    "status add update note delete list ready show log claim done release inbox " +
+    "status add update note delete list ready show log claim done release " +
     "archive restore reset lists hooks doctor"
   ).split(" "),
 );

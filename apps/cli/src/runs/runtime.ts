@@ -1,10 +1,9 @@
-import path from "node:path";
 import { type Settings, toTaskId } from "@tasks/core";
 import { connectRuntime, isRunId, type Runtime } from "@tasks/runtime";
 import { quoted, UsageError } from "../frame/errors.js";
 
-export function runsFolderOf({ folder }: Settings): string {
-  return path.join(folder, ".runs");
+export function runsFolderOf({ runsFolder }: Settings): string {
+  return runsFolder;
 }
 
 /** The runs of a list. Those that it starts are hosted by the supervisor. */

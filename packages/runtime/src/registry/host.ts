@@ -9,7 +9,7 @@ import type { Execution, RunEvent, RunType } from "../run-type.js";
 import { isFinal, type RunSpec, type TaskState } from "../state.js";
 import { oneLine } from "../text.js";
 import { settlesWithin, watchFolder } from "../waiting.js";
-import { HostedRun, type Surroundings } from "./hosted-run.js";
+import { HostedRun, type Inheritance, type Surroundings } from "./hosted-run.js";
 import type { RuntimeOptions } from "./options.js";
 import type { Runtime } from "./runtime.js";
 
@@ -52,7 +52,10 @@ export class Host {
     const type = this.#surroundings.runtime.typeOf(spec.type);
     const state = this.#firstState(type, spec, parent?.state);
     this.#folder.create(state);
-    const run = this.#add(state, { ...(spec.baseEnv ?? parent?.env ?? process.env), ...spec.env });
+    const run = this.#add(state, {
+      env: { ...(spec.baseEnv ?? parent?.env ?? process.env), ...spec.env },
+      umask: spec.umask ?? parent?.umask,
+    });
     parent?.addChild(run);
     this.#surroundings.emit({ kind: "status", run: state });
     if (state.foreground) void this.#backgroundInTime(run);
@@ -75,7 +78,7 @@ export class Host {
   /** Takes over a run whose host died. Undefined if another process was quicker. */
   adopt(orphan: TaskState): HostedRun | undefined {
     if (this.runs.has(orphan.id) || !this.#folder.inherit(orphan)) return this.runs.get(orphan.id);
-    const run = this.#add(orphan, process.env);
+    const run = this.#add(orphan, { env: process.env });
     run.set({ host: currentProcess() });
     const type = this.#types.get(orphan.type);
     for (const id of type?.coordinates ? this.#folder.ids("live") : []) {
@@ -113,8 +116,8 @@ export class Host {
     return status === "running" && parentId === undefined && !!this.#types.get(type)?.reattach;
   }
 
-  #add(state: TaskState, env: NodeJS.ProcessEnv): HostedRun {
-    const run = new HostedRun(state, env, this.#surroundings);
+  #add(state: TaskState, inheritance: Inheritance): HostedRun {
+    const run = new HostedRun(state, inheritance, this.#surroundings);
     this.runs.set(state.id, run);
     void run.finished.then(() => this.runs.delete(state.id));
     this.#stopWatching ??= watchFolder(this.#folder.requests, 500, () => this.#serveRequests());

@@ -26,6 +26,12 @@ import type { Runtime } from "./runtime.js";
 
 type Changes = Partial<Omit<BaseState, "type">>;
 
+/** What a run's processes get from its starter. */
+export interface Inheritance {
+  env: NodeJS.ProcessEnv;
+  umask?: number;
+}
+
 /** What a hosted run needs of the registry that hosts it. */
 export interface Surroundings {
   runtime: Runtime;
@@ -39,6 +45,7 @@ export class HostedRun implements RunContext {
   readonly runtime: Runtime;
   readonly folder: string;
   readonly env: NodeJS.ProcessEnv;
+  readonly umask: number | undefined;
   /** Resolves once the end is on disk. */
   readonly finished: Promise<void>;
   state: TaskState;
@@ -56,9 +63,10 @@ export class HostedRun implements RunContext {
   #deadline: NodeJS.Timeout | undefined;
   #giveUp: (outcome: Changes) => void = () => {};
 
-  constructor(state: TaskState, env: NodeJS.ProcessEnv, surroundings: Surroundings) {
+  constructor(state: TaskState, { env, umask }: Inheritance, surroundings: Surroundings) {
     this.state = state;
     this.env = env;
+    this.umask = umask;
     this.runtime = surroundings.runtime;
     this.folder = surroundings.folder.filesOf(state.id);
     this.#surroundings = surroundings;
@@ -150,7 +158,9 @@ export class HostedRun implements RunContext {
     }
     const { spawn } = process.getBuiltinModule("node:child_process");
     const env = markEnvironment({ ...this.env, PWD: cwd }, this.state.id);
-    const child = spawn(program, args, { cwd, env, stdio, detached: true });
+    const child = withUmask(this.umask, () =>
+      spawn(program, args, { cwd, env, stdio, detached: true }),
+    );
     if (child.pid === undefined) {
       const [error] = await once(child, "error");
       const reason = systemCodeOf(error) === "ENOENT" ? "command not found" : causeOf(error);
@@ -169,7 +179,7 @@ export class HostedRun implements RunContext {
     await new Promise((resolve) => child.on("exit", resolve));
     // Children that it left behind would hold its pipes open.
     await this.endProcesses();
-    if (await settlesWithin(closed, 1000)) return;
+    if (await settlesWithin(closed, killGraceMs)) return;
     for (const stream of child.stdio) stream?.destroy();
   }
 
@@ -265,6 +275,16 @@ export class HostedRun implements RunContext {
     const last = this.#surroundings.folder.measured({ ...this.state, ...changes, notified });
     const now = Math.max(endTime ?? Date.now(), last.startTime);
     this.#change(transition(last, status, now), "status");
+  }
+}
+
+function withUmask<Result>(umask: number | undefined, action: () => Result): Result {
+  if (umask === undefined) return action();
+  const before = process.umask(umask);
+  try {
+    return action();
+  } finally {
+    process.umask(before);
   }
 }
 

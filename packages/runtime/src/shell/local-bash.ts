@@ -93,7 +93,7 @@ export const localBash: RunType<ShellSpec, ShellState> = {
       // Only its parent is told when a process exits.
       while (isAlive() && recordedExitCode() === undefined) await delay(50);
       // The wrapper has the last of the output to save. It waits only if children hold the pipe.
-      for (let turn = 0; turn < 50 && isAlive(); turn++) await delay(10);
+      for (let turn = 0; turn < 200 && isAlive(); turn++) await delay(10);
       await collectOutput(run, pipe);
       const exitCode = recordedExitCode();
       const endTime = exitCode === undefined ? undefined : Math.ceil(statSync(exitFile).mtimeMs);

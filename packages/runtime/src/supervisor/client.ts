@@ -45,6 +45,7 @@ class SupervisedRuntime extends Runtime {
         cwd: path.resolve(spec.cwd ?? ""),
         baseEnv: withoutMarker({ ...(spec.baseEnv ?? process.env), ...spec.env }),
         env: undefined,
+        umask: spec.umask ?? process.umask(),
       },
     };
     // A supervisor that died before it answered may have started the run, which must not run twice.

@@ -56,9 +56,11 @@ export const localWorkflow: RunType<WorkflowSpec, WorkflowState> = {
     let outcome: Fields<WorkflowState> | undefined;
     for (const stream of [child.stdout, child.stderr])
       stream?.on("data", (bytes) => run.write(bytes));
-    child.on("message", async (message: FromWorkflow) => {
+    child.on("message", async (sent) => {
+      // The module can send messages of its own, of any shape.
+      const message: FromWorkflow | Record<never, never> = Object(sent);
       if ("outcome" in message) outcome = message.outcome;
-      else send({ call: message.call, ...(await runStep(message.spec, run)) });
+      if ("call" in message) send({ call: message.call, ...(await runStep(message.spec, run)) });
     });
     send({ url: pathToFileURL(file).href, args });
     return {
