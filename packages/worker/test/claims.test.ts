@@ -18,7 +18,8 @@ test("a worker that loses its claim stops the run and leaves the task alone", as
   const { work, open, runtime, task, hasSeen } = await setting(independent(1));
   const working = work("sleep 60");
   await expect.poll(async () => (await task(1)).attempts).toHaveLength(1);
-  await (await open({ agent: "alice" })).update(1, { status: "in_progress", owner: "alice" });
+  const alice = await open({ agent: "alice", oneShot: true });
+  await alice.update(1, { status: "in_progress", owner: "alice" });
   expect(await working).toMatchObject({ completed: [], failed: [] });
   expect(hasSeen("lost")).toBe(true);
   expect(await runtime.list({ all: true })).toMatchObject([{ status: "killed" }]);
