@@ -201,6 +201,19 @@ describe("Claude Code", () => {
     expect(read("local")).toBe(before);
   });
 
+  test("removal deletes the settings that setup made, or keeps them out of git", async () => {
+    const { setup, files, read, git } = scene();
+    await setup("claude-code");
+    await setup("claude-code", "--remove");
+    expect(git("status", "--porcelain", "--ignored")).toBe("");
+
+    await setup("claude-code");
+    put(files.local, { ...JSON.parse(read("local")), model: "mine" });
+    await setup("claude-code", "--remove");
+    expect(JSON.parse(read("local"))).toEqual({ model: "mine" });
+    expect(git("status", "--porcelain")).toBe("");
+  });
+
   test.each(["local", "shared"])("a list named in the %s settings is adopted", async (name) => {
     const { setup, files, read, run, home, subjects } = scene();
     put(files[name], { env: { CLAUDE_CODE_TASK_LIST_ID: "team/a" } });

@@ -65,8 +65,9 @@ export default defineCommand({
   },
 });
 
-function actionOf({ before, after }: FileChange): "created" | "changed" | "unchanged" {
-  return before === after ? "unchanged" : before === undefined ? "created" : "changed";
+function actionOf({ before, after }: FileChange): "created" | "changed" | "removed" | "unchanged" {
+  if (before === after) return "unchanged";
+  return before === undefined ? "created" : after === undefined ? "removed" : "changed";
 }
 
 function cautions({ settings, program }: SetupRequest, title: string): string[] {

@@ -22,17 +22,26 @@ export function isLinkedWorktree(): boolean {
 
 const marker = "# Added by tasks setup: this file holds paths of one machine";
 
-/** Keeps a file that setup creates out of commits, without a change to anything that git tracks. */
-export function planExclusion(root: string, created: FileChange, remove: boolean): FileChange[] {
+/**
+ * A change to a file in the project, with what keeps that file out of commits if setup creates it.
+ * Removal takes both away, unless the file has gained content of the user's.
+ */
+export function keptOutOfGit(root: string, change: FileChange, remove: boolean): FileChange[] {
   const excludes = git(root, "rev-parse", "--git-path", "info/exclude");
-  if (excludes === undefined) return [];
+  if (excludes === undefined) return [change];
   const file = path.resolve(root, excludes);
-  const name = path.relative(root, created.file).replaceAll(path.sep, "/");
+  const name = path.relative(root, change.file).replaceAll(path.sep, "/");
   const lines = `${marker}\n/${name}\n`;
   const before = readIfPresent(file);
   const text = before ?? "";
-  const change = { file, holds: `a line that keeps ${name} out of git`, before };
-  if (remove) return text.includes(lines) ? [{ ...change, after: text.replace(lines, "") }] : [];
-  if (created.before !== undefined || git(root, "check-ignore", name) !== undefined) return [];
-  return [{ ...change, after: `${text}${/[^\n]$/.test(text) ? "\n" : ""}${lines}` }];
+  const exclusion = { file, holds: `a line that keeps ${name} out of git`, before };
+  if (remove) {
+    if (!text.includes(lines) || change.after?.trim() !== "{}") return [change];
+    return [
+      { ...change, after: undefined },
+      { ...exclusion, after: text.replace(lines, "") },
+    ];
+  }
+  if (change.before !== undefined || git(root, "check-ignore", name) !== undefined) return [change];
+  return [change, { ...exclusion, after: `${text}${/[^\n]$/.test(text) ? "\n" : ""}${lines}` }];
 }

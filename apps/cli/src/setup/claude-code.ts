@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import path from "node:path";
 import { listNameOf, projectOf, resolveSettings, type Settings } from "@tasks/core";
-import { currentCheckout, isLinkedWorktree, planExclusion } from "./checkout.js";
+import { currentCheckout, isLinkedWorktree, keptOutOfGit } from "./checkout.js";
 import { installHooks } from "./claude-code-hooks.js";
 import type { Client, SetupRequest } from "./client.js";
 import { planChange, readConfig } from "./config-file.js";
@@ -54,9 +54,11 @@ export const claudeCode: Client = {
       },
     );
     return {
-      changes: [server, settings, ...planExclusion(root, settings, remove)],
+      changes: [server, ...keptOutOfGit(root, settings, remove)],
       share: remove || list.databaseUrl ? undefined : list,
-      notes: ["It asks before it uses a tool. To allow them all, add mcp__tasks in /permissions."],
+      notes: [
+        "To let it use the tools without asking each time, allow mcp__tasks in /permissions.",
+      ],
     };
   },
 };

@@ -55,21 +55,27 @@ export function planChange(
 }
 
 /** Makes all the changes, or none if a file cannot be written. Links, modes and owners stay. */
-export function applyChanges(changes: FileChange[]): void {
-  const staged: { temporary: string; target: string }[] = [];
+export function applyChanges(planned: FileChange[]): void {
+  const changes = planned.filter(({ before, after }) => before !== after);
+  const staged = new Map<string, string>();
   try {
-    for (const { file, before, after } of changes) {
-      if (after === undefined || after === before) continue;
+    for (const { file, after } of changes) {
+      if (after === undefined) continue;
       const target = endOfLinks(file);
       const temporary = `${target}.${process.pid}.tmp`;
-      staged.push({ temporary, target });
+      staged.set(temporary, target);
       stage(temporary, target, after);
     }
-    for (const { temporary, target } of staged) fs.renameSync(temporary, target);
+    const overtaken = changes.find(({ file, before }) => readIfPresent(file) !== before);
+    if (overtaken) throw new Error(`another program has just changed ${overtaken.file}. Try again`);
+    for (const [temporary, target] of staged) fs.renameSync(temporary, target);
+    for (const { file, after } of changes) if (after === undefined) fs.rmSync(file);
   } catch (error) {
-    for (const { temporary } of staged) if (fs.existsSync(temporary)) fs.rmSync(temporary);
-    const cause = (error as Error).message;
-    throw new CommandError("storage_failed", `Cannot write ${staged.at(-1)?.target}: ${cause}`);
+    for (const temporary of staged.keys()) if (fs.existsSync(temporary)) fs.rmSync(temporary);
+    throw new CommandError(
+      "storage_failed",
+      `Cannot write the config: ${(error as Error).message}.`,
+    );
   }
 }
 

@@ -1,5 +1,5 @@
 import path from "node:path";
-import { currentCheckout, planExclusion } from "./checkout.js";
+import { currentCheckout, keptOutOfGit } from "./checkout.js";
 import type { Client, SetupRequest } from "./client.js";
 import { planChange } from "./config-file.js";
 import { jsonWithComments } from "./json-format.js";
@@ -69,7 +69,7 @@ export const cursor: Client = {
       }),
     );
     return {
-      changes: [change, ...planExclusion(root, change, request.remove)],
+      changes: keptOutOfGit(root, change, request.remove),
       notes: ["The entry holds paths of this machine, so keep it out of commits."],
     };
   },
