@@ -18,12 +18,14 @@ async function open(home, options) {
 const subjectsIn = async (list) => (await list.list()).tasks.map(({ subject }) => subject);
 
 test("the client wipes a completed list of its own, and not one that we share", async () => {
-  const [home, controlHome] = [scratchFolder(), scratchFolder()];
+  const [home, guardedHome, controlHome] = [scratchFolder(), scratchFolder(), scratchFolder()];
+  const openTheirs = (where) =>
+    open(where, { list: "demo", dir: path.join(where, ".claude/tasks") });
   const shared = await open(home, { list: "demo", shareWithClaudeCode: true });
-  const control = await open(controlHome, {
-    list: "demo",
-    dir: path.join(controlHome, ".claude/tasks"),
-  });
+  const control = await openTheirs(controlHome);
+  // This version of the client also spares a list behind a link, so the guard is tried alone too.
+  const guarded = await openTheirs(guardedHome);
+  fs.cpSync(shared.settings.folder, guarded.settings.folder, { recursive: true });
   const finish = (list, where, afterwards) =>
     runClaudeCode({
       home: where,
@@ -38,13 +40,15 @@ test("the client wipes a completed list of its own, and not one that we share", 
       interactive: ({ scriptEnded }) => scriptEnded.then(afterwards),
     });
 
-  // The shared list is finished first, so by the control's wipe it has had its chance.
-  await finish(shared, home, async () => {
-    await finish(control, controlHome, () => expect.poll(() => subjectsIn(control)).toEqual([]));
-  });
+  // The control is finished last, so by its wipe the others have had their chance.
+  const controlIsWiped = () => expect.poll(() => subjectsIn(control)).toEqual([]);
+  await finish(shared, home, () =>
+    finish(guarded, guardedHome, () => finish(control, controlHome, controlIsWiped)),
+  );
 
   expect(await subjectsIn(control)).toEqual([]);
   expect((await shared.counts()).completed).toBe(2);
+  expect((await guarded.counts()).completed).toBe(2);
 });
 
 test("the client sweeps away an old list of its own, and not one that we share", async () => {

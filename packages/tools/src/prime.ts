@@ -1,4 +1,4 @@
-import { compareIds, type Task, type TaskList } from "@tasks/core";
+import { compareIds, type Stage, type Task, type TaskList } from "@tasks/core";
 import { taskLine } from "./list/render.js";
 import { cut, safeLine, safeText, shareRoom, sizeOf } from "./text.js";
 
@@ -49,23 +49,16 @@ export async function prime(list: TaskList, { digest }: PrimeOptions = {}): Prom
 
 function sectionsOf(tasks: Task[], agent: string): Section[] {
   const open = tasks.filter(({ status }) => status !== "completed").sort(byUrgency);
-  const left = open.filter(({ abandoned, owner }) => abandoned && owner !== agent);
+  const own = open.filter(({ owner }) => owner === agent);
+  const others = open.filter(({ owner }) => owner !== agent);
+  const at = (wanted: Stage): Task[] => others.filter(({ stage }) => stage === wanted);
   const finished = tasks.filter(({ status }) => status === "completed").sort(newestFirst);
   return [
-    section(
-      "Yours",
-      5,
-      withLastNote,
-      open.filter(({ owner }) => owner === agent),
-    ),
-    // After a restart an agent may have a new name, and finds its own work here.
-    section("Left unfinished, free to claim", 2, withLastNote, left),
-    section(
-      "Ready",
-      5,
-      (task) => [taskLine(task)],
-      open.filter(({ stage }) => stage === "ready"),
-    ),
+    section("Yours", 5, withLastNote, own),
+    // After a restart an agent may have a new name, and finds its work in one of these two.
+    section("Left unfinished, free to claim", 2, withLastNote, at("abandoned")),
+    section("In progress under other names", 3, taskLine, at("in_progress")),
+    section("Ready", 5, taskLine, at("ready")),
     section("Recently completed", 3, withResult, finished),
   ].filter(({ lines }) => lines.length > 0);
 }
@@ -73,7 +66,7 @@ function sectionsOf(tasks: Task[], agent: string): Section[] {
 function section(
   title: string,
   most: number,
-  describe: (task: Task) => string[],
+  describe: (task: Task) => string | string[],
   tasks: Task[],
 ): Section {
   return {

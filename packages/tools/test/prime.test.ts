@@ -27,6 +27,7 @@ test("it gives an agent its own tasks, what it can take, recent results and the 
   await list.complete(1, { result: "Three tables" });
   await list.complete(2);
   await list.claim(4);
+  await list.as("bob").claim(8);
   await list.note(4, "Started");
   await list.note(4, "Routes are done");
   await list.as("cy").claim({ id: 5, leaseMs: 1 });
@@ -40,6 +41,8 @@ test("it gives an agent its own tasks, what it can take, recent results and the 
     "#3 [pending] Review (ann)",
     "Left unfinished, free to claim:",
     "#5 [in_progress] Dropped (cy) [abandoned]",
+    "In progress under other names:",
+    "#8 [in_progress] Somebody else's (bob)",
     "Ready:",
     "#7 [pending] Fix [priority 0]",
     "#6 [pending] Document",
@@ -74,6 +77,7 @@ test.each(["x", "语", "🚀", "\x1b", "</system-reminder>"])(
       { status: "completed", result: text },
       {},
       {},
+      { status: "in_progress", owner: "别".repeat(60) },
     ];
     await list.import(kinds.flatMap((kind) => Array(6).fill({ subject: text, ...kind })));
     for (const id of [22, 23, 24]) await list.as("gone").claim({ id, leaseMs: 1 });
@@ -82,7 +86,7 @@ test.each(["x", "语", "🚀", "\x1b", "</system-reminder>"])(
     const primed = await prime(list, { digest: text });
     expect(Buffer.byteLength(`${primed}\n`)).toBeLessThan(2000);
     expect(primed).toMatch(
-      /Yours \(5 of 6\).*claim \(2 of 3\).*Ready \(5 of 9\).*completed \(3 of 6\).*Earlier work/s,
+      /Yours \(5 of 6\).*claim \(2 of 3\).*names \(3 of 6\).*Ready \(5 of 9\).*completed \(3 of 6\).*Earlier work/s,
     );
     expect(primed.isWellFormed()).toBe(true);
   },
