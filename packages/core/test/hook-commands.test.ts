@@ -91,3 +91,10 @@ test("a damaged hooks file stops the change that it guards, and says why", async
   await expect(list.create({ subject: "A" })).rejects.toThrow(".hooks.json");
   expect((await list.list()).total).toBe(0);
 });
+
+test("a hook is ended when its caller is interrupted", async () => {
+  const { dir } = await hooked("echo $$ > pid; kill -INT $PPID; exec sleep 60");
+  expect(await startProgram(dir, `await list.create({ subject: "A" });`).ended).toBe("SIGINT");
+  const pid = Number(readFileSync(`${dir}/pid`, "utf8"));
+  await expect.poll(() => identifyProcess(pid)).toBeUndefined();
+});

@@ -32,6 +32,7 @@ export class ChangeFeed {
     // Closing a watch can take longer than all the rest of a short command.
     this.mirror = new Mirror(
       layout,
+      oneShot,
       () => oneShot || this.#watch.isEstablished || this.#startWatch(),
     );
     this.#watch = new FolderWatch(layout, (id) => {

@@ -177,6 +177,7 @@ async function carryOut(
   if (intent.purges.length > 0) {
     purgeHistory(layout.history, intent.purges);
     purgeMessages(layout, intent.purges);
+    removeFile(layout.outlines);
   }
   locks.assertHeld("list");
   // The next commit's sync of the folder makes this durable. Until then a repeat is harmless.

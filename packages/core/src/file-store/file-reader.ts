@@ -85,6 +85,7 @@ export class FileReader implements StoreReader {
 
   /** Whether no commit has touched what this reader read, so that it saw none half made. */
   isConsistent(): boolean {
+    if (this.#mirror.hasMisled) return false;
     this.#mirror.catchUp();
     return ![...this.#mirror.changedSinceBegin].some((id) => this.#seen.has(id));
   }

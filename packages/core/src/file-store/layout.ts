@@ -20,6 +20,7 @@ export class Layout {
   readonly mailboxes: string;
   readonly names: string;
   readonly hooks: string;
+  readonly outlines: string;
 
   constructor(folder: string) {
     this.folder = path.resolve(folder);
@@ -35,6 +36,7 @@ export class Layout {
     this.mailboxes = inside(".mailboxes");
     this.names = inside(".names");
     this.hooks = inside(".hooks.json");
+    this.outlines = inside(".outlines.json");
   }
 
   task(id: TaskId, archived?: boolean): string {

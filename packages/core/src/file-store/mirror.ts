@@ -1,6 +1,6 @@
 import { existsSync, statSync } from "node:fs";
 import type { TaskId } from "../model/ids.js";
-import type { Entry } from "../model/task.js";
+import { type Entry, isReadable, type StoredTask } from "../model/task.js";
 import { isOpen } from "../rules/readiness.js";
 import { TaskIndex } from "../store/task-index.js";
 import { namesIn } from "./disk.js";
@@ -8,7 +8,12 @@ import { highWaterMark } from "./high-water-mark.js";
 import { HistoryTail } from "./history-file.js";
 import { applyPatch, type Intent, readIntent } from "./intent.js";
 import { idsOfFiles, type Layout } from "./layout.js";
+import { OutlinedTask, outlineOf } from "./outline.js";
+import { OutlineCache, worthCaching } from "./outline-cache.js";
+import { decodeTask } from "./task-decoding.js";
 import { entryOf, readTaskFile, type TaskFile } from "./task-files.js";
+
+type Batch = Map<TaskId, Entry | undefined>;
 
 /** An outside write that no event reported is found at most this much later. */
 export const sweepIntervalMs = 4500;
@@ -24,8 +29,11 @@ export class Mirror {
   intent?: Intent;
   /** The tasks that our processes are known to have changed since `begin`. */
   readonly changedSinceBegin: Set<TaskId> = new Set();
+  /** A task's file has turned out to differ from its outline since `begin`. */
+  hasMisled = false;
 
   readonly #layout: Layout;
+  readonly #oneShot: boolean;
   readonly #tail: HistoryTail;
   readonly #beforeListing: () => void;
   #index?: TaskIndex;
@@ -36,7 +44,8 @@ export class Mirror {
   #isSweepDue = false;
   #hasFoundChanges = false;
 
-  constructor(layout: Layout, beforeListing: () => void) {
+  constructor(layout: Layout, oneShot: boolean, beforeListing: () => void) {
+    this.#oneShot = oneShot;
     this.#layout = layout;
     this.#beforeListing = beforeListing;
     this.#tail = new HistoryTail(layout.history);
@@ -75,6 +84,7 @@ export class Mirror {
   begin(): void {
     this.catchUp();
     this.changedSinceBegin.clear();
+    this.hasMisled = false;
   }
 
   /** A task from its file, with a committed intent laid over it. */
@@ -89,11 +99,12 @@ export class Mirror {
     this.#beforeListing();
     this.#sweepIfDue();
     for (;;) {
-      const index = this.#index ?? this.#startIndex();
-      const read = this.#refresh(index);
-      if (read.size === 0) return index;
-      const changed = this.catchUp();
-      if (this.#index && ![...changed].some((id) => read.has(id))) return index;
+      const read = this.#index ? [] : [this.#startIndex()];
+      const index = this.#index as TaskIndex;
+      while (this.#staleInIndex.size > 0) read.push(this.#refresh(index));
+      if (read.length === 0) return index;
+      const changed = [...this.catchUp()];
+      if (this.#index && !changed.some((id) => read.some((batch) => batch.has(id)))) return index;
     }
   }
 
@@ -168,27 +179,47 @@ export class Mirror {
     this.#hasFoundChanges ||= this.#staleInIndex.size > 0;
   }
 
-  #startIndex(): TaskIndex {
-    const ids = idsOfFiles(namesIn(this.#layout.folder));
-    for (const id of [...ids, ...(this.intent?.patches.keys() ?? [])]) this.#staleInIndex.add(id);
+  #startIndex(): Batch {
     this.#sweptAt = Date.now();
+    const ids = idsOfFiles(namesIn(this.#layout.folder));
+    const mayCache = this.#oneShot && ids.length >= worthCaching && !this.intent;
+    const cache = mayCache ? new OutlineCache(this.#layout) : undefined;
+    const batch: Batch = new Map();
+    for (const id of ids) {
+      const found = cache ? cache.recall(id, this.#read) : this.#read(id);
+      batch.set(id, Array.isArray(found) ? new OutlinedTask(id, found, this.#readWhole) : found);
+    }
+    cache?.save();
     this.#index = new TaskIndex();
-    return this.#index;
+    this.#feed(this.#index, batch);
+    for (const id of this.intent?.patches.keys() ?? []) if (!batch.has(id)) this.invalidate(id);
+    return batch;
   }
 
-  /** Reads the stale tasks and the archived ones that they name. Returns which it read. */
-  #refresh(index: TaskIndex): Set<TaskId> {
-    const read = new Set<TaskId>();
-    while (this.#staleInIndex.size > 0) {
-      const entries = new Map<TaskId, Entry | undefined>();
-      for (const id of this.#staleInIndex) {
-        entries.set(id, this.entryOf(id, readTaskFile(this.#layout, id)));
-        read.add(id);
-      }
-      this.#staleInIndex.clear();
-      index.update(entries);
-      for (const id of index.takeUnknownIds()) this.#staleInIndex.add(id);
-    }
-    return read;
+  #refresh(index: TaskIndex): Batch {
+    const batch: Batch = new Map();
+    for (const id of this.#staleInIndex) batch.set(id, this.#read(id));
+    this.#feed(index, batch);
+    return batch;
   }
+
+  /** What is stale after this is the archived tasks that the batch names. */
+  #feed(index: TaskIndex, batch: Batch): void {
+    this.#staleInIndex.clear();
+    index.update(batch);
+    for (const id of index.takeUnknownIds()) this.#staleInIndex.add(id);
+  }
+
+  readonly #read = (id: TaskId): Entry | undefined =>
+    this.entryOf(id, readTaskFile(this.#layout, id));
+
+  readonly #readWhole = (outlined: OutlinedTask): StoredTask => {
+    const entry = this.#read(outlined.id);
+    if (JSON.stringify(outlineOf(entry)) !== JSON.stringify(outlineOf(outlined))) {
+      this.invalidate(outlined.id);
+      this.hasMisled = true;
+    }
+    // The operation is run again if the file is gone, so what stands in for it is never shown.
+    return isReadable(entry) ? entry : decodeTask(outlined.id, '{"subject":""}', false);
+  };
 }

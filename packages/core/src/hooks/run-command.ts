@@ -14,6 +14,7 @@ export async function runHookCommand(
   signal: AbortSignal,
 ): Promise<HookVerdict> {
   const { spawn } = await import("node:child_process");
+  const { default: onExit } = await import("signal-exit");
   // In a group of its own, so that a time-out ends its children too.
   const child = spawn(command, {
     shell: true,
@@ -23,18 +24,21 @@ export async function runHookCommand(
   const [stdout, stderr] = [collect(child.stdout), collect(child.stderr)];
   // A hook need not read its input.
   child.stdin.on("error", () => {}).end(JSON.stringify(input));
-  signal.addEventListener("abort", () => {
+  const kill = (): void => {
     try {
       process.kill(-(child.pid as number), "SIGKILL");
     } catch {
       child.kill("SIGKILL");
     }
-  });
+  };
+  signal.addEventListener("abort", kill);
+  // Ctrl-C does not reach another group, so the hook is ended with this process.
+  const forget = onExit(kill);
 
   await new Promise((resolve, reject) => {
     child.once("error", reject).once("close", resolve);
     child.once("exit", () => setTimeout(resolve, lingerMs).unref());
-  });
+  }).finally(forget);
   for (const stream of child.stdio) stream?.destroy();
 
   if (child.exitCode === 2) return { decision: "block", reason: stderr() };

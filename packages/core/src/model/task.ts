@@ -72,6 +72,8 @@ export interface StoredTask extends TaskFields {
   provisional?: { holder: string; first: TaskId; last: TaskId };
   /** Marks the task that keeps Claude Code from wiping a completed list. */
   guard?: boolean;
+  /** A store that loads metadata on demand sets this to say that the task is not internal. */
+  knownPublic?: boolean;
   /** Fields that another program wrote, kept so that they survive a rewrite. */
   unknownFields?: Record<string, unknown>;
 }
@@ -91,7 +93,7 @@ export function isReadable(entry: Entry | undefined): entry is StoredTask {
 
 /** Internal tasks are left out of lists, counts and claims. */
 export function isInternal(task: StoredTask): boolean {
-  return Boolean(task.metadata?._internal);
+  return !task.knownPublic && Boolean(task.metadata?._internal);
 }
 
 /** Where a task stands, in one word. */

@@ -1,0 +1,73 @@
+import { existsSync, readFileSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { scratchList } from "./support/programs.js";
+
+/** A list long enough to be cached, and a way to look at it as a new one-shot command would. */
+async function cachedList() {
+  const opened = await scratchList();
+  await opened.list.import(
+    Array.from({ length: 400 }, (_, key) => ({
+      key,
+      subject: `secret ${key}`,
+      status: key % 5 === 0 ? "completed" : "pending",
+      priority: key % 4,
+      blockedBy: key % 3 === 2 ? [key - 2] : [],
+      ...(key % 7 === 6 && { parent: key - 3, labels: ["x"], notes: [{ text: "needle" }] }),
+      ...(key % 50 === 1 && { hold: "wait" }),
+      ...(key % 50 === 2 && { metadata: { _internal: true } }),
+      ...(key % 50 === 3 && { owner: "bob" }),
+    })),
+  );
+  const once = async (look) => {
+    const { list } = await scratchList({ dir: opened.dir, oneShot: true });
+    return look(list).finally(() => list.close());
+  };
+  const isCached = async () =>
+    (await once((list) => list.ready())) && existsSync(opened.file(".outlines.json"));
+  await expect.poll(isCached).toBe(true);
+  return { ...opened, once };
+}
+
+const everything = async (list) => [
+  await list.counts(),
+  await list.ready(),
+  await list.list({ label: "x", search: "needle" }),
+  await list.list(),
+  await list.dump(),
+  await list.doctor(),
+];
+
+test("a cached list reads exactly as the files do, after our writes and another program's", async () => {
+  const { list, file, once } = await cachedList();
+  expect(readFileSync(file(".outlines.json"), "utf8")).not.toContain("secret");
+  expect(await once(everything)).toEqual(await everything(list));
+
+  await list.complete((await list.claim()).id);
+  // In place, at the same size and with the old mtime.
+  const { atime, mtime } = statSync(file("10.json"));
+  writeFileSync(
+    file("10.json"),
+    readFileSync(file("10.json"), "utf8").replace('"priority": 1', '"priority": 4'),
+  );
+  utimesSync(file("10.json"), atime, mtime);
+  rmSync(file("20.json"));
+  writeFileSync(file("30.json"), "{");
+  expect(await once((each) => each.ready({ limit: 3 }))).toEqual(await list.ready({ limit: 3 }));
+  expect(await once(everything)).toEqual(await everything(list));
+});
+
+test("a task that changes after its outline was read is not shown half old", async () => {
+  const { file, once } = await cachedList();
+  const { tasks } = await once(async (list) => {
+    await list.counts();
+    writeFileSync(file("10.json"), JSON.stringify({ subject: "Edited", status: "completed" }));
+    return list.list({ search: "edited" });
+  });
+  expect(tasks).toMatchObject([{ id: "10", status: "completed" }]);
+});
+
+test.each(["", "null", '{"1":[0,', "[]"])("a cache that holds %j is ignored", async (text) => {
+  const { list, file, once } = await cachedList();
+  writeFileSync(file(".outlines.json"), text);
+  expect(await once((each) => each.ready())).toEqual(await list.ready());
+});
