@@ -99,8 +99,8 @@ export class PostgresStore implements TaskStore {
     return sendMessages(this.#database, this.#shared.list, messages);
   }
 
-  takeMessages(agent: string): Promise<Message[]> {
-    return takeMessages(this.#database, this.#shared.list, agent);
+  takeMessages(agent: string, limit?: number): Promise<Message[]> {
+    return takeMessages(this.#database, this.#shared.list, agent, limit);
   }
 
   async close(): Promise<void> {

@@ -1,6 +1,6 @@
 import { type ChildProcess, execFileSync, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { chownSync, existsSync, mkdtempSync, readdirSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import path from "node:path";
@@ -22,7 +22,7 @@ function programFolder(): string | undefined {
       "postgres",
       newestFirst.map((version) => path.join(debianFolder, version, "bin")),
     );
-  return server && path.dirname(server);
+  return server && path.dirname(realpathSync(server));
 }
 
 /** Why no server can be started here, for `skipIfMissing`. */

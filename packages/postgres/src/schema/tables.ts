@@ -100,6 +100,7 @@ create table tasks.messages (
   recipient text collate "C" not null,
   id bigint not null,
   type text collate "C" not null,
+  sent_at timestamptz not null,
   body text not null,
   taken_by bigint,
   taken_at timestamptz,
