@@ -346,12 +346,24 @@ importers:
       '@tasks/core':
         specifier: workspace:^
         version: link:../packages/core
+      '@tasks/postgres':
+        specifier: workspace:^
+        version: link:../packages/postgres
       '@tasks/runtime':
         specifier: workspace:^
         version: link:../packages/runtime
+      '@tasks/test-support':
+        specifier: workspace:^
+        version: link:../test/support
+      esbuild:
+        specifier: ^0.27.7
+        version: 0.27.7
       playwright-core:
         specifier: ^1.66.1
         version: 1.66.1
+      postgres:
+        specifier: ^4.4.0
+        version: 4.4.0
 
   examples:
     devDependencies:

@@ -35,6 +35,7 @@ export class Database implements Line {
   #sql: Sql;
   #isClosed = false;
   #unanswered = 0;
+  #transactions = 0;
   #extraMs = 0;
   #lastHeard = 0;
   #watchdog?: NodeJS.Timeout;
@@ -43,6 +44,10 @@ export class Database implements Line {
     this.#options = options;
     this.#sql = this.#createClient();
     this.address = addressOf(this.#sql);
+  }
+
+  get isIdle(): boolean {
+    return this.#unanswered + this.#transactions === 0;
   }
 
   readonly run: Line["run"] = (statement, extraMs) => this.#send(this.#sql, statement, extraMs);
@@ -81,6 +86,7 @@ export class Database implements Line {
     const run: Line["run"] = (statement, extraMs) => this.#send(reserved, statement, extraMs);
     const opening = `begin; set local lock_timeout = '15s';
       set local idle_in_transaction_session_timeout = ${stalledTransactionMs << Math.min(tries, 4)}`;
+    this.#transactions++;
     try {
       await Promise.all([run((sql) => sql.unsafe(opening)), run(lock)]);
       const value = await work({ run });
@@ -91,6 +97,7 @@ export class Database implements Line {
       await run((sql) => sql`rollback`).catch(() => {});
       throw error;
     } finally {
+      this.#transactions--;
       reserved.release();
     }
   }

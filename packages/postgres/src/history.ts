@@ -12,7 +12,7 @@ export async function readHistory(
     database.run((sql) => {
       const matching = sql`
         from tasks.history where list = ${list} and entry is not null
-        ${taskId === undefined ? sql`` : sql`and id = ${taskId}`}`;
+        ${taskId === undefined ? sql`and transaction is not null` : sql`and id = ${taskId}`}`;
       return sql`
         select total, entry from (select count(*) as total ${matching}) counted
         left join (

@@ -13,7 +13,7 @@ export class Holder {
   #timer?: NodeJS.Timeout;
   #hasEnded = false;
 
-  /** Renewals use the `background` connection, so that no long statement can hold them up. */
+  /** The `background` connection takes a renewal that a long statement would hold up. */
   constructor(database: Database, background: Database, list: string, lapseMs: number) {
     this.#database = database;
     this.#background = background;
@@ -25,7 +25,7 @@ export class Holder {
     this.#registration ??= this.#database
       .persist(async () => {
         await Promise.all([this.#renew(this.#database), this.#forgetGone()]);
-        this.#renewAfter(this.#lapseMs / 4);
+        this.#keepRenewing();
       })
       .catch((error: unknown) => {
         this.#registration = undefined;
@@ -37,7 +37,7 @@ export class Holder {
   /** Frees the claims at once. Should the database be away, they lapse instead. */
   async end(): Promise<void> {
     this.#hasEnded = true;
-    clearTimeout(this.#timer);
+    clearInterval(this.#timer);
     if (!this.#registration) return;
     const ending = this.#database.run(
       (sql) => sql`
@@ -47,14 +47,13 @@ export class Holder {
     await Promise.allSettled([ending, this.#forgetGone()]);
   }
 
-  #renewAfter(delayMs: number): void {
+  #keepRenewing(): void {
     if (this.#hasEnded) return;
-    this.#timer = setTimeout(() => {
-      this.#renew(this.#background).then(
-        () => this.#renewAfter(this.#lapseMs / 4),
-        () => this.#renewAfter(Math.min(this.#lapseMs / 10, 1000)),
-      );
-    }, delayMs).unref();
+    this.#timer = setInterval(() => {
+      const idle = [this.#database, this.#background].find(({ isIdle }) => isIdle);
+      // A failure leaves time for two more tries.
+      if (idle) this.#renew(idle).catch(() => {});
+    }, this.#lapseMs / 4).unref();
   }
 
   /** A holder that has lapsed comes back, with those of its claims that nobody has taken. */

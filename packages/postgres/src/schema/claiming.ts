@@ -10,12 +10,12 @@ create function tasks.next_for(
 ) returns setof tasks.answer language plpgsql ${byIndex} set enable_sort = off as $$
 declare
   moment timestamptz := statement_timestamp();
-  free_by timestamptz;
+  free_by timestamptz := moment;
   best record;
   ready record;
 begin
-  -- When every task is on offer to another, race for one: that claimer may never come back.
-  foreach free_by in array array[moment, 'infinity'] loop
+  loop
+    -- The agent's own tasks, then the abandoned ones.
     select id, priority, owner = agent as is_own into best from (
       (
         select id, priority, owner from tasks.tasks
@@ -36,36 +36,46 @@ begin
         and offered_until <= free_by and id <> all(refused)
     ) owned
     order by is_own desc, priority, id limit 1;
+    exit when best.is_own;
 
-    if best.is_own is not true then
-      if the_label is null then
-        select id, priority, false as is_own into ready from tasks.tasks
-        where list = the_list and owner = '' and pending and workable and not blocked
-          and offered_until <= free_by and id <> all(refused)
-        order by priority, id limit 1 for no key update skip locked;
-      else
-        select id, priority, false as is_own into ready from tasks.label_queue q
-        where list = the_list and label = the_label and id <> all(refused) and exists (
-          select from tasks.tasks where list = the_list and id = q.id and offered_until <= free_by
+    if the_label is not null then
+      select id, priority, false as is_own into ready from tasks.label_queue q
+      where list = the_list and label = the_label and id <> all(refused) and (
+        free_by > moment or exists (
+          select from tasks.tasks where list = the_list and id = q.id and offered_until <= moment
           for no key update skip locked
         )
-        order by priority, id limit 1;
-      end if;
-      if best.id is null or (ready.priority, ready.id) < (best.priority, best.id) then
-        best := ready;
-      end if;
+      )
+      order by priority, id limit 1;
+    elsif free_by = moment then
+      select id, priority, false as is_own into ready from tasks.tasks
+      where list = the_list and owner = '' and pending and workable and not blocked
+        and offered_until <= moment and id <> all(refused)
+      order by priority, id limit 1 for no key update skip locked;
+    else
+      select id, priority, false as is_own into ready from tasks.tasks
+      where list = the_list and owner = '' and pending and workable and not blocked
+        and id <> all(refused)
+      order by priority, id limit 1;
     end if;
-    exit when best.id is not null;
+    if best.id is null or (ready.priority, ready.id) < (best.priority, best.id) then
+      best := ready;
+    end if;
+    exit when best.id is not null or free_by > moment;
+
+    -- Any task that is left is locked or on offer. Race for it, since it may yet stay unclaimed.
+    free_by := 'infinity';
+    makes_offer := false;
   end loop;
 
-  if makes_offer and best.id is not null then
+  if makes_offer then
     -- Nothing is lost with an offer, so it does not wait for the disk.
     perform set_config('synchronous_commit', 'off', true);
     update tasks.tasks set offered_until = moment + interval '1 second'
     where list = the_list and id = best.id;
   end if;
 
-  -- The first row after the list's is the candidate.
+  -- The first task is the candidate, and the rest are its neighbours.
   return query
     with task as (select * from tasks.tasks where list = the_list and id = best.id)
     select * from tasks.state_of(the_list)

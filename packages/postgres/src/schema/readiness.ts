@@ -81,9 +81,13 @@ begin
 end $$;
 
 create function tasks.queue_by_label() returns trigger language plpgsql ${byIndex} as $$
+declare
+  old_label text;
 begin
-  delete from tasks.label_queue
-  where list = old.list and label = any(old.labels) and priority = old.priority and id = old.id;
+  foreach old_label in array coalesce(old.labels, '{}') loop
+    delete from tasks.label_queue
+    where list = old.list and label = old_label and priority = old.priority and id = old.id;
+  end loop;
   if new.pending and new.workable and not new.blocked and new.owner = '' then
     insert into tasks.label_queue select new.list, unnest(new.labels), new.priority, new.id
     on conflict do nothing;

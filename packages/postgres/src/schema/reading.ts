@@ -46,8 +46,9 @@ begin
       -- A restored dump brings the transaction ids of another server.
       and transaction < pg_snapshot_xmax(pg_current_snapshot())
     union
-    select id from tasks.history
-    where list = the_list and transaction = any(array(select pg_snapshot_xip(earlier)));
+    select id from pg_snapshot_xip(earlier) under_way, lateral (
+      select id from tasks.history where list = the_list and transaction = under_way offset 0
+    ) since;
 end $$;
 
 -- A task that is no more comes with no body.

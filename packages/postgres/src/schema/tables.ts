@@ -1,4 +1,7 @@
-/** Every table of the first schema. A list is the rows that carry its name. */
+/**
+ * Every table of the first schema. A list is the rows that carry its name. Each query has one index
+ * that can serve it (hence the `is not null`), so no statistics lead the planner to scan a list.
+ */
 export const tables = `
 -- The revision counts exclusive commits, the only ones that write several tasks.
 create table tasks.lists (
@@ -29,7 +32,7 @@ create table tasks.tasks (
   blocked boolean not null,
   holds_back boolean not null default false,
   offered_until timestamptz not null default '-infinity',
-  primary key (list, id)
+  primary key (id, list)
 ) with (fillfactor = 85, autovacuum_vacuum_scale_factor = 0.02);
 
 create index tasks_queue on tasks.tasks (list, owner, priority, id)
@@ -38,6 +41,7 @@ create index tasks_owned on tasks.tasks (owner, list) where owner <> '';
 create index tasks_held on tasks.tasks (holder) where holder is not null;
 create index tasks_leased on tasks.tasks (list, lease_end) where lease_end is not null;
 create index tasks_working on tasks.tasks (list) where not archived;
+create index tasks_archived on tasks.tasks (list) where archived;
 
 -- The queue once more for each label, so that a rare label is found without a search.
 create table tasks.label_queue (
@@ -55,8 +59,8 @@ create table tasks.links (
   kind text collate "C" not null,
   other bigint not null
 );
-create index links_from on tasks.links (id, list, kind);
-create index links_to on tasks.links (other, list, kind);
+create index links_from on tasks.links (id, list, kind) where id is not null;
+create index links_to on tasks.links (other, list, kind) where other is not null;
 
 -- It is also how readers learn what changed, so a task written with no entry gets a row with none.
 create table tasks.history (
@@ -68,7 +72,7 @@ create table tasks.history (
   entry text
 );
 create index history_of_task on tasks.history (id, list);
-create index history_feed on tasks.history (list, transaction);
+create index history_feed on tasks.history (list, transaction) where transaction is not null;
 
 -- Every holder that an unfinished task names has a row. One that has ended has no expiry.
 create table tasks.holders (

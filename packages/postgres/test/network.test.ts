@@ -1,0 +1,127 @@
+import { expect, test, vi } from "vitest";
+import { Fixture } from "./server.js";
+
+const fixture = new Fixture({ fsync: "off" });
+
+test("a create whose reply was lost succeeds, once", async () => {
+  const { list, proxy } = await fixture.joinThroughProxy("alice");
+  const lost = proxy.loseReplyTo("Only once");
+  expect(await list.create({ subject: "Only once" })).toMatchObject({ id: "1" });
+  await lost;
+  expect((await list.list()).total).toBe(1);
+  expect((await list.history()).total).toBe(1);
+});
+
+test("a create that arrives after its repeat changes nothing", async () => {
+  const { list, proxy } = await fixture.joinThroughProxy("alice");
+  const held = proxy.holdBack("Late");
+  await list.create({ subject: "Late" });
+  await (await held)();
+  expect((await list.list()).total).toBe(1);
+  expect((await list.history()).total).toBe(1);
+});
+
+test("a note whose reply was lost is found out, though the task has changed again", async () => {
+  const { list, proxy } = await fixture.joinThroughProxy("alice");
+  const bob = await fixture.join("bob");
+  await list.create({ subject: "Shared" });
+  const lost = proxy.loseReplyTo("from alice");
+  const noted = list.note(1, "from alice");
+  await lost;
+  proxy.cut();
+  await bob.note(1, "from bob");
+  proxy.mend();
+  await noted;
+  expect((await bob.get(1))?.notes.map(({ text }) => text)).toEqual(["from alice", "from bob"]);
+});
+
+test("a claim whose reply was lost gives that task, and takes no second", async () => {
+  const { list, proxy } = await fixture.joinThroughProxy("alice");
+  await list.plan([{ subject: "First" }, { subject: "Second" }]);
+  const lost = proxy.loseReplyTo("claimed");
+  expect(await list.claim()).toMatchObject({ id: "1" });
+  await lost;
+  expect(await list.counts()).toMatchObject({ in_progress: 1, ready: 1 });
+});
+
+test("messages whose reply was lost are still delivered, once", async () => {
+  const { list, proxy } = await fixture.joinThroughProxy("alice");
+  const bob = await fixture.join("bob");
+  await bob.plan([1, 2].map((number) => ({ subject: `For you ${number}`, owner: "alice" })));
+  const lost = proxy.loseReplyTo('"alice"');
+  expect(await list.inbox()).toMatchObject([{ taskId: "1" }, { taskId: "2" }]);
+  await lost;
+  expect(await list.inbox()).toEqual([]);
+});
+
+test("a change whose fate cannot be learnt in time says so", async () => {
+  const { list, proxy } = await fixture.joinThroughProxy("alice", { reconnectMs: 0 });
+  void proxy.loseReplyTo("In doubt");
+  await expect(list.create({ subject: "In doubt" })).rejects.toMatchObject({
+    code: "storage_failed",
+    message: expect.stringContaining("may have been made"),
+  });
+});
+
+test("a worker cut off past its lease is refused when it returns", async () => {
+  const { list: worker, proxy } = await fixture.joinThroughProxy("worker", { lapseMs: 1000 });
+  const other = await fixture.join("other");
+  await other.create({ subject: "Contested" });
+  await worker.claim();
+  await worker.note(1, "Half done");
+
+  proxy.cut();
+  const lateCompletion = worker.complete(1, { result: "Late" }).catch((error) => error);
+  const taken = await other.claim({ wait: 30_000 });
+  expect(taken).toMatchObject({ id: "1", notes: [{ text: "Half done" }] });
+  proxy.mend();
+
+  expect(await lateCompletion).toMatchObject({ code: "not_owner" });
+  expect(await worker.holds(1)).toBe(false);
+  expect(await other.get(1)).toMatchObject({ status: "in_progress", owner: "other" });
+});
+
+test("a worker that returns before anyone has taken its task keeps it", async () => {
+  const { list: worker, proxy } = await fixture.joinThroughProxy("worker", { lapseMs: 1000 });
+  const other = await fixture.join("other");
+  await other.create({ subject: "Kept" });
+  await worker.claim();
+  const stage = async () => (await other.get(1))?.stage;
+  proxy.cut();
+  await expect.poll(stage).toBe("abandoned");
+  proxy.mend();
+  await expect.poll(stage).toBe("in_progress");
+  expect((await worker.complete(1)).task.status).toBe("completed");
+});
+
+test("a subscriber catches up on what changed while it was cut off", async () => {
+  const { list, proxy } = await fixture.joinThroughProxy("alice");
+  const bob = await fixture.join("bob");
+  const { subscribe, getSnapshot } = list.live();
+  subscribe(() => {});
+  const subjects = () => getSnapshot().tasks.map(({ subject }) => subject);
+  await bob.create({ subject: "Before" });
+  await expect.poll(subjects).toEqual(["Before"]);
+  proxy.cut();
+  await bob.create({ subject: "During" });
+  await bob.delete(1);
+  proxy.mend();
+  await expect.poll(subjects).toEqual(["During"]);
+});
+
+test("a claim and a completion take three round trips between them", async () => {
+  // With the clocks stopped, nothing that is done only now and then is done.
+  vi.useFakeTimers({ toFake: ["performance"] });
+  const { list, proxy } = await fixture.joinThroughProxy("alice", { lapseMs: 3_600_000 });
+  try {
+    await list.plan(Array.from({ length: 101 }, (_, at) => ({ subject: `Task ${at}` })));
+    await list.complete((await list.claim())?.id ?? "");
+    vi.useFakeTimers({ toFake: ["performance", "setTimeout", "clearTimeout"] });
+    const before = proxy.requests;
+    for (let done = 0; done < 100; done++) await list.complete((await list.claim())?.id ?? "");
+    // One announcement may have been due already.
+    expect(proxy.requests - before).toBeLessThanOrEqual(301);
+  } finally {
+    vi.useRealTimers();
+  }
+});
