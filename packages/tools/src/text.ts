@@ -14,8 +14,12 @@ export function safeText(text: string): string {
   return printable(text).replace(hostTag, "&lt;").replaceAll("\n", "\n  ");
 }
 
+// Printable ASCII with no "<", which most subjects are, needs no work.
+const plainLine = /^[ -;=-~]*$/;
+
 /** Users' text as one line of at most `bytes`. */
 export function safeLine(text: string, bytes = Infinity): string {
+  if (text.length <= bytes && plainLine.test(text)) return text;
   return cut(singleLine(text).replace(hostTag, "&lt;"), bytes);
 }
 

@@ -1,25 +1,22 @@
 import { defaultPriority, formatIds, type Task, type TaskWithContext } from "@tasks/core";
-import { resultBytes, safeLine, safeText, shareRoom } from "../text.js";
+import { resultBytes, safeLine, safeText, shareRoom, sizeOf } from "../text.js";
 
 /** Leaves room for a last line that says how to get the rest. */
 export const pageBytes = resultBytes - 300;
 
 /** `#3 [pending] Write tests (alice) [blocked by #2]` */
 export function taskLine(task: Task): string {
-  const isOpen = task.status !== "completed";
-  const marks = [
-    isOpen && task.openBlockers.length > 0 && `blocked by ${formatIds(task.openBlockers, 10)}`,
-    isOpen && task.blockedAncestor && `waits with #${task.blockedAncestor}`,
-    task.openSubtasks.length > 0 && `open subtasks ${formatIds(task.openSubtasks, 10)}`,
-    task.hold && `on hold: ${safeLine(task.hold, 80)}`,
-    task.abandoned && "abandoned",
-    isOpen && task.priority !== defaultPriority && `priority ${task.priority}`,
-  ];
-  return [
-    `#${task.id} [${task.status}] ${safeLine(task.subject, 200)}`,
-    ...(task.owner ? [`(${safeLine(task.owner, 80)})`] : []),
-    ...marks.flatMap((mark) => (mark ? `[${mark}]` : [])),
-  ].join(" ");
+  const { owner, openBlockers, blockedAncestor, openSubtasks, hold, priority } = task;
+  let line = `#${task.id} [${task.status}] ${safeLine(task.subject, 200)}`;
+  if (owner) line += ` (${safeLine(owner, 80)})`;
+  if (task.status === "completed") return line;
+  if (openBlockers.length > 0) line += ` [blocked by ${formatIds(openBlockers, 10)}]`;
+  if (blockedAncestor) line += ` [waits with #${blockedAncestor}]`;
+  if (openSubtasks.length > 0) line += ` [open subtasks ${formatIds(openSubtasks, 10)}]`;
+  if (hold) line += ` [on hold: ${safeLine(hold, 80)}]`;
+  if (task.abandoned) line += " [abandoned]";
+  if (priority !== defaultPriority) line += ` [priority ${priority}]`;
+  return line;
 }
 
 /** Everything about a task, one entry for each field. */
@@ -69,7 +66,7 @@ export function briefing(
   describe: (task: TaskWithContext) => string[],
 ): string {
   const whole = [heading, ...describe(task)].join("\n");
-  if (Buffer.byteLength(whole) <= pageBytes) return whole;
+  if (sizeOf(whole) <= pageBytes) return whole;
   const blockerResults = task.blockerResults.filter(({ result }) => result).slice(0, 40);
   const lines = describe({ ...task, blockerResults, notes: task.notes.slice(-20) });
   const rest = `Cut to fit. TaskGet with taskId ${task.id} has all of it, page by page.`;
