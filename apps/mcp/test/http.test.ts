@@ -1,9 +1,11 @@
 import { once } from "node:events";
 import { request } from "node:http";
 import { text } from "node:stream/consumers";
+import { missingForClaudeCode, runWithClaudeCode } from "@tasks/test-support/claude-code";
+import { skipIfMissing } from "@tasks/test-support/requirements";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { serveHttp } from "../dist/index.js";
-import { generations, initialize, openWorkplace, overHttp } from "./clients.js";
+import { bin, generations, initialize, openWorkplace, overHttp } from "./clients.js";
 
 async function post(url: string, headers: object, body = JSON.stringify(initialize)) {
   const usual = {
@@ -85,6 +87,32 @@ describe("identity", () => {
     await expect(overHttp(server, "2026")).rejects.toThrow("?agent=NAME");
   });
 
+  test("Claude Code, given no name, falls back to a session and gets one", async (context) => {
+    skipIfMissing(context, missingForClaudeCode());
+    const { dir, list } = await openWorkplace();
+    await list.create({ subject: "A" });
+    const tasks = {
+      type: "http",
+      url: "http://127.0.0.1:7410/mcp",
+      headers: { Authorization: "Bearer t" },
+    };
+    // The port is in a network namespace that ends, with the server, when the command does.
+    const script = `mkfifo ready; node "$1" --http 7410 --token t --dir . --list demo > ready &
+      read -r _ < ready; claude -p Work --mcp-config "$2" --allowedTools mcp__tasks`;
+    const steps = [
+      { name: "mcp__tasks__TaskClaim", input: {} },
+      { name: "mcp__tasks__TaskUpdate", input: { taskId: "1", status: "completed" } },
+    ];
+    const { conversations } = await runWithClaudeCode(
+      ["sh", "-c", script, "sh", bin, JSON.stringify({ mcpServers: { tasks } })],
+      { cwd: dir, scripts: [{ when: "Work", steps }] },
+    );
+    expect(conversations[0]?.results.map(({ text }) => text)).toEqual([
+      expect.stringMatching(/^Claimed task #1: A.*Owner: agent-/s),
+      "Updated task #1 status",
+    ]);
+  });
+
   test("a session that ends gives its tasks back", async () => {
     const { list, serve } = await openWorkplace();
     await list.create({ subject: "A" });
@@ -113,6 +141,20 @@ test.each(generations)(
     );
   },
 );
+
+test("a wait whose connection is cut claims nothing", async () => {
+  const { list, serve } = await openWorkplace();
+  const server = await serve();
+  const [leaving, staying] = [await overHttp(server, "2025"), await overHttp(server, "2025")];
+  const waiting = leaving.say("TaskClaim", { wait: 50_000 });
+  await leaving.say("TaskList");
+  await leaving.client.close();
+  await expect(waiting).rejects.toThrow();
+  await staying.say("TaskClaim", { wait: 100 });
+  await list.create({ subject: "A" });
+  await staying.say("TaskClaim", { wait: 100, label: "none" });
+  expect(await list.get(1)).toMatchObject({ stage: "ready" });
+});
 
 test("a full server forgets idle agents, never one at work", async () => {
   const { dir, list } = await openWorkplace();

@@ -29,13 +29,19 @@ describe("results", () => {
 
   test("a list line says why a task cannot be taken", async () => {
     const { say, list } = await openAgent();
-    await list.plan([{ key: "a", subject: "A", hold: "Ask Sam", priority: 0 }, { subject: "B", parent: "a" }, { subject: "C" }]);
-    await list.claim({ id: 3, leaseMs: 1 });
-    await expect.poll(async () => (await say("TaskList")).split("\n")).toEqual([
-      "#1 [pending] A [open subtasks #2] [on hold: Ask Sam] [priority 0]",
-      "#2 [pending] B [waits with #1]",
-      "#3 [in_progress] C (alice) [abandoned]",
+    await list.plan([
+      { key: "a", subject: "A", hold: "Ask Sam", priority: 0 },
+      { subject: "B", parent: "a" },
+      { subject: "C" },
     ]);
+    await list.claim({ id: 3, leaseMs: 1 });
+    await expect
+      .poll(async () => (await say("TaskList")).split("\n"))
+      .toEqual([
+        "#1 [pending] A [open subtasks #2] [on hold: Ask Sam] [priority 0]",
+        "#2 [pending] B [waits with #1]",
+        "#3 [in_progress] C (alice) [abandoned]",
+      ]);
   });
 
   test("a plan names the id of each key, and a bad plan adds nothing", async () => {

@@ -9,16 +9,17 @@ import type { OwnWork } from "./verification.js";
 
 const { described } = field;
 
+const claimInput = z.strictObject({
+  taskId: z.optional(field.taskId),
+  label: described(field.text, "Only a task with this label"),
+  wait: described(field.count, "Milliseconds to wait for one"),
+});
+
 export function taskClaimTool(list: TaskList, longestWaitMs: number, ownWork?: OwnWork): Tool {
   return defineListTool({
     name: "TaskClaim",
-    description:
-      "Take the next ready task, or the one named, and set it in_progress as yours. No other agent can get the same task. Returns it with its notes and its blockers' results. Finish it with TaskUpdate.",
-    inputSchema: z.strictObject({
-      taskId: z.optional(field.taskId),
-      label: described(field.text, "Only a task with this label"),
-      wait: described(field.count, `Milliseconds to wait for one, up to ${longestWaitMs}`),
-    }),
+    description: `Take the next ready task, or the one named, and set it in_progress as yours. No other agent can get the same task. Returns it with its notes and its blockers' results. Finish it with TaskUpdate. Waits ${longestWaitMs} ms at most.`,
+    inputSchema: claimInput,
     async run({ taskId, label, wait = 0 }, { signal }) {
       if (signal?.aborted) return cancelled;
       const task = await list.claim({

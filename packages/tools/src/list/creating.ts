@@ -9,24 +9,23 @@ import type { OwnWork } from "./verification.js";
 
 const { described } = field;
 
+const createInput = z.strictObject({
+  subject: described(z.string(), 'Imperative: "Fix the login test"'),
+  description: described(field.text, "Enough for another agent to act on: what, where, when done"),
+  activeForm: described(field.text, 'Shown while in progress: "Fixing the login test"'),
+  blockedBy: described(field.taskIds, "Ids of tasks to complete first"),
+  parent: described(z.optional(field.taskId), "Makes it a subtask of this id"),
+  priority: described(field.priority, "0 is highest, default 2"),
+  labels: field.texts,
+  metadata: field.metadata,
+});
+
 export function taskCreateTool(list: TaskList, ownWork?: OwnWork): Tool {
   return defineListTool({
     name: "TaskCreate",
     description:
       "Add a task to the shared list, which outlasts this session. Use the list for work of three or more steps, not for trivial work. For several tasks, use TaskPlan.",
-    inputSchema: z.strictObject({
-      subject: described(z.string(), 'Imperative: "Fix the login test"'),
-      description: described(
-        field.text,
-        "Enough for another agent to act on: what, where, when done",
-      ),
-      activeForm: described(field.text, 'Shown while in progress: "Fixing the login test"'),
-      blockedBy: described(field.taskIds, "Ids of tasks to complete first"),
-      parent: described(z.optional(field.taskId), "Makes it a subtask of this id"),
-      priority: described(field.priority, "0 is highest, default 2"),
-      labels: field.texts,
-      metadata: field.metadata,
-    }),
+    inputSchema: createInput,
     async run(input) {
       const task = await list.create(input);
       ownWork?.add(task);
@@ -35,23 +34,26 @@ export function taskCreateTool(list: TaskList, ownWork?: OwnWork): Tool {
   });
 }
 
+const planned = z.strictObject({
+  key: z.optional(field.reference),
+  subject: z.string(),
+  description: field.text,
+  activeForm: field.text,
+  blockedBy: z.optional(z.array(field.reference)),
+  parent: z.optional(field.reference),
+  priority: field.priority,
+  labels: field.texts,
+  metadata: field.metadata,
+});
+
+const planInput = z.strictObject({ tasks: z.array(planned).check(z.minLength(1)) });
+
 export function taskPlanTool(list: TaskList, ownWork?: OwnWork): Tool {
-  const planned = z.strictObject({
-    key: z.optional(field.reference),
-    subject: z.string(),
-    description: field.text,
-    activeForm: field.text,
-    blockedBy: z.optional(z.array(field.reference)),
-    parent: z.optional(field.reference),
-    priority: field.priority,
-    labels: field.texts,
-    metadata: field.metadata,
-  });
   return defineListTool({
     name: "TaskPlan",
     description:
       "Add several tasks and their dependencies at once, all or none. Fields are TaskCreate's, plus a short key of your choice. blockedBy and parent take keys from this call or existing ids.",
-    inputSchema: z.strictObject({ tasks: z.array(planned).check(z.minLength(1)) }),
+    inputSchema: planInput,
     async run(input) {
       const tasks = await list.plan(input.tasks);
       for (const task of tasks) ownWork?.add(task);

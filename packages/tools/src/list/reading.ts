@@ -15,16 +15,18 @@ import { pageBytes, taskDetails, taskLine } from "./render.js";
 
 const { described } = field;
 
+const getInput = z.strictObject({
+  taskId: field.taskId,
+  offset: described(field.count, "Continues a reply that was cut"),
+});
+
 export function taskGetTool(list: TaskList): Tool {
   return defineListTool({
     name: "TaskGet",
     description:
       "Read one task in full: description, dependencies, metadata, notes and its blockers' results.",
     isReadOnly: true,
-    inputSchema: z.strictObject({
-      taskId: field.taskId,
-      offset: described(field.count, "Continues a reply that was cut"),
-    }),
+    inputSchema: getInput,
     async run({ taskId, offset = 0 }) {
       const task = await list.get(taskId);
       if (!task) throw new TaskError("task_not_found", `Task #${toTaskId(taskId)} not found.`);
@@ -44,23 +46,25 @@ export function taskGetTool(list: TaskList): Tool {
 /** More lines than this never fit in a result. */
 const mostRows = 1000;
 
+const listInput = z.strictObject({
+  ready: described(field.flag, "Only tasks that anyone can start now"),
+  status: z.optional(z.enum(statuses)),
+  owner: field.text,
+  label: field.text,
+  parent: z.optional(field.taskId),
+  search: field.text,
+  archived: field.flag,
+  offset: field.count,
+  limit: field.count,
+});
+
 export function taskListTool(list: TaskList): Tool {
   return defineListTool({
     name: "TaskList",
     description:
       "List tasks with status, owner and open blockers, 50 a page, unfinished ones on the first pages. Look here before you add tasks. Take tasks in id order, unless one has a higher priority.",
     isReadOnly: true,
-    inputSchema: z.strictObject({
-      ready: described(field.flag, "Only tasks that anyone can start now"),
-      status: z.optional(z.enum(statuses)),
-      owner: field.text,
-      label: field.text,
-      parent: z.optional(field.taskId),
-      search: field.text,
-      archived: field.flag,
-      offset: field.count,
-      limit: field.count,
-    }),
+    inputSchema: listInput,
     async run({ limit = 50, offset = 0, ...filters }) {
       const paging = { offset, limit: Math.min(limit, mostRows), unfinishedFirst: true };
       const page = await list.list({ ...filters, ...paging });

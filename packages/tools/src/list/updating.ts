@@ -8,28 +8,30 @@ import type { OwnWork } from "./verification.js";
 
 const { described } = field;
 
+const updateInput = z.strictObject({
+  taskId: field.taskId,
+  status: z.optional(z.enum([...statuses, "deleted"])),
+  result: described(field.text, "The outcome, passed to tasks that wait on this one"),
+  note: described(field.text, "Appended, for whoever works on it next"),
+  subject: field.text,
+  description: field.text,
+  activeForm: field.text,
+  owner: field.text,
+  hold: described(field.text, "A reason not to hand it out; empty clears it"),
+  priority: field.priority,
+  labels: field.texts,
+  addBlocks: field.taskIds,
+  addBlockedBy: field.taskIds,
+  removeBlockedBy: field.taskIds,
+  metadata: described(field.metadata, "Merged by key; null removes a key"),
+});
+
 export function taskUpdateTool(list: TaskList, ownWork?: OwnWork): Tool {
   return defineListTool({
     name: "TaskUpdate",
     description:
       "Change a task. Set in_progress before you work on it. Set completed at once when it is done, and only when really done: if tests fail or work remains, leave it open and add a note. To give a task up, set pending and an empty owner.",
-    inputSchema: z.strictObject({
-      taskId: field.taskId,
-      status: z.optional(z.enum([...statuses, "deleted"])),
-      result: described(field.text, "The outcome, passed to tasks that wait on this one"),
-      note: described(field.text, "Appended, for whoever works on it next"),
-      subject: field.text,
-      description: field.text,
-      activeForm: field.text,
-      owner: field.text,
-      hold: described(field.text, "A reason not to hand it out; empty clears it"),
-      priority: field.priority,
-      labels: field.texts,
-      addBlocks: field.taskIds,
-      addBlockedBy: field.taskIds,
-      removeBlockedBy: field.taskIds,
-      metadata: described(field.metadata, "Merged by key; null removes a key"),
-    }),
+    inputSchema: updateInput,
     async run({ taskId, ...changes }, call) {
       const update = await list.update(taskId, changes);
       const { task, changed } = update;
