@@ -51,6 +51,8 @@ export interface RunType<Spec extends BaseSpec = BaseSpec, State extends BaseSta
   letter: string;
   /** It mostly waits for other runs, so it takes no slot under a concurrency limit. */
   coordinates?: boolean;
+  /** Its `start` calls `spawn` before it awaits anything, so it needs no pending record. */
+  spawnsAtOnce?: boolean;
   /** It goes on elsewhere, so it has not ended just because nothing of it is alive here. */
   remote?: boolean;
   /** Checks a spec, and gives the record's first fields. */

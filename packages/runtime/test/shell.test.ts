@@ -22,9 +22,22 @@ test("a command gets its folder, variables and input, and none of them is stored
   expect((await runtime.read(run.id)).output).toBe(`${cwd}\n`);
   const stored = readdirSync(runtime.dir, { recursive: true, encoding: "utf8" })
     .map((name) => path.join(runtime.dir, name))
-    .filter((file) => !statSync(file).isDirectory())
+    .filter((file) => statSync(file).isFile())
     .map((file) => readFileSync(file, "utf8"));
   expect(stored.join()).not.toContain("hunter2");
+});
+
+test("runs in a row share no output, and leave no pipe behind", async () => {
+  const runtime = scratchRuntime();
+  const noisy = shell("(sleep 0.02; echo late) & echo first", { keepChildren: true });
+  await runtime.run(noisy);
+  for (const word of ["second", "third"]) {
+    const { id } = await runtime.run(shell(`sleep 0.05; echo ${word}`));
+    expect((await runtime.read(id)).output).toBe(`${word}\n`);
+  }
+  await expect
+    .poll(() => readdirSync(runtime.dir, { recursive: true }).join())
+    .not.toContain("/pipe");
 });
 
 test("stdin is empty unless given", async () => {

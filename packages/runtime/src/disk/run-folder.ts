@@ -1,10 +1,7 @@
 import {
-  closeSync,
   existsSync,
-  fdatasync,
   linkSync,
   mkdirSync,
-  openSync,
   readdirSync,
   readFileSync,
   readlinkSync,
@@ -55,7 +52,8 @@ export class RunFolder {
     return path.join(this.root, "files", id);
   }
 
-  create(run: TaskState): void {
+  /** With `recordLater`, the caller saves the first record before the run has any effect. */
+  create(run: TaskState, recordLater: boolean): void {
     let isNew = false;
     try {
       for (const name of ["live", "ended", "requests", "files"]) {
@@ -67,7 +65,7 @@ export class RunFolder {
         writeFileSync(this.#reserveOf(run.id), reserve);
         mkdirSync(this.#unreadBy(run.starter), privateFolder);
         writeFileSync(this.#unreadMarkOf(run), "");
-        this.save(run);
+        if (!recordLater) this.save(run);
       }
     } catch (error) {
       if (isNew) this.remove(run);
@@ -89,9 +87,6 @@ export class RunFolder {
     if (run.notified) this.takeUnread(run);
     const draft = this.#draft(run);
     createdFirst(() => linkSync(draft, this.#recordOf("ended", run.id)));
-    // Nobody waits for the disk, since the next run may be waiting for this one.
-    const descriptor = openSync(draft, "r");
-    fdatasync(descriptor, () => closeSync(descriptor));
     unlinkSync(draft);
     unlessMissing(() => unlinkSync(this.#recordOf("live", run.id)));
   }

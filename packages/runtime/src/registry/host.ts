@@ -51,7 +51,8 @@ export class Host {
     if (this.#isClosed) throw new RunError("closed", "The runtime is closed.");
     const type = this.#surroundings.runtime.typeOf(spec.type);
     const state = this.#firstState(type, spec, parent?.state);
-    this.#folder.create(state);
+    // Replacing a record costs far more than writing one: the disk is made to write it out.
+    this.#folder.create(state, type.spawnsAtOnce === true && this.#freeSlots > 0);
     const run = this.#add(state, {
       env: { ...(spec.baseEnv ?? parent?.env ?? process.env), ...spec.env },
       umask: spec.umask ?? parent?.umask,

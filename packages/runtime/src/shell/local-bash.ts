@@ -18,6 +18,7 @@ import { argvOf, type Command, commandText } from "../processes/command.js";
 import type { Fields, RunContext, RunType } from "../run-type.js";
 import type { BaseSpec, BaseState } from "../state.js";
 import { OutputPipe } from "./output-pipe.js";
+import { useSparePipe } from "./spare-pipe.js";
 import { wrapperScript } from "./wrapper.js";
 
 export interface ShellSpec extends BaseSpec {
@@ -41,6 +42,7 @@ type ShellRun = RunContext<ShellState>;
 
 export const localBash: RunType<ShellSpec, ShellState> = {
   letter: "b",
+  spawnsAtOnce: true,
 
   describe(spec) {
     const command = commandText(spec.command);
@@ -106,6 +108,7 @@ export const localBash: RunType<ShellSpec, ShellState> = {
 async function spawnWrapper(spec: ShellSpec, run: ShellRun): Promise<ChildProcess> {
   const argv = ["/bin/sh", "-c", wrapperScript, "sh", run.folder, ...argvOf(spec.command)];
   const stdin = spec.stdin === undefined ? "ignore" : openInput(run.folder, spec.stdin);
+  useSparePipe(path.join(run.folder, "pipe"));
   try {
     return await run.spawn(argv, { stdio: [stdin, "ignore", "ignore", "pipe"] });
   } finally {

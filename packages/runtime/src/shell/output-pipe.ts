@@ -1,6 +1,7 @@
-import { constants, openSync, readSync, unlinkSync } from "node:fs";
+import { constants, openSync, readSync, rmSync } from "node:fs";
 import type { Socket, SocketConstructorOpts } from "node:net";
-import { systemCodeOf, unlessMissing } from "../errors.js";
+import { systemCodeOf } from "../errors.js";
+import { keepSparePipe } from "./spare-pipe.js";
 
 /** The most that a pipe can be made to hold without privileges. */
 const pipeBytes = 1024 * 1024;
@@ -49,9 +50,11 @@ export class OutputPipe {
   }
 
   close(): void {
-    if (this.drain()) this.#discardTheRest();
+    if (this.drain()) {
+      this.#discardTheRest();
+      rmSync(this.#file, { force: true });
+    } else keepSparePipe(this.#file);
     this.#socket.destroy();
-    unlessMissing(() => unlinkSync(this.#file));
   }
 
   /** Children that were left to run would block on a pipe that nobody reads. */

@@ -11,7 +11,7 @@
  *   read everything, the rest is saved. Closing the writing end first lets `dd` see the end.
  */
 export const wrapperScript = `trap : HUP INT QUIT TERM USR1 USR2 PIPE
-command -p mkfifo -m 600 "$1/pipe" 2>&3 || exit
+test -p "$1/pipe" || command -p mkfifo -m 600 "$1/pipe" 2>&3 || exit
 exec 4<>"$1/pipe"
 echo ready >&3
 read -r _ <&3 || exit
