@@ -3,22 +3,35 @@ import { listNames } from "@tasks/core";
 import { expect, test } from "vitest";
 import { initialize, openWorkplace, times } from "./clients.js";
 
+function call(id: number, name: string, input: object) {
+  return { jsonrpc: "2.0", id, method: "tools/call", params: { name, arguments: input } };
+}
+
+function linesOf(messages: object[]): string {
+  return messages.map((message) => `${JSON.stringify(message)}\n`).join("");
+}
+
+test("calls that are piped in are answered, past a line of garbage and an oversized task", async () => {
+  const { child, output, exitCode } = (await openWorkplace()).start();
+  const huge = call(2, "TaskCreate", { subject: "A", description: "d".repeat(12_000_000) });
+  child.stdin.end(
+    `garbage\n${linesOf([initialize, huge, call(3, "TaskCreate", { subject: "B" })])}`,
+  );
+  expect(await exitCode).toBe(0);
+  expect(output.stdout).toMatch(/at most 1 MB.*\[limit_exceeded\]/);
+  expect(output.stdout).toContain("Task #1 created successfully: B");
+});
+
 test.each(["end of stdin", "SIGINT", "SIGTERM"] as const)(
   "it exits at %s, even while a claim waits",
   async (ending) => {
     const { child, output, exitCode } = (await openWorkplace()).start();
-    const call = (id: number, name: string, input: object) => ({
-      jsonrpc: "2.0",
-      id,
-      method: "tools/call",
-      params: { name, arguments: input },
-    });
     const messages = [
       initialize,
       call(2, "TaskClaim", { wait: 50_000, label: "none" }),
       call(3, "TaskCreate", { subject: "A" }),
     ];
-    child.stdin.write(messages.map((message) => `${JSON.stringify(message)}\n`).join(""));
+    child.stdin.write(linesOf(messages));
     while (!output.stdout.includes("created successfully")) await once(child.stdout, "data");
     if (ending === "end of stdin") child.stdin.end();
     else child.kill(ending);
