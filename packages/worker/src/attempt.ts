@@ -37,7 +37,7 @@ const failureOf: Record<RunStep, string> = {
   check: "The check failed. ",
 };
 
-/** One try at a claimed task, up to where it can be completed. */
+/** One try at a claimed task. */
 export class Attempt {
   readonly #shift: Shift;
   readonly #claim: Claim;
@@ -56,8 +56,8 @@ export class Attempt {
     this.#assignment = { task, attempt, cwd: workspace.cwd, list: claim.list };
   }
 
-  /** Gives the result once the work is checked and merged. Throws if it is not. */
-  async make(): Promise<string> {
+  /** Calls `complete` with the result once the work is checked and merged. Throws if it is not. */
+  async make<Outcome>(complete: (result: string) => Promise<Outcome>): Promise<Outcome> {
     const { prepare, check } = this.#shift.options;
     const { task, list } = this.#assignment;
     const isParent = this.#claim.task.subtasks.length > 0;
@@ -69,7 +69,7 @@ export class Attempt {
     const { result: recorded } = await this.#confirm();
     const result = recorded && recorded !== task.result ? recorded : this.#fitToStore(answer);
 
-    await this.#workspace.deliver({
+    return this.#workspace.deliver({
       result,
       signal: this.#claim.signal,
       onMerge: () => this.#shift.emit({ kind: "step", task, step: "merge" }),
@@ -77,8 +77,8 @@ export class Attempt {
         if (check) await this.#run("check", commandSpec(check, this.#assignment));
         if (check || this.#workspace.isIsolated) await this.#confirm();
       },
+      complete: () => complete(result),
     });
-    return result;
   }
 
   async #execute(): Promise<string> {

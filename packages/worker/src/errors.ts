@@ -34,6 +34,9 @@ export class AttemptFailure extends Error {
   }
 }
 
+/** The work passed its check, but a hook refused it. */
+export class Rejection extends AttemptFailure {}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

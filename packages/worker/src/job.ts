@@ -2,7 +2,7 @@ import { formatIds, type TaskChanges, type TaskWithContext } from "@tasks/core";
 import { clip } from "@tasks/runtime";
 import { Attempt } from "./attempt.js";
 import { type Claim, hasCode, persist } from "./claim.js";
-import { AttemptFailure, messageOf, WorkError } from "./errors.js";
+import { AttemptFailure, messageOf, Rejection, WorkError } from "./errors.js";
 import type { Ending } from "./events.js";
 import { endStrayRuns } from "./runs.js";
 import type { Shift } from "./shift.js";
@@ -98,17 +98,18 @@ export class Job {
       this.#claim.signal.throwIfAborted();
       emit({ kind: "attempt", task, attempt });
       workspace = await workspaces.inherit(task.id);
-      let result = workspace?.mergedResult;
-      if (result === undefined) {
+      if (workspace?.mergedResult !== undefined) {
+        outcome = await this.#complete(workspace.mergedResult);
+      } else {
         const whereabouts = await workspace?.close(keptBranches);
         workspace = undefined;
         if (whereabouts) {
           task = await this.#record(task, { note: `An earlier worker died. ${whereabouts}` });
         }
         workspace = await workspaces.open(task);
-        result = await new Attempt(this.#shift, this.#claim, workspace, { task, attempt }).make();
+        const trial = new Attempt(this.#shift, this.#claim, workspace, { task, attempt });
+        outcome = await trial.make((result) => this.#complete(result));
       }
-      outcome = await this.#complete(result);
     } catch (error) {
       outcome = { error };
     }
@@ -124,8 +125,9 @@ export class Job {
       tries++;
       return list.complete(task.id, { result });
     }).catch((error: unknown) => {
-      if (!hasCode(error, "hook_blocked") && !hasCode(error, "blocked")) throw error;
-      throw new AttemptFailure(messageOf(error), { blame: "task", output: clip(result, 2000) });
+      const details = { blame: "task", output: clip(result, 2000) } as const;
+      if (hasCode(error, "hook_blocked")) throw new Rejection(error.message, details);
+      throw hasCode(error, "blocked") ? new AttemptFailure(error.message, details) : error;
     });
     // After an outage, the completion that is found may be this worker's own.
     return this.#completed(update.task, tries === 1 && !update.changed.includes("status"));

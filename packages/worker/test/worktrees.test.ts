@@ -62,6 +62,15 @@ test("the check judges the merged result, also when two workers merge at once", 
   expect(summaries.flatMap((summary) => summary.keptBranches)).toHaveLength(1);
 });
 
+test("work that a hook refuses is taken off the integration branch, and kept", async () => {
+  const TaskCompleted = () => ({ decision: "block", reason: "No changelog entry" }) as const;
+  const { work, git } = await repository(independent(1), { hooks: { TaskCompleted } });
+  const summary = await work("echo refused > work.txt", { worktree, retries: 0 });
+  expect(summary).toMatchObject({ failed: ["1"], branch: undefined });
+  expect(git("rev-parse", "tasks/demo")).toBe(git("rev-parse", "main"));
+  expect(git("show", `${summary.keptBranches}:work.txt`)).toBe("refused");
+});
+
 test("an agent may commit by itself, switch to a user's branch, or change nothing", async () => {
   const { work, git } = await repository(independent(3));
   git("branch", "mine");

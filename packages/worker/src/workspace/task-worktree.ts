@@ -2,7 +2,7 @@ import { existsSync, mkdirSync } from "node:fs";
 import path from "node:path";
 import { currentProcess } from "@tasks/process";
 import { commitWorktree, createWorktree, git, gitIdentity, removeWorktree } from "@tasks/runtime";
-import { AttemptFailure, messageOf } from "../errors.js";
+import { AttemptFailure, messageOf, Rejection } from "../errors.js";
 import type { IntegrationBranch } from "./integration-branch.js";
 import type { Turns } from "./turns.js";
 import type { Delivery, Workspace } from "./workspace.js";
@@ -14,6 +14,8 @@ export interface Surroundings {
   /** Where in the repository the worker was started. */
   subfolder: string;
   merges: Turns;
+  /** No worktree starts from a merge that may yet be taken back. */
+  landings: Turns;
   /** Git can misread its list of worktrees while another command adds or removes one. */
   upkeep: Turns;
   notify(message: string): void;
@@ -61,18 +63,21 @@ export class TaskWorktree implements Workspace {
     return worktree;
   }
 
-  async deliver({ result, signal, onMerge, verify }: Delivery): Promise<void> {
-    const { integration, merges } = this.#surroundings;
+  async deliver<Outcome>(delivery: Delivery<Outcome>): Promise<Outcome> {
+    const { result, signal, onMerge, verify, complete } = delivery;
+    const { integration, merges, landings } = this.#surroundings;
     const work = await this.#commit(result);
     onMerge();
-    await merges.take(async () => {
+    return merges.take(async () => {
       // It goes round again only if another worker merged meanwhile: what lands is what was checked.
       for (;;) {
         signal.throwIfAborted();
         const tip = await integration.tip();
         const merge = await this.#mergeOnto(tip, work);
         await verify();
-        if (merge === tip || (await integration.advance(tip, merge))) return;
+        if (merge === tip) return complete();
+        const landed = await landings.take(() => this.#land(tip, merge, complete));
+        if (landed) return landed.outcome;
       }
     });
   }
@@ -128,6 +133,21 @@ export class TaskWorktree implements Workspace {
       throw new AttemptFailure(cause, { blame: "task" });
     }
     return this.#git("rev-parse", "HEAD");
+  }
+
+  async #land<Outcome>(
+    tip: string,
+    merge: string,
+    complete: () => Promise<Outcome>,
+  ): Promise<{ outcome: Outcome } | undefined> {
+    const { integration } = this.#surroundings;
+    if (!(await integration.advance(tip, merge))) return undefined;
+    try {
+      return { outcome: await complete() };
+    } catch (error) {
+      if (error instanceof Rejection) await integration.advance(merge, tip);
+      throw error;
+    }
   }
 
   /** Drops what a check or a conflict left. Ignored files, such as installed packages, stay. */

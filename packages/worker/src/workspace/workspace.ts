@@ -1,11 +1,13 @@
 import type { Task, TaskId } from "@tasks/core";
 
-export interface Delivery {
+export interface Delivery<Outcome> {
   result: string;
   signal: AbortSignal;
   onMerge(): void;
   /** Judges the files as they will be once delivered, and throws to refuse them. */
   verify(): Promise<void>;
+  /** Completes the task, once later tasks can see the work. A `Rejection` takes the work back. */
+  complete(): Promise<Outcome>;
 }
 
 /** Where one attempt works. */
@@ -15,7 +17,7 @@ export interface Workspace {
   /** The task's result, if a worker that has since died got as far as merging this. */
   readonly mergedResult?: string;
   /** Makes the work visible to later tasks, if it passes. */
-  deliver(delivery: Delivery): Promise<void>;
+  deliver<Outcome>(delivery: Delivery<Outcome>): Promise<Outcome>;
   /**
    * Clears up and never throws. A branch that is kept for its unmerged work is added to
    * `keptBranches`. Gives a sentence on where the work is, if there is any.
@@ -39,7 +41,7 @@ export function sharedFolder(cwd: string): Workspaces {
   const workspace: Workspace = {
     cwd,
     isIsolated: false,
-    deliver: ({ verify }) => verify(),
+    deliver: ({ verify, complete }) => verify().then(complete),
     close: async () => undefined,
   };
   return {

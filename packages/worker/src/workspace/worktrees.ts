@@ -25,18 +25,18 @@ export class Worktrees implements Workspaces {
     this.branch = integration.name;
     this.#list = list;
     this.#folder = path.join(runtime.dir, "worktrees");
-    const [merges, upkeep] = [new Turns(), new Turns()];
-    this.#surroundings = { integration, subfolder, notify, merges, upkeep };
+    const [merges, landings, upkeep] = [new Turns(), new Turns(), new Turns()];
+    this.#surroundings = { integration, subfolder, notify, merges, landings, upkeep };
   }
 
   async open({ id, subject }: Task): Promise<Workspace> {
-    const { integration } = this.#surroundings;
+    const { integration, landings } = this.#surroundings;
     const name = `${id}-${Math.random().toString(36).slice(2, 8)}`;
     return TaskWorktree.create(this.#surroundings, {
       repository: integration.repository,
       path: path.join(this.#folder, `task-${name}`),
       branch: `${this.branch}-${name}`,
-      base: await integration.tip(),
+      base: await landings.take(() => integration.tip()),
       worker: currentProcess(),
       integration: this.branch,
       taskId: id,
