@@ -30,7 +30,7 @@ async function diamondInRepository() {
   const before = checkout();
 
   async function expectMerged(summary: { completed: string[]; keptBranches: string[] }) {
-    expect(summary).toMatchObject({ failed: [], unchecked: [], branch: "tasks/demo" });
+    expect(summary).toMatchObject({ failures: [], unchecked: [], branch: "tasks/demo" });
     expect(git("show", "tasks/demo:shared.txt")).toMatch(
       /^start\nTop\n(Left\nRight|Right\nLeft)\nBottom$/,
     );
@@ -62,7 +62,7 @@ describe("an ACP agent", () => {
       2: { name: "TaskUpdate", arguments: { taskId: "2", status: "completed" } },
     });
     const words = ["work", "--acp", agent, "--allow", "edit"];
-    const summary = await json(words, { env: { WORK: "cat > /dev/null", TOOL_CALLS } });
+    const summary = await json(words, { env: { WORK: "true", TOOL_CALLS } });
     expect(summary).toMatchObject({ completed: ["1", "2"], unchecked: [] });
     expect((await list.get(2))?.result).toMatch(/worker|supervisor/);
   });
