@@ -47,6 +47,7 @@ test.each([
   [["--http", "web"], 2, "--http takes a port"],
   [["--lease", "5m"], 2, "--lease needs --http"],
   [["--http", "0", "--token", ""], 1, "The token must be"],
+  [["--http", "0", "--allow-host", "http://a.test"], 1, "is not a host"],
   [["--list", "../x"], 1, 'The list name "../x"'],
 ])("%j fails at once, with the cause and no stack", async (flags, code, cause) => {
   const { output, exitCode } = (await openWorkplace()).start(flags);

@@ -5,7 +5,8 @@ import { duration, wholeNumber } from "../frame/values.js";
 import { print } from "../terminal/output.js";
 
 export default defineCommand({
-  details: "An agent's client starts this command. `tasks setup` registers it with one.",
+  details:
+    "An agent's client starts this command. `tasks setup` registers it with one. Without --as, each agent gets a name of its own.",
   options: {
     sessionList: { help: "Use a list private to this session, not the project's" },
     allowRun: { help: "Offer TaskRun, which runs commands outside the client's sandbox" },

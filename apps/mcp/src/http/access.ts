@@ -7,6 +7,7 @@ import {
   validateHostHeader,
   validateOriginHeader,
 } from "@modelcontextprotocol/server";
+import { TaskError } from "@tasks/core";
 import { Refusal } from "./refusal.js";
 
 /** Who may use the server. */
@@ -17,7 +18,10 @@ export interface Access {
 
 /** An address or name as it stands in a URL. */
 export function urlHostOf(host: string): string {
-  return new URL(`http://${isIPv6(host) ? `[${host}]` : host}`).hostname;
+  const url = `http://${isIPv6(host) ? `[${host}]` : host}`;
+  if (!host.includes("/") && URL.canParse(url)) return new URL(url).hostname;
+  const message = `${JSON.stringify(host)} is not a host. Give a name or an address, with no scheme.`;
+  throw new TaskError("invalid_input", message);
 }
 
 /** The names by which a server that listens on `host` can be reached. */
