@@ -1,33 +1,22 @@
 import type { Database } from "./database.js";
-
-const channel = "tasks_changed";
-
-/**
- * A transaction that notifies takes a server-wide lock until it is on disk. So only a lone commit
- * carries its notification, and a stream of them is announced once in this time.
- */
-const announceEveryMs = 25;
+import { channel } from "./schema/announcing.js";
 
 /** For a writer that died before it announced, and a pooler that passes no notifications. */
 const pollMs = 2000;
 
 const relistenMs = 200;
 
-/** Tells other processes of our commits, and our subscribers of everyone's. */
+/** Tells subscribers of every process's commits. */
 export class ChangeFeed {
-  readonly #database: Database;
   readonly #background: Database;
   readonly #list: string;
   readonly #listeners = new Set<() => void>();
-  #announcedAt = -Infinity;
-  #announcement?: NodeJS.Timeout;
   #timer?: NodeJS.Timeout;
   /** How far changes are known. Undefined while not listening. */
   #snapshot?: string;
 
   /** The `background` connection listens, and its notifications are to be passed to `tell`. */
-  constructor(database: Database, background: Database, list: string) {
-    this.#database = database;
+  constructor(background: Database, list: string) {
     this.#background = background;
     this.#list = list;
     background.onLoss = () => {
@@ -47,31 +36,9 @@ export class ChangeFeed {
     for (const listener of [...this.#listeners]) listener();
   }
 
-  /** The channel that the next commit should notify, if any. */
-  nextChannel(): string | null {
-    return performance.now() - this.#announcedAt > 2 * announceEveryMs ? channel : null;
-  }
-
-  committed(notified: string | null): void {
-    if (notified) this.#announcedAt = performance.now();
-    // Short, and left referenced so that a process does not exit with a change unannounced.
-    else this.#announcement ??= setTimeout(() => this.#announce(), announceEveryMs);
-    this.tell();
-  }
-
-  async close(): Promise<void> {
+  close(): void {
     this.#listeners.clear();
     clearTimeout(this.#timer);
-    if (this.#announcement) await this.#announce();
-  }
-
-  async #announce(): Promise<void> {
-    this.#announcement = void clearTimeout(this.#announcement);
-    this.#announcedAt = performance.now();
-    await this.#database
-      .run((sql) => sql`select pg_notify(${channel}, ${this.#list})`)
-      // Listeners catch up when they reconnect or poll.
-      .catch(() => {});
   }
 
   #checkAfter(delayMs: number): void {

@@ -10,17 +10,17 @@ import {
 } from "@tasks/core/store";
 import type { Line } from "./database.js";
 import type { Reader } from "./reader.js";
-import { columnsOf, holderOf, linksOf } from "./task-rows.js";
+import { columnsOf, holderOf, linksOf, type TaskRow } from "./task-rows.js";
 
 /**
  * A commit that is ready to send. It may be sent any number of times: the first to arrive changes
  * the versions that the rest depend on, and the rest find its own version in the history.
  */
 export interface PreparedCommit {
-  /** The version of every task that it writes. */
-  version: string;
-  /** False when the list has changed since it was read. A `channel` is notified with the commit. */
-  send(line: Line, channel: string | null): Promise<boolean>;
+  /** What it writes, if that is one task which this store holds. */
+  ownRow?: TaskRow;
+  /** False when the list has changed since it was read. */
+  send(line: Line): Promise<boolean>;
 }
 
 interface Preparation {
@@ -33,6 +33,11 @@ export function randomToken(): string {
   return String(randomInt(1, 2 ** 48));
 }
 
+/** The task that a commit changes, if it changes only that and needs no more than a shared lock. */
+export function loneTaskOf({ writes, history }: Commit): StoredTask | undefined {
+  return writes.length === 1 && history.length <= 1 ? writes[0] : undefined;
+}
+
 /** A commit that changes one task and none of its links. */
 export function prepareTaskCommit(
   { list, commit, reader }: Preparation,
@@ -40,21 +45,24 @@ export function prepareTaskCommit(
   ownHolder: string,
 ): PreparedCommit {
   const version = randomToken();
-  const row = JSON.stringify(columnsOf(task, reader.versionOf(task.id)));
-  const entries = historyOf(commit).entries;
-  const affectsOthers = changesWhatItHoldsBack(task, reader);
+  const columns = JSON.stringify(columnsOf(task, reader.versionOf(task.id)));
+  const row = { id: task.id, version, body: JSON.stringify(task) };
+  const entry = commit.history[0] ? JSON.stringify(commit.history[0]) : null;
   const recalled = reader.recalled.filter(({ id }) => id !== task.id);
+  const seenIds = recalled.length > 0 ? recalled.map(({ id }) => id) : null;
+  const holder = holderOf(task);
   // Our own row is kept up by renewals.
-  const holders = holdersOf([task]).filter((holder) => holder !== ownHolder);
+  const holders = holder === undefined || holder === ownHolder ? null : [holder];
   return {
-    version,
-    async send({ run }, channel) {
+    ownRow: holder === ownHolder ? row : undefined,
+    async send({ run }) {
       const [outcome] = await run(
         (sql) => sql`
           select tasks.commit_task(
-            ${list}, ${version}, ${row}::text::json, ${entries}::text[], ${affectsOthers},
-            ${recalled.map(({ id }) => id)}::bigint[],
-            ${recalled.map((seen) => seen.version)}::bigint[], ${holders}::text[], ${channel}
+            ${list}, ${version}, ${columns}::text::json, ${row.body}, ${entry},
+            ${changesWhatItHoldsBack(task, reader)}, ${hasLabels(task.id, task, reader)},
+            ${seenIds}::bigint[], ${seenIds && recalled.map((seen) => seen.version)}::bigint[],
+            ${holders}::text[]
           ) as made`,
       );
       return outcome?.made;
@@ -72,7 +80,10 @@ export async function prepareListCommit(
   const isNew = ({ id }: StoredTask): boolean => !reader.rows.get(id);
   const relinked = writes.filter((task) => changesLinks(task, reader));
   const affecting = writes.filter((task) => changesWhatItHoldsBack(task, reader));
-  const rowOf = (task: StoredTask): object => columnsOf(task, reader.versionOf(task.id));
+  const rowOf = (task: StoredTask): object => ({
+    ...columnsOf(task, reader.versionOf(task.id)),
+    body: JSON.stringify(task),
+  });
 
   // The database works out what is blocked. A good guess spares it writing each new row twice.
   const written = new Map(writes.map((task) => [task.id, task]));
@@ -96,8 +107,7 @@ export async function prepareListCommit(
     ...new Set([...tasks.map(({ id }) => id), ...deletions]),
   ];
   return {
-    version,
-    async send({ run }, channel) {
+    async send({ run }) {
       const [outcome] = await run(
         (sql) => sql`
           select tasks.commit_list(
@@ -106,9 +116,10 @@ export async function prepareListCommit(
             ${added}::text::json, ${rewritten}::text::json, ${deletions}::bigint[],
             ${withDeletions(relinked.filter((task) => !isNew(task)))}::bigint[],
             ${links}::text::json, ${withDeletions([...affecting, ...relinked])}::bigint[],
+            ${ids.filter((id) => hasLabels(id, written.get(id), reader))}::bigint[],
             ${history.ids}::bigint[], ${history.entries}::text[],
             ${purges}::bigint[], ${blanked}::text::json,
-            ${highestId}, ${growth}, ${holdersOf(writes)}::text[], ${channel}
+            ${highestId}, ${growth}, ${holdersOf(writes)}::text[]
           ) as made`,
         // A second for each megabyte.
         (added.length + rewritten.length + links.length) >> 10,
@@ -165,4 +176,11 @@ function changesLinks(task: StoredTask, reader: Reader): boolean {
   const shapeOf = ({ blockedBy, subtasks, parent }: StoredTask): string =>
     `${blockedBy} ${subtasks} ${parent}`;
   return !isReadable(before) || shapeOf(before) !== shapeOf(task);
+}
+
+/** Whether the task may be in a label's queue, before the commit or after it. */
+function hasLabels(id: TaskId, after: StoredTask | undefined, reader: Reader): boolean {
+  if (after?.labels.length) return true;
+  const before = reader.entryOf(id);
+  return isReadable(before) ? before.labels.length > 0 : before !== undefined;
 }

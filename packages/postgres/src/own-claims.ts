@@ -1,7 +1,7 @@
 import type { TaskId } from "@tasks/core";
-import type { StoredTask } from "@tasks/core/store";
 import type { Answer } from "./answer.js";
 import type { Reader } from "./reader.js";
+import type { TaskRow } from "./task-rows.js";
 
 const mostTasks = 256;
 const mostCharacters = 64 * 1024;
@@ -16,10 +16,10 @@ const keptMs = 10_000;
 export class OwnClaims {
   readonly #kept = new Map<TaskId, { answer: Answer; at: number }>();
 
-  keep(task: StoredTask, version: string, { state, rows: seen, recalled }: Reader): void {
+  keep(task: TaskRow, { state, rows: seen, recalled }: Reader): void {
     if (!state || recalled.length > 0) return;
     const rows = [...seen.values()].flatMap((row) => (row && row.id !== task.id ? row : []));
-    rows.push({ id: task.id, version, body: JSON.stringify(task) });
+    rows.push(task);
     if (rows.reduce((sum, { body }) => sum + body.length, 0) > mostCharacters) return;
     this.#kept.set(task.id, { answer: { state, rows }, at: performance.now() });
     if (this.#kept.size > mostTasks) this.#kept.delete(this.#kept.keys().next().value as TaskId);

@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { TaskError, type TaskId } from "@tasks/core";
 import type { Decision, HistoryPage, Message, StoreReader, TaskStore } from "@tasks/core/store";
+import { Announcer } from "./announcer.js";
 import { ChangeFeed } from "./change-feed.js";
-import { type PreparedCommit, prepareListCommit, prepareTaskCommit } from "./commit.js";
+import { loneTaskOf, type PreparedCommit, prepareListCommit, prepareTaskCommit } from "./commit.js";
 import { Database, type Line, type Statement } from "./database.js";
 import { Interruption } from "./errors.js";
 import { readHistory } from "./history.js";
@@ -35,6 +36,7 @@ export class PostgresStore implements TaskStore {
   readonly #background: Database;
   readonly #shared: Shared;
   readonly #feed: ChangeFeed;
+  readonly #announcer: Announcer;
   readonly #ownClaims = new OwnClaims();
   #exclusiveQueue: Promise<unknown> = Promise.resolve();
   #lossesAtLastContact?: number;
@@ -47,7 +49,8 @@ export class PostgresStore implements TaskStore {
     this.lapseMs = lapseMs;
     this.#database = database;
     this.#background = new Database({ url, reconnectMs: 0, silenceMs, client: { onnotify } });
-    this.#feed = new ChangeFeed(database, this.#background, list);
+    this.#feed = new ChangeFeed(this.#background, list);
+    this.#announcer = new Announcer(database, list);
     this.#shared = {
       list,
       mirror: new Mirror(database, list),
@@ -104,7 +107,8 @@ export class PostgresStore implements TaskStore {
   }
 
   async close(): Promise<void> {
-    const farewells = Promise.all([this.#feed.close(), this.#shared.holder.end()]);
+    this.#feed.close();
+    const farewells = Promise.all([this.#announcer.close(), this.#shared.holder.end()]);
     await Promise.race([farewells, sleep(1000, undefined, { ref: false })]);
     await Promise.all([this.#database.close(), this.#background.close()]);
   }
@@ -112,11 +116,10 @@ export class PostgresStore implements TaskStore {
   async #change<Value>(decide: Decide<Value>, exclusive: boolean): Promise<Value> {
     const { list, holder } = this.#shared;
     let sent: Sent<Value> | undefined;
-    let channel: string | null = null;
 
     const run = async (line: Line): Promise<{ value: Value } | undefined> => {
       // A commit that got no reply is sent again, and not decided again.
-      if (sent && (await sent.commit.send(line, channel))) return sent;
+      if (sent && (await sent.commit.send(line))) return sent;
       sent = undefined;
       const isRacing = !exclusive && line === this.#database;
       const options = isRacing ? { makesOffers: true, recall: this.#ownClaims.take } : {};
@@ -125,15 +128,13 @@ export class PostgresStore implements TaskStore {
       if (!decision?.commit) return decision;
 
       const preparation = { list, commit: decision.commit, reader };
-      const [task] = exclusive ? [] : decision.commit.writes;
+      const task = exclusive ? undefined : loneTaskOf(decision.commit);
       const commit = task
         ? prepareTaskCommit(preparation, task, holder.name)
         : await prepareListCommit(preparation, line);
       sent = { commit, value: decision.value };
-      channel = this.#feed.nextChannel();
-      if (!(await commit.send(line, channel))) sent = undefined;
-      else if (task?.claim?.holder === holder.name)
-        this.#ownClaims.keep(task, commit.version, reader);
+      if (!(await commit.send(line))) sent = undefined;
+      else if (commit.ownRow) this.#ownClaims.keep(commit.ownRow, reader);
       return sent;
     };
 
@@ -143,7 +144,10 @@ export class PostgresStore implements TaskStore {
         "alone",
         run,
       );
-      if (sent) this.#feed.committed(channel);
+      if (sent) {
+        this.#announcer.committed();
+        this.#feed.tell();
+      }
       return value;
     } catch (error) {
       if (!sent || !(error instanceof Interruption)) throw error;
@@ -196,7 +200,8 @@ async function decideOnOneState<Value>(
 ): Promise<Decision<Value> | undefined> {
   try {
     const decision = await decide(reader);
-    const isChecked = reader.recalled.length === 0 || decision.commit?.writes.length === 1;
+    const isChecked =
+      reader.recalled.length === 0 || (decision.commit && loneTaskOf(decision.commit));
     return reader.isConsistent && isChecked ? decision : undefined;
   } catch (error) {
     const stands = reader.isConsistent && reader.recalled.length === 0;

@@ -44,14 +44,13 @@ export function holderOf(task: StoredTask): string | undefined {
   return task.provisional?.holder ?? (isOpen(task) ? task.claim?.holder : undefined);
 }
 
-/** The row for a task that replaces `version`. What the task's own fields decide, the rules say. */
+/** The columns beside the body, for a task that replaces `version`. */
 export function columnsOf(task: StoredTask, version: string): Record<string, unknown> {
   const isUnfinished = isOpen(task) && !task.archived && !isInternal(task);
   const neighbours = referencesOf(task).concat(task.blocks);
   return {
     id: task.id,
     version,
-    body: JSON.stringify(task),
     archived: Boolean(task.archived),
     open: isOpen(task),
     on_hold: Boolean(task.hold),

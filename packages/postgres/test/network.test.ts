@@ -1,4 +1,5 @@
-import { expect, test, vi } from "vitest";
+import postgres from "postgres";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { Fixture } from "./server.js";
 
 const fixture = new Fixture({ fsync: "off" });
@@ -124,4 +125,23 @@ test("a claim and a completion take three round trips between them", async () =>
   } finally {
     vi.useRealTimers();
   }
+});
+
+test("each commit is followed by a notification, even when its writer closes at once", async () => {
+  const sql = postgres(fixture.server.url(), { max: 1 });
+  onTestFinished(() => sql.end());
+  // What a listener finds when it looks on being notified.
+  let size = 0;
+  await sql.listen("tasks_changed", async () => {
+    const rows = await sql`select size from tasks.lists where name = ${fixture.list}`.catch(
+      () => [],
+    );
+    size = rows[0]?.size;
+  });
+  const [alice, bob] = [await fixture.join("alice"), await fixture.join("bob")];
+  for (const list of [alice, bob, alice, bob, alice]) await list.create({ subject: "Burst" });
+  await expect.poll(() => size).toBe(5);
+  await bob.create({ subject: "Last" });
+  await bob.close();
+  await expect.poll(() => size).toBe(6);
 });

@@ -7,6 +7,25 @@ create function tasks.lock_of(the_list text) returns bigint language sql immutab
 $$;
 `;
 
+// Both kinds of commit have these inline, since a call costs as much as a small statement.
+const rewrite = (body: string): string => `
+  update tasks.tasks set
+    version = new_version, body = ${body}, archived = task.archived, open = task.open,
+    on_hold = task.on_hold, pending = task.pending, workable = task.workable,
+    priority = task.priority, labels = task.labels, neighbours = task.neighbours,
+    owner = task.owner, holder = task.holder, lease_end = task.lease_end,
+    offered_until = '-infinity'
+  where list = the_list and id = task.id and version = task.version;`;
+
+const finish = `
+  if holders is not null then
+    insert into tasks.holders (list, name) select the_list, unnest(holders) on conflict do nothing;
+  end if;
+  if current_setting('synchronous_commit') = 'off' then
+    perform set_config('synchronous_commit', 'on', true);
+  end if;
+  return true;`;
+
 /**
  * A commit is one statement, which is made only if the tasks still have the versions that were
  * read. It says whether it is made, and says so again if it is sent twice: see commit.ts.
@@ -21,7 +40,7 @@ $$;
 
 -- A version of 0 stands for a task that does not exist.
 create function tasks.is_current(the_list text, ids bigint[], versions bigint[]) returns boolean
-language plpgsql stable as $$
+language plpgsql stable ${byIndex} as $$
 begin
   return not exists (
     select from unnest(ids, versions) seen (id, version)
@@ -31,66 +50,45 @@ begin
   );
 end $$;
 
-create function tasks.rewrite(the_list text, task tasks.tasks, new_version bigint) returns boolean
-language plpgsql as $$
-begin
-  update tasks.tasks set
-    version = new_version, body = task.body, archived = task.archived, open = task.open,
-    on_hold = task.on_hold, pending = task.pending, workable = task.workable,
-    priority = task.priority, labels = task.labels, neighbours = task.neighbours,
-    owner = task.owner, holder = task.holder, lease_end = task.lease_end,
-    offered_until = '-infinity'
-  where list = the_list and id = task.id and version = task.version;
-  return found;
-end $$;
-
-create function tasks.finish_commit(the_list text, holders text[], channel text) returns boolean
-language plpgsql as $$
-begin
-  if cardinality(holders) > 0 then
-    insert into tasks.holders (list, name) select the_list, unnest(holders) on conflict do nothing;
-  end if;
-  if channel is not null then perform pg_notify(channel, the_list); end if;
-  if current_setting('synchronous_commit') = 'off' then
-    perform set_config('synchronous_commit', 'on', true);
-  end if;
-  return true;
-end $$;
-
 create function tasks.commit_task(
-  the_list text, new_version bigint, task_row json, entries text[], affects_others boolean,
-  seen_ids bigint[], seen_versions bigint[], holders text[], channel text
-) returns boolean language plpgsql ${byIndex} set lock_timeout = '15s' as $$
+  the_list text, new_version bigint, task_row json, new_body text, new_entry text,
+  affects_others boolean, has_labels boolean, seen_ids bigint[], seen_versions bigint[],
+  holders text[]
+) returns boolean language plpgsql set enable_seqscan = off set lock_timeout = '15s' as $$
 declare
   task tasks.tasks := json_populate_record(null::tasks.tasks, task_row);
   affected bigint[];
 begin
   perform pg_advisory_xact_lock_shared(tasks.lock_of(the_list));
   if affects_others then
-    if exists (select from tasks.links where other = task.id and list = the_list) then
+    perform from tasks.links where other = task.id and list = the_list limit 1;
+    if found then
       affected := tasks.affected_by(the_list, array[task.id]);
       -- Of two commits that free a task between them, the second waits here and then sees both.
       perform from tasks.tasks where list = the_list and id = any(affected)
       order by id for no key update;
     end if;
   end if;
-  if cardinality(seen_ids) > 0 and not tasks.is_current(the_list, seen_ids, seen_versions)
-    or not tasks.rewrite(the_list, task, new_version)
-  then
+  if seen_ids is not null and not tasks.is_current(the_list, seen_ids, seen_versions) then
     return tasks.was_made(the_list, task.id, new_version);
   end if;
+  ${rewrite("new_body")}
+  if not found then return tasks.was_made(the_list, task.id, new_version); end if;
   if affected is not null then perform tasks.update_blocked(the_list, affected); end if;
+  if has_labels then perform tasks.requeue_by_label(the_list, array[task.id]); end if;
   insert into tasks.history (list, id, version, entry)
-  select the_list, task.id, new_version, unnest(entries);
-  return tasks.finish_commit(the_list, holders, channel);
+  values (the_list, task.id, new_version, new_entry);
+  ${finish}
 end $$;
 
 create function tasks.commit_list(
   the_list text, new_version bigint, seen_revision bigint, seen_ids bigint[],
   seen_versions bigint[], added json, rewritten json, deleted bigint[], relinked bigint[],
-  new_links json, affecting bigint[], entry_ids bigint[], entries text[], purged bigint[],
-  blanked json, new_highest_id bigint, growth integer, holders text[], channel text
+  new_links json, affecting bigint[], labelled bigint[], entry_ids bigint[], entries text[],
+  purged bigint[], blanked json, new_highest_id bigint, growth integer, holders text[]
 ) returns boolean language plpgsql ${byIndex} set lock_timeout = '15s' set work_mem = '64MB' as $$
+declare
+  task tasks.tasks;
 begin
   perform pg_advisory_xact_lock(tasks.lock_of(the_list));
   if seen_revision <> coalesce((select revision from tasks.lists where name = the_list), 0)
@@ -107,14 +105,16 @@ begin
   select the_list, id, new_version, body, archived, open, on_hold, pending, workable, priority,
     labels, neighbours, owner, holder, lease_end, blocked, holds_back
   from json_populate_recordset(null::tasks.tasks, added);
-  perform tasks.rewrite(the_list, task, new_version)
-  from json_populate_recordset(null::tasks.tasks, rewritten) task;
+  for task in select * from json_populate_recordset(null::tasks.tasks, rewritten) loop
+    ${rewrite("task.body")}
+  end loop;
   delete from tasks.tasks where list = the_list and id = any(deleted);
 
   delete from tasks.links where id = any(relinked) and list = the_list;
   insert into tasks.links
   select the_list, id, kind, other from json_populate_recordset(null::tasks.links, new_links);
   perform tasks.update_blocked(the_list, tasks.affected_by(the_list, affecting));
+  perform tasks.requeue_by_label(the_list, labelled);
 
   if cardinality(purged) > 0 then
     delete from tasks.messages where list = the_list and id = any(purged);
@@ -123,6 +123,6 @@ begin
   end if;
   insert into tasks.history (list, id, version, entry)
   select the_list, id, new_version, entry from unnest(entry_ids, entries) e (id, entry);
-  return tasks.finish_commit(the_list, holders, channel);
+  ${finish}
 end $$;
 `;

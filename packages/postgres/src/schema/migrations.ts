@@ -1,5 +1,6 @@
 import { TaskError } from "@tasks/core";
 import type { Database, Line, Statement } from "../database.js";
+import { announcing } from "./announcing.js";
 import { claiming } from "./claiming.js";
 import { committing, locking } from "./committing.js";
 import { holders } from "./holders.js";
@@ -9,7 +10,7 @@ import { tables } from "./tables.js";
 
 /** The schema's version is the number of these that have run. Once released, one never changes. */
 const migrations: string[] = [
-  [tables, locking, holders, readiness, reading, claiming, committing].join(""),
+  [tables, locking, holders, readiness, reading, claiming, committing, announcing].join(""),
 ];
 
 const migrationLock = 1952543595;

@@ -5,6 +5,18 @@ import { byIndex } from "./planning.js";
  * This only narrows the candidates: the list checks each by its own rules.
  */
 export const readiness = `
+create function tasks.requeue_by_label(the_list text, ids bigint[]) returns void
+language plpgsql ${byIndex} as $$
+begin
+  delete from tasks.label_queue where id = any(ids) and list = the_list;
+  insert into tasks.label_queue
+  select list, unnest(labels), priority, id from (
+    select * from tasks.tasks where id = any(ids) and list = the_list offset 0
+  ) task
+  where owner = '' and pending and workable and not blocked
+  on conflict do nothing;
+end $$;
+
 -- The tasks that a change to these can block or free.
 create function tasks.affected_by(the_list text, changed bigint[]) returns bigint[]
 language plpgsql stable ${byIndex} as $$
@@ -32,11 +44,12 @@ create function tasks.update_blocked(the_list text, ids bigint[]) returns void
 language plpgsql ${byIndex} as $$
 declare
   task record;
+  labelled bigint[];
 begin
   for task in
     with recursive
       own as materialized (
-        select t.id, t.on_hold, t.blocked, t.holds_back,
+        select t.id, t.on_hold, t.blocked, t.holds_back, t.labels <> '{}' as has_labels,
           (select other from tasks.links where id = t.id and list = the_list and kind = 'parent')
             as parent,
           exists (
@@ -67,7 +80,7 @@ begin
           offset 0
         ) child
       )
-    select id, due.* from own,
+    select id, has_labels, due.* from own,
       lateral (select id in (select id from held) as is_held offset 0) ancestry,
       lateral (
         select is_held or has_blocker or has_subtask as blocked,
@@ -77,29 +90,8 @@ begin
   loop
     update tasks.tasks set blocked = task.blocked, holds_back = task.holds_back
     where list = the_list and id = task.id;
+    if task.has_labels then labelled := labelled || task.id; end if;
   end loop;
+  if labelled is not null then perform tasks.requeue_by_label(the_list, labelled); end if;
 end $$;
-
-create function tasks.queue_by_label() returns trigger language plpgsql ${byIndex} as $$
-declare
-  old_label text;
-begin
-  foreach old_label in array coalesce(old.labels, '{}') loop
-    delete from tasks.label_queue
-    where list = old.list and label = old_label and priority = old.priority and id = old.id;
-  end loop;
-  if new.pending and new.workable and not new.blocked and new.owner = '' then
-    insert into tasks.label_queue select new.list, unnest(new.labels), new.priority, new.id
-    on conflict do nothing;
-  end if;
-  return null;
-end $$;
-
-create trigger labelled_insert after insert on tasks.tasks for each row
-  when (cardinality(new.labels) > 0) execute function tasks.queue_by_label();
-create trigger labelled_update after update of version, blocked on tasks.tasks for each row
-  when (cardinality(old.labels) + cardinality(new.labels) > 0)
-  execute function tasks.queue_by_label();
-create trigger labelled_delete after delete on tasks.tasks for each row
-  when (cardinality(old.labels) > 0) execute function tasks.queue_by_label();
 `;

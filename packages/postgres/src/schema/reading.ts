@@ -28,12 +28,13 @@ create function tasks.get_around(the_list text, the_id bigint) returns setof tas
 language plpgsql stable ${byIndex} as $$
 begin
   return query
+    with task as (select * from tasks.tasks where list = the_list and id = the_id)
     select * from tasks.state_of(the_list)
     union all
+    select id, version, body from task
+    union all
     select id, version, body from tasks.tasks
-    where list = the_list and id = any(
-      (select neighbours from tasks.tasks where list = the_list and id = the_id) || the_id
-    );
+    where list = the_list and id = any((select neighbours from task)::bigint[]);
 end $$;
 
 -- Transactions commit in no order, so what is new is what the earlier snapshot could not yet see.

@@ -31,10 +31,10 @@ create table tasks.tasks (
   lease_end timestamptz,
   blocked boolean not null,
   holds_back boolean not null default false,
-  offered_until timestamptz not null default '-infinity',
-  primary key (id, list)
+  offered_until timestamptz not null default '-infinity'
 ) with (fillfactor = 85, autovacuum_vacuum_scale_factor = 0.02);
 
+create unique index tasks_by_id on tasks.tasks (id, list) where id is not null;
 create index tasks_queue on tasks.tasks (list, owner, priority, id)
   where pending and workable and not blocked;
 create index tasks_owned on tasks.tasks (owner, list) where owner <> '';
@@ -48,9 +48,11 @@ create table tasks.label_queue (
   list text collate "C" not null,
   label text collate "C" not null,
   priority smallint not null,
-  id bigint not null,
-  primary key (list, label, priority, id)
+  id bigint not null
 );
+create unique index label_queue_in_order on tasks.label_queue (list, label, priority, id)
+  where label is not null;
+create index label_queue_of_task on tasks.label_queue (id, list) where id is not null;
 
 -- A task names the other as its blocker, its subtask or its parent.
 create table tasks.links (
@@ -71,7 +73,7 @@ create table tasks.history (
   version bigint not null,
   entry text
 );
-create index history_of_task on tasks.history (id, list);
+create index history_of_task on tasks.history (id, list) where id is not null;
 create index history_feed on tasks.history (list, transaction) where transaction is not null;
 
 -- Every holder that an unfinished task names has a row. One that has ended has no expiry.

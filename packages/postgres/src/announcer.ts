@@ -1,0 +1,56 @@
+import type { Database } from "./database.js";
+import { announceEveryMs } from "./schema/announcing.js";
+
+/** Sees that a notification, ours or another writer's, follows each of our commits. */
+export class Announcer {
+  readonly #database: Database;
+  readonly #list: string;
+  /** When the newest commit that is still unannounced was made. */
+  #committedAt?: number;
+  #askedAt = -Infinity;
+  #timer?: NodeJS.Timeout;
+
+  constructor(database: Database, list: string) {
+    this.#database = database;
+    this.#list = list;
+  }
+
+  committed(): void {
+    this.#committedAt = performance.now();
+    this.#askSoon();
+  }
+
+  async close(): Promise<void> {
+    this.#timer = void clearTimeout(this.#timer);
+    await this.#ask(false);
+  }
+
+  #askSoon(): void {
+    if (this.#timer || this.#committedAt === undefined) return;
+    const delayMs = this.#askedAt + announceEveryMs - performance.now();
+    // Short, and left referenced so that a process does not exit with a change unannounced.
+    this.#timer = setTimeout(
+      async () => {
+        await this.#ask(true);
+        this.#timer = undefined;
+        this.#askSoon();
+      },
+      Math.max(delayMs, 0),
+    );
+  }
+
+  async #ask(canWait: boolean): Promise<void> {
+    const committedAt = this.#committedAt;
+    if (committedAt === undefined) return;
+    this.#askedAt = performance.now();
+    const ageMs = this.#askedAt - committedAt;
+    const isOver = await this.#database
+      .run((sql) => sql`select tasks.announce(${this.#list}, ${ageMs}, ${canWait}) as is_made`)
+      // After a failure, listeners catch up when they reconnect or poll.
+      .then(
+        ([outcome]) => outcome?.is_made,
+        () => true,
+      );
+    if (isOver && this.#committedAt === committedAt) this.#committedAt = undefined;
+  }
+}
