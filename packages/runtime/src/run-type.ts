@@ -23,6 +23,10 @@ export interface RunContext<State extends BaseState = BaseState> {
   readonly signal: AbortSignal;
   /** Appends to the output. */
   write(data: string | Uint8Array): void;
+  /** How many bytes another process may append to `outputFile`, before the next `write`. */
+  lendOutput(): number;
+  /** Ends the run because its output cannot be saved. */
+  failOutput(cause: string): void;
   /** Changes the record and emits `progress`. It is saved within a moment, or `now`. */
   update(fields: Fields<State>, when?: "now"): void;
   /** Appends a line to the output and emits it as an `event`. */
@@ -53,11 +57,11 @@ export interface RunType<Spec extends BaseSpec = BaseSpec, State extends BaseSta
   coordinates?: boolean;
   /** Its `start` calls `spawn` before it awaits anything, so it needs no pending record. */
   spawnsAtOnce?: boolean;
-  /** It goes on elsewhere, so it has not ended just because nothing of it is alive here. */
-  remote?: boolean;
   /** Checks a spec, and gives the record's first fields. */
   describe(spec: Spec): Fields<State> & { description: string };
   start(spec: Spec, run: RunContext<State>): Promise<Execution<State>>;
+  /** Whether a run whose host died is still at work. Default: whether its process is alive. */
+  goesOn?(run: State, folder: string): boolean;
   /** Takes up a run whose host died. Without this, such a run is ended and fails. */
   reattach?(run: RunContext<State>): Promise<Execution<State>>;
 }

@@ -1,4 +1,4 @@
-import type { ProcessId } from "@tasks/process";
+import { livenessOf, type ProcessId } from "@tasks/process";
 import type { AgentSpec, AgentState } from "./agent/agent-spec.js";
 import type { DreamSpec, DreamState } from "./dream/dream.js";
 import type { MonitorSpec, MonitorState } from "./monitor/monitor-mcp.js";
@@ -116,6 +116,10 @@ export function isFinal(status: RunStatus): boolean {
 /** Whether a run is pending or running, and not in the foreground. */
 export function isBackgroundTask(run: BaseState): boolean {
   return !isFinal(run.status) && !run.foreground;
+}
+
+export function isProcessAlive(run: BaseState): boolean {
+  return run.process !== undefined && livenessOf(run.process) === "alive";
 }
 
 /** Every change of status passes through here. */

@@ -128,7 +128,7 @@ test("a full disk ends the run, and the cause is recorded on that disk", async (
   expect(await finalRecordOf("unshare", [...onSmallDisk, ...host])).toMatchObject({
     status: "failed",
     endReason: "output_failed",
-    error: expect.stringContaining("no space left"),
+    error: expect.stringMatching(/no space left/i),
   });
 });
 

@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { existsSync, rmSync, statSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { livenessOf } from "@tasks/process";
@@ -61,6 +62,16 @@ test.for(["SIGKILL", "SIGTERM"] as const)(
     expect(await runtime.takeNotifications()).toHaveLength(1);
   },
 );
+
+test("supervisors that are killed in the thick of copying lose no byte", async () => {
+  const runtime = supervised();
+  const cwd = scratchFolder();
+  const { id } = await runtime.start(shell(`seq 3000000; ${untilGo}`, { cwd }));
+  for (let round = 0; round < 4; round++) await kill((await runtime.get(id))?.host ?? "");
+  writeFileSync(path.join(cwd, "go"), "");
+  const { outputFile } = await runtime.wait(id);
+  expect(spawnSync("sh", ["-c", 'seq 3000000 | cmp - "$0"', outputFile]).status).toBe(0);
+});
 
 test("a time-out survives two deaths of the supervisor", async () => {
   const runtime = supervised();

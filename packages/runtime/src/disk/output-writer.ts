@@ -49,6 +49,10 @@ export class OutputWriter {
     }
   }
 
+  get roomBeforeFirstRotation(): number {
+    return this.#older ? 0 : this.#segmentBytes - this.#size;
+  }
+
   close(): void {
     closeSync(this.#descriptor);
   }

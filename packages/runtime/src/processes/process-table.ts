@@ -24,8 +24,10 @@ function fromProc(recentPid: number | undefined): ProcessRow[] {
   const pids = readdirSync("/proc").map(Number);
   // Pids rise until they wrap around, and the last one given out shows whether they have.
   const lastPid = Number(ask(() => readFileSync("/proc/loadavg", "latin1")).split(" ")[4]);
-  const lowest = recentPid !== undefined && lastPid >= recentPid ? recentPid : 1;
-  return pids.filter((pid) => pid >= lowest).flatMap((pid) => rowOf(pid) ?? []);
+  const hasWrapped = recentPid === undefined || !(lastPid >= recentPid);
+  return pids
+    .filter((pid) => (hasWrapped ? pid > 0 : pid >= recentPid && pid <= lastPid))
+    .flatMap((pid) => rowOf(pid) ?? []);
 }
 
 function rowOf(pid: number): ProcessRow | undefined {

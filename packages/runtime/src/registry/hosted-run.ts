@@ -139,8 +139,19 @@ export class HostedRun implements RunContext {
       this.#output ??= new OutputWriter(this.folder, this.state.maxOutputBytes);
       this.#output.write(typeof data === "string" ? Buffer.from(data) : data);
     } catch (error) {
-      void this.stop("output_failed", `Its output could not be saved: ${causeOf(error)}`);
+      this.failOutput(causeOf(error));
     }
+  }
+
+  lendOutput(): number {
+    const output = this.#output ?? new OutputWriter(this.folder, this.state.maxOutputBytes);
+    this.#output = undefined;
+    output.close();
+    return output.roomBeforeFirstRotation;
+  }
+
+  failOutput(cause: string): void {
+    void this.stop("output_failed", `Its output could not be saved: ${cause}`);
   }
 
   raise(text: string): void {

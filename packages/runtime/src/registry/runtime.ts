@@ -12,7 +12,14 @@ import { notificationOf, notificationTailBytes, type RunNotification } from "../
 import { killGraceMs, ProcessTree, termGraceMs } from "../processes/process-tree.js";
 import { newRunId } from "../run-id.js";
 import type { RunEvent, RunType } from "../run-type.js";
-import { isFinal, type RunSpec, type RunTypeName, type StateOf, type TaskState } from "../state.js";
+import {
+  isFinal,
+  isProcessAlive,
+  type RunSpec,
+  type RunTypeName,
+  type StateOf,
+  type TaskState,
+} from "../state.js";
 import { oneLine } from "../text.js";
 import { lookUntil, type WaitOptions, watchFolder } from "../waiting.js";
 import { Host } from "./host.js";
@@ -91,9 +98,8 @@ export class Runtime {
   async get(id: string): Promise<TaskState | undefined> {
     const run = this.#read(id);
     if (!run || !isOrphan(run)) return run;
-    const isAlive = run.process !== undefined && livenessOf(run.process) === "alive";
     const type = this.#types.get(run.type);
-    if (isAlive || (type?.remote && run.status === "running")) return run;
+    if (type?.goesOn?.(run, this.#folder.filesOf(id)) ?? isProcessAlive(run)) return run;
     await this.#host.adopt(run)?.finished;
     return this.#read(id);
   }
@@ -169,7 +175,7 @@ export class Runtime {
     if (!hasEnded(run)) {
       // Its host may be suspended. The request stays, for the host to record when it wakes.
       const tree = new ProcessTree(id);
-      if (run.process && livenessOf(run.process) === "alive") {
+      if (run.process && isProcessAlive(run)) {
         tree.setRoot(run.process, false);
         await tree.end();
       }

@@ -34,7 +34,6 @@ export interface RemoteState extends BaseState {
 
 export const remoteAgent: RunType<RemoteSpec, RemoteState> = {
   letter: "r",
-  remote: true,
 
   describe({ url, prompt, reconnectMs = 5 * 60_000 }) {
     requireAtLeast(reconnectMs, 0, "reconnectMs");
@@ -48,5 +47,6 @@ export const remoteAgent: RunType<RemoteSpec, RemoteState> = {
   },
 
   start: (spec, run) => new RemoteTask(run, spec.headers).send(spec.prompt),
+  goesOn: ({ status }) => status === "running",
   reattach: async (run) => new RemoteTask(run).follow(),
 };

@@ -1,23 +1,15 @@
 import type { ChildProcess } from "node:child_process";
-import {
-  closeSync,
-  existsSync,
-  openSync,
-  readFileSync,
-  statSync,
-  unlinkSync,
-  writeFileSync,
-} from "node:fs";
+import { closeSync, openSync, readFileSync, statSync, unlinkSync, writeFileSync } from "node:fs";
 import { constants } from "node:os";
 import path from "node:path";
 import type { Duplex } from "node:stream";
 import { setTimeout as delay } from "node:timers/promises";
-import { livenessOf } from "@tasks/process";
 import { unlessMissing } from "../errors.js";
 import { argvOf, type Command, commandText } from "../processes/command.js";
 import type { Fields, RunContext, RunType } from "../run-type.js";
-import type { BaseSpec, BaseState } from "../state.js";
-import { OutputPipe } from "./output-pipe.js";
+import { type BaseSpec, type BaseState, isProcessAlive } from "../state.js";
+import { findCopier } from "./copier.js";
+import { OutputPipe, pipeOf } from "./output-pipe.js";
 import { useSparePipe } from "./spare-pipe.js";
 import { wrapperScript } from "./wrapper.js";
 
@@ -60,11 +52,11 @@ export const localBash: RunType<ShellSpec, ShellState> = {
     if (greeting !== "ready\n") throw new Error(`Cannot make the output pipe: ${greeting.trim()}`);
     await spec.gate?.();
 
-    const pipe = new OutputPipe(path.join(run.folder, "pipe"), (bytes) => run.write(bytes));
+    const pipe = new OutputPipe(run);
     let exitCode: number | undefined;
     control.once("data", (line: string) => {
       exitCode = Number(line);
-      pipe.drain();
+      pipe.flush();
       control.write("\n");
     });
     control.write("\n");
@@ -80,35 +72,41 @@ export const localBash: RunType<ShellSpec, ShellState> = {
     };
   },
 
+  goesOn,
+
   async reattach(run) {
-    const pipe = unlessMissing(
-      () => new OutputPipe(path.join(run.folder, "pipe"), (bytes) => run.write(bytes)),
-    );
-    const exitFile = path.join(run.folder, "exit");
-    const recordedExitCode = (): number | undefined => {
-      const text = unlessMissing(() => readFileSync(exitFile, "utf8"));
-      return text ? Number(text) : undefined;
-    };
-    const isAlive = (): boolean => !!run.state.process && livenessOf(run.state.process) === "alive";
+    const pipe = unlessMissing(() => new OutputPipe(run, findCopier(run.state.id)));
 
     async function follow(): Promise<Fields<ShellState>> {
       // Only its parent is told when a process exits.
-      while (isAlive() && recordedExitCode() === undefined) await delay(50);
+      while (goesOn(run.state, run.folder)) await delay(50);
       // The wrapper has the last of the output to save. It waits only if children hold the pipe.
-      for (let turn = 0; turn < 200 && isAlive(); turn++) await delay(10);
+      for (let turn = 0; turn < 200 && isProcessAlive(run.state); turn++) await delay(10);
       await collectOutput(run, pipe);
-      const exitCode = recordedExitCode();
-      const endTime = exitCode === undefined ? undefined : Math.ceil(statSync(exitFile).mtimeMs);
+      const exitCode = recordedExitCode(run.folder);
+      const endTime =
+        exitCode === undefined
+          ? undefined
+          : Math.ceil(statSync(path.join(run.folder, "exit")).mtimeMs);
       return { ...outcomeOf(exitCode), endTime };
     }
     return { ended: follow() };
   },
 };
 
+function goesOn(run: ShellState, folder: string): boolean {
+  return isProcessAlive(run) && recordedExitCode(folder) === undefined;
+}
+
+function recordedExitCode(folder: string): number | undefined {
+  const text = unlessMissing(() => readFileSync(path.join(folder, "exit"), "utf8"));
+  return text ? Number(text) : undefined;
+}
+
 async function spawnWrapper(spec: ShellSpec, run: ShellRun): Promise<ChildProcess> {
   const argv = ["/bin/sh", "-c", wrapperScript, "sh", run.folder, ...argvOf(spec.command)];
   const stdin = spec.stdin === undefined ? "ignore" : openInput(run.folder, spec.stdin);
-  useSparePipe(path.join(run.folder, "pipe"));
+  useSparePipe(pipeOf(run));
   try {
     return await run.spawn(argv, { stdio: [stdin, "ignore", "ignore", "pipe"] });
   } finally {
@@ -126,15 +124,11 @@ function openInput(folder: string, content: string | Uint8Array): number {
 }
 
 async function collectOutput(run: ShellRun, pipe: OutputPipe | undefined): Promise<void> {
+  const keepsChildren = run.state.keepChildren === true && !run.signal.aborted;
   try {
-    const rest = path.join(run.folder, "rest");
-    if (existsSync(rest)) {
-      run.write(readFileSync(rest));
-      unlinkSync(rest);
-    }
-    if (!run.state.keepChildren || run.signal.aborted) await run.endProcesses();
+    if (!keepsChildren) await run.endProcesses();
   } finally {
-    pipe?.close();
+    await pipe?.close(keepsChildren);
   }
 }
 
