@@ -4,7 +4,6 @@ import { WorkError, type WorkSummary, work } from "@tasks/worker";
 import { defineCommand, exitCodes } from "../frame/command.js";
 import { UsageError } from "../frame/errors.js";
 import { duration, taskIds, wholeNumber } from "../frame/values.js";
-import { runsFolderOf } from "../runs/runtime.js";
 import { executorOf, executorOptions } from "../work/executor.js";
 import { progressView } from "../work/progress.js";
 import { summaryLines } from "../work/summary.js";
@@ -48,7 +47,7 @@ export default defineCommand({
     }
     const signal = context.interruption();
     const list = await context.openList({ oneShot: false });
-    const runtime = createRuntime({ dir: runsFolderOf(list.settings) });
+    const runtime = createRuntime({ dir: list.settings.runsFolder });
     context.atEnd(() => runtime.close());
     const view = progressView(list, context.json);
     context.atEnd(view.close);

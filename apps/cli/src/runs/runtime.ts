@@ -2,13 +2,9 @@ import { type Settings, toTaskId } from "@tasks/core";
 import { connectRuntime, isRunId, type Runtime } from "@tasks/runtime";
 import { quoted, UsageError } from "../frame/errors.js";
 
-export function runsFolderOf({ runsFolder }: Settings): string {
-  return runsFolder;
-}
-
 /** The runs of a list. Those that it starts are hosted by the supervisor. */
 export function runtimeOf(settings: Settings): Runtime {
-  return connectRuntime({ dir: runsFolderOf(settings), starter: settings.agent });
+  return connectRuntime({ dir: settings.runsFolder, starter: settings.agent });
 }
 
 export const runArgument = {

@@ -1,8 +1,7 @@
 import type { TaskList } from "@tasks/core";
 import { readDigest } from "@tasks/runtime";
 import { prime } from "@tasks/tools";
-import { runsFolderOf } from "../runs/runtime.js";
 
 export function primeText(list: TaskList): Promise<string> {
-  return prime(list, { digest: readDigest(runsFolderOf(list.settings))?.text });
+  return prime(list, { digest: readDigest(list.settings.runsFolder)?.text });
 }
