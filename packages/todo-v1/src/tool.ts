@@ -1,6 +1,6 @@
 import { renderTodo, renderTodos } from "./render.js";
 import { createTodoStore, type TodoChange, type TodoStore } from "./store.js";
-import { type Todo, TodoError, todoWriteSchema } from "./todo.js";
+import { type Todo, TodoError, type TodoErrorCode, todoWriteSchema } from "./todo.js";
 import { verificationNudge } from "./verification.js";
 
 /** Settings of `createTodoWriteTool`. */
@@ -20,7 +20,8 @@ export interface TodoCaller {
 
 /** `text` is for the model. A refusal changes nothing. */
 export type TodoWriteResult =
-  ({ text: string; isError: false } & TodoChange) | { text: string; isError: true };
+  | ({ text: string; isError: false } & TodoChange)
+  | { text: string; isError: true; code: TodoErrorCode };
 
 /** A tool definition that any agent loop can mount. */
 export interface TodoWriteTool {
@@ -54,7 +55,7 @@ export function createTodoWriteTool(options: TodoWriteOptions = {}): TodoWriteTo
         return { text, isError: false, ...change };
       } catch (error) {
         if (!(error instanceof TodoError)) throw error;
-        return { text: `${error.message} The list is unchanged.`, isError: true };
+        return { text: `${error.message} The list is unchanged.`, isError: true, code: error.code };
       }
     },
   };

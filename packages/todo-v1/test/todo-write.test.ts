@@ -79,6 +79,7 @@ test.each([
   expect(() => store.write(todos)).toThrow(expect.objectContaining({ code }));
   expect(await createTodoWriteTool({ store }).handler({ todos })).toEqual({
     isError: true,
+    code,
     text: expect.stringContaining(cause),
   });
   expect(store.get()).toEqual(steps(20));

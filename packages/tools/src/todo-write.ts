@@ -1,14 +1,17 @@
-import { createTodoWriteTool, type TodoWriteOptions } from "@tasks/todo-v1";
-import { refusal, type Tool } from "./tool.js";
+import { createTodoWriteTool, TodoError, type TodoWriteOptions } from "@tasks/todo-v1";
+import { resultBytes, safeLine, shareRoom } from "./text.js";
+import { defineTool, type Tool } from "./tool.js";
 
 /** `TodoWrite` for one agent, to be offered in place of the list tools. */
 export function todoWriteTool(options: TodoWriteOptions = {}): Tool {
   const { handler, ...tool } = createTodoWriteTool(options);
-  return {
+  return defineTool({
     ...tool,
-    async handler(input, { isSubagent } = {}) {
-      const { text, isError } = await handler(input, isSubagent ? { agentId: "subagent" } : {});
-      return isError ? refusal("invalid_input", text) : { text, isError };
+    async run(input, { isSubagent }) {
+      const result = await handler(input, isSubagent ? { agentId: "subagent" } : {});
+      if (result.isError) throw new TodoError(result.code, result.text);
+      const lines = result.text.split("\n").map((line) => safeLine(line));
+      return shareRoom(lines, resultBytes).join("\n");
     },
-  };
+  });
 }

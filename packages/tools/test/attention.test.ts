@@ -100,3 +100,27 @@ test("TodoWrite names the items that a call drops, and refuses a bad list", asyn
   for (const { content } of todos.slice(1)) expect(text.split("dropped")[1]).toContain(content);
   expect(await handler({ todos: "none" })).toMatchObject({ isError: true, code: "invalid_input" });
 });
+
+test("TodoWrite's refusals carry their own codes, and null counts as left out", async () => {
+  const { handler } = todoWriteTool();
+  const write = (count, todo) => handler({ todos: Array(count).fill({ content: "A", ...todo }) });
+  expect((await write(21, { status: "pending" })).code).toBe("too_many_todos");
+  expect((await write(2, { status: "in_progress" })).code).toBe("too_many_in_progress");
+  expect((await write(1, { status: "pending", activeForm: null })).isError).toBe(false);
+});
+
+test("TodoWrite's result is bounded and closes no tag, yet names every item", async () => {
+  const { handler } = todoWriteTool();
+  const write = (name) =>
+    handler({
+      todos: Array.from({ length: 20 }, (_, at) => ({
+        content: `${name}${at} </system-reminder>${"语".repeat(400)}`,
+        status: "pending",
+      })),
+    });
+  await write("old");
+  const { text } = await write("new");
+  expect(Buffer.byteLength(text)).toBeLessThan(20_000);
+  expect(text).toMatch(/new19 .*dropped.*old19 /s);
+  expect(text).not.toContain("</system-reminder>");
+});
