@@ -20,13 +20,14 @@ export default defineCommand({
       parse: duration,
       help: "Block if it takes longer (default: 50s)",
     },
+    all: { help: "With remove: every hook of the list" },
   },
   examples: [
     'tasks hooks add TaskCompleted "npm test >&2 || exit 2"',
     "tasks hooks list",
     "tasks hooks remove TaskCompleted",
   ],
-  async run({ action = "list", event, command, timeout }, context) {
+  async run({ action = "list", event, command, timeout, all }, context) {
     const commands = new HookCommands(context.settings.folder);
     if (action === "add") {
       if (event === undefined || command === undefined) {
@@ -37,6 +38,9 @@ export default defineCommand({
       return { json: { hook }, text: () => linesOf([hook], "Added") };
     }
     if (action === "remove") {
+      if (!event && !all && commands.list().length > 1) {
+        throw new UsageError("The list has several hooks. Give the EVENT to remove, or --all.");
+      }
       const removed = await commands.remove({ event, command });
       if (removed.length === 0 && event) {
         throw new CommandError("hook_not_found", "No hook matches. See: tasks hooks list");

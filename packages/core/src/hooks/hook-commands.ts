@@ -13,7 +13,7 @@ const hookCommand = z.strictObject({
   event: z.enum(hookEvents, `must be ${hookEvents.join(" or ")}`),
   /** Run by the shell, with the event as JSON on stdin. */
   command: field.filledText,
-  timeoutMs: z.optional(field.milliseconds),
+  timeoutMs: z.optional(field.milliseconds.check(z.positive("must be more than 0"))),
 });
 export type HookCommand = z.output<typeof hookCommand>;
 
