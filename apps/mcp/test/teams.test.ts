@@ -75,3 +75,18 @@ test("TaskList on 3,000 tasks is one bounded page that gives the total", async (
   expect(lines).toHaveLength(51);
   expect(lines.at(-1)).toMatch(/^Showing 50 of 3000\. .*offset 50/);
 });
+
+test("subscribers hear nothing until a change, and an agent's death is one", async () => {
+  const { list, overStdio } = await openWorkplace();
+  const early = await overStdio("2025");
+  await early.subscribe("tasks://list");
+  const doomed = await overStdio("2025");
+  expect(early.updated).toEqual([]);
+
+  await list.create({ subject: "A" });
+  await doomed.say("TaskClaim");
+  const { subscribe, updated } = await overStdio("2026");
+  for (const uri of ["tasks://list", "tasks://task/1"]) await subscribe(uri);
+  process.kill(doomed.transport.pid as number, "SIGKILL");
+  await expect.poll(() => updated.toSorted()).toEqual(["tasks://list", "tasks://task/1"]);
+});

@@ -4,6 +4,9 @@ import type { ResourceSource } from "./source.js";
 
 const listUri = "tasks://list";
 
+/** A claim is abandoned without any write, so a watched task is also looked at this often. */
+const abandonmentCheckMs = 1000;
+
 /** The list as `TaskList` gives it, and each task as `TaskGet` does. */
 export function listResources(list: TaskList): ResourceSource {
   return {
@@ -34,7 +37,7 @@ export function listResources(list: TaskList): ResourceSource {
     },
 
     async watch(uri, listener) {
-      if (uri === listUri) return list.subscribe(listener);
+      if (uri === listUri) return watchList(list, listener);
       const id = idIn(uri);
       return id ? watchTask(list, id, listener) : undefined;
     },
@@ -43,6 +46,20 @@ export function listResources(list: TaskList): ResourceSource {
 
 function idIn(uri: string): string | undefined {
   return /^tasks:\/\/task\/(\d{1,15})$/.exec(uri)?.[1];
+}
+
+/** The live view's first snapshot is where the list stands, and each later one is a change. */
+function watchList(list: TaskList, listener: () => void): Promise<() => void> {
+  const live = list.live();
+  return new Promise((resolve) => {
+    let { loaded } = live.getSnapshot();
+    const unsubscribe = live.subscribe(() => {
+      if (loaded) listener();
+      loaded = true;
+      resolve(unsubscribe);
+    });
+    if (loaded) resolve(unsubscribe);
+  });
 }
 
 /** The list only says that something changed, so the task is compared with how it was. */
@@ -55,16 +72,19 @@ async function watchTask(list: TaskList, id: string, listener: () => void): Prom
     );
   let seen = look();
   let isWatching = true;
-  const unsubscribe = list.subscribe(() => {
+  const compare = (): void => {
     seen = seen.then(async (before) => {
       const now = await look();
       if (isWatching && now !== before) listener();
       return now;
     });
-  });
+  };
+  const unsubscribe = list.subscribe(compare);
+  const timer = setInterval(compare, abandonmentCheckMs).unref();
   await seen;
   return () => {
     isWatching = false;
+    clearInterval(timer);
     unsubscribe();
   };
 }
