@@ -142,6 +142,30 @@ test.each(generations)(
   },
 );
 
+test.each(["ended", "cut off"])(
+  "a named agent whose session was %s renews its claims from the next",
+  async (ending) => {
+    const { list, serve } = await openWorkplace();
+    const server = await serve(["--lease", "1s"]);
+    await list.create({ subject: "A" });
+    const first = await overHttp(server, "2025", "alice");
+    await first.say("TaskClaim");
+    if (ending === "ended") await first.transport.terminateSession();
+    await first.client.close();
+    const lapsesAt = async () => Date.parse((await list.get(1))?.claim?.expiresAt ?? "");
+    const before = await lapsesAt();
+    const second = await overHttp(server, "2025", "alice");
+    await expect.poll(() => second.say("TaskList").then(lapsesAt)).toBeGreaterThan(before);
+  },
+);
+
+test("a client that is still sending an oversized request is told the limit", async () => {
+  const { say } = await overHttp(await (await openWorkplace()).serve(), "2025");
+  const oversized = say("TaskCreate", { subject: "A", description: "d".repeat(20_000_000) });
+  await expect(oversized).rejects.toThrow("at most 4 MB");
+  expect(await say("TaskList")).toBe("No tasks found");
+});
+
 test("a wait whose connection is cut claims nothing", async () => {
   const { list, serve } = await openWorkplace();
   const server = await serve();

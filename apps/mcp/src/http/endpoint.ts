@@ -1,4 +1,4 @@
-import type { RequestListener } from "node:http";
+import type { IncomingMessage, RequestListener } from "node:http";
 import { toNodeHandler } from "@modelcontextprotocol/node";
 import { isJSONRPCRequest, isLegacyRequest, ProtocolErrorCode } from "@modelcontextprotocol/server";
 import { TaskError, type TaskList } from "@tasks/core";
@@ -49,7 +49,7 @@ export function createEndpoint(list: TaskList, access: Access, options: HttpOpti
 
   return {
     listener(request, response) {
-      const refusal = refusalOf(request, access);
+      const refusal = refusalOf(request, access) ?? refusalOfSize(request);
       if (refusal) {
         response.writeHead(refusal.status, refusal.headers).end(refusal.bodyFor());
         return;
@@ -66,6 +66,12 @@ export function createEndpoint(list: TaskList, access: Access, options: HttpOpti
       await roster.close();
     },
   };
+}
+
+/** The SDK would close the connection, so a client that is still sending would never learn why. */
+function refusalOfSize({ headers }: IncomingMessage): Refusal | undefined {
+  if (!(Number(headers["content-length"]) > maxRequestBodySize)) return undefined;
+  return new Refusal(413, `A request is at most ${maxRequestBodySize / 2 ** 20} MB.`);
 }
 
 function notJson({ message }: Error): never {

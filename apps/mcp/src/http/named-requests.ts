@@ -9,7 +9,7 @@ import type { Agent } from "../agent.js";
 import { Subscriptions } from "../resources/subscriptions.js";
 import { createConnection } from "../server.js";
 import { Refusal } from "./refusal.js";
-import type { Roster } from "./roster.js";
+import { keyOfName, type Roster } from "./roster.js";
 import type { Incoming } from "./sessions.js";
 
 /** Serves the 2026 protocol, which has no sessions: each request names its agent. */
@@ -32,7 +32,7 @@ export class NamedRequests {
   /** `ended` resolves when the response, which may be a stream, is over. */
   async serve({ request, body, name }: Incoming, ended: Promise<unknown>): Promise<Response> {
     if (name === undefined) throw unnamed(request);
-    const key = `name ${name}`;
+    const key = keyOfName(name);
     const { agent } = (await this.#roster.greet(key)) ?? (await this.#roster.admit(key, name));
     this.#agents.set(request, agent);
     if (isSpecType.SubscriptionsListenRequest(body)) {

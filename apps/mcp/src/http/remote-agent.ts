@@ -40,6 +40,10 @@ export class RemoteAgent implements Agent {
     return this.#list.agent;
   }
 
+  get hasChosenName(): boolean {
+    return !this.#list.settings.generatedName;
+  }
+
   get isInCall(): boolean {
     return this.#openCalls > 0;
   }
@@ -51,7 +55,7 @@ export class RemoteAgent implements Agent {
   /** A generated name never returns, so its tasks go free. A chosen name's wait for their leases. */
   async leave(): Promise<void> {
     try {
-      if (this.#hasCalled && this.#list.settings.generatedName) await this.#list.releaseAll();
+      if (this.#hasCalled && !this.hasChosenName) await this.#list.releaseAll();
     } finally {
       await this.#list.close();
     }

@@ -10,7 +10,15 @@ export interface Member {
   transport?: WebStandardStreamableHTTPServerTransport;
 }
 
-/** The agents that the server holds in memory, the longest silent first. */
+/** The key of a member that has a name and no session. */
+export function keyOfName(name: string): string {
+  return `name ${name}`;
+}
+
+/**
+ * The agents that the server holds in memory, the longest silent first. Members with one name are
+ * one agent, so that a client which opens a new session still renews its earlier claims.
+ */
 export class Roster {
   readonly #list: TaskList;
   readonly #options: HttpOptions;
@@ -40,16 +48,18 @@ export class Roster {
     if (this.#members.size >= maxAgents) {
       throw new Refusal(503, `This server is full: ${maxAgents} agents are at work on it.`);
     }
-    const member = { agent: new RemoteAgent(this.#list, name, this.#options) };
+    const agent = this.#agentNamed(name) ?? new RemoteAgent(this.#list, name, this.#options);
+    const member = { agent };
     this.#members.set(key, member);
+    await agent.heard();
     return member;
   }
 
-  async remove(key: string): Promise<void> {
-    const member = this.#members.get(key);
-    this.#members.delete(key);
-    await member?.transport?.close();
-    await member?.agent.leave();
+  /** An agent that chose its name outlasts the session, since it may return. */
+  async endSession(key: string): Promise<void> {
+    const agent = this.#members.get(key)?.agent;
+    if (agent?.hasChosenName) this.#members.set(keyOfName(agent.name), { agent });
+    await this.#remove(key);
   }
 
   /** Ends every session. Claims end with the server's process. */
@@ -58,12 +68,25 @@ export class Roster {
     this.#members.clear();
   }
 
+  #agentNamed(name: string | undefined): RemoteAgent | undefined {
+    return [...this.#members.values()].find(({ agent }) => agent.name === name)?.agent;
+  }
+
+  async #remove(key: string): Promise<void> {
+    const member = this.#members.get(key);
+    if (!member) return;
+    this.#members.delete(key);
+    const isLast = ![...this.#members.values()].some(({ agent }) => agent === member.agent);
+    await member.transport?.close();
+    if (isLast) await member.agent.leave();
+  }
+
   async #forgetIdle(count: number): Promise<void> {
     const { tasks } = await this.#list.list({ status: "in_progress" });
     const working = new Set(tasks.filter((task) => !task.abandoned).map(({ owner }) => owner));
     const idle = [...this.#members].filter(
       ([, { agent }]) => !agent.isInCall && !working.has(agent.name),
     );
-    await Promise.all(idle.slice(0, count).map(([key]) => this.remove(key)));
+    await Promise.all(idle.slice(0, count).map(([key]) => this.#remove(key)));
   }
 }

@@ -31,12 +31,12 @@ async function openSession(roster: Roster, { request, body, name }: Incoming): P
   const member = await roster.admit(keyOf(id), name);
   const transport = new WebStandardStreamableHTTPServerTransport({
     sessionIdGenerator: () => id,
-    onsessionclosed: () => roster.remove(keyOf(id)),
+    onsessionclosed: () => roster.endSession(keyOf(id)),
   });
   member.transport = transport;
   await createConnection(member.agent).server.connect(transport);
   const response = await transport.handleRequest(request, { parsedBody: body });
-  if (!response.ok) await roster.remove(keyOf(id));
+  if (!response.ok) await roster.endSession(keyOf(id));
   return response;
 }
 
