@@ -1,4 +1,5 @@
 import { parseArgs } from "node:util";
+import { parseDuration } from "@tasks/core";
 import type { HttpOptions } from "./options.js";
 
 export const usage = `Serve a shared task list to an agent over MCP, on stdin and stdout.
@@ -62,7 +63,7 @@ export function parseCommandLine(args: string[]): Partial<HttpOptions> & { help?
     host: values.host,
     allowedHosts: values["allow-host"],
     token: values.token,
-    leaseMs: values.lease === undefined ? undefined : millisecondsOf(values.lease),
+    leaseMs: values.lease === undefined ? undefined : leaseOf(values.lease),
   };
 }
 
@@ -71,10 +72,8 @@ function portOf(written: string): number {
   throw new Error(`--http takes a port from 0 to 65535, not ${JSON.stringify(written)}.`);
 }
 
-const units = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
-
-function millisecondsOf(written: string): number {
-  const [, amount, unit = "s"] = /^(\d+(?:\.\d+)?)(ms|s|m|h|d)?$/i.exec(written) ?? [];
-  if (amount) return Number(amount) * units[unit.toLowerCase() as keyof typeof units];
+function leaseOf(written: string): number {
+  const milliseconds = parseDuration(written);
+  if (milliseconds !== undefined) return milliseconds;
   throw new Error(`--lease takes a duration such as 90s or 30m, not ${JSON.stringify(written)}.`);
 }

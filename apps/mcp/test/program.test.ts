@@ -46,6 +46,7 @@ test.each([
   [["--lsit", "a"], 2, "--lsit"],
   [["--http", "web"], 2, "--http takes a port"],
   [["--lease", "5m"], 2, "--lease needs --http"],
+  [["--http", "0", "--lease", "0h0m"], 1, "The lease must be more than 0"],
   [["--http", "0", "--token", ""], 1, "The token must be"],
   [["--http", "0", "--allow-host", "http://a.test"], 1, "is not a host"],
   [["--list", "../x"], 1, 'The list name "../x"'],

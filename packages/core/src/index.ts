@@ -1,3 +1,4 @@
+export { parseDuration } from "./duration.js";
 export { TaskError, type TaskErrorCode } from "./errors.js";
 export type { Detectors } from "./file-store/change-feed.js";
 export { createFileStore, type FileStoreOptions } from "./file-store/file-store.js";

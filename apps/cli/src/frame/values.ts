@@ -1,38 +1,24 @@
-import { type TaskId, toTaskId } from "@tasks/core";
+import { parseDuration, type TaskId, toTaskId } from "@tasks/core";
 import type { Parser } from "./command.js";
 import { quoted, suggestion, UsageError } from "./errors.js";
 
-function quantity(units: Record<string, number>, examples: string): Parser<number> {
-  const part = /(\d+(?:\.\d+)?|\.\d+) ?([a-z]*) ?/gy;
-  return (text, name) => {
-    const written = text.trim().toLowerCase();
-    const parts = [...written.matchAll(part)];
-    const total = parts.reduce(
-      (sum, [, amount, unit = ""]) =>
-        sum + Number(amount) * (unit === "" && parts.length > 1 ? NaN : (units[unit] ?? NaN)),
-      0,
-    );
-    const isWhole = written !== "" && parts.map(([all]) => all).join("") === written;
-    if (isWhole && Number.isSafeInteger(Math.ceil(total))) return Math.round(total);
-    throw new UsageError(`${name} takes ${examples}, not ${quoted(text)}.`);
-  };
+/** Milliseconds. */
+export function duration(text: string, name: string): number {
+  const milliseconds = parseDuration(text);
+  if (milliseconds !== undefined) return milliseconds;
+  throw new UsageError(
+    `${name} takes a duration such as 500ms, 30s, 10m or 1h30m, not ${quoted(text)}.`,
+  );
 }
 
-/** Milliseconds. A bare number is seconds, as for `sleep` and `timeout`. */
-export const duration = quantity(
-  { ms: 1, "": 1000, s: 1000, sec: 1000, m: 60_000, min: 60_000, h: 3_600_000, d: 86_400_000 },
-  "a duration such as 500ms, 30s, 10m or 1h30m",
-);
-
 /** Bytes, where 1kb is 1,024. */
-export const size = quantity(
-  Object.fromEntries(
-    ["", "k", "m", "g", "t"].flatMap((prefix, power) =>
-      ["", "b", "ib"].map((suffix) => [prefix + suffix, 1024 ** power]),
-    ),
-  ),
-  "a size such as 500kb, 5mb or 1gb",
-);
+export function size(text: string, name: string): number {
+  const [, amount, prefix = ""] =
+    /^(\d*\.?\d+) ?([kmgt]?)(?:i?b)?$/.exec(text.trim().toLowerCase()) ?? [];
+  const bytes = Math.round(Number(amount) * 1024 ** ["", "k", "m", "g", "t"].indexOf(prefix));
+  if (Number.isSafeInteger(bytes)) return bytes;
+  throw new UsageError(`${name} takes a size such as 500kb, 5mb or 1gb, not ${quoted(text)}.`);
+}
 
 export function wholeNumber(least = 0, most = Number.MAX_SAFE_INTEGER): Parser<number> {
   return (text, name) => {
