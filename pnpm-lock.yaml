@@ -340,6 +340,9 @@ importers:
 
   bench:
     devDependencies:
+      '@modelcontextprotocol/client':
+        specifier: 2.6.0
+        version: 2.6.0
       '@tasks/cli':
         specifier: workspace:^
         version: link:../apps/cli
