@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { duration, size, taskIds } from "../src/frame/values.js";
+import { duration, json, size, taskIds } from "../src/frame/values.js";
 
 test("durations", () => {
   const written = ["500ms", "30", "1.5s", "10M", "1h30m", "1h 30m", "48h", "2d", "0"];
@@ -28,4 +28,12 @@ test("sizes", () => {
 test("lists of ids", () => {
   expect(taskIds("1, #2,03,", "--after")).toEqual(["1", "2", "3"]);
   expect(() => taskIds("1,../2", "--after")).toThrow('not "../2"');
+});
+
+test("JSON is refused when a whole number in it would lose digits", () => {
+  const exact = '{"a":"\\" 12345678901234567891","b":9007199254740991,"c":0.12345678901234567891}';
+  expect(json(exact, "--metadata")).toEqual(JSON.parse(exact));
+  expect(() => json('{"id":[12345678901234567891]}', "--metadata")).toThrow(
+    'Write "12345678901234567891"',
+  );
 });

@@ -42,6 +42,15 @@ export function taskIds(text: string, name: string): TaskId[] {
 }
 
 export function json(text: string, name: string): unknown {
+  const value = parseJson(text, name);
+  const rounded = text
+    .match(/"(?:[^"\\]|\\.)*"|[-+.\deE]+/g)
+    ?.find((token) => /^-?\d{16,}$/.test(token) && String(Number(token)) !== token);
+  if (rounded === undefined) return value;
+  throw new UsageError(`${name} cannot keep every digit of a number. Write ${quoted(rounded)}.`);
+}
+
+function parseJson(text: string, name: string): unknown {
   try {
     return JSON.parse(text);
   } catch (error) {
