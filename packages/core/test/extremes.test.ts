@@ -1,4 +1,7 @@
-import { expect, test } from "vitest";
+import { scratchFolder } from "@tasks/test-support/scratch";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { FileReader } from "../src/file-store/file-reader.js";
+import { createFileStore } from "../src/file-store/file-store.js";
 import { printable, singleLine } from "../src/index.js";
 import { findCycles } from "../src/rules/cycles.js";
 import { scratchList } from "./support/programs.js";
@@ -22,6 +25,26 @@ test("a working list stops at 100,000 tasks", async () => {
     message: expect.stringContaining("100,000"),
   });
 });
+
+test.each(["blockers", "subtasks"])(
+  "completing one of a task's many %s reads few of the others, and the last frees it",
+  async (kind) => {
+    const store = createFileStore({ folder: scratchFolder() });
+    const { list } = await scratchList({ store });
+    const keys = Array.from({ length: 40 }, (_, at) => `part ${at}`);
+    await list.plan([
+      { key: "whole", subject: "Whole", blockedBy: kind === "blockers" ? keys : [] },
+      ...keys.map((key) => ({ key, subject: key, parent: kind === "subtasks" ? "whole" : "" })),
+    ]);
+    const reads = vi.spyOn(FileReader.prototype, "get");
+    onTestFinished(() => reads.mockRestore());
+    expect((await list.complete(2)).unblocked).toEqual([]);
+    expect(new Set(reads.mock.calls.flat(2)).size).toBeLessThan(10);
+
+    for (let id = 41; id > 3; id--) expect((await list.complete(id)).unblocked).toEqual([]);
+    expect((await list.complete(3)).unblocked).toEqual(["1"]);
+  },
+);
 
 test("printed text cannot move a cursor, reorder a line or start another", () => {
   const text = "a\u001b[2J\u009b\u202eb\r\nc\u2028d\te";

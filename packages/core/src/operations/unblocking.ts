@@ -1,6 +1,6 @@
 import { sortedIds, type TaskId } from "../model/ids.js";
-import { isReadable } from "../model/task.js";
-import { isReady, isWorkable } from "../rules/readiness.js";
+import { isReadable, type StoredTask } from "../model/task.js";
+import { isReady, isWorkable, openAmong } from "../rules/readiness.js";
 import type { Draft } from "./draft.js";
 import type { Session } from "./session.js";
 
@@ -26,12 +26,11 @@ export async function findUnblocked(
     level = subtasks.filter((id) => !ids.has(id) && ids.add(id));
   }
   if (parent !== undefined) ids.add(parent);
-  await draft.loadAround(ids);
   const wasWaiting = (id: TaskId): boolean => {
     const before = draft.before.get(id);
     return isReadable(before) && !isWorkable(before, draft.before);
   };
-  return sortOut(draft, sortedIds(ids).filter(wasWaiting));
+  return sortOut(draft, sortedIds(ids), wasWaiting);
 }
 
 /**
@@ -43,8 +42,8 @@ export async function confirmUnblocked(session: Session, first: Unblocking): Pro
   const ready = [...first.ready];
   const lookAgain = async (): Promise<void> => {
     const late = await session.read(async (draft) => {
-      await draft.loadAround(first.waiting);
-      return { ...sortOut(draft, first.waiting), messages: draft.messages };
+      const { ready } = await sortOut(draft, first.waiting, () => true);
+      return { ready, messages: draft.messages };
     });
     for (const id of late.ready) ready.push(id);
     if (late.messages.length > 0) await session.store.send(late.messages);
@@ -53,13 +52,39 @@ export async function confirmUnblocked(session: Session, first: Unblocking): Pro
   return sortedIds(ready);
 }
 
-function sortOut(draft: Draft, ids: TaskId[]): Unblocking {
+async function sortOut(
+  draft: Draft,
+  ids: TaskId[],
+  wasWaiting: (id: TaskId) => boolean,
+): Promise<Unblocking> {
   const outcome: Unblocking = { ready: [], waiting: [] };
+  const undecided: TaskId[] = [];
+  await draft.load(ids);
   for (const task of draft.readable(ids)) {
     if (task.status === "completed" || task.archived) continue;
+    ((await waitsForOneOfMany(draft, task)) ? outcome.waiting : undecided).push(task.id);
+  }
+  await draft.loadAround(undecided);
+  for (const task of draft.readable(undecided.filter(wasWaiting))) {
     if (isReady(task, draft)) outcome.ready.push(task.id);
     else if (isWorkable(task, draft)) draft.tellOwner("unblocked", task);
     else outcome.waiting.push(task.id);
   }
   return outcome;
+}
+
+const few = 16;
+
+/**
+ * Spares reading all of a task's thousands of blockers or subtasks each time that one is completed.
+ * It looks from the newest, which are handed out last, and stops at the first that is open.
+ */
+async function waitsForOneOfMany(draft: Draft, task: StoredTask): Promise<boolean> {
+  const awaited = task.blockedBy.concat(task.subtasks);
+  for (let size = 2; awaited.length > few; size *= 4) {
+    const batch = awaited.splice(-size);
+    await draft.load(batch);
+    if (openAmong(batch, draft).length > 0) return true;
+  }
+  return false;
 }
