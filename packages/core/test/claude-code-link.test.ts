@@ -146,6 +146,26 @@ describe("adopting", () => {
     expect(warnings).toContainEqual(expect.stringContaining("new ones"));
   });
 
+  test("a purge after a merge leaves no copy, and a second version is kept until then", async () => {
+    const { home, link, open, share } = scene();
+    const importId = "plan:1";
+    await (await open()).import([{ subject: "In both", importId }]);
+    const theirs = await open({ dir: path.dirname(link) });
+    await theirs.import([{ subject: "In both", importId }, { subject: "Only there: secret" }]);
+    await theirs.note(1, "A later secret");
+
+    const list = await share();
+    expect(await outline(list)).toEqual(["1 In both", "2 Only there: secret"]);
+    expect(JSON.stringify(await list.history({ taskId: 1 }))).toContain("A later secret");
+    for (const id of [1, 2]) await list.delete(id, { purge: true });
+    const leaks = fs
+      .readdirSync(home, { recursive: true, withFileTypes: true })
+      .filter((entry) => entry.isFile())
+      .map((entry) => path.join(entry.parentPath, entry.name))
+      .filter((file) => fs.readFileSync(file, "utf8").includes("secret"));
+    expect(leaks).toEqual([]);
+  });
+
   test("a merge waits for a change that Claude Code has begun", async () => {
     const { link, open, share } = scene();
     await (await open()).create({ subject: "Ours" });

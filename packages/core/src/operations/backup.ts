@@ -88,13 +88,20 @@ export async function dumpList(session: Session): Promise<Backup> {
   };
 }
 
-/** Restores a backup: exactly, where none of its ids has been given, else under new ids. */
-export async function loadBackup(draft: Draft, backup: Backup): Promise<ImportReport> {
+/**
+ * Restores a backup: exactly, where none of its ids has been given, else under new ids. A task that
+ * is here already is skipped; `recordSkipped` keeps the backup's version of it in the history.
+ */
+export async function loadBackup(
+  draft: Draft,
+  backup: Backup,
+  { recordSkipped = false } = {},
+): Promise<ImportReport> {
   const { highestId, size } = await draft.reader.extent();
   const ids = new Set(backup.tasks.map(({ id }) => id));
   const isUnused = (id: TaskId): boolean => Number(id) > highestId;
   const isExact = ids.size === backup.tasks.length && [...ids].every(isUnused);
-  if (!isExact) return merge(draft, backup);
+  if (!isExact) return merge(draft, backup, recordSkipped);
 
   assertListFits(size + backup.tasks.filter(({ archived }) => !archived).length);
   for (const task of backup.tasks) draft.add({ ...task });
@@ -103,7 +110,11 @@ export async function loadBackup(draft: Draft, backup: Backup): Promise<ImportRe
   return { created: backup.tasks.length, skipped: 0, warnings: [] };
 }
 
-async function merge(draft: Draft, { tasks, history }: Backup): Promise<ImportReport> {
+async function merge(
+  draft: Draft,
+  { tasks, history }: Backup,
+  recordSkipped: boolean,
+): Promise<ImportReport> {
   const identityOf = (task: StoredTask): string =>
     String(task.metadata?.importId ?? `tasks:${task.id}:${task.createdAt ?? task.subject}`);
   const existing = await everyTask(draft);
@@ -115,17 +126,22 @@ async function merge(draft: Draft, { tasks, history }: Backup): Promise<ImportRe
     return { ...content, key: id, importId: identityOf(task) };
   });
   const report = await importTasks(draft, items, known);
-  if (report.created === 0) return report;
-
-  const added = draft.readable(draft.history.map(({ taskId }) => taskId));
-  const addedIds = byImportId(added);
+  const addedIds = byImportId(draft.readable(draft.history.map(({ taskId }) => taskId)));
   const newIds = new Map<TaskId, TaskId>();
   for (const task of tasks) {
-    const id = addedIds.get(identityOf(task));
-    if (id === undefined) continue;
+    const identity = identityOf(task);
+    const knownId = known.get(identity);
+    if (knownId !== undefined) {
+      if (recordSkipped) draft.record("imported", { ...task, id: knownId }, { task });
+      continue;
+    }
+    const id = addedIds.get(identity) as TaskId;
+    known.set(identity, id);
     newIds.set(task.id, id);
     Object.assign(draft.edit(id), { attempts: task.attempts, unknownFields: task.unknownFields });
   }
+  if (report.created === 0) return report;
+
   const imports = draft.history.splice(0);
   for (const entry of history) {
     const taskId = newIds.get(entry.taskId);

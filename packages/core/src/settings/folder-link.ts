@@ -1,18 +1,15 @@
 import {
   chmodSync,
-  cpSync,
   existsSync,
   lstatSync,
   readlinkSync,
   realpathSync,
   renameSync,
-  rmSync,
   symlinkSync,
 } from "node:fs";
 import path from "node:path";
 import {
   codeOf,
-  ifPresent,
   makeFolder,
   namesIn,
   removeFile,
@@ -26,6 +23,7 @@ import { shareFileStore } from "../file-store/shared-stores.js";
 import { Hooks } from "../hooks/hooks.js";
 import { dumpList, loadBackup } from "../operations/backup.js";
 import { Session } from "../operations/session.js";
+import { keepRemains, tryRename } from "./old-folder.js";
 
 /** The list that a link should lead to, and who is asking. */
 export interface Destination {
@@ -108,17 +106,17 @@ async function adopt(link: Link, destination: Destination, locks: Locks): Promis
   const backup = await withFiles(source, dumpList);
   makeFolder(folder);
   const report = await withFiles(destination, (session) =>
-    session.change("list", (draft) => loadBackup(draft, backup)),
+    session.change("list", (draft) => loadBackup(draft, backup, { recordSkipped: true })),
   );
 
   const name = `${path.basename(link.path)}-${uniqueToken()}`;
   const aside = path.join(path.dirname(link.path), `.${name}`);
   renameSync(link.path, aside);
   placeLink(link);
-  const kept = path.join(folder, ".merged", name);
-  moveFolder(aside, kept);
+  const kept = keepRemains(aside, backup, path.join(folder, ".merged", name));
   if (backup.tasks.length + warnings.length === 0) return;
-  const summary = `Took in the tasks of ${link.path}. Its old files are kept in ${kept}.`;
+  const remains = kept ? ` Its other files are kept in ${kept}.` : "";
+  const summary = `Took in the tasks of ${link.path}.${remains}`;
   for (const text of [summary, ...report.warnings, ...warnings]) destination.warn(text);
 }
 
@@ -129,26 +127,4 @@ function placeLink({ path: place, target }: Link): void {
   } catch (error) {
     if (codeOf(error) !== "EEXIST") throw error;
   }
-}
-
-/** False when something is in the way, or the two are on different file systems. */
-function tryRename(from: string, to: string): boolean {
-  try {
-    renameSync(from, to);
-    return true;
-  } catch (error) {
-    if (["EXDEV", "ENOTEMPTY", "EEXIST", "ENOTDIR"].includes(codeOf(error) ?? "")) return false;
-    throw error;
-  }
-}
-
-function moveFolder(from: string, to: string): void {
-  makeFolder(path.dirname(to));
-  if (tryRename(from, to)) return;
-  const holdsData = (file: string): boolean => {
-    const found = ifPresent(() => lstatSync(file));
-    return found !== undefined && !found.isSocket() && !found.isFIFO();
-  };
-  cpSync(from, to, { recursive: true, filter: holdsData });
-  rmSync(from, { recursive: true });
 }
