@@ -111,10 +111,12 @@ function unfinishedFirst(tasks: readonly StoredTask[], wanted: number): StoredTa
 }
 
 function matcherOf(search: string): (task: StoredTask) => boolean {
-  const words = search.toLowerCase().split(/\s+/);
+  // An accent typed as a mark of its own, or a full-width letter, is still the same word.
+  const plain = (text: string): string => text.normalize("NFKC").toLowerCase();
+  const words = plain(search).split(/\s+/);
   return ({ subject, description, result = "", notes }) => {
     const texts = [subject, description, result, ...notes.map(({ text }) => text)];
-    const text = texts.join("\n").toLowerCase();
+    const text = plain(texts.join("\n"));
     return words.every((word) => text.includes(word));
   };
 }
