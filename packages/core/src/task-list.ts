@@ -9,7 +9,7 @@ import { archiveCompleted, resetList, restoreTask } from "./operations/archiving
 import { type Backup, dumpList, loadBackup, parseBackup } from "./operations/backup.js";
 import { claimTask } from "./operations/claiming.js";
 import { createTasks } from "./operations/creation.js";
-import { type Deletion, deleteTask } from "./operations/deletion.js";
+import { type Deletion, deleteTask, purgeTask } from "./operations/deletion.js";
 import { examineList } from "./operations/doctor.js";
 import type { Draft } from "./operations/draft.js";
 import {
@@ -123,8 +123,10 @@ export class TaskList {
 
   async update(id: TaskRef, changes: input.TaskChanges): Promise<Update> {
     const { status, ...rest } = field.parse(input.taskChanges, changes, "changes");
-    if (status === "deleted") return { ...(await this.delete(id)), changed: ["deleted"] };
-    return updateTask(this.#session, idOf(id), { ...rest, status });
+    const taskId = idOf(id);
+    if (status !== "deleted") return updateTask(this.#session, taskId, { ...rest, status });
+    const deletion = await this.#session.change("list", (draft) => deleteTask(draft, taskId));
+    return { ...deletion, changed: ["deleted"] };
   }
 
   /** Takes the task named or, with none, the next. Undefined when nothing is ready. */
@@ -173,10 +175,13 @@ export class TaskList {
     return linkRun(this.#session, idOf(id), link);
   }
 
-  /** Removes a task and every reference to it. Its content stays in the history unless purged. */
+  /**
+   * Removes a task and every reference to it. Its content stays in the history unless purged,
+   * which can also be done afterwards.
+   */
   async delete(id: TaskRef, { purge = false }: { purge?: boolean } = {}): Promise<Deletion> {
     const taskId = idOf(id);
-    return this.#session.change("list", (draft) => deleteTask(draft, taskId, purge));
+    return this.#session.change("list", (draft) => (purge ? purgeTask : deleteTask)(draft, taskId));
   }
 
   /** Moves the completed tasks to the archive, and returns their ids. */

@@ -7,21 +7,37 @@ import { removeLink } from "./links.js";
 import { findUnblocked } from "./unblocking.js";
 
 export interface Deletion {
-  /** The task as it last was. */
-  task: Task;
+  /** The task as it last was. A purge leaves it out, as what is returned ends up in logs. */
+  task?: Task;
   unblocked: TaskId[];
 }
 
-export async function deleteTask(draft: Draft, id: TaskId, purge: boolean): Promise<Deletion> {
+export async function deleteTask(
+  draft: Draft,
+  id: TaskId,
+  purge = false,
+): Promise<Required<Deletion>> {
   await draft.loadAround([id]);
   const task = draft.requireNamed(id);
   const shown = showTask(task, draft, draft);
   await detach(draft, task);
   draft.delete(id, purge);
-  draft.record("deleted", task, purge ? { subject: undefined } : { task });
+  draft.record("deleted", purge ? { id } : task, purge ? {} : { task });
   const lines = [...task.blocks, ...task.subtasks];
   const { ready } = await findUnblocked(draft, { lines, parent: task.parent });
   return { task: shown, unblocked: ready };
+}
+
+/** Also takes a task that was deleted or rolled back earlier, whose text the history still has. */
+export async function purgeTask(draft: Draft, id: TaskId): Promise<Deletion> {
+  await draft.load([id]);
+  const wasGiven = id !== "0" && Number(id) <= (await draft.reader.extent()).highestId;
+  if (draft.get(id) || !wasGiven) {
+    return { unblocked: (await deleteTask(draft, id, true)).unblocked };
+  }
+  draft.delete(id, true);
+  draft.record("deleted", { id });
+  return { unblocked: [] };
 }
 
 /** Undoes a creation that a hook refused or never finished checking. */

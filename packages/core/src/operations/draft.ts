@@ -136,8 +136,11 @@ export class Draft implements Graph, Present {
     this.#deleted.set(id, { purge });
   }
 
-  record(action: HistoryAction, task: StoredTask, details?: Partial<HistoryEntry>): void {
-    const { id: taskId, subject } = task;
+  record(
+    action: HistoryAction,
+    { id: taskId, subject }: { id: TaskId; subject?: string },
+    details?: Partial<HistoryEntry>,
+  ): void {
     this.history.push({
       taskId,
       at: timeOf(this),

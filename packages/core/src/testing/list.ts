@@ -188,12 +188,23 @@ export function listBehaviour(start: Harness): void {
     expect(await (await join("bob")).inbox()).toEqual([]);
   });
 
+  test("a task that is already deleted can still be purged", async () => {
+    const { list } = await start();
+    await seed(list, "secret", "Stays");
+    await list.delete(1);
+    expect(await list.delete(1, { purge: true })).toEqual({ unblocked: [] });
+    expect(JSON.stringify(await list.dump())).not.toContain("secret");
+    await expectRefusal(list.delete(3, { purge: true }), "task_not_found");
+    expect((await list.create({ subject: "Next" })).id).toBe("3");
+    expect(idsOf(await list.list())).toEqual(["2", "3"]);
+  });
+
   test("a listing filters, searches, pages and gives the true total", async () => {
     const { list } = await start();
     await list.plan([
       { subject: "Fix Login", labels: ["bug"] },
       { subject: "B", description: "the LOGIN page", owner: "bob" },
-      { subject: "C" },
+      { subject: "Cafe\u0301" },
       { subject: "D" },
     ]);
     await list.complete(1, { result: "a stale cookie" });
@@ -201,6 +212,7 @@ export function listBehaviour(start: Harness): void {
     const found = async (query: object): Promise<string> => idsOf(await list.list(query)).join();
     expect(await found({ search: "login" })).toBe("1,2,4");
     expect(await found({ search: "cookie fix" })).toBe("1");
+    expect(await found({ search: "CAFÉ" })).toBe("3");
     expect(await found({ label: "bug" })).toBe("1");
     expect(await found({ owner: "bob" })).toBe("2");
     expect(await found({ status: "pending" })).toBe("2,3");
