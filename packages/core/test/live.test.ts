@@ -115,3 +115,12 @@ test("when space is short, recent, running and free tasks come first", async () 
   expect(subjects(chooseRows(tasks, { rows: 4 }))).toBe("recent,running,free,blocked");
   expect(chooseRows(tasks, { rows: 1 }).overflow).toBe("… +1 in progress, 2 pending, 1 completed");
 });
+
+test("a subscriber is not called while nothing changes", async () => {
+  const { list } = await scratchList();
+  const pass = fakeTime();
+  const listener = vi.fn();
+  list.subscribe(listener);
+  await pass(6000);
+  expect(listener).not.toHaveBeenCalled();
+});

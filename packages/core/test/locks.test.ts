@@ -143,3 +143,21 @@ test("a process that is stopped in mid take-over keeps the others out until it g
   expect(await taker.ended).toBe(0);
   expect(await notesOf(list)).toEqual(["from the stopped writer"]);
 });
+
+test("a change to many tasks waits only for the locks of those tasks", async () => {
+  const { list, dir } = await impatientList();
+  await list.import(Array.from({ length: 40 }, () => ({ subject: "Done", status: "completed" })));
+  await stoppedWriter(dir, "fdatasyncSync");
+  expect(await list.archive()).toHaveLength(40);
+  await expect(list.reset()).rejects.toThrow(/Task #1 is locked by process/);
+});
+
+test("the locks of a writer that died in a change to many tasks are taken over", async () => {
+  const { list, dir, file } = await impatientList();
+  await list.import(Array.from({ length: 40 }, () => ({ subject: "Done", status: "completed" })));
+  const kill = `interceptWrites((name) => name === "fdatasyncSync" && process.kill(process.pid, "SIGKILL"));`;
+  expect(await startProgram(dir, `${kill} await list.archive();`).ended).toBe("SIGKILL");
+  writeFileSync(file(".locks/2~stray~%zz"), "");
+  await (await scratchList({ dir })).list.note(30, "n");
+  expect(readdirSync(file("")).filter((name) => name.endsWith(".json.lock"))).toEqual([]);
+});

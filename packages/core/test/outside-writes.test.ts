@@ -147,9 +147,15 @@ describe("a file as an editor saves it", () => {
   });
 
   test("keeps its unknown fields through a rewrite", async () => {
-    const { list, file } = await listOf({ 1: plain(1, { estimate: { hours: 3 } }) });
+    const { list, file } = await listOf({
+      1: plain(1, { estimate: { hours: 3 }, metadata: { _tasks: { due: "May" } } }),
+    });
     await list.claim();
-    expect(read(file("1.json"))).toMatchObject({ estimate: { hours: 3 }, owner: "alice" });
+    expect(read(file("1.json"))).toMatchObject({
+      estimate: { hours: 3 },
+      metadata: { _tasks: { due: "May" } },
+      owner: "alice",
+    });
   });
 });
 
@@ -160,6 +166,8 @@ test.each([
   ["status", plain(7, { status: "done" })],
   ["its id", plain(3)],
   ["blockedBy", plain(7, { blockedBy: "1" })],
+  ["provisional", plain(7, { metadata: { _tasks: { provisional: {} } } })],
+  ["nested", `{"subject":"x","metadata":{"a":${"[".repeat(20_000)}${"]".repeat(20_000)}}}`],
   ["UTF-8", Buffer.from(JSON.stringify(plain(7, { subject: "café" })), "latin1")],
 ])("a damaged file (%s) is named, kept, still blocks and keeps its id", async (cause, content) => {
   const { list, file, warnings } = await listOf({
@@ -215,6 +223,20 @@ describe("a long-lived handle", () => {
     vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 5000 });
     onTestFinished(() => void vi.useRealTimers());
     expect((await list.counts()).completed).toBe(1);
+  });
+
+  test("sees an archived blocker go within five seconds", async () => {
+    const { list, file } = await listOf({
+      1: plain(1, { blocks: ["2"] }),
+      2: plain(2, { blockedBy: ["1"] }),
+    });
+    await list.reset();
+    await list.restore(2);
+    expect((await list.ready()).total).toBe(0);
+    rmSync(file(".archive/1.json"));
+    vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 5000 });
+    onTestFinished(() => void vi.useRealTimers());
+    expect((await list.ready()).total).toBe(1);
   });
 
   test("follows a folder that is removed and made again", async () => {

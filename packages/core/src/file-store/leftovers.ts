@@ -5,7 +5,7 @@ import { namesIn, removeFile } from "./disk.js";
 import { idOfFile, type Layout } from "./layout.js";
 import { statDirectory } from "./locks/directories.js";
 import { Busy, clearAway, Locks } from "./locks/locks.js";
-import { hasLapsed, type LockName, overlaps, readRecords, staleMs } from "./locks/records.js";
+import { hasLapsed, type LockName, readRecords, staleMs } from "./locks/records.js";
 
 /** Something that a process left behind. Without `mend`, only a person can say what to do. */
 export interface Leftover {
@@ -52,7 +52,7 @@ export function findLeftovers(layout: Layout, finishIntent: () => Promise<unknow
     const file = path.join(layout.folder, name);
     const lock = lockOf(name);
     if (lock !== undefined) {
-      const isOnRecord = records.some(({ scope }) => overlaps(scope, lock));
+      const isOnRecord = records.some(({ names }) => names.includes(lock));
       if (isOnRecord || !statDirectory(file.slice(0, -".lock".length)) || !isOld(file)) continue;
       leftovers.push({
         message: `${file} is a stale lock.`,

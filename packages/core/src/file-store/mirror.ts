@@ -142,13 +142,16 @@ export class Mirror {
 
   /** Looks for changes that nothing has reported, since the last time it was asked. */
   mayHaveChanged(): boolean {
+    // With nothing to compare against, anything may have changed.
+    this.#hasFoundChanges ||= !this.#index && existsSync(this.#layout.folder);
     try {
       this.#sweep();
+      if (!this.#index) this.index();
     } catch {
       // Whoever reads next meets the fault, and can report it.
       return true;
     }
-    const hasFound = this.#hasFoundChanges || !this.#index;
+    const hasFound = this.#hasFoundChanges;
     this.#hasFoundChanges = false;
     return hasFound;
   }
@@ -164,11 +167,15 @@ export class Mirror {
     const index = this.#index;
     this.#files = undefined;
     if (index) {
+      // Unlike mtime, ctime moves on a rename too, and no program can set it back.
+      const isRecent = (file: string): boolean =>
+        (statSync(file, { throwIfNoEntry: false })?.ctimeMs ?? Infinity) >= since;
       const ids = new Set(idsOfFiles(namesIn(this.#layout.folder)));
-      for (const id of ids) {
-        // Unlike mtime, ctime moves on a rename too, and no program can set it back.
-        const changed = statSync(this.#layout.task(id), { throwIfNoEntry: false })?.ctimeMs;
-        if ((changed ?? Infinity) >= since || !index.get(id)) this.invalidate(id);
+      for (const id of ids)
+        if (!index.get(id) || isRecent(this.#layout.task(id))) this.invalidate(id);
+      for (const { id } of index.archived()) {
+        if (index.referrersOf(id).size > 0 && isRecent(this.#layout.task(id, true)))
+          this.invalidate(id);
       }
       for (const { id } of [...index.working(), ...index.unreadable.values()]) {
         if (!ids.has(id)) this.invalidate(id);

@@ -1,5 +1,6 @@
-import { isPlainObject } from "../model/fields.js";
+import { isPlainObject, isWithinDepth } from "../model/fields.js";
 import { compareIds, sortedIds, type TaskId, toTaskId } from "../model/ids.js";
+import { limits } from "../model/limits.js";
 import {
   type Attempt,
   type Claim,
@@ -24,6 +25,23 @@ const sharedFields = new Set([
   "blocks",
   "blockedBy",
   "metadata",
+]);
+const ownFields = new Set([
+  "priority",
+  "labels",
+  "notes",
+  "result",
+  "hold",
+  "parent",
+  "subtasks",
+  "archivedBlockers",
+  "attempts",
+  "claim",
+  "createdAt",
+  "startedAt",
+  "completedAt",
+  "provisional",
+  "guard",
 ]);
 const sharedFieldsByLetters = new Map([...sharedFields].map((name) => [name.toLowerCase(), name]));
 
@@ -54,7 +72,7 @@ export function decodeTask(id: TaskId, text: string, archived: boolean): StoredT
     blockedBy: own.archivedBlockers
       ? sortedIds([...blockedBy, ...idsIn(own, "archivedBlockers")])
       : blockedBy,
-    metadata: isEmpty(metadata) ? undefined : metadata,
+    metadata: isEmpty(metadata) ? undefined : shallowEnough(metadata),
     priority: priorityIn(own),
     labels: listIn(own, "labels", "a list of texts", isText),
     notes: listIn(own, "notes", "a list of notes with text, author and at", isNote),
@@ -70,9 +88,9 @@ export function decodeTask(id: TaskId, text: string, archived: boolean): StoredT
     startedAt: status === "pending" ? undefined : textIn(own, "startedAt"),
     completedAt: status === "completed" ? textIn(own, "completedAt") : undefined,
     archived: archived || undefined,
-    provisional: objectIn(own, "provisional") as StoredTask["provisional"],
+    provisional: provisionalIn(own, id),
     guard: own.guard === true || undefined,
-    unknownFields,
+    unknownFields: shallowEnough(withUnknownOwnFields(unknownFields, own)),
   };
 }
 
@@ -86,6 +104,34 @@ function sortFields(parsed: Fields): { fields: Fields; unknownFields?: Fields } 
     else unknown = [...(unknown ?? []), [key, parsed[key]]];
   }
   return { fields: parsed, unknownFields: unknown && Object.fromEntries(unknown) };
+}
+
+/** Unknown keys of `_tasks` are kept under the one name that no unknown top-level field can have. */
+function withUnknownOwnFields(unknownFields: Fields | undefined, own: Fields): Fields | undefined {
+  for (const key in own) {
+    if (ownFields.has(key)) continue;
+    const unknown = Object.entries(own).filter(([each]) => !ownFields.has(each));
+    return { ...unknownFields, metadata: Object.fromEntries(unknown) };
+  }
+  return unknownFields;
+}
+
+/** Another program may go past our own limit, but not so far that copying it overflows the stack. */
+function shallowEnough(fields: Fields | undefined): Fields | undefined {
+  if (isWithinDepth(fields, 500)) return fields;
+  throw new Error("it is nested more than 500 levels deep");
+}
+
+function provisionalIn(own: Fields, id: TaskId): StoredTask["provisional"] {
+  const found = objectIn(own, "provisional");
+  if (!found) return undefined;
+  const { holder } = found;
+  const [first, last] = [idIn(found.first, "provisional"), idIn(found.last, "provisional")];
+  const isAround = compareIds(first, id) <= 0 && compareIds(id, last) <= 0;
+  if (isText(holder) && isAround && Number(last) - Number(first) < limits.workingTasks) {
+    return { holder, first, last };
+  }
+  throw wrongType("provisional", "a holder and a range of ids around its own");
 }
 
 function isEmpty(fields: Fields): boolean {

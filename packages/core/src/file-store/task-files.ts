@@ -64,6 +64,7 @@ export function encodeTask(task: StoredTask, isArchived: (id: TaskId) => boolean
     list.length > 0 ? list : undefined;
   const archivedBlockers = new Set(task.archived ? [] : task.blockedBy.filter(isArchived));
   const own = {
+    ...(task.unknownFields?.metadata as object | undefined),
     priority: task.priority === defaultPriority ? undefined : task.priority,
     labels: unlessEmpty(task.labels),
     notes: unlessEmpty(task.notes),

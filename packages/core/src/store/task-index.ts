@@ -66,6 +66,11 @@ export class TaskIndex implements Graph {
     return [...this.#entries.values()].filter(isReadable).filter((task) => !task.archived);
   }
 
+  /** The archived tasks that it has been told about. */
+  archived(): StoredTask[] {
+    return [...this.#entries.values()].filter(isReadable).filter((task) => task.archived);
+  }
+
   /** The working tasks that lists show, by id. */
   listed(): readonly StoredTask[] {
     this.#byId ??= new SortedTasks(this.working().filter(listed), (a, b) => compareIds(a.id, b.id));

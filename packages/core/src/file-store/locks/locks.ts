@@ -1,6 +1,6 @@
 import { existsSync, utimesSync } from "node:fs";
-import { namesIn, removeFile, uniqueToken } from "../disk.js";
-import { idsOfFiles, type Layout } from "../layout.js";
+import { removeFile, uniqueToken } from "../disk.js";
+import type { Layout } from "../layout.js";
 import { discardStaged } from "../staging.js";
 import { breathe } from "../turns.js";
 import {
@@ -13,35 +13,31 @@ import {
   takeDirectory,
 } from "./directories.js";
 import {
-  allTasks,
   announce,
   describeHolder,
   hasLapsed,
   type LockName,
   type LockRecord,
-  overlaps,
+  many,
   readRecords,
   revoke,
-  scopeOf,
   timeOfToken,
 } from "./records.js";
 
 /** A lock is taken, or was lost. The caller lets go of all it has, and tries again later. */
 export class Busy extends Error {
-  readonly scope: string;
+  readonly lock: LockName;
 
-  constructor(scope: string, holder: string) {
-    super(
-      `${scope === "list" ? "The list" : scope === allTasks ? "A task" : `Task #${scope}`} is locked by ${holder}`,
-    );
-    this.scope = scope;
+  constructor(lock: LockName, holder: string) {
+    super(`${lock === "list" ? "The list" : `Task #${lock}`} is locked by ${holder}`);
+    this.lock = lock;
   }
 }
 
 /** A directory this young may be Claude Code's, made after the holder on record died. */
 const graceMs = 250;
 /** How long a change to many tasks holds its place while single changes drain. */
-const drainMs = 1000;
+const drainMs = 50;
 
 interface Hold {
   record: LockRecord;
@@ -81,10 +77,10 @@ export class Locks {
     for (const hold of [this.#list, this.#tasks]) {
       if (!hold || (only !== undefined && !hold.directories.has(only))) continue;
       const names = only === undefined ? [...hold.directories.keys()] : [only];
-      const isOwn = (name: LockName): boolean => isOwnDirectory(lockedFileOf(this.#layout, name));
-      if (!existsSync(hold.record.file) || !names.every(isOwn)) {
-        throw new Busy(hold.record.scope, "a process that took it over");
-      }
+      const lost = existsSync(hold.record.file)
+        ? names.find((name) => !isOwnDirectory(lockedFileOf(this.#layout, name)))
+        : names[0];
+      if (lost !== undefined) throw new Busy(lost, "a process that took it over");
     }
   }
 
@@ -96,7 +92,7 @@ export class Locks {
 
   async #take(names: LockName[]): Promise<Hold> {
     await loadLocking();
-    const hold: Hold = { record: await this.#win(scopeOf(names)), directories: new Map() };
+    const hold: Hold = { record: await this.#win(names), directories: new Map() };
     hold.refresher = setInterval(() => touch(hold.record), refreshMs).unref();
     try {
       for (const [at, name] of names.entries()) {
@@ -113,13 +109,13 @@ export class Locks {
     }
   }
 
-  /** Becomes the only one of our processes with a say over the scope. */
-  async #win(scope: string): Promise<LockRecord> {
+  /** Becomes the only one of our processes with a say over these locks. */
+  async #win(names: LockName[]): Promise<LockRecord> {
     for (;;) {
-      const record = announce(this.#layout, scope, this.token);
+      const record = announce(this.#layout, names, this.token);
       let lapsed: LockRecord[];
       try {
-        if (scope === allTasks) await drain(this.#layout, record);
+        if (record.scope === many) await drain(this.#layout, record);
         lapsed = lapsedRivals(this.#layout, record);
         if (lapsed.length === 0) return record;
       } catch (error) {
@@ -134,12 +130,12 @@ export class Locks {
 
 /** The overlapping records, which have all lapsed. Throws on a living one. */
 function lapsedRivals(layout: Layout, own: LockRecord): LockRecord[] {
-  const rivals = readRecords(layout).filter(
-    ({ file, scope }) => file !== own.file && overlaps(scope, own.scope),
-  );
-  const living = rivals.find((rival) => !hasLapsed(rival));
-  if (living) throw new Busy(living.scope.split("+")[0] as string, describeHolder(living));
-  return rivals;
+  const wanted = new Set(own.names);
+  return readRecords(layout).filter((record) => {
+    const contested = record.file !== own.file && record.names.find((name) => wanted.has(name));
+    if (contested && !hasLapsed(record)) throw new Busy(contested, describeHolder(record));
+    return contested;
+  });
 }
 
 async function drain(layout: Layout, own: LockRecord): Promise<void> {
@@ -154,18 +150,19 @@ async function drain(layout: Layout, own: LockRecord): Promise<void> {
   }
 }
 
-/** Removes what a dead holder left, under a record of the same scope, so one process at a time. */
+/** Removes what a dead holder left, under a record for the same locks, so one process at a time. */
 export function clearAway(layout: Layout, lapsed: LockRecord): void {
-  const own = announce(layout, lapsed.scope, uniqueToken());
+  const own = announce(layout, lapsed.names, uniqueToken());
   try {
+    lapsedRivals(layout, own);
     // Looked up again, since another process may have revoked or removed it meanwhile.
-    const found = lapsedRivals(layout, own).find(
+    const found = readRecords(layout).find(
       ({ token, scope }) => token === lapsed.token && scope === lapsed.scope,
     );
     const record = found && revoke(layout, found);
     if (!record) return;
     discardStaged(layout, record.token);
-    for (const name of namesUnder(layout, record.scope)) {
+    for (const name of lapsed.names) {
       const file = lockedFileOf(layout, name);
       const changed = statDirectory(file)?.ctimeMs;
       // One that is older than the record is another program's. File times lag the clock a little.
@@ -177,12 +174,6 @@ export function clearAway(layout: Layout, lapsed: LockRecord): void {
   } finally {
     withdraw(own);
   }
-}
-
-function namesUnder(layout: Layout, scope: string): LockName[] {
-  if (scope !== allTasks) return scope.split("+");
-  const directories = namesIn(layout.folder).filter((name) => name.endsWith(".lock"));
-  return idsOfFiles(directories.map((name) => name.slice(0, -".lock".length)));
 }
 
 async function letGo(hold: Hold | undefined): Promise<void> {

@@ -1,8 +1,8 @@
-import { closeSync, openSync, readdirSync, renameSync, statSync } from "node:fs";
+import { existsSync, renameSync, statSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { currentProcess, livenessOf, pidOf } from "@tasks/process";
 import type { TaskId } from "../../model/ids.js";
-import { ifPresent, privateFile } from "../disk.js";
+import { ifPresent, namesIn, privateFile, readText, removeFile } from "../disk.js";
 import type { Layout } from "../layout.js";
 
 /** The list's lock, or one task's. */
@@ -12,52 +12,60 @@ export type LockName = "list" | TaskId;
 export const staleMs = 10_000;
 
 /**
- * An empty file whose name says who wants which locks: `scope~token~process`. A process makes its
- * record, then lists the others, and goes on only if none overlaps. Of two rivals at least one
- * sees the other. No name is ever used twice, so removing a dead one's cannot hit a living one's.
+ * A file whose name says who wants which locks: `scope~token~process`. A process makes its record,
+ * then lists the others, and goes on only if none overlaps. Of two rivals at least one sees the
+ * other. No name is ever used twice, so removing a dead one's cannot hit a living one's.
  */
 export interface LockRecord {
   file: string;
-  /** `list`, task ids joined by `+`, or `tasks` for all of them. */
+  /** The names joined by `+`, or `many` when they are too long for that and are the file's content. */
   scope: string;
+  names: LockName[];
   token: string;
   holder: string;
 }
 
-export const allTasks = "tasks";
+export const many = "many";
 const revoked = "revoked";
 
-export function scopeOf(names: LockName[]): string {
-  return names.length > 6 ? allTasks : names.join("+");
+function fileOf(layout: Layout, { scope, token, holder }: Omit<LockRecord, "file">): string {
+  return `${layout.lockRecords}${path.sep}${scope}~${token}~${encodeURIComponent(holder)}`;
 }
 
-export function overlaps(a: string, b: string): boolean {
-  if (a === "list" || b === "list") return a === b;
-  return a === allTasks || b === allTasks || a.split("+").some((id) => b.split("+").includes(id));
+export function announce(layout: Layout, names: LockName[], token: string): LockRecord {
+  const joined = names.join("+");
+  const scope = joined.length > 0 && joined.length <= 60 ? joined : many;
+  const parts = { scope, names, token, holder: currentProcess() };
+  const file = fileOf(layout, parts);
+  try {
+    // Content that is not there yet overlaps nothing, and rightly: its writer has yet to look.
+    writeFileSync(file, scope === many ? joined : "", { mode: privateFile });
+  } catch (error) {
+    if (existsSync(file)) removeFile(file);
+    throw error;
+  }
+  return { file, ...parts };
 }
 
-function recordOf(layout: Layout, scope: string, token: string, holder: string): LockRecord {
-  const file = `${layout.lockRecords}${path.sep}${scope}~${token}~${encodeURIComponent(holder)}`;
-  return { file, scope, token, holder };
-}
-
-export function announce(layout: Layout, scope: string, token: string): LockRecord {
-  const record = recordOf(layout, scope, token, currentProcess());
-  closeSync(openSync(record.file, "wx", privateFile));
-  return record;
-}
+const recordName = /^([\w+]+)~([\w-]+)~(.+)$/;
 
 export function readRecords(layout: Layout): LockRecord[] {
-  return (ifPresent(() => readdirSync(layout.lockRecords)) ?? []).flatMap((name) => {
-    const [, scope, token, holder] = /^([\w+]+)~([\w-]+)~(.+)$/.exec(name) ?? [];
+  return namesIn(layout.lockRecords).flatMap((name) => {
+    const [, scope, token, holder] = recordName.exec(name) ?? [];
     if (!scope || !token || !holder) return [];
-    return {
-      file: layout.lockRecords + path.sep + name,
-      scope,
-      token,
-      holder: decodeURIComponent(holder),
-    };
+    const file = layout.lockRecords + path.sep + name;
+    const names = (scope === many ? readText(file) : scope)?.match(/\w+/g) ?? [];
+    return { file, scope, names, token, holder: decode(holder) };
   });
+}
+
+function decode(holder: string): string {
+  try {
+    return decodeURIComponent(holder);
+  } catch {
+    // Nobody we can know, so the record lapses by age.
+    return holder;
+  }
 }
 
 /** Whether a record no longer counts. Age decides only where the holder cannot be known. */
@@ -71,8 +79,8 @@ export function hasLapsed(record: LockRecord): boolean {
 
 /** Renames a lapsed record, so that a holder that was only stalled finds it gone. */
 export function revoke(layout: Layout, record: LockRecord): LockRecord | undefined {
-  const renamed = recordOf(layout, record.scope, record.token, revoked);
-  return ifPresent(() => renameSync(record.file, renamed.file) ?? renamed);
+  const file = fileOf(layout, { ...record, holder: revoked });
+  return ifPresent(() => renameSync(record.file, file) ?? { ...record, file, holder: revoked });
 }
 
 /** A token starts with the time at which it was made. */

@@ -3,7 +3,7 @@ import { asStorageError } from "../disk.js";
 import type { Layout } from "../layout.js";
 import { Busy, Locks } from "./locks.js";
 
-/** Repeats an attempt until it meets no lock. It is told the scopes that it has found locked. */
+/** Repeats an attempt until it meets no lock. It is told the locks that it has met so far. */
 export async function untilUnlocked<Value>(
   attempt: (lockedByOthers: ReadonlySet<string>) => Promise<Value>,
   timeoutMs = 15_000,
@@ -21,7 +21,7 @@ export async function untilUnlocked<Value>(
         throw new TaskError("lock_timeout", `${error.message}; ${outcome}`);
       }
       // A claim that meets a lock for the first time goes straight on to another task.
-      if (!lockedByOthers.has(error.scope)) lockedByOthers.add(error.scope);
+      if (!lockedByOthers.has(error.lock)) lockedByOthers.add(error.lock);
       else await new Promise((resolve) => setTimeout(resolve, Math.random() * pauseMs));
     }
   }
