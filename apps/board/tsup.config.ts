@@ -1,6 +1,7 @@
 import path from "node:path";
 import { buildSync } from "esbuild";
 import { library } from "../../tsup.library.ts";
+import { bundledLicenses } from "../../tsup.licenses.ts";
 
 const page = buildSync({
   entryPoints: {
@@ -14,11 +15,13 @@ const page = buildSync({
   minify: true,
   outdir: "page",
   write: false,
+  metafile: true,
 });
 const files = page.outputFiles.map((file) => [path.basename(file.path), file.text]);
 
 // The page travels inside the module, so that it survives being bundled into another program.
 export default {
   ...library(),
+  esbuildPlugins: [bundledLicenses(page.metafile)],
   define: { PAGE_FILES: JSON.stringify(Object.fromEntries(files)) },
 };

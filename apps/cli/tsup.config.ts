@@ -1,5 +1,6 @@
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import type { Options } from "tsup";
+import { bundledLicenses } from "../../tsup.licenses.ts";
 import { asCommonJs } from "./build/common-js.js";
 import { lightLocking } from "./build/light-locking.js";
 import { onlyQuickCommands } from "./build/only-quick-commands.js";
@@ -21,7 +22,7 @@ const bundled = {
   removeNodeProtocol: false,
   define: { VERSION: JSON.stringify(manifest.version) },
   plugins: [asCommonJs, precompile],
-  esbuildPlugins: [lightLocking],
+  esbuildPlugins: [lightLocking, bundledLicenses()],
 } satisfies Options;
 
 export default [

@@ -1,5 +1,6 @@
 import type { Options } from "tsup";
 import { library } from "../../tsup.library.ts";
+import { bundledLicenses } from "../../tsup.licenses.ts";
 import manifest from "./package.json" with { type: "json" };
 
 type Plugin = NonNullable<Options["esbuildPlugins"]>[number];
@@ -23,7 +24,7 @@ const withoutAjv: Plugin = {
 const shared: Options = {
   clean: false,
   define: { VERSION: JSON.stringify(manifest.version) },
-  esbuildPlugins: [withoutAjv],
+  esbuildPlugins: [withoutAjv, bundledLicenses()],
 };
 
 export default [

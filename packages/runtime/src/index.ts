@@ -1,3 +1,4 @@
+/// <reference types="node" preserve="true" />
 export type {
   AcpAgent,
   Agent,

@@ -30,7 +30,7 @@ export function useAction(): Action {
     try {
       announcement.value = await work();
       clearTimeout(clearing);
-      clearing = setTimeout(() => {
+      clearing = window.setTimeout(() => {
         announcement.value = "";
       }, announcementMs);
       setState({ isBusy: false });

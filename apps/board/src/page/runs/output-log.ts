@@ -32,7 +32,7 @@ export class OutputLog {
   add(text: string, restarts: boolean): void {
     this.#waiting = restarts ? text : this.#waiting + text;
     this.#restarts ||= restarts;
-    this.#timer ??= setTimeout(() => this.#draw(), this.#restsUntil - performance.now());
+    this.#timer ??= window.setTimeout(() => this.#draw(), this.#restsUntil - performance.now());
   }
 
   #draw(): void {

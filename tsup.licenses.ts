@@ -1,0 +1,50 @@
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import path from "node:path";
+import type { Options } from "tsup";
+
+type Plugin = NonNullable<Options["esbuildPlugins"]>[number];
+type Metafile = { outputs: Record<string, { inputs: Record<string, unknown> }> };
+
+const licensesFolder = "dist/third-party-licenses";
+const installedPackage = /^.*node_modules\/(@[^/]+\/)?[^/]+/;
+const builtWorkspace = /^\.\.\/.*(?=\/dist\/)/;
+
+/** Puts the licence of each package that a bundle holds in `dist`. `others` are earlier builds. */
+export function bundledLicenses(...others: Metafile[]): Plugin {
+  return {
+    name: "bundled-licenses",
+    setup(build) {
+      build.initialOptions.metafile = true;
+      build.onEnd(({ metafile }) => {
+        if (!metafile) return;
+        const inputs = [metafile, ...others]
+          .flatMap(({ outputs }) => Object.values(outputs))
+          .flatMap((output) => Object.keys(output.inputs));
+        for (const folder of matches(inputs, installedPackage)) writeLicense(folder);
+        // A package of ours may have bundled others in its turn.
+        for (const folder of matches(inputs, builtWorkspace)) {
+          const theirs = path.join(folder, licensesFolder);
+          if (existsSync(theirs)) cpSync(theirs, licensesFolder, { recursive: true });
+        }
+      });
+    },
+  };
+}
+
+function matches(files: string[], pattern: RegExp): Set<string> {
+  return new Set(files.flatMap((file) => pattern.exec(file)?.[0] ?? []));
+}
+
+function writeLicense(folder: string): void {
+  const read = (file: string): string => readFileSync(path.join(folder, file), "utf8");
+  const { name, version, license } = JSON.parse(read("package.json"));
+  const texts = readdirSync(folder)
+    .filter((file) => /^(licen[cs]e|unlicense|copying|notice)/i.test(file))
+    .map(read);
+  if (!license && texts.length === 0) throw new Error(`${name} is bundled and has no licence`);
+  mkdirSync(licensesFolder, { recursive: true });
+  writeFileSync(
+    path.join(licensesFolder, `${name.replace("@", "").replace("/", "-")}-${version}.txt`),
+    [`${name} ${version} (${license ?? "see below"})`, ...texts].join("\n\n"),
+  );
+}
