@@ -37,11 +37,14 @@ function matches(files: string[], pattern: RegExp): Set<string> {
 
 function writeLicense(folder: string): void {
   const read = (file: string): string => readFileSync(path.join(folder, file), "utf8");
-  const { name, version, license } = JSON.parse(read("package.json"));
+  const { name, version, license, author } = JSON.parse(read("package.json"));
   const texts = readdirSync(folder)
     .filter((file) => /^(licen[cs]e|unlicense|copying|notice)/i.test(file))
     .map(read);
-  if (!license && texts.length === 0) throw new Error(`${name} is bundled and has no licence`);
+  if (texts.length === 0) {
+    if (!license) throw new Error(`${name} is bundled and has no licence`);
+    texts.push(`By ${author?.name ?? author}. See https://spdx.org/licenses/${license}.html\n`);
+  }
   mkdirSync(licensesFolder, { recursive: true });
   writeFileSync(
     path.join(licensesFolder, `${name.replace("@", "").replace("/", "-")}-${version}.txt`),

@@ -3,6 +3,11 @@
 # be a dependency of the workspace.
 set -euo pipefail
 
-cache="${TEST_CACHE_DIR:-$(cd "$(dirname "$0")/.." && pwd)/.cache}"
-npm install --prefix "$cache/mcp-conformance" --ignore-scripts --no-audit --no-fund \
-  --loglevel error @modelcontextprotocol/conformance@0.1.16
+version=0.1.16
+folder="${TEST_CACHE_DIR:-$(cd "$(dirname "$0")/.." && pwd)/.cache}/mcp-conformance"
+
+if grep -qs "\"version\": \"$version\"" "$folder/node_modules/@modelcontextprotocol/conformance/package.json"; then
+  exit 0
+fi
+npm install --prefix "$folder" --ignore-scripts --no-audit --no-fund --loglevel error \
+  "@modelcontextprotocol/conformance@$version"
