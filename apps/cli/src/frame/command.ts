@@ -31,7 +31,7 @@ type One<Spec> = Spec extends { parse: Parser<infer Value> }
     : string;
 type Given<Spec> = Spec extends { many: true } ? One<Spec>[] : One<Spec>;
 
-export type ArgumentValues<Specs> = {
+type ArgumentValues<Specs> = {
   [Name in keyof Specs]: Specs[Name] extends { optional: true; many?: false; help: string }
     ? Given<Specs[Name]> | undefined
     : Given<Specs[Name]>;

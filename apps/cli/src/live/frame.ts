@@ -27,7 +27,7 @@ export interface FrameOptions {
 
 type Shown = Pick<Snapshot, "tasks" | "counts"> & Partial<Snapshot>;
 
-export const spinnerStepMs = 100;
+const spinnerStepMs = 100;
 const spinner = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const narrowWidth = 60;
 

@@ -13,7 +13,7 @@ export interface SetupRequest {
   env: NodeJS.ProcessEnv;
 }
 
-export interface SetupPlan {
+interface SetupPlan {
   changes: FileChange[];
   /** What the user should know or do next. */
   notes: string[];

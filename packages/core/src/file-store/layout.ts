@@ -4,7 +4,7 @@ import { TaskError } from "../errors.js";
 import type { TaskId } from "../model/ids.js";
 import { makeFolder, privateFile, readText, replaceFile } from "./disk.js";
 
-export const formatVersion = 1;
+const formatVersion = 1;
 
 /** Where each thing is in a list's folder. Claude Code ignores names that start with a dot. */
 export class Layout {

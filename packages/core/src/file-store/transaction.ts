@@ -104,7 +104,7 @@ async function finishPendingIntent({ layout, mirror }: Folder, locks: Locks): Pr
 }
 
 /** Finishes a dead writer's intent if the locks are free. A change to another task need not wait. */
-export async function tryToFinishIntent(folder: Folder): Promise<void> {
+async function tryToFinishIntent(folder: Folder): Promise<void> {
   const locks = new Locks(folder.layout);
   try {
     folder.layout.prepare();

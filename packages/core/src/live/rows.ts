@@ -1,7 +1,7 @@
 import type { Status, Task } from "../model/task.js";
 
 /** How long a completed task stays at the top. */
-export const recentMs = 30_000;
+const recentMs = 30_000;
 
 export interface Rows {
   shown: Task[];

@@ -36,7 +36,7 @@ export interface Claim {
 }
 
 /** What stores keep and what the API shows have these in common. */
-export interface TaskFields {
+interface TaskFields {
   id: TaskId;
   subject: string;
   description: string;
