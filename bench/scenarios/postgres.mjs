@@ -75,7 +75,8 @@ async function claimTime(server, shape, quick, report) {
 }
 
 async function throughput(server, count, quick, report) {
-  const size = quick ? 20 : 4000;
+  // Enough for each process to reach its steady pace in the first round.
+  const size = quick ? 20 : 2000 + 1000 * count;
   const database = server.createDatabase();
   const url = server.url(database);
   const list = await openList(url, "drained");
@@ -104,7 +105,7 @@ async function throughput(server, count, quick, report) {
   await answers();
   const rates = { ours: [], bare: [] };
   // The first round only warms up.
-  for (let round = 0; round < (quick ? 2 : 6); round++) {
+  for (let round = 0; round < (quick ? 2 : 4); round++) {
     for (const name of ["ours", "bare"]) {
       await fill[name]();
       server.sql("vacuum analyze", database);

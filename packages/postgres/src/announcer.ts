@@ -1,13 +1,16 @@
 import type { Database } from "./database.js";
 import { announceEveryMs } from "./schema/announcing.js";
 
+/** Others are announcing, so there is less need for us to, and many writers asking add up. */
+const pauseAfterRefusalMs = 50;
+
 /** Sees that a notification, ours or another writer's, follows each of our commits. */
 export class Announcer {
   readonly #database: Database;
   readonly #list: string;
   /** When the newest commit that is still unannounced was made. */
   #committedAt?: number;
-  #askedAt = -Infinity;
+  #pausedUntil = -Infinity;
   #timer?: NodeJS.Timeout;
 
   constructor(database: Database, list: string) {
@@ -27,7 +30,7 @@ export class Announcer {
 
   #askSoon(): void {
     if (this.#timer || this.#committedAt === undefined) return;
-    const delayMs = this.#askedAt + announceEveryMs - performance.now();
+    const delayMs = this.#pausedUntil - performance.now();
     // Short, and left referenced so that a process does not exit with a change unannounced.
     this.#timer = setTimeout(
       async () => {
@@ -42,8 +45,7 @@ export class Announcer {
   async #ask(canWait: boolean): Promise<void> {
     const committedAt = this.#committedAt;
     if (committedAt === undefined) return;
-    this.#askedAt = performance.now();
-    const ageMs = this.#askedAt - committedAt;
+    const ageMs = performance.now() - committedAt;
     const isOver = await this.#database
       .run((sql) => sql`select tasks.announce(${this.#list}, ${ageMs}, ${canWait}) as is_made`)
       // After a failure, listeners catch up when they reconnect or poll.
@@ -51,6 +53,7 @@ export class Announcer {
         ([outcome]) => outcome?.is_made,
         () => true,
       );
+    this.#pausedUntil = performance.now() + (isOver ? announceEveryMs : pauseAfterRefusalMs);
     if (isOver && this.#committedAt === committedAt) this.#committedAt = undefined;
   }
 }

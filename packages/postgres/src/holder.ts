@@ -61,9 +61,10 @@ export class Holder {
     await run(
       (sql) => sql`
         insert into tasks.holders
-        select ${this.#list}, ${this.name}, lapse, clock_timestamp() + lapse
+        select ${this.#list}, ${this.name}, lapse, clock_timestamp() + lapse, pg_backend_pid()
         from make_interval(secs => ${this.#lapseMs / 1000}) lapse
-        on conflict (list, name) do update set lapse = excluded.lapse, expires_at = excluded.expires_at`,
+        on conflict (list, name) do update
+        set lapse = excluded.lapse, expires_at = excluded.expires_at, backend = excluded.backend`,
     );
   }
 

@@ -9,13 +9,16 @@ function placeOf(process: string): string {
   return process.replace(/^\d+\.\d+/, "");
 }
 
-/** Whether the holder's process ran beside this one and has ended. Machines can share a host name. */
-export function hasDiedHere(holder: string): boolean {
+/** Whether the holder's name places it beside this process, where no such process is left. */
+export function seemsDeadHere(holder: string): boolean {
   const process = holder.slice(holder.indexOf("/") + 1);
   return placeOf(process) === placeOf(currentProcess()) && livenessOf(process) === "dead";
 }
 
-/** Finds the holders that died on this machine, long before the database sees them lapse. */
+/**
+ * Finds the holders that died on this machine, long before the database sees them lapse. Clones of
+ * a virtual machine all look like one machine, so the holder's connection must have ended too.
+ */
 export class LocalHolders {
   dead: string[] = [];
 
@@ -32,12 +35,14 @@ export class LocalHolders {
 
   /** Says whether another has died since the last check. */
   async check({ run }: Line): Promise<boolean> {
-    const holders = await run(
+    const disconnected = await run(
       (sql) => sql<{ name: string }[]>`
-        select name from tasks.holders where list = ${this.#list} and expires_at is not null`,
+        select name from tasks.holders
+        where list = ${this.#list} and expires_at - lapse > pg_postmaster_start_time()
+          and backend not in (select pid from pg_stat_get_activity(null))`,
     );
     const known = new Set(this.dead);
-    this.dead = holders.map(({ name }) => name).filter(hasDiedHere);
+    this.dead = disconnected.map(({ name }) => name).filter(seemsDeadHere);
     this.#checkedAt = performance.now();
     return this.dead.some((name) => !known.has(name));
   }

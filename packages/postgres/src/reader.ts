@@ -3,7 +3,7 @@ import type { CandidateQuery, Entry, StoreReader, TaskIndex } from "@tasks/core/
 import { type Answer, answerOf, type ListState } from "./answer.js";
 import type { Line } from "./database.js";
 import type { Holder } from "./holder.js";
-import { hasDiedHere, type LocalHolders } from "./local-holders.js";
+import { type LocalHolders, seemsDeadHere } from "./local-holders.js";
 import { type Mirror, wholeListMs } from "./mirror.js";
 import { entryOf, keyOf, labelKeyOf, noVersion, type TaskRow } from "./task-rows.js";
 
@@ -38,8 +38,10 @@ export class Reader implements StoreReader {
   readonly #entries = new Map<TaskId, Entry>();
   readonly #gone = new Map<string, boolean>();
   readonly #boundNames = new Map<string, string | undefined>();
+  /** Holders that were taken to be alive, and may not be. */
+  readonly #suspects: string[] = [];
   #hasSeenTwoRevisions = false;
-  #usesIndex = false;
+  #index?: TaskIndex;
 
   constructor(shared: Shared, line: Line, options: ReaderOptions = {}) {
     this.#shared = shared;
@@ -47,10 +49,15 @@ export class Reader implements StoreReader {
     this.#options = options;
   }
 
-  /** Only an exclusive commit writes several tasks, so within one revision none is seen half made. */
-  get isConsistent(): boolean {
-    const isIndexAhead = this.#usesIndex && this.#shared.mirror.revision !== this.state?.revision;
-    return !this.#hasSeenTwoRevisions && !isIndexAhead;
+  /** Whether what was read can be relied on. If not, the operation runs again. */
+  async stands(): Promise<boolean> {
+    const { mirror, localHolders } = this.#shared;
+    // Only an exclusive commit writes several tasks, so within one revision none is seen half made.
+    if (this.#hasSeenTwoRevisions) return false;
+    if (this.#index && mirror.revision !== this.state?.revision) return false;
+    if (this.#suspects.length === 0) return true;
+    await localHolders.check(this.#line);
+    return !this.#suspects.some((holder) => localHolders.dead.includes(holder));
   }
 
   async get(ids: readonly TaskId[]): Promise<Entry[]> {
@@ -80,9 +87,9 @@ export class Reader implements StoreReader {
 
   async index(): Promise<TaskIndex> {
     const { mirror } = this.#shared;
-    if (!this.#usesIndex) this.#take({ state: await mirror.catchUp(this.#line), rows: [] });
-    this.#usesIndex = true;
-    return mirror.index;
+    if (!this.#index) this.#take({ state: await mirror.catchUp(this.#line), rows: [] });
+    this.#index ??= mirror.index;
+    return this.#index;
   }
 
   async archived(): Promise<Entry[]> {
@@ -154,8 +161,12 @@ export class Reader implements StoreReader {
 
   isGone(holder: string): boolean {
     if (holder === this.#shared.holder.name) return false;
-    const isGone = this.#gone.get(holder) ?? hasDiedHere(holder);
-    this.#gone.set(holder, isGone);
+    let isGone = this.#gone.get(holder);
+    if (isGone === undefined) {
+      isGone = this.#shared.localHolders.dead.includes(holder);
+      if (!isGone && seemsDeadHere(holder)) this.#suspects.push(holder);
+      this.#gone.set(holder, isGone);
+    }
     return isGone;
   }
 

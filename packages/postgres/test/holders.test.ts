@@ -2,9 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
-import { currentProcess } from "@tasks/process";
 import { expect, onTestFinished, test } from "vitest";
-import { hasDiedHere } from "../src/local-holders.js";
 import { Fixture } from "./server.js";
 
 const fixture = new Fixture({ fsync: "off" });
@@ -29,19 +27,29 @@ async function startAgent(mode: "stay" | "leave", lapseSeconds: number) {
   return { agent, exit };
 }
 
-test("a holder that is killed on this machine loses its claim at once", async () => {
+test("a holder that is killed on this machine loses its claim without a lapse", async () => {
   const list = await fixture.join("alice");
   await list.create({ subject: "Dropped" });
   const { agent, exit } = await startAgent("stay", 3600);
   expect(await list.claim()).toBeUndefined();
   agent.kill("SIGKILL");
   await exit;
-  expect(await list.claim()).toMatchObject({ id: "1", owner: "alice" });
+  expect(await list.claim({ wait: 20_000 })).toMatchObject({ id: "1", owner: "alice" });
 });
 
-test("a holder on another machine with this host name is not taken for dead", () => {
-  expect(hasDiedHere(`x/${currentProcess().replace(/\.\d+/, ".1")}`)).toBe(true);
-  expect(hasDiedHere(`x/${currentProcess().replace(/\.\w+@/, ".otherboot@")}`)).toBe(false);
+test("a holder on a clone of this machine is not taken for dead", async () => {
+  const [clone, list] = [await fixture.join("clone"), await fixture.join("alice")];
+  await list.create({ subject: "Held" });
+  const holder = String((await clone.claim())?.claim?.holder);
+  // The same host and boot, and a process that is not here.
+  const unseen = holder.replace(/\.\d+/, ".1");
+  fixture.server.sql(`
+    update tasks.holders set name = '${unseen}' where name = '${holder}';
+    update tasks.tasks set holder = '${unseen}', body = replace(body, '${holder}', '${unseen}')
+    where holder = '${holder}'`);
+  expect(await list.claim()).toBeUndefined();
+  await clone.close();
+  await expect.poll(async () => (await list.get(1))?.stage).toBe("abandoned");
 });
 
 test("renewals and subscriptions keep no process alive", async () => {

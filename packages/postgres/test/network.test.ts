@@ -1,5 +1,8 @@
+import { startProxy } from "@tasks/test-support/faulty-proxy";
 import postgres from "postgres";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { Database } from "../src/database.js";
+import { openPostgresStore } from "../src/index.js";
 import { Fixture } from "./server.js";
 
 const fixture = new Fixture({ fsync: "off" });
@@ -144,4 +147,36 @@ test("each commit is followed by a notification, even when its writer closes at 
   await bob.create({ subject: "Last" });
   await bob.close();
   await expect.poll(() => size).toBe(6);
+});
+
+test("a connection that goes silent is given up, and the next statement gets a new one", async () => {
+  const proxy = await startProxy(fixture.server.port);
+  const url = fixture.server.url("postgres", proxy.port);
+  const database = new Database({ url, reconnectMs: 30_000, silenceMs: 500 });
+  onTestFinished(() => database.close());
+  await database.query((sql) => sql`select 1`);
+  proxy.cut();
+  await expect(database.run((sql) => sql`select 1`)).rejects.toThrow("does not answer");
+  proxy.mend();
+  expect(await database.query((sql) => sql`select 1`)).toHaveLength(1);
+});
+
+test("a process that stalls while it has the list locked holds others up only briefly", async () => {
+  const url = fixture.server.url();
+  const store = await openPostgresStore({ url, list: fixture.list });
+  onTestFinished(() => store.close());
+  const other = await fixture.join("other");
+  let runs = 0;
+  // The first run loses its race, so the second has the lock, and waits for another's change.
+  await store.change(
+    async (reader) => {
+      await reader.extent();
+      if (++runs <= 2) await other.create({ subject: `During run ${runs}` });
+      const commit = { writes: [], deletions: [], purges: [], history: [], highestId: 10 };
+      return { commit, value: undefined };
+    },
+    { exclusive: true },
+  );
+  expect(runs).toBe(3);
+  expect(await other.create({ subject: "After" })).toMatchObject({ id: "11" });
 });

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { listNamesIn, openPostgresStore, storeFor } from "../src/index.js";
 import { Fixture } from "./server.js";
 
-const fixture = new Fixture({ fsync: "off" });
+const fixture = new Fixture({ fsync: "off", wal_writer_delay: "10s" });
 
 async function expectFailure(url: string, code: string, mention: string) {
   const error = await openPostgresStore({ url, list: "any" }).catch((thrown) => thrown);
@@ -107,4 +107,24 @@ test("racing changes are all kept on a server whose default isolation is stricte
   const lists = await Promise.all([..."abcd"].map((agent) => fixture.join(agent, { url })));
   const created = await Promise.all(lists.map((list) => list.create({ subject: "Mine" })));
   expect(created.map(({ id }) => id).sort()).toEqual(["1", "2", "3", "4"]);
+});
+
+test("closing lets a change that is under way finish", async () => {
+  const list = await fixture.join("alice");
+  const creation = list.create({ subject: "Last words" });
+  await list.close();
+  expect(await creation).toMatchObject({ id: "1" });
+});
+
+test("a change survives a crash on a server that by default does not wait for its log", async () => {
+  const database = fixture.server.createDatabase();
+  const url = fixture.server.url(database);
+  await listNamesIn(url);
+  fixture.server.sql(`alter database ${database} set synchronous_commit = off`);
+  const list = await fixture.join("alice", { url });
+  await list.create({ subject: "Kept" });
+  await list.note(1, "Kept too");
+  await fixture.server.kill();
+  await fixture.server.start();
+  expect((await list.get(1))?.notes).toHaveLength(1);
 });

@@ -82,6 +82,7 @@ create table tasks.holders (
   name text collate "C" not null,
   lapse interval,
   expires_at timestamptz,
+  backend integer,
   primary key (list, name)
 ) with (fillfactor = 50);
 

@@ -1,0 +1,149 @@
+import { TaskError } from "@tasks/core";
+import type { Decision, StoreReader } from "@tasks/core/store";
+import { loneTaskOf, type PreparedCommit, prepareListCommit, prepareTaskCommit } from "./commit.js";
+import type { Database, Line, Statement } from "./database.js";
+import { Interruption } from "./errors.js";
+import { OwnClaims } from "./own-claims.js";
+import { Reader, type Shared } from "./reader.js";
+
+export type Decide<Value> = (reader: StoreReader) => Promise<Decision<Value>>;
+
+/** Undefined when the run lost a race. */
+type Run<Value> = (line: Line) => Promise<{ value: Value } | undefined>;
+
+type Kind = "read" | "task" | "list";
+
+/** How often an operation may lose a race before it locks the list, and so cannot lose. */
+const unlockedRuns: Record<Kind, number> = { read: 2, task: 6, list: 1 };
+
+/**
+ * Operations read without locks, and commit if what they read still stands. So a process that
+ * stalls or is cut off holds nothing, except in the short time after it has lost its races.
+ */
+export class Operations {
+  readonly #database: Database;
+  readonly #shared: Shared;
+  readonly #onCommit: () => void;
+  readonly #ownClaims = new OwnClaims();
+  readonly #underWay = new Set<Promise<unknown>>();
+  #exclusiveQueue: Promise<unknown> = Promise.resolve();
+  #lossesAtLastContact?: number;
+
+  constructor(database: Database, shared: Shared, onCommit: () => void) {
+    this.#database = database;
+    this.#shared = shared;
+    this.#onCommit = onCommit;
+  }
+
+  read<Value>(look: (reader: StoreReader) => Promise<Value>): Promise<Value> {
+    const decide: Decide<Value> = async (reader) => ({ value: await look(reader) });
+    return this.#untilSettled("read", (line) =>
+      decideOnOneState(new Reader(this.#shared, line), decide),
+    );
+  }
+
+  change<Value>(decide: Decide<Value>, exclusive: boolean): Promise<Value> {
+    // Our own exclusive changes take turns, as they would only make each other run again.
+    const outcome = exclusive
+      ? this.#exclusiveQueue.then(() => this.#change(decide, "list"))
+      : this.#change(decide, "task");
+    const forget = (): unknown => this.#underWay.delete(outcome);
+    this.#underWay.add(outcome);
+    const end = outcome.then(forget, forget);
+    if (exclusive) this.#exclusiveQueue = end;
+    return outcome;
+  }
+
+  /** Resolves when the changes that are now under way have ended. */
+  async finish(): Promise<void> {
+    await Promise.allSettled(this.#underWay);
+  }
+
+  async #change<Value>(decide: Decide<Value>, kind: Kind): Promise<Value> {
+    const { list, holder } = this.#shared;
+    let sent: { commit: PreparedCommit; value: Value } | undefined;
+    let isRepeat = false;
+
+    const run: Run<Value> = async (line) => {
+      // A commit that got no reply is sent again, and not decided again.
+      isRepeat = sent !== undefined;
+      if (sent && (await sent.commit.send(line))) return sent;
+      sent = undefined;
+      isRepeat = false;
+
+      const isRacing = kind === "task" && line === this.#database;
+      const options = isRacing ? { makesOffers: true, recall: this.#ownClaims.take } : {};
+      const reader = new Reader(this.#shared, line, options);
+      const decision = await decideOnOneState(reader, decide);
+      if (!decision?.commit) return decision;
+
+      const preparation = { list, commit: decision.commit, reader };
+      const task = kind === "task" ? loneTaskOf(decision.commit) : undefined;
+      const commit = task
+        ? prepareTaskCommit(preparation, task, holder.name)
+        : await prepareListCommit(preparation, line);
+      sent = { commit, value: decision.value };
+      if (!(await commit.send(line))) sent = undefined;
+      else if (commit.ownRow) this.#ownClaims.keep(commit.ownRow, reader);
+      return sent;
+    };
+
+    try {
+      const value = await this.#untilSettled(kind, run);
+      if (sent) this.#onCommit();
+      return value;
+    } catch (error) {
+      const isInDoubt = sent && (isRepeat || error instanceof Interruption);
+      if (!isInDoubt) throw error;
+      const doubt = "The change was sent and may have been made: look before you repeat it.";
+      throw new TaskError("storage_failed", `${(error as Error).message} ${doubt}`);
+    }
+  }
+
+  /** Repeats `run` until it gives an outcome: at first without the list's lock, then with it. */
+  #untilSettled<Value>(kind: Kind, run: Run<Value>): Promise<Value> {
+    const database = this.#database;
+    const { list } = this.#shared;
+    const lock: Statement = (sql) =>
+      kind === "read"
+        ? sql`select pg_advisory_xact_lock_shared(tasks.lock_of(${list}))`
+        : sql`select pg_advisory_xact_lock(tasks.lock_of(${list}))`;
+    let races = 0;
+    return database.persist(async (tries) => {
+      if (this.#lossesAtLastContact !== database.losses) await this.#noteUptime();
+      for (; ; races++) {
+        const isLocked = races >= unlockedRuns[kind];
+        const outcome = await (isLocked ? database.transaction(lock, run, tries) : run(database));
+        if (outcome) return outcome.value;
+      }
+    });
+  }
+
+  /** After a restart, holders' time runs from the first contact that anyone has with the server. */
+  async #noteUptime(): Promise<void> {
+    const { losses } = this.#database;
+    await this.#database.run((sql) => sql`select tasks.note_uptime()`);
+    this.#lossesAtLastContact = losses;
+  }
+}
+
+/**
+ * Undefined when the decision, or the refusal, rests on a state that never was. Rows from memory
+ * are checked only by the commit of one task, so nothing else may rest on them.
+ */
+async function decideOnOneState<Value>(
+  reader: Reader,
+  decide: Decide<Value>,
+): Promise<Decision<Value> | undefined> {
+  let decision: Decision<Value>;
+  try {
+    decision = await decide(reader);
+  } catch (error) {
+    if (error instanceof Interruption) throw error;
+    if (reader.recalled.length === 0 && (await reader.stands())) throw error;
+    return undefined;
+  }
+  const isChecked =
+    reader.recalled.length === 0 || (decision.commit && loneTaskOf(decision.commit));
+  return isChecked && (await reader.stands()) ? decision : undefined;
+}
