@@ -5,7 +5,7 @@ export const title = "one-shot commands, beside a Node that does nothing";
 
 function targetOf(command, size) {
   if (size > 10_000) return undefined;
-  if (!["list", "ready", "claim"].includes(command)) return 2.5;
+  if (!["list", "ready", "claim", "status", "prime"].includes(command)) return 2.5;
   return size <= 1000 ? 3 : 6;
 }
 
@@ -21,6 +21,8 @@ export async function run({ sizes, quick, report }) {
         update: (round) => tasks("update", size - round, "--subject", "Renamed"),
         list: () => tasks("list"),
         ready: () => tasks("ready"),
+        status: () => tasks("status"),
+        prime: () => tasks("prime"),
         claim: () => {
           claimed = JSON.parse(tasks("claim", "--json")).task.id;
         },

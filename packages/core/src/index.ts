@@ -10,6 +10,7 @@ export {
 } from "./hooks/hook-commands.js";
 export type { HookFunction, HookFunctions, HookInput, HookVerdict } from "./hooks/hooks.js";
 export type { LiveList, Snapshot } from "./live/live-list.js";
+export type { Overview } from "./live/overview.js";
 export { chooseRows, type Rows } from "./live/rows.js";
 export type { FieldChange, HistoryAction, HistoryEntry } from "./model/history.js";
 export { compareIds, formatIds, type TaskId, type TaskRef, toTaskId } from "./model/ids.js";

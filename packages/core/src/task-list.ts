@@ -1,4 +1,5 @@
 import { type LiveList, LiveView } from "./live/live-list.js";
+import { type Overview, overviewOf } from "./live/overview.js";
 import * as field from "./model/fields.js";
 import type { TaskId, TaskRef } from "./model/ids.js";
 import * as input from "./model/inputs.js";
@@ -119,6 +120,14 @@ export class TaskList {
 
   counts(): Promise<Counts> {
     return this.#session.read(countTasks);
+  }
+
+  /** Where the work stands, in a few rows. On a long list it costs far less than `list`. */
+  async overview({ rows }: { rows?: number } = {}): Promise<Overview> {
+    const checked = rows === undefined ? rows : field.parse(field.count, rows, "rows");
+    const overview = await this.#session.read((draft) => overviewOf(draft, checked));
+    for (const warning of overview.warnings) this.#session.warn(warning);
+    return overview;
   }
 
   async update(id: TaskRef, changes: input.TaskChanges): Promise<Update> {

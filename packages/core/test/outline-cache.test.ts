@@ -1,5 +1,7 @@
-import { existsSync, readFileSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
-import { expect, test } from "vitest";
+import fs, { existsSync, readFileSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import { syncBuiltinESMExports } from "node:module";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { chooseRows } from "../src/index.js";
 import { scratchList } from "./support/programs.js";
 
 /** A list long enough to be cached, and a way to look at it as a new one-shot command would. */
@@ -10,6 +12,7 @@ async function cachedList() {
       key,
       subject: `secret ${key}`,
       status: key % 5 === 0 ? "completed" : "pending",
+      ...(key % 10 === 0 && { completedAt: new Date(2020, 0, 400 - key).toISOString() }),
       priority: key % 4,
       blockedBy: key % 3 === 2 ? [key - 2] : [],
       ...(key % 7 === 6 && { parent: key - 3, labels: ["x"], notes: [{ text: "needle" }] }),
@@ -31,6 +34,7 @@ async function cachedList() {
 const everything = async (list) => [
   await list.counts(),
   await list.ready(),
+  await list.overview(),
   await list.list({ label: "x", search: "needle" }),
   await list.list(),
   await list.dump(),
@@ -70,4 +74,24 @@ test.each(["", "null", '{"1":[0,', "[]"])("a cache that holds %j is ignored", as
   const { list, file, once } = await cachedList();
   writeFileSync(file(".outlines.json"), text);
   expect(await once((each) => each.ready())).toEqual(await list.ready());
+});
+
+test("an overview opens few files, and agrees with the whole list", async () => {
+  const { list, once } = await cachedList();
+  const reads = vi.spyOn(fs, "readFileSync");
+  syncBuiltinESMExports();
+  onTestFinished(() => syncBuiltinESMExports(reads.mockRestore()));
+  const overview = await once((each) => each.overview({ rows: 3 }));
+  const opened = reads.mock.calls.filter(([file]) => /\d\.json$/.test(String(file)));
+  expect(opened.length).toBeGreaterThan(0);
+  // The list has 80 completed tasks, and 24 that are held, internal or assigned.
+  expect(opened.length).toBeLessThan(50);
+
+  const { tasks } = await list.list();
+  expect(overview).toMatchObject({
+    ...chooseRows(tasks, { rows: 3 }),
+    counts: await list.counts(),
+    taken: tasks.filter(({ owner }) => owner === "bob"),
+    lastCompleted: [{ id: "1" }, { id: "11" }, { id: "21" }],
+  });
 });

@@ -1,4 +1,11 @@
-import { compareIds, type Stage, type Task, type TaskList } from "@tasks/core";
+import {
+  compareIds,
+  type Overview,
+  type Stage,
+  type Task,
+  type TaskList,
+  type TaskPage,
+} from "@tasks/core";
 import { taskLine } from "./list/render.js";
 import { cut, safeLine, safeText, shareRoom, sizeOf } from "./text.js";
 
@@ -6,6 +13,8 @@ export interface PrimeOptions {
   /** What earlier work has taught, such as the digest that a dream run writes. */
   digest?: string;
 }
+
+type Page = Pick<TaskPage, "tasks" | "total">;
 
 interface Section {
   heading: string;
@@ -16,18 +25,22 @@ interface Section {
 const primeBytes = 1990;
 /** What the tasks leave to a digest, at the least. */
 const digestBytes = 500;
+const mostReady = 5;
+const mostCompleted = 3;
 
 /** What an agent needs after a restart or a compaction, in under 2 KB whatever the list holds. */
 export async function prime(list: TaskList, { digest }: PrimeOptions = {}): Promise<string> {
-  const { tasks, warnings } = await list.list();
-  const sections = sectionsOf(tasks, list.agent);
-  const completed = tasks.filter(({ status }) => status === "completed").length;
+  const overview = await list.overview({ rows: mostCompleted });
+  const sections = sectionsOf(overview, await list.ready({ limit: mostReady }), list.agent);
+  const { completed, total } = overview.counts;
   const opening = [
-    `Task list ${safeLine(list.settings.list, 80)}: ${completed} of ${tasks.length} completed. You are ${safeLine(list.agent, 80)}.`,
-    ...(warnings.length > 0 ? ["Part of the list is damaged: `tasks doctor` says how."] : []),
+    `Task list ${safeLine(list.settings.list, 80)}: ${completed} of ${total} completed. You are ${safeLine(list.agent, 80)}.`,
+    ...(overview.warnings.length > 0
+      ? ["Part of the list is damaged: `tasks doctor` says how."]
+      : []),
   ];
   const closing =
-    completed < tasks.length
+    completed < total
       ? "TaskGet shows a whole task, TaskList the rest, and TaskClaim takes the next. Complete each as soon as it is done."
       : "Nothing is open. Record work of three or more steps with TaskPlan.";
   const earlier = digest?.trim() ? `Earlier work:\n  ${safeText(digest.trim())}` : "";
@@ -47,31 +60,34 @@ export async function prime(list: TaskList, { digest }: PrimeOptions = {}): Prom
   ].join("\n");
 }
 
-function sectionsOf(tasks: Task[], agent: string): Section[] {
-  const open = tasks.filter(({ status }) => status !== "completed").sort(byUrgency);
-  const own = open.filter(({ owner }) => owner === agent);
-  const others = open.filter(({ owner }) => owner !== agent);
+function sectionsOf(overview: Overview, ready: Page, agent: string): Section[] {
+  const taken = overview.taken.toSorted(byUrgency);
+  const own = taken.filter(({ owner }) => owner === agent);
+  const others = taken.filter(({ owner }) => owner !== agent);
   const at = (wanted: Stage): Task[] => others.filter(({ stage }) => stage === wanted);
-  const finished = tasks.filter(({ status }) => status === "completed").sort(newestFirst);
+  const first = (limit: number, tasks: Task[]): Page => ({
+    tasks: tasks.slice(0, limit),
+    total: tasks.length,
+  });
+  const finished = { tasks: overview.lastCompleted, total: overview.counts.completed };
   return [
-    section("Yours", 5, withLastNote, own),
+    section("Yours", withLastNote, first(5, own)),
     // After a restart an agent may have a new name, and finds its work in one of these two.
-    section("Left unfinished, free to claim", 2, withLastNote, at("abandoned")),
-    section("In progress under other names", 3, taskLine, at("in_progress")),
-    section("Ready", 5, taskLine, at("ready")),
-    section("Recently completed", 3, withResult, finished),
+    section("Left unfinished, free to claim", withLastNote, first(2, at("abandoned"))),
+    section("In progress under other names", taskLine, first(3, at("in_progress"))),
+    section("Ready", taskLine, ready),
+    section("Recently completed", withResult, finished),
   ].filter(({ lines }) => lines.length > 0);
 }
 
 function section(
   title: string,
-  most: number,
   describe: (task: Task) => string | string[],
-  tasks: Task[],
+  { tasks, total }: Page,
 ): Section {
   return {
-    heading: tasks.length > most ? `${title} (${most} of ${tasks.length}):` : `${title}:`,
-    lines: tasks.slice(0, most).flatMap(describe),
+    heading: total > tasks.length ? `${title} (${tasks.length} of ${total}):` : `${title}:`,
+    lines: tasks.flatMap(describe),
   };
 }
 
@@ -88,10 +104,4 @@ function withResult({ id, subject, result }: Task): string[] {
 function byUrgency(a: Task, b: Task): number {
   const isStarted = (task: Task): number => Number(task.status === "in_progress");
   return isStarted(b) - isStarted(a) || a.priority - b.priority || compareIds(a.id, b.id);
-}
-
-/** A task that another program completed has no time, and counts as older than those that have. */
-function newestFirst(a: Task, b: Task): number {
-  const [first, second] = [a.completedAt ?? "", b.completedAt ?? ""];
-  return Number(second > first) - Number(second < first) || compareIds(b.id, a.id);
 }

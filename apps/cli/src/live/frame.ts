@@ -25,7 +25,8 @@ export interface FrameOptions {
   still?: boolean;
 }
 
-type Shown = Pick<Snapshot, "tasks" | "counts"> & Partial<Snapshot>;
+/** With `overflow`, the tasks are rows that have been chosen already. */
+type Shown = Pick<Snapshot, "tasks" | "counts"> & Partial<Snapshot> & Pick<Rows, "overflow">;
 
 const spinnerStepMs = 100;
 const spinner = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
@@ -37,8 +38,8 @@ export function spinnerAt(now: number): string {
 
 /** The lines that show a list at one moment. */
 export function renderFrame(snapshot: Shown, options: FrameOptions): string[] {
-  const { title, width, height = Infinity } = options;
-  const { tasks, counts, folded, warnings = [] } = snapshot;
+  const { title, width, height = Infinity, now = Date.now() } = options;
+  const { tasks, counts, folded, overflow, warnings = [] } = snapshot;
   const name = style.bold(truncate(singleLine(title), Math.floor(width * 0.4)));
   const warning = warningLine(warnings);
   const fit = (lines: string[]): string[] =>
@@ -56,7 +57,10 @@ export function renderFrame(snapshot: Shown, options: FrameOptions): string[] {
   const wanted = options.rows ?? (height === Infinity ? 10 : Infinity);
   // Unless all tasks are shown, one line goes to the count of the rest.
   const rows = tasks.length <= Math.min(wanted, room) ? tasks.length : Math.min(wanted, room - 1);
-  return fit([...header, ...taskLines(tasks, Math.max(0, rows), options)]);
+  const choice = overflow
+    ? { shown: [...tasks], overflow }
+    : chosenRows(tasks, Math.max(0, rows), now);
+  return fit([...header, ...taskLines(choice, { ...options, now })]);
 }
 
 function warningLine([first, ...others]: string[]): string[] {
@@ -87,15 +91,13 @@ function progressBar({ completed, in_progress, total }: Counts, length: number):
   );
 }
 
-function taskLines(tasks: readonly Task[], rows: number, options: FrameOptions): string[] {
-  const { width, now = Date.now() } = options;
-  const { shown, overflow } = chosenRows(tasks, rows, now);
+function taskLines({ shown, overflow }: Rows, options: FrameOptions & { now: number }): string[] {
   // When space is short, the order says what matters most, and a tree would undo it.
   const branches = overflow ? shown.map((task) => ({ task, indent: "" })) : asTree(shown);
   const idWidth = shown.reduce((widest, { id }) => Math.max(widest, id.length + 1), 0);
-  const cells = branches.map((branch) => rowOf(branch, idWidth, { ...options, now }));
+  const cells = branches.map((branch) => rowOf(branch, idWidth, options));
   return [
-    ...table(cells, { width, flexible: 0, keep: 0.55 }),
+    ...table(cells, { width: options.width, flexible: 0, keep: 0.55 }),
     ...(overflow ? [style.dim(overflow)] : []),
   ];
 }

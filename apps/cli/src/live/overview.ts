@@ -1,4 +1,4 @@
-import { chooseRows, type TaskList } from "@tasks/core";
+import type { TaskList } from "@tasks/core";
 import type { Outcome } from "../frame/command.js";
 import { withoutLongTexts } from "../tasks/page.js";
 import { style, terminalWidth } from "../terminal/style.js";
@@ -6,10 +6,9 @@ import { renderFrame } from "./frame.js";
 
 /** Where the work stands: one still frame of the live view, and what to do next. */
 export async function overviewOf(list: TaskList, rows?: number): Promise<Outcome> {
-  const { tasks, total, warnings } = await list.list();
-  const counts = await list.counts();
+  const { counts, shown, overflow, warnings } = await list.overview({ rows });
+  const { total } = counts;
   const title = list.settings.list;
-  const { shown, overflow } = chooseRows(tasks, { rows });
   const more = overflow && `Showing ${shown.length} of ${total}. For all of them: tasks list --all`;
   const hints = [
     counts.ready + counts.abandoned > 0 && "tasks claim takes the next task.",
@@ -20,7 +19,10 @@ export async function overviewOf(list: TaskList, rows?: number): Promise<Outcome
   return {
     json: { list: title, counts, tasks: shown.map(withoutLongTexts), total, more, warnings },
     text: () => [
-      ...renderFrame({ tasks, counts }, { title, width: terminalWidth(), rows, still: true }),
+      ...renderFrame(
+        { tasks: shown, counts, overflow },
+        { title, width: terminalWidth(), rows, still: true },
+      ),
       "",
       style.dim(hints.filter(Boolean).slice(0, 2).join(" ")),
     ],

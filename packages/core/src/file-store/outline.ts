@@ -6,7 +6,7 @@ export type Outline = [
   status: Status,
   priority: number,
   blockedBy: TaskId[],
-  rest?: { owner?: string; labels?: string[]; parent?: TaskId; subtasks?: TaskId[] },
+  rest?: Partial<Pick<StoredTask, "owner" | "labels" | "parent" | "subtasks" | "completedAt">>,
 ];
 
 /** Undefined for a task of which the rules need more. */
@@ -14,10 +14,13 @@ export function outlineOf(task: Entry | undefined): Outline | undefined {
   if (!isReadable(task) || task.archived || task.hold || task.provisional || isInternal(task)) {
     return undefined;
   }
-  const { status, priority, blockedBy, owner, labels, parent, subtasks } = task;
+  const { status, priority, blockedBy, owner, labels, parent, subtasks, completedAt } = task;
   const isBare = (owner ?? parent) === undefined && labels.length + subtasks.length === 0;
-  if (isBare) return [status, priority, blockedBy];
-  return [status, priority, blockedBy, { owner, labels, parent, subtasks }];
+  if (!isBare)
+    return [status, priority, blockedBy, { owner, labels, parent, subtasks, completedAt }];
+  return completedAt
+    ? [status, priority, blockedBy, { completedAt }]
+    : [status, priority, blockedBy];
 }
 
 const none: never[] = [];
@@ -32,6 +35,7 @@ export class OutlinedTask implements StoredTask {
   readonly labels: string[];
   readonly parent?: TaskId;
   readonly subtasks: TaskId[];
+  readonly completedAt?: string;
   readonly knownPublic = true;
   readonly #load: (task: OutlinedTask) => StoredTask;
   #loaded?: StoredTask;
@@ -46,6 +50,7 @@ export class OutlinedTask implements StoredTask {
     this.labels = rest?.labels ?? none;
     this.parent = rest?.parent;
     this.subtasks = rest?.subtasks ?? none;
+    this.completedAt = rest?.completedAt;
     this.#load = load;
   }
 
@@ -86,9 +91,6 @@ export class OutlinedTask implements StoredTask {
   }
   get startedAt(): string | undefined {
     return this.#whole.startedAt;
-  }
-  get completedAt(): string | undefined {
-    return this.#whole.completedAt;
   }
   get guard(): boolean | undefined {
     return this.#whole.guard;

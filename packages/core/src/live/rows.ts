@@ -3,8 +3,12 @@ import type { Status, Task } from "../model/task.js";
 /** How long a completed task stays at the top. */
 const recentMs = 30_000;
 
-export interface Rows {
-  shown: Task[];
+export const defaultRows = 10;
+
+type Ranked = Pick<Task, "status" | "stage" | "completedAt">;
+
+export interface Rows<Row = Task> {
+  shown: Row[];
   /** Such as `… +2 in progress, 3 pending, 1 completed`. Absent when all tasks fit. */
   overflow?: string;
 }
@@ -13,12 +17,12 @@ export interface Rows {
  * Chooses what to show of a list. All of it stays in id order if it fits. Otherwise: just
  * completed, in progress, pending and free, pending and blocked, completed earlier.
  */
-export function chooseRows(
-  tasks: readonly Task[],
-  { rows = 10, now = Date.now() }: { rows?: number; now?: number } = {},
-): Rows {
+export function chooseRows<Row extends Ranked>(
+  tasks: readonly Row[],
+  { rows = defaultRows, now = Date.now() }: { rows?: number; now?: number } = {},
+): Rows<Row> {
   if (tasks.length <= rows) return { shown: [...tasks] };
-  const groups: Task[][] = [[], [], [], [], []];
+  const groups: Row[][] = [[], [], [], [], []];
   for (const task of tasks) groups[rankOf(task, now)]?.push(task);
   const ranked = groups.flat();
 
@@ -30,7 +34,7 @@ export function chooseRows(
   return { shown: ranked.slice(0, rows), overflow: `… +${parts.join(", ")}` };
 }
 
-function rankOf({ status, stage, completedAt }: Task, now: number): number {
+function rankOf({ status, stage, completedAt }: Ranked, now: number): number {
   if (status === "completed")
     return completedAt && now - Date.parse(completedAt) < recentMs ? 0 : 4;
   if (status === "in_progress") return 1;

@@ -121,7 +121,7 @@ function matcherOf(search: string): (task: StoredTask) => boolean {
   };
 }
 
-function warningsOf(entries: Entry[], shown: StoredTask[], graph: Graph): string[] {
+export function warningsOf(entries: Entry[], shown: StoredTask[], graph: Graph): string[] {
   const warnings = entries.flatMap((entry) => (isReadable(entry) ? [] : entry.unreadable));
   for (const task of shown) {
     const missing = task.blockedBy.filter((id) => !graph.get(id));
