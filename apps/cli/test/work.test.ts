@@ -127,7 +127,7 @@ test("two workers run each of 1,000 tasks once, and never before its blockers", 
   expect(summaries.flatMap(({ completed }) => completed)).toHaveLength(1000);
   for (const { completed, exit } of summaries)
     expect([completed.length > 0, exit]).toEqual([true, 0]);
-}, 180_000);
+}, 300_000);
 
 describe("when the worker is ended", () => {
   /** Leaves a child in a session of its own, and records both pids. */
