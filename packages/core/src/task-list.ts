@@ -118,8 +118,10 @@ export class TaskList {
     return this.list({ ...query, ready: true });
   }
 
-  counts(): Promise<Counts> {
-    return this.#session.read(countTasks);
+  async counts(): Promise<Counts> {
+    const { counts, warnings } = await this.#session.read(countTasks);
+    for (const warning of warnings) this.#session.warn(warning);
+    return counts;
   }
 
   /** Where the work stands, in a few rows. On a long list it costs far less than `list`. */

@@ -1,3 +1,5 @@
+import { writeFileSync } from "node:fs";
+import path from "node:path";
 import { describe, expect, test } from "vitest";
 import { openAgent, subjects } from "./agents.js";
 
@@ -42,6 +44,14 @@ describe("results", () => {
         "#2 [pending] B [waits with #1]",
         "#3 [in_progress] C (alice) [abandoned]",
       ]);
+    expect(await say("TaskGet", { taskId: 2 })).toContain("Waits with: #1");
+  });
+
+  test("a claim that finds nothing names a task that cannot be read", async () => {
+    const { say, list } = await openAgent();
+    await list.plan(subjects(1));
+    writeFileSync(path.join(list.settings.folder, "1.json"), "{ half a task");
+    expect(await say("TaskClaim")).toMatch(/^No task is ready.*Task #1 cannot be read/s);
   });
 
   test("a plan names the id of each key, and a bad plan adds nothing", async () => {

@@ -1,9 +1,8 @@
-import { formatIds, singleLine, type Task, type TaskId } from "@tasks/core";
+import { defaultPriority, formatIds, singleLine, type Task, type TaskId } from "@tasks/core";
 import { table } from "../terminal/layout.js";
 import { style, terminalWidth } from "../terminal/style.js";
 import { stageLabel } from "./stages.js";
 
-const usualPriority = 2;
 const deepestIndent = 6;
 
 /** `#3 Write the tests`. */
@@ -72,9 +71,9 @@ export function taskTable(tasks: readonly Task[]): string[] {
   const rows = asTree(tasks).map(({ task, indent }) => [
     style.bold(`#${task.id}`),
     stageLabel(task.stage),
-    task.priority === usualPriority
+    task.priority === defaultPriority
       ? ""
-      : style[task.priority < usualPriority ? "red" : "dim"](`P${task.priority}`),
+      : style[task.priority < defaultPriority ? "red" : "dim"](`P${task.priority}`),
     indent + singleLine(task.subject),
     joinFacts([
       ownerOf(task),

@@ -113,7 +113,10 @@ export class Draft implements Graph, Present {
   requireWorking(id: TaskId): StoredTask {
     const task = this.requireNamed(id);
     if (!task.archived) return task;
-    throw new TaskError("task_archived", `Task #${id} is archived. Restore it first.`);
+    throw new TaskError(
+      "task_archived",
+      `Task #${id} is archived. Restore it first: tasks restore ${id}`,
+    );
   }
 
   /** A copy of the task that may be changed in place, and that the commit will write. */

@@ -64,9 +64,12 @@ async function listArchive(draft: Draft, query: CheckedQuery): Promise<TaskPage>
   };
 }
 
-export async function countTasks(draft: Draft): Promise<Counts> {
+export async function countTasks(draft: Draft): Promise<{ counts: Counts; warnings: string[] }> {
   const index = await draft.index();
-  return countStages(index.listed().map((task) => stageOf(task, index, draft)));
+  return {
+    counts: countStages(index.listed().map((task) => stageOf(task, index, draft))),
+    warnings: warningsOf([...index.unreadable.values()], [], index),
+  };
 }
 
 export function countStages(stages: Stage[]): Counts {

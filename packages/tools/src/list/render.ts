@@ -26,6 +26,7 @@ export function taskDetails(task: TaskWithContext): string[] {
     Status: task.status + (task.archived ? " (archived)" : task.abandoned ? " (abandoned)" : ""),
     Description: task.description,
     "Blocked by": all(task.openBlockers),
+    "Waits with": task.blockedAncestor && `#${task.blockedAncestor}`,
     Blocks: all(task.blocks),
     Owner: task.owner,
     "Active form": task.activeForm,
