@@ -12,6 +12,7 @@ export type { HookFunction, HookFunctions, HookInput, HookVerdict } from "./hook
 export type { LiveList, Snapshot } from "./live/live-list.js";
 export type { Overview } from "./live/overview.js";
 export { chooseRows, type Rows } from "./live/rows.js";
+export { stageMarks } from "./live/stage-marks.js";
 export type { FieldChange, HistoryAction, HistoryEntry } from "./model/history.js";
 export { compareIds, formatIds, type TaskId, type TaskRef, toTaskId } from "./model/ids.js";
 export type {

@@ -4,10 +4,11 @@ import {
   type Rows,
   type Snapshot,
   singleLine,
+  stageMarks,
   type Task,
 } from "@tasks/core";
 import { asTree, type Branch, joinFacts, obstaclesOf, ownerOf } from "../tasks/rows.js";
-import { inStageColour, stages, unfinishedCounts } from "../tasks/stages.js";
+import { inStageColour, unfinishedCounts } from "../tasks/stages.js";
 import { table, truncate, widthOf } from "../terminal/layout.js";
 import { style } from "../terminal/style.js";
 import { formatDuration, formatNumber } from "../terminal/wording.js";
@@ -121,7 +122,7 @@ function rowOf(
   const { id, stage, subject, activeForm, startedAt } = task;
   const isActive = stage === "in_progress";
   const brief = width < narrowWidth;
-  const mark = isActive && !still ? spinnerAt(now) : stages[stage].mark;
+  const mark = isActive && !still ? spinnerAt(now) : stageMarks[stage];
   const text = singleLine((isActive && activeForm) || subject);
   const weighted = isActive ? style.bold(text) : stage === "completed" ? style.dim(text) : text;
   const elapsed = isActive && !brief && startedAt && formatDuration(now - Date.parse(startedAt));

@@ -1,16 +1,16 @@
-import type { Counts, Stage, Status } from "@tasks/core";
+import { type Counts, type Stage, type Status, stageMarks } from "@tasks/core";
 import { type Colour, style } from "../terminal/style.js";
 import { formatNumber } from "../terminal/wording.js";
 
-/** In the order in which counts are given. Each mark is one column wide. */
-export const stages: Record<Stage, { mark: string; colour: Colour }> = {
-  in_progress: { mark: "●", colour: "cyan" },
-  abandoned: { mark: "!", colour: "red" },
-  ready: { mark: "○", colour: "blue" },
-  assigned: { mark: "◎", colour: "blue" },
-  blocked: { mark: "◌", colour: "dim" },
-  on_hold: { mark: "‖", colour: "yellow" },
-  completed: { mark: "✓", colour: "green" },
+/** In the order in which counts are given. */
+const colours: Record<Stage, Colour> = {
+  in_progress: "cyan",
+  abandoned: "red",
+  ready: "blue",
+  assigned: "blue",
+  blocked: "dim",
+  on_hold: "yellow",
+  completed: "green",
 };
 
 export function nameOfStage(stage: Stage | Status): string {
@@ -18,17 +18,17 @@ export function nameOfStage(stage: Stage | Status): string {
 }
 
 export function inStageColour(stage: Stage, text: string): string {
-  return style[stages[stage].colour](text);
+  return style[colours[stage]](text);
 }
 
 /** `● in progress`. */
 export function stageLabel(stage: Stage): string {
-  return inStageColour(stage, `${stages[stage].mark} ${nameOfStage(stage)}`);
+  return inStageColour(stage, `${stageMarks[stage]} ${nameOfStage(stage)}`);
 }
 
 /** `2 in progress`, `3 ready` and so on, for each unfinished stage that has a task. */
 export function unfinishedCounts(counts: Counts): string[] {
-  return (Object.keys(stages) as Stage[])
+  return (Object.keys(colours) as Stage[])
     .filter((stage) => stage !== "completed" && counts[stage] > 0)
     .map((stage) => inStageColour(stage, `${formatNumber(counts[stage])} ${nameOfStage(stage)}`));
 }

@@ -1,4 +1,4 @@
-import type { Stage, Task } from "@tasks/core";
+import { type Stage, stageMarks, type Task } from "@tasks/core";
 import { inWaitingOrder, outlineOf, type Waits } from "../order.js";
 import { oneLine } from "../text.js";
 import { drawLanes, groupsOf } from "./lanes.js";
@@ -22,7 +22,7 @@ export function* terminalLines(
     for (const [position, task] of group.entries()) {
       const { left = "", right = " " } = rows[position] ?? {};
       const lanes = paint("faint", right.padEnd(width - left.length));
-      const mark = paint(task.stage, stages[task.stage].mark);
+      const mark = paint(task.stage, stageMarks[task.stage]);
       yield `${paint("faint", left)}${mark}${lanes}${describe(task, chain, paint)}`;
     }
     yield "";
@@ -30,7 +30,7 @@ export function* terminalLines(
 
   yield Object.entries(stages)
     .filter(([stage]) => tasks.some((task) => task.stage === stage))
-    .map(([stage, { mark, name }]) => `${paint(stage as Stage, mark)} ${name}`)
+    .map(([stage, { name }]) => `${paint(stage as Stage, stageMarks[stage as Stage])} ${name}`)
     .join("  ");
   if (chain.size > 0) {
     const path = abridged([...chain].map(({ id }) => id)).join(" → ");
