@@ -252,6 +252,8 @@ test("of 3,000 tasks only a part is drawn, and any of them can be reached", asyn
 
   await page.getByRole("link", { name: "Graph" }).click();
   await page.getByText("24 of 3,000 tasks").waitFor();
+  await page.locator(".overview svg").click();
+  await page.getByText(/around #1[45]\d\d/).waitFor();
   await page.getByRole("slider").press("End");
   await page.locator('.node[data-id="3000"]').waitFor();
   await page.getByRole("searchbox").fill("step 1234");

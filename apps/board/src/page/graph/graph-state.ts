@@ -60,14 +60,15 @@ function seeds(): Candidate[] {
   ];
 }
 
+export const links = computed(() => linksOf(tasks.value.items));
+
 export const neighbourhood = computed(() => {
   const { items } = tasks.value;
-  const links = linksOf(items);
-  if (!isPartial.value) return neighbourhoodOf(new Set(items.keys()), links);
+  if (!isPartial.value) return neighbourhoodOf(new Set(items.keys()), links.value);
   const steps = chainSteps.value;
   const stepTo = (id: string): number =>
     steps.has(id) ? 2 : items.get(id)?.stage === "completed" ? 4 : 3;
-  return neighbourhoodOf(nearest(room.value, seeds(), links, stepTo), links);
+  return neighbourhoodOf(nearest(room.value, seeds(), links.value, stepTo), links.value);
 });
 
 let worker: Worker | undefined;

@@ -16,6 +16,7 @@ import {
   isLayingOut,
   isPartial,
 } from "./graph-state.js";
+import { Overview } from "./overview.js";
 import { Edges, Node } from "./shapes.js";
 
 function Legend({ drawn }: { drawn: number }): JSX.Element {
@@ -96,6 +97,7 @@ export function GraphView(): JSX.Element {
   return (
     <section class="graph" aria-label="Dependency graph" aria-busy={isLayingOut.value}>
       <Legend drawn={drawn?.nodes.length ?? 0} />
+      {isPartial.value && <Overview />}
       <Problem message={error} />
       <div class="frame" ref={frame}>
         <div class="sheet" ref={sheet}>
