@@ -6,10 +6,10 @@ import {
   type TaskList,
 } from "@tasks/core";
 import { ImportError } from "./import-error.js";
-import { type Origin, originOf } from "./origin.js";
 import type { BackupFile } from "./read/backup.js";
 import { type ImportInput, readInput } from "./read/input.js";
 import type { Source, SourceFormat, SourceTask } from "./read/source.js";
+import { findRepeats, type Repeats } from "./repeats/find-repeats.js";
 import { oneLine } from "./text.js";
 
 /** What an import did. `warnings` names all that it skipped, guessed or dropped. */
@@ -42,37 +42,30 @@ async function importSource(
   options: ImportOptions,
 ): Promise<ImportReport> {
   const pages = [await list.list(), await list.list({ archived: true })];
-  const origin = originOf(
+  const repeats = findRepeats(
     source,
     pages.flatMap((page) => page.tasks),
   );
-  const tasks = source.tasks.map((task) => importedTask(task, source.format, origin));
+  const tasks = source.tasks.map((task) => importedTask(task, source.format, repeats));
   const report = await list
     .import(tasks, options)
     .catch((error) => throwAtPlace(error, (_, index) => source.tasks[index]?.locate() ?? "input"));
   return {
     created: report.created,
     skipped: report.skipped + source.skipped,
-    warnings: [...source.warnings, ...changesNotTaken(source, origin), ...report.warnings],
+    warnings: [...source.warnings, ...repeats.warnings, ...report.warnings],
   };
 }
 
-function importedTask(task: SourceTask, format: SourceFormat, origin: Origin): ImportedTask {
+function importedTask(task: SourceTask, format: SourceFormat, repeats: Repeats): ImportedTask {
   const { id, locate, otherFields, metadata, ...content } = task;
   return {
     ...content,
     key: id,
-    importId: `${origin.name}:${id}`,
+    importId: repeats.importIdOf(task),
+    sameAs: repeats.pairs.get(task)?.id,
     metadata: { ...metadata, importedFrom: { format, id, fields: otherFields } },
   };
-}
-
-function changesNotTaken({ tasks }: Source, origin: Origin): string[] {
-  return tasks.flatMap(({ id, subject }) => {
-    const earlier = origin.tasks.get(id);
-    if (!earlier || earlier.subject === subject) return [];
-    return `Skipped ${id}, "${oneLine(subject, 60)}": it is already here as #${earlier.id}, with another subject.`;
-  });
 }
 
 /** The list names a task that it refuses by its position, as `tasks[3].subject`. A person needs the line. */

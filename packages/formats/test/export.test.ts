@@ -123,3 +123,14 @@ test("any text survives Markdown as text, and exports the same again", async () 
   expect(await exported(list, "markdown")).toBe(markdown);
   expect(markdown.replace(/^ *(`{3,})text\n.*?^ *\1$/gms, "")).not.toMatch(/(?<!\\)</);
 });
+
+test("Markdown imported into its own list adds only the items written in since", async () => {
+  const list = await usedList();
+  const markdown = await exported(list, "markdown");
+  expect(await importTasks(list, { text: markdown })).toMatchObject({ created: 0, warnings: [] });
+
+  const text = `${markdown}- [ ] Announce (after: Ship)\n`;
+  expect(await importTasks(list, { text })).toMatchObject({ created: 1, skipped: 3 });
+  expect(await list.get("6")).toMatchObject({ subject: "Announce", blockedBy: ["4"] });
+  expect(await importTasks(list, { text })).toMatchObject({ created: 0 });
+});

@@ -114,3 +114,74 @@ test("a path that cannot be imported says why", async () => {
   await failure("empty").toThrow("found no tasks");
   await failure("two").toThrow("several sources");
 });
+
+test("a new task that takes a renumbered one's id is added, once", async () => {
+  const { list } = await imported(taskMaster("A", "B", "C"));
+  const text = taskMaster("A", "B", "New", "C");
+  expect(await importTasks(list, { text })).toMatchObject({ created: 1, skipped: 3 });
+  expect(await list.get("4")).toMatchObject({ subject: "New" });
+  expect(await importTasks(list, { text })).toMatchObject({ created: 0, skipped: 4 });
+});
+
+const dated = (times, ...titles) =>
+  jsonl(...titles.map((title, at) => ({ id: `bd-${at}`, title, created_at: times[at] })));
+const [nine, ten, eleven] = ["09", "10", "11"].map((hour) => `2025-06-01T${hour}:00:00Z`);
+
+test.each([
+  ["on the same days", ["2025-06-01", "2025-06-02"]],
+  ["in the same instant", [nine, nine]],
+])("another project whose tasks were made %s is not taken for a repeat", async (_, times) => {
+  const { list } = await imported(dated(times, "A", "B"));
+  expect(await importTasks(list, { text: dated(times, "Y", "Z") })).toMatchObject({ created: 2 });
+});
+
+test("times of creation tell renamed tasks from a new one with a used id", async () => {
+  const { list } = await imported(dated([nine, ten, ten], "A", "B", "C"));
+  const text = dated([nine, ten, eleven], "Renamed", "B", "New");
+  expect(await importTasks(list, { text })).toMatchObject({ created: 1, skipped: 2 });
+  expect(await list.get("4")).toMatchObject({ subject: "New" });
+});
+
+test("an item that moves under another heading is not added again", async () => {
+  const { list } = await imported(`# To do\n${checklist("A", "B")}`);
+  expect(await importTasks(list, { text: "# To do\n- [ ] B\n# Done\n- [x] A" })).toMatchObject({
+    created: 0,
+    warnings: [expect.stringMatching(/moved.* #1/)],
+  });
+});
+
+test("the same steps under another title are added, and that is reported", async () => {
+  const { list } = await imported(`# Search\n${checklist("Build", "Test")}`);
+  const text = `# Billing\n${checklist("Build", "Test")}`;
+  expect(await importTasks(list, { text })).toMatchObject({
+    created: 2,
+    warnings: [expect.stringMatching(/same subjects.* #1, #2/)],
+  });
+});
+
+test("a plan's nested subtasks are tasks", async () => {
+  const subtasks = [{ title: "B", children: [{ title: "C" }] }];
+  const plan = json({
+    tasks: [
+      { id: "a", title: "A", subtasks },
+      { title: "D", depends_on: ["a"] },
+    ],
+  });
+  expect((await imported(plan)).tasks).toMatchObject({
+    B: { parent: "A" },
+    C: { parent: "B" },
+    D: { blockedBy: ["A"] },
+  });
+});
+
+test.each([
+  ["a line separator in the first issue", jsonl({ title: "A", design: "\u2028" }, { title: "B" })],
+  [
+    "a link to nothing",
+    jsonl({ title: "A", dependencies: [{ depends_on_id: "" }] }, { title: "B" }),
+  ],
+  ["a time that was never set", dated(["0001-01-01T00:00:00Z"], "A", "B")],
+  ["a quoted merge conflict", "- [ ] A\n```\n<<<<<<< HEAD\n=======\n>>>>>>> b\n```\n- [ ] B"],
+])("%s does not stop an import", async (_, text) => {
+  expect((await imported(text)).subjects).toEqual(["A", "B"]);
+});

@@ -125,3 +125,25 @@ test("a list with no checkboxes is a plan too, and the guess is reported", async
 test("items with the same text are all kept", async () => {
   expect((await imported("- [ ] Test\n- [ ] Test")).subjects).toEqual(["Test", "Test"]);
 });
+
+test("a range names every item in it", async () => {
+  const { tasks } = await imported(
+    "- [ ] T008 A\n- [ ] T009 B\n- [ ] T010 C\n- [ ] D (after: T008-T010)",
+  );
+  expect(tasks.D.blockedBy).toEqual(["T008 A", "T009 B", "T010 C"]);
+});
+
+test("Task 1 is not taken for a sibling Step 1", async () => {
+  const { tasks } = await imported(
+    "- [ ] **Task 1:** A\n- [ ] Task 2: B\n  - [ ] Step 1: C\n  - [ ] D (after: Task 1)",
+  );
+  expect(tasks.D.blockedBy).toEqual(["**Task 1:** A"]);
+});
+
+test("a sentence that is wrapped with no indent is kept", async () => {
+  const { tasks } = await imported("- [ ] Drop the table\nonce it is copied\n  - [ ] Copy\n\nend");
+  expect(tasks).toMatchObject({
+    "Drop the table": { description: "once it is copied" },
+    Copy: { parent: "Drop the table", description: "" },
+  });
+});

@@ -55,6 +55,8 @@ export const importedTasks = field.listOf(
       ...progressFields,
       /** The task's identity in its source. Kept as `metadata.importId`; a repeat is skipped. */
       importId: optional(field.filledText),
+      /** The task of this list that the entry already is. It is skipped, and edges lead there. */
+      sameAs: optional(field.taskId),
       status: optional(field.status),
       notes: optional(field.listOf(z.partial(note, { author: true, at: true }))),
     },

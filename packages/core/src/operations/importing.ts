@@ -43,7 +43,9 @@ export async function importTasks(
   known: Map<unknown, TaskId>,
 ): Promise<ImportReport> {
   const warnings: string[] = [];
-  const fresh = withoutRepeats(items, warnings).filter(({ importId }) => !known.has(importId));
+  const knownIdOf = ({ sameAs, importId }: ImportedTask): TaskId | undefined =>
+    sameAs === undefined ? known.get(importId) : String(sameAs);
+  const fresh = withoutRepeats(items, warnings).filter((item) => knownIdOf(item) === undefined);
   const working = fresh.filter(({ archived }) => !archived).length;
   const ids = await nextIds(draft, fresh.length, working);
 
@@ -57,8 +59,7 @@ export async function importTasks(
     else warnings.push(`Several tasks have the id ${nameOf(item)}. Edges lead to the first.`);
   };
   const freshIds = new Map(fresh.map((item, at) => [item, ids[at] as TaskId]));
-  const idOf = (item: ImportedTask): TaskId | undefined =>
-    freshIds.get(item) ?? known.get(item.importId);
+  const idOf = (item: ImportedTask): TaskId | undefined => freshIds.get(item) ?? knownIdOf(item);
   for (const item of items) register(item, idOf(item));
 
   for (const [item, id] of freshIds) {

@@ -106,7 +106,11 @@ function addDependencies(
       typeof item.value === "string" ? { ...item, value: { depends_on_id: item.value } } : item,
     );
     // `bd show --json` embeds the other issue, where the file names it.
-    const target = link.required("depends_on_id", "id");
+    const target = link.text("depends_on_id") ?? link.text("id");
+    if (target === undefined) {
+      source.warn(`${own.id}: dropped a link that names no issue.`);
+      continue;
+    }
     const written = link.text("type") ?? link.text("dependency_type") ?? "blocks";
     const type = keyword(written);
     const holder = link.text("issue_id");

@@ -61,6 +61,13 @@ export function parseChecklist(text: string, { needsBox = true } = {}): Checklis
       checkedItem.exec(isHeading ? (title ?? "") : content)?.groups ??
       (needsBox || isRule ? undefined : plainItem.exec(content)?.groups);
 
+    // A sentence that was wrapped with no indent goes on in lower case.
+    const last = checklist.items.at(-1);
+    if (last && endsOnLine(last, line - 1) && /^\p{Ll}/u.test(content)) {
+      last.body.push(written);
+      continue;
+    }
+
     // One stray space does not make a subtask.
     closeFrom(item && indent > 0 ? indent - 1 : indent);
     if (item) {
@@ -101,6 +108,10 @@ export function tidy(lines: string[]): string {
     .join("\n")
     .replace(/^\n+/, "")
     .trimEnd();
+}
+
+function endsOnLine({ line, body }: ChecklistItem, number: number): boolean {
+  return line + body.length === number && body.at(-1)?.trim() !== "";
 }
 
 function indentOf(line: string): number {

@@ -12,7 +12,16 @@ import type { TextFile } from "./text-file.js";
 
 /** A checklist can open with `[` too, but not with `[{` or `["`. */
 const opensAsJson = /^\s*(?:\/\/.*\s*)?(?:\{|\[\s*(?:[{"]|\]\s*$))/;
-const planFields = ["subject", "content", "key", "blockedBy"];
+const planFields = [
+  "subject",
+  "content",
+  "key",
+  "blockedBy",
+  "blocked_by",
+  "dependsOn",
+  "depends_on",
+  "after",
+];
 const beadsFields = ["issue_type", "_type", "_schema", "created_at", "close_reason"];
 
 /** Reads a file in whichever format its content shows. */
@@ -49,7 +58,8 @@ function readDocument(document: Located): Source {
   if (fields.has("todos")) return readPlan(fields.items("todos"));
   if (fields.has("tasks")) {
     const items = fields.items("tasks");
-    const isTaskMaster = anyHas(items, ["title"]) && !anyHas(items, planFields);
+    const isTaskMaster =
+      anyHas(items, ["testStrategy"]) || (anyHas(items, ["title"]) && !anyHas(items, planFields));
     return isTaskMaster ? readTaskMaster(document) : readPlan(items);
   }
   if (anyHas([document], ["title", "_type", "_schema"])) return readBeads([document]);

@@ -102,7 +102,8 @@ export class Fields {
     return this.#understood(name, warn, (text) => {
       const [, day, time = "00:00", zone = "Z"] = isoTime.exec(text) ?? [];
       const date = new Date(`${day}T${time}${zone}`);
-      return day && !Number.isNaN(date.getTime()) ? date.toISOString() : undefined;
+      // Go writes the year 1 for a time that was never set.
+      return day && date.getTime() >= 0 ? date.toISOString() : undefined;
     });
   }
 

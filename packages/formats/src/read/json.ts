@@ -5,9 +5,10 @@ import type { TextFile } from "./text-file.js";
 
 /** The values of a file that holds one JSON document, or one on each line. */
 export function parseJsonValues(file: TextFile): Located[] {
-  const [firstLine = "", rest] = /^\s*(.*)\s*(\S)?/.exec(file.text)?.slice(1) ?? [];
+  // Not `.`, which stops at U+2028, and JSON allows that in a string.
+  const [firstLine = "", rest] = /^\s*([^\n]*)\s*(\S)?/.exec(file.text)?.slice(1) ?? [];
   const looksComplete = /^\s*\{.*\}\s*$/s.test(firstLine);
-  const isLines = rest !== undefined && (looksComplete || /^\s*\{.*\n\s*\{"/.test(file.text));
+  const isLines = rest !== undefined && (looksComplete || /^\s*\{[^\n]*\n\s*\{"/.test(file.text));
   if (!isLines) return [parseJson(file.text, (line) => `${file.name}:${line}`)];
   return file.text
     .split("\n")

@@ -8,6 +8,8 @@ import { Source, type SourceTask } from "./source.js";
 import type { TextFile } from "./text-file.js";
 import { priorityOf, stateOf } from "./vocabulary.js";
 
+export const exportTitle = "# Tasks";
+
 const statusByMark: Record<string, string> = {
   "": "pending",
   ">": "in_progress",
@@ -23,6 +25,7 @@ interface Entry extends Annotated {
 export function readMarkdown(file: TextFile): Source {
   const source = new Source("markdown");
   source.hasIds = false;
+  source.isExport = file.text.trimStart().startsWith(`${exportTitle}\n`);
   const names = new ItemNames();
   const entries = new Map<ChecklistItem, Entry>();
   for (const item of itemsOf(file, source)) {

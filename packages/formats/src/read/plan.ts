@@ -6,12 +6,25 @@ import { stateOf } from "./vocabulary.js";
 /** Reads tasks in our own terms: `TaskPlan`'s input, a TodoWrite list, or a file for each task. */
 export function readPlan(items: Located[]): Source {
   const source = new Source("plan");
-  for (const item of items) {
-    const task = taskOf(new Fields(item), source);
+  const waiting: { item: Located; parent?: string }[] = items.map((item) => ({ item })).reverse();
+  for (let next = waiting.pop(); next; next = waiting.pop()) {
+    const fields = new Fields(next.item);
+    const subtasks = nestedTasks(fields);
+    const task = taskOf(fields, source);
+    task.parent ??= next.parent;
     if (task.metadata?._internal) source.skip(`the internal task ${task.id}`);
     else source.tasks.push(task);
+    for (const item of subtasks.reverse()) waiting.push({ item, parent: task.id });
   }
   return source;
+}
+
+/** Subtasks that are written out inside their parent. A list of ids stays in metadata. */
+function nestedTasks(fields: Fields): Located[] {
+  return ["subtasks", "children"].flatMap((name) => {
+    const value = fields.peek(name);
+    return Array.isArray(value) && value.every(isRecord) ? fields.items(name) : [];
+  });
 }
 
 function taskOf(fields: Fields, source: Source): SourceTask {

@@ -40,6 +40,8 @@ export class Source {
   skipped = 0;
   /** False when the tasks have no ids of their own, so that theirs are made from their text. */
   hasIds = true;
+  /** Whether it opens as a Markdown export does, and so may be of the list that it goes into. */
+  isExport = false;
   readonly #uses = new Map<string, number>();
 
   constructor(readonly format: SourceFormat) {}

@@ -15,12 +15,21 @@ export function assertImportFits(name: string, bytes: number): void {
 
 export function textFile(name: string, bytes: Uint8Array): TextFile {
   const text = decode(name, bytes).replace(/\r\n?/g, "\n");
-  const conflict = /^<{7} /m.exec(text);
-  if (conflict && /^={7}$/m.test(text)) {
-    const line = text.slice(0, conflict.index).split("\n").length;
+  const line = conflictLine(text);
+  if (line)
     throw new ImportError(`${name}:${line}`, "a merge conflict starts here: resolve it first");
-  }
   return { name, text };
+}
+
+/** A conflict inside a code fence is only quoted, as by a task that is about one. */
+function conflictLine(text: string): number | undefined {
+  if (!/^={7}$/m.test(text)) return undefined;
+  let isFenced = false;
+  for (const [index, line] of text.split("\n").entries()) {
+    if (/^\s*(```[^`]*$|~~~)/.test(line)) isFenced = !isFenced;
+    else if (!isFenced && line.startsWith("<<<<<<< ")) return index + 1;
+  }
+  return undefined;
 }
 
 function decode(name: string, bytes: Uint8Array): string {

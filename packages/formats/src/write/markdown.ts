@@ -2,6 +2,7 @@ import { defaultPriority, printable, type Task } from "@tasks/core";
 import { outlineOf, type Row } from "../order.js";
 import { dependencyPhrases, escapeSubject, escapeValue } from "../read/annotations.js";
 import { tidy } from "../read/checklist.js";
+import { exportTitle } from "../read/markdown.js";
 import { Source } from "../read/source.js";
 import { oneLine, slugOf } from "../text.js";
 
@@ -14,7 +15,7 @@ export function* markdownLines(tasks: Task[]): Generator<string> {
   const positions = new Map(rows.map(({ task }, position) => [task.id, position]));
   const names = namesOfBlockers(rows);
 
-  yield "# Tasks";
+  yield exportTitle;
   yield "";
   for (const { task, depth } of rows) {
     const after = task.blockedBy
