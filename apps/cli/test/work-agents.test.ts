@@ -1,3 +1,4 @@
+import { readdirSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { missingForClaudeCode, runWithClaudeCode } from "@tasks/test-support/claude-code";
 import { skipIfMissing } from "@tasks/test-support/requirements";
@@ -67,11 +68,13 @@ describe("an ACP agent", () => {
     expect((await list.get(2))?.result).toMatch(/worker|supervisor/);
   });
 
-  test("that may not edit completes nothing, and the worker says what to allow", async () => {
-    const { run, list } = await planned(["A", "B", "C", "D"].map((subject) => ({ subject })));
-    const { code, stdout } = await run(["work", "--acp", agent]);
-    expect([code, stdout]).toEqual([1, expect.stringContaining("add: --allow edit")]);
-    expect(await list.counts()).toMatchObject({ ready: 4 });
+  test("that may not edit is stopped, with no task on hold and the command that allows it", async () => {
+    const { run, list } = await planned([{ subject: "A" }, { subject: "B" }]);
+    const { code, stdout } = await run(["work", "--acp", agent], { env: { NEVER_GIVE_UP: "1" } });
+    expect(code).toBe(1);
+    expect(stdout).toContain("0 completed · 1 failed · 1 left");
+    expect(stdout).toContain(`To let it edit:  tasks work --acp '${agent}' --allow edit\n`);
+    expect(await list.counts()).toMatchObject({ ready: 2 });
   });
 });
 
@@ -114,11 +117,20 @@ describe("the real Claude Code client", () => {
     expect(conversations.at(-1)?.prompt).toContain("It is broken");
   }, 180_000);
 
-  test("gets no permission that the user did not give", async () => {
-    const tasks = await planned([{ subject: "Write a file" }]);
-    const write = { name: "Write", input: { file_path: `${tasks.cwd}/new.txt`, content: "x" } };
-    const { summary } = await work(tasks, [], [{ when: "Do task", steps: [write] }]);
-    expect(summary.failures).toMatchObject([{ cause: expect.stringContaining("acceptEdits") }]);
+  test("gets no permission that the user did not give, and its own hold is lifted", async () => {
+    const { cwd, home, list } = await planned([{ subject: "Write a file" }, { subject: "More" }]);
+    const steps = [
+      { name: "mcp__tasks__TaskUpdate", input: { taskId: "1", hold: "I may not write" } },
+      { name: "Write", input: { file_path: `${cwd}/new.txt`, content: "x" } },
+    ];
+    const words = ["work", "--agent", "claude", "--", "--model", "sonnet"];
+    const { exitCode, stdout, conversations } = await runWithClaudeCode(["node", bin, ...words], {
+      ...{ cwd, home, env: { TASKS_LIST: "demo" } },
+      scripts: [{ when: "Do task", steps }],
+    });
+    expect([exitCode, conversations.length, readdirSync(cwd)]).toEqual([1, 1, []]);
+    expect(stdout).toContain(`tasks ${words.join(" ")} --permission-mode acceptEdits\n`);
+    expect(await list.counts()).toMatchObject({ ready: 2 });
   });
 
   test("that is out of credit stops the worker, and no task is put on hold", async () => {

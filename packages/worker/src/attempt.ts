@@ -1,24 +1,11 @@
 import type { Task, TaskList, TaskWithContext } from "@tasks/core";
-import {
-  type AgentSpec,
-  type AgentState,
-  clip,
-  type ShellSpec,
-  type TaskState,
-} from "@tasks/runtime";
+import { type AgentSpec, clip, type ShellSpec, type TaskState } from "@tasks/runtime";
 import type { Claim } from "./claim.js";
-import { AttemptFailure } from "./errors.js";
+import { AttemptFailure, type Blame } from "./errors.js";
 import type { Step } from "./events.js";
-import {
-  type AgentExecutor,
-  type Assignment,
-  agentSpec,
-  commandSpec,
-  hasDefaultPermissions,
-  isAgent,
-  isCommand,
-} from "./executor.js";
-import { runFor, tailOf } from "./runs.js";
+import { type Assignment, agentSpec, commandSpec, isAgent, isCommand } from "./executor.js";
+import { lacksPermission, refusalsOf } from "./permissions.js";
+import { runFor, stopRun, tailOf } from "./runs.js";
 import type { Shift } from "./shift.js";
 import type { Workspace } from "./workspace/workspace.js";
 
@@ -26,9 +13,8 @@ import type { Workspace } from "./workspace/workspace.js";
 const resultCharacters = 16_000;
 const resultTailBytes = 4000;
 const failureTailBytes = 2000;
-/** Claude Code's tools, and ACP's kind of tool. */
-const editingTools = new Set(["Edit", "MultiEdit", "NotebookEdit", "Write", "edit"]);
-const claudeMayEdit = "-- --permission-mode acceptEdits";
+/** An agent that may not edit has this long to give its answer, before it spends more on trying. */
+const afterRefusalMs = 2000;
 
 type RunStep = Exclude<Step, "merge">;
 const failureOf: Record<RunStep, string> = {
@@ -92,35 +78,24 @@ export class Attempt {
           inWorktree: this.#workspace.isIsolated,
         });
     const run = await this.#run("execute", spec);
-    if (run.type === "local_agent" && isAgent(executor)) this.#weighRefusals(executor, run);
-    return run.result ?? tailOf(runtime, run, resultTailBytes);
-  }
-
-  /** An agent that may not edit says so politely and exits with success, having done nothing. */
-  #weighRefusals(executor: AgentExecutor, { id, deniedTools = [], result }: AgentState): void {
-    if (deniedTools.length === 0) return;
-    const refusal = `was refused permission for ${deniedTools.join(", ")}`;
-    if (hasDefaultPermissions(executor) && deniedTools.some((tool) => editingTools.has(tool))) {
-      const remedy = executor.agent.protocol === "acp" ? "--allow edit" : claudeMayEdit;
-      throw new AttemptFailure(`The agent ${refusal}. To let it edit files, add: ${remedy}`, {
-        run: id,
-        output: this.#fitToStore(clip(result ?? "", failureTailBytes)),
-        isFinal: true,
-        blame: "setup",
-      });
+    if (refusalsOf(run).length > 0) {
+      const message = `The agent on #${task.id} ${describeRefusals(run)}.`;
+      this.#shift.emit({ kind: "notice", message });
     }
-    const message = `The agent on #${this.#assignment.task.id} ${refusal}.`;
-    this.#shift.emit({ kind: "notice", message });
+    return run.result ?? tailOf(runtime, run, resultTailBytes);
   }
 
   async #run(step: RunStep, spec: ShellSpec | AgentSpec): Promise<TaskState> {
     const { options, emit } = this.#shift;
-    const { runtime, timeoutMs } = options;
+    const { runtime, executor, timeoutMs } = options;
     const { task } = this.#assignment;
     const id = runtime.newId(spec.type);
     const description = `#${task.id} ${step === "execute" ? "" : `${step}: `}${task.subject}`;
+    let cutShort: NodeJS.Timeout | undefined;
     const onChange = (run: TaskState): void => {
       if (run.type === "local_agent") emit({ kind: "progress", task, progress: run.progress });
+      if (!lacksPermission(executor, run)) return;
+      cutShort ??= setTimeout(() => stopRun(runtime, id).catch(() => {}), afterRefusalMs);
     };
 
     emit({ kind: "step", task, step, run: id });
@@ -130,9 +105,13 @@ export class Attempt {
       { ...spec, id, description, timeoutMs },
       this.#claim,
       onChange,
-    );
+    ).finally(() => clearTimeout(cutShort));
     this.#claim.isExecuting = false;
     if (run.type === "local_agent") this.#shift.tokens += run.progress.tokenCount;
+    if (lacksPermission(executor, run)) {
+      const details = { run: id, isFinal: true, blame: "permissions" } as const;
+      throw new AttemptFailure(`The agent ${describeRefusals(run)}`, details);
+    }
     if (run.status === "completed") return run;
 
     const isFinal = run.status === "killed";
@@ -145,7 +124,7 @@ export class Attempt {
     });
   }
 
-  #blameFor(run: TaskState): "task" | "setup" | undefined {
+  #blameFor(run: TaskState): Blame | undefined {
     if (run.endReason) return "task";
     const neverBegan =
       run.type === "local_agent"
@@ -167,6 +146,10 @@ export class Attempt {
     const { databaseUrl } = this.#assignment.list.settings;
     return clip(databaseUrl ? text.replaceAll(databaseUrl, "[database]") : text, resultCharacters);
   }
+}
+
+function describeRefusals(run: TaskState): string {
+  return `was refused permission for ${refusalsOf(run).join(", ")}`;
 }
 
 /** Whoever waits for a parent needs to know what its parts came to. */

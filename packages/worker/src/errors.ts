@@ -14,14 +14,17 @@ export class WorkError extends Error {
   }
 }
 
+/** Where a failure's cause lies: in the task, maybe outside it, or in what the agent may do. */
+export type Blame = "task" | "setup" | "permissions";
+
 interface FailureDetails {
   /** The run that failed, and the end of its output. */
   run?: string;
   output?: string;
   /** Somebody meant it, or another try is sure to end the same way. */
   isFinal?: boolean;
-  /** Whether the cause can lie outside the task. By default, that goes by how soon it came. */
-  blame?: "task" | "setup";
+  /** By default, this goes by how soon the failure came. */
+  blame?: Blame;
 }
 
 /** Ends one attempt at a task. */

@@ -49,12 +49,6 @@ export function isCommand(executor: Executor): executor is CommandExecutor {
   return "command" in executor;
 }
 
-/** Whether the user has said nothing on what the agent may do. */
-export function hasDefaultPermissions({ agent }: AgentExecutor): boolean {
-  if (agent.protocol === "stream") return false;
-  return !(agent.protocol === "acp" ? agent.allow : agent.args)?.length;
-}
-
 /** Throws unless the executor can be started. */
 export function checkExecutor(executor: Executor, cwd: string): void {
   if (typeof executor === "function") return;

@@ -2,7 +2,7 @@ import { formatIds, type TaskChanges, type TaskWithContext } from "@tasks/core";
 import { clip } from "@tasks/runtime";
 import { Attempt } from "./attempt.js";
 import { type Claim, hasCode, persist } from "./claim.js";
-import { AttemptFailure, messageOf, Rejection, WorkError } from "./errors.js";
+import { AttemptFailure, type Blame, messageOf, Rejection, WorkError } from "./errors.js";
 import type { Ending } from "./events.js";
 import { endStrayRuns } from "./runs.js";
 import type { Shift } from "./shift.js";
@@ -21,8 +21,8 @@ interface Setback {
 
 /** The worker's turn at one task: from the claim, through its attempts, to letting go of it. */
 export class Job {
-  /** Whether every attempt failed too soon for the task to be the likely cause. */
-  failedAtOnce = true;
+  /** It is `setup` only if every attempt failed too soon for the task to be the likely cause. */
+  blame: Blame = "setup";
 
   readonly #shift: Shift;
   readonly #claim: Claim;
@@ -46,7 +46,7 @@ export class Job {
 
   /** Puts the task on hold without trying it. */
   refuse(cause: string): Promise<Ending> {
-    this.failedAtOnce = false;
+    this.blame = "task";
     const { id, subject } = this.#claim.task;
     return this.#giveUp(this.#claim.task, { id, subject, attempts: 0, cause }, cause);
   }
@@ -77,7 +77,8 @@ export class Job {
       }
 
       const wasQuick = performance.now() - began < atOnceMs;
-      this.failedAtOnce &&= !task.hold && (blame ? blame === "setup" : wasQuick);
+      if (blame === "permissions") this.blame = blame;
+      else if (task.hold || (blame ? blame === "task" : !wasQuick)) this.blame = "task";
       const cause = messageOf(error);
       const failure = { id: task.id, subject: task.subject, attempts: attempt, cause, run, output };
       const note = noteOf(failure, whereabouts);

@@ -20,6 +20,8 @@ export class Pool {
   /** The latest ending of each task that was taken, in the order of their ends. */
   readonly endings = new Map<TaskId, Ending>();
   readonly streak = new FailureStreak();
+  /** The tasks whose agents had no permission to edit. One is enough to take no more. */
+  readonly refused: TaskId[] = [];
   stopped: Stop | undefined;
 
   readonly #shift: Shift;
@@ -74,10 +76,10 @@ export class Pool {
 
   /** False when there is no more to wait for. */
   async #takeWhatIsReady(): Promise<boolean> {
-    while (!this.stopped && !this.streak.isTooLong && (await this.#takeNext()));
+    while (!this.stopped && !this.#isFutile() && (await this.#takeNext()));
     if (this.#jobs.size > 0) return true;
     // Only now, since a task that was still at work might have shown that the setup is sound.
-    if (this.streak.isTooLong) return false;
+    if (this.#isFutile()) return false;
     const awaited = await this.#worthWaitingFor();
     if (!awaited && !this.#shift.options.watch) return false;
     const on = awaited ?? [];
@@ -87,6 +89,10 @@ export class Pool {
       this.#awaited = owners;
     }
     return true;
+  }
+
+  #isFutile(): boolean {
+    return this.streak.isTooLong || this.refused.length > 0;
   }
 
   async #takeNext(): Promise<boolean> {
@@ -102,13 +108,15 @@ export class Pool {
 
   /** The tasks that living processes hold, if they may yet fall to this worker or free others. */
   async #worthWaitingFor(): Promise<Task[] | undefined> {
-    const { list } = this.#shift.options;
+    const { list, watch } = this.#shift.options;
     const { tasks } = await list.list({ status: "in_progress" });
     // One held under this worker's own name is likely that of the agent that is waiting for it.
     const ofOthers = tasks.filter(
       (task) => isUnderWay(task) && isWithin(this.#reach, task) && task.owner !== list.agent,
     );
     if (ofOthers.length > 0) return ofOthers;
+    // The outlook goes through the whole list, and a watcher stays whatever it says.
+    if (watch) return undefined;
     const { attainable, underWay } = await this.outlook();
     return attainable.length > 0 ? underWay : undefined;
   }
@@ -146,8 +154,9 @@ export class Pool {
     this.endings.delete(id);
     this.endings.set(id, ending);
     if (ending.kind === "completed") this.streak.reset();
-    if (ending.kind === "failed" && job.failedAtOnce && !this.#shift.options.keepGoing) {
-      this.streak.add(ending.failure);
+    if (ending.kind === "failed" && !this.#shift.options.keepGoing) {
+      if (job.blame === "setup") this.streak.add(ending.failure);
+      if (job.blame === "permissions") this.refused.push(id);
     }
     this.#shift.emit(ending);
   }

@@ -56,7 +56,7 @@ function instructionsFor(task: TaskWithContext, briefing: Briefing): string[] {
         `work (TaskCreate, with blockedBy ["${task.id}"]), which another agent will do.`,
     hasTools &&
       "If you cannot do the task, as when a permission is denied, you must set hold on it with " +
-        "the reason (TaskUpdate). Otherwise it counts as done.",
+        "the reason (that server's TaskUpdate). Otherwise it counts as done.",
     "Your last message is the task's result. Say briefly what you did and what later tasks need.",
   ].filter((line) => typeof line === "string");
 }

@@ -61,7 +61,7 @@ export async function endStrayRuns(runtime: Runtime, taskId?: TaskId): Promise<T
   return strays;
 }
 
-async function stopRun(runtime: Runtime, id: string): Promise<void> {
+export async function stopRun(runtime: Runtime, id: string): Promise<void> {
   await runtime.stopTask(id).catch((error: unknown) => {
     if (!(error instanceof StopTaskError)) throw error;
   });

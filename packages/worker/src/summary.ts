@@ -14,15 +14,20 @@ export interface TaskFailure {
 
 /** Why the worker ended while there may have been more to take. */
 export interface Stop {
-  /** `failing`: several tasks in a row failed at once and alike, so the tasks are not the cause. */
-  reason: "interrupted" | "failing" | "error";
+  /**
+   * `failing`: several tasks in a row failed at once and alike, so the tasks are not the cause.
+   * `refused`: the agent was given no permissions, and was refused an edit.
+   */
+  reason: "interrupted" | "failing" | "refused" | "error";
   message: string;
+  /** The tasks that failed for this reason, and so are not on hold. */
+  spared?: TaskId[];
 }
 
 export interface WorkSummary {
   /** In the order in which they were completed. */
   completed: TaskId[];
-  /** Out of tries. They are on hold, but for those that made the worker stop as `failing`. */
+  /** Out of tries. They are on hold, but for those in `stopped.spared`. */
   failed: TaskId[];
   failures: TaskFailure[];
   /** Those of `completed` that were completed by force or by another program. */

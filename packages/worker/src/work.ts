@@ -5,7 +5,7 @@ import { type CheckedOptions, checkOptions, type WorkOptions } from "./options.j
 import { Pool } from "./pool.js";
 import { endStrayRuns } from "./runs.js";
 import type { Shift } from "./shift.js";
-import type { Stop, TaskFailure, WorkSummary } from "./summary.js";
+import type { Stop, WorkSummary } from "./summary.js";
 import { chooseWorkspaces } from "./workspace/choose.js";
 
 /**
@@ -39,7 +39,8 @@ export async function work(given: WorkOptions): Promise<WorkSummary> {
   opening.forEach(notify);
 
   await pool.run();
-  if (pool.streak.isTooLong) pool.stopped ??= await absolve(options, pool.streak.failures);
+  const absolution = await absolve(options, pool);
+  pool.stopped ??= absolution;
   return { ...(await summarize(shift, pool)), durationMs: Math.round(performance.now() - began) };
 }
 
@@ -53,16 +54,22 @@ function emitterFor({ onEvent }: CheckedOptions): (event: WorkEvent) => void {
   };
 }
 
-/** Lifts the holds of tasks that failed through no fault of their own. */
-async function absolve({ list }: CheckedOptions, failures: TaskFailure[]): Promise<Stop> {
-  const ids = failures.map(({ id }) => id);
-  await Promise.allSettled(ids.map((id) => list.update(id, { hold: "" })));
-  return {
-    reason: "failing",
-    message:
-      `The worker stopped because ${formatIds(ids)} all failed at once and in the same way. ` +
-      "The cause is likely a login, a quota or the command itself, so they are not on hold.",
-  };
+/** Lifts the holds of the tasks that failed through no fault of their own, if any did. */
+async function absolve({ list }: CheckedOptions, pool: Pool): Promise<Stop | undefined> {
+  const alike = pool.streak.isTooLong ? pool.streak.failures.map(({ id }) => id) : [];
+  const spared = [...pool.refused, ...alike];
+  if (spared.length === 0) return undefined;
+  await Promise.allSettled(spared.map((id) => list.update(id, { hold: "" })));
+  if (pool.refused.length > 0) {
+    const message =
+      "The worker stopped because the agent has no permission to edit files, and the worker " +
+      "gives it none by itself. No task is on hold for that.";
+    return { reason: "refused", message, spared };
+  }
+  const message =
+    `The worker stopped because ${formatIds(alike)} all failed at once and in the same way. ` +
+    "The cause is likely a login, a quota or the command itself, so they are not on hold.";
+  return { reason: "failing", message, spared };
 }
 
 async function summarize(shift: Shift, pool: Pool): Promise<Omit<WorkSummary, "durationMs">> {

@@ -64,9 +64,12 @@ export default defineCommand({
     });
     const { dir, list: name } = context.settingsOptions;
     const place = [dir ? ["--dir", dir] : [], name ? ["--list", name] : []].flat();
+    const toAllowEdits = input.acp
+      ? { options: ["--allow", "edit"] }
+      : { agentArguments: ["--permission-mode", "acceptEdits"] };
     return {
       json: summary,
-      text: () => summaryLines(summary, { words: process.argv.slice(2), place }),
+      text: () => summaryLines(summary, { words: process.argv.slice(2), place, toAllowEdits }),
       exitCode: exitCodeOf(summary, signal),
     };
   },

@@ -14,10 +14,18 @@ interface Invocation {
   words: string[];
   /** Those of its options that another command needs to find the same list. */
   place: string[];
+  /** What would let the agent edit files, as options and as the agent's own arguments. */
+  toAllowEdits: Additions;
+}
+
+interface Additions {
+  options?: string[];
+  agentArguments?: string[];
 }
 
 /** What is done, what failed and why, what still waits, and what to type next. */
-export function summaryLines(summary: WorkSummary, { words, place }: Invocation): string[] {
+export function summaryLines(summary: WorkSummary, invocation: Invocation): string[] {
+  const { place } = invocation;
   const { completed, failed, failures, unchecked, remaining, obstacles, stopped } = summary;
   const { tokens, branch, keptBranches } = summary;
   const headline = joinFacts([
@@ -27,8 +35,6 @@ export function summaryLines(summary: WorkSummary, { words, place }: Invocation)
     formatElapsed(summary.durationMs),
     tokens > 0 && countOf(tokens, "token"),
   ]);
-  const held = obstacles.filter(({ reason }) => reason.startsWith("on hold: Failed"));
-  const toRetry = [...failed, ...held.map(({ id }) => id)];
   const sections = [
     [style.bold(headline)],
     stopped ? [printable(stopped.message)] : [],
@@ -41,8 +47,7 @@ export function summaryLines(summary: WorkSummary, { words, place }: Invocation)
     section("Unmerged work is kept on", keptBranches, (name) => [name]),
     [
       branch && `To take the work:  ${style.cyan(commandText(["git", "merge", branch]))}`,
-      (toRetry.length > 0 || stopped) &&
-        `${toRetry.length > 0 ? "To retry:" : "To go on:"}  ${style.cyan(retryCommand(words, toRetry))}`,
+      nextStep(summary, invocation),
     ].filter((line) => typeof line === "string"),
   ];
   return sections.flatMap((lines) => (lines.length > 0 ? ["", ...lines] : []));
@@ -71,17 +76,32 @@ function brief(text: string): string {
   return clip(singleLine(text), 300);
 }
 
-/** The command line that was typed, with the holds to clear and without a database's password. */
-function retryCommand(words: string[], ids: string[]): string {
+function nextStep(summary: WorkSummary, { words, toAllowEdits }: Invocation): string | undefined {
+  const { failed, obstacles, stopped } = summary;
+  const held = [
+    ...failed.filter((id) => !stopped?.spared?.includes(id)),
+    ...obstacles.filter(({ reason }) => reason.startsWith("on hold: Failed")).map(({ id }) => id),
+  ];
+  if (held.length === 0 && !stopped) return undefined;
+  const isRefused = stopped?.reason === "refused";
+  const { options = [], agentArguments } = isRefused ? toAllowEdits : {};
+  const unhold = held.length > 0 ? ["--unhold", held.join(",")] : [];
+  const command = commandAgain(words, { options: [...options, ...unhold], agentArguments });
+  const purpose = held.length + failed.length > 0 ? "To retry" : "To go on";
+  return `${isRefused ? "To let it edit" : purpose}:  ${style.cyan(command)}`;
+}
+
+/** The command line that was typed, without its holds to clear and a database's password. */
+function commandAgain(words: string[], { options = [], agentArguments = [] }: Additions): string {
   const kept: string[] = [];
   const rest = [...words];
-  while (rest[0] !== undefined && rest[0] !== "--") {
-    const word = rest.shift() as string;
+  for (let word = rest.shift(); word !== undefined && word !== "--"; word = rest.shift()) {
     const flag = word.match(/^--(?:unhold|database-url)(?==|$)/)?.[0];
     if (flag === word) rest.shift();
     if (flag === "--database-url") kept.push(flag, "URL");
     if (flag === undefined) kept.push(word);
   }
-  const unhold = ids.length > 0 ? ["--unhold", ids.join(",")] : [];
-  return printable(commandText(["tasks", ...kept, ...unhold, ...rest]));
+  rest.push(...agentArguments);
+  const afterDashes = rest.length > 0 ? ["--", ...rest] : [];
+  return printable(commandText(["tasks", ...kept, ...options, ...afterDashes]));
 }
