@@ -55,7 +55,8 @@ export {
   type StateOf,
   type TaskState,
 } from "./state.js";
-export { type ConnectOptions, connectRuntime } from "./supervisor/client.js";
+export type { ConnectOptions } from "./supervisor/asking.js";
+export { connectRuntime } from "./supervisor/client.js";
 export { runSupervisor, type SupervisorOptions } from "./supervisor/supervisor.js";
 export {
   currentTeammate,

@@ -1,4 +1,5 @@
-const alphabet = "0123456789abcdefghijklmnopqrstuvwxyz";
+import { readSync } from "node:fs";
+import { withFile } from "./disk/files.js";
 
 /** Whether text has the shape of a run's id: a letter, then eight of `0-9a-z`. */
 export function isRunId(text: string): boolean {
@@ -6,7 +7,8 @@ export function isRunId(text: string): boolean {
 }
 
 export function newRunId(letter: string): string {
-  // Loaded here so that a process that only reads runs never pays for it.
-  const { randomInt } = process.getBuiltinModule("node:crypto");
-  return letter + Array.from({ length: 8 }, () => alphabet[randomInt(alphabet.length)]).join("");
+  // The system's own source, as loading node:crypto would add a tenth to a command's start.
+  const bytes = Buffer.alloc(8);
+  withFile("/dev/urandom", "r", (descriptor) => readSync(descriptor, bytes));
+  return letter + bytes.readBigUInt64BE().toString(36).padStart(8, "0").slice(-8);
 }

@@ -122,6 +122,11 @@ export function isProcessAlive(run: BaseState): boolean {
   return run.process !== undefined && livenessOf(run.process) === "alive";
 }
 
+/** Whether an unfinished run's host has died. */
+export function isOrphan(run: BaseState): boolean {
+  return !isFinal(run.status) && livenessOf(run.host) === "dead";
+}
+
 /** Every change of status passes through here. */
 export function transition(run: TaskState, status: RunStatus, now: number): TaskState {
   if (!nextStatuses[run.status].includes(status)) {

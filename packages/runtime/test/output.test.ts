@@ -1,11 +1,12 @@
 import { execFile, spawnSync } from "node:child_process";
-import { linkSync, readdirSync, readFileSync, statSync } from "node:fs";
+import fs, { linkSync, readdirSync, readFileSync, statSync, truncateSync } from "node:fs";
+import { syncBuiltinESMExports } from "node:module";
 import path from "node:path";
 import { promisify } from "node:util";
 import { skipIfMissing } from "@tasks/test-support/requirements";
 import { scratchFolder } from "@tasks/test-support/scratch";
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { readOutput } from "../src/disk/output-reader.js";
 import { OutputWriter } from "../src/disk/output-writer.js";
 import { fixture, scratchRuntime, shell, startElsewhere } from "./setting.js";
@@ -144,6 +145,31 @@ test("following gives each part once, and ends with the run", async () => {
     if (output === "one\n") await runtime.run(shell("touch go", { cwd }));
   }
   expect(text).toBe("one\ntwo\n");
+});
+
+test("following ends although the output has been emptied", async () => {
+  const runtime = scratchRuntime();
+  const { id, outputFile } = await runtime.run(shell("echo one"));
+  truncateSync(outputFile);
+  const pages = runtime.follow(id);
+  expect((await pages.next()).value.output).toBe("");
+  expect((await pages.next()).done).toBe(true);
+});
+
+test.for([
+  [true, ["live", "live ended"]],
+  [false, []],
+])("with flush: %s, the records at each flush of a run's end are %j", async ([flush, expected]) => {
+  const runtime = scratchRuntime({ flush: flush as boolean });
+  const seen: string[] = [];
+  const holdsRecord = (shelf: string) => readdirSync(path.join(runtime.dir, shelf)).length > 0;
+  const spy = vi.spyOn(fs, "fsyncSync");
+  spy.mockImplementation(() => void seen.push(["live", "ended"].filter(holdsRecord).join(" ")));
+  syncBuiltinESMExports();
+  await runtime.run(shell("true"));
+  spy.mockRestore();
+  syncBuiltinESMExports();
+  expect(seen).toEqual(expected);
 });
 
 test("finished runs are pruned by total size, oldest first, and by clean", async () => {

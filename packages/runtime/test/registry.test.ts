@@ -140,6 +140,15 @@ test.for([
   expect(await runtime.list({ all: true })).toEqual([]);
 });
 
+test("a listing can keep to the unfinished runs and the last to end", async () => {
+  const runtime = scratchRuntime();
+  const live = await runtime.start(shell("sleep 30"));
+  await runtime.run(shell("true"));
+  const latest = await runtime.run(shell("sleep 0.02"));
+  const listed = await runtime.list({ all: true, last: 1 });
+  expect(listed.map((run) => run.id)).toEqual([live.id, latest.id]);
+});
+
 test("an id is not used twice", async () => {
   const runtime = scratchRuntime();
   const id = runtime.newId("local_bash");

@@ -1,11 +1,12 @@
 import { spawnSync } from "node:child_process";
-import { existsSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { livenessOf } from "@tasks/process";
 import { scratchFolder } from "@tasks/test-support/scratch";
 import { expect, test } from "vitest";
 // The built package, since it launches the built supervisor beside it.
 import { connectRuntime } from "../dist/index.js";
+import { reviveSupervisor } from "../dist/revive.js";
 import { kill, scratchRuntime, shell, uniqueSleep, untilOutput } from "./setting.js";
 
 function supervised(options = {}) {
@@ -71,6 +72,53 @@ test("supervisors that are killed in the thick of copying lose no byte", async (
   writeFileSync(path.join(cwd, "go"), "");
   const { outputFile } = await runtime.wait(id);
   expect(spawnSync("sh", ["-c", 'seq 3000000 | cmp - "$0"', outputFile]).status).toBe(0);
+});
+
+test("supervisors that are killed while older output is being dropped lose no byte", async () => {
+  const runtime = supervised();
+  const spec = shell("seq 100000000 999999999", { maxOutputBytes: 32 * 1024 * 1024 });
+  const { id } = await runtime.start(spec);
+  const offsetNow = async () => (await runtime.get(id))?.outputOffset ?? 0;
+  await expect.poll(offsetNow).toBeGreaterThan(17e6);
+  for (let round = 0; round < 4; round++) {
+    await expect.poll(offsetNow).toBeGreaterThan(await offsetNow());
+    await kill((await runtime.get(id))?.host ?? "");
+  }
+  await expect.poll(offsetNow).toBeGreaterThan(await offsetNow());
+  const { run } = await runtime.stopTask(id);
+  const line = Math.floor(run.outputOffset / 10) - 1;
+  const { output } = await runtime.read(id, { offset: line * 10, maxBytes: 10 });
+  expect(output).toBe(`${100_000_000 + line}\n`);
+  expect(run).not.toHaveProperty("possibleGapAt");
+});
+
+test("under a small cap, the run says where a killed supervisor may have lost output", async () => {
+  const runtime = supervised();
+  const cwd = scratchFolder();
+  const spec = shell(`echo one; ${untilGo}`, { cwd, maxOutputBytes: 10_000 });
+  const { id, host } = await runtime.start(spec);
+  await untilOutput(runtime, id, "one");
+  await kill(host);
+  await runtime.get(id);
+  writeFileSync(path.join(cwd, "go"), "");
+  expect(await runtime.wait(id)).toMatchObject({ status: "completed", possibleGapAt: 4 });
+  expect((await runtime.takeNotifications())[0].summary).toContain("may be missing at byte 4");
+});
+
+test("a supervisor is revived only if one was killed, with one try for each death", async () => {
+  const runtime = supervised();
+  const tries = path.join(scratchFolder(), "tries");
+  const broken = { dir: runtime.dir, supervisor: { command: ["sh", "-c", 'echo >>"$0"', tries] } };
+  const left = await runtime.run(shell("true"));
+  await expect.poll(() => livenessOf(left.host)).toBe("dead");
+  await reviveSupervisor(broken);
+  expect(existsSync(tries)).toBe(false);
+
+  await kill((await runtime.start(shell("sleep 30"))).host);
+  await reviveSupervisor(broken);
+  const afterFirst = readFileSync(tries, "utf8");
+  await reviveSupervisor(broken);
+  expect(readFileSync(tries, "utf8")).toBe(afterFirst);
 });
 
 test("a time-out survives two deaths of the supervisor", async () => {

@@ -1,4 +1,3 @@
-import { Readable } from "node:stream";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { AnyMessage, McpServer, PromptResponse } from "@agentclientprotocol/sdk";
 import { causeOf } from "../errors.js";
@@ -22,6 +21,7 @@ export async function startAcp(
   cwd: string,
 ): Promise<Execution<AgentState>> {
   const acp = await optionalPeer("@agentclientprotocol/sdk", import("@agentclientprotocol/sdk"));
+  const { Readable } = process.getBuiltinModule("node:stream");
   const child = await startJsonProcess(run, argvOf(command, args), cwd);
   const session = new AcpSession(run, allow, mcpServers);
   const connection = acp

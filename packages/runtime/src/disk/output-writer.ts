@@ -13,6 +13,9 @@ import {
 } from "node:fs";
 import { findOlderFile, type OlderFile, olderFile, outputFileIn } from "./output-segments.js";
 
+/** Smaller files fill too fast for a process to be started for each. */
+const largeSegmentBytes = 15 * 1024 * 1024;
+
 /** Appends to a run's output, and drops the oldest half whenever the cap is near. */
 export class OutputWriter {
   readonly #folder: string;
@@ -49,8 +52,12 @@ export class OutputWriter {
     }
   }
 
-  get roomBeforeFirstRotation(): number {
-    return this.#older ? 0 : this.#segmentBytes - this.#size;
+  /** How many bytes another process may append. A large file that is nearly full is rotated first. */
+  makeRoom(): number {
+    const isLarge = this.#segmentBytes >= largeSegmentBytes;
+    if (!isLarge && this.#older) return 0;
+    if (isLarge && this.#size > this.#segmentBytes * (7 / 8)) this.#rotate();
+    return this.#segmentBytes - this.#size;
   }
 
   close(): void {

@@ -13,7 +13,7 @@ export interface Cleaned {
   freedBytes: number;
 }
 
-export const defaultRetention: Retention = {
+const defaultRetention: Retention = {
   maxAgeMs: 7 * 24 * 60 * 60 * 1000,
   maxTotalBytes: 2 * 1024 ** 3,
 };
@@ -21,13 +21,51 @@ export const defaultRetention: Retention = {
 const recordAndFolderBytes = 8 * 1024;
 /** Longer than it can take a living process to go from making a run's folder to its record. */
 const strayAfterMs = 60 * 60 * 1000;
+const pruneEveryMs = 60 * 60 * 1000;
 
-export function bytesOf(run: TaskState): number {
+/** Keeps finished runs within their retention. Pruning reads every record, so it is done seldom. */
+export class Pruner {
+  readonly #folder: RunFolder;
+  readonly #retention: Retention;
+  #unprunedBytes = 0;
+  #prunedAt = Date.now();
+
+  constructor(folder: RunFolder, retention: Partial<Retention> | undefined) {
+    this.#folder = folder;
+    this.#retention = { ...defaultRetention, ...retention };
+  }
+
+  noteEnd(run: TaskState): void {
+    this.#unprunedBytes += bytesOf(run);
+    const isDue = Date.now() - this.#prunedAt > pruneEveryMs;
+    if (isDue || this.#unprunedBytes > this.#retention.maxTotalBytes / 20) this.#prune();
+  }
+
+  clean(maxAgeMs: number): Cleaned {
+    return prune(this.#folder, { ...this.#retention, maxAgeMs });
+  }
+
+  close(): void {
+    if (this.#unprunedBytes > 0) this.#prune();
+  }
+
+  #prune(): void {
+    this.#unprunedBytes = 0;
+    this.#prunedAt = Date.now();
+    try {
+      prune(this.#folder, this.#retention);
+    } catch (error) {
+      process.emitWarning(error as Error);
+    }
+  }
+}
+
+function bytesOf(run: TaskState): number {
   return run.outputOffset - run.droppedBytes + recordAndFolderBytes;
 }
 
 /** Removes finished runs, oldest first. The newest is never removed for its size alone. */
-export function prune(folder: RunFolder, { maxAgeMs, maxTotalBytes }: Retention): Cleaned {
+function prune(folder: RunFolder, { maxAgeMs, maxTotalBytes }: Retention): Cleaned {
   const now = Date.now();
   const finished: TaskState[] = [];
   for (const id of new Set([...folder.ids("files"), ...folder.ids("ended")])) {

@@ -1,14 +1,15 @@
 import {
+  constants,
   existsSync,
+  ftruncateSync,
   linkSync,
   mkdirSync,
-  readdirSync,
   readFileSync,
   readlinkSync,
   renameSync,
   rmSync,
+  statSync,
   symlinkSync,
-  unlinkSync,
   writeFileSync,
 } from "node:fs";
 import path from "node:path";
@@ -16,6 +17,7 @@ import { currentProcess, livenessOf } from "@tasks/process";
 import { causeOf, createdFirst, RunError, unlessMissing } from "../errors.js";
 import { isRunId } from "../run-id.js";
 import type { TaskState } from "../state.js";
+import { flushToDisk, namesIn, take, withFile } from "./files.js";
 import { measureOutput } from "./output-reader.js";
 import { outputFileIn } from "./output-segments.js";
 
@@ -25,7 +27,7 @@ export type Request = "stop" | "pause" | "resume" | "background";
 type Shelf = "live" | "ended";
 
 const privateFolder = { recursive: true, mode: 0o700 };
-/** Given back when a run ends, so that its end can be recorded on a full disk. */
+/** Holds the place of a run's last record, so that its end can be recorded on a full disk. */
 const reserve = " ".repeat(8 * 1024);
 
 /**
@@ -41,30 +43,35 @@ export class RunFolder {
   readonly root: string;
   readonly live: string;
   readonly requests: string;
+  readonly #flushesEnds: boolean;
 
-  constructor(root: string) {
+  constructor(root: string, flushesEnds: boolean) {
+    this.#flushesEnds = flushesEnds;
     this.root = path.resolve(root);
     this.live = path.join(this.root, "live");
     this.requests = path.join(this.root, "requests");
   }
 
   filesOf(id: string): string {
-    return path.join(this.root, "files", id);
+    return `${this.root}/files/${id}`;
   }
 
   /** With `recordLater`, the caller saves the first record before the run has any effect. */
   create(run: TaskState, recordLater: boolean): void {
     let isNew = false;
     try {
-      for (const name of ["live", "ended", "requests", "files"]) {
-        mkdirSync(path.join(this.root, name), privateFolder);
+      const shared = ["live", "ended", "requests", "files"].map((name) =>
+        path.join(this.root, name),
+      );
+      for (const folder of [...shared, this.#unreadBy(run.starter)]) {
+        if (!existsSync(folder)) mkdirSync(folder, privateFolder);
       }
       isNew = createdFirst(() => mkdirSync(this.filesOf(run.id), 0o700));
       if (isNew) {
         writeFileSync(run.outputFile, "", { mode: 0o600 });
-        writeFileSync(this.#reserveOf(run.id), reserve);
-        mkdirSync(this.#unreadBy(run.starter), privateFolder);
-        writeFileSync(this.#unreadMarkOf(run), "");
+        writeFileSync(this.#reserveOf(run.id), reserve, { mode: 0o600 });
+        // Only the name matters, and a second name costs far less than a new file.
+        linkSync(this.#reserveOf(run.id), this.#unreadMarkOf(run));
         if (!recordLater) this.save(run);
       }
     } catch (error) {
@@ -78,17 +85,27 @@ export class RunFolder {
   }
 
   save(run: TaskState): void {
-    renameSync(this.#draft(run), this.#recordOf("live", run.id));
+    const draft = path.join(this.filesOf(run.id), `record.${process.pid}`);
+    writeFileSync(draft, JSON.stringify(run), { mode: 0o600 });
+    renameSync(draft, this.#recordOf("live", run.id));
   }
 
-  /** Records the end. If several processes do, the first one's account stands. */
+  /** Records the end. An account that is already there stands. */
   end(run: TaskState): void {
-    unlessMissing(() => unlinkSync(this.#reserveOf(run.id)));
+    const record = this.#recordOf("ended", run.id);
+    const draft = this.#reserveOf(run.id);
     if (run.notified) this.takeUnread(run);
-    const draft = this.#draft(run);
-    createdFirst(() => linkSync(draft, this.#recordOf("ended", run.id)));
-    unlinkSync(draft);
-    unlessMissing(() => unlinkSync(this.#recordOf("live", run.id)));
+    if (!existsSync(record)) {
+      const bytes = Buffer.from(JSON.stringify(run));
+      withFile(draft, constants.O_WRONLY | constants.O_CREAT, (descriptor) => {
+        ftruncateSync(descriptor, bytes.length);
+        writeFileSync(descriptor, bytes);
+      });
+      if (this.#flushesEnds) flushToDisk(draft);
+      renameSync(draft, record);
+    }
+    if (this.#flushesEnds) flushToDisk(path.dirname(record));
+    take(this.#recordOf("live", run.id));
   }
 
   read(id: string): TaskState | undefined {
@@ -105,7 +122,20 @@ export class RunFolder {
   }
 
   ids(shelf: Shelf | "files"): string[] {
-    return namesIn(path.join(this.root, shelf)).map((name) => path.basename(name, ".json"));
+    return namesIn(path.join(this.root, shelf)).map((name) => name.replace(".json", ""));
+  }
+
+  /** The ids of the last runs to end, or of all that have, with no record read. */
+  lastEnded(count = Number.POSITIVE_INFINITY): string[] {
+    const ids = this.ids("ended");
+    if (ids.length <= count) return ids;
+    const timeOf = (id: string): number =>
+      statSync(this.#recordOf("ended", id), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+    return ids
+      .map((id) => ({ id, time: timeOf(id) }))
+      .sort((first, second) => second.time - first.time)
+      .slice(0, count)
+      .map(({ id }) => id);
   }
 
   remove(run: Pick<TaskState, "id"> & { starter?: string }): void {
@@ -150,8 +180,9 @@ export class RunFolder {
   }
 
   #parse(shelf: Shelf, id: string): TaskState | undefined {
-    const text = unlessMissing(() => readFileSync(this.#recordOf(shelf, id), "utf8"));
-    if (text === undefined) return undefined;
+    const file = this.#recordOf(shelf, id);
+    const text = existsSync(file) && unlessMissing(() => readFileSync(file, "utf8"));
+    if (!text) return undefined;
     try {
       return { ...JSON.parse(text), outputFile: outputFileIn(this.filesOf(id)) };
     } catch {
@@ -160,14 +191,8 @@ export class RunFolder {
     }
   }
 
-  #draft(run: TaskState): string {
-    const draft = path.join(this.filesOf(run.id), `record.${process.pid}`);
-    writeFileSync(draft, JSON.stringify(run), { mode: 0o600 });
-    return draft;
-  }
-
   #recordOf(shelf: Shelf, id: string): string {
-    return path.join(this.root, shelf, `${id}.json`);
+    return `${this.root}/${shelf}/${id}.json`;
   }
 
   #reserveOf(id: string): string {
@@ -183,18 +208,4 @@ export class RunFolder {
   #unreadMarkOf(run: Pick<TaskState, "id" | "starter">): string {
     return path.join(this.#unreadBy(run.starter), run.id);
   }
-}
-
-function namesIn(folder: string): string[] {
-  // Asked on every tool call, mostly of lists with no runs, and an exception is slow.
-  return existsSync(folder) ? (unlessMissing(() => readdirSync(folder)) ?? []) : [];
-}
-
-function take(file: string): boolean {
-  return (
-    unlessMissing(() => {
-      unlinkSync(file);
-      return true;
-    }) ?? false
-  );
 }

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { systemCodeOf } from "../errors.js";
 
 export interface ProcessRow {
@@ -15,19 +15,28 @@ export interface ProcessRow {
   outputs(): string[];
 }
 
+/** Looking for this many pids one by one costs less than listing every process. */
+const mostPidsToTry = 32;
+
 /** The living processes. With `recentPid`, it may leave out those that are older than that one. */
 export function listProcesses(recentPid?: number): ProcessRow[] {
   return process.platform === "linux" ? fromProc(recentPid) : fromPs();
 }
 
 function fromProc(recentPid: number | undefined): ProcessRow[] {
-  const pids = readdirSync("/proc").map(Number);
+  return pidsSince(recentPid).flatMap((pid) => rowOf(pid) ?? []);
+}
+
+function pidsSince(recentPid = Number.NaN): number[] {
   // Pids rise until they wrap around, and the last one given out shows whether they have.
-  const lastPid = Number(ask(() => readFileSync("/proc/loadavg", "latin1")).split(" ")[4]);
-  const hasWrapped = recentPid === undefined || !(lastPid >= recentPid);
-  return pids
-    .filter((pid) => (hasWrapped ? pid > 0 : pid >= recentPid && pid <= lastPid))
-    .flatMap((pid) => rowOf(pid) ?? []);
+  const lastPid = Number(ask(() => readFileSync("/proc/loadavg", "utf8")).split(" ")[4]);
+  const count = lastPid - recentPid + 1;
+  if (count > 0 && count <= mostPidsToTry) {
+    const given = Array.from({ length: count }, (_, index) => recentPid + index);
+    return given.filter((pid) => existsSync(`/proc/${pid}`));
+  }
+  const listed = readdirSync("/proc").map(Number);
+  return listed.filter((pid) => (count > 0 ? pid >= recentPid && pid <= lastPid : pid > 0));
 }
 
 function rowOf(pid: number): ProcessRow | undefined {
@@ -35,7 +44,9 @@ function rowOf(pid: number): ProcessRow | undefined {
   const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
   // A zombie with threads left is a process whose first thread has exited and whose others run.
   const isDead = /[ZX]/.test(fields[0] ?? "") && Number(fields[17]) <= 1;
-  if (stat === "" || isDead) return undefined;
+  // A thread has a number among the pids, and no signal for its parent.
+  const isThread = fields[35] === "-1";
+  if (stat === "" || isDead || isThread) return undefined;
   return {
     pid,
     parent: Number(fields[1]),

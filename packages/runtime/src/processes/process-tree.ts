@@ -1,9 +1,7 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { livenessOf, type ProcessId, pidOf } from "@tasks/process";
+import { markerPattern } from "./marker.js";
 import { listProcesses, type ProcessRow } from "./process-table.js";
-
-/** Names the runs that a process is part of, outermost first, separated by colons. */
-export const markerVariable = "TASKS_RUN";
 
 export const termGraceMs = 2000;
 export const killGraceMs = 5000;
@@ -14,11 +12,6 @@ export interface Ending {
   /** How many processes there were. */
   count: number;
   survivors: number[];
-}
-
-export function markEnvironment(environment: NodeJS.ProcessEnv, id: string): NodeJS.ProcessEnv {
-  const outer = environment[markerVariable];
-  return { ...environment, [markerVariable]: outer ? `${outer}:${id}` : id };
 }
 
 /**
@@ -35,7 +28,7 @@ export class ProcessTree {
   #spawnedAt = Number.NEGATIVE_INFINITY;
 
   constructor(id: string) {
-    this.#marker = new RegExp(`(?:^|[\\0 ])${markerVariable}=(?:\\w+:)*${id}`);
+    this.#marker = markerPattern(id);
     this.#pipeSuffix = `/${id}/pipe`;
   }
 

@@ -6,7 +6,8 @@ import { OutputWriter } from "../disk/output-writer.js";
 import type { RunFolder } from "../disk/run-folder.js";
 import { causeOf, systemCodeOf } from "../errors.js";
 import { longestResult } from "../limits.js";
-import { killGraceMs, markEnvironment, ProcessTree } from "../processes/process-tree.js";
+import { markEnvironment } from "../processes/marker.js";
+import { killGraceMs, ProcessTree } from "../processes/process-tree.js";
 import type { Execution, Fields, RunContext, RunEvent } from "../run-type.js";
 import {
   activeMs,
@@ -146,8 +147,11 @@ export class HostedRun implements RunContext {
   lendOutput(): number {
     const output = this.#output ?? new OutputWriter(this.folder, this.state.maxOutputBytes);
     this.#output = undefined;
-    output.close();
-    return output.roomBeforeFirstRotation;
+    try {
+      return output.makeRoom();
+    } finally {
+      output.close();
+    }
   }
 
   failOutput(cause: string): void {

@@ -14,6 +14,8 @@ export interface RuntimeOptions {
   autoBackground?: boolean | number;
   /** Default: 7 days and 2 GB. */
   retention?: Partial<Retention>;
+  /** Whether a run's end is made safe from a power cut before it is told. Default: true. */
+  flush?: boolean;
   /** Types to add, or with `false` to switch off. */
   types?: Record<string, RunType | false>;
 }

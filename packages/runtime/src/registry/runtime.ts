@@ -1,19 +1,18 @@
-import { livenessOf } from "@tasks/process";
 import {
   checkRange,
   type OutputPage,
   type OutputRange,
   readOutput,
 } from "../disk/output-reader.js";
-import { bytesOf, type Cleaned, defaultRetention, prune, type Retention } from "../disk/prune.js";
-import { type Request, RunFolder } from "../disk/run-folder.js";
+import { type Cleaned, Pruner } from "../disk/prune.js";
+import { RunFolder } from "../disk/run-folder.js";
 import { RunError, StopTaskError } from "../errors.js";
 import { notificationOf, notificationTailBytes, type RunNotification } from "../notification.js";
-import { killGraceMs, ProcessTree, termGraceMs } from "../processes/process-tree.js";
 import { newRunId } from "../run-id.js";
 import type { RunEvent, RunType } from "../run-type.js";
 import {
   isFinal,
+  isOrphan,
   isProcessAlive,
   type RunSpec,
   type RunTypeName,
@@ -22,6 +21,7 @@ import {
 } from "../state.js";
 import { oneLine } from "../text.js";
 import { lookUntil, type WaitOptions, watchFolder } from "../waiting.js";
+import { Control } from "./control.js";
 import { Host } from "./host.js";
 import type { RuntimeOptions } from "./options.js";
 import { typeTable } from "./type-table.js";
@@ -47,7 +47,6 @@ export interface Stopped {
 
 /** How often a wait looks for what no event reports: the death of a host. */
 const livenessPollMs = 250;
-const pruneEveryMs = 60 * 60 * 1000;
 
 /** A registry of runs. It executes those that it starts, and reads and controls all in its folder. */
 export class Runtime {
@@ -56,18 +55,20 @@ export class Runtime {
   readonly #folder: RunFolder;
   readonly #host: Host;
   readonly #types: Map<string, RunType>;
-  readonly #retention: Retention;
+  readonly #control: Control;
+  readonly #pruner: Pruner;
   readonly #listeners = new Set<(event: RunEvent) => void>();
-  #unprunedBytes = 0;
-  #prunedAt = Date.now();
 
   constructor(options: RuntimeOptions) {
-    this.#folder = new RunFolder(options.dir);
+    this.#folder = new RunFolder(options.dir, options.flush ?? true);
     this.dir = this.#folder.root;
     this.starter = options.starter ?? "host";
     this.#types = typeTable(options);
-    this.#retention = { ...defaultRetention, ...options.retention };
+    this.#pruner = new Pruner(this.#folder, options.retention);
     this.#host = new Host(this, this.#folder, this.#types, options, (event) => this.#emit(event));
+    this.#control = new Control(this.#folder, this.#host, (id, isWanted, timeoutMs) =>
+      this.#waitUntil(id, isWanted, { timeoutMs }),
+    );
   }
 
   /** A type's implementation. Throws `unsupported_type` if it is unknown or switched off. */
@@ -109,9 +110,11 @@ export class Runtime {
     return [...new Set([...this.#folder.ids("live"), ...this.#folder.ids("ended")])];
   }
 
-  /** The unfinished runs or, with `all`, every one. Oldest first. */
-  async list({ all = false } = {}): Promise<TaskState[]> {
-    const ids = all ? this.ids() : this.#folder.ids("live");
+  /** The unfinished runs or, with `all`, every one or only the `last` to end besides. Oldest first. */
+  async list({ all = false, last }: { all?: boolean; last?: number } = {}): Promise<TaskState[]> {
+    // In this order, a run that ends between the two listings is in both.
+    const live = this.#folder.ids("live");
+    const ids = [...new Set([...live, ...(all ? this.#folder.lastEnded(last) : [])])];
     const runs = await Promise.all(ids.map((id) => this.get(id)));
     return runs
       .filter((run): run is TaskState => run !== undefined && (all || !isFinal(run.status)))
@@ -154,7 +157,9 @@ export class Runtime {
       );
       yield page;
       offset = page.nextOffset;
-      const isComplete = isFinal(page.run.status) && offset >= page.run.outputOffset;
+      // The file is shorter than the record says after a power cut, or if someone emptied it.
+      const isComplete =
+        isFinal(page.run.status) && (offset >= page.run.outputOffset || page.output === "");
       if (isComplete || signal?.aborted || performance.now() >= deadline) return;
     }
   }
@@ -163,41 +168,29 @@ export class Runtime {
   async stopTask(id: string): Promise<Stopped> {
     const found = await this.get(id);
     if (!found) throw new StopTaskError("not_found", notFound(id));
-    if (isFinal(found.status)) throw new StopTaskError("not_running", notRunning(found));
-    if (!this.#types.get(found.type)) {
+    if (!isFinal(found.status) && !this.#types.has(found.type)) {
       throw new StopTaskError(
         "unsupported_type",
         `Runs of type "${found.type}" cannot be stopped here.`,
       );
     }
-    const hasEnded = (run: TaskState): boolean => isFinal(run.status);
-    let run = await this.#request(found, "stop", hasEnded, termGraceMs + 1000);
-    if (!hasEnded(run)) {
-      // Its host may be suspended. The request stays, for the host to record when it wakes.
-      const tree = new ProcessTree(id);
-      if (run.process && isProcessAlive(run)) {
-        tree.setRoot(run.process, false);
-        await tree.end();
-      }
-      run = await this.wait(id, { timeoutMs: 2 * killGraceMs });
-      if (!hasEnded(run)) throw notResponding(run);
-    }
+    const run = await this.#control.stop(found);
     const command = ("command" in run && run.command) || run.description;
     return { taskId: id, taskType: run.type, command, run };
   }
 
   /** Freezes a run's processes. Its time-out stands still meanwhile. */
-  pause(id: string): Promise<TaskState> {
-    return this.#control(id, "pause", (run) => run.pausedAt !== undefined);
+  async pause(id: string): Promise<TaskState> {
+    return this.#control.change(await this.#require(id), "pause");
   }
 
-  resume(id: string): Promise<TaskState> {
-    return this.#control(id, "resume", (run) => run.pausedAt === undefined);
+  async resume(id: string): Promise<TaskState> {
+    return this.#control.change(await this.#require(id), "resume");
   }
 
   /** Sends a foreground run to the background. */
-  background(id: string): Promise<TaskState> {
-    return this.#control(id, "background", (run) => !run.foreground);
+  async background(id: string): Promise<TaskState> {
+    return this.#control.change(await this.#require(id), "background");
   }
 
   /**
@@ -246,7 +239,7 @@ export class Runtime {
   /** Removes finished runs and their output: all, or those that ended `olderThanMs` ago. */
   async clean({ olderThanMs = 0 } = {}): Promise<Cleaned> {
     await this.list();
-    return prune(this.#folder, { ...this.#retention, maxAgeMs: olderThanMs });
+    return this.#pruner.clean(olderThanMs);
   }
 
   /** The unfinished runs that this runtime hosts. */
@@ -260,7 +253,7 @@ export class Runtime {
    */
   async close({ keepResumable = false } = {}): Promise<void> {
     await this.#host.close(keepResumable);
-    if (this.#unprunedBytes > 0) this.#prune();
+    this.#pruner.close();
   }
 
   #read(id: string): TaskState | undefined {
@@ -286,46 +279,6 @@ export class Runtime {
     return lookUntil(subscribe, () => this.#require(id), isWanted, options);
   }
 
-  async #control(
-    id: string,
-    request: Request,
-    isDone: (run: TaskState) => boolean,
-  ): Promise<TaskState> {
-    const found = await this.#require(id);
-    if (request !== "background" && found.status !== "running") {
-      throw new RunError("not_running", notRunning(found));
-    }
-    if (request !== "background" && !found.process) {
-      throw new RunError(
-        "not_a_process",
-        `Run ${id} is a ${found.type}, with no process to ${request}.`,
-      );
-    }
-    const isSettled = (run: TaskState): boolean => isDone(run) || isFinal(run.status);
-    const run = isSettled(found)
-      ? found
-      : await this.#request(found, request, isSettled, killGraceMs);
-    if (isSettled(run)) return run;
-    this.#folder.takeRequest(id, request);
-    throw notResponding(run);
-  }
-
-  /** Has a run's host do something, becoming its host if it has none, and waits for the effect. */
-  async #request(
-    run: TaskState,
-    request: Request,
-    isDone: (run: TaskState) => boolean,
-    timeoutMs: number,
-  ): Promise<TaskState> {
-    const hosted = isOrphan(run) ? this.#host.adopt(run) : this.#host.runs.get(run.id);
-    if (hosted) this.#host.serve(hosted, request);
-    else this.#folder.ask(run.id, request);
-    if (hosted && request === "stop") await hosted.finished;
-    const after = await this.#waitUntil(run.id, isDone, { timeoutMs });
-    if (isDone(after)) this.#folder.takeRequest(run.id, request);
-    return after;
-  }
-
   #emit(event: RunEvent): void {
     for (const listener of this.#listeners) {
       try {
@@ -334,20 +287,7 @@ export class Runtime {
         process.emitWarning(error as Error);
       }
     }
-    if (!isFinal(event.run.status)) return;
-    this.#unprunedBytes += bytesOf(event.run);
-    const isDue = Date.now() - this.#prunedAt > pruneEveryMs;
-    if (isDue || this.#unprunedBytes > this.#retention.maxTotalBytes / 20) this.#prune();
-  }
-
-  #prune(): void {
-    this.#unprunedBytes = 0;
-    this.#prunedAt = Date.now();
-    try {
-      prune(this.#folder, this.#retention);
-    } catch (error) {
-      process.emitWarning(error as Error);
-    }
+    if (isFinal(event.run.status)) this.#pruner.noteEnd(event.run);
   }
 }
 
@@ -356,21 +296,6 @@ export function createRuntime(options: RuntimeOptions): Runtime {
   return new Runtime(options);
 }
 
-export function isOrphan(run: TaskState): boolean {
-  return !isFinal(run.status) && livenessOf(run.host) === "dead";
-}
-
 function notFound(id: string): string {
   return `There is no run "${oneLine(String(id), 50)}".`;
-}
-
-function notRunning(run: TaskState): string {
-  return `Run ${run.id} is not running: its status is ${run.status}.`;
-}
-
-function notResponding(run: TaskState): RunError {
-  return new RunError(
-    "host_not_responding",
-    `The host of run ${run.id}, ${run.host}, does not answer.`,
-  );
 }

@@ -3,7 +3,8 @@
 import { closeSync, constants, openSync } from "node:fs";
 import { setTimeout as delay } from "node:timers/promises";
 import { identifyProcess, livenessOf, type ProcessId, pidOf } from "@tasks/process";
-import { markEnvironment, ProcessTree } from "../processes/process-tree.js";
+import { markEnvironment } from "../processes/marker.js";
+import { ProcessTree } from "../processes/process-tree.js";
 
 export interface Copier {
   /** Resolves when it has used up its room or its input, with its complaint if it failed. */

@@ -1,15 +1,24 @@
 import type { ChildProcess } from "node:child_process";
-import { closeSync, openSync, readFileSync, statSync, unlinkSync, writeFileSync } from "node:fs";
+import {
+  closeSync,
+  existsSync,
+  openSync,
+  readFileSync,
+  statSync,
+  unlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { constants } from "node:os";
 import path from "node:path";
 import type { Duplex } from "node:stream";
 import { setTimeout as delay } from "node:timers/promises";
+import { measureOutput } from "../disk/output-reader.js";
 import { unlessMissing } from "../errors.js";
 import { argvOf, type Command, commandText } from "../processes/command.js";
 import type { Fields, RunContext, RunType } from "../run-type.js";
 import { type BaseSpec, type BaseState, isProcessAlive } from "../state.js";
 import { findCopier } from "./copier.js";
-import { OutputPipe, pipeOf } from "./output-pipe.js";
+import { lacksRoomForCopier, OutputPipe, pipeOf, restOf } from "./output-pipe.js";
 import { useSparePipe } from "./spare-pipe.js";
 import { wrapperScript } from "./wrapper.js";
 
@@ -28,6 +37,8 @@ export interface ShellState extends BaseState {
   /** As a shell reports it: 128 plus the signal's number for a command that a signal ended. */
   exitCode?: number;
   signal?: string;
+  /** A host was killed when it may have held some output, which would be missing at this offset. */
+  possibleGapAt?: number;
 }
 
 type ShellRun = RunContext<ShellState>;
@@ -75,15 +86,22 @@ export const localBash: RunType<ShellSpec, ShellState> = {
   goesOn,
 
   async reattach(run) {
-    const pipe = unlessMissing(() => new OutputPipe(run, findCopier(run.state.id)));
+    const copier = findCopier(run.state.id);
+    const notePossibleGap = (): void =>
+      run.update({ possibleGapAt: measureOutput(run.folder).outputOffset }, "now");
+    if (!copier && unlessMissing(() => lacksRoomForCopier(run))) notePossibleGap();
+    const pipe = unlessMissing(() => new OutputPipe(run, copier));
 
     async function follow(): Promise<Fields<ShellState>> {
       // Only its parent is told when a process exits.
       while (goesOn(run.state, run.folder)) await delay(50);
       // The wrapper has the last of the output to save. It waits only if children hold the pipe.
       for (let turn = 0; turn < 200 && isProcessAlive(run.state); turn++) await delay(10);
-      await collectOutput(run, pipe);
       const exitCode = recordedExitCode(run.folder);
+      // With no rest, the last host had answered for the pipe, and died before it had finished.
+      const wasAnsweredFor = !isProcessAlive(run.state) && !existsSync(restOf(run));
+      await collectOutput(run, pipe);
+      if (exitCode !== undefined && wasAnsweredFor && !run.signal.aborted) notePossibleGap();
       const endTime =
         exitCode === undefined
           ? undefined

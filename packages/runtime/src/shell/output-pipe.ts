@@ -1,6 +1,8 @@
-import { closeSync, existsSync, readFileSync, readSync, rmSync } from "node:fs";
+import { closeSync, existsSync, readFileSync, readSync } from "node:fs";
 import type { Socket, SocketConstructorOpts } from "node:net";
 import path from "node:path";
+import { take } from "../disk/files.js";
+import { measureOutput } from "../disk/output-reader.js";
 import { systemCodeOf } from "../errors.js";
 import type { RunContext } from "../run-type.js";
 import { settlesWithin } from "../waiting.js";
@@ -18,9 +20,19 @@ export function pipeOf(run: RunContext): string {
   return path.join(run.folder, "pipe");
 }
 
+/** Where the wrapper saves what is left in the pipe, when no host has answered for it. */
+export function restOf(run: RunContext): string {
+  return path.join(run.folder, "rest");
+}
+
+/** Whether the run's host must copy its output itself. Ask only while no copier is at work. */
+export function lacksRoomForCopier(run: RunContext): boolean {
+  return run.lendOutput() < leastRoomBytes;
+}
+
 /**
- * Moves a shell's output from its named pipe to disk. Copiers do that from the first byte until the
- * first output file is nearly full. From there on files must be rotated, and the host does it.
+ * Moves a shell's output from its named pipe to disk. Copiers do that, one after another, except
+ * under a small cap: there the host takes over once the first output file is nearly full.
  */
 export class OutputPipe {
   readonly #run: RunContext;
@@ -28,7 +40,7 @@ export class OutputPipe {
   readonly #descriptor: number;
   #socket: Socket | undefined;
   #copier: Copier | undefined;
-  #lastRoomBytes: number | undefined;
+  #lastOffset: number | undefined;
   #mode: "copiers" | "host" | "closed" = "copiers";
 
   constructor(run: RunContext, inherited?: Copier) {
@@ -54,13 +66,13 @@ export class OutputPipe {
       copier.kill();
       await copier.ended;
     }
-    const rest = path.join(this.#run.folder, "rest");
+    const rest = restOf(this.#run);
     if (existsSync(rest)) this.#run.write(readFileSync(rest));
-    rmSync(rest, { force: true });
+    take(rest);
 
     if (this.#drain()) {
       this.#discardTheRest();
-      rmSync(pipeOf(this.#run), { force: true });
+      take(pipeOf(this.#run));
     } else keepSparePipe(pipeOf(this.#run));
     closeSync(this.#descriptor);
   }
@@ -88,8 +100,9 @@ export class OutputPipe {
     if (this.#mode === "copiers") {
       try {
         const roomBytes = run.lendOutput();
-        const hasProgressed = roomBytes !== this.#lastRoomBytes;
-        this.#lastRoomBytes = roomBytes;
+        const { outputOffset } = measureOutput(run.folder);
+        const hasProgressed = outputOffset !== this.#lastOffset;
+        this.#lastOffset = outputOffset;
         if (hasProgressed && roomBytes >= leastRoomBytes) {
           this.#follow(startCopier(id, pipeOf(run), outputFile, roomBytes));
           return;

@@ -1,6 +1,7 @@
 // Only another program can make a named pipe, which is a fifth of the cost of a short run.
 // So one that nobody holds any more is kept for a moment, for a run that follows at once.
-import { renameSync, rmSync } from "node:fs";
+import { renameSync } from "node:fs";
+import { take } from "../disk/files.js";
 
 const keptMs = 50;
 
@@ -26,6 +27,6 @@ function removeSparePipe(): void {
   if (!spare) return;
   clearTimeout(spare.timer);
   process.off("exit", removeSparePipe);
-  rmSync(spare.file, { force: true });
+  take(spare.file);
   spare = undefined;
 }

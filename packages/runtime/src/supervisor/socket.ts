@@ -1,5 +1,5 @@
 import { chmodSync, closeSync, mkdirSync, openSync } from "node:fs";
-import { connect, type Socket } from "node:net";
+import type { Socket } from "node:net";
 import path from "node:path";
 import { currentProcess } from "@tasks/process";
 import type { RunErrorCode } from "../errors.js";
@@ -34,6 +34,8 @@ export function socketName(): string {
 
 /** Undefined when nobody listens. */
 export function dial(folder: string): Promise<Socket | undefined> {
+  // Loaded here so that a process that only reads runs never pays for it.
+  const { connect } = process.getBuiltinModule("node:net");
   return new Promise((resolve) => {
     const socket = withShortPath(folder, connect);
     socket.once("connect", () => resolve(socket)).on("error", () => resolve(undefined));

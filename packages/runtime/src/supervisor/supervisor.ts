@@ -1,9 +1,10 @@
 import { once } from "node:events";
 import { existsSync, rmSync } from "node:fs";
-import { createServer, type Server, type Socket } from "node:net";
+import type { Server, Socket } from "node:net";
 import { causeOf, RunError, systemCodeOf } from "../errors.js";
 import type { RuntimeOptions } from "../registry/options.js";
 import { createRuntime, type Runtime } from "../registry/runtime.js";
+import { goOnDuty } from "./on-duty.js";
 import {
   type Answer,
   dial,
@@ -31,6 +32,7 @@ export async function runSupervisor(options: SupervisorOptions): Promise<never> 
 
   let lastBusy = performance.now();
   let callers = 0;
+  const { createServer } = process.getBuiltinModule("node:net");
   const server = createServer({ allowHalfOpen: true }, (socket) => {
     callers++;
     void serve(runtime, socket).finally(() => {
@@ -39,6 +41,7 @@ export async function runSupervisor(options: SupervisorOptions): Promise<never> 
     });
   });
   if (!(await listen(server, folder))) process.exit(0);
+  const goOffDuty = goOnDuty(runtime.dir);
   process.stdout.on("error", () => {}).write("listening\n");
   runtime.recover();
 
@@ -58,6 +61,7 @@ export async function runSupervisor(options: SupervisorOptions): Promise<never> 
   server.close();
   // After a signal, the runs that the next supervisor can take up are left to it.
   await runtime.close({ keepResumable: reason === "signal" });
+  if (runtime.hostedRuns().length === 0) goOffDuty();
   process.exit(0);
 }
 
