@@ -1,11 +1,11 @@
 #!/usr/bin/env node
 import { loadBundle } from "./launch/load-bundle.js";
-import { isQuick } from "./launch/quick-commands.js";
+import { isQuick, runCommands } from "./launch/quick-commands.js";
 
 const words = process.argv.slice(2);
 const quick = isQuick(words, process.env);
 const { main } = loadBundle(quick ? "quick.js" : "full.js") as typeof import("./frame/main.js");
 void main(words).then(() => {
   // Its output is written and its list closed. A natural exit would first take the heap apart.
-  if (quick) process.exit();
+  if (quick || runCommands.has(words[0] ?? "")) process.exit();
 });

@@ -1,4 +1,4 @@
-import { writeFileSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { createRuntime } from "@tasks/runtime";
 import { expect, onTestFinished, test } from "vitest";
@@ -75,6 +75,17 @@ test("a run survives kill -9 of the supervisor", async () => {
   writeFileSync(path.join(tasks.cwd, "go"), "");
   const { run, output } = await tasks.json(["output", id, "--wait"]);
   expect([run.exitCode, output.split("\n").length]).toEqual([7, 50_001]);
+});
+
+test("a run that is blocked by a killed supervisor goes on at the next list command", async () => {
+  const tasks = withRuns();
+  const { host } = await tasks.begin(
+    "until test -e go; do sleep 0.02; done; seq 500000; touch end",
+  );
+  process.kill(Number.parseInt(host, 10), "SIGKILL");
+  writeFileSync(path.join(tasks.cwd, "go"), "");
+  expect(await tasks.run(["list"])).toMatchObject({ code: 0, stderr: "" });
+  await expect.poll(() => existsSync(path.join(tasks.cwd, "end"))).toBe(true);
 });
 
 test("the bundled supervisor runs a workflow, and loads what agents need", async () => {

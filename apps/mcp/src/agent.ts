@@ -1,4 +1,5 @@
 import type { TaskList } from "@tasks/core";
+import { reviveSupervisor } from "@tasks/runtime/revive";
 import {
   createTaskTools,
   createToolbox,
@@ -26,8 +27,11 @@ export function createAgent(list: TaskList, warnings: NoticeSource, options: Ser
   const { todoV1, verificationNudge, allowRun, cwd, env: baseEnv } = options;
   const runs = runsOf(list);
   const runTools = createRunTools(runs.open, { allowRun, cwd, baseEnv });
-  const runEndings: NoticeSource = async (room) =>
-    runs.exist() ? runNotices(runs.open)(room) : [];
+  const runEndings: NoticeSource = async (room) => {
+    if (!runs.exist()) return [];
+    await reviveSupervisor({ dir: list.settings.runsFolder });
+    return runNotices(runs.open)(room);
+  };
   const tools = todoV1
     ? [todoWriteTool({ verificationNudge })]
     : createTaskTools(list, { verificationNudge });

@@ -1,12 +1,12 @@
-import { writeFileSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { openTaskList } from "@tasks/core";
-import { createRuntime } from "@tasks/runtime";
+import { createRuntime, readDigest } from "@tasks/runtime";
 import { scratchFolder } from "@tasks/test-support/scratch";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { serveHttp } from "../dist/index.js";
 
 const bin = fileURLToPath(new URL("../dist/bin.js", import.meta.url));
@@ -71,6 +71,34 @@ test("a run's end rides on the next result of any tool, once", async () => {
     /<task-notification>\n<task_id>b\w{8}<.*exit code 0.*built/s,
   );
   expect(await call("TaskList")).not.toContain("task-notification");
+});
+
+test("someone else's run that is blocked by a killed supervisor goes on at the next call", async () => {
+  const { connect, runtime, cwd } = await project();
+  const alice = await connect("--allow-run");
+  const id = await alice.start("until test -e go; do sleep 0.02; done; seq 500000; touch end");
+  const carol = await connect("--as", "carol");
+  process.kill(Number.parseInt((await runtime.get(id))?.host ?? "", 10), "SIGKILL");
+  writeFileSync(path.join(cwd, "go"), "");
+  const hasEndedAfterCall = () =>
+    carol.call("TaskList").then(() => existsSync(path.join(cwd, "end")));
+  await expect.poll(hasEndedAfterCall).toBe(true);
+});
+
+test("a server digests completed work once its list has been idle", async () => {
+  const { list, runtime } = await project();
+  await list.complete((await list.create({ subject: "Pick a database" })).id, { result: "SQLite" });
+  const realSetTimeout = setTimeout;
+  const shortened: number[] = [];
+  vi.stubGlobal("setTimeout", (callback: () => void, ms: number, ...more: []) => {
+    if (ms >= 60_000) shortened.push(ms);
+    return realSetTimeout(callback, ms >= 60_000 ? 10 : ms, ...more);
+  });
+  onTestFinished(() => void vi.unstubAllGlobals());
+  const server = await serveHttp({ dir: list.settings.dir, list: "demo", port: 0 });
+  onTestFinished(() => server.close());
+  await expect.poll(() => readDigest(runtime.dir)?.text).toBe("- #1 Pick a database: SQLite");
+  expect(shortened).toContain(5 * 60_000);
 });
 
 test("a run's output is a resource that reports its changes", async () => {

@@ -47,7 +47,8 @@ export default defineCommand({
     }
     const signal = context.interruption();
     const list = await context.openList({ oneShot: false });
-    const runtime = createRuntime({ dir: list.settings.runsFolder });
+    // What an attempt came to is flushed with its task.
+    const runtime = createRuntime({ dir: list.settings.runsFolder, flush: false });
     context.atEnd(() => runtime.close());
     const view = progressView(list, context.json);
     context.atEnd(view.close);

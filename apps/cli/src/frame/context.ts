@@ -6,6 +6,7 @@ import {
   type SettingsOptions,
   type TaskList,
 } from "@tasks/core";
+import { reviveSupervisor } from "@tasks/runtime/revive";
 import { onOutputClosed, warn } from "../terminal/output.js";
 import type { OptionValues, sharedOptions } from "./command.js";
 import { openStore } from "./store.js";
@@ -34,6 +35,15 @@ export class Context {
   /** Where the list is, without opening it. */
   get settings(): Settings {
     return resolveSettings({ ...this.settingsOptions, oneShot: true });
+  }
+
+  /** Lets the list's runs go on if their supervisor was killed. */
+  async reviveRuns(): Promise<void> {
+    try {
+      await reviveSupervisor({ dir: this.settings.runsFolder });
+    } catch {
+      // Bad settings are for the commands that need them to report.
+    }
   }
 
   /** Opens the list until the command ends. One that stays, such as a server, sets `oneShot: false`. */

@@ -34,6 +34,7 @@ async function run(command: Command, tokens: Token[]): Promise<Outcome | undefin
   const hasDoubleDash = tokens.some(({ kind }) => kind === "option-terminator");
   const context = new Context(shared, hasDoubleDash);
   try {
+    await context.reviveRuns();
     return await command.run(input as never, context);
   } finally {
     await context.close();

@@ -9,6 +9,9 @@ export const quickCommands = new Set(
   ).split(" "),
 );
 
+/** Other commands that leave nothing under way when they return. */
+export const runCommands = new Set(["run", "ps", "output"]);
+
 export function isQuick(words: string[], env: NodeJS.ProcessEnv): boolean {
   const usesDatabase =
     env.TASKS_DATABASE_URL || words.some((word) => word.startsWith("--database-url"));

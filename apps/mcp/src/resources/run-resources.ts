@@ -6,6 +6,7 @@ import type { ResourceSource } from "./source.js";
 
 /** A run that prints without pause is reported no more often than this. */
 const quietMs = 100;
+const listedRuns = 50;
 
 /** The newest output of each run. */
 export function runResources(runs: Runs): ResourceSource {
@@ -25,7 +26,8 @@ export function runResources(runs: Runs): ResourceSource {
 
     async list() {
       if (!runs.exist()) return [];
-      const newest = (await (await runs.open()).list({ all: true })).slice(-50).reverse();
+      const listed = await (await runs.open()).list({ all: true, last: listedRuns });
+      const newest = listed.slice(-listedRuns).reverse();
       return newest.map(({ id, description }) => ({
         uri: `tasks://run/${id}/output`,
         name: `${id} ${description}`,

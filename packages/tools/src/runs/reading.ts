@@ -46,7 +46,7 @@ export async function runLine(run: TaskState, bytes = 1000): Promise<string> {
 }
 
 async function listRuns(runtime: Runtime): Promise<string> {
-  const runs = await runtime.list({ all: true });
+  const runs = await runtime.list({ all: true, last: listedRuns });
   if (runs.length === 0) return "No runs found";
   const hasEnded = (run: TaskState): number => Number(run.endTime !== undefined);
   const shown = runs
@@ -54,9 +54,10 @@ async function listRuns(runtime: Runtime): Promise<string> {
     .sort((first, second) => hasEnded(first) - hasEnded(second))
     .slice(0, listedRuns);
   const lines = await Promise.all(shown.map((run) => runLine(run, 200)));
-  if (shown.length < runs.length) {
+  const total = runtime.ids().length;
+  if (shown.length < total) {
     lines.push(
-      `${shown.length} of ${runs.length} runs, unfinished and newest first. The command "tasks ps --all" lists all.`,
+      `${shown.length} of ${total} runs, unfinished and newest first. The command "tasks ps --all" lists all.`,
     );
   }
   return lines.join("\n");
