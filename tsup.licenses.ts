@@ -8,6 +8,8 @@ type Metafile = { outputs: Record<string, { inputs: Record<string, unknown> }> }
 const licensesFolder = "dist/third-party-licenses";
 const installedPackage = /^.*node_modules\/(@[^/]+\/)?[^/]+/;
 const builtWorkspace = /^\.\.\/.*(?=\/dist\/)/;
+/** The MCP SDK is itself a bundle, with no licences. Our root installs its parts for theirs. */
+const inlinedPackage = /(?<=^\/\/#region \S+\.pnpm\/[^/]+\/)node_modules\/(@[^/]+\/)?[^/]+/gm;
 
 /** Puts the licence of each package that a bundle holds in `dist`. `others` are earlier builds. */
 export function bundledLicenses(...others: Metafile[]): Plugin {
@@ -21,6 +23,11 @@ export function bundledLicenses(...others: Metafile[]): Plugin {
           .flatMap(({ outputs }) => Object.values(outputs))
           .flatMap((output) => Object.keys(output.inputs));
         for (const folder of matches(inputs, installedPackage)) writeLicense(folder);
+        for (const file of new Set(inputs.filter((input) => installedPackage.test(input)))) {
+          for (const folder of new Set(readFileSync(file, "utf8").match(inlinedPackage))) {
+            writeLicense(path.join("../..", folder));
+          }
+        }
         // A package of ours may have bundled others in its turn.
         for (const folder of matches(inputs, builtWorkspace)) {
           const theirs = path.join(folder, licensesFolder);

@@ -7,7 +7,7 @@ import { Project } from "./project.js";
 const bundled: Record<string, string[]> = {
   "@tasks/board": ["preact"],
   "@tasks/mcp": ["modelcontextprotocol-server", "proper-lockfile"],
-  "@tasks/cli": ["preact", "modelcontextprotocol-server", "proper-lockfile"],
+  "@tasks/cli": ["ajv", "preact", "modelcontextprotocol-server", "proper-lockfile"],
 };
 
 test("the packages share one version", () => {
