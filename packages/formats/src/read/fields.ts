@@ -31,14 +31,15 @@ export class Fields {
   readonly #record: Record<string, unknown>;
   readonly #names: string[];
   readonly #read = new Set<string>();
+  readonly locate: () => string;
 
   constructor(private readonly located: Located) {
+    // Each task keeps this, so it must not keep the whole record alive, as a closure here would.
+    this.locate = located.locate.bind(undefined, []);
     if (!isRecord(located.value)) throw new ImportError(this.locate(), "expected an object");
     this.#record = located.value;
     this.#names = Object.keys(this.#record);
   }
-
-  readonly locate = (): string => this.located.locate([]);
 
   has(name: string): boolean {
     return Object.hasOwn(this.#record, this.#nameOf(name));

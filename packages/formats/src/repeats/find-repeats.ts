@@ -16,7 +16,8 @@ export interface Repeats {
 const place: (keyof Marks)[] = ["subject", "parentSubject"];
 
 export function findRepeats(source: Source, existing: Task[]): Repeats {
-  const incoming = marked(source.tasks, ({ id }) => id);
+  // Most imports go into an empty list, where there is nothing to compare with.
+  const incoming = marked(existing.length > 0 ? source.tasks : [], ({ id }) => id);
   const present = marked(existing, sourceIdOf);
   const { name, tasks, pairs } = originOf(source, incoming, present);
   const certain = new Set(pairs.keys());
