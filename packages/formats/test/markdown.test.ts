@@ -147,3 +147,11 @@ test("a sentence that is wrapped with no indent is kept", async () => {
     Copy: { parent: "Drop the table", description: "" },
   });
 });
+
+test("an after that does not end its line still makes an edge, or is reported", async () => {
+  const { tasks, warnings } = await imported(
+    "- [ ] A\n- [ ] B (after: A; owner: bob).\n- [ ] C (after: Typo) soon",
+  );
+  expect(tasks["B (after: A; owner: bob)."].blockedBy).toEqual(["A"]);
+  expect(warnings).toEqual([expect.stringContaining('"Typo" names no items')]);
+});

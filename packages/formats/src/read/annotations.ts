@@ -43,7 +43,7 @@ export function readAnnotations(text: string): Annotated {
 export function dependencyPhrases(text: string): { phrase: string; references: string }[] {
   return [...text.matchAll(phrase)].map(([whole, inline, onItsLine]) => ({
     phrase: whole.trim(),
-    references: (inline ?? onItsLine ?? "").trim(),
+    references: (inline?.split(nextPair)[0] ?? onItsLine ?? "").trim(),
   }));
 }
 

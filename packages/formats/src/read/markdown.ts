@@ -119,7 +119,7 @@ function addBlockers(entry: Entry, names: ItemNames, source: Source): void {
   for (const { phrase, references } of dependencyPhrases(prose)) {
     const { ids, problems } = names.resolve(references, item);
     for (const id of ids) task.blockedBy.push(id);
-    const meansItems = ids.length > 0 || /\d/.test(references);
+    const meansItems = ids.length > 0 || /\d/.test(references) || /^\([\w ]+:/.test(phrase);
     if (meansItems) for (const problem of problems) warn(`in "${phrase}", ${problem}`);
   }
 }
