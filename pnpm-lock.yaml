@@ -380,6 +380,9 @@ importers:
       '@tasks/test-support':
         specifier: workspace:^
         version: link:../test/support
+      '@tasks/tools':
+        specifier: workspace:^
+        version: link:../packages/tools
       esbuild:
         specifier: ^0.27.7
         version: 0.27.7

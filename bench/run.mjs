@@ -1,36 +1,66 @@
-// Usage, after a build: node bench/run.mjs [SCENARIO...] [--quick] [--sizes 100,1000] [--json FILE]
-import { readdirSync, writeFileSync } from "node:fs";
+// Usage, after a build: node bench/run.mjs [SCENARIO...] [OPTION...]. README.md has the options.
+import { existsSync, readdirSync, statSync, writeFileSync } from "node:fs";
+import path from "node:path";
 import { parseArgs } from "node:util";
+import { leaveTheNetwork } from "./frame/network.mjs";
 import { describeMachine, printResults } from "./frame/report.mjs";
 import { removeScratch } from "./frame/scratch.mjs";
 
-const { values, positionals } = parseArgs({
+const { values: options, positionals } = parseArgs({
   allowPositionals: true,
-  options: { quick: { type: "boolean" }, sizes: { type: "string" }, json: { type: "string" } },
+  options: {
+    quick: { type: "boolean", default: false },
+    sizes: { type: "string" },
+    json: { type: "string" },
+    peers: { type: "string" },
+    shapes: { type: "string" },
+    cpu: { type: "boolean" },
+  },
 });
+
+function refuse(message) {
+  console.error(message);
+  process.exit(2);
+}
+
 const known = readdirSync(new URL("scenarios", import.meta.url))
   .filter((name) => name.endsWith(".mjs"))
   .map((name) => name.slice(0, -".mjs".length));
 const unknown = positionals.filter((name) => !known.includes(name));
-if (unknown.length > 0) {
-  console.error(`No scenario is named ${unknown.join(", ")}. There are: ${known.join(", ")}.`);
-  process.exit(2);
+if (unknown.length > 0)
+  refuse(`No scenario is named ${unknown.join(", ")}. There are: ${known.join(", ")}.`);
+
+const peerFolder = options.peers && path.resolve(options.peers);
+if (peerFolder) {
+  const bin = path.join(peerFolder, "bin");
+  if (!existsSync(bin)) refuse(`${peerFolder} has no peers. Run bench/install-peers.sh first.`);
+  leaveTheNetwork();
+  process.env.PATH = `${bin}${path.delimiter}${process.env.PATH}`;
 }
 
-const quick = values.quick ?? false;
-const sizes = (values.sizes ?? (quick ? "100" : "100,1000,10000")).split(",").map(Number);
+const { quick } = options;
+const hasPeers = Boolean(peerFolder);
 const all = {};
 console.log(describeMachine());
 for (const name of positionals.length > 0 ? positionals : known) {
-  const results = [];
+  // Node 20 stops resolving symbolic links while the last file that it looked at is a pipe.
+  statSync(".");
   const scenario = await import(`./scenarios/${name}.mjs`);
+  if (scenario.onlyWhenNamed && positionals.length === 0) continue;
+  const usualSizes = quick ? [100] : (scenario.defaultSizes ?? [100, 1000, 10_000]);
+  const sizes = options.sizes?.split(",").map(Number) ?? usualSizes;
+  const results = [];
+  const report = (result) => results.push(result);
   console.log(`\n## ${name}: ${scenario.title}\n`);
-  try {
-    await scenario.run({ quick, sizes, report: (result) => results.push(result) });
-  } finally {
-    printResults(results);
-    removeScratch();
-  }
   all[name] = results;
+  try {
+    all[name] = (await scenario.run({ quick, sizes, report, hasPeers, options })) ?? results;
+  } catch (error) {
+    // The other scenarios' figures are still worth having.
+    console.error(error);
+    process.exitCode = 1;
+  }
+  printResults(results);
+  removeScratch();
+  if (options.json) writeFileSync(options.json, `${JSON.stringify(all, null, 2)}\n`);
 }
-if (values.json) writeFileSync(values.json, `${JSON.stringify(all, null, 2)}\n`);

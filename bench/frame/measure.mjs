@@ -18,14 +18,21 @@ export async function timeOnce(work) {
 /**
  * Times several pieces of work in turn, round after round, so that a change in the machine's load
  * falls on all alike. Each is given the round's number. Returns milliseconds under the same names.
+ *
+ * A piece for which `budgetOf(name)` gives milliseconds drops out when it has used them and had three
+ * rounds. It keeps as many of its last rounds as the others do, even if they are the warm-up.
  */
-export async function timeInTurn(works, { rounds, warmUp = 1 }) {
+export async function timeInTurn(works, { rounds, warmUp = 1, budgetOf }) {
   const times = Object.fromEntries(Object.keys(works).map((name) => [name, []]));
+  const isSpent = (name) =>
+    times[name].length >= 3 &&
+    times[name].reduce((sum, time) => sum + time) > (budgetOf?.(name) ?? Infinity);
   for (let round = 0; round < warmUp + rounds; round++) {
     for (const [name, work] of Object.entries(works)) {
-      const milliseconds = await timeOnce(() => work(round));
-      if (round >= warmUp) times[name].push(milliseconds);
+      if (!isSpent(name)) times[name].push(await timeOnce(() => work(round)));
     }
   }
-  return Object.fromEntries(Object.entries(times).map(([name, each]) => [name, summarize(each)]));
+  return Object.fromEntries(
+    Object.entries(times).map(([name, each]) => [name, summarize(each.slice(-rounds))]),
+  );
 }

@@ -7,9 +7,9 @@ export function describeMachine() {
   return `${cpus().length} × ${cpus()[0]?.model}, ${platform()}, Node ${process.version}. Medians, with quartiles.`;
 }
 
-const medianOf = (measure) => measure.median ?? measure;
+export const medianOf = (measure) => measure.median ?? measure;
 
-function figure(value) {
+export function figure(value) {
   return value.toLocaleString(
     "en",
     value >= 100 ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: 3 },
@@ -31,17 +31,20 @@ function cellsOf({ what, ours, unit = "ms", against = "", baseline, atMost, atLe
     what,
     shown(ours, unit),
     hasBaseline ? `${against}: ${shown(baseline, unit)}` : "",
-    hasBaseline ? `${figure(judged)} ×` : "",
+    hasBaseline && Number.isFinite(judged) ? `${figure(judged)} ×` : "",
     bound === undefined
       ? ""
       : `${atMost === undefined ? "≥" : "≤"} ${figure(bound)} ${isMet ? "met" : "MISSED"}`,
   ];
 }
 
-/** Prints a Markdown table. */
 export function printResults(results) {
   if (results.length === 0) return;
-  const rows = [["What", "Ours", "Beside", "Ratio", "Target"], ...results.map(cellsOf)];
+  printTable([["What", "Ours", "Beside", "Ratio", "Target"], ...results.map(cellsOf)]);
+}
+
+/** Prints a Markdown table, whose first row is its heading. */
+export function printTable(rows) {
   const widths = rows[0].map((_, column) => Math.max(...rows.map((row) => row[column].length)));
   rows.splice(
     1,

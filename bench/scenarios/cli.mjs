@@ -1,7 +1,11 @@
+import assert from "node:assert/strict";
 import { timeInTurn } from "../frame/measure.mjs";
 import { homeWith, workload } from "../frame/workload.mjs";
+import { assertNamesReadyTask, openEach, peers } from "../peers/index.mjs";
 
-export const title = "one-shot commands, beside a Node that does nothing";
+export const title = "one-shot commands, beside a Node that does nothing and the peers";
+
+const isPeers = (work) => work.includes(" by ");
 
 function targetOf(command, size) {
   if (size > 10_000) return undefined;
@@ -9,11 +13,27 @@ function targetOf(command, size) {
   return size <= 1000 ? 3 : 6;
 }
 
-export async function run({ sizes, quick, report }) {
+/** A peer's `add` and `ready` to be timed, and a check that every added task was kept. */
+function contestOf({ name, commands, run, stored }, plan) {
+  const start = ([program, ...words]) => run(program, words);
+  let added = 0;
+  return {
+    works: [
+      [`ready by ${name}`, () => assertNamesReadyTask(start(commands.ready()), plan)],
+      [`add by ${name}`, () => start(commands.create(`A new task ${++added}`))],
+    ],
+    check: () => assert.equal(stored().length, plan.length + added, `${name} did not add`),
+  };
+}
+
+export async function run({ sizes, quick, report, hasPeers }) {
   for (const size of sizes) {
-    const { tasks, bareNode } = await homeWith(workload(size));
+    const plan = workload(size);
+    const { tasks, bareNode } = await homeWith(plan);
+    const rivals = await openEach(hasPeers ? peers : [], plan);
+    const contests = rivals.map((rival) => contestOf(rival, plan));
     let claimed;
-    const { node, ...commands } = await timeInTurn(
+    const { node, ...times } = await timeInTurn(
       {
         node: bareNode,
         add: () => tasks("add", "A new task"),
@@ -27,12 +47,22 @@ export async function run({ sizes, quick, report }) {
           claimed = JSON.parse(tasks("claim", "--json")).task.id;
         },
         done: () => tasks("done", claimed),
+        ...Object.fromEntries(contests.flatMap(({ works }) => works)),
       },
-      { rounds: quick ? 2 : 21, warmUp: quick ? 0 : 2 },
+      {
+        rounds: quick ? 2 : 21,
+        warmUp: quick ? 0 : 2,
+        budgetOf: (name) => (isPeers(name) ? 1000 : undefined),
+      },
     );
-    for (const [command, ours] of Object.entries(commands)) {
+    for (const { check } of contests) check();
+    for (const [command, ours] of Object.entries(times).filter(([name]) => !isPeers(name))) {
       const what = `${command}, ${size.toLocaleString("en")} tasks`;
       report({ what, ours, against: "node -e 0", baseline: node, atMost: targetOf(command, size) });
+      for (const { name } of rivals) {
+        const baseline = times[`${command} by ${name}`];
+        if (baseline) report({ what, ours, against: name, baseline });
+      }
     }
   }
 }

@@ -2,32 +2,48 @@ import assert from "node:assert/strict";
 import { fork } from "node:child_process";
 import { once } from "node:events";
 import { fileURLToPath } from "node:url";
-import { openTaskList } from "@tasks/core";
 import { timeOnce } from "../frame/measure.mjs";
 import { homeWith, workload } from "../frame/workload.mjs";
+import { peers } from "../peers/index.mjs";
+import * as ours from "../peers/ours.mjs";
+import { race } from "./team/race.mjs";
 
-export const title = "processes claim and complete a whole list through the library";
+export const title =
+  "processes claim and complete a whole list through the library, then race through MCP";
 
-const self = fileURLToPath(import.meta.url);
+const agent = fileURLToPath(new URL("team/agent.mjs", import.meta.url));
 
-async function work(agent) {
-  const list = await openTaskList({ agent });
-  const taken = [];
-  // Whoever completes a task claims again, so the last of a chain is never left behind.
-  for (let task = await list.claim(); task; task = await list.claim()) {
-    assert.equal(task.blockerResults.length, task.blockedBy.length);
-    taken.push(task.id);
-    await list.complete(task.id);
+/** Reports how we and each peer fare in a race. Gives the rate of the fastest peer, as a baseline. */
+async function raceAll({ quick, report, hasPeers }) {
+  const terms = quick ? { agents: 2, size: 6 } : { agents: 10, size: 200 };
+  const our = await race(ours, terms);
+  const rivals = [];
+  for (const peer of hasPeers ? peers : []) rivals.push(await race(peer, terms));
+  const rows = [
+    ["lost", `create ${terms.size} tasks: lost`, "tasks", 0],
+    ["takenTwice", `take ${terms.size} tasks: taken twice`, "tasks", 0],
+    ["failedCalls", "do both: failed calls", "calls", 0],
+    ["rate", `take ${terms.size} tasks: completed`, "tasks/s"],
+  ];
+  for (const [key, doing, unit, atMost] of rows) {
+    const result = { what: `${terms.agents} agents ${doing}`, ours: our[key], unit };
+    report({ ...result, atMost });
+    for (const rival of rivals) {
+      const against = key === "takenTwice" ? `${rival.name}, of ${rival.taken}` : rival.name;
+      report({ ...result, against, baseline: rival[key] });
+    }
   }
-  process.send(taken, () => process.disconnect());
+  const [best] = rivals.toSorted((a, b) => b.rate - a.rate);
+  return best && { against: `${best.name} on ${terms.size}`, baseline: best.rate, atLeast: 25 };
 }
 
-export async function run({ quick, report }) {
+export async function run({ quick, report, hasPeers }) {
+  const target = (await raceAll({ quick, report, hasPeers })) ?? { atLeast: 500 };
   const size = quick ? 100 : 10_000;
   for (const processes of quick ? [3] : [10, 32]) {
     const { env } = await homeWith(workload(size, { completed: 0 }));
     const takenBy = async (_, at) => {
-      const child = fork(self, [`agent-${at}`], { env });
+      const child = fork(agent, [`agent-${at}`], { env });
       const [message, exit] = [once(child, "message"), once(child, "exit")];
       assert.deepEqual(await exit, [0, null]);
       return (await message)[0];
@@ -41,9 +57,7 @@ export async function run({ quick, report }) {
       what: `${processes} processes, ${size.toLocaleString("en")} tasks, none twice`,
       ours: size / (milliseconds / 1000),
       unit: "tasks/s",
-      atLeast: processes === 10 ? 500 : undefined,
+      ...(processes === 10 && target),
     });
   }
 }
-
-if (process.argv[1] === self) await work(process.argv[2]);

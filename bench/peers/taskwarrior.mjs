@@ -1,0 +1,39 @@
+import { writeFileSync } from "node:fs";
+import path from "node:path";
+import { scratchHome } from "../frame/scratch.mjs";
+
+const uuidOf = (id) => `${String(id).padStart(8, "0")}-0000-4000-8000-000000000000`;
+
+export const name = "Taskwarrior";
+
+export function open(tasks) {
+  const scratch = scratchHome();
+  writeFileSync(path.join(scratch.home, ".taskrc"), "data.location=~/.task\nconfirmation=off\n");
+  const entry = "20260101T120000Z";
+  const theirs = tasks.map(({ key, subject, description, status, blockedBy }) => ({
+    uuid: uuidOf(key),
+    description: subject,
+    status,
+    entry,
+    end: status === "completed" ? entry : undefined,
+    annotations: [{ entry, description }],
+    depends: blockedBy.length > 0 ? blockedBy.map(uuidOf) : undefined,
+  }));
+  writeFileSync(path.join(scratch.home, "seed.json"), JSON.stringify(theirs));
+  scratch.run("task", ["import", "seed.json"]);
+  const verbs = { in_progress: "start", completed: "done" };
+  return {
+    ...scratch,
+    commands: {
+      create: (subject) => ["task", "add", subject],
+      // Its report would wrap the subjects to fit 80 columns.
+      ready: () => ["task", "rc.defaultwidth=0", "-ACTIVE", "ready", "limit:50"],
+      setStatus: (id, status) => ["task", uuidOf(id), verbs[status]],
+    },
+    stored: () =>
+      JSON.parse(scratch.run("task", ["export"])).map(({ description, status }) => ({
+        subject: description,
+        status,
+      })),
+  };
+}

@@ -1,0 +1,137 @@
+import assert from "node:assert/strict";
+import { connect } from "../frame/mcp.mjs";
+import { timeInTurn } from "../frame/measure.mjs";
+import { largestPeakMegabytes } from "../frame/memory.mjs";
+import { medianOf } from "../frame/report.mjs";
+import { workload } from "../frame/workload.mjs";
+import {
+  assertNamesReadyTask,
+  firstTaskIn,
+  isReadyIn,
+  openEach,
+  peersWithServers,
+} from "../peers/index.mjs";
+import * as ours from "../peers/ours.mjs";
+
+export const title = "MCP servers through the official client";
+
+const budgetOf = (work) => (work.endsWith(ours.name) ? undefined : 1000);
+
+/** The most that our time may be of the faster peer's. */
+function targetOf(call, size) {
+  if (size === 10_000) return 1 / 10;
+  if (size === 100) return call === "get" || call === "ready" ? 1 / 2 : 1;
+  return undefined;
+}
+
+/** One system's calls to be timed, and a check that the writes among them were kept. */
+function contestOf({ name, tools, stored }, { call }, plan) {
+  const changed = plan.findLast(isReadyIn(plan));
+  let [created, updates] = [0, 0];
+  const update = () =>
+    call(tools.setStatus(changed.key, updates++ % 2 === 0 ? "in_progress" : "pending"));
+  const calls = {
+    async get(round) {
+      const id = plan.length - (round % plan.length);
+      assert.ok((await call(tools.get(id))).includes(`What task ${id} is about`));
+    },
+    ready: async () => assertNamesReadyTask(await call(tools.ready()), plan),
+    create: () => call(tools.create(`A new task ${++created}`)),
+    update,
+  };
+  if (tools.claim) {
+    let claimed;
+    calls.claim = async () => {
+      claimed = firstTaskIn(await call(tools.claim()));
+    };
+    calls.release = () => call(tools.setStatus(claimed, "pending"));
+  }
+  return {
+    works: Object.entries(calls).map(([each, work]) => [`${each} by ${name}`, work]),
+    async check() {
+      if (updates % 2 === 0) await update();
+      const kept = await stored();
+      assert.equal(kept.length, plan.length + created, `${name} did not create`);
+      const { status } = kept.find(({ subject }) => subject === changed.subject);
+      assert.equal(status, "in_progress", `${name} did not update`);
+    },
+  };
+}
+
+async function timeCalls(systems, plan, quick) {
+  const connections = [];
+  try {
+    for (const system of systems) connections.push(await connect(system));
+    const contests = systems.map((system, at) => contestOf(system, connections[at], plan));
+    const works = Object.fromEntries(contests.flatMap((contest) => contest.works));
+    const rounds = quick ? { rounds: 2, warmUp: 0 } : { rounds: 41, warmUp: 10 };
+    const times = await timeInTurn(works, { ...rounds, budgetOf });
+    const megabytes = connections.map(({ processId }) => largestPeakMegabytes(processId));
+    for (const { check } of contests) await check();
+    return { times, megabytes };
+  } finally {
+    await Promise.all(connections.map(({ close }) => close()));
+  }
+}
+
+async function timeStarts(systems, quick) {
+  const bytes = [];
+  const works = { node: systems[0].bareNode };
+  for (const [at, system] of systems.entries()) {
+    let connection;
+    works[`start by ${system.name}`] = async () => {
+      connection = await connect(system);
+      bytes[at] = Buffer.byteLength(JSON.stringify(await connection.listTools()));
+    };
+    works[`close by ${system.name}`] = () => connection.close();
+  }
+  return { bytes, times: await timeInTurn(works, { rounds: quick ? 1 : 3, warmUp: 0 }) };
+}
+
+export async function run({ sizes, quick, report, hasPeers }) {
+  for (const size of sizes) {
+    const plan = workload(size);
+    const systems = await openEach([ours, ...(hasPeers ? peersWithServers : [])], plan);
+    const names = systems.map(({ name }) => name);
+    const ofSize = `${size.toLocaleString("en")} tasks`;
+    const each = (times, call) => names.map((name) => times[`${call} by ${name}`]);
+
+    /** Ours alone if there are no peers. `targetBeside` may give a target for a peer's figure. */
+    function compare(result, [our, ...theirs], targetBeside) {
+      if (theirs.length === 0 || result.atMost) report({ ...result, ours: our });
+      for (const [at, baseline] of theirs.entries()) {
+        const against = names[at + 1];
+        const isBest = theirs.every((other) => medianOf(baseline) <= medianOf(other));
+        const atMost = targetBeside?.({ against, isBest });
+        report({ ...result, ours: our, against, baseline, atMost });
+      }
+    }
+
+    const { times, megabytes } = await timeCalls(systems, plan, quick);
+    for (const call of ["get", "ready", "create", "update"]) {
+      compare({ what: `${call}, ${ofSize}` }, each(times, call), ({ isBest }) =>
+        isBest ? targetOf(call, size) : undefined,
+      );
+    }
+    const [[claim], [update]] = [each(times, "claim"), each(times, "update")];
+    report({
+      what: `claim, ${ofSize}`,
+      ours: claim,
+      against: "update",
+      baseline: update,
+      atMost: 2,
+    });
+    if (megabytes[0] !== undefined) {
+      const atMost = size === 10_000 ? 150 : undefined;
+      compare({ what: `peak memory, ${ofSize}`, unit: "MB", atMost }, megabytes);
+    }
+
+    const starts = await timeStarts(systems, quick);
+    const [what, start] = [`start to tools/list, ${ofSize}`, each(starts.times, "start")];
+    report({ what, ours: start[0], against: "node -e 0", baseline: starts.times.node });
+    if (hasPeers)
+      compare({ what }, start, ({ against }) => (against === "Backlog.md" ? 1 / 2 : undefined));
+    if (size === sizes.at(-1))
+      report({ what: "tools/list", ours: starts.bytes[0], unit: "bytes", atMost: 6500 });
+  }
+}
