@@ -50,6 +50,7 @@ test.each([
   ["tabs", plan.replace(/^ {2}/gm, "\t")],
   ["an indented paste", plan.replace(/^/gm, "    ")],
   ["no-break spaces after bullets", plan.replaceAll(" [", "\u00A0[")],
+  ["no-break spaces between words", plan.replaceAll(" the ", "\u00A0the\u00A0")],
   ["front matter", `---\ntitle: Launch\ntags:\n  - x\n---\n${plan}`],
   ["a code fence around it all", `~~~md\n${plan}~~~\n`.replaceAll("~", "`")],
   ["a stray space", plan.replace("2) [ ]", " 2) [ ]")],

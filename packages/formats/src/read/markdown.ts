@@ -31,7 +31,8 @@ export function readMarkdown(file: TextFile): Source {
   for (const item of itemsOf(file, source)) {
     const place = `${file.name}:${item.line}`;
     const parent = item.parent && entries.get(item.parent)?.task;
-    const annotated = readAnnotations(item.text);
+    // Text that was pasted from a page has no-break spaces, which a search would not match.
+    const annotated = readAnnotations(item.text.replaceAll("\u00A0", " "));
     if (annotated.subject === "") {
       source.skip(`the blank item at ${place}`);
       continue;
