@@ -101,30 +101,38 @@ test("on a terminal it shows what is at work, and gives the cursor back", async 
   expect(screen).toContain("1 completed");
 });
 
-test("two workers run each of 1,000 tasks once, and never before its blockers", async () => {
+// `npm run soak` runs this on 1,000.
+const size = Number(process.env.WORK_TASKS ?? 150);
+
+test(`two workers run each of ${size} tasks once, and never before its blockers`, async () => {
   let seed = 7;
   const earlier = (than: number) => {
     seed = (seed * 48271) % 2147483647;
     return `k${seed % than}`;
   };
-  const plan = Array.from({ length: 1000 }, (_, at) => ({
+  const plan = Array.from({ length: size }, (_, at) => ({
     key: `k${at}`,
     subject: `Task ${at + 1}`,
     blockedBy: at < 5 ? [] : [earlier(at), earlier(at)].slice(at % 3),
   }));
   const { json, list, mark } = await planned(plan);
-  const words = ["work", "-j", "3", "--run", 'echo "$TASK_ID" >> "$MARKS/order"'];
-  const summaries = await Promise.all([json(words), json(words)]);
+  // Neither gets ahead until both are at work.
+  const command = `cd "$MARKS"; : > "$WORKER"
+    until test -f a && test -f b; do sleep 0.05; done
+    echo "$TASK_ID" >> order`;
+  const summaries = await Promise.all(
+    ["a", "b"].map((WORKER) => json(["work", "-j", "3", "--run", command], { env: { WORKER } })),
+  );
 
   const order = mark("order").split("\n");
   const place = new Map(order.map((id, at) => [id, at]));
-  expect([order.length, place.size]).toEqual([1000, 1000]);
+  expect([order.length, place.size]).toEqual([size, size]);
   const { tasks } = await list.list({ status: "completed" });
   const early = tasks.filter(({ id, blockedBy }) =>
     blockedBy.some((blocker) => Number(place.get(blocker)) > Number(place.get(id))),
   );
-  expect([tasks.length, early]).toEqual([1000, []]);
-  expect(summaries.flatMap(({ completed }) => completed)).toHaveLength(1000);
+  expect([tasks.length, early]).toEqual([size, []]);
+  expect(summaries.flatMap(({ completed }) => completed)).toHaveLength(size);
   for (const { completed, exit } of summaries)
     expect([completed.length > 0, exit]).toEqual([true, 0]);
 }, 300_000);

@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { diamond, gate, independent, setting } from "./setting.js";
 
 test("tasks run after their blockers, and independent ones at the same time", async () => {
@@ -127,12 +127,15 @@ test("with a label, it waits for another kind of task only if that blocks one of
 });
 
 test("with watch it waits for new tasks until it is interrupted", async () => {
-  const { work, list, hasSeen } = await setting([]);
+  const { work, list, events, hasSeen } = await setting([]);
   const interruption = new AbortController();
   const working = work("true", { watch: true, signal: interruption.signal });
   await expect.poll(() => hasSeen("waiting")).toBe(true);
+  const listings = vi.spyOn(list, "list");
   await list.create({ subject: "Late" });
-  await expect.poll(() => hasSeen("completed")).toBe(true);
+  await expect.poll(() => events.filter(({ kind }) => kind === "waiting")).toHaveLength(2);
+  // It waits without going through the whole list.
+  expect(listings).not.toHaveBeenCalledWith();
   interruption.abort();
   expect(await working).toMatchObject({ completed: ["1"], stopped: { reason: "interrupted" } });
 });
