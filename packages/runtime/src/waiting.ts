@@ -50,6 +50,9 @@ export async function lookUntil<Sight>(
   isWanted: (sight: Sight) => boolean,
   { timeoutMs = Number.POSITIVE_INFINITY, signal }: WaitOptions,
 ): Promise<Sight> {
+  // Usually there is no need to wait, and closing a watch takes the system milliseconds.
+  const first = await look();
+  if (isWanted(first)) return first;
   const deadline = performance.now() + timeoutMs;
   let wake = (): void => {};
   const onChange = (): void => wake();
