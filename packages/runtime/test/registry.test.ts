@@ -1,4 +1,5 @@
-import { existsSync, statSync } from "node:fs";
+import { existsSync, statSync, writeFileSync } from "node:fs";
+import path from "node:path";
 import { expect, test, vi } from "vitest";
 import { isBackgroundTask } from "../src/index.js";
 import { transition } from "../src/state.js";
@@ -147,6 +148,14 @@ test("a listing can keep to the unfinished runs and the last to end", async () =
   const latest = await runtime.run(shell("sleep 0.02"));
   const listed = await runtime.list({ all: true, last: 1 });
   expect(listed.map((run) => run.id)).toEqual([live.id, latest.id]);
+});
+
+test.for(["", '{"id":', "null", "{}"])("a record that holds %j stops nothing", async (text) => {
+  const runtime = scratchRuntime();
+  const { id } = await runtime.run(shell("true"));
+  writeFileSync(path.join(runtime.dir, "live", "b00000000.json"), text);
+  expect(await runtime.list({ all: true })).toMatchObject([{ id }]);
+  expect((await runtime.clean()).removed).toEqual([id]);
 });
 
 test("an id is not used twice", async () => {

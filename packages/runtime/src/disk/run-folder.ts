@@ -184,9 +184,10 @@ export class RunFolder {
     const text = existsSync(file) && unlessMissing(() => readFileSync(file, "utf8"));
     if (!text) return undefined;
     try {
-      return { ...JSON.parse(text), outputFile: outputFileIn(this.filesOf(id)) };
+      const run = JSON.parse(text);
+      return run.id === id ? { ...run, outputFile: outputFileIn(this.filesOf(id)) } : undefined;
     } catch {
-      // A power cut can leave a record empty. Its processes went with the power.
+      // A power cut can leave a record damaged. Its processes went with the power.
       return undefined;
     }
   }
