@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { connectRuntime } from "@tasks/runtime";
 import { timeInTurn } from "../frame/measure.mjs";
@@ -11,6 +11,7 @@ const megabyte = 1024 * 1024;
 
 export async function run(options) {
   await roundTrip(options);
+  await manyFinished(options);
   await throughput(options);
   // Memory is read from /proc.
   if (!existsSync("/proc/self/smaps_rollup")) return;
@@ -59,6 +60,30 @@ async function roundTrip({ quick, report }) {
   const what = "run true, then output --wait";
   report({ what, ours, against: "node -e 0", baseline: node });
   if (theirs) report({ what, ours, against: "pueue", baseline: theirs, atMost: 1 / 3 });
+}
+
+async function manyFinished({ quick, report }) {
+  const count = quick ? 50 : 5000;
+  const [few, many] = [home(), home()];
+  for (const each of [few, many]) each.first = await each.runtime.wait(each.start("true").id);
+  for (let number = 1; number < count; number++) {
+    const id = `b${String(number).padStart(8, "0")}`;
+    const record = path.join(many.runtime.dir, "ended", `${id}.json`);
+    writeFileSync(record, JSON.stringify({ ...many.first, id }));
+  }
+  const commands = {
+    ps: ({ tasks }) => tasks("ps"),
+    output: ({ tasks, first }) => tasks("output", first.id, "--json"),
+    run: ({ start }) => start("true"),
+  };
+  for (const [name, command] of Object.entries(commands)) {
+    const { ours, baseline } = await timeInTurn(
+      { ours: () => command(many), baseline: () => command(few) },
+      { rounds: quick ? 1 : 9 },
+    );
+    const what = `${name}, with ${count} finished runs`;
+    report({ what, ours, against: "with one", baseline, atMost: 1.5 });
+  }
 }
 
 async function throughput({ quick, report }) {
