@@ -126,6 +126,23 @@ describe("the files", () => {
   });
 });
 
+test("an archive that cannot be written refuses the change, and spoils no later one", async () => {
+  const { list, dir, file } = await scratchList();
+  await list.import([{ subject: "A", status: "completed" }]);
+  mkdirSync(file(".archive"));
+  for (const each of [dir, file(""), ...readdirSync(file("")).map(file)]) chmodSync(each, 0o777);
+  chmodSync(file(".archive"), 0o555);
+  const visitor = startProgram(
+    dir,
+    `await (await openTaskList({ dir: list.settings.dir, list: "warm-up" })).create({ subject: "x" });
+    if (process.getuid() === 0) process.setuid(65534);
+    await list.archive().catch((error) => say(error.message));
+    say((await list.create({ subject: "B" })).id);`,
+  );
+  expect(await visitor.nextLine()).toContain(".archive");
+  expect(await visitor.nextLine()).toBe("2");
+});
+
 describe("a file as an editor saves it", () => {
   const clean = plain(2, { blockedBy: ["1"], status: "in_progress" });
   const pretty = JSON.stringify(clean, null, 2);

@@ -1,4 +1,4 @@
-import { existsSync, renameSync } from "node:fs";
+import { accessSync, constants, existsSync, renameSync } from "node:fs";
 import { TaskError } from "../errors.js";
 import type { TaskId } from "../model/ids.js";
 import { isReadable, type StoredTask } from "../model/task.js";
@@ -36,6 +36,10 @@ export function writeCommit(write: Write, commit: Commit): Promise<void> {
 
 export function isMove({ before, after }: TaskChange): boolean {
   return after !== undefined && Boolean(before?.archived) !== Boolean(after.archived);
+}
+
+function touchesArchive({ before, after }: TaskChange): boolean {
+  return Boolean(before?.archived || after?.archived);
 }
 
 async function tidyingUp({ layout, locks }: Write, writing: Promise<void>): Promise<void> {
@@ -126,6 +130,8 @@ async function stageChanges(
   const tasks = new Map(changes.map(({ id, after }) => [id, after]));
   if (changes.some(({ after }) => after?.archived)) makeFolder(layout.archive);
   const hasArchive = existsSync(layout.archive);
+  // An intent that cannot be carried out would stop every later writer.
+  if (changes.some(touchesArchive)) accessSync(layout.archive, constants.W_OK);
   const isArchived = (id: TaskId): boolean =>
     tasks.has(id)
       ? Boolean(tasks.get(id)?.archived)
@@ -168,7 +174,7 @@ async function carryOut(
     renameSync(staged.get(id) ?? layout.task(id), layout.task(id, after.archived));
     if (before && isMove(change) && staged.has(id)) removeFile(layout.task(id, before.archived));
   }
-  if (changes.some(({ before, after }) => before?.archived || after?.archived)) {
+  if (changes.some(touchesArchive)) {
     syncFolder(layout.archive);
   }
   syncFolder(layout.folder);

@@ -103,7 +103,9 @@ const causes: Record<string, string> = {
 export function asStorageError(error: unknown, folder: string): unknown {
   if (!(error instanceof Error) || error instanceof TaskError || !codeOf(error)) return error;
   const cause = causes[codeOf(error) ?? ""];
-  const detail = cause ? `${cause} (${codeOf(error)})` : error.message;
+  const { code, path: place } = error as NodeJS.ErrnoException;
+  const at = place?.startsWith(folder + path.sep) ? ` at ${path.relative(folder, place)}` : "";
+  const detail = cause ? `${cause} (${code}${at})` : error.message;
   return new TaskError("storage_failed", `Cannot use the list in ${folder}: ${detail}.`, {
     cause: error,
   });
