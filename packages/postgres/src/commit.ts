@@ -9,6 +9,7 @@ import {
   withoutContent,
 } from "@tasks/core/store";
 import type { Line } from "./database.js";
+import type { Holder } from "./holder.js";
 import type { Reader } from "./reader.js";
 import { columnsOf, holderOf, linksOf, type TaskRow } from "./task-rows.js";
 
@@ -25,6 +26,7 @@ export interface PreparedCommit {
 
 interface Preparation {
   list: string;
+  holder: Holder;
   commit: Commit;
   reader: Reader;
 }
@@ -40,9 +42,8 @@ export function loneTaskOf({ writes, history }: Commit): StoredTask | undefined 
 
 /** A commit that changes one task and none of its links. */
 export function prepareTaskCommit(
-  { list, commit, reader }: Preparation,
+  { list, holder, commit, reader }: Preparation,
   task: StoredTask,
-  ownHolder: string,
 ): PreparedCommit {
   const version = randomToken();
   const columns = JSON.stringify(columnsOf(task, reader.versionOf(task.id)));
@@ -50,19 +51,17 @@ export function prepareTaskCommit(
   const entry = commit.history[0] ? JSON.stringify(commit.history[0]) : null;
   const recalled = reader.recalled.filter(({ id }) => id !== task.id);
   const seenIds = recalled.length > 0 ? recalled.map(({ id }) => id) : null;
-  const holder = holderOf(task);
-  // Our own row is kept up by renewals.
-  const holders = holder === undefined || holder === ownHolder ? null : [holder];
+  const holders = holdersOf([task], holder);
   return {
-    ownRow: holder === ownHolder ? row : undefined,
-    async send({ run }) {
-      const [outcome] = await run(
+    ownRow: holders.own ? row : undefined,
+    async send({ runLast }) {
+      const [outcome] = await runLast(
         (sql) => sql`
           select tasks.commit_task(
             ${list}, ${version}, ${columns}::text::json, ${row.body}, ${entry},
             ${changesWhatItHoldsBack(task, reader)}, ${hasLabels(task.id, task, reader)},
             ${seenIds}::bigint[], ${seenIds && recalled.map((seen) => seen.version)}::bigint[],
-            ${holders}::text[]
+            ${holders.others}::text[], ${holders.own}, ${holder.lapseMs}
           ) as made`,
       );
       return outcome?.made;
@@ -71,7 +70,7 @@ export function prepareTaskCommit(
 }
 
 export async function prepareListCommit(
-  { list, commit, reader }: Preparation,
+  { list, holder, commit, reader }: Preparation,
   line: Line,
 ): Promise<PreparedCommit> {
   const { writes, deletions, purges } = commit;
@@ -95,6 +94,7 @@ export async function prepareListCommit(
   const rewritten = JSON.stringify(writes.filter((task) => !isNew(task)).map(rowOf));
   const links = JSON.stringify(relinked.flatMap(linksOf));
   const history = historyOf(commit);
+  const holders = holdersOf(writes, holder);
   const blanked = JSON.stringify(purges.length > 0 ? await blankedHistory(line, list, purges) : {});
 
   const wasWorking = (id: TaskId): boolean => {
@@ -107,8 +107,8 @@ export async function prepareListCommit(
     ...new Set([...tasks.map(({ id }) => id), ...deletions]),
   ];
   return {
-    async send({ run }) {
-      const [outcome] = await run(
+    async send({ runLast }) {
+      const [outcome] = await runLast(
         (sql) => sql`
           select tasks.commit_list(
             ${list}, ${version}, ${reader.state?.revision ?? null},
@@ -119,7 +119,8 @@ export async function prepareListCommit(
             ${ids.filter((id) => hasLabels(id, written.get(id), reader))}::bigint[],
             ${history.ids}::bigint[], ${history.entries}::text[],
             ${purges}::bigint[], ${blanked}::text::json,
-            ${highestId}, ${growth}, ${holdersOf(writes)}::text[]
+            ${highestId}, ${growth},
+            ${holders.others}::text[], ${holders.own}, ${holder.lapseMs}
           ) as made`,
         // A second for each megabyte.
         (added.length + rewritten.length + links.length) >> 10,
@@ -162,8 +163,14 @@ async function blankedHistory(
   );
 }
 
-function holdersOf(tasks: StoredTask[]): string[] {
-  return [...new Set(tasks.flatMap((task) => holderOf(task) ?? []))];
+/** The holders that the tasks name. Each must have a row, and our own must not have lapsed. */
+function holdersOf(
+  tasks: StoredTask[],
+  { name }: Holder,
+): { own: string | null; others: string[] | null } {
+  const names = new Set(tasks.flatMap((task) => holderOf(task) ?? []));
+  const own = names.delete(name) ? name : null;
+  return { own, others: names.size > 0 ? [...names] : null };
 }
 
 function changesWhatItHoldsBack(task: StoredTask, reader: Reader): boolean {

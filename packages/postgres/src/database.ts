@@ -10,6 +10,8 @@ export type Statement<Rows = unknown> = (sql: ISql) => PromiseLike<Rows>;
 export interface Line {
   /** Tries once. `extraMs` is how much longer than usual a large statement may take. */
   run: <Rows>(statement: Statement<Rows>, extraMs?: number) => Promise<Rows>;
+  /** Like `run`, and ends any transaction in the same round trip, so its locks wait on no client. */
+  runLast: Line["run"];
 }
 
 export interface DatabaseOptions {
@@ -51,6 +53,7 @@ export class Database implements Line {
   }
 
   readonly run: Line["run"] = (statement, extraMs) => this.#send(this.#sql, statement, extraMs);
+  readonly runLast: Line["run"] = this.run;
 
   /** Repeats `work` while the server is away, for a bounded time. */
   async persist<Value>(work: (tries: number) => Promise<Value>): Promise<Value> {
@@ -84,13 +87,17 @@ export class Database implements Line {
     const client = this.#sql;
     const reserved = await this.#send(client, () => client.reserve());
     const run: Line["run"] = (statement, extraMs) => this.#send(reserved, statement, extraMs);
+    let ending: Promise<unknown> | undefined;
+    const end = (): Promise<unknown> => (ending ??= run((sql) => sql`commit`));
+    const runLast: Line["run"] = async (statement, extraMs) =>
+      (await Promise.all([run(statement, extraMs), end()]))[0];
     const opening = `begin; set local lock_timeout = '15s';
       set local idle_in_transaction_session_timeout = ${stalledTransactionMs << Math.min(tries, 4)}`;
     this.#transactions++;
     try {
       await Promise.all([run((sql) => sql.unsafe(opening)), run(lock)]);
-      const value = await work({ run });
-      await run((sql) => sql`commit`);
+      const value = await work({ run, runLast });
+      await end();
       return value;
     } catch (error) {
       // A connection too broken to roll back is closed on release, which does the same.

@@ -4,11 +4,11 @@ import type { Database, Line } from "./database.js";
 /** The name that this store's claims rest on. It renews itself until the store is closed. */
 export class Holder {
   readonly name: string = `${Math.random().toString(36).slice(2, 10)}/${currentProcess()}`;
+  readonly lapseMs: number;
 
   readonly #database: Database;
   readonly #background: Database;
   readonly #list: string;
-  readonly #lapseMs: number;
   #registration?: Promise<void>;
   #timer?: NodeJS.Timeout;
   #hasEnded = false;
@@ -18,7 +18,7 @@ export class Holder {
     this.#database = database;
     this.#background = background;
     this.#list = list;
-    this.#lapseMs = lapseMs;
+    this.lapseMs = lapseMs;
   }
 
   register(): Promise<void> {
@@ -53,19 +53,11 @@ export class Holder {
       const idle = [this.#database, this.#background].find(({ isIdle }) => isIdle);
       // A failure leaves time for two more tries.
       if (idle) this.#renew(idle).catch(() => {});
-    }, this.#lapseMs / 4).unref();
+    }, this.lapseMs / 4).unref();
   }
 
-  /** A holder that has lapsed comes back, with those of its claims that nobody has taken. */
   async #renew({ run }: Line): Promise<void> {
-    await run(
-      (sql) => sql`
-        insert into tasks.holders
-        select ${this.#list}, ${this.name}, lapse, clock_timestamp() + lapse, pg_backend_pid()
-        from make_interval(secs => ${this.#lapseMs / 1000}) lapse
-        on conflict (list, name) do update
-        set lapse = excluded.lapse, expires_at = excluded.expires_at, backend = excluded.backend`,
-    );
+    await run((sql) => sql`select tasks.renew(${this.#list}, ${this.name}, ${this.lapseMs})`);
   }
 
   async #forgetGone(): Promise<void> {

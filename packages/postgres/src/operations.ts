@@ -1,8 +1,9 @@
 import { TaskError } from "@tasks/core";
 import type { Decision, StoreReader } from "@tasks/core/store";
 import { loneTaskOf, type PreparedCommit, prepareListCommit, prepareTaskCommit } from "./commit.js";
-import type { Database, Line, Statement } from "./database.js";
+import type { Database, Line } from "./database.js";
 import { Interruption } from "./errors.js";
+import { type Kind, lockAfter } from "./locks.js";
 import { OwnClaims } from "./own-claims.js";
 import { Reader, type Shared } from "./reader.js";
 
@@ -10,11 +11,6 @@ export type Decide<Value> = (reader: StoreReader) => Promise<Decision<Value>>;
 
 /** Undefined when the run lost a race. */
 type Run<Value> = (line: Line) => Promise<{ value: Value } | undefined>;
-
-type Kind = "read" | "task" | "list";
-
-/** How often an operation may lose a race before it locks the list, and so cannot lose. */
-const unlockedRuns: Record<Kind, number> = { read: 2, task: 6, list: 1 };
 
 /**
  * Operations read without locks, and commit if what they read still stands. So a process that
@@ -62,14 +58,23 @@ export class Operations {
   async #change<Value>(decide: Decide<Value>, kind: Kind): Promise<Value> {
     const { list, holder } = this.#shared;
     let sent: { commit: PreparedCommit; value: Value } | undefined;
-    let isRepeat = false;
+    let isInDoubt = false;
+
+    const send = async (commit: PreparedCommit, line: Line): Promise<boolean> => {
+      try {
+        const isMade = await commit.send(line);
+        isInDoubt = false;
+        return isMade;
+      } catch (error) {
+        isInDoubt ||= error instanceof Interruption;
+        throw error;
+      }
+    };
 
     const run: Run<Value> = async (line) => {
       // A commit that got no reply is sent again, and not decided again.
-      isRepeat = sent !== undefined;
-      if (sent && (await sent.commit.send(line))) return sent;
+      if (sent && (await send(sent.commit, line))) return sent;
       sent = undefined;
-      isRepeat = false;
 
       const isRacing = kind === "task" && line === this.#database;
       const options = isRacing ? { makesOffers: true, recall: this.#ownClaims.take } : {};
@@ -77,13 +82,13 @@ export class Operations {
       const decision = await decideOnOneState(reader, decide);
       if (!decision?.commit) return decision;
 
-      const preparation = { list, commit: decision.commit, reader };
+      const preparation = { list, holder, commit: decision.commit, reader };
       const task = kind === "task" ? loneTaskOf(decision.commit) : undefined;
       const commit = task
-        ? prepareTaskCommit(preparation, task, holder.name)
+        ? prepareTaskCommit(preparation, task)
         : await prepareListCommit(preparation, line);
       sent = { commit, value: decision.value };
-      if (!(await commit.send(line))) sent = undefined;
+      if (!(await send(commit, line))) sent = undefined;
       else if (commit.ownRow) this.#ownClaims.keep(commit.ownRow, reader);
       return sent;
     };
@@ -93,27 +98,21 @@ export class Operations {
       if (sent) this.#onCommit();
       return value;
     } catch (error) {
-      const isInDoubt = sent && (isRepeat || error instanceof Interruption);
       if (!isInDoubt) throw error;
       const doubt = "The change was sent and may have been made: look before you repeat it.";
       throw new TaskError("storage_failed", `${(error as Error).message} ${doubt}`);
     }
   }
 
-  /** Repeats `run` until it gives an outcome: at first without the list's lock, then with it. */
+  /** Repeats `run` until it gives an outcome: at first with no lock, then with one. */
   #untilSettled<Value>(kind: Kind, run: Run<Value>): Promise<Value> {
     const database = this.#database;
-    const { list } = this.#shared;
-    const lock: Statement = (sql) =>
-      kind === "read"
-        ? sql`select pg_advisory_xact_lock_shared(tasks.lock_of(${list}))`
-        : sql`select pg_advisory_xact_lock(tasks.lock_of(${list}))`;
     let races = 0;
     return database.persist(async (tries) => {
       if (this.#lossesAtLastContact !== database.losses) await this.#noteUptime();
       for (; ; races++) {
-        const isLocked = races >= unlockedRuns[kind];
-        const outcome = await (isLocked ? database.transaction(lock, run, tries) : run(database));
+        const lock = lockAfter(races, kind, this.#shared.list);
+        const outcome = await (lock ? database.transaction(lock, run, tries) : run(database));
         if (outcome) return outcome.value;
       }
     });

@@ -99,6 +99,26 @@ test("a holder that does not come back after a restart lapses", async () => {
   proxy.mend();
 });
 
+test.for([
+  ["lapsed", "update tasks.holders set expires_at = now() - lapse", false],
+  ["been forgotten", "delete from tasks.holders", false],
+  ["been forgotten, one at a time", "delete from tasks.holders", true],
+] as const)("a claim by a holder that had %s is held, and can lapse", async (row) => {
+  const [, absence, oneAtATime] = row;
+  const worker = await fixture.join("worker", { lapseMs: 3_600_000 });
+  const other = await fixture.join("other");
+  await worker.claim();
+  await other.create({ subject: "Fresh" });
+  // As after a long cut or a sleep, with the next renewal still to come.
+  fixture.server.sql(`update tasks.uptime set answering_since = now() - interval '1 day';
+    ${absence} where list = '${fixture.list}'`);
+
+  await worker.claim({ oneAtATime });
+  expect((await other.get(1))?.stage).toBe("in_progress");
+  await worker.close();
+  expect((await other.get(1))?.stage).toBe("abandoned");
+});
+
 test("holders that have ended with no task leave no rows behind", async () => {
   for (const agent of ["a", "b", "c"]) {
     const list = await fixture.join(agent);

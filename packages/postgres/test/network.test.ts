@@ -1,5 +1,5 @@
+import type { TaskList } from "@tasks/core";
 import { startProxy } from "@tasks/test-support/faulty-proxy";
-import postgres from "postgres";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { Database } from "../src/database.js";
 import { openPostgresStore } from "../src/index.js";
@@ -39,6 +39,29 @@ test("a note whose reply was lost is found out, though the task has changed agai
   expect((await bob.get(1))?.notes.map(({ text }) => text)).toEqual(["from alice", "from bob"]);
 });
 
+test("a note is made once though its repeat arrives while the first is still waiting", async () => {
+  const { list, proxy } = await fixture.joinThroughProxy("alice");
+  const bob = await fixture.join("bob");
+  await list.plan([
+    { key: "a", subject: "Claimed" },
+    { subject: "Neighbour", blockedBy: ["a"] },
+  ]);
+  await list.claim();
+  const sql = fixture.connect();
+  const waiting = async () => (await sql`select from pg_locks where not granted`).length;
+
+  await sql`begin`;
+  await sql`select from tasks.tasks where list = ${fixture.list} and id = 1 for update`;
+  const noted = list.note(1, "Once");
+  await expect.poll(waiting).toBe(1);
+  await bob.note(2, "Changed since the claim");
+  proxy.mend();
+  await expect.poll(waiting).toBe(2);
+  await sql`commit`;
+  await noted;
+  expect((await bob.get(1))?.notes).toHaveLength(1);
+});
+
 test("a claim whose reply was lost gives that task, and takes no second", async () => {
   const { list, proxy } = await fixture.joinThroughProxy("alice");
   await list.plan([{ subject: "First" }, { subject: "Second" }]);
@@ -65,6 +88,15 @@ test("a change whose fate cannot be learnt in time says so", async () => {
     code: "storage_failed",
     message: expect.stringContaining("may have been made"),
   });
+});
+
+test("a change whose repeat is turned away at the door is in doubt too", async () => {
+  const database = fixture.server.createDatabase();
+  const proxy = await startProxy(fixture.server.port);
+  const list = await fixture.join("alice", { url: fixture.server.url(database, proxy.port) });
+  fixture.server.sql(`alter database ${database} allow_connections false`);
+  void proxy.loseReplyTo("In doubt");
+  await expect(list.create({ subject: "In doubt" })).rejects.toThrow("may have been made");
 });
 
 test("a worker cut off past its lease is refused when it returns", async () => {
@@ -131,8 +163,7 @@ test("a claim and a completion take three round trips between them", async () =>
 });
 
 test("each commit is followed by a notification, even when its writer closes at once", async () => {
-  const sql = postgres(fixture.server.url(), { max: 1 });
-  onTestFinished(() => sql.end());
+  const sql = fixture.connect();
   // What a listener finds when it looks on being notified.
   let size = 0;
   await sql.listen("tasks_changed", async () => {
@@ -161,22 +192,39 @@ test("a connection that goes silent is given up, and the next statement gets a n
   expect(await database.query((sql) => sql`select 1`)).toHaveLength(1);
 });
 
-test("a process that stalls while it has the list locked holds others up only briefly", async () => {
-  const url = fixture.server.url();
-  const store = await openPostgresStore({ url, list: fixture.list });
+/** An exclusive change that loses its first race, and calls `meanwhile` during its second run. */
+async function loseOneRace(other: TaskList, meanwhile: () => Promise<unknown>) {
+  const store = await openPostgresStore({ url: fixture.server.url(), list: fixture.list });
   onTestFinished(() => store.close());
-  const other = await fixture.join("other");
   let runs = 0;
-  // The first run loses its race, so the second has the lock, and waits for another's change.
   await store.change(
     async (reader) => {
       await reader.extent();
-      if (++runs <= 2) await other.create({ subject: `During run ${runs}` });
+      if (++runs === 1) await other.create({ subject: "Winner" });
+      if (runs === 2) await meanwhile();
       const commit = { writes: [], deletions: [], purges: [], history: [], highestId: 10 };
       return { commit, value: undefined };
     },
     { exclusive: true },
   );
-  expect(runs).toBe(3);
+  return runs;
+}
+
+test("a change that reruns after a lost race holds up no claim or completion", async () => {
+  const other = await fixture.join("other");
+  const sql = fixture.connect();
+  const runs = await loseOneRace(other, async () => {
+    await other.complete((await other.claim())?.id ?? "");
+    // They did not simply wait for the server to end the rerun's transaction.
+    const locks = await sql`
+      select from pg_locks where locktype = 'advisory' and mode = 'ExclusiveLock'`;
+    expect(locks).toHaveLength(1);
+  });
+  expect(runs).toBe(2);
+});
+
+test("a process that stalls during its rerun holds up creates only briefly", async () => {
+  const other = await fixture.join("other");
+  expect(await loseOneRace(other, () => other.create({ subject: "Held up" }))).toBe(3);
   expect(await other.create({ subject: "After" })).toMatchObject({ id: "11" });
 });

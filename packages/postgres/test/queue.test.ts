@@ -1,16 +1,9 @@
 import type { TaskChanges, TaskList } from "@tasks/core";
-import postgres from "postgres";
 import { expect, onTestFinished, test } from "vitest";
 import { openPostgresStore } from "../src/index.js";
 import { Fixture } from "./server.js";
 
 const fixture = new Fixture({ fsync: "off", autovacuum: "off" });
-
-function connect() {
-  const sql = postgres(fixture.server.url(), { max: 1 });
-  onTestFinished(() => sql.end());
-  return sql;
-}
 
 function randomChange(random: (below: number) => number, size: number): TaskChanges {
   const other = 1 + random(size);
@@ -39,7 +32,7 @@ test.for([1, 2, 3])(
     const size = 14;
     const lists = await Promise.all([..."abcd"].map((agent) => fixture.join(agent)));
     const [list] = lists as [TaskList];
-    const sql = connect();
+    const sql = fixture.connect();
     await list.plan(Array.from({ length: size }, (_, at) => ({ subject: `Task ${at + 1}` })));
 
     for (let round = 0; round < 60; round++) {
@@ -82,7 +75,7 @@ test("a ready task is not missed because its row is locked", async () => {
   await (await fixture.join("alice")).plan([{ subject: "One" }, { subject: "Two" }]);
   const candidate = () =>
     store.read((reader) => reader.candidate({ agent: "a", except: new Set() }));
-  await connect().begin(async (sql) => {
+  await fixture.connect().begin(async (sql) => {
     await sql`select from tasks.tasks where list = ${fixture.list} and id = 1 for update`;
     expect(await candidate()).toBe("2");
     await sql`select from tasks.tasks where list = ${fixture.list} and id = 2 for update`;
@@ -95,7 +88,7 @@ test("a listing sees a commit that began before a later one and ended after it",
   await alice.plan([{ subject: "Slow" }, { subject: "Quick" }]);
   const subjects = async () => (await bob.list()).tasks.map(({ subject }) => subject);
   await subjects();
-  await connect().begin(async (sql) => {
+  await fixture.connect().begin(async (sql) => {
     await sql`
       update tasks.tasks set body = replace(body, 'Slow', 'Late')
       where list = ${fixture.list} and id = 1`;

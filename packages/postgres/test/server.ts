@@ -3,6 +3,7 @@ import { type OpenOptions, openTaskList } from "@tasks/core";
 import { startProxy } from "@tasks/test-support/faulty-proxy";
 import { missingPostgres, PostgresServer } from "@tasks/test-support/postgres";
 import { skipIfMissing } from "@tasks/test-support/requirements";
+import postgres from "postgres";
 import { afterAll, beforeAll, beforeEach, onTestFinished } from "vitest";
 import { openPostgresStore, type PostgresStoreOptions } from "../src/index.js";
 
@@ -28,6 +29,13 @@ export class Fixture {
     const list = await openTaskList({ store, agent, list: this.list, ...listOptions });
     onTestFinished(() => list.close());
     return list;
+  }
+
+  /** A plain connection, to hold locks or look at the tables. */
+  connect() {
+    const sql = postgres(this.server.url(), { max: 1 });
+    onTestFinished(() => sql.end());
+    return sql;
   }
 
   async joinThroughProxy(agent: string, options?: Partial<PostgresStoreOptions>) {

@@ -1,9 +1,16 @@
 import { byIndex } from "./planning.js";
 
-/** The lock on a list. A commit to one task shares it; an exclusive commit has it alone. */
+/**
+ * A list has two locks. A commit to one task shares the first, and an exclusive commit has it alone.
+ * Exclusive commits take the turn before that, so holding the turn keeps out them and nothing else.
+ */
 export const locking = `
 create function tasks.lock_of(the_list text) returns bigint language sql immutable as $$
   select hashtextextended(the_list, 1952543595)
+$$;
+
+create function tasks.turn_of(the_list text) returns bigint language sql immutable as $$
+  select ~tasks.lock_of(the_list)
 $$;
 `;
 
@@ -18,6 +25,13 @@ const rewrite = (body: string): string => `
   where list = the_list and id = task.id and version = task.version;`;
 
 const finish = `
+  -- A holder that is back from a cut or a sleep may claim before its next renewal is due.
+  if own_holder is not null and not exists (
+    select from tasks.holders
+    where list = the_list and name = own_holder and expires_at > clock_timestamp() + lapse / 2
+  ) then
+    perform tasks.renew(the_list, own_holder, own_lapse_ms);
+  end if;
   if holders is not null then
     insert into tasks.holders (list, name) select the_list, unnest(holders) on conflict do nothing;
   end if;
@@ -53,7 +67,7 @@ end $$;
 create function tasks.commit_task(
   the_list text, new_version bigint, task_row json, new_body text, new_entry text,
   affects_others boolean, has_labels boolean, seen_ids bigint[], seen_versions bigint[],
-  holders text[]
+  holders text[], own_holder text, own_lapse_ms float
 ) returns boolean language plpgsql set enable_seqscan = off set lock_timeout = '15s' as $$
 declare
   task tasks.tasks := json_populate_record(null::tasks.tasks, task_row);
@@ -69,8 +83,12 @@ begin
       order by id for no key update;
     end if;
   end if;
-  if seen_ids is not null and not tasks.is_current(the_list, seen_ids, seen_versions) then
-    return tasks.was_made(the_list, task.id, new_version);
+  if seen_ids is not null then
+    -- Locked first, so that a repeat never says no while the first sending can still be made.
+    perform from tasks.tasks where list = the_list and id = task.id for no key update;
+    if not tasks.is_current(the_list, seen_ids, seen_versions) then
+      return tasks.was_made(the_list, task.id, new_version);
+    end if;
   end if;
   ${rewrite("new_body")}
   if not found then return tasks.was_made(the_list, task.id, new_version); end if;
@@ -85,11 +103,13 @@ create function tasks.commit_list(
   the_list text, new_version bigint, seen_revision bigint, seen_ids bigint[],
   seen_versions bigint[], added json, rewritten json, deleted bigint[], relinked bigint[],
   new_links json, affecting bigint[], labelled bigint[], entry_ids bigint[], entries text[],
-  purged bigint[], blanked json, new_highest_id bigint, growth integer, holders text[]
+  purged bigint[], blanked json, new_highest_id bigint, growth integer, holders text[],
+  own_holder text, own_lapse_ms float
 ) returns boolean language plpgsql ${byIndex} set lock_timeout = '15s' set work_mem = '64MB' as $$
 declare
   task tasks.tasks;
 begin
+  perform pg_advisory_xact_lock(tasks.turn_of(the_list));
   perform pg_advisory_xact_lock(tasks.lock_of(the_list));
   if seen_revision <> coalesce((select revision from tasks.lists where name = the_list), 0)
     or not tasks.is_current(the_list, seen_ids, seen_versions)

@@ -10,6 +10,16 @@ where expires_at is null or (
   )
 );
 
+-- A holder that has lapsed comes back, with those of its claims that nobody has taken.
+create function tasks.renew(the_list text, the_name text, lapse_ms float) returns void
+language sql as $$
+  insert into tasks.holders
+  select the_list, the_name, lapse, clock_timestamp() + lapse, pg_backend_pid()
+  from make_interval(secs => lapse_ms / 1000) lapse
+  on conflict (list, name) do update
+  set lapse = excluded.lapse, expires_at = excluded.expires_at, backend = excluded.backend
+$$;
+
 create function tasks.note_uptime() returns void language plpgsql as $$
 begin
   if not exists (select from tasks.uptime where server_start = pg_postmaster_start_time()) then

@@ -35,8 +35,9 @@ export async function migrate(database: Database): Promise<void> {
   if ((await versionOf(database)) === migrations.length) return;
 
   const lock: Statement = (sql) => sql`select pg_advisory_xact_lock(${migrationLock}::bigint)`;
-  await database.transaction(lock, async ({ run }) => {
-    const current = await versionOf({ run });
+  await database.transaction(lock, async (line) => {
+    const { run } = line;
+    const current = await versionOf(line);
     if (current === 0) {
       const [schema] = await run((sql) => sql`select from pg_namespace where nspname = 'tasks'`);
       if (!schema) await run((sql) => sql`create schema tasks`);
