@@ -122,6 +122,8 @@ describe("the real Claude Code client", () => {
     const steps = [
       { name: "mcp__tasks__TaskUpdate", input: { taskId: "1", hold: "I may not write" } },
       { name: "Write", input: { file_path: `${cwd}/new.txt`, content: "x" } },
+      // The model never answers again, so only the worker can end the run.
+      () => new Promise(() => {}),
     ];
     const words = ["work", "--agent", "claude", "--", "--model", "sonnet"];
     const { exitCode, stdout, conversations } = await runWithClaudeCode(["node", bin, ...words], {

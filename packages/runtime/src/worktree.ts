@@ -14,16 +14,30 @@ const redirections = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX"
 
 /** Runs git and gives what it printed. Throws `git_failed` with git's own message. */
 export function git(cwd: string, args: readonly string[]): Promise<string> {
-  const { execFile } = process.getBuiltinModule("node:child_process");
+  const { spawn } = process.getBuiltinModule("node:child_process");
   const env = { ...process.env };
   for (const name of redirections) delete env[name];
   return new Promise((resolve, reject) => {
-    const options = { env, maxBuffer: 256 * 1024 * 1024 };
-    execFile("git", ["-C", cwd, ...args], options, (error, stdout, stderr) => {
-      if (!error) return resolve(stdout.trimEnd());
-      const reason = stderr.trim() || stdout.trim() || error.message;
+    const fail = (reason: string): void =>
       reject(new RunError("git_failed", `git failed in ${cwd}: ${reason}`));
-    }).stdin?.end();
+    // In a group of its own, so that Ctrl-C does not end it halfway and leave its locks behind.
+    const child = spawn("git", ["-C", cwd, ...args], {
+      env,
+      detached: true,
+      stdio: ["ignore", "pipe", "pipe"],
+    });
+    const printed = { stdout: "", stderr: "" };
+    for (const name of ["stdout", "stderr"] as const) {
+      child[name].setEncoding("utf8").on("data", (text: string) => {
+        printed[name] += text;
+      });
+    }
+    child.on("error", (error) => fail(error.message));
+    child.on("close", (code, signal) => {
+      if (code === 0) resolve(printed.stdout.trimEnd());
+      else
+        fail(printed.stderr.trim() || printed.stdout.trim() || `It ended with ${signal ?? code}`);
+    });
   });
 }
 

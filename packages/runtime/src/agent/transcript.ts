@@ -36,6 +36,8 @@ export interface AgentMessage {
   result?: string;
   is_error?: boolean;
   errors?: string[];
+  /** On a `permission_denied` message, which comes as soon as a tool is refused. */
+  tool_name?: string;
   permission_denials?: { tool_name: string }[];
   usage?: Usage;
   summary?: string;
@@ -64,6 +66,9 @@ export class Transcript {
     if (sessionId && !this.#run.state.sessionId) this.#run.update({ sessionId });
     if (type === "assistant" && message.message) this.#addAssistant(message.message, !parent);
     if (type === "result") this.#verdict = message;
+    if (message.subtype === "permission_denied" && message.tool_name) {
+      noteDenial(this.#run, message.tool_name);
+    }
     for (const denial of message.permission_denials ?? []) noteDenial(this.#run, denial.tool_name);
     if (event?.type === "message_start") this.#streaming.set(parent, event.message?.id);
     if (event?.type === "message_delta")
