@@ -1,3 +1,4 @@
+import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { hostname } from "node:os";
 import path from "node:path";
@@ -156,4 +157,21 @@ test("a wrong password is a clear error that does not show it", async () => {
   expect([code, stdout]).toEqual([1, ""]);
   expect(stderr).toContain("password authentication failed");
   expect(stderr).not.toContain("hunter2");
+});
+
+const mcpBin = path.join(bin, "../../../mcp/dist/bin.js");
+
+test.for([
+  ["tasks", [bin, "watch"]],
+  ["tasks-mcp", [mcpBin]],
+] as const)("%s repeats no URL in an error or in the process list", async ([, words]) => {
+  const { env, cwd } = program();
+  const misplaced = spawnSync(process.execPath, [...words, server.url()], { env, cwd });
+  expect(misplaced.status).toBe(2);
+  expect(String(misplaced.stderr)).not.toContain(PostgresServer.password);
+
+  const child = spawn(process.execPath, [...words, "--database-url", server.url()], { env, cwd });
+  onTestFinished(() => void child.kill("SIGKILL"));
+  const commandLine = () => String(execFileSync("ps", ["-ww", "-o", "args=", `${child.pid}`]));
+  await expect.poll(commandLine).toMatch(/^tasks(-mcp)?\s*$/);
 });

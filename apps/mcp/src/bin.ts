@@ -17,6 +17,8 @@ async function main(): Promise<void> {
     .then(parseCommandLine)
     .catch(({ message }: Error) => fail(`${message}\nSee: tasks-mcp --help`, 2));
   if (help) return console.log(usage);
+  // The title replaces the command line, and with it these secrets, in the process list.
+  if (options.databaseUrl || options.token) process.title = "tasks-mcp";
   const server = await start(options);
   for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => void server.close());
   await server.closed;

@@ -28,8 +28,9 @@ const flag = { type: "boolean" } as const;
 
 /** Throws when the words cannot be understood. */
 export function parseCommandLine(args: string[]): Partial<HttpOptions> & { help?: boolean } {
-  const { values } = parseArgs({
+  const { values, positionals } = parseArgs({
     args,
+    allowPositionals: true,
     options: {
       list: text,
       as: text,
@@ -47,6 +48,8 @@ export function parseCommandLine(args: string[]): Partial<HttpOptions> & { help?
       help: { ...flag, short: "h" },
     },
   });
+  // Not repeated, as it may be a database URL or a token.
+  if (positionals.length > 0) throw new Error("Each value must follow the option that it is for.");
   const stray = ["host", "allow-host", "token", "lease"].find((name) => name in values);
   if (stray && values.http === undefined) throw new Error(`--${stray} needs --http.`);
   return {

@@ -41,6 +41,7 @@ function assertUrl(url: string): void {
       "is ambiguous. In a user name or password, write / as %2F, ? as %3F and @ as %40",
     );
   }
+  if (/^[^?]*password=/i.test(rest ?? "")) throw invalidUrl("needs a ? before its parameters");
   const hosts = authority.slice(authority.lastIndexOf("@") + 1).split(",");
   if (!hosts.every((host) => /^(\[[^\]]*\]|[^:]*)(:\d{0,5})?$/.test(host))) {
     throw invalidUrl("has a port that is not a port number");

@@ -51,6 +51,7 @@ test("a malformed URL is refused without being repeated", async () => {
     `postgres://tasks:hunter/2@${host}/postgres`,
     `postgres://tasks:a@hunter?2@${host}/postgres`,
     `postgres://127.0.0.1:hunter2`,
+    `postgres://tasks@${host}/postgres&password=hunter2`,
     `mysql://tasks:hunter2@${host}/postgres`,
     `host=127.0.0.1 password=hunter2`,
   ]) {

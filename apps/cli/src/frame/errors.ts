@@ -17,7 +17,9 @@ export class UsageError extends CommandError {
   }
 }
 
-export function quoted(text: string): string {
+/** What was typed, cut short. A misplaced database URL is left out, as it may hold a password. */
+export function quoted(typed: string): string {
+  const text = typed.replace(/(postgres(?:ql)?:\/\/).*/is, "$1…");
   return JSON.stringify(text.length > 60 ? `${text.slice(0, 60)}…` : text);
 }
 

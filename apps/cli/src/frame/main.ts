@@ -31,6 +31,8 @@ export async function main(words: string[]): Promise<void> {
 async function run(command: Command, tokens: Token[]): Promise<Outcome | undefined> {
   const { json, list, as, dir, databaseUrl, ...input } = readValues(tokens, command);
   const shared = { json, list, as, dir, databaseUrl } as SharedValues;
+  // The title replaces the command line, and with it the password, in the process list.
+  if (databaseUrl) process.title = "tasks";
   const hasDoubleDash = tokens.some(({ kind }) => kind === "option-terminator");
   const context = new Context(shared, hasDoubleDash);
   try {
