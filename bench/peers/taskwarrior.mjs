@@ -1,4 +1,4 @@
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { scratchHome } from "../frame/scratch.mjs";
 
@@ -30,10 +30,14 @@ export function open(tasks) {
       ready: () => ["task", "rc.defaultwidth=0", "-ACTIVE", "ready", "limit:50"],
       setStatus: (id, status) => ["task", uuidOf(id), verbs[status]],
     },
+    // From its files, since `task export` takes seconds on a large list.
     stored: () =>
-      JSON.parse(scratch.run("task", ["export"])).map(({ description, status }) => ({
-        subject: description,
-        status,
-      })),
+      ["pending.data", "completed.data"]
+        .flatMap((file) => readFileSync(path.join(scratch.home, ".task", file), "utf8").split("\n"))
+        .filter(Boolean)
+        .map((line) => ({
+          subject: line.match(/\bdescription:"(.*?)"/)?.[1],
+          status: line.match(/\bstatus:"(.*?)"/)?.[1],
+        })),
   };
 }
