@@ -19,7 +19,7 @@ const headlines = [
 
 const [width, columnGap, barHeight, rowHeight] = [860, 44, 15, 22];
 const panelWidth = (width - columnGap) / 2;
-const [nameWidth, valueWidth] = [92, 68];
+const [nameWidth, valueWidth] = [92, 76];
 
 // The page's colours are unknown, so text is a grey that reads on white and on black alike.
 const style = `
@@ -42,7 +42,10 @@ function panelOf({ title, note, scenario, what }, results) {
   if (peers.length === 0) return [];
   const [{ ours, unit = "ms", what: found }] = rows;
   const bars = peers
-    .map(({ against, baseline }) => ({ name: against.split(",")[0], value: medianOf(baseline) }))
+    .map(({ against, baseline }) => {
+      const [name, outOf] = against.split(", ");
+      return { name, outOf, value: medianOf(baseline) };
+    })
     .sort((a, b) => a.value - b.value);
   return {
     title,
@@ -60,12 +63,12 @@ function labelOf(value, unit) {
 
 function draw({ title, note, unit, bars }, left, top) {
   const most = Math.max(...bars.map(({ value }) => value)) || 1;
-  const rows = bars.map(({ name, value }, at) => {
+  const rows = bars.map(({ name, value, outOf = "" }, at) => {
     const length = value && Math.max(2, (value / most) * (panelWidth - nameWidth - valueWidth));
     return `  <g${at === 0 ? ' class="ours"' : ""} transform="translate(0 ${34 + at * rowHeight})">
     <text y="12">${name}</text>
     <rect x="${nameWidth}" width="${length.toFixed(1)}" height="${barHeight}" rx="2"/>
-    <text x="${(nameWidth + length + 7).toFixed(1)}" y="12">${labelOf(value, unit)}</text>
+    <text x="${(nameWidth + length + 7).toFixed(1)}" y="12">${labelOf(value, unit)} ${outOf}</text>
   </g>`;
   });
   return `<g transform="translate(${left} ${top})">

@@ -29,7 +29,7 @@ async function raceAll({ quick, report, hasPeers }) {
     const result = { what: `${terms.agents} agents ${doing}`, ours: our[key], unit };
     report({ ...result, atMost });
     for (const rival of rivals) {
-      const against = key === "takenTwice" ? `${rival.name}, of ${rival.taken}` : rival.name;
+      const against = key in rival.outOf ? `${rival.name}, of ${rival.outOf[key]}` : rival.name;
       report({ ...result, against, baseline: rival[key] });
     }
   }

@@ -5,8 +5,8 @@ import { timeOnce } from "../../frame/measure.mjs";
 import { workload } from "../../frame/workload.mjs";
 import { firstTaskIn } from "../../peers/index.mjs";
 
-/** A slow system is judged on what it does in this time. */
-const longestTakingMs = 8000;
+/** A slow system is judged on what it takes, and creates, in this time. */
+const longestPhaseMs = 8000;
 
 /** An agent with a server of its own or, where the system has none, its commands. */
 async function agentOf(opened) {
@@ -42,7 +42,7 @@ export async function race({ name, open }, { agents: count, size }) {
   const countFailure = () => void failedCalls++;
   try {
     const takers = new Map();
-    const deadline = performance.now() + longestTakingMs;
+    let deadline = performance.now() + longestPhaseMs;
     async function drain(agent) {
       // Taskwarrior fails when nothing is ready, so the end cannot be left for it to tell.
       while (takers.size < size && performance.now() < deadline) {
@@ -58,8 +58,9 @@ export async function race({ name, open }, { agents: count, size }) {
     const completed = (await opened.stored()).filter(({ status }) => status === "completed");
 
     const created = [];
+    deadline = performance.now() + longestPhaseMs;
     async function create({ act }, at) {
-      for (let number = at; number < size; number += count) {
+      for (let number = at; number < size && performance.now() < deadline; number += count) {
         const subject = `A new task ${number}`;
         await act("create", subject).then(() => created.push(subject), countFailure);
       }
@@ -71,7 +72,7 @@ export async function race({ name, open }, { agents: count, size }) {
     return {
       name,
       rate: completed.length / (milliseconds / 1000),
-      taken: takers.size,
+      outOf: { takenTwice: takers.size, lost: created.length },
       takenTwice: [...takers.values()].filter((each) => each.size > 1).length,
       lost: created.filter((subject) => !kept.has(subject)).length,
       failedCalls,
