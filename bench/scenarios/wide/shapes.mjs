@@ -51,17 +51,17 @@ const importing = (tasksOf) => (list, count) => list.import(tasksOf(count));
 export const shapes = {
   standard: { share: 1, fill: importing(workload), focus: (count) => Math.ceil(count * 0.3) + 1 },
   chain: {
-    share: 1 / 2,
+    share: 1 / 4,
     fill: importing((count) =>
       tasksWith(count, (key) => ({ blockedBy: key > 1 ? [key - 1] : [] })),
     ),
   },
-  "blocks-many": { share: 1 / 2, fill: importing((count) => star(count, {}, { blockedBy: [1] })) },
+  "blocks-many": { share: 1 / 4, fill: importing((count) => star(count, {}, { blockedBy: [1] })) },
   "blocked-by-many": {
-    share: 1 / 2,
+    share: 1 / 4,
     fill: importing((count) => star(count, { blockedBy: range(count, 2) }, {})),
   },
-  subtasks: { share: 1 / 2, fill: importing((count) => star(count, {}, { parent: 1 })) },
+  subtasks: { share: 1 / 4, fill: importing((count) => star(count, {}, { parent: 1 })) },
   descriptions: {
     share: 1 / 20,
     fill: importing((count) =>
@@ -70,7 +70,7 @@ export const shapes = {
   },
   history: { share: 1, fill: fillHistory },
   archive: {
-    share: 1 / 2,
+    share: 1 / 4,
     fill: importing((count) =>
       tasksWith(count + 10, (key) => (key > 10 ? { status: "completed", archived: true } : {})),
     ),
