@@ -85,7 +85,12 @@ async function timeStarts(systems, quick) {
     };
     works[`close by ${system.name}`] = () => connection.close();
   }
-  return { bytes, times: await timeInTurn(works, { rounds: quick ? 1 : 3, warmUp: 0 }) };
+  const times = await timeInTurn(works, {
+    rounds: quick ? 1 : 11,
+    warmUp: 0,
+    budgetOf: (work) => (work.startsWith("start") ? budgetOf(work) : undefined),
+  });
+  return { bytes, times };
 }
 
 export async function run({ sizes, quick, report, hasPeers }) {
