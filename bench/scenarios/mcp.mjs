@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { setTimeout as delay } from "node:timers/promises";
 import { connect } from "../frame/mcp.mjs";
 import { timeInTurn } from "../frame/measure.mjs";
 import { largestPeakMegabytes } from "../frame/memory.mjs";
@@ -58,7 +59,18 @@ function contestOf({ name, tools, stored }, { call }, plan) {
   };
 }
 
-async function timeCalls(systems, plan, quick) {
+/** An agent thinks between its calls, and what a server knew may have gone stale by then. */
+function timeAfterPauses(works, quick) {
+  const readies = Object.entries(works)
+    .filter(([name]) => name.startsWith("ready"))
+    .map(([name, work]) => [name.replace("ready", "ready after a pause"), work]);
+  return timeInTurn(
+    { pause: () => delay(quick ? 0 : 5000), ...Object.fromEntries(readies) },
+    { rounds: quick ? 1 : 3, warmUp: 0 },
+  );
+}
+
+async function timeCalls(systems, plan, { quick, withPauses }) {
   const connections = [];
   try {
     for (const system of systems) connections.push(await connect(system));
@@ -66,6 +78,7 @@ async function timeCalls(systems, plan, quick) {
     const works = Object.fromEntries(contests.flatMap((contest) => contest.works));
     const rounds = quick ? { rounds: 2, warmUp: 0 } : { rounds: 41, warmUp: 10 };
     const times = await timeInTurn(works, { ...rounds, budgetOf });
+    if (withPauses) Object.assign(times, await timeAfterPauses(works, quick));
     const megabytes = connections.map(({ processId }) => largestPeakMegabytes(processId));
     for (const { check } of contests) await check();
     return { times, megabytes };
@@ -112,12 +125,15 @@ export async function run({ sizes, quick, report, hasPeers }) {
       }
     }
 
-    const { times, megabytes } = await timeCalls(systems, plan, quick);
+    const isLast = size === sizes.at(-1);
+    const { times, megabytes } = await timeCalls(systems, plan, { quick, withPauses: isLast });
     for (const call of ["get", "ready", "create", "update"]) {
       compare({ what: `${call}, ${ofSize}` }, each(times, call), ({ isBest }) =>
         isBest ? targetOf(call, size) : undefined,
       );
     }
+    if (isLast)
+      compare({ what: `ready after a pause, ${ofSize}` }, each(times, "ready after a pause"));
     const [[claim], [update]] = [each(times, "claim"), each(times, "update")];
     report({
       what: `claim, ${ofSize}`,
@@ -136,7 +152,6 @@ export async function run({ sizes, quick, report, hasPeers }) {
     report({ what, ours: start[0], against: "node -e 0", baseline: starts.times.node });
     if (hasPeers)
       compare({ what }, start, ({ against }) => (against === "Backlog.md" ? 1 / 2 : undefined));
-    if (size === sizes.at(-1))
-      report({ what: "tools/list", ours: starts.bytes[0], unit: "bytes", atMost: 6500 });
+    if (isLast) report({ what: "tools/list", ours: starts.bytes[0], unit: "bytes", atMost: 6500 });
   }
 }
