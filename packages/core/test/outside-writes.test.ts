@@ -256,6 +256,17 @@ describe("a long-lived handle", () => {
     expect((await list.ready()).total).toBe(1);
   });
 
+  test("sees an edit whose event was lost in a flood", async () => {
+    const { list, file } = await scratchList();
+    await list.import(Array.from({ length: 600 }, () => ({ subject: "x" })));
+    await list.list();
+    const queueSize = Number(readFileSync("/proc/sys/fs/inotify/max_queued_events", "utf8"));
+    // Two files in turn, since the system merges equal events that follow each other.
+    for (let n = 0; n <= queueSize; n++) utimesSync(file(`${1 + (n % 2)}.json`), n, n);
+    writeFileSync(file("300.json"), JSON.stringify(plain(300, { status: "completed" })));
+    expect((await list.counts()).completed).toBe(1);
+  });
+
   test("follows a folder that is removed and made again", async () => {
     const { list, dir, file } = await scratchList();
     await list.plan([{ subject: "Old" }, { subject: "Older" }]);

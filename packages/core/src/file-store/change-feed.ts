@@ -30,11 +30,10 @@ export class ChangeFeed {
     this.#layout = layout;
     this.#detectors = detectors;
     // Closing a watch can take longer than all the rest of a short command.
-    this.mirror = new Mirror(
-      layout,
-      oneShot,
-      () => oneShot || this.#watch.isEstablished || this.#startWatch(),
-    );
+    this.mirror = new Mirror(layout, oneShot, {
+      start: () => oneShot || this.#watch.isEstablished || this.#startWatch(),
+      hasMissedNothing: () => this.#watch.hasMissedNothing(),
+    });
     this.#watch = new FolderWatch(layout, (id) => {
       this.mirror.invalidate(id);
       if (id === undefined) this.#schedulePoll();

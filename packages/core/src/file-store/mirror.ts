@@ -13,10 +13,20 @@ import { OutlineCache, worthCaching } from "./outline-cache.js";
 import { decodeTask } from "./task-decoding.js";
 import { entryOf, readTaskFile, type TaskFile } from "./task-files.js";
 
+/** The system's reports of changes in the folder. */
+interface Events {
+  start(): void;
+  hasMissedNothing(): boolean;
+}
+
 type Batch = Map<TaskId, Entry | undefined>;
 
 /** An outside write that no event reported is found at most this much later. */
 export const sweepIntervalMs = 4500;
+/** From this many tasks on, a sweep would be most of a call's time. */
+const longList = 500;
+/** A long list whose events can be trusted is swept only this often, and between calls. */
+const auditIntervalMs = 60_000;
 /** Some file systems keep times in whole seconds, or two. */
 const timeGrainMs = 2000;
 
@@ -35,19 +45,20 @@ export class Mirror {
   readonly #layout: Layout;
   readonly #oneShot: boolean;
   readonly #tail: HistoryTail;
-  readonly #beforeListing: () => void;
+  readonly #events: Events;
   #index?: TaskIndex;
   readonly #staleInIndex = new Set<TaskId>();
   #files?: { ids: TaskId[] | Set<TaskId>; highest: number };
   readonly #staleInFiles = new Set<TaskId>();
   #sweptAt = 0;
+  #audit?: NodeJS.Timeout;
   #isSweepDue = false;
   #hasFoundChanges = false;
 
-  constructor(layout: Layout, oneShot: boolean, beforeListing: () => void) {
+  constructor(layout: Layout, oneShot: boolean, events: Events) {
     this.#oneShot = oneShot;
     this.#layout = layout;
-    this.#beforeListing = beforeListing;
+    this.#events = events;
     this.#tail = new HistoryTail(layout.history);
   }
 
@@ -96,7 +107,6 @@ export class Mirror {
 
   /** The working list, with no change half seen. */
   index(): TaskIndex {
-    this.#beforeListing();
     this.#sweepIfDue();
     for (;;) {
       const read = this.#index ? [] : [this.#startIndex()];
@@ -110,7 +120,6 @@ export class Mirror {
 
   /** The highest id ever given and the number of working tasks, without reading any task. */
   extent(): { highestId: number; size: number } {
-    this.#beforeListing();
     this.#sweepIfDue();
     if (!this.#files) {
       if (!this.#index) this.#sweptAt = Date.now();
@@ -144,20 +153,34 @@ export class Mirror {
   mayHaveChanged(): boolean {
     // With nothing to compare against, anything may have changed.
     this.#hasFoundChanges ||= !this.#index && existsSync(this.#layout.folder);
-    try {
-      this.#sweep();
-      if (!this.#index) this.index();
-    } catch {
-      // Whoever reads next meets the fault, and can report it.
-      return true;
-    }
+    this.#sweepQuietly();
     const hasFound = this.#hasFoundChanges;
     this.#hasFoundChanges = false;
     return hasFound;
   }
 
+  /** For a timer, which has nobody to report a fault to. Whoever reads next meets it. */
+  #sweepQuietly(): void {
+    try {
+      this.#sweep();
+      if (!this.#index) this.index();
+    } catch {
+      this.#hasFoundChanges = true;
+    }
+  }
+
   #sweepIfDue(): void {
-    if (this.#isSweepDue || Math.abs(Date.now() - this.#sweptAt) >= sweepIntervalMs) this.#sweep();
+    this.#events.start();
+    const age = Math.abs(Date.now() - this.#sweptAt);
+    if (!this.#isSweepDue && age < sweepIntervalMs) return;
+    const isLong = (this.#index?.size ?? this.#files?.highest ?? 0) >= longList;
+    if (this.#isSweepDue || !isLong || !this.#events.hasMissedNothing()) this.#sweep();
+    else if (age >= auditIntervalMs) {
+      this.#audit ??= setTimeout(() => {
+        this.#audit = undefined;
+        this.#sweepQuietly();
+      }, 100).unref();
+    }
   }
 
   /** Compares file times, since events can be late or lost. */

@@ -29,6 +29,11 @@ export class TaskIndex implements Graph {
   #ready?: SortedTasks;
   #referrers?: Map<TaskId, Set<TaskId>>;
 
+  /** How many ids it has been told about. */
+  get size(): number {
+    return this.#entries.size;
+  }
+
   get(id: TaskId): Entry | undefined {
     return this.#entries.get(id);
   }
