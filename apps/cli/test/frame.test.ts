@@ -34,6 +34,8 @@ test.for([
   [["show", "b3kf9x2ma"], "tasks output b3kf9x2ma"],
   [["list", "--status", "pendng"], "Did you mean pending?"],
   [["list", "--status", "done"], "Did you mean completed?"],
+  [["update", "1", "--status", "don"], "Did you mean completed?"],
+  [["creat", "x"], "Did you mean add?"],
   [["list", "--all=no"], "takes no value"],
   [["list", "--all", "--limit", "3"], "not both"],
   [["claim", "--lease", "soon"], "a duration"],

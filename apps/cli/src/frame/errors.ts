@@ -23,8 +23,15 @@ export function quoted(typed: string): string {
   return JSON.stringify(text.length > 60 ? `${text.slice(0, 60)}…` : text);
 }
 
-/** ` Did you mean NAME?` for the nearest name, or nothing when none is near. */
-export function suggestion(typed: string, names: Iterable<string>): string {
+/** For each name, what people who know other tools type in its place. */
+export type OtherWords = Record<string, readonly string[]>;
+
+/** ` Did you mean NAME?` for the nearest name or other word, or nothing when none is near. */
+export function suggestion(
+  typed: string,
+  names: Iterable<string>,
+  otherWords: OtherWords = {},
+): string {
   const bare = (name: string): string => name.slice(0, 40).toLowerCase().replace(/[-_ ]/g, "");
   const letters = (name: string): string => [...name].sort().join("");
   const word = bare(typed);
@@ -33,8 +40,13 @@ export function suggestion(typed: string, names: Iterable<string>): string {
     const isNear = letters(name) === letters(word) || (word.length > 2 && name.includes(word));
     return isNear ? 0.5 : distance(word, name);
   };
-  const [nearest] = [...names]
-    .map((name) => ({ name, steps: distanceTo(bare(name)) }))
+  const [nearest] = [
+    ...Array.from(names, (name) => ({ name, spelling: name })),
+    ...Object.entries(otherWords).flatMap(([name, words]) =>
+      words.map((spelling) => ({ name, spelling })),
+    ),
+  ]
+    .map(({ name, spelling }) => ({ name, steps: distanceTo(bare(spelling)) }))
     .filter(({ steps }) => steps <= Math.ceil(word.length / 3))
     .sort((a, b) => a.steps - b.steps);
   return nearest ? ` Did you mean ${nearest.name}?` : "";

@@ -10,30 +10,26 @@ import {
   placeholderOf,
   sharedOptions,
 } from "./command.js";
-import { quoted, suggestion, UsageError } from "./errors.js";
+import { type OtherWords, quoted, suggestion, UsageError } from "./errors.js";
 
-/** What people who know other tools type. */
-const otherWords = new Map(
-  Object.entries({
-    add: ["create", "new"],
-    list: ["ls", "search", "find"],
-    show: ["get", "view", "info"],
-    update: ["edit", "set", "modify", "assign", "reopen"],
-    claim: ["start", "take", "next"],
-    done: ["complete", "finish", "close"],
-    note: ["comment"],
-    delete: ["rm", "remove"],
-    log: ["history"],
-    stop: ["kill", "cancel"],
-    "--version": ["version"],
-  }).flatMap(([name, words]) => words.map((word) => [word, name])),
-);
+const otherWords: OtherWords = {
+  add: ["create", "new"],
+  list: ["ls", "search", "find"],
+  show: ["get", "view", "info"],
+  update: ["edit", "set", "modify", "assign", "reopen"],
+  claim: ["start", "take", "next"],
+  done: ["complete", "finish", "close"],
+  note: ["comment"],
+  delete: ["rm", "remove"],
+  log: ["history"],
+  stop: ["kill", "cancel"],
+  "--version": ["version"],
+};
 
 export function findCommand(name: string): CommandEntry {
   const entry = commandTable.get(name);
   if (entry) return entry;
-  const meant = otherWords.get(name);
-  const hint = meant ? ` Did you mean ${meant}?` : suggestion(name, commandTable.keys());
+  const hint = suggestion(name, commandTable.keys(), otherWords);
   throw new UsageError(`There is no command ${quoted(name)}.${hint}`);
 }
 

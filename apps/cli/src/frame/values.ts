@@ -1,6 +1,6 @@
 import { parseDuration, type TaskId, toTaskId } from "@tasks/core";
 import type { Parser } from "./command.js";
-import { quoted, suggestion, UsageError } from "./errors.js";
+import { type OtherWords, quoted, suggestion, UsageError } from "./errors.js";
 
 /** Milliseconds. */
 export function duration(text: string, name: string): number {
@@ -65,10 +65,11 @@ export function choose<Choice extends string>(
   choices: readonly Choice[],
   text: string,
   name: string,
+  otherWords?: OtherWords,
 ): Choice {
   const plain = (word: string): string => word.toLowerCase().replaceAll("-", "_");
   const choice = choices.find((each) => plain(each) === plain(text));
   if (choice !== undefined) return choice;
   const refusal = `${name} takes one of ${choices.join(", ")}, not ${quoted(text)}.`;
-  throw new UsageError(refusal + suggestion(text, choices));
+  throw new UsageError(refusal + suggestion(text, choices, otherWords));
 }

@@ -1,6 +1,6 @@
 import type { Metadata, TaskId } from "@tasks/core";
 import type { Argument, Option, Parser } from "../frame/command.js";
-import { UsageError } from "../frame/errors.js";
+import type { OtherWords } from "../frame/errors.js";
 import { choose, json, taskId, taskIds, wholeNumber } from "../frame/values.js";
 
 type ParsedOption<Value> = Option & { value: string; parse: Parser<Value> };
@@ -14,23 +14,17 @@ export function idsOption(help: string): ParsedOption<TaskId[]> & { many: true }
   return { value: "IDS", parse: taskIds, many: true, help };
 }
 
-const meantStatuses = new Map(
-  Object.entries({
-    pending: ["todo", "open", "new"],
-    in_progress: ["doing", "started", "active", "running", "wip"],
-    completed: ["done", "closed", "finished"],
-  }).flatMap(([status, words]) => words.map((word) => [word, status])),
-);
+const otherWords: OtherWords = {
+  pending: ["todo", "open", "new"],
+  in_progress: ["doing", "started", "active", "running", "wip"],
+  completed: ["done", "closed", "finished"],
+};
 
 export function statusOption<const Choice extends string>(
   choices: readonly Choice[],
   help: string,
 ): ParsedOption<Choice> {
-  const parse = (text: string, name: string): Choice => {
-    const meant = meantStatuses.get(text.toLowerCase());
-    if (meant) throw new UsageError(`There is no status "${text}". Did you mean ${meant}?`);
-    return choose(choices, text, name);
-  };
+  const parse = (text: string, name: string): Choice => choose(choices, text, name, otherWords);
   return { short: "s", value: "STATUS", choices, parse, help };
 }
 
