@@ -182,6 +182,16 @@ test("archive, reset, restore and delete lose nothing but what is purged, and re
   expect((await list.create({ subject: "Four" })).id).toBe("4");
 });
 
+test("a claim that finds nothing names the tasks that cannot be read", async () => {
+  const tasks = program();
+  await (await tasks.open()).create({ subject: "One" });
+  writeFileSync(path.join(tasks.folder, "1.json"), "{");
+
+  const { code, stdout, stderr } = await tasks.run(["claim", "--json"]);
+  expect([code, stderr]).toEqual([3, expect.stringMatching(/^warning: .*1\.json.*\n$/)]);
+  expect(JSON.parse(stdout).warnings).toEqual([expect.stringContaining("1.json")]);
+});
+
 test("a damaged file is named, the rest goes on, and doctor fails while problems remain", async () => {
   const tasks = program();
   await (await tasks.open()).plan([{ subject: "One" }, { subject: "Two" }]);

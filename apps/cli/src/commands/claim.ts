@@ -26,21 +26,19 @@ export default defineCommand({
   async run({ lease, wait, timeout, ...options }, context) {
     const list = await context.openList();
     const task = await list.claim({ ...options, leaseMs: lease, wait: timeout ?? wait });
-    if (!task) return nothingToClaim(list, options.label, context.json);
+    if (!task) return nothingToClaim(list, options.label);
     return { json: { task }, text: () => [`Claimed ${titleOf(task)}`, ...detailOf(task)] };
   },
 });
 
-async function nothingToClaim(
-  list: TaskList,
-  label: string | undefined,
-  asJson: boolean,
-): Promise<Outcome> {
+async function nothingToClaim(list: TaskList, label: string | undefined): Promise<Outcome> {
   const message = `No task ${label ? `with the label ${singleLine(label)} ` : ""}is ready.`;
-  const rest = asJson ? [] : unfinishedCounts(await list.counts());
+  // The warnings matter most here: a task that cannot be read may be why nothing is ready.
+  const { counts, warnings } = await list.overview({ rows: 0 });
+  const rest = unfinishedCounts(counts);
   return {
     exitCode: exitCodes.nothingToClaim,
-    json: { task: null, error: { code: "nothing_to_claim", message } },
+    json: { task: null, error: { code: "nothing_to_claim", message }, warnings },
     text: () => (rest.length > 0 ? `${message} The list has ${rest.join(", ")}.` : message),
   };
 }
