@@ -7,7 +7,9 @@ export default defineCommand({
   details:
     "jsonl is the backup: it has ids, the archive and the history, and tasks import restores it.\n" +
     "markdown is the working list as a checklist.",
-  options: { format: { value: "FORMAT", choices: exportFormats, help: "Default: jsonl" } },
+  options: {
+    format: { value: "FORMAT", choices: exportFormats, help: "What to write (default: jsonl)" },
+  },
   examples: ["tasks export > backup.jsonl", "tasks export --format markdown > plan.md"],
   async run({ format = "jsonl" }, context) {
     const chunks = exportTasks(await context.openList(), { format });

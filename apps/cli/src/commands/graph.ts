@@ -12,7 +12,7 @@ const paint: Paint = (role, text) => {
 export default defineCommand({
   details: "Stars mark the most unfinished tasks that can only be finished one after another.",
   options: {
-    format: { value: "FORMAT", choices: graphFormats, help: "Default: text" },
+    format: { value: "FORMAT", choices: graphFormats, help: "How to draw it (default: text)" },
     unfinished: { help: "Leave out completed tasks" },
   },
   examples: ["tasks graph --unfinished", "tasks graph --format dot | dot -Tsvg > graph.svg"],

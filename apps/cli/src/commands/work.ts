@@ -32,7 +32,7 @@ export default defineCommand({
     noWorktree: { help: "Work in this folder" },
     branch: { value: "NAME", help: "The integration branch (default: tasks/LIST)" },
     watch: { help: "When nothing is left, wait for more" },
-    keepGoing: { help: "Go on even if task after task fails at once" },
+    keepGoing: { help: "Go on when task after task fails at once, or an edit is refused" },
   },
   examples: [
     'tasks work -j 4 --agent claude --check "npm test" -- --permission-mode acceptEdits',
