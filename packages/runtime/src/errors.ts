@@ -48,27 +48,6 @@ export function systemCodeOf(error: unknown): string | undefined {
   return (error as NodeJS.ErrnoException | undefined)?.code;
 }
 
-/** The result of a file operation, or undefined when the file is not there. */
-export function unlessMissing<Result>(operation: () => Result): Result | undefined {
-  try {
-    return operation();
-  } catch (error) {
-    if (systemCodeOf(error) === "ENOENT") return undefined;
-    throw error;
-  }
-}
-
-/** Whether an operation that creates a name was the first to do so. */
-export function createdFirst(create: () => void): boolean {
-  try {
-    create();
-    return true;
-  } catch (error) {
-    if (systemCodeOf(error) === "EEXIST") return false;
-    throw error;
-  }
-}
-
 export function requireText(value: unknown, name: string): string {
   if (typeof value === "string" && value.trim() !== "") return value;
   throw new RunError("invalid_input", `${name} must be text that is not blank.`);

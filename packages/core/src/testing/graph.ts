@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import type { PlannedTask } from "../model/inputs.js";
 import { expectRefusal, type Harness, idsOf, seed } from "./harness.js";
 
 export function graphBehaviour(start: Harness): void {
@@ -40,7 +41,7 @@ export function graphBehaviour(start: Harness): void {
 
   test("a cycle is found at the far end of a long chain, part of it archived", async () => {
     const { list } = await start();
-    const link = (key: number) => ({
+    const link = (key: number): PlannedTask => ({
       key: `k${key}`,
       subject: "x",
       blockedBy: key ? [`k${key - 1}`] : [],

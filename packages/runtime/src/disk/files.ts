@@ -1,7 +1,28 @@
 import { closeSync, existsSync, fsyncSync, openSync, readdirSync, unlinkSync } from "node:fs";
-import { unlessMissing } from "../errors.js";
+import { systemCodeOf } from "../errors.js";
 
-// Most of what is asked for here is not there, and an exception costs several times a look.
+/** The result of a file operation, or undefined when the file is not there. */
+export function unlessMissing<Result>(operation: () => Result): Result | undefined {
+  try {
+    return operation();
+  } catch (error) {
+    if (systemCodeOf(error) === "ENOENT") return undefined;
+    throw error;
+  }
+}
+
+/** Whether an operation that creates a name was the first to do so. */
+export function createdFirst(create: () => void): boolean {
+  try {
+    create();
+    return true;
+  } catch (error) {
+    if (systemCodeOf(error) === "EEXIST") return false;
+    throw error;
+  }
+}
+
+// The next two look first: most files are not there, and an exception costs several times a look.
 
 /** Empty for a folder that does not exist. */
 export function namesIn(folder: string): string[] {

@@ -2,7 +2,7 @@
 // That name gives the offsets at which both begin, so no index can disagree with the data.
 import { closeSync, fstatSync, openSync, readdirSync, statSync } from "node:fs";
 import path from "node:path";
-import { unlessMissing } from "../errors.js";
+import { unlessMissing } from "./files.js";
 
 export interface Segment {
   descriptor: number;

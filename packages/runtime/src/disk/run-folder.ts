@@ -14,10 +14,10 @@ import {
 } from "node:fs";
 import path from "node:path";
 import { currentProcess, livenessOf } from "@tasks/process";
-import { causeOf, createdFirst, RunError, unlessMissing } from "../errors.js";
+import { causeOf, RunError } from "../errors.js";
 import { isRunId } from "../run-id.js";
 import type { TaskState } from "../state.js";
-import { flushToDisk, namesIn, take, withFile } from "./files.js";
+import { createdFirst, flushToDisk, namesIn, take, unlessMissing, withFile } from "./files.js";
 import { measureOutput } from "./output-reader.js";
 import { outputFileIn } from "./output-segments.js";
 

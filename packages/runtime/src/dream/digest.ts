@@ -1,6 +1,6 @@
 import { readFileSync, renameSync, writeFileSync } from "node:fs";
 import path from "node:path";
-import { unlessMissing } from "../errors.js";
+import { unlessMissing } from "../disk/files.js";
 import { oneLine } from "../text.js";
 
 /** What dreaming needs of a completed task. */

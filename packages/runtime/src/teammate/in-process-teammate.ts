@@ -76,7 +76,7 @@ export function teammateType(): RunType<TeammateSpec, TeammateState> {
       name,
       team,
       signal: run.signal,
-      get list() {
+      get list(): MemberList {
         if (list) return list;
         throw new RunError("invalid_input", `Teammate ${name} was started with no list.`);
       },
