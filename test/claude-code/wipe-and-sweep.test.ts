@@ -26,19 +26,29 @@ test("the client wipes a completed list of its own, and not one that we share", 
   // This version of the client also spares a list behind a link, so the guard is tried alone too.
   const guarded = await openTheirs(guardedHome);
   fs.cpSync(shared.settings.folder, guarded.settings.folder, { recursive: true });
-  const finish = (list, where, afterwards) =>
-    runClaudeCode({
+  const finish = (list, where, afterwards) => {
+    let screen = () => "";
+    return runClaudeCode({
       home: where,
       list: "demo",
       steps: [
-        create("Theirs"),
         async () => {
+          await expect.poll(() => screen()).toMatch(/esc\s*to\s*interrupt/);
+          return create("Theirs");
+        },
+        async () => {
+          // The client wipes only a list that it has shown with an open task.
+          await expect.poll(() => screen()).toMatch(/◻\s*Theirs/);
           await list.complete((await list.create({ subject: "Ours" })).id);
           return update((await list.list()).tasks[0].id, { status: "completed" });
         },
       ],
-      interactive: ({ scriptEnded }) => scriptEnded.then(afterwards),
+      interactive: (terminal) => {
+        screen = terminal.screen;
+        return terminal.scriptEnded.then(afterwards);
+      },
     });
+  };
 
   // The control is finished last, so by its wipe the others have had their chance.
   const controlIsWiped = () => expect.poll(() => subjectsIn(control)).toEqual([]);

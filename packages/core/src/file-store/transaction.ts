@@ -3,6 +3,7 @@ import type { TaskId } from "../model/ids.js";
 import type { ChangeOptions, Decision, StoreReader } from "../store/contract.js";
 import { finishIntent, writeCommit } from "./commit.js";
 import { FileReader } from "./file-reader.js";
+import type { TaskChange } from "./intent.js";
 import type { Layout } from "./layout.js";
 import { Busy, Locks } from "./locks/locks.js";
 import type { Mirror } from "./mirror.js";
@@ -14,6 +15,12 @@ export interface Folder {
 }
 
 type Decide<Value> = (reader: StoreReader) => Promise<Decision<Value>>;
+
+interface Looked<Value> {
+  decision: Decision<Value>;
+  reader: FileReader;
+  changes: TaskChange[];
+}
 
 /** Bounds the work of reading very many tasks on a list that never rests. */
 const mostRereads = 20;
@@ -48,7 +55,7 @@ export async function tryChange<Value>(
   lockedByOthers?: ReadonlySet<TaskId>,
 ): Promise<Decision<Value>> {
   const { layout, mirror } = folder;
-  const look = async (reader: FileReader) => {
+  const look = async (reader: FileReader): Promise<Looked<Value>> => {
     const decision = await decide(reader);
     return { decision, reader, changes: decision.commit ? reader.changesOf(decision.commit) : [] };
   };
