@@ -16,7 +16,8 @@ async function agentOf(opened) {
   }
   async function act(action, ...input) {
     const [program, ...words] = opened.commands[action](...input);
-    const options = { env: opened.env, cwd: opened.home };
+    // Two Taskwarrior commands can wait for each other for ever.
+    const options = { env: opened.env, cwd: opened.home, timeout: 2000, killSignal: "SIGKILL" };
     return (await promisify(execFile)(program, words, options)).stdout;
   }
   return { act, close() {} };
