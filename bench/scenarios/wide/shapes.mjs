@@ -49,7 +49,12 @@ const importing = (tasksOf) => (list, count) => list.import(tasksOf(count));
  * pending task that operations are aimed at.
  */
 export const shapes = {
-  standard: { share: 1, fill: importing(workload), focus: (count) => Math.ceil(count * 0.3) + 1 },
+  // A full list would refuse the tasks that the calls create.
+  standard: {
+    share: 0.99,
+    fill: importing(workload),
+    focus: (count) => Math.ceil(count * 0.3) + 1,
+  },
   chain: {
     share: 1 / 4,
     fill: importing((count) =>
