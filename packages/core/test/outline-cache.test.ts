@@ -25,6 +25,9 @@ async function cachedList() {
     const { list } = await scratchList({ dir: opened.dir, oneShot: true });
     return look(list).finally(() => list.close());
   };
+  // A file that has only just been written is left out of the cache, and the history comes last.
+  const written = statSync(opened.file(".history.jsonl")).ctimeMs;
+  await expect.poll(() => Date.now() - written).toBeGreaterThan(100);
   const isCached = async () =>
     (await once((list) => list.ready())) && existsSync(opened.file(".outlines.json"));
   await expect.poll(isCached).toBe(true);
