@@ -1,5 +1,6 @@
 import { existsSync, readFileSync, readSync } from "node:fs";
 import { TaskError } from "../errors.js";
+import { differingFields, isEqual } from "../model/differences.js";
 import { isPlainObject } from "../model/fields.js";
 import { sortedIds, type TaskId } from "../model/ids.js";
 import { type Entry, isReadable, type StoredTask } from "../model/task.js";
@@ -32,9 +33,7 @@ export interface Intent {
 export function patchOf({ id, before, after }: TaskChange): Patch {
   if (!after) return { id, delete: true };
   if (!before) return { id, create: after };
-  const fields = (Object.keys({ ...before, ...after }) as (keyof StoredTask)[]).filter(
-    (field) => !isEqual(before[field], after[field]),
-  );
+  const fields = differingFields(before, after);
   const pick = (task: StoredTask): Partial<StoredTask> =>
     Object.fromEntries(fields.map((field) => [field, task[field]]));
   return { id, from: pick(before), to: pick(after) };
@@ -67,10 +66,6 @@ function mergeFields(from: Fields, to: Fields, current: Fields): Fields {
     }
   }
   return Object.fromEntries([...merged].filter(([, value]) => value !== undefined));
-}
-
-function isEqual(a: unknown, b: unknown): boolean {
-  return a === b || JSON.stringify(a) === JSON.stringify(b);
 }
 
 /** The token comes first, on a line of its own, so that a reader can tell a known intent cheaply. */

@@ -1,3 +1,4 @@
+import { isEqual } from "./differences.js";
 import type { TaskId } from "./ids.js";
 import type { StoredTask } from "./task.js";
 
@@ -61,7 +62,7 @@ export function changesBetween(before: StoredTask, after: StoredTask): Record<st
   const changes: Record<string, FieldChange> = {};
   for (const field of valueFields) {
     const [from, to] = [before[field], after[field]];
-    if (from !== to && JSON.stringify(from) !== JSON.stringify(to)) changes[field] = { from, to };
+    if (!isEqual(from, to)) changes[field] = { from, to };
   }
   for (const field of ["blocks", "blockedBy"] as const) {
     const [old, current] = [new Set(before[field]), new Set(after[field])];

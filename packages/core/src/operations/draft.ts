@@ -1,5 +1,6 @@
 import { livenessOf } from "@tasks/process";
 import { TaskError } from "../errors.js";
+import { differingFields } from "../model/differences.js";
 import type { HistoryAction, HistoryEntry } from "../model/history.js";
 import { sortedIds, type TaskId } from "../model/ids.js";
 import type { Message } from "../model/message.js";
@@ -191,11 +192,5 @@ export class Draft implements Graph, Present {
 }
 
 function isSame(task: StoredTask, before: Entry | undefined): boolean {
-  if (!isReadable(before)) return false;
-  const fields = Object.keys({ ...before, ...task }) as (keyof StoredTask)[];
-  return fields.every(
-    (field) =>
-      task[field] === before[field] ||
-      JSON.stringify(task[field]) === JSON.stringify(before[field]),
-  );
+  return isReadable(before) && differingFields(before, task).length === 0;
 }
