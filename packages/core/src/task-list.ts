@@ -36,7 +36,7 @@ import {
   type TaskPage,
 } from "./operations/listing.js";
 import { type Identity, Session } from "./operations/session.js";
-import { type Update, updateTask } from "./operations/updating.js";
+import { type Changes, type Update, updateTask } from "./operations/updating.js";
 import { claimWhenReady } from "./operations/waiting-claim.js";
 import type { Settings } from "./settings/settings.js";
 import type { HistoryPage, Problem, TaskStore } from "./store/contract.js";
@@ -133,9 +133,9 @@ export class TaskList {
   }
 
   async update(id: TaskRef, changes: input.TaskChanges): Promise<Update> {
-    const { status, ...rest } = field.parse(input.taskChanges, changes, "changes");
+    const checked = field.parse(input.taskChanges, changes, "changes");
     const taskId = idOf(id);
-    if (status !== "deleted") return updateTask(this.#session, taskId, { ...rest, status });
+    if (checked.status !== "deleted") return updateTask(this.#session, taskId, checked as Changes);
     const deletion = await this.#session.change("list", (draft) => deleteTask(draft, taskId));
     return { ...deletion, changed: ["deleted"] };
   }
@@ -150,11 +150,9 @@ export class TaskList {
     return (options.wait ? claimWhenReady : claimTask)(this.#session, options);
   }
 
-  complete(
-    id: TaskRef,
-    options: Pick<input.TaskChanges, "result" | "note" | "force"> = {},
-  ): Promise<Update> {
-    return this.update(id, { ...options, status: "completed" });
+  async complete(id: TaskRef, options: input.Completion = {}): Promise<Update> {
+    const { result, note, force } = field.parse(input.completion, options, "options");
+    return updateTask(this.#session, idOf(id), { status: "completed", result, note, force });
   }
 
   async note(id: TaskRef, text: string): Promise<Task> {

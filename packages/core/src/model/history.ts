@@ -58,13 +58,17 @@ const valueFields = [
   "parent",
 ] as const;
 
-export function changesBetween(before: StoredTask, after: StoredTask): Record<string, FieldChange> {
+export function changesBetween(
+  before: Partial<StoredTask>,
+  after: Partial<StoredTask>,
+): Record<string, FieldChange> {
   const changes: Record<string, FieldChange> = {};
   for (const field of valueFields) {
     const [from, to] = [before[field], after[field]];
     if (!isEqual(from, to)) changes[field] = { from, to };
   }
   for (const field of ["blocks", "blockedBy"] as const) {
+    if (isEqual(before[field], after[field])) continue;
     const [old, current] = [new Set(before[field]), new Set(after[field])];
     const added = [...current].filter((id) => !old.has(id));
     const removed = [...old].filter((id) => !current.has(id));

@@ -68,6 +68,16 @@ export type ImportedTask = z.input<typeof importedTasks>[number];
 const taskIds = optional(field.listOf(field.taskId));
 const settableStatuses = [...statuses, "deleted"] as const;
 
+const completionFields = {
+  note: optional(field.filledText),
+  result: optional(field.text),
+  /** Overrides blockers, holds and ownership, and skips hooks. */
+  force: optional(field.flag),
+};
+
+export const completion = z.strictObject(completionFields, anObject);
+export type Completion = z.input<typeof completion>;
+
 export const taskChanges = z.strictObject(
   {
     subject: optional(field.subject),
@@ -81,10 +91,7 @@ export const taskChanges = z.strictObject(
     removeLabels: content.labels,
     /** An empty string makes it a top-level task. */
     parent: optional(z.union([z.literal(""), field.taskId], "must be a task id, such as 3")),
-    note: optional(field.filledText),
-    result: optional(field.text),
-    /** Overrides blockers, holds and ownership, and skips hooks. */
-    force: optional(field.flag),
+    ...completionFields,
   },
   anObject,
 );

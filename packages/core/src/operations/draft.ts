@@ -62,9 +62,10 @@ export class Draft implements Graph, Present {
   }
 
   async load(ids: Iterable<TaskId>): Promise<void> {
-    const wanted = [...new Set(ids)].filter((id) => !this.#read.has(id) && !this.#edited.has(id));
-    if (wanted.length === 0) return;
-    const found = await this.reader.get(wanted);
+    const wanted = new Set<TaskId>();
+    for (const id of ids) if (!this.#read.has(id) && !this.#edited.has(id)) wanted.add(id);
+    if (wanted.size === 0) return;
+    const found = await this.reader.get([...wanted]);
     for (const id of wanted) this.#read.set(id, undefined);
     for (const entry of found) {
       this.#assertFinished(entry);
@@ -92,7 +93,12 @@ export class Draft implements Graph, Present {
   }
 
   readable(ids: Iterable<TaskId>): StoredTask[] {
-    return [...ids].map((id) => this.get(id)).filter(isReadable);
+    const tasks: StoredTask[] = [];
+    for (const id of ids) {
+      const entry = this.get(id);
+      if (isReadable(entry)) tasks.push(entry);
+    }
+    return tasks;
   }
 
   /** A loaded task, working or archived. */
@@ -124,8 +130,10 @@ export class Draft implements Graph, Present {
   edit(id: TaskId): StoredTask {
     let task = this.#edited.get(id);
     if (!task) {
-      const { blocks, blockedBy, subtasks, ...rest } = this.require(id);
-      task = { ...rest, blocks: [...blocks], blockedBy: [...blockedBy], subtasks: [...subtasks] };
+      task = { ...this.require(id) };
+      task.blocks = [...task.blocks];
+      task.blockedBy = [...task.blockedBy];
+      task.subtasks = [...task.subtasks];
       this.#edited.set(id, task);
     }
     return task;
@@ -192,5 +200,6 @@ export class Draft implements Graph, Present {
 }
 
 function isSame(task: StoredTask, before: Entry | undefined): boolean {
-  return isReadable(before) && differingFields(before, task).length === 0;
+  if (!isReadable(before) || before.status !== task.status) return false;
+  return differingFields(before, task).length === 0;
 }

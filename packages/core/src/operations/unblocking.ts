@@ -26,6 +26,7 @@ export async function findUnblocked(
     level = subtasks.filter((id) => !ids.has(id) && ids.add(id));
   }
   if (parent !== undefined) ids.add(parent);
+  if (ids.size === 0) return { ready: [], waiting: [] };
   const wasWaiting = (id: TaskId): boolean => {
     const before = draft.before.get(id);
     return isReadable(before) && !isWorkable(before, draft.before);

@@ -24,8 +24,8 @@ export interface Update {
   deferred?: boolean;
 }
 
-type Changes = CheckedChanges & { status?: Status };
-type Drafted = Omit<Update, "unblocked"> & { unblocking: Unblocking; isStarter: boolean };
+export type Changes = CheckedChanges & { status?: Status };
+type Drafted = { update: Update; unblocking: Unblocking; isStarter: boolean };
 
 export async function updateTask(session: Session, id: TaskId, changes: Changes): Promise<Update> {
   const terms = changes.status === "in_progress" ? await session.claimTerms() : (): Claim => ({});
@@ -36,17 +36,18 @@ export async function updateTask(session: Session, id: TaskId, changes: Changes)
   const hooks = completes ? session.hooks.for("TaskCompleted") : [];
   if (hooks.length > 0) {
     // No lock is held across a hook, so the rules run once before it and again after.
-    const { task, changed } = await session.read(work);
+    const { task, changed } = (await session.read(work)).update;
     if (changed.includes("status")) await session.hooks.run(hooks, "TaskCompleted", task, session);
   }
 
-  const scope = linkEnds(changes).length > 0 || changes.parent === "" ? "list" : "task";
-  const { unblocking, isStarter, ...update } = await session.change(scope, work);
+  const scope = changesLinks(changes) ? "list" : "task";
+  const { update, unblocking, isStarter } = await session.change(scope, work);
   if (isStarter && update.task.status === "in_progress") session.claimed.add(id);
   else if (update.changed.some((field) => field === "status" || field === "owner")) {
     session.claimed.delete(id);
   }
-  return { ...update, unblocked: await confirmUnblocked(session, unblocking) };
+  update.unblocked = await confirmUnblocked(session, unblocking);
+  return update;
 }
 
 async function draftUpdate(
@@ -59,7 +60,7 @@ async function draftUpdate(
   const { caller } = draft;
   await draft.loadAround([id, ...linkEnds(changes)]);
   const before = draft.requireWorking(id);
-  await relink(draft, before, changes);
+  if (changesLinks(changes)) await relink(draft, before, changes);
 
   const task = Object.assign(draft.edit(id), changedContent(before, changes));
   const { status, owner, force, note } = changes;
@@ -84,19 +85,27 @@ async function draftUpdate(
       note,
     });
   }
+  const update: Update = { task: showTask(task, draft, draft), changed, unblocked: [] };
+  if (progress === "deferred") update.deferred = true;
   return {
-    task: showTask(task, draft, draft),
-    changed,
-    ...(progress === "deferred" && { deferred: true }),
+    update,
     unblocking: await findUnblocked(draft, freedBy(before, task, changes)),
     isStarter: startedThrough(task, caller),
   };
 }
 
+function changesLinks(changes: Changes): boolean {
+  return linkEnds(changes).length > 0 || changes.parent === "";
+}
+
 function linkEnds(changes: Changes): TaskId[] {
   const { addBlocks, addBlockedBy, removeBlocks, removeBlockedBy, parent } = changes;
-  return [addBlocks, addBlockedBy, removeBlocks, removeBlockedBy, parent || []].flatMap(
-    (ids) => ids ?? [],
+  const ends = parent ? [parent] : [];
+  return ends.concat(
+    addBlocks ?? [],
+    addBlockedBy ?? [],
+    removeBlocks ?? [],
+    removeBlockedBy ?? [],
   );
 }
 
@@ -129,11 +138,10 @@ function freedBy(
   const isMoved = task.parent !== before.parent;
   const isEased = isMoved || changes.removeBlockedBy || (before.hold && !task.hold);
   return {
-    lines: [
+    lines: (isEased ? [task.id] : []).concat(
       isFinished ? task.blocks : [],
-      isEased ? [task.id] : [],
       changes.removeBlocks ?? [],
-    ].flat(),
+    ),
     parent: isFinished || isMoved ? before.parent : undefined,
   };
 }

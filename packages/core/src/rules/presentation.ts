@@ -82,5 +82,5 @@ export function showWithContext(task: StoredTask, graph: Graph, present: Present
     .filter(isReadable)
     .filter(({ status }) => status === "completed")
     .map(({ id, subject, result }) => ({ id, subject, ...(result && { result }) }));
-  return { ...showTask(task, graph, present), blockerResults };
+  return Object.assign(showTask(task, graph, present), { blockerResults });
 }
