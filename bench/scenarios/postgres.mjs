@@ -37,7 +37,8 @@ export async function run({ quick, report }) {
   if (missingPostgres()) return console.log(`Skipped: ${missingPostgres()}.`);
   const server = await PostgresServer.create();
   try {
-    for (const workers of quick ? [2] : [1, 10]) await throughput(server, workers, quick, report);
+    for (const workers of quick ? [2] : [1, 2, 10])
+      await throughput(server, workers, quick, report);
     for (const name of Object.keys(shapes)) await claimTime(server, name, quick, report);
   } finally {
     await server.remove();

@@ -2,7 +2,7 @@ import type { Database } from "./database.js";
 import { announceEveryMs } from "./schema/announcing.js";
 
 /** Others are announcing, so there is less need for us to, and many writers asking add up. */
-const pauseAfterRefusalMs = 50;
+const pauseAmongOthersMs = 70;
 
 /** Sees that a notification, ours or another writer's, follows each of our commits. */
 export class Announcer {
@@ -46,14 +46,15 @@ export class Announcer {
     const committedAt = this.#committedAt;
     if (committedAt === undefined) return;
     const ageMs = performance.now() - committedAt;
-    const isOver = await this.#database
-      .run((sql) => sql`select tasks.announce(${this.#list}, ${ageMs}, ${canWait}) as is_made`)
+    const outcome = await this.#database
+      .run((sql) => sql`select tasks.announce(${this.#list}, ${ageMs}, ${canWait}) as outcome`)
       // After a failure, listeners catch up when they reconnect or poll.
       .then(
-        ([outcome]) => outcome?.is_made,
-        () => true,
+        ([row]) => row?.outcome,
+        () => "made",
       );
-    this.#pausedUntil = performance.now() + (isOver ? announceEveryMs : pauseAfterRefusalMs);
-    if (isOver && this.#committedAt === committedAt) this.#committedAt = undefined;
+    this.#pausedUntil =
+      performance.now() + (outcome === "made" ? announceEveryMs : pauseAmongOthersMs);
+    if (outcome !== "too soon" && this.#committedAt === committedAt) this.#committedAt = undefined;
   }
 }

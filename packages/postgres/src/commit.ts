@@ -8,20 +8,23 @@ import {
   type StoredTask,
   withoutContent,
 } from "@tasks/core/store";
-import type { Line } from "./database.js";
+import type { Row } from "postgres";
+import type { Line, Statement } from "./database.js";
 import type { Holder } from "./holder.js";
 import type { Reader } from "./reader.js";
 import { columnsOf, holderOf, linksOf, type TaskRow } from "./task-rows.js";
 
 /**
  * A commit that is ready to send. It may be sent any number of times: the first to arrive changes
- * the versions that the rest depend on, and the rest find its own version in the history.
+ * the versions that the rest depend on, and the rest are refused.
  */
 export interface PreparedCommit {
   /** What it writes, if that is one task which this store holds. */
   ownRow?: TaskRow;
   /** False when the list has changed since it was read. */
   send(line: Line): Promise<boolean>;
+  /** Whether an earlier sending was made. Ask once a later one has been refused. */
+  wasMade(line: Line): Promise<boolean>;
 }
 
 interface Preparation {
@@ -52,20 +55,25 @@ export function prepareTaskCommit(
   const recalled = reader.recalled.filter(({ id }) => id !== task.id);
   const seenIds = recalled.length > 0 ? recalled.map(({ id }) => id) : null;
   const holders = holdersOf([task], holder);
+  const isLabelled = hasLabels(task.id, task, reader);
+  const isPlain = !(isLabelled || seenIds || holders.own || holders.others || task.blocks.length);
+  const statement: Statement<Row[]> = isPlain
+    ? (sql) => sql`
+        select tasks.commit_plain_task(
+          ${list}, ${version}, json_populate_record(null::tasks.tasks, ${columns}::text::json),
+          ${row.body}, ${entry}
+        ) as made`
+    : (sql) => sql`
+        select tasks.commit_task(
+          ${list}, ${version}, json_populate_record(null::tasks.tasks, ${columns}::text::json),
+          ${row.body}, ${entry}, ${changesWhatItHoldsBack(task, reader)}, ${isLabelled},
+          ${seenIds}::bigint[], ${seenIds && recalled.map((seen) => seen.version)}::bigint[],
+          ${holders.others}::text[], ${holders.own}, ${holder.lapseMs}
+        ) as made`;
   return {
     ownRow: holders.own ? row : undefined,
-    async send({ runLast }) {
-      const [outcome] = await runLast(
-        (sql) => sql`
-          select tasks.commit_task(
-            ${list}, ${version}, ${columns}::text::json, ${row.body}, ${entry},
-            ${changesWhatItHoldsBack(task, reader)}, ${hasLabels(task.id, task, reader)},
-            ${seenIds}::bigint[], ${seenIds && recalled.map((seen) => seen.version)}::bigint[],
-            ${holders.others}::text[], ${holders.own}, ${holder.lapseMs}
-          ) as made`,
-      );
-      return outcome?.made;
-    },
+    send: async ({ runLast }) => (await runLast(statement))[0]?.made,
+    wasMade: (line) => isInHistory(line, list, task.id, version),
   };
 }
 
@@ -127,7 +135,21 @@ export async function prepareListCommit(
       );
       return outcome?.made;
     },
+    wasMade: (line) => isInHistory(line, list, history.ids[0] ?? null, version),
   };
+}
+
+async function isInHistory(
+  { run }: Line,
+  list: string,
+  id: TaskId | null,
+  version: string,
+): Promise<boolean> {
+  const rows = await run(
+    (sql) => sql`
+      select from tasks.history where id = ${id} and list = ${list} and version = ${version} limit 1`,
+  );
+  return rows.length > 0;
 }
 
 /** The commit's entries, and an empty one for each other task that it touches. */

@@ -1,13 +1,17 @@
-import { TaskError } from "@tasks/core";
-import type { Decision, StoreReader } from "@tasks/core/store";
+import { TaskError, type TaskId } from "@tasks/core";
+import type { Decision, Start, StoreReader } from "@tasks/core/store";
+import type { Answer } from "./answer.js";
 import { loneTaskOf, type PreparedCommit, prepareListCommit, prepareTaskCommit } from "./commit.js";
 import type { Database, Line } from "./database.js";
 import { Interruption } from "./errors.js";
 import { type Kind, lockAfter } from "./locks.js";
 import { OwnClaims } from "./own-claims.js";
 import { Reader, type Shared } from "./reader.js";
+import { Take, type Taken } from "./take.js";
 
 export type Decide<Value> = (reader: StoreReader) => Promise<Decision<Value>>;
+
+export type LookAtTaken<Value> = (reader: StoreReader, id: TaskId) => Promise<Value>;
 
 /** Undefined when the run lost a race. */
 type Run<Value> = (line: Line) => Promise<{ value: Value } | undefined>;
@@ -43,16 +47,53 @@ export class Operations {
     const outcome = exclusive
       ? this.#exclusiveQueue.then(() => this.#change(decide, "list"))
       : this.#change(decide, "task");
-    const forget = (): unknown => this.#underWay.delete(outcome);
-    this.#underWay.add(outcome);
-    const end = outcome.then(forget, forget);
+    const end = this.#track(outcome);
     if (exclusive) this.#exclusiveQueue = end;
+    return outcome;
+  }
+
+  takeReady<Value>(start: Start, look: LookAtTaken<Value>): Promise<Value | undefined> {
+    const outcome = this.#takeReady(start, look);
+    void this.#track(outcome);
     return outcome;
   }
 
   /** Resolves when the changes that are now under way have ended. */
   async finish(): Promise<void> {
     await Promise.allSettled(this.#underWay);
+  }
+
+  #track(outcome: Promise<unknown>): Promise<unknown> {
+    const forget = (): unknown => this.#underWay.delete(outcome);
+    this.#underWay.add(outcome);
+    return outcome.then(forget, forget);
+  }
+
+  async #takeReady<Value>(start: Start, look: LookAtTaken<Value>): Promise<Value | undefined> {
+    const take = new Take(this.#shared, start);
+    let taken: Taken | undefined;
+    const run: Run<Value | undefined> = async (line) => {
+      let answer: Answer | undefined;
+      if (!taken) {
+        taken = await take.send(line);
+        if (!taken) return { value: undefined };
+        this.#onCommit();
+        answer = taken.answer;
+      }
+      const { id } = taken;
+      const reader = new Reader(this.#shared, line, { answer });
+      const outcome = await decideOnOneState(reader, async () => ({
+        value: await look(reader, id),
+      }));
+      const row = reader.rows.get(id);
+      if (outcome && row) this.#ownClaims.keep(row, reader);
+      return outcome;
+    };
+    try {
+      return await this.#untilSettled("read", run);
+    } catch (error) {
+      throw taken || take.isInDoubt ? withDoubt(error) : error;
+    }
   }
 
   async #change<Value>(decide: Decide<Value>, kind: Kind): Promise<Value> {
@@ -62,7 +103,7 @@ export class Operations {
 
     const send = async (commit: PreparedCommit, line: Line): Promise<boolean> => {
       try {
-        const isMade = await commit.send(line);
+        const isMade = (await commit.send(line)) || (isInDoubt && (await commit.wasMade(line)));
         isInDoubt = false;
         return isMade;
       } catch (error) {
@@ -98,9 +139,7 @@ export class Operations {
       if (sent) this.#onCommit();
       return value;
     } catch (error) {
-      if (!isInDoubt) throw error;
-      const doubt = "The change was sent and may have been made: look before you repeat it.";
-      throw new TaskError("storage_failed", `${(error as Error).message} ${doubt}`);
+      throw isInDoubt ? withDoubt(error) : error;
     }
   }
 
@@ -124,6 +163,11 @@ export class Operations {
     await this.#database.run((sql) => sql`select tasks.note_uptime()`);
     this.#lossesAtLastContact = losses;
   }
+}
+
+function withDoubt(error: unknown): TaskError {
+  const doubt = "The change was sent and may have been made: look before you repeat it.";
+  return new TaskError("storage_failed", `${(error as Error).message} ${doubt}`);
 }
 
 /**

@@ -4,6 +4,7 @@ import type {
   ChangeOptions,
   HistoryPage,
   Message,
+  Start,
   StoreReader,
   TaskStore,
 } from "@tasks/core/store";
@@ -15,7 +16,7 @@ import { Holder } from "./holder.js";
 import { LocalHolders } from "./local-holders.js";
 import { sendMessages, takeMessages } from "./mailbox.js";
 import { Mirror } from "./mirror.js";
-import { type Decide, Operations } from "./operations.js";
+import { type Decide, type LookAtTaken, Operations } from "./operations.js";
 import { keyOf } from "./task-rows.js";
 
 /** How long closing waits for a database that may be away. */
@@ -58,6 +59,10 @@ export class PostgresStore implements TaskStore {
 
   change<Value>(decide: Decide<Value>, { exclusive }: ChangeOptions): Promise<Value> {
     return this.#operations.change(decide, exclusive);
+  }
+
+  takeReady<Value>(start: Start, look: LookAtTaken<Value>): Promise<Value | undefined> {
+    return this.#operations.takeReady(start, look);
   }
 
   subscribe(listener: () => void): () => void {

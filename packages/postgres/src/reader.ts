@@ -18,6 +18,8 @@ export interface Shared {
 export interface ReaderOptions {
   /** The candidate is kept from other claimers for a moment. */
   makesOffers?: boolean;
+  /** What the database has just said, to start from. */
+  answer?: Answer;
   /** Gives rows from an earlier operation, to start from in the hope that none has changed. */
   recall?: (id: TaskId) => Answer | undefined;
 }
@@ -35,7 +37,6 @@ export class Reader implements StoreReader {
   readonly #shared: Shared;
   readonly #line: Line;
   readonly #options: ReaderOptions;
-  readonly #entries = new Map<TaskId, Entry>();
   readonly #gone = new Map<string, boolean>();
   readonly #boundNames = new Map<string, string | undefined>();
   /** Holders that were taken to be alive, and may not be. */
@@ -47,6 +48,7 @@ export class Reader implements StoreReader {
     this.#shared = shared;
     this.#line = line;
     this.#options = options;
+    if (options.answer) this.#take(options.answer);
   }
 
   /** Whether what was read can be relied on. If not, the operation runs again. */
@@ -172,8 +174,8 @@ export class Reader implements StoreReader {
 
   entryOf(id: TaskId): Entry | undefined {
     const row = this.rows.get(id);
-    if (row && !this.#entries.has(id)) this.#entries.set(id, entryOf(row));
-    return this.#entries.get(id);
+    if (row) row.entry ??= entryOf(row);
+    return row?.entry;
   }
 
   versionOf(id: TaskId): string {

@@ -13,6 +13,8 @@ export interface TaskRow {
   id: TaskId;
   version: string;
   body: string;
+  /** The body, once it has been parsed. */
+  entry?: Entry;
 }
 
 /** The version of a task that does not exist. */
@@ -51,6 +53,7 @@ export function columnsOf(task: StoredTask, version: string): Record<string, unk
   return {
     id: task.id,
     version,
+    subject: keyOf(task.subject),
     archived: Boolean(task.archived),
     open: isOpen(task),
     on_hold: Boolean(task.hold),

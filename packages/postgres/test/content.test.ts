@@ -21,6 +21,35 @@ test("any text, and the order of metadata keys, come back as written", async () 
   expect(await alice.releaseAll(owner)).toHaveLength(1);
 });
 
+test("a claim made in one statement stores what a claim by name does", async () => {
+  const list = await fixture.join("agent \ud800 '{\"");
+  const content = { subject: awkward, labels: ["one"], metadata: { status: "mine" } };
+  await list.plan([content, content]);
+  const [quick, named] = [await list.claim(), await list.claim(2)];
+  const receipts = `select id from tasks.history where list = '${fixture.list}' and receipt is not null`;
+  expect(fixture.server.sql(receipts)).toBe("1");
+
+  const { startedAt } = quick ?? {};
+  expect(new Date(startedAt ?? 0).toISOString()).toBe(startedAt);
+  expect(Math.abs(Date.parse(startedAt ?? "") - Date.now())).toBeLessThan(60_000);
+  expect(quick).toEqual({ ...named, id: "1", startedAt });
+  expect(await list.get(1)).toEqual(quick);
+  const [, , first, second] = (await list.history()).entries;
+  expect(first).toEqual({ ...second, taskId: "1", at: startedAt });
+  expect(await list.claim({ label: "one" })).toBeUndefined();
+});
+
+test("an edge that was loaded with one end missing still frees its task", async () => {
+  const list = await fixture.join("alice");
+  const task = { description: "", status: "pending" as const, priority: 2, labels: [], notes: [] };
+  const tasks = [[], ["1"]].map((blockedBy, at) => {
+    return { ...task, id: `${at + 1}`, subject: "Task", blockedBy, blocks: [], subtasks: [] };
+  });
+  await list.load({ highestId: 2, tasks, history: [] });
+  await list.complete((await list.claim())?.id ?? "");
+  expect(await list.claim()).toMatchObject({ id: "2" });
+});
+
 test("the longest lease is kept", async () => {
   const list = await fixture.join("alice");
   await list.create({ subject: "For ever" });
@@ -49,6 +78,18 @@ test("a damaged row is named, still blocks, and stops nothing else", async () =>
   expect(await list.claim()).toMatchObject({ subject: "Free" });
   expect(await list.claim()).toBeUndefined();
   expect((await list.list()).warnings).toEqual([expect.stringContaining("#1 cannot be read")]);
+});
+
+test("a completed blocker whose row is damaged blocks again", async () => {
+  const list = await fixture.join("alice", {}, { onWarning: () => {} });
+  await list.plan([
+    { key: "a", subject: "Damaged" },
+    { subject: "Waits", blockedBy: ["a"] },
+  ]);
+  await list.complete(1);
+  fixture.server.sql(`update tasks.tasks set body = '{' where list = '${fixture.list}' and id = 1`);
+  expect(await list.claim()).toBeUndefined();
+  expect(await list.get(2)).toMatchObject({ stage: "blocked" });
 });
 
 test("a completion sees what others did after the claim", async () => {

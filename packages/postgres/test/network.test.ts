@@ -71,6 +71,20 @@ test("a claim whose reply was lost gives that task, and takes no second", async 
   expect(await list.counts()).toMatchObject({ in_progress: 1, ready: 1 });
 });
 
+test("a claim that arrives after it was given up takes nothing", async () => {
+  const { list, proxy } = await fixture.joinThroughProxy("alice");
+  await list.plan([{ subject: "First" }, { subject: "Second" }]);
+  const held = proxy.holdBack("claimed");
+  expect(await list.claim()).toMatchObject({ id: "1" });
+  await (await held)();
+  expect(await list.counts()).toMatchObject({ in_progress: 1, ready: 1 });
+  expect((await list.history()).entries.map(({ action }) => action)).toEqual([
+    "created",
+    "created",
+    "claimed",
+  ]);
+});
+
 test("messages whose reply was lost are still delivered, once", async () => {
   const { list, proxy } = await fixture.joinThroughProxy("alice");
   const bob = await fixture.join("bob");
@@ -145,7 +159,7 @@ test("a subscriber catches up on what changed while it was cut off", async () =>
   await expect.poll(subjects).toEqual(["During"]);
 });
 
-test("a claim and a completion take three round trips between them", async () => {
+test("a claim and a completion take one round trip each", async () => {
   // With the clocks stopped, nothing that is done only now and then is done.
   vi.useFakeTimers({ toFake: ["performance"] });
   const { list, proxy } = await fixture.joinThroughProxy("alice", { lapseMs: 3_600_000 });
@@ -156,7 +170,7 @@ test("a claim and a completion take three round trips between them", async () =>
     const before = proxy.requests;
     for (let done = 0; done < 100; done++) await list.complete((await list.claim())?.id ?? "");
     // One announcement may have been due already.
-    expect(proxy.requests - before).toBeLessThanOrEqual(301);
+    expect(proxy.requests - before).toBeLessThanOrEqual(201);
   } finally {
     vi.useRealTimers();
   }

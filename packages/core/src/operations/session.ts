@@ -3,7 +3,7 @@ import type { Hooks } from "../hooks/hooks.js";
 import type { TaskId } from "../model/ids.js";
 import type { Claim } from "../model/task.js";
 import type { Caller } from "../rules/claims.js";
-import type { ChangeOptions, TaskStore } from "../store/contract.js";
+import type { ChangeOptions, Start, TaskStore } from "../store/contract.js";
 import { rollBack } from "./deletion.js";
 import { Draft, UnfinishedCreation } from "./draft.js";
 
@@ -31,13 +31,14 @@ export class Session {
   readonly claimed: Set<TaskId> = new Set();
   isClosed = false;
   readonly #endings = new Set<() => void>();
-  #isNameBound = false;
+  #needsBinding: boolean;
 
   constructor(store: TaskStore, hooks: Hooks, identity: Identity, warn: (message: string) => void) {
     this.store = store;
     this.hooks = hooks;
     this.identity = identity;
     this.warn = warn;
+    this.#needsBinding = Boolean(identity.generatedName);
     const connection = identity.oneShot ? undefined : Math.random().toString(36).slice(2, 12);
     this.caller = { agent: identity.agent, connection };
   }
@@ -55,12 +56,21 @@ export class Session {
     onProgress?: ChangeOptions["onProgress"],
   ): Promise<Value> {
     this.assertOpen();
-    if (this.identity.generatedName && !this.#isNameBound) {
-      await this.store.bindName(this.caller.agent);
-      this.#isNameBound = true;
-    }
+    if (this.#needsBinding) await this.#bindName();
     const options = { exclusive: scope === "list", onProgress };
     return this.#pastUnfinishedCreations((tolerates) => this.#commit(options, work, tolerates));
+  }
+
+  /** The store's short cut to a claim, if it has one. `work` only reads. */
+  async takeReady<Value>(
+    start: Start,
+    work: (draft: Draft, id: TaskId) => Promise<Value>,
+  ): Promise<Value | undefined> {
+    this.assertOpen();
+    if (this.#needsBinding) await this.#bindName();
+    return this.store.takeReady?.(start, (reader, id) =>
+      work(new Draft(reader, this.caller, true), id),
+    );
   }
 
   /** Awaits work that follows a commit. The change is made, so a failure is only a warning. */
@@ -102,6 +112,11 @@ export class Session {
 
   assertOpen(): void {
     if (this.isClosed) throw new TaskError("closed", "This task list is closed.");
+  }
+
+  async #bindName(): Promise<void> {
+    await this.store.bindName(this.caller.agent);
+    this.#needsBinding = false;
   }
 
   async #commit<Value>(

@@ -27,8 +27,9 @@ export async function claimWhenReady(
     while (!session.isClosed && !signal?.aborted) {
       hasChanged = false;
       const task = await claimTask(session, options).catch((error: unknown) => {
-        const isBlocked = error instanceof TaskError && error.code === "blocked";
-        if (!isBlocked || performance.now() >= deadline) throw error;
+        const code = error instanceof TaskError ? error.code : undefined;
+        if (code === "closed" && session.isClosed) return undefined;
+        if (code !== "blocked" || performance.now() >= deadline) throw error;
       });
       if (task) return task;
       const remaining = deadline - performance.now();

@@ -25,6 +25,16 @@ export interface TaskStore {
     options: ChangeOptions,
   ): Promise<Value>;
 
+  /**
+   * A short cut for a store with costly round trips. If `candidate` would give the new owner a ready
+   * task, it applies `start` to that task in one durable step, then runs `look` as `read` does.
+   * Undefined means that nothing was taken, and the list then claims by way of `change`.
+   */
+  takeReady?<Value>(
+    start: Start,
+    look: (reader: StoreReader, id: TaskId) => Promise<Value>,
+  ): Promise<Value | undefined>;
+
   /** Calls the listener soon after any change by any process. It keeps no process alive. */
   subscribe(listener: () => void): () => void;
 
@@ -90,6 +100,14 @@ export interface CandidateQuery {
   agent: string;
   label?: string;
   except: ReadonlySet<TaskId>;
+}
+
+/** What a claim does, which is the same for every ready task. */
+export interface Start {
+  /** The store adds `startedAt`, by its own clock. */
+  fields: Pick<StoredTask, "status"> & Required<Pick<StoredTask, "owner" | "claim">>;
+  /** The store adds that time, and the task's id and subject. */
+  entry: Omit<HistoryEntry, "at" | "taskId" | "subject">;
 }
 
 export interface Decision<Value> {

@@ -10,6 +10,7 @@ export type {
   Decision,
   HistoryPage,
   Problem,
+  Start,
   StoreReader,
   TaskStore,
 } from "./contract.js";

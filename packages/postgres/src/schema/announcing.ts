@@ -13,8 +13,8 @@ create unlogged table tasks.announcements (
   made_at timestamptz not null
 ) with (fillfactor = 10);
 
--- False means to ask again: the last announcement came before the commit, and too lately for another.
-create function tasks.announce(the_list text, commit_age_ms float, can_wait boolean) returns boolean
+-- Too soon means to ask again: the last announcement came before the commit, and only just now.
+create function tasks.announce(the_list text, commit_age_ms float, can_wait boolean) returns text
 language plpgsql as $$
 declare
   committed_by timestamptz := statement_timestamp() - commit_age_ms * interval '1 ms';
@@ -22,14 +22,14 @@ declare
 begin
   -- A time in the future is from before the clock was set back.
   if last_made <= clock_timestamp() then
-    if last_made > committed_by then return true; end if;
+    if last_made > committed_by then return 'covered'; end if;
     if can_wait and last_made > clock_timestamp() - interval '${announceEveryMs} ms' then
-      return false;
+      return 'too soon';
     end if;
   end if;
   insert into tasks.announcements values (the_list, clock_timestamp())
   on conflict (list) do update set made_at = excluded.made_at;
   perform pg_notify('${channel}', the_list);
-  return true;
+  return 'made';
 end $$;
 `;

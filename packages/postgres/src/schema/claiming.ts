@@ -1,11 +1,22 @@
 import { byIndex } from "./planning.js";
 
-const isReady = `list = the_list and owner = '' and pending and workable and not blocked
-  and id <> all(refused)`;
+const isQueued = "list = the_list and pending and workable and not blocked";
+const isReady = `${isQueued} and owner = ''`;
 
-const firstReadyNotOnOffer = `
-  select id, priority from tasks.tasks where ${isReady} and offered_until <= statement_timestamp()
+export const firstReadyNotOnOffer = (condition: string): string => `
+  select id, priority from tasks.tasks
+  where ${isReady} and offered_until <= statement_timestamp() and ${condition}
   order by priority, id limit 1 for no key update skip locked`;
+
+const firstNotRefused = firstReadyNotOnOffer("id <> all(refused)");
+
+/** Whether a task is assigned to the agent, or has outlived its lease. */
+export const hasOwnedToOffer = `(
+  exists (select from tasks.tasks where ${isQueued} and owner = agent) or exists (
+    select from tasks.tasks
+    where list = the_list and lease_end <= statement_timestamp() and workable and not blocked
+  )
+)`;
 
 const offer = `update tasks.tasks set offered_until = statement_timestamp() + interval '1 second'`;
 
@@ -26,7 +37,7 @@ begin
   select id, priority, owner = agent as is_own into owned from (
     (
       select * from tasks.tasks
-      where list = the_list and owner = agent and pending and workable and not blocked
+      where ${isQueued} and owner = agent
         and (the_label is null or the_label = any(labels))
         and offered_until <= free_by and id <> all(refused)
       order by priority, id limit 1
@@ -52,9 +63,10 @@ begin
     )
     order by priority, id limit 1;
   elsif skips_offers then
-    ${firstReadyNotOnOffer} into ready;
+    ${firstNotRefused} into ready;
   else
-    select id, priority into ready from tasks.tasks where ${isReady} order by priority, id limit 1;
+    select id, priority into ready from tasks.tasks where ${isReady} and id <> all(refused)
+    order by priority, id limit 1;
   end if;
   return case when (ready.priority, ready.id) < (owned.priority, owned.id) then ready.id
     else coalesce(owned.id, ready.id) end;
@@ -72,19 +84,13 @@ declare
 begin
   -- Nothing is lost with an offer, so it does not wait for the disk.
   if makes_offer then perform set_config('synchronous_commit', 'off', true); end if;
-  select version, body,
-    exists (
-      select from tasks.tasks
-      where list = the_list and owner = agent and pending and workable and not blocked
-    ) or exists (
-      select from tasks.tasks where list = the_list and lease_end <= statement_timestamp()
-    ) as has_owned
+  select version, body, ${hasOwnedToOffer} as has_owned
   into state from tasks.state_of(the_list);
   gone := dead || (string_to_array(state.body, E'\\n'))[2:];
 
   -- Most often there are only ready tasks to choose from.
   if makes_offer and the_label is null and gone = '{}' and not state.has_owned then
-    ${offer} where list = the_list and id = (select id from (${firstReadyNotOnOffer}) ready)
+    ${offer} where list = the_list and id = (select id from (${firstNotRefused}) ready)
     returning id, version, body, neighbours into task;
     if task.neighbours = '{}' then
       return next (null::bigint, state.version, state.body);

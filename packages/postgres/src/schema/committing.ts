@@ -12,19 +12,35 @@ $$;
 create function tasks.turn_of(the_list text) returns bigint language sql immutable as $$
   select ~tasks.lock_of(the_list)
 $$;
+
+create function tasks.make_durable() returns boolean language sql as $$
+  select current_setting('synchronous_commit') <> 'off'
+    or set_config('synchronous_commit', 'on', true) = 'on'
+$$;
 `;
 
-// Both kinds of commit have these inline, since a call costs as much as a small statement.
+/** A condition, always true, that readies a statement to change one task. */
+export const readyToWrite = `(
+  select pg_advisory_xact_lock_shared(tasks.lock_of(the_list)) is not null and tasks.make_durable()
+)`;
+
 const rewrite = (body: string): string => `
   update tasks.tasks set
-    version = new_version, body = ${body}, archived = task.archived, open = task.open,
-    on_hold = task.on_hold, pending = task.pending, workable = task.workable,
-    priority = task.priority, labels = task.labels, neighbours = task.neighbours,
-    owner = task.owner, holder = task.holder, lease_end = task.lease_end,
-    offered_until = '-infinity'
-  where list = the_list and id = task.id and version = task.version;`;
+    version = new_version, body = ${body}, checksum = hashtext(${body}), subject = task.subject,
+    archived = task.archived, open = task.open, on_hold = task.on_hold, pending = task.pending,
+    workable = task.workable, priority = task.priority, labels = task.labels,
+    neighbours = task.neighbours, owner = task.owner, holder = task.holder,
+    lease_end = task.lease_end, offered_until = '-infinity'
+  where list = the_list and id = task.id and version = task.version`;
 
-const finish = `
+const rewriteAndRecord = (condition: string): string => `
+  with rewritten as (${rewrite("new_body")} and ${condition} returning id)
+  insert into tasks.history (list, id, version, entry)
+  select the_list, id, new_version, new_entry from rewritten;`;
+
+const referrers = "from tasks.links where other = task.id and list = the_list";
+
+const noteHolders = `
   -- A holder that is back from a cut or a sleep may claim before its next renewal is due.
   if own_holder is not null and not exists (
     select from tasks.holders
@@ -34,24 +50,13 @@ const finish = `
   end if;
   if holders is not null then
     insert into tasks.holders (list, name) select the_list, unnest(holders) on conflict do nothing;
-  end if;
-  if current_setting('synchronous_commit') = 'off' then
-    perform set_config('synchronous_commit', 'on', true);
-  end if;
-  return true;`;
+  end if;`;
 
 /**
  * A commit is one statement, which is made only if the tasks still have the versions that were
- * read. It says whether it is made, and says so again if it is sent twice: see commit.ts.
+ * read. It says whether it is made.
  */
 export const committing = `
-create function tasks.was_made(the_list text, the_id bigint, the_version bigint) returns boolean
-language sql as $$
-  select exists (
-    select from tasks.history where id = the_id and list = the_list and version = the_version
-  )
-$$;
-
 -- A version of 0 stands for a task that does not exist.
 create function tasks.is_current(the_list text, ids bigint[], versions bigint[]) returns boolean
 language plpgsql stable ${byIndex} as $$
@@ -65,17 +70,16 @@ begin
 end $$;
 
 create function tasks.commit_task(
-  the_list text, new_version bigint, task_row json, new_body text, new_entry text,
+  the_list text, new_version bigint, task tasks.tasks, new_body text, new_entry text,
   affects_others boolean, has_labels boolean, seen_ids bigint[], seen_versions bigint[],
   holders text[], own_holder text, own_lapse_ms float
-) returns boolean language plpgsql set enable_seqscan = off set lock_timeout = '15s' as $$
+) returns boolean language plpgsql ${byIndex} set lock_timeout = '15s' as $$
 declare
-  task tasks.tasks := json_populate_record(null::tasks.tasks, task_row);
   affected bigint[];
 begin
   perform pg_advisory_xact_lock_shared(tasks.lock_of(the_list));
   if affects_others then
-    perform from tasks.links where other = task.id and list = the_list limit 1;
+    perform ${referrers} limit 1;
     if found then
       affected := tasks.affected_by(the_list, array[task.id]);
       -- Of two commits that free a task between them, the second waits here and then sees both.
@@ -86,17 +90,27 @@ begin
   if seen_ids is not null then
     -- Locked first, so that a repeat never says no while the first sending can still be made.
     perform from tasks.tasks where list = the_list and id = task.id for no key update;
-    if not tasks.is_current(the_list, seen_ids, seen_versions) then
-      return tasks.was_made(the_list, task.id, new_version);
-    end if;
+    if not tasks.is_current(the_list, seen_ids, seen_versions) then return false; end if;
   end if;
-  ${rewrite("new_body")}
-  if not found then return tasks.was_made(the_list, task.id, new_version); end if;
+  ${rewriteAndRecord("tasks.make_durable()")}
+  if not found then return false; end if;
   if affected is not null then perform tasks.update_blocked(the_list, affected); end if;
   if has_labels then perform tasks.requeue_by_label(the_list, array[task.id]); end if;
-  insert into tasks.history (list, id, version, entry)
-  values (the_list, task.id, new_version, new_entry);
-  ${finish}
+  ${noteHolders}
+  return true;
+end $$;
+
+-- The same for a task with no label, holder or neighbour. Each step left out saves a few percent.
+create function tasks.commit_plain_task(
+  the_list text, new_version bigint, task tasks.tasks, new_body text, new_entry text
+) returns boolean language plpgsql ${byIndex} set lock_timeout = '15s' as $$
+begin
+  ${rewriteAndRecord(`${readyToWrite} and not exists (select ${referrers})`)}
+  if found then return true; end if;
+  -- An imported edge may show only at its other end.
+  return tasks.commit_task(
+    the_list, new_version, task, new_body, new_entry, true, false, null, null, null, null, null
+  );
 end $$;
 
 create function tasks.commit_list(
@@ -114,7 +128,7 @@ begin
   if seen_revision <> coalesce((select revision from tasks.lists where name = the_list), 0)
     or not tasks.is_current(the_list, seen_ids, seen_versions)
   then
-    return tasks.was_made(the_list, entry_ids[1], new_version);
+    return false;
   end if;
 
   insert into tasks.lists as l values (the_list, 1, new_highest_id, growth)
@@ -122,11 +136,11 @@ begin
     highest_id = greatest(l.highest_id, new_highest_id), size = l.size + growth;
 
   insert into tasks.tasks
-  select the_list, id, new_version, body, archived, open, on_hold, pending, workable, priority,
-    labels, neighbours, owner, holder, lease_end, blocked, holds_back
+  select the_list, id, new_version, body, hashtext(body), subject, archived, open, on_hold, pending,
+    workable, priority, labels, neighbours, owner, holder, lease_end, blocked, holds_back
   from json_populate_recordset(null::tasks.tasks, added);
   for task in select * from json_populate_recordset(null::tasks.tasks, rewritten) loop
-    ${rewrite("task.body")}
+    ${rewrite("task.body")};
   end loop;
   delete from tasks.tasks where list = the_list and id = any(deleted);
 
@@ -143,6 +157,7 @@ begin
   end if;
   insert into tasks.history (list, id, version, entry)
   select the_list, id, new_version, entry from unnest(entry_ids, entries) e (id, entry);
-  ${finish}
+  ${noteHolders}
+  return tasks.make_durable();
 end $$;
 `;

@@ -7,10 +7,11 @@ import { holders } from "./holders.js";
 import { readiness } from "./readiness.js";
 import { reading } from "./reading.js";
 import { tables } from "./tables.js";
+import { taking } from "./taking.js";
 
 /** The schema's version is the number of these that have run. Once released, one never changes. */
 const migrations: string[] = [
-  [tables, locking, holders, readiness, reading, claiming, committing, announcing].join(""),
+  [tables, locking, holders, readiness, reading, claiming, committing, taking, announcing].join(""),
 ];
 
 const migrationLock = 1952543595;

@@ -12,12 +12,14 @@ create table tasks.lists (
 );
 
 -- The body is the task. It is text because jsonb reorders keys and refuses NUL and lone surrogates.
--- The columns after it only serve to find tasks: see task-rows.ts and readiness.ts.
+-- The columns after it only serve to find and take tasks: see task-rows.ts and readiness.ts.
 create table tasks.tasks (
   list text collate "C" not null,
   id bigint not null,
   version bigint not null,
   body text not null,
+  checksum integer not null,
+  subject text not null,
   archived boolean not null,
   open boolean not null,
   on_hold boolean not null,
@@ -71,8 +73,10 @@ create table tasks.history (
   position bigint generated always as identity,
   transaction xid8 not null default pg_current_xact_id(),
   version bigint not null,
-  entry text
+  entry text,
+  receipt uuid
 );
+create unique index history_receipts on tasks.history (receipt) where receipt is not null;
 create index history_of_task on tasks.history (id, list) where id is not null;
 create index history_feed on tasks.history (list, transaction) where transaction is not null;
 
