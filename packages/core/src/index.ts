@@ -13,6 +13,7 @@ export type { LiveList, Snapshot } from "./live/live-list.js";
 export type { Overview } from "./live/overview.js";
 export { chooseRows, type Rows } from "./live/rows.js";
 export { stageMarks } from "./live/stage-marks.js";
+export type { Backup } from "./model/backup.js";
 export type { FieldChange, HistoryAction, HistoryEntry } from "./model/history.js";
 export { compareIds, formatIds, type TaskId, type TaskRef, toTaskId } from "./model/ids.js";
 export type {
@@ -40,7 +41,6 @@ export {
   type TaskWithContext,
 } from "./model/task.js";
 export { type OpenOptions, openTaskList } from "./open.js";
-export type { Backup } from "./operations/backup.js";
 export type { Deletion } from "./operations/deletion.js";
 export type { RunLink } from "./operations/holding.js";
 export type { ImportOptions, ImportReport } from "./operations/importing.js";

@@ -1,5 +1,6 @@
 import { type LiveList, LiveView } from "./live/live-list.js";
 import { type Overview, overviewOf } from "./live/overview.js";
+import { type Backup, parseBackup } from "./model/backup.js";
 import * as field from "./model/fields.js";
 import type { TaskId, TaskRef } from "./model/ids.js";
 import * as input from "./model/inputs.js";
@@ -7,7 +8,7 @@ import { assertListFits } from "./model/limits.js";
 import type { Message } from "./model/message.js";
 import type { Task, TaskWithContext } from "./model/task.js";
 import { archiveCompleted, resetList, restoreTask } from "./operations/archiving.js";
-import { type Backup, dumpList, loadBackup, parseBackup } from "./operations/backup.js";
+import { dumpList, loadBackup } from "./operations/backup.js";
 import { claimTask } from "./operations/claiming.js";
 import { createTasks } from "./operations/creation.js";
 import { type Deletion, deleteTask, purgeTask } from "./operations/deletion.js";

@@ -46,6 +46,17 @@ test.each(["blockers", "subtasks"])(
   },
 );
 
+test("a new subtask or dependent of a task with many subtasks reads none of them", async () => {
+  const { list } = await scratchList();
+  const parts = Array.from({ length: 40 }, () => ({ subject: "Part", parent: "whole" }));
+  await list.plan([{ key: "whole", subject: "Whole" }, ...parts]);
+  const reads = vi.spyOn(FileReader.prototype, "get");
+  onTestFinished(() => reads.mockRestore());
+  await list.create({ subject: "One more part", parent: 1 });
+  await list.create({ subject: "Afterwards", blockedBy: [1] });
+  expect(new Set(reads.mock.calls.flat(2))).toEqual(new Set(["1"]));
+});
+
 test("printed text cannot move a cursor, reorder a line or start another", () => {
   const text = "a\u001b[2J\u009b\u202eb\r\nc\u2028d\te";
   expect(printable(text)).toBe("a\\u001b[2J\\u009b\\u202eb\nc\nd\te");

@@ -1,45 +1,30 @@
-import { accessSync, constants, existsSync, renameSync } from "node:fs";
+import { accessSync, constants, renameSync } from "node:fs";
 import { TaskError } from "../errors.js";
 import type { TaskId } from "../model/ids.js";
 import { isReadable, type StoredTask } from "../model/task.js";
-import type { ChangeOptions, Commit } from "../store/contract.js";
-import { codeOf, makeFolder, removeFile, syncFolder } from "./disk.js";
+import type { Commit } from "../store/contract.js";
+import { carryOut, type Write } from "./carrying-out.js";
+import { codeOf, makeFolder, syncFolder } from "./disk.js";
 import { raiseHighWaterMark } from "./high-water-mark.js";
-import {
-  appendHistory,
-  historyLines,
-  historySize,
-  purgeHistory,
-  scanHistory,
-} from "./history-file.js";
-import { applyPatch, encodeIntent, type Intent, patchOf, type TaskChange } from "./intent.js";
+import { appendHistory, historyLines, historySize, scanHistory, textOf } from "./history-file.js";
+import { applyPatch, encodeIntent, type Intent, patchOf } from "./intent.js";
 import type { Layout } from "./layout.js";
 import type { Locks } from "./locks/locks.js";
-import { purgeMessages } from "./mailbox.js";
-import { discardStaged, stage } from "./staging.js";
+import { discardStaged, stage, stageOne } from "./staging.js";
+import {
+  archivedAfter,
+  isMove,
+  isPlainArchiving,
+  type TaskChange,
+  touchesArchive,
+} from "./task-change.js";
 import { encodeTask, entryOf, readTaskFile } from "./task-files.js";
-import { breathe } from "./turns.js";
-
-/** Changes to be made, under locks that cover every task in them, and the list if there are several. */
-export interface Write extends Pick<ChangeOptions, "onProgress"> {
-  layout: Layout;
-  locks: Locks;
-  changes: TaskChange[];
-}
 
 /** Makes a change durable. */
 export function writeCommit(write: Write, commit: Commit): Promise<void> {
   const [first, second] = write.changes;
   const isOneFile = first?.after && !second && !isMove(first) && !commit.highestId;
   return tidyingUp(write, isOneFile ? writeOne(write, commit) : writeSeveral(write, commit));
-}
-
-export function isMove({ before, after }: TaskChange): boolean {
-  return after !== undefined && Boolean(before?.archived) !== Boolean(after.archived);
-}
-
-function touchesArchive({ before, after }: TaskChange): boolean {
-  return Boolean(before?.archived || after?.archived);
 }
 
 async function tidyingUp({ layout, locks }: Write, writing: Promise<void>): Promise<void> {
@@ -55,17 +40,18 @@ async function tidyingUp({ layout, locks }: Write, writing: Promise<void>): Prom
 
 async function writeOne(write: Write, commit: Commit): Promise<void> {
   const { layout, locks } = write;
-  const { id, before, after } = write.changes[0] as TaskChange;
-  const { staged } = await stageChanges(write);
+  const { id, before, after } = write.changes[0] as TaskChange & { after: StoredTask };
+  const staged = stageOne(layout, locks.token, encodeTask(after, archivedAfter(layout, [])));
   if (!before) raiseHighWaterMark(layout, Number(id), false);
   locks.assertHeld();
-  renameSync(staged.get(id) as string, layout.task(id, after?.archived));
+  renameSync(staged, layout.task(id, after.archived));
   try {
     appendHistory(layout.history, historyLines(commit.history, [id]));
   } catch {
     // The change is made, and failing now would invite the caller to make it twice.
   }
-  flushCommit(after?.archived ? layout.archive : layout.folder);
+  flushCommit(after.archived ? layout.archive : layout.folder);
+  write.onProgress?.(1, 1);
 }
 
 async function writeSeveral(write: Write, commit: Commit): Promise<void> {
@@ -103,7 +89,7 @@ export function finishIntent(layout: Layout, locks: Locks, intent: Intent): Prom
     return [{ id, before: isRestore ? { ...found, archived: true } : found, after }];
   });
   const appended = new Set<string>();
-  scanHistory(layout.history, intent.historyOffset, (_, line) => appended.add(line.toString()));
+  scanHistory(layout.history, intent.historyOffset, (_, line) => appended.add(textOf(line)));
   const missing = intent.historyLines.filter((line) => !appended.has(line));
   const lines = [...missing, ...historyLines([], [...intent.patches.keys()])];
 
@@ -127,15 +113,10 @@ async function stageChanges(
   { layout, locks, changes, onProgress }: Write,
   intentText?: () => string,
 ): Promise<{ staged: Map<TaskId, string>; stagedIntent?: string }> {
-  const tasks = new Map(changes.map(({ id, after }) => [id, after]));
   if (changes.some(({ after }) => after?.archived)) makeFolder(layout.archive);
-  const hasArchive = existsSync(layout.archive);
   // An intent that cannot be carried out would stop every later writer.
   if (changes.some(touchesArchive)) accessSync(layout.archive, constants.W_OK);
-  const isArchived = (id: TaskId): boolean =>
-    tasks.has(id)
-      ? Boolean(tasks.get(id)?.archived)
-      : hasArchive && existsSync(layout.task(id, true)) && !existsSync(layout.task(id));
+  const isArchived = archivedAfter(layout, changes);
 
   const written = changes.flatMap((change) =>
     isPlainArchiving(change) ? [] : (change.after ?? []),
@@ -148,44 +129,4 @@ async function stageChanges(
     staged: new Map(written.map(({ id }, at) => [id, files[at] as string])),
     stagedIntent: files[written.length],
   };
-}
-
-/** Such a task's file needs only a rename. */
-function isPlainArchiving(change: TaskChange): boolean {
-  if (!change.before || !change.after?.archived) return false;
-  const patch = patchOf(change);
-  return "to" in patch && Object.keys(patch.to).join() === "archived";
-}
-
-async function carryOut(
-  { layout, locks, changes }: Write,
-  staged: Map<TaskId, string>,
-  intent: Pick<Intent, "purges" | "historyLines">,
-): Promise<void> {
-  for (const [at, change] of changes.entries()) {
-    const { id, before, after } = change;
-    await breathe(at);
-    if (before) locks.assertHeld(id);
-    if (!after) {
-      removeFile(layout.task(id, true));
-      removeFile(layout.task(id));
-      continue;
-    }
-    renameSync(staged.get(id) ?? layout.task(id), layout.task(id, after.archived));
-    if (before && isMove(change) && staged.has(id)) removeFile(layout.task(id, before.archived));
-  }
-  if (changes.some(touchesArchive)) {
-    syncFolder(layout.archive);
-  }
-  syncFolder(layout.folder);
-  // Before the intent goes, so that a reader always finds the change in one or the other.
-  appendHistory(layout.history, intent.historyLines);
-  if (intent.purges.length > 0) {
-    purgeHistory(layout.history, intent.purges);
-    purgeMessages(layout, intent.purges);
-    removeFile(layout.outlines);
-  }
-  locks.assertHeld("list");
-  // The next commit's sync of the folder makes this durable. Until then a repeat is harmless.
-  removeFile(layout.intent);
 }

@@ -74,14 +74,18 @@ export function uniqueToken(): string {
   return `${Date.now().toString(36)}-${Math.random().toString(36).slice(2, 10)}`;
 }
 
+export function writeDurably(file: string, text: string): void {
+  withFile(file, "w", (descriptor) => {
+    writeFileSync(descriptor, text);
+    fdatasyncSync(descriptor);
+  });
+}
+
 /** Replaces a small file, whole and durably, by way of a temporary one in `staging`. */
 export function replaceFile(file: string, text: string, staging: string): void {
   const temporary = path.join(staging, uniqueToken());
   try {
-    withFile(temporary, "wx", (descriptor) => {
-      writeFileSync(descriptor, text);
-      fdatasyncSync(descriptor);
-    });
+    writeDurably(temporary, text);
     renameSync(temporary, file);
   } catch (error) {
     rmSync(temporary, { force: true });

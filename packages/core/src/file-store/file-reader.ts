@@ -1,17 +1,17 @@
-import { livenessOf } from "@tasks/process";
 import { sortedIds, type TaskId } from "../model/ids.js";
 import { type Entry, isReadable } from "../model/task.js";
 import { candidatesIn } from "../store/candidates.js";
 import type { CandidateQuery, Commit, StoreReader } from "../store/contract.js";
+import { presentOf } from "../store/present.js";
 import type { TaskIndex } from "../store/task-index.js";
 import { holderOfName } from "./bound-names.js";
-import { isMove } from "./commit.js";
 import { namesIn } from "./disk.js";
-import type { TaskChange } from "./intent.js";
 import { idsOfFiles, type Layout } from "./layout.js";
-import { hasLapsed, type LockRecord, readRecords } from "./locks/records.js";
+import { recentLivenessOf } from "./liveness.js";
+import { beingWritten } from "./locks/records.js";
 import type { Mirror } from "./mirror.js";
-import { isSameFile, readTaskFile, type TaskFile } from "./task-files.js";
+import { isMove, type TaskChange } from "./task-change.js";
+import { hasTaskFile, isSameFile, readTaskFile, type TaskFile } from "./task-files.js";
 
 /** One run of an operation. It reads from the files, and remembers what it saw. */
 export class FileReader implements StoreReader {
@@ -30,7 +30,12 @@ export class FileReader implements StoreReader {
   }
 
   async get(ids: readonly TaskId[]): Promise<Entry[]> {
-    return ids.flatMap((id) => this.#read(id) ?? []);
+    const entries: Entry[] = [];
+    for (const id of ids) {
+      const entry = this.#read(id);
+      if (entry) entries.push(entry);
+    }
+    return entries;
   }
 
   async index(): Promise<TaskIndex> {
@@ -46,22 +51,11 @@ export class FileReader implements StoreReader {
     );
   }
 
-  /** Prefers a task that nobody is writing, so that racing claimers spread over the ready ones. */
+  /** A candidate is checked against its files, so only the lack of one needs an exact index. */
   async candidate(query: CandidateQuery): Promise<TaskId | undefined> {
-    const present = {
-      now: this.now,
-      isGone: (holder: string): boolean => this.isGone(holder),
-      isRunningHere: (process: string): boolean => livenessOf(process) === "alive",
-    };
-    let first: TaskId | undefined;
-    let records: LockRecord[] | undefined;
-    for (const id of candidatesIn(await this.index(), query, present)) {
-      records ??= readRecords(this.#layout);
-      const isBeingWritten = records.some((record) => record.scope === id && !hasLapsed(record));
-      if (!isBeingWritten && !this.#lockedByOthers.has(id)) return id;
-      first ??= id;
-    }
-    return first;
+    return (
+      this.#bestIn(this.#mirror.roughIndex(), query) ?? this.#bestIn(this.#mirror.index(), query)
+    );
   }
 
   async ownedBy(agent: string): Promise<TaskId[]> {
@@ -78,7 +72,7 @@ export class FileReader implements StoreReader {
   }
 
   isGone(holder: string): boolean {
-    const isGone = this.#gone.get(holder) ?? livenessOf(holder) === "dead";
+    const isGone = this.#gone.get(holder) ?? recentLivenessOf(holder) === "dead";
     this.#gone.set(holder, isGone);
     return isGone;
   }
@@ -87,12 +81,14 @@ export class FileReader implements StoreReader {
   isConsistent(): boolean {
     if (this.#mirror.hasMisled) return false;
     this.#mirror.catchUp();
-    return ![...this.#mirror.changedSinceBegin].some((id) => this.#seen.has(id));
+    for (const id of this.#mirror.changedSinceBegin) if (this.#seen.has(id)) return false;
+    return true;
   }
 
   /** Whether the task's file is still as this reader saw it. */
   isCurrent(id: TaskId): boolean {
-    return isSameFile(this.#seen.get(id)?.file, readTaskFile(this.#layout, id));
+    const file = this.#seen.get(id)?.file;
+    return file ? isSameFile(file, readTaskFile(this.#layout, id)) : !hasTaskFile(this.#layout, id);
   }
 
   /** The files that a commit changes. A move also rewrites the tasks that name it as a blocker. */
@@ -112,6 +108,22 @@ export class FileReader implements StoreReader {
       }
     }
     return [...changes.values()];
+  }
+
+  /** Prefers a task that nobody else is writing, so that racing claimers spread over the ready ones. */
+  #bestIn(index: TaskIndex, query: CandidateQuery): TaskId | undefined {
+    let first: TaskId | undefined;
+    let isBeingWritten: ((id: TaskId) => boolean) | undefined;
+    for (const id of candidatesIn(index, query, presentOf(this))) {
+      if (!isBeingWritten) {
+        isBeingWritten = beingWritten(this.#layout);
+        this.#mirror.catchUp();
+      }
+      const isRacedFor = this.#lockedByOthers.has(id) || this.#mirror.changedSinceBegin.has(id);
+      if (!isRacedFor && !isBeingWritten(id)) return id;
+      first ??= id;
+    }
+    return first;
   }
 
   #read(id: TaskId): Entry | undefined {

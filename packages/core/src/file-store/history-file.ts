@@ -8,13 +8,18 @@ import { ifPresent, withFile } from "./disk.js";
 // from which other processes learn what to read again, so a line may hold nothing but the id.
 
 const newline = 0x0a;
-const linePrefix = Buffer.from('{"taskId":"');
+const lineStart = /\{"taskId":"(\d{1,15})"/y;
 
 /** The lines for a commit: its entries, and a bare one for each other task that it touched. */
 export function historyLines(entries: HistoryEntry[], touched: TaskId[]): string[] {
-  const recorded = new Set(entries.map(({ taskId }) => taskId));
-  const bare = touched.filter((id) => !recorded.has(id)).map((taskId) => ({ taskId }));
-  return [...entries, ...bare].map(({ taskId, ...rest }) => JSON.stringify({ taskId, ...rest }));
+  const bare = new Set(touched);
+  const lines: string[] = [];
+  for (const entry of entries) {
+    bare.delete(entry.taskId);
+    lines.push(JSON.stringify(Object.assign({ taskId: entry.taskId }, entry)));
+  }
+  for (const taskId of bare) lines.push(JSON.stringify({ taskId }));
+  return lines;
 }
 
 export function appendHistory(file: string, lines: string[]): void {
@@ -32,8 +37,19 @@ export function historySize(file: string): number {
   return statSync(file, { throwIfNoEntry: false })?.size ?? 0;
 }
 
-/** A view into a buffer that the next line may overwrite. */
-type Visit = (id: TaskId, line: Buffer, offset: number) => void;
+/** Where a line is in the chunk that was read, and in the file. */
+interface Line {
+  chunk: Buffer;
+  from: number;
+  end: number;
+  offset: number;
+}
+
+type Visit = (id: TaskId, line: Line) => void;
+
+export function textOf({ chunk, from, end }: Line): string {
+  return chunk.toString("utf8", from, end);
+}
 
 /** Visits each whole line from `start` on, and returns the offset after the last. */
 export function scanHistory(file: string, start: number, visit: Visit): number {
@@ -54,13 +70,13 @@ export function scanHistory(file: string, start: number, visit: Visit): number {
 }
 
 function visitLines(chunk: Buffer, offset: number, visit: Visit): number {
+  // A character for each byte, since searching a string is far cheaper than searching a buffer.
+  const bytes = chunk.toString("latin1");
   let from = 0;
-  for (let end = chunk.indexOf(newline); end !== -1; end = chunk.indexOf(newline, from)) {
-    const idStart = from + linePrefix.length;
-    if (idStart < end && linePrefix.compare(chunk, from, idStart) === 0) {
-      const id = /^\d+(?=")/.exec(chunk.toString("latin1", idStart, idStart + 16))?.[0];
-      if (id) visit(id, chunk.subarray(from, end), offset + from);
-    }
+  for (let end = bytes.indexOf("\n"); end !== -1; end = bytes.indexOf("\n", from)) {
+    lineStart.lastIndex = from;
+    const id = lineStart.exec(bytes)?.[1];
+    if (id) visit(id, { chunk, from, end, offset: offset + from });
     from = end + 1;
   }
   return from;
@@ -79,30 +95,30 @@ export function readHistory(
   file: string,
   { taskId, limit = Infinity }: { taskId?: TaskId; limit?: number },
 ): HistoryPage {
-  let lines: Buffer[] = [];
+  let lines: Line[] = [];
   let total = 0;
   scanHistory(file, 0, (id, line) => {
-    const isBare = line.length <= linePrefix.length + id.length + '"}'.length;
+    const isBare = line.end - line.from <= id.length + '{"taskId":""}'.length;
     if (isBare || (taskId !== undefined && id !== taskId)) return;
     total++;
     lines.push(line);
     if (lines.length > 2 * limit) lines = lines.slice(lines.length - limit);
   });
   const newest = lines.slice(Math.max(0, lines.length - limit));
-  const entries = newest.flatMap((line) => parseEntry(line.toString()) ?? []);
+  const entries = newest.flatMap((line) => parseEntry(textOf(line)) ?? []);
   return { entries, total: total - (newest.length - entries.length) };
 }
 
 /** Blanks the tasks' text in place, so that appenders need no lock and offsets stay true. */
 export function purgeHistory(file: string, ids: TaskId[]): void {
   withFile(file, "r+", (descriptor) => {
-    scanHistory(file, 0, (id, line, offset) => {
+    scanHistory(file, 0, (id, line) => {
       if (!ids.includes(id)) return;
-      const entry = parseEntry(line.toString());
-      const blanked = Buffer.alloc(line.length, " ");
+      const entry = parseEntry(textOf(line));
+      const blanked = Buffer.alloc(line.end - line.from, " ");
       if (entry?.action) blanked.write(JSON.stringify(withoutContent(entry)));
       else if (entry) return;
-      writeSync(descriptor, blanked, 0, blanked.length, offset);
+      writeSync(descriptor, blanked, 0, blanked.length, line.offset);
     });
     fdatasyncSync(descriptor);
   });

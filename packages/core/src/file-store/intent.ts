@@ -1,17 +1,11 @@
 import { existsSync, readFileSync, readSync } from "node:fs";
 import { TaskError } from "../errors.js";
-import { differingFields, isEqual } from "../model/differences.js";
 import { isPlainObject } from "../model/fields.js";
 import { sortedIds, type TaskId } from "../model/ids.js";
 import { type Entry, isReadable, type StoredTask } from "../model/task.js";
+import { differingFields, isEqual } from "../model/values.js";
 import { ifPresent, uniqueToken, withFile } from "./disk.js";
-
-/** One task's part in a commit: created, deleted, or changed from `before` to `after`. */
-export interface TaskChange {
-  id: TaskId;
-  before?: StoredTask;
-  after?: StoredTask;
-}
+import type { TaskChange } from "./task-change.js";
 
 /** A change cut down to the fields that differ. */
 export type Patch = { id: TaskId } & (

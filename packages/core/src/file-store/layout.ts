@@ -75,3 +75,13 @@ export function idOfFile(name: string): TaskId | undefined {
 export function idsOfFiles(names: string[]): TaskId[] {
   return names.map(idOfFile).filter((id) => id !== undefined);
 }
+
+/**
+ * Orders a folder's ids by number, so that tasks lie in memory as they are later visited. The names
+ * come sorted as text, which leaves only their lengths to sort by.
+ */
+export function inOrder(ids: TaskId[]): TaskId[] {
+  const byLength: TaskId[][] = Array.from({ length: 16 }, () => []);
+  for (const id of ids) byLength[id.length]?.push(id);
+  return ([] as TaskId[]).concat(...byLength);
+}

@@ -4,8 +4,9 @@ import type { Problem } from "../store/contract.js";
 import { namesIn, removeFile } from "./disk.js";
 import { idOfFile, type Layout } from "./layout.js";
 import { statDirectory } from "./locks/directories.js";
-import { Busy, clearAway, Locks } from "./locks/locks.js";
+import { Locks } from "./locks/locks.js";
 import { hasLapsed, type LockName, readRecords, staleMs } from "./locks/records.js";
+import { Busy, clearAway } from "./locks/rivals.js";
 
 /** Something that a process left behind. Without `mend`, only a person can say what to do. */
 export interface Leftover {

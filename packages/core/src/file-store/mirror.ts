@@ -7,11 +7,11 @@ import { namesIn } from "./disk.js";
 import { highWaterMark } from "./high-water-mark.js";
 import { HistoryTail } from "./history-file.js";
 import { applyPatch, type Intent, readIntent } from "./intent.js";
-import { idsOfFiles, type Layout } from "./layout.js";
+import { idsOfFiles, inOrder, type Layout } from "./layout.js";
 import { OutlinedTask, outlineOf } from "./outline.js";
 import { OutlineCache, worthCaching } from "./outline-cache.js";
 import { decodeTask } from "./task-decoding.js";
-import { entryOf, readTaskFile, type TaskFile } from "./task-files.js";
+import { entryOf, hasTaskFile, readTaskFile, type TaskFile } from "./task-files.js";
 
 /** The system's reports of changes in the folder. */
 interface Events {
@@ -107,15 +107,22 @@ export class Mirror {
 
   /** The working list, with no change half seen. */
   index(): TaskIndex {
-    this.#sweepIfDue();
     for (;;) {
-      const read = this.#index ? [] : [this.#startIndex()];
-      const index = this.#index as TaskIndex;
-      while (this.#staleInIndex.size > 0) read.push(this.#refresh(index));
+      const read: Batch[] = [];
+      const index = this.roughIndex(read);
       if (read.length === 0) return index;
       const changed = [...this.catchUp()];
       if (this.#index && !changed.some((id) => read.some((batch) => batch.has(id)))) return index;
     }
+  }
+
+  /** The working list, perhaps with part of a change that is made while it is read. */
+  roughIndex(read: Batch[] = []): TaskIndex {
+    this.#sweepIfDue();
+    if (!this.#index) read.push(this.#startIndex());
+    const index = this.#index as TaskIndex;
+    while (this.#staleInIndex.size > 0) read.push(this.#refresh(index));
+    return index;
   }
 
   /** The highest id ever given and the number of working tasks, without reading any task. */
@@ -138,9 +145,7 @@ export class Mirror {
 
     // Another program's newest files may not have been reported yet.
     let highestId = Math.max(files.highest, highWaterMark(this.#layout));
-    const isTaken = (id: TaskId): boolean =>
-      existsSync(this.#layout.task(id)) || existsSync(this.#layout.task(id, true));
-    while (isTaken(String(highestId + 1))) highestId++;
+    while (hasTaskFile(this.#layout, String(highestId + 1))) highestId++;
     return { highestId, size: Array.isArray(files.ids) ? files.ids.length : files.ids.size };
   }
 
@@ -211,7 +216,7 @@ export class Mirror {
 
   #startIndex(): Batch {
     this.#sweptAt = Date.now();
-    const ids = idsOfFiles(namesIn(this.#layout.folder));
+    const ids = inOrder(idsOfFiles(namesIn(this.#layout.folder)));
     const mayCache = this.#oneShot && ids.length >= worthCaching && !this.intent;
     const cache = mayCache ? new OutlineCache(this.#layout) : undefined;
     const batch: Batch = new Map();

@@ -1,6 +1,6 @@
 import { closeSync, fdatasync, fdatasyncSync, openSync, writeFileSync } from "node:fs";
 import path from "node:path";
-import { namesIn, privateFile, removeFile } from "./disk.js";
+import { namesIn, privateFile, removeFile, writeDurably } from "./disk.js";
 import type { Layout } from "./layout.js";
 
 const batchSize = 128;
@@ -21,7 +21,7 @@ export async function stage(
     const descriptors: number[] = [];
     try {
       for (const text of texts.slice(start, start + batchSize)) {
-        const file = `${layout.staging}${path.sep}${token}.${files.length}`;
+        const file = stagedFile(layout, token, files.length + 1);
         files.push(file);
         const descriptor = openSync(file, "w", privateFile);
         descriptors.push(descriptor);
@@ -48,6 +48,17 @@ async function flush(descriptors: number[]): Promise<void> {
     await Promise.all(pending);
   }
   for (const failure of await Promise.all(pending)) if (failure) throw failure;
+}
+
+/** `stage` for a single text, under a name that `stage` never uses. */
+export function stageOne(layout: Layout, token: string, text: string): string {
+  const file = stagedFile(layout, token, 0);
+  writeDurably(file, text);
+  return file;
+}
+
+function stagedFile(layout: Layout, token: string, number: number): string {
+  return `${layout.staging}${path.sep}${token}.${number}`;
 }
 
 export function discardStaged(layout: Layout, token: string): void {

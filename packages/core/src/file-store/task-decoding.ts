@@ -1,4 +1,4 @@
-import { isPlainObject, isWithinDepth } from "../model/fields.js";
+import { isWithinDepth } from "../model/fields.js";
 import { compareIds, sortedIds, type TaskId, toTaskId } from "../model/ids.js";
 import { limits } from "../model/limits.js";
 import {
@@ -43,50 +43,53 @@ const ownFields = new Set([
   "provisional",
   "guard",
 ]);
+/** A stored task is never changed in place, so all can share one empty list. */
+const none: never[] = [];
 const sharedFieldsByLetters = new Map([...sharedFields].map((name) => [name.toLowerCase(), name]));
 
 /** Reads a task file as any program or editor may have saved it. Throws the cause when it cannot. */
 export function decodeTask(id: TaskId, text: string, archived: boolean): StoredTask {
-  const parsed: unknown = JSON.parse(text.charCodeAt(0) === 0xfeff ? text.slice(1) : text);
-  if (!isPlainObject(parsed)) throw new Error("it does not hold a JSON object");
-  const { fields, unknownFields } = sortFields(parsed);
+  const fields: unknown = JSON.parse(text.charCodeAt(0) === 0xfeff ? text.slice(1) : text);
+  if (!isObject(fields)) throw new Error("it does not hold a JSON object");
+  const unknownFields = takeUnknownFields(fields);
   if (fields.id != null && fields.id !== id && toTaskId(fields.id) !== id) {
     throw new Error(`its id is ${JSON.stringify(fields.id)}, not the ${id} of its name`);
   }
   if (typeof fields.subject !== "string") throw new Error("it has no subject");
-  const { _tasks, ...metadata } = objectIn(fields, "metadata") ?? {};
-  if (_tasks != null && !isPlainObject(_tasks)) throw wrongType("metadata._tasks", "an object");
-  const own = _tasks ?? {};
+  const metadata = objectIn(fields.metadata, "metadata");
+  const own = objectIn(metadata?._tasks, "metadata._tasks") ?? {};
   const status = statusIn(fields);
-  const owner = textIn(fields, "owner");
-  const blockedBy = idsIn(fields, "blockedBy");
+  const owner = textIn(fields.owner, "owner");
+  const blockedBy = idsIn(fields.blockedBy, "blockedBy");
 
   return {
     id,
     subject: fields.subject,
-    description: textIn(fields, "description") ?? "",
-    activeForm: textIn(fields, "activeForm"),
+    description: textIn(fields.description, "description") ?? "",
+    activeForm: textIn(fields.activeForm, "activeForm"),
     owner,
     status,
-    blocks: idsIn(fields, "blocks"),
+    blocks: idsIn(fields.blocks, "blocks"),
     blockedBy: own.archivedBlockers
-      ? sortedIds([...blockedBy, ...idsIn(own, "archivedBlockers")])
+      ? sortedIds([...blockedBy, ...idsIn(own.archivedBlockers, "archivedBlockers")])
       : blockedBy,
-    metadata: isEmpty(metadata) ? undefined : shallowEnough(metadata),
+    metadata: shallowEnough(withoutOwnFields(metadata)),
     priority: priorityIn(own),
-    labels: listIn(own, "labels", "a list of texts", isText),
-    notes: listIn(own, "notes", "a list of notes with text, author and at", isNote),
-    result: textIn(own, "result"),
-    hold: textIn(own, "hold"),
+    labels: listIn(own.labels, "labels", "a list of texts", isText),
+    notes: listIn(own.notes, "notes", "a list of notes with text, author and at", isNote),
+    result: textIn(own.result, "result"),
+    hold: textIn(own.hold, "hold"),
     parent: own.parent == null ? undefined : idIn(own.parent, "parent"),
-    subtasks: idsIn(own, "subtasks"),
+    subtasks: idsIn(own.subtasks, "subtasks"),
     attempts:
-      own.attempts == null ? undefined : listIn(own, "attempts", "a list of runs", isAttempt),
+      own.attempts == null
+        ? undefined
+        : listIn(own.attempts, "attempts", "a list of runs", isAttempt),
     claim: claimIn(own, owner, status),
-    createdAt: textIn(own, "createdAt"),
+    createdAt: textIn(own.createdAt, "createdAt"),
     // Claude Code changes the status and leaves these behind.
-    startedAt: status === "pending" ? undefined : textIn(own, "startedAt"),
-    completedAt: status === "completed" ? textIn(own, "completedAt") : undefined,
+    startedAt: status === "pending" ? undefined : textIn(own.startedAt, "startedAt"),
+    completedAt: status === "completed" ? textIn(own.completedAt, "completedAt") : undefined,
     archived: archived || undefined,
     provisional: provisionalIn(own, id),
     guard: own.guard === true || undefined,
@@ -95,7 +98,7 @@ export function decodeTask(id: TaskId, text: string, archived: boolean): StoredT
 }
 
 /** Takes `BlockedBy` or `blocked_by` for `blockedBy`, since ignoring it would drop the edges. */
-function sortFields(parsed: Fields): { fields: Fields; unknownFields?: Fields } {
+function takeUnknownFields(parsed: Fields): Fields | undefined {
   let unknown: [string, unknown][] | undefined;
   for (const key in parsed) {
     if (sharedFields.has(key)) continue;
@@ -103,7 +106,7 @@ function sortFields(parsed: Fields): { fields: Fields; unknownFields?: Fields } 
     if (meant && !(meant in parsed)) parsed[meant] = parsed[key];
     else unknown = [...(unknown ?? []), [key, parsed[key]]];
   }
-  return { fields: parsed, unknownFields: unknown && Object.fromEntries(unknown) };
+  return unknown && Object.fromEntries(unknown);
 }
 
 /** Unknown keys of `_tasks` are kept under the one name that no unknown top-level field can have. */
@@ -123,7 +126,7 @@ function shallowEnough(fields: Fields | undefined): Fields | undefined {
 }
 
 function provisionalIn(own: Fields, id: TaskId): StoredTask["provisional"] {
-  const found = objectIn(own, "provisional");
+  const found = objectIn(own.provisional, "provisional");
   if (!found) return undefined;
   const { holder } = found;
   const [first, last] = [idIn(found.first, "provisional"), idIn(found.last, "provisional")];
@@ -134,36 +137,42 @@ function provisionalIn(own: Fields, id: TaskId): StoredTask["provisional"] {
   throw wrongType("provisional", "a holder and a range of ids around its own");
 }
 
-function isEmpty(fields: Fields): boolean {
-  for (const _ in fields) return false;
-  return true;
+function withoutOwnFields(metadata: Fields | undefined): Fields | undefined {
+  for (const key in metadata) {
+    if (key === "_tasks") continue;
+    const { _tasks, ...rest } = metadata;
+    return rest;
+  }
+  return undefined;
+}
+
+function isObject(value: unknown): value is Fields {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
 function wrongType(name: string, expected: string): Error {
   return new Error(`its ${name} is not ${expected}`);
 }
 
-function textIn(fields: Fields, name: string): string | undefined {
-  const value = fields[name];
+function textIn(value: unknown, name: string): string | undefined {
   if (value == null || value === "") return undefined;
   if (typeof value !== "string") throw wrongType(name, "text");
   return value;
 }
 
-function objectIn(fields: Fields, name: string): Fields | undefined {
-  const value = fields[name];
+function objectIn(value: unknown, name: string): Fields | undefined {
   if (value == null) return undefined;
-  if (!isPlainObject(value)) throw wrongType(name, "an object");
+  if (!isObject(value)) throw wrongType(name, "an object");
   return value;
 }
 
 function listIn<Item>(
-  fields: Fields,
+  value: unknown,
   name: string,
   expected: string,
   isItem: (item: unknown) => item is Item,
 ): Item[] {
-  const value = fields[name] ?? [];
+  if (value == null) return none;
   if (!Array.isArray(value) || !value.every(isItem)) throw wrongType(name, expected);
   return value;
 }
@@ -175,9 +184,10 @@ function idIn(value: unknown, name: string): TaskId {
   return id;
 }
 
-function idsIn(fields: Fields, name: string): TaskId[] {
-  const ids = fields[name] ?? [];
+function idsIn(ids: unknown, name: string): TaskId[] {
+  if (ids == null) return none;
   if (!Array.isArray(ids)) throw wrongType(name, "a list of ids");
+  if (ids.length === 0) return none;
   let isOrdered = true;
   for (let at = 0; at < ids.length; at++) {
     ids[at] = idIn(ids[at], name);
@@ -187,7 +197,7 @@ function idsIn(fields: Fields, name: string): TaskId[] {
 }
 
 function statusIn(fields: Fields): Status {
-  const written = textIn(fields, "status") ?? "pending";
+  const written = textIn(fields.status, "status") ?? "pending";
   if (statuses.includes(written as Status)) return written as Status;
   const status = written.trim().toLowerCase().replace(/[ -]/, "_") as Status;
   if (statuses.includes(status)) return status;
@@ -202,13 +212,15 @@ function priorityIn(own: Fields): number {
 
 /** Claude Code can change the owner or the status under a claim, which then counts no more. */
 function claimIn(own: Fields, owner: string | undefined, status: Status): Claim | undefined {
-  const stored = objectIn(own, "claim");
+  const stored = objectIn(own.claim, "claim");
   if (!stored || stored.owner !== owner || stored.status !== status) return undefined;
-  const { owner: _owner, status: _status, ...claim } = stored;
-  const isSound = Object.entries(claim).every(
-    ([key, value]) => key === "supervised" || isText(value),
-  );
-  return isSound ? claim : undefined;
+  const claim: Fields = {};
+  for (const key in stored) {
+    if (key === "owner" || key === "status") continue;
+    if (key !== "supervised" && !isText(stored[key])) return undefined;
+    claim[key] = stored[key];
+  }
+  return claim;
 }
 
 function isText(value: unknown): value is string {
@@ -216,9 +228,9 @@ function isText(value: unknown): value is string {
 }
 
 function isNote(value: unknown): value is Note {
-  return isPlainObject(value) && [value.text, value.author, value.at].every(isText);
+  return isObject(value) && [value.text, value.author, value.at].every(isText);
 }
 
 function isAttempt(value: unknown): value is Attempt {
-  return isPlainObject(value) && [value.run, value.machine, value.at].every(isText);
+  return isObject(value) && [value.run, value.machine, value.at].every(isText);
 }

@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import type { TaskId } from "../model/ids.js";
 import { defaultPriority, type Entry, type StoredTask } from "../model/task.js";
 import { codeOf } from "./disk.js";
@@ -18,6 +18,10 @@ const asText = { encoding: "utf8", flag: "r" } as const;
 
 export function readTaskFile(layout: Layout, id: TaskId): TaskFile | undefined {
   return readPlace(layout, id, false) ?? readPlace(layout, id, true);
+}
+
+export function hasTaskFile(layout: Layout, id: TaskId): boolean {
+  return existsSync(layout.task(id)) || existsSync(layout.task(id, true));
 }
 
 function readPlace(layout: Layout, id: TaskId, archived: boolean): TaskFile | undefined {

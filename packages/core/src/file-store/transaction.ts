@@ -3,10 +3,11 @@ import type { TaskId } from "../model/ids.js";
 import type { ChangeOptions, Decision, StoreReader } from "../store/contract.js";
 import { finishIntent, writeCommit } from "./commit.js";
 import { FileReader } from "./file-reader.js";
-import type { TaskChange } from "./intent.js";
 import type { Layout } from "./layout.js";
-import { Busy, Locks } from "./locks/locks.js";
+import { Locks } from "./locks/locks.js";
+import { Busy } from "./locks/rivals.js";
 import type { Mirror } from "./mirror.js";
+import type { TaskChange } from "./task-change.js";
 
 /** The folder, and what this process knows of it. */
 export interface Folder {

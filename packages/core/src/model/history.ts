@@ -1,6 +1,6 @@
-import { isEqual } from "./differences.js";
 import type { TaskId } from "./ids.js";
 import type { StoredTask } from "./task.js";
+import { isEqual } from "./values.js";
 
 export const historyActions = [
   "created",

@@ -4,8 +4,11 @@ export type TaskId = string;
 /** `3`, `"3"` and `"#3"` name the same task. */
 export type TaskRef = string | number;
 
+const plainId = /^[1-9]\d{0,14}$/;
+
 /** The id that a value names, or undefined when it names none. */
 export function toTaskId(value: unknown): TaskId | undefined {
+  if (typeof value === "string" && plainId.test(value)) return value;
   if (typeof value !== "string" && typeof value !== "number") return undefined;
   // Fifteen digits stay exact as a number.
   return /^\s*#?0*(\d{1,15})\s*$/.exec(String(value))?.[1];

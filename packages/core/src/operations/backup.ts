@@ -1,64 +1,11 @@
-import * as z from "zod/mini";
-import * as field from "../model/fields.js";
-import { type HistoryEntry, historyActions } from "../model/history.js";
+import { type Backup, forBackup } from "../model/backup.js";
 import { compareIds, type TaskId } from "../model/ids.js";
-import { type ImportedTask, note, progressFields } from "../model/inputs.js";
+import type { ImportedTask } from "../model/inputs.js";
 import { assertListFits } from "../model/limits.js";
 import { isReadable, type StoredTask } from "../model/task.js";
 import type { Draft } from "./draft.js";
 import { byImportId, everyTask, type ImportReport, importTasks } from "./importing.js";
 import type { Session } from "./session.js";
-
-/** All of a list, as plain JSON. Claims are left out, since they rest on living processes. */
-export interface Backup {
-  highestId: number;
-  tasks: StoredTask[];
-  history: HistoryEntry[];
-}
-
-function backupSchemas() {
-  const optional = z.optional;
-  const ids = field.listOf(field.taskId);
-  const text = optional(field.text);
-  // Looser than for a new task: a backup must take back whatever another program has written.
-  const task = z.object({
-    id: field.taskId,
-    subject: field.text,
-    description: field.text,
-    activeForm: text,
-    owner: text,
-    status: field.status,
-    blocks: ids,
-    blockedBy: ids,
-    metadata: optional(field.metadata),
-    priority: field.priority,
-    labels: field.listOf(field.text),
-    notes: field.listOf(note),
-    hold: text,
-    parent: optional(field.taskId),
-    subtasks: ids,
-    attempts: optional(
-      field.listOf(z.object({ run: field.text, machine: field.text, at: field.time })),
-    ),
-    ...progressFields,
-    unknownFields: optional(z.custom<Record<string, unknown>>(field.isPlainObject)),
-  });
-  const entry = z.looseObject({
-    taskId: field.taskId,
-    at: field.time,
-    agent: field.text,
-    action: z.enum(historyActions, "must be a known action"),
-  });
-  const highestId = field.count.check(z.lt(1e15, "is too large"));
-  return {
-    task,
-    backup: z.object({ highestId, tasks: field.listOf(task), history: field.listOf(entry) }),
-  };
-}
-
-export function parseBackup(backup: unknown): Backup {
-  return field.parse(backupSchemas().backup, backup, "backup");
-}
 
 export async function dumpList(session: Session): Promise<Backup> {
   const { tasks, highestId, unreadable } = await session.read(async (draft) => {
@@ -74,16 +21,10 @@ export async function dumpList(session: Session): Promise<Backup> {
   for (const warning of unreadable) session.warn(warning);
   const guards = new Set(tasks.filter(({ guard }) => guard).map(({ id }) => id));
   const { entries } = await session.store.history({});
-  // The schema names the fields and fixes their order, so equal lists give equal text.
-  const fields = Object.keys(backupSchemas().task.shape) as (keyof StoredTask)[];
-  const portable = (task: StoredTask): StoredTask =>
-    JSON.parse(JSON.stringify(Object.fromEntries(fields.map((name) => [name, task[name]]))));
+  const kept = tasks.filter((task) => !task.guard && !task.provisional);
   return {
     highestId,
-    tasks: tasks
-      .filter((task) => !task.guard && !task.provisional)
-      .sort((a, b) => compareIds(a.id, b.id))
-      .map(portable),
+    tasks: forBackup(kept.sort((a, b) => compareIds(a.id, b.id))),
     history: entries.filter(({ taskId }) => !guards.has(taskId)),
   };
 }

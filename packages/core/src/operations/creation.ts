@@ -68,7 +68,7 @@ async function draftPlan(draft: Draft, plan: PlannedTask[]): Promise<TaskId[]> {
   };
   const links = plan.flatMap((planned, at) => linksOf(planned, ids[at] as TaskId, resolve));
   // Before the new tasks are added, so that a mistaken id cannot land on one of them.
-  await draft.loadAround(existing);
+  await draft.load(existing);
   for (const id of existing) draft.requireNamed(id);
 
   const tasks = plan.map((planned, at) => newTask(planned, ids[at] as TaskId, timeOf(draft)));
@@ -84,6 +84,7 @@ async function draftPlan(draft: Draft, plan: PlannedTask[]): Promise<TaskId[]> {
     names.get(id) ?? (draft.before.get(id) ? `#${id}` : quoted(draft.require(id).subject));
   if (links.length > 0) await assertNoNewCycle(draft, ids, nameOf);
   draft.tidy();
+  if (existing.size > 0) await draft.loadAround(ids);
   return ids;
 }
 

@@ -1,14 +1,14 @@
-import { livenessOf } from "@tasks/process";
 import { TaskError } from "../errors.js";
-import { differingFields } from "../model/differences.js";
 import type { HistoryAction, HistoryEntry } from "../model/history.js";
 import { sortedIds, type TaskId } from "../model/ids.js";
 import type { Message } from "../model/message.js";
 import { type Entry, isReadable, type StoredTask } from "../model/task.js";
+import { differingFields } from "../model/values.js";
 import type { Caller, Present } from "../rules/claims.js";
 import { type Graph, referencesOf } from "../rules/readiness.js";
 import { timeOf } from "../rules/transitions.js";
 import type { Commit, StoreReader } from "../store/contract.js";
+import { isRunningHere } from "../store/present.js";
 import type { TaskIndex } from "../store/task-index.js";
 
 /** Thrown on meeting tasks whose creator died during a hook. They are rolled back first. */
@@ -31,6 +31,7 @@ export class Draft implements Graph, Present {
   /** Sent once the commit is made. */
   readonly messages: Message[] = [];
   readonly history: HistoryEntry[] = [];
+  readonly isRunningHere: Present["isRunningHere"] = isRunningHere;
   highestId?: number;
 
   readonly #read = new Map<TaskId, Entry | undefined>();
@@ -51,10 +52,6 @@ export class Draft implements Graph, Present {
 
   isGone(holder: string): boolean {
     return this.reader.isGone(holder);
-  }
-
-  isRunningHere(process: string): boolean {
-    return livenessOf(process) === "alive";
   }
 
   get(id: TaskId): Entry | undefined {

@@ -1,8 +1,8 @@
 import { TaskError } from "../errors.js";
 import type { TaskId } from "../model/ids.js";
 import { isReadable } from "../model/task.js";
-import { type Cycle, findCycles, type Link } from "../rules/cycles.js";
-import { type Graph, referencesOf } from "../rules/readiness.js";
+import { type Cycle, endOf, findCycles, type Link, taskOf, waitsOf } from "../rules/cycles.js";
+import type { Graph } from "../rules/readiness.js";
 import type { Draft } from "./draft.js";
 
 /** Writes a link on both its ends, which must be loaded. */
@@ -56,24 +56,24 @@ export async function assertNoNewCycle(
 }
 
 /** Past this depth, one load of the whole list beats a trip to the store for each level. */
-const mostLevels = 64;
+const mostLevels = 128;
 
+/** Loads all that the roots wait for. A parent's other subtasks are not among that. */
 async function upstreamOf(draft: Draft, roots: TaskId[]): Promise<Graph> {
-  const seen = new Set(roots);
+  const seen = new Set(roots.map(endOf));
   let graph: Graph = draft;
-  let level = roots;
+  let level = [...seen];
   for (let depth = 0; level.length > 0; depth++) {
     if (depth === mostLevels) {
       const index = await draft.index();
       graph = { get: (id) => draft.get(id) ?? index.get(id) };
     }
-    const unloaded = level.filter((id) => !graph.get(id));
+    const unloaded = level.map(taskOf).filter((id) => !graph.get(id));
     if (unloaded.length > 0) await draft.load(unloaded);
     level = level
-      .map((id) => graph.get(id))
-      .filter(isReadable)
-      .flatMap(referencesOf)
-      .filter((id) => !seen.has(id) && seen.add(id));
+      .flatMap((moment) => waitsOf(moment, graph))
+      .map(({ on }) => on)
+      .filter((moment) => !seen.has(moment) && seen.add(moment));
   }
   return graph;
 }

@@ -58,7 +58,7 @@ async function draftUpdate(
   claimedBefore: boolean,
 ): Promise<Drafted> {
   const { caller } = draft;
-  await draft.loadAround([id, ...linkEnds(changes)]);
+  await draft.loadAround([id]);
   const before = draft.requireWorking(id);
   if (changesLinks(changes)) await relink(draft, before, changes);
 
@@ -110,6 +110,7 @@ function linkEnds(changes: Changes): TaskId[] {
 }
 
 async function relink(draft: Draft, { id, parent }: StoredTask, changes: Changes): Promise<void> {
+  await draft.load(linkEnds(changes));
   const edges = (blockers: TaskId[] = [], blocked: TaskId[] = []): Link[] => [
     ...blockers.map((other): Link => ({ task: id, kind: "blockedBy", other })),
     ...blocked.map((task): Link => ({ task, kind: "blockedBy", other: id })),
@@ -126,6 +127,7 @@ async function relink(draft: Draft, { id, parent }: StoredTask, changes: Changes
     addLink(draft, link);
   }
   if (added.length > 0) await assertNoNewCycle(draft, [id]);
+  await draft.loadAround([id]);
 }
 
 /** Where to look for tasks that an update has freed. */

@@ -56,7 +56,7 @@ export function* findCycles(
   };
 
   for (const root of roots) {
-    if (!finished.has(`end ${root}`)) enter(`end ${root}`);
+    if (!finished.has(endOf(root))) enter(endOf(root));
     for (let step = stack.at(-1); step; step = stack.at(-1)) {
       const wait = step.waits.pop();
       step.current = wait;
@@ -85,22 +85,26 @@ function keyOf({ task, kind, other }: Link): string {
   return `${task} ${kind} ${other}`;
 }
 
-function idOf(moment: Moment): TaskId {
+export function endOf(id: TaskId): Moment {
+  return `end ${id}`;
+}
+
+export function taskOf(moment: Moment): TaskId {
   return moment.slice(moment.indexOf(" ") + 1);
 }
 
-function waitsOf(moment: Moment, graph: Graph): Wait[] {
-  const task = graph.get(idOf(moment));
+export function waitsOf(moment: Moment, graph: Graph): Wait[] {
+  const task = graph.get(taskOf(moment));
   if (!isReadable(task)) return [];
   const { id, parent } = task;
   if (moment.startsWith("end")) {
     const subtasks = task.subtasks.map(
-      (child): Wait => ({ on: `end ${child}`, link: { task: child, kind: "parent", other: id } }),
+      (child): Wait => ({ on: endOf(child), link: { task: child, kind: "parent", other: id } }),
     );
     return [...subtasks, { on: `start ${id}` }];
   }
   const waits = task.blockedBy.map(
-    (other): Wait => ({ on: `end ${other}`, link: { task: id, kind: "blockedBy", other } }),
+    (other): Wait => ({ on: endOf(other), link: { task: id, kind: "blockedBy", other } }),
   );
   if (parent)
     waits.push({ on: `start ${parent}`, link: { task: id, kind: "parent", other: parent } });
@@ -122,7 +126,7 @@ function weakestStep(stack: Step[], from: number, isSuspect: (link: Link) => boo
 function describePath(stack: Step[], from: number): string {
   const mostSteps = 60;
   const names = (steps: Step[]): string[] =>
-    steps.map((step) => `#${idOf(step.moment)}`).filter((name, at, all) => name !== all[at - 1]);
+    steps.map((step) => `#${taskOf(step.moment)}`).filter((name, at, all) => name !== all[at - 1]);
   const path =
     stack.length - from <= mostSteps
       ? names(stack.slice(from))

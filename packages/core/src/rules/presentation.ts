@@ -6,6 +6,7 @@ import {
   type Task,
   type TaskWithContext,
 } from "../model/task.js";
+import { copyOf } from "../model/values.js";
 import { isAbandoned, type Present } from "./claims.js";
 import { ancestorsOf, blockedAncestorOf, type Graph, isBlocked, openAmong } from "./readiness.js";
 
@@ -69,10 +70,6 @@ const optionalTexts = [
   "startedAt",
   "completedAt",
 ] as const;
-
-function copyOf<Value>(value: Value): Value {
-  return JSON.parse(JSON.stringify(value));
-}
 
 /** A subtask also waited for the blockers of its ancestors, so their results come too. */
 export function showWithContext(task: StoredTask, graph: Graph, present: Present): TaskWithContext {

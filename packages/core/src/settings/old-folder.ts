@@ -2,7 +2,7 @@ import { cpSync, lstatSync, renameSync, rmSync } from "node:fs";
 import path from "node:path";
 import { codeOf, ifPresent, makeFolder, namesIn, removeFile } from "../file-store/disk.js";
 import { Layout } from "../file-store/layout.js";
-import type { Backup } from "../operations/backup.js";
+import type { Backup } from "../model/backup.js";
 
 /**
  * Clears away the folder of a list that another has taken in. What was taken in goes, so that a

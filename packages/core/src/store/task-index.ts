@@ -6,6 +6,7 @@ import {
   type StoredTask,
   type UnreadableTask,
 } from "../model/task.js";
+import { isEqual } from "../model/values.js";
 import { byUrgency, type Graph, isOpen, isReady, referencesOf } from "../rules/readiness.js";
 import { SortedTasks } from "./sorted-tasks.js";
 
@@ -48,8 +49,9 @@ export class TaskIndex implements Graph {
       if (this.#ready) this.#collectAffected(id, old, entry, affected);
     });
     for (const id of affected) {
-      const task = listed(this.get(id));
-      if (task) this.#ready?.replace(task, isReady(task, this) ? task : undefined);
+      const task = this.get(id);
+      if (!isReadable(task) || !isWaiting(task)) continue;
+      this.#ready?.replace(task, isReady(task, this) ? task : undefined);
     }
   }
 
@@ -103,19 +105,21 @@ export class TaskIndex implements Graph {
   #replace(id: TaskId, old: Entry | undefined, entry: Entry | undefined): void {
     this.#entries.set(id, entry);
     this.#byId?.replace(listed(old), listed(entry));
-    this.#ready?.replace(listed(old), undefined);
+    if (isReadable(old) && isWaiting(old)) this.#ready?.replace(old, undefined);
+    const isRelinked = !(isReadable(old) && isReadable(entry) && areLinkedAlike(old, entry));
     if (old) {
       for (const group of [this.owned, this.provisional, this.unreadable]) group.delete(id);
-      this.#unlink(old);
+      if (isRelinked) this.#unlink(old);
     }
     if (!entry) return;
     if (!isReadable(entry)) {
       this.unreadable.set(id, entry);
       return;
     }
-    this.#link(entry);
     if (entry.provisional) this.provisional.set(id, entry);
     if (entry.owner !== undefined && isOpen(entry) && listed(entry)) this.owned.set(id, entry);
+    if (!isRelinked) return;
+    this.#link(entry);
     // An archived task matters only as a blocker or an ancestor, so its own past is not loaded.
     if (!entry.archived || entry.subtasks.length > 0) this.#unchecked.push(entry);
   }
@@ -157,6 +161,16 @@ export class TaskIndex implements Graph {
       affected.add(ancestor);
     }
   }
+}
+
+/** No other task can be among the ready ones. */
+function isWaiting(task: StoredTask): boolean {
+  return task.status === "pending" && task.owner === undefined;
+}
+
+function areLinkedAlike(a: StoredTask, b: StoredTask): boolean {
+  const isPlacedAlike = a.parent === b.parent && a.archived === b.archived;
+  return isPlacedAlike && isEqual(a.blockedBy, b.blockedBy) && isEqual(a.subtasks, b.subtasks);
 }
 
 function listed(entry: Entry | undefined): StoredTask | undefined {

@@ -1,9 +1,10 @@
-import { existsSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, renameSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import path from "node:path";
-import { currentProcess, livenessOf, pidOf } from "@tasks/process";
+import { currentProcess, pidOf } from "@tasks/process";
 import type { TaskId } from "../../model/ids.js";
 import { ifPresent, namesIn, privateFile, readText, removeFile } from "../disk.js";
 import type { Layout } from "../layout.js";
+import { recentLivenessOf } from "../liveness.js";
 
 /** The list's lock, or one task's. */
 export type LockName = "list" | TaskId;
@@ -47,16 +48,58 @@ export function announce(layout: Layout, names: LockName[], token: string): Lock
   return { file, ...parts };
 }
 
+/** A living process's record never lapses, so one that cannot be removed now must be later. */
+export function withdraw(record: LockRecord): void {
+  try {
+    removeFile(record.file);
+  } catch {
+    setTimeout(() => withdraw(record), 100).unref();
+  }
+}
+
+export function touch({ file }: LockRecord): void {
+  try {
+    utimesSync(file, new Date(), new Date());
+  } catch {
+    // It was revoked, which the check before the commit finds.
+  }
+}
+
 const recordName = /^([\w+]+)~([\w-]+)~(.+)$/;
 
 export function readRecords(layout: Layout): LockRecord[] {
-  return namesIn(layout.lockRecords).flatMap((name) => {
-    const [, scope, token, holder] = recordName.exec(name) ?? [];
-    if (!scope || !token || !holder) return [];
-    const file = layout.lockRecords + path.sep + name;
-    const names = (scope === many ? readText(file) : scope)?.match(/\w+/g) ?? [];
-    return { file, scope, names, token, holder: decode(holder) };
-  });
+  return namesIn(layout.lockRecords).flatMap((name) => recordOf(layout, name) ?? []);
+}
+
+/** The records that name any of these locks. */
+export function recordsNaming(layout: Layout, wanted: ReadonlySet<LockName>): LockRecord[] {
+  const records: LockRecord[] = [];
+  for (const name of namesIn(layout.lockRecords)) {
+    // Most name one other task, and need not be taken apart.
+    const scope = name.slice(0, name.indexOf("~"));
+    if (!wanted.has(scope) && scope !== many && !scope.includes("+")) continue;
+    const record = recordOf(layout, name);
+    if (record?.names.some((each) => wanted.has(each))) records.push(record);
+  }
+  return records;
+}
+
+/** The tasks that others are writing singly. A hint, so it passes over the records of larger changes. */
+export function beingWritten(layout: Layout): (id: TaskId) => boolean {
+  const names = namesIn(layout.lockRecords);
+  return (id) =>
+    names.some((name) => {
+      const record = name.startsWith(`${id}~`) && recordOf(layout, name);
+      return record && !hasLapsed(record);
+    });
+}
+
+function recordOf(layout: Layout, name: string): LockRecord | undefined {
+  const [, scope, token, holder] = recordName.exec(name) ?? [];
+  if (!scope || !token || !holder) return undefined;
+  const file = layout.lockRecords + path.sep + name;
+  const names = (scope === many ? readText(file) : scope)?.match(/\w+/g) ?? [];
+  return { file, scope, names, token, holder: decode(holder) };
 }
 
 function decode(holder: string): string {
@@ -71,7 +114,7 @@ function decode(holder: string): string {
 /** Whether a record no longer counts. Age decides only where the holder cannot be known. */
 export function hasLapsed(record: LockRecord): boolean {
   if (record.holder === revoked) return true;
-  const liveness = livenessOf(record.holder);
+  const liveness = recentLivenessOf(record.holder);
   if (liveness !== "unknown") return liveness === "dead";
   const touched = statSync(record.file, { throwIfNoEntry: false })?.mtimeMs;
   return touched !== undefined && Date.now() - touched > staleMs;

@@ -1,7 +1,8 @@
 import { TaskError } from "../../errors.js";
 import { asStorageError } from "../disk.js";
 import type { Layout } from "../layout.js";
-import { Busy, Locks } from "./locks.js";
+import { Locks } from "./locks.js";
+import { Busy } from "./rivals.js";
 
 /** Repeats an attempt until it meets no lock. It is told the locks that it has met so far. */
 export async function untilUnlocked<Value>(

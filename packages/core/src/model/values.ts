@@ -8,6 +8,12 @@ export function isEqual(a: unknown, b: unknown): boolean {
   return a.length === b.length && a.every((item, at) => isEqual(item, b[at]));
 }
 
+/** A copy that shares nothing with the value, as it would be stored. */
+export function copyOf<Value>(value: Value): Value {
+  if (typeof value !== "object") return value;
+  return Array.isArray(value) ? (value.map(copyOf) as Value) : JSON.parse(JSON.stringify(value));
+}
+
 export function differingFields(before: StoredTask, after: StoredTask): (keyof StoredTask)[] {
   const fields = Object.keys({ ...before, ...after }) as (keyof StoredTask)[];
   return fields.filter((field) => !isEqual(before[field], after[field]));

@@ -1,0 +1,39 @@
+import { existsSync } from "node:fs";
+import type { TaskId } from "../model/ids.js";
+import type { StoredTask } from "../model/task.js";
+import { differingFields } from "../model/values.js";
+import type { Layout } from "./layout.js";
+
+/** One task's part in a commit: created, deleted, or changed from `before` to `after`. */
+export interface TaskChange {
+  id: TaskId;
+  before?: StoredTask;
+  after?: StoredTask;
+}
+
+export function isMove({ before, after }: TaskChange): boolean {
+  return after !== undefined && Boolean(before?.archived) !== Boolean(after.archived);
+}
+
+export function touchesArchive({ before, after }: TaskChange): boolean {
+  return Boolean(before?.archived || after?.archived);
+}
+
+/** Such a task's file needs only a rename. */
+export function isPlainArchiving({ before, after }: TaskChange): boolean {
+  if (!before || !after?.archived) return false;
+  return differingFields(before, after).join() === "archived";
+}
+
+/** Tells whether a task will be in the archive once the changes are made. */
+export function archivedAfter(layout: Layout, changes: TaskChange[]): (id: TaskId) => boolean {
+  const changed = new Map(changes.map(({ id, after }) => [id, Boolean(after?.archived)]));
+  let hasArchive: boolean | undefined;
+  return (id) => {
+    hasArchive ??= existsSync(layout.archive);
+    return (
+      changed.get(id) ??
+      (hasArchive && existsSync(layout.task(id, true)) && !existsSync(layout.task(id)))
+    );
+  };
+}
