@@ -67,6 +67,10 @@ export const shapes = {
     fill: importing((count) => star(count, { blockedBy: range(count, 2) }, {})),
   },
   subtasks: { share: 1 / 4, fill: importing((count) => star(count, {}, { parent: 1 })) },
+  nested: {
+    share: 1 / 4,
+    fill: importing((count) => tasksWith(count, (key) => (key > 1 ? { parent: key - 1 } : {}))),
+  },
   descriptions: {
     share: 1 / 20,
     fill: importing((count) =>

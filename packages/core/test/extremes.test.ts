@@ -4,6 +4,7 @@ import { FileReader } from "../src/file-store/file-reader.js";
 import { createFileStore } from "../src/file-store/file-store.js";
 import { printable, singleLine } from "../src/index.js";
 import { findCycles } from "../src/rules/cycles.js";
+import { blockedAncestorOf, standingStill } from "../src/rules/readiness.js";
 import { scratchList } from "./support/programs.js";
 
 test("a cycle around a chain of 100,000 is found, and told briefly", () => {
@@ -15,6 +16,30 @@ test("a cycle around a chain of 100,000 is found, and told briefly", () => {
   expect(cycle.link).toEqual({ task: "1", kind: "blockedBy", other: "100000" });
   expect(cycle.path).toMatch(/^#1 → #100000 → .{1,100} … .{1,100} #2 → #1$/);
   expect(others).toEqual([]);
+});
+
+test("a pass over deeply nested subtasks looks at each only a few times", () => {
+  const size = 2000;
+  const tasks = Array.from({ length: size }, (_, id) => ({
+    id: String(id),
+    parent: id > 0 ? String(id - 1) : undefined,
+    hold: id === 500 ? "Wait" : undefined,
+    blockedBy: [],
+  }));
+  const get = vi.fn((id) => tasks[id]);
+  const graph = standingStill({ get });
+  const holders = tasks.toReversed().map((task) => blockedAncestorOf(task, graph)?.id);
+  expect(holders).toEqual([...Array(size - 501).fill("500"), ...Array(501).fill(undefined)]);
+  expect(get.mock.calls.length).toBeLessThan(3 * size);
+});
+
+test("in a loop of parents, a task on hold holds back the others and not itself", () => {
+  const tasks = [{ parent: "1", hold: "Wait" }, { parent: "2" }, { parent: "0" }].map(
+    (task, id) => ({ ...task, id: String(id), blockedBy: [] }),
+  );
+  const graph = standingStill({ get: (id) => tasks[id] });
+  const holders = [0, 1, 2, 0].map((id) => blockedAncestorOf(tasks[id], graph)?.id);
+  expect(holders).toEqual([undefined, "0", "0", undefined]);
 });
 
 test("a working list stops at 100,000 tasks", async () => {

@@ -5,7 +5,7 @@ import { assertListFits, assertTaskFits } from "../model/limits.js";
 import { defaultPriority, type StoredTask, type Task } from "../model/task.js";
 import { changedContent } from "../rules/content.js";
 import type { Link } from "../rules/cycles.js";
-import { showTask } from "../rules/presentation.js";
+import { showAll } from "../rules/presentation.js";
 import { timeOf } from "../rules/transitions.js";
 import { bindAssignment } from "./assignment.js";
 import { rollBack } from "./deletion.js";
@@ -23,7 +23,7 @@ export async function createTasks(session: Session, plan: PlannedTask[]): Promis
     if (holder === undefined) return announce(draft, ids);
     const provisional = { holder, first: ids[0] as TaskId, last: ids.at(-1) as TaskId };
     for (const id of ids) draft.edit(id).provisional = provisional;
-    return draft.readable(ids).map((task) => showTask(task, draft, draft));
+    return showAll(draft.readable(ids), draft, draft);
   });
   if (holder === undefined) return created;
 
@@ -42,10 +42,9 @@ export async function createTasks(session: Session, plan: PlannedTask[]): Promis
 }
 
 function announce(draft: Draft, ids: TaskId[]): Task[] {
-  return draft.readable(ids).map((task) => {
-    draft.tellOwner("assigned", task);
-    return showTask(task, draft, draft);
-  });
+  const tasks = draft.readable(ids);
+  for (const task of tasks) draft.tellOwner("assigned", task);
+  return showAll(tasks, draft, draft);
 }
 
 async function draftPlan(draft: Draft, plan: PlannedTask[]): Promise<TaskId[]> {

@@ -9,7 +9,7 @@ import {
   type Task,
   type TaskWithContext,
 } from "../model/task.js";
-import { showTask, showWithContext, stageOf } from "../rules/presentation.js";
+import { showAll, showWithContext, stageOf } from "../rules/presentation.js";
 import { type Graph, referencesOf } from "../rules/readiness.js";
 import type { Draft } from "./draft.js";
 
@@ -43,7 +43,7 @@ export async function listTasks(draft: Draft, query: CheckedQuery): Promise<Task
   const index = await draft.index();
   const { page, total } = select(query.ready ? index.ready() : index.listed(), query);
   return {
-    tasks: page.map((task) => showTask(task, index, draft)),
+    tasks: showAll(page, index, draft),
     total,
     warnings: warningsOf([...index.unreadable.values()], page, index),
   };
@@ -58,7 +58,7 @@ async function listArchive(draft: Draft, query: CheckedQuery): Promise<TaskPage>
   );
   await draft.loadAround(page.map(({ id }) => id));
   return {
-    tasks: page.map((task) => showTask(task, draft, draft)),
+    tasks: showAll(page, draft, draft),
     total,
     warnings: warningsOf(entries, page, draft),
   };

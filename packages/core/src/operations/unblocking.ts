@@ -1,6 +1,6 @@
 import { sortedIds, type TaskId } from "../model/ids.js";
 import { isReadable, type StoredTask } from "../model/task.js";
-import { isReady, isWorkable, openAmong } from "../rules/readiness.js";
+import { isReady, isWorkable, openAmong, standingStill } from "../rules/readiness.js";
 import type { Draft } from "./draft.js";
 import type { Session } from "./session.js";
 
@@ -27,9 +27,10 @@ export async function findUnblocked(
   }
   if (parent !== undefined) ids.add(parent);
   if (ids.size === 0) return { ready: [], waiting: [] };
+  const earlier = standingStill(draft.before);
   const wasWaiting = (id: TaskId): boolean => {
-    const before = draft.before.get(id);
-    return isReadable(before) && !isWorkable(before, draft.before);
+    const before = earlier.get(id);
+    return isReadable(before) && !isWorkable(before, earlier);
   };
   return sortOut(draft, sortedIds(ids), wasWaiting);
 }
@@ -66,9 +67,10 @@ async function sortOut(
     ((await waitsForOneOfMany(draft, task)) ? outcome.waiting : undecided).push(task.id);
   }
   await draft.loadAround(undecided);
+  const graph = standingStill(draft);
   for (const task of draft.readable(undecided.filter(wasWaiting))) {
-    if (isReady(task, draft)) outcome.ready.push(task.id);
-    else if (isWorkable(task, draft)) draft.tellOwner("unblocked", task);
+    if (isReady(task, graph)) outcome.ready.push(task.id);
+    else if (isWorkable(task, graph)) draft.tellOwner("unblocked", task);
     else outcome.waiting.push(task.id);
   }
   return outcome;

@@ -8,7 +8,14 @@ import {
 } from "../model/task.js";
 import { copyOf } from "../model/values.js";
 import { isAbandoned, type Present } from "./claims.js";
-import { ancestorsOf, blockedAncestorOf, type Graph, isBlocked, openAmong } from "./readiness.js";
+import {
+  ancestorsOf,
+  blockedAncestorOf,
+  type Graph,
+  isBlocked,
+  openAmong,
+  standingStill,
+} from "./readiness.js";
 
 export function stageOf(task: StoredTask, graph: Graph, present: Present): Stage {
   if (task.status === "completed") return "completed";
@@ -46,6 +53,11 @@ export function showTask(task: StoredTask, graph: Graph, present: Present): Task
   const ancestor = blockedAncestorOf(task, graph);
   if (ancestor) shown.blockedAncestor = ancestor.id;
   return shown;
+}
+
+export function showAll(tasks: readonly StoredTask[], graph: Graph, present: Present): Task[] {
+  const still = standingStill(graph);
+  return tasks.map((task) => showTask(task, still, present));
 }
 
 /** Whether what follows from the rest of the list is still as `shown` has it. */

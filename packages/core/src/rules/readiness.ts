@@ -4,6 +4,13 @@ import { type Entry, isInternal, isReadable, type StoredTask } from "../model/ta
 /** Tasks by id, working or archived. The rules read nothing else. */
 export interface Graph {
   get(id: TaskId): Entry | undefined;
+  /** For a graph that stands still: the nearest task, from each one up, that holds back its subtasks. */
+  readonly heldBackBy?: Map<TaskId, Entry | undefined>;
+}
+
+/** The graph for a pass over many tasks, during which it must not change. */
+export function standingStill(graph: Graph): Graph {
+  return { get: (id) => graph.get(id), heldBackBy: new Map() };
 }
 
 /** A task that cannot be read is open. One that exists nowhere is not. */
@@ -32,12 +39,24 @@ export function* ancestorsOf(task: StoredTask, graph: Graph): Generator<Entry> {
 
 export function blockedAncestorOf(task: StoredTask, graph: Graph): Entry | undefined {
   if (task.parent === undefined) return undefined;
+  const { heldBackBy } = graph;
+  const passed: TaskId[] = [];
+  let found: Entry | undefined;
   for (const ancestor of ancestorsOf(task, graph)) {
-    if (!isReadable(ancestor) || ancestor.hold || anyOpen(ancestor.blockedBy, graph)) {
-      return ancestor;
+    if (heldBackBy?.has(ancestor.id)) {
+      found = heldBackBy.get(ancestor.id);
+      break;
     }
+    passed.push(ancestor.id);
+    if (!isReadable(ancestor) || ancestor.hold || anyOpen(ancestor.blockedBy, graph)) {
+      found = ancestor;
+      break;
+    }
+    // In a loop the walk ends short of the task itself, so the answer holds for no other.
+    if (ancestor.parent === task.id) return undefined;
   }
-  return undefined;
+  for (const id of passed) heldBackBy?.set(id, found);
+  return found?.id === task.id ? undefined : found;
 }
 
 /** Whether the task waits on other tasks: a blocker, a subtask or an ancestor. */

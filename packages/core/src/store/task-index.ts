@@ -22,6 +22,7 @@ export class TaskIndex implements Graph {
   readonly owned: Map<TaskId, StoredTask> = new Map();
   readonly provisional: Map<TaskId, StoredTask> = new Map();
   readonly unreadable: Map<TaskId, UnreadableTask> = new Map();
+  readonly heldBackBy: Map<TaskId, Entry | undefined> = new Map();
 
   /** Undefined marks an id that is known to exist nowhere. */
   readonly #entries = new Map<TaskId, Entry | undefined>();
@@ -42,6 +43,7 @@ export class TaskIndex implements Graph {
   /** Records what each id now is: a task, working or archived, or undefined for nothing. */
   update(changes: ReadonlyMap<TaskId, Entry | undefined>): void {
     if (changes.size > manyChanges) this.#byId = this.#ready = this.#referrers = undefined;
+    this.heldBackBy.clear();
     const affected = new Set<TaskId>();
     changes.forEach((entry, id) => {
       const old = this.#entries.get(id);
