@@ -1,8 +1,8 @@
-import { readFileSync, writeFileSync } from "node:fs";
-import { setFlagsFromString } from "node:v8";
+import { appendFileSync, readFileSync } from "node:fs";
 import { transformSync } from "esbuild";
 import type { Options } from "tsup";
-import { cacheFileOf, compileBundle } from "../src/launch/code-cache.js";
+import manifest from "../package.json" with { type: "json" };
+import { precompilable, saveCompiled } from "../src/launch/code-cache.js";
 
 type Plugin = NonNullable<Options["plugins"]>[number];
 
@@ -19,12 +19,9 @@ export const precompile: Plugin = {
   buildEnd({ writtenFiles }) {
     for (const { name: file } of writtenFiles) {
       if (usesImport(readFileSync(file, "utf8"))) continue;
-      setFlagsFromString("--no-lazy");
+      appendFileSync(file, precompilable);
       // V8 saves the name, and with a name that is a slice, the absolute path it was cut from.
-      const script = compileBundle(structuredClone(file));
-      // The flags are recorded with the code, and must be those that it will run under.
-      setFlagsFromString("--lazy");
-      writeFileSync(cacheFileOf(file), script.createCachedData());
+      saveCompiled(structuredClone(file), manifest.version);
     }
   },
 };

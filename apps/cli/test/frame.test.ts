@@ -135,6 +135,9 @@ test("the program needs nothing but its own folder, with or without its compiled
   expect(run("add", "Two")).toContain("#2");
   for (const name of caches) rmSync(path.join(home, name));
   expect(run("add", "Three")).toContain("#3");
+  const remade = readdirSync(home).filter((name) => name.endsWith(".cache"));
+  expect(remade).toEqual(caches.filter((name) => name.startsWith("quick.js")));
+  expect(run("add", "Four")).toContain("#4");
   expect(run("completion", "bash")).toContain("complete");
 });
 
