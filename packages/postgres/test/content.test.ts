@@ -1,7 +1,11 @@
 import { expect, test } from "vitest";
 import { Fixture } from "./server.js";
 
-const fixture = new Fixture({ fsync: "off" });
+const fixture = new Fixture({
+  fsync: "off",
+  standard_conforming_strings: "off",
+  timezone: "Asia/Kathmandu",
+});
 
 const awkward = "nul \u0000 high \ud800 low \udc00 \\u0000 ' \" {,} \\ NULL 😀";
 
@@ -90,6 +94,9 @@ test("a completed blocker whose row is damaged blocks again", async () => {
   fixture.server.sql(`update tasks.tasks set body = '{' where list = '${fixture.list}' and id = 1`);
   expect(await list.claim()).toBeUndefined();
   expect(await list.get(2)).toMatchObject({ stage: "blocked" });
+  const { total } = await list.history();
+  expect(await list.claim()).toBeUndefined();
+  expect((await list.history()).total).toBe(total);
 });
 
 test("a completion sees what others did after the claim", async () => {

@@ -71,6 +71,34 @@ test("a claim whose reply was lost gives that task, and takes no second", async 
   expect(await list.counts()).toMatchObject({ in_progress: 1, ready: 1 });
 });
 
+test.for([
+  ["released it", (bob: TaskList) => bob.release(1), "1"],
+  ["completed it", (bob: TaskList) => bob.complete(1, { force: true }), "2"],
+  [
+    "taken it over and split it",
+    async (bob: TaskList) => {
+      await bob.update(1, { status: "in_progress", owner: "bob" });
+      await bob.create({ subject: "Part", parent: 1 });
+    },
+    "2",
+  ],
+] as const)("a claim whose reply was lost is made anew if another has %s", async ([, act, id]) => {
+  const { list, proxy } = await fixture.joinThroughProxy("alice");
+  const bob = await fixture.join("bob");
+  await bob.plan([{ subject: "First" }, { subject: "Second" }]);
+  const lost = proxy.loseReplyTo("claimed");
+  const claiming = list.claim();
+  await lost;
+  proxy.cut();
+  await act(bob);
+  proxy.mend();
+  expect(await claiming).toMatchObject({ id, owner: "alice", status: "in_progress" });
+  const { entries } = await bob.history();
+  expect(entries).not.toContainEqual(
+    expect.objectContaining({ agent: "alice", action: "released" }),
+  );
+});
+
 test("a claim that arrives after it was given up takes nothing", async () => {
   const { list, proxy } = await fixture.joinThroughProxy("alice");
   await list.plan([{ subject: "First" }, { subject: "Second" }]);

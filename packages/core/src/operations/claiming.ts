@@ -5,12 +5,10 @@ import type { CheckedClaim } from "../model/inputs.js";
 import { type Claim, isInternal, type StoredTask, type TaskWithContext } from "../model/task.js";
 import { assertCanStart, assertFreeFor, isNextFor } from "../rules/claims.js";
 import { showWithContext } from "../rules/presentation.js";
-import { isBlocked } from "../rules/readiness.js";
-import { started } from "../rules/transitions.js";
-import type { Start } from "../store/contract.js";
+import { started, timeOf } from "../rules/transitions.js";
 import type { Draft } from "./draft.js";
-import { releaseTask } from "./holding.js";
 import type { Session } from "./session.js";
+import { takeReady } from "./taking.js";
 
 /** One try at a claim. Undefined when no task is ready. */
 export async function claimTask(
@@ -20,33 +18,11 @@ export async function claimTask(
   const terms = await session.claimTerms(options.leaseMs);
   const claimAt = (now: number): Claim =>
     options.supervised ? { ...terms(now), supervised: true } : terms(now);
-  const start = session.store.takeReady && plainStart(session.caller.agent, options, claimAt(0));
-  const claimed =
-    (start && (await takeReady(session, start))) ?? (await decideClaim(session, options, claimAt));
+  const isForAnyTask = !(options.id || options.label || options.oneAtATime);
+  const taken = isForAnyTask && session.store.takeReady && (await takeReady(session, claimAt(0)));
+  const claimed = taken || (await decideClaim(session, options, claimAt));
   if (claimed && session.caller.connection) session.claimed.add(claimed.id);
   return claimed;
-}
-
-/** A plain claim is the same for any ready task, so a store can pick one and make it in one step. */
-function plainStart(agent: string, options: CheckedClaim, claim: Claim): Start | undefined {
-  // A lease's end depends on the time, which is the store's to tell.
-  const isPlain = claim.holder && !claim.expiresAt;
-  if (!isPlain || options.id || options.label || options.oneAtATime) return undefined;
-  const fields = { status: "in_progress", owner: agent, claim } as const;
-  const changes = changesBetween({ status: "pending" }, fields);
-  return { fields, entry: { agent, action: "claimed", changes } };
-}
-
-async function takeReady(session: Session, start: Start): Promise<TaskWithContext | undefined> {
-  const taken = await session.takeReady(start, async (draft, id) => {
-    await draft.loadAround([id]);
-    const [task] = draft.readable([id]);
-    return task && { shown: showWithContext(task, draft, draft), isDue: !isBlocked(task, draft) };
-  });
-  if (!taken || taken.isDue) return taken?.shown;
-  // The store's pick is checked like any candidate, only afterwards.
-  await releaseTask(session, taken.shown.id);
-  return undefined;
 }
 
 function decideClaim(
@@ -58,7 +34,7 @@ function decideClaim(
     const before = await (options.id ? named(draft, options.id, options) : next(draft, options));
     if (options.oneAtATime) await assertNotBusy(draft, before?.id);
     if (!before) return undefined;
-    const progress = started(draft.caller.agent, claimAt(draft.now), draft);
+    const progress = started(draft.caller.agent, claimAt(draft.now), timeOf(draft));
     const task = Object.assign(draft.edit(before.id), progress);
     draft.record("claimed", task, { changes: changesBetween(before, task) });
     return showWithContext(task, draft, draft);

@@ -36,6 +36,15 @@ export async function releaseAgent(session: Session, owner: string): Promise<Tas
   return released;
 }
 
+/** Releases a task if this handle still holds it. */
+export function giveBack(session: Session, id: TaskId): Promise<void> {
+  return session.change("task", async (draft) => {
+    await draft.load([id]);
+    const [task] = draft.readable([id]);
+    if (isOwnClaim(draft, task)) release(draft, task);
+  });
+}
+
 function release(draft: Draft, before: StoredTask): Task {
   const task = Object.assign(draft.edit(before.id), backToPending, { owner: undefined });
   const changes = changesBetween(before, task);
@@ -43,7 +52,7 @@ function release(draft: Draft, before: StoredTask): Task {
   return showTask(task, draft, draft);
 }
 
-function isOwnClaim(draft: Draft, task: StoredTask | undefined): task is StoredTask {
+export function isOwnClaim(draft: Draft, task: StoredTask | undefined): task is StoredTask {
   return task?.status === "in_progress" && !task.archived && startedThrough(task, draft.caller);
 }
 

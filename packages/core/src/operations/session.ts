@@ -29,6 +29,8 @@ export class Session {
   readonly warn: (message: string) => void;
   /** The tasks that this handle has claimed and not given up. */
   readonly claimed: Set<TaskId> = new Set();
+  /** When, by `performance.now()`, the store's short cut to a claim may be used again. */
+  takesReadyFrom = 0;
   isClosed = false;
   readonly #endings = new Set<() => void>();
   #needsBinding: boolean;

@@ -87,13 +87,17 @@ function mayFinish(task: StoredTask, request: Transition): boolean {
   return task.owner === request.caller.agent && !hasLostClaim(task, request);
 }
 
-export function started(owner: string, claim: Claim, present: Present): Progress {
+export function started(
+  owner: string,
+  claim: Claim,
+  startedAt: string | undefined,
+): Progress & { owner: string } {
   const restsOnSomething = Object.values(claim).some((value) => value !== undefined);
   return {
     status: "in_progress",
     owner,
     claim: restsOnSomething ? claim : undefined,
-    startedAt: timeOf(present),
+    startedAt,
     completedAt: undefined,
   };
 }
@@ -108,7 +112,7 @@ function start(task: StoredTask, request: Transition, graph: Graph, present: Pre
     if (!takesOver && task.status !== "completed") assertFreeFor(task, owner, present);
     assertCanStart(task, graph);
   }
-  return started(owner, request.claim, present);
+  return started(owner, request.claim, timeOf(present));
 }
 
 function reassign(task: StoredTask, owner: string | undefined, caller: Caller): Progress {

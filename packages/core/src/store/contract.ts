@@ -104,8 +104,8 @@ export interface CandidateQuery {
 
 /** What a claim does, which is the same for every ready task. */
 export interface Start {
-  /** The store adds `startedAt`, by its own clock. */
-  fields: Pick<StoredTask, "status"> & Required<Pick<StoredTask, "owner" | "claim">>;
+  /** The store sets those that have a value, and `startedAt` by its own clock. */
+  fields: Partial<StoredTask> & { owner: string };
   /** The store adds that time, and the task's id and subject. */
   entry: Omit<HistoryEntry, "at" | "taskId" | "subject">;
 }

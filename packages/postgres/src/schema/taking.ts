@@ -24,7 +24,8 @@ create function tasks.take_ready(
   fields text, new_entry text
 ) returns setof tasks.answer language plpgsql ${byIndex} set lock_timeout = '15s' as $$
 declare
-  moment text := to_char(statement_timestamp() at time zone 'UTC', '\\"YYYY-MM-DD"T"HH24:MI:SS.MSZ\\"');
+  moment text :=
+    concat('"', to_char(statement_timestamp() at time zone 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MSZ'), '"');
   task record;
 begin
   with taken as (
