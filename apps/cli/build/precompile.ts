@@ -1,8 +1,8 @@
-import { appendFileSync, readFileSync } from "node:fs";
+import { hash } from "node:crypto";
+import { readFileSync, writeFileSync } from "node:fs";
 import { transformSync } from "esbuild";
 import type { Options } from "tsup";
-import manifest from "../package.json" with { type: "json" };
-import { precompilable, saveCompiled } from "../src/launch/code-cache.js";
+import { cacheFileOf, precompilableMark, saveCompiled } from "../src/launch/code-cache.js";
 
 type Plugin = NonNullable<Options["plugins"]>[number];
 
@@ -18,10 +18,12 @@ export const precompile: Plugin = {
   name: "precompile",
   buildEnd({ writtenFiles }) {
     for (const { name: file } of writtenFiles) {
-      if (usesImport(readFileSync(file, "utf8"))) continue;
-      appendFileSync(file, precompilable);
+      const code = readFileSync(file, "utf8");
+      if (usesImport(code)) continue;
+      const source = code + precompilableMark(hash("sha256", code).slice(0, 12));
+      writeFileSync(file, source);
       // V8 saves the name, and with a name that is a slice, the absolute path it was cut from.
-      saveCompiled(structuredClone(file), manifest.version);
+      saveCompiled(structuredClone(file), source, cacheFileOf(file, source) as string);
     }
   },
 };
