@@ -1,4 +1,5 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { FileReader } from "../src/file-store/file-reader.js";
 import { storm } from "./soak/storm.mjs";
 import { takeover } from "./soak/takeover.mjs";
 import { scratchList, startProgram } from "./support/programs.js";
@@ -98,4 +99,21 @@ test("importing the package and reading hook no signal", async () => {
   expect(
     await startProgram(dir, `await list.list(); say(process.listenerCount("SIGINT"));`).nextLine(),
   ).toBe("0");
+});
+
+test("a claim does not pass over a task for having been noted while it looked", async () => {
+  const { list, dir } = await scratchList();
+  await list.plan([
+    { subject: "Urgent", priority: 0 },
+    { subject: "Some day", priority: 4 },
+  ]);
+  const other = (await scratchList({ dir, agent: "bob", oneShot: true })).list;
+  const { candidate } = FileReader.prototype;
+  const spy = vi.spyOn(FileReader.prototype, "candidate");
+  onTestFinished(() => spy.mockRestore());
+  spy.mockImplementationOnce(async function (query) {
+    await other.note(1, "Still free");
+    return candidate.call(this, query);
+  });
+  expect(await list.claim()).toMatchObject({ subject: "Urgent" });
 });

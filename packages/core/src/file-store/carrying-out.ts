@@ -21,6 +21,8 @@ export interface Write extends Pick<ChangeOptions, "onProgress"> {
   layout: Layout;
   locks: Locks;
   changes: TaskChange[];
+  /** The intent is a dead writer's, so a lock is not waited for: the caller may not need that task. */
+  isInherited?: boolean;
 }
 
 /** Puts the files of a committed intent in place, and then removes it. */
@@ -41,9 +43,9 @@ export async function carryOut(
     if (!before || locks.keepsOthersFrom(id) || isOnlyRenamed) {
       putInPlace(layout, change, file);
     } else {
-      await untilUnlocked(() =>
-        locks.briefly(id, () => catchUpAndPut(write, change, file, isArchived)),
-      );
+      const put = (): Promise<void> =>
+        locks.briefly(id, () => catchUpAndPut(write, change, file, isArchived));
+      await (write.isInherited ? put() : untilUnlocked(put));
     }
   }
   if (changes.some(touchesArchive)) syncFolder(layout.archive);

@@ -1,13 +1,13 @@
 import { accessSync, constants, renameSync } from "node:fs";
 import { TaskError } from "../errors.js";
 import type { TaskId } from "../model/ids.js";
-import { isReadable, type StoredTask } from "../model/task.js";
+import { type Entry, isReadable, type StoredTask } from "../model/task.js";
 import type { Commit } from "../store/contract.js";
 import { carryOut, type Write } from "./carrying-out.js";
 import { codeOf, makeFolder, syncFolder } from "./disk.js";
 import { raiseHighWaterMark } from "./high-water-mark.js";
 import { appendHistory, historyLines, historySize, scanHistory, textOf } from "./history-file.js";
-import { applyPatch, encodeIntent, type Intent, patchOf } from "./intent.js";
+import { applyPatch, encodeIntent, type Intent, type Patch, patchOf } from "./intent.js";
 import type { Layout } from "./layout.js";
 import type { Locks } from "./locks/locks.js";
 import { discardStaged, stage, stageOne } from "./staging.js";
@@ -19,6 +19,7 @@ import {
   touchesArchive,
 } from "./task-change.js";
 import { encodeTask, entryOf, readTaskFile } from "./task-files.js";
+import { breathe } from "./turns.js";
 
 /** Makes a change durable. */
 export function writeCommit(write: Write, commit: Commit): Promise<void> {
@@ -77,27 +78,38 @@ async function writeSeveral(write: Write, commit: Commit): Promise<void> {
 }
 
 /** Finishes another writer's intent, on the files as they now are. */
-export function finishIntent(layout: Layout, locks: Locks, intent: Intent): Promise<void> {
-  const changes = [...intent.patches.values()].flatMap((patch): TaskChange[] => {
-    const { id } = patch;
-    const found = entryOf(layout, id, readTaskFile(layout, id));
-    const after = applyPatch(patch, found);
-    if (after && !isReadable(after)) return [];
-    if (!isReadable(found)) return [{ id, after }];
-    // A restore may have been cut off between writing the new file and removing the archived one.
-    const isRestore = "from" in patch && patch.from.archived && !patch.to.archived;
-    return [{ id, before: isRestore ? { ...found, archived: true } : found, after }];
-  });
+export async function finishIntent(layout: Layout, locks: Locks, intent: Intent): Promise<void> {
+  const changes: TaskChange[] = [];
+  for (const [at, patch] of [...intent.patches.values()].entries()) {
+    await breathe(at);
+    const read = (): Entry | undefined => entryOf(layout, patch.id, readTaskFile(layout, patch.id));
+    let found = read();
+    // Another program may be in the middle of writing it.
+    const isInDoubt = found && !isReadable(found) && !locks.keepsOthersFrom(patch.id);
+    if (isInDoubt) found = await locks.briefly(patch.id, read);
+    const change = changeLeftBy(patch, found);
+    if (change) changes.push(change);
+  }
   const appended = new Set<string>();
   scanHistory(layout.history, intent.historyOffset, (_, line) => appended.add(textOf(line)));
   const missing = intent.historyLines.filter((line) => !appended.has(line));
   const lines = [...missing, ...historyLines([], [...intent.patches.keys()])];
 
-  const write = { layout, locks, changes };
+  const write = { layout, locks, changes, isInherited: true };
   const finishing = stageChanges(write).then(({ staged }) =>
     carryOut(write, staged, { ...intent, historyLines: lines }),
   );
   return tidyingUp(write, finishing);
+}
+
+function changeLeftBy(patch: Patch, found: Entry | undefined): TaskChange | undefined {
+  const { id } = patch;
+  const after = applyPatch(patch, found);
+  if (after && !isReadable(after)) return undefined;
+  if (!isReadable(found)) return { id, after };
+  // A restore may have been cut off between writing the new file and removing the archived one.
+  const isRestore = "from" in patch && patch.from.archived && !patch.to.archived;
+  return { id, before: isRestore ? { ...found, archived: true } : found, after };
 }
 
 function flushCommit(folder: string): void {

@@ -1,5 +1,6 @@
 import { sortedIds, type TaskId } from "../model/ids.js";
 import { type Entry, isReadable } from "../model/task.js";
+import { isNextFor } from "../rules/claims.js";
 import { candidatesIn } from "../store/candidates.js";
 import type { CandidateQuery, Commit, StoreReader } from "../store/contract.js";
 import { presentOf } from "../store/present.js";
@@ -79,7 +80,6 @@ export class FileReader implements StoreReader {
 
   /** Whether no commit has touched what this reader read, so that it saw none half made. */
   isConsistent(): boolean {
-    if (this.#mirror.hasMisled) return false;
     this.#mirror.catchUp();
     for (const id of this.#mirror.changedSinceBegin) if (this.#seen.has(id)) return false;
     return true;
@@ -114,13 +114,18 @@ export class FileReader implements StoreReader {
   #bestIn(index: TaskIndex, query: CandidateQuery): TaskId | undefined {
     let first: TaskId | undefined;
     let isBeingWritten: ((id: TaskId) => boolean) | undefined;
-    for (const id of candidatesIn(index, query, presentOf(this))) {
+    const present = presentOf(this);
+    const isJustTaken = (id: TaskId): boolean => {
+      if (!this.#mirror.changedSinceBegin.has(id)) return false;
+      const task = this.#mirror.entryOf(id, readTaskFile(this.#layout, id));
+      return !isReadable(task) || !isNextFor(task, query, index, present);
+    };
+    for (const id of candidatesIn(index, query, present)) {
       if (!isBeingWritten) {
         isBeingWritten = beingWritten(this.#layout);
         this.#mirror.catchUp();
       }
-      const isRacedFor = this.#lockedByOthers.has(id) || this.#mirror.changedSinceBegin.has(id);
-      if (!isRacedFor && !isBeingWritten(id)) return id;
+      if (!this.#lockedByOthers.has(id) && !isBeingWritten(id) && !isJustTaken(id)) return id;
       first ??= id;
     }
     return first;

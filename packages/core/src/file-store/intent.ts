@@ -4,15 +4,17 @@ import { isPlainObject } from "../model/fields.js";
 import { sortedIds, type TaskId } from "../model/ids.js";
 import { type Entry, isReadable, type StoredTask } from "../model/task.js";
 import { differingFields, isEqual } from "../model/values.js";
+import type { Progress } from "../rules/transitions.js";
 import { ifPresent, uniqueToken, withFile } from "./disk.js";
 import type { TaskChange } from "./task-change.js";
 
 /** A change cut down to the fields that differ. */
-export type Patch = { id: TaskId } & (
-  | { create: StoredTask }
-  | { delete: true }
-  | { from: Partial<StoredTask>; to: Partial<StoredTask> }
-);
+export type Patch = { id: TaskId } & ({ create: StoredTask } | { delete: true } | FieldPatch);
+
+interface FieldPatch {
+  from: Partial<StoredTask>;
+  to: Partial<StoredTask>;
+}
 
 /** A change to several files. Once this record is in place the change counts as made. */
 export interface Intent {
@@ -45,7 +47,19 @@ export function applyPatch(patch: Patch, current: Entry | undefined): Entry | un
     const kept = current[field].filter((id) => to.has(id) || !from.has(id));
     merged[field] = sortedIds([...kept, ...[...to].filter((id) => !from.has(id))]);
   }
-  return merged;
+  return isProgressOverruled(patch, current) ? { ...merged, ...progressOf(current) } : merged;
+}
+
+/** Status, owner and claim go together, so a later change to one of them keeps all as they are. */
+function isProgressOverruled({ from, to }: FieldPatch, current: StoredTask): boolean {
+  return (["status", "owner"] as const).some(
+    (field) => from[field] !== to[field] && ![from[field], to[field]].includes(current[field]),
+  );
+}
+
+function progressOf(task: StoredTask): Progress {
+  const { status, owner, claim, startedAt, completedAt } = task;
+  return { status, owner, claim, startedAt, completedAt };
 }
 
 type Fields = Record<string, unknown>;

@@ -8,6 +8,7 @@ import { Locks } from "./locks/locks.js";
 import { Busy } from "./locks/rivals.js";
 import type { Mirror } from "./mirror.js";
 import type { TaskChange } from "./task-change.js";
+import { nextTurn } from "./turns.js";
 
 /** The folder, and what this process knows of it. */
 export interface Folder {
@@ -23,6 +24,11 @@ interface Looked<Value> {
   changes: TaskChange[];
 }
 
+interface ReadOptions {
+  lockedByOthers?: ReadonlySet<TaskId>;
+  hasListLock?: boolean;
+}
+
 /** Bounds the work of reading very many tasks on a list that never rests. */
 const mostRereads = 20;
 
@@ -30,12 +36,14 @@ const mostRereads = 20;
 export async function readConsistently<Value>(
   { layout, mirror }: Folder,
   look: (reader: FileReader) => Promise<Value>,
-  lockedByOthers: ReadonlySet<TaskId> = new Set(),
+  { lockedByOthers = new Set(), hasListLock = false }: ReadOptions = {},
 ): Promise<Value> {
   for (let reread = 0; ; reread++) {
     mirror.begin();
     const reader = new FileReader(layout, mirror, lockedByOthers);
-    const stands = (): boolean => reread === mostRereads || reader.isConsistent();
+    // Under the list's lock nobody else changes several tasks, so no change can be half seen.
+    const stands = (): boolean =>
+      reread === mostRereads || (!mirror.hasMisled && (hasListLock || reader.isConsistent()));
     try {
       const value = await look(reader);
       if (stands()) return value;
@@ -76,7 +84,10 @@ export async function tryChange<Value>(
       await tryToFinishIntent(folder);
     }
     for (;;) {
-      const { decision, reader, changes } = await readConsistently(folder, look, lockedByOthers);
+      const { decision, reader, changes } = await readConsistently(folder, look, {
+        lockedByOthers,
+        hasListLock: exclusive,
+      });
       if (!decision.commit) return decision;
       if (!exclusive) layout.prepare();
       // A new task needs no lock of its own: nobody can change a file that is not there.
@@ -85,7 +96,12 @@ export async function tryChange<Value>(
       const unfinished = changes.find(({ id }) => mirror.intent?.patches.has(id));
       if (unfinished)
         throw new Busy(unfinished.id, "a change that another process has yet to finish");
-      if (changes.every(({ id }) => reader.isCurrent(id))) {
+      // A large change merges other programs' edits as it goes, so only ours can outdate it.
+      const isCurrent = ({ id, before }: TaskChange): boolean =>
+        before && !locks.keepsOthersFrom(id)
+          ? !mirror.changedSinceBegin.has(id)
+          : reader.isCurrent(id);
+      if (changes.every(isCurrent)) {
         await writeCommit({ layout, locks, changes, onProgress }, decision.commit);
         for (const { id } of changes) mirror.invalidate(id);
         return decision;
@@ -95,6 +111,8 @@ export async function tryChange<Value>(
         mirror.invalidate();
         throw new Busy("list", `a program that has written task #${taken.id} without the lock`);
       }
+      // Lets the timers that keep the locks fresh run.
+      await nextTurn();
     }
   } finally {
     await locks.release();

@@ -8,14 +8,8 @@ import {
   refreshMs,
   takeDirectory,
 } from "./directories.js";
-import { type LockName, type LockRecord, touch, withdraw } from "./records.js";
+import { announce, isLarge, type LockName, type LockRecord, touch, withdraw } from "./records.js";
 import { Busy, win } from "./rivals.js";
-
-/**
- * A change to more tasks than this keeps our processes out by its record, and makes a task's
- * directory only for the moment that it needs it. Claude Code would give up on a longer hold.
- */
-const mostDirectories = 256;
 
 interface Hold {
   record: LockRecord;
@@ -57,14 +51,17 @@ export class Locks {
   }
 
   /** Keeps other programs from a task of a large change for the time of `work`. */
-  async briefly(id: LockName, work: () => void): Promise<void> {
+  async briefly<Value>(id: LockName, work: () => Value): Promise<Value> {
     const hold = this.#tasks as Hold;
-    await this.#takeDirectory(hold, id);
+    // Should we die, this tells our directory from those of other programs.
+    const record = announce(this.#layout, [id], uniqueToken());
     try {
+      await this.#takeDirectory(hold, id);
       this.assertHeld(id);
-      work();
+      return work();
     } finally {
       await releaseDirectories(hold);
+      withdraw(record);
     }
   }
 
@@ -91,7 +88,7 @@ export class Locks {
     const record = await win(this.#layout, names, this.token);
     const refresher = setInterval(() => touch(record), refreshMs).unref();
     const hold: Hold = { record, names: new Set(names), refresher, directories: new Map() };
-    if (names.length > mostDirectories) return hold;
+    if (isLarge(record)) return hold;
     try {
       for (const name of names) await this.#takeDirectory(hold, name);
       return hold;

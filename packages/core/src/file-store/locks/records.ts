@@ -26,6 +26,14 @@ export interface LockRecord {
   holder: string;
 }
 
+/**
+ * A large change keeps our processes out by its record, and makes a task's
+ * directory only for the moment that it needs it. Claude Code would give up on a longer hold.
+ */
+export function isLarge({ names }: LockRecord): boolean {
+  return names.length > 256;
+}
+
 export const many = "many";
 const revoked = "revoked";
 

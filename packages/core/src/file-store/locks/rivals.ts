@@ -6,6 +6,7 @@ import {
   announce,
   describeHolder,
   hasLapsed,
+  isLarge,
   type LockName,
   type LockRecord,
   many,
@@ -83,7 +84,7 @@ export function clearAway(layout: Layout, lapsed: LockRecord): void {
     const record = found && revoke(layout, found);
     if (!record) return;
     discardStaged(layout, record.token);
-    for (const name of lapsed.names) {
+    for (const name of isLarge(lapsed) ? [] : lapsed.names) {
       const file = lockedFileOf(layout, name);
       const changed = statDirectory(file)?.ctimeMs;
       // One that is older than the record is another program's. File times lag the clock a little.
