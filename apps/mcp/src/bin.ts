@@ -5,6 +5,8 @@ import { describeServer, serveHttp } from "./http/index.js";
 import type { HttpOptions, RunningServer } from "./options.js";
 import { serveStdio } from "./stdio.js";
 
+declare const VERSION: string;
+
 async function start({ port, ...options }: Partial<HttpOptions>): Promise<RunningServer> {
   if (port === undefined) return serveStdio(options);
   const server = await serveHttp({ ...options, port });
@@ -13,10 +15,12 @@ async function start({ port, ...options }: Partial<HttpOptions>): Promise<Runnin
 }
 
 async function main(): Promise<void> {
-  const { help, ...options } = await Promise.resolve(process.argv.slice(2))
+  const { help, version, ...options } = await Promise.resolve(process.argv.slice(2))
     .then(parseCommandLine)
-    .catch(({ message }: Error) => fail(`${message}\nSee: tasks-mcp --help`, 2));
-  if (help) return console.log(usage);
+    .catch(({ message }: Error) =>
+      fail(`${message.replace(/ To specify a positional.*/, "")}\nSee: tasks-mcp --help`, 2),
+    );
+  if (help || version) return console.log(help ? usage : VERSION);
   // The title replaces the command line, and with it these secrets, in the process list.
   if (options.databaseUrl || options.token) process.title = "tasks-mcp";
   const server = await start(options);

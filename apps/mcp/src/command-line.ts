@@ -27,7 +27,9 @@ const text = { type: "string" } as const;
 const flag = { type: "boolean" } as const;
 
 /** Throws when the words cannot be understood. */
-export function parseCommandLine(args: string[]): Partial<HttpOptions> & { help?: boolean } {
+export function parseCommandLine(
+  args: string[],
+): Partial<HttpOptions> & { help?: boolean; version?: boolean } {
   const { values, positionals } = parseArgs({
     args,
     allowPositionals: true,
@@ -46,6 +48,7 @@ export function parseCommandLine(args: string[]): Partial<HttpOptions> & { help?
       token: text,
       lease: text,
       help: { ...flag, short: "h" },
+      version: flag,
     },
   });
   // Not repeated, as it may be a database URL or a token.
@@ -54,6 +57,7 @@ export function parseCommandLine(args: string[]): Partial<HttpOptions> & { help?
   if (stray && values.http === undefined) throw new Error(`--${stray} needs --http.`);
   return {
     help: values.help,
+    version: values.version,
     list: values.list,
     agent: values.as,
     dir: values.dir,

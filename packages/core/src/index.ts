@@ -59,4 +59,4 @@ export {
 } from "./settings/settings.js";
 export type { HistoryPage, Problem, TaskStore } from "./store/contract.js";
 export type { TaskList } from "./task-list.js";
-export { printable, singleLine } from "./text.js";
+export { clip, printable, singleLine } from "./text.js";

@@ -12,3 +12,9 @@ export function printable(text: string): string {
 export function singleLine(text: string): string {
   return printable(text).replace(/[\n\t]+/g, " ");
 }
+
+/** The text, cut short with `…` if it is longer than `length`, and never inside a character. */
+export function clip(text: string, length: number): string {
+  if (text.length <= length) return text;
+  return `${text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, "")}…`;
+}

@@ -2,7 +2,7 @@ import { scratchFolder } from "@tasks/test-support/scratch";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { FileReader } from "../src/file-store/file-reader.js";
 import { createFileStore } from "../src/file-store/file-store.js";
-import { printable, singleLine } from "../src/index.js";
+import { clip, printable, singleLine } from "../src/index.js";
 import { findCycles } from "../src/rules/cycles.js";
 import { blockedAncestorOf, standingStill } from "../src/rules/readiness.js";
 import { scratchList } from "./support/programs.js";
@@ -80,6 +80,10 @@ test("a new subtask or dependent of a task with many subtasks reads none of them
   await list.create({ subject: "One more part", parent: 1 });
   await list.create({ subject: "Afterwards", blockedBy: [1] });
   expect(new Set(reads.mock.calls.flat(2))).toEqual(new Set(["1"]));
+});
+
+test("text is never cut inside a character", () => {
+  expect([clip("a😀😀", 3), clip("a😀😀", 4), clip("a😀😀", 5)]).toEqual(["a…", "a😀…", "a😀😀"]);
 });
 
 test("printed text cannot move a cursor, reorder a line or start another", () => {

@@ -7,6 +7,7 @@ export function plainText(text: string): string {
     .replace(/[^\P{Cc}\t\n]/gu, "\ufffd");
 }
 
+/** The text, cut short with `…` if it is longer than `length`, and never inside a character. */
 export function clip(text: string, length: number): string {
   if (text.length <= length) return text;
   return `${text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, "")}…`;

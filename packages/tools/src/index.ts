@@ -1,5 +1,4 @@
 export { taskGetTool, taskListTool } from "./list/reading.js";
-export { taskLine } from "./list/render.js";
 export { createTaskTools, type TaskToolOptions } from "./list/tools.js";
 export { mailboxNotices, type WarningNotices, warningNotices } from "./notices.js";
 export { type PrimeOptions, prime } from "./prime.js";

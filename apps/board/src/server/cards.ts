@@ -1,10 +1,10 @@
-import { singleLine, type Task } from "@tasks/core";
+import { clip, singleLine, type Task } from "@tasks/core";
 import type { Card } from "../protocol.js";
 
 const mostCharacters = 300;
 
 function brief(text: string): string {
-  return singleLine(text.length > mostCharacters ? `${text.slice(0, mostCharacters)}…` : text);
+  return singleLine(clip(text, mostCharacters));
 }
 
 function unlessEmpty<Item>(items: Item[]): Item[] | undefined {

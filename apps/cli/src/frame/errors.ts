@@ -1,3 +1,4 @@
+import { clip } from "@tasks/core";
 import { distance } from "fastest-levenshtein";
 
 /** A refusal or failure that the command line itself finds. Exit code 1. */
@@ -20,7 +21,7 @@ export class UsageError extends CommandError {
 /** What was typed, cut short. A misplaced database URL is left out, as it may hold a password. */
 export function quoted(typed: string): string {
   const text = typed.replace(/(postgres(?:ql)?:\/\/).*/is, "$1…");
-  return JSON.stringify(text.length > 60 ? `${text.slice(0, 60)}…` : text);
+  return JSON.stringify(clip(text, 60));
 }
 
 /** For each name, what people who know other tools type in its place. */

@@ -39,7 +39,8 @@ function factsOf(task: Task): string[][] {
   const ids = (some: TaskId[]): string => formatIds(some, Infinity);
   const time = (at: string | undefined): string | undefined => at && formatTime(at);
   const line = (text: string | undefined): string | undefined => text && singleLine(text);
-  const { subtasks, openSubtasks, metadata = {} } = task;
+  const { subtasks, openSubtasks, metadata: allMetadata = {} } = task;
+  const { importId, importedFrom, ...metadata } = allMetadata;
   const facts = {
     Status: statusOf(task),
     Owner: ownerOf(task),
@@ -54,12 +55,23 @@ function factsOf(task: Task): string[][] {
     "Part of": task.parent && `#${task.parent}`,
     Subtasks: subtasks.length > 0 && `${ids(subtasks)} (${openSubtasks.length} open)`,
     Runs: line(task.attempts?.map(({ run, machine }) => `${run} on ${machine}`).join(", ")),
+    Imported: line(
+      originOf(importedFrom) ?? (importId === undefined ? undefined : String(importId)),
+    ),
     Metadata: Object.keys(metadata).length > 0 && line(JSON.stringify(metadata)),
     Created: time(task.createdAt),
     Started: time(task.startedAt),
     Completed: time(task.completedAt),
   };
   return Object.entries(facts).flatMap(([name, fact]) => (fact ? [[style.dim(name), fact]] : []));
+}
+
+function originOf(importedFrom: unknown): string | undefined {
+  if (importedFrom === undefined) return undefined;
+  const { format, id, fields } = (importedFrom ?? {}) as Record<string, unknown>;
+  if (typeof format !== "string") return JSON.stringify(importedFrom);
+  const more = Object.keys(fields ?? {}).length > 0 ? `, with ${JSON.stringify(fields)}` : "";
+  return `from ${format}${id === undefined ? "" : ` ${id}`}${more}`;
 }
 
 function statusOf({ stage, status, archived }: Task): string {

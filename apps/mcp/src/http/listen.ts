@@ -22,7 +22,8 @@ export async function listen(options: HttpOptions): Promise<HttpServer> {
   await once(server, "listening").catch(async (error: NodeJS.ErrnoException) => {
     await list.close();
     if (error.code !== "EADDRINUSE") throw error;
-    throw invalid(`Port ${port} is in use. Choose another, or 0 for any free one.`);
+    const message = `Port ${port} is in use. Choose another, or 0 for any free one.`;
+    throw Object.assign(new Error(message), { code: "port_unavailable" });
   });
 
   const closed = once(server, "close").then(() => list.close());

@@ -1,6 +1,7 @@
 import type { AsyncLocalStorage } from "node:async_hooks";
 import { TaskError } from "../errors.js";
 import type { Task } from "../model/task.js";
+import { clip } from "../text.js";
 import type { HookCommands, HookEvent } from "./hook-commands.js";
 import { runHookCommand } from "./run-command.js";
 
@@ -102,7 +103,7 @@ export class Hooks {
       );
       if (verdict?.decision !== "block") continue;
       const what = event === "TaskCreated" ? "the creation of" : "completing";
-      const subject = JSON.stringify(task.subject.slice(0, 80));
+      const subject = JSON.stringify(clip(task.subject, 80));
       throw new TaskError(
         "hook_blocked",
         `${hook.name} blocked ${what} ${subject}: ${verdict.reason || "it gave no reason"}`,

@@ -1,6 +1,7 @@
 import * as z from "zod/mini";
 import { toDotPath } from "zod/v4/core";
 import { TaskError } from "../errors.js";
+import { clip } from "../text.js";
 import { type TaskId, type TaskRef, toTaskId } from "./ids.js";
 import { limits } from "./limits.js";
 import { type Metadata, statuses } from "./task.js";
@@ -74,7 +75,7 @@ function isJson(value: unknown): boolean {
 }
 
 function shown(value: unknown): string {
-  return typeof value === "string" ? JSON.stringify(value.slice(0, 40)) : `a ${typeof value}`;
+  return typeof value === "string" ? JSON.stringify(clip(value, 40)) : `a ${typeof value}`;
 }
 
 /** Returns the checked value, or throws an error that names the field and the cause. */

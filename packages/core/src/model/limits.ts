@@ -1,4 +1,5 @@
 import { TaskError } from "../errors.js";
+import { clip } from "../text.js";
 import type { StoredTask } from "./task.js";
 
 /** What a list refuses to go past, with `limit_exceeded`. */
@@ -32,7 +33,7 @@ export function assertTaskFits(task: StoredTask, before?: StoredTask): void {
   if (bytes <= limits.taskBytes || (before && bytes <= contentBytes(before))) return;
   throw new TaskError(
     "limit_exceeded",
-    `A task holds at most 1 MB, and "${task.subject.slice(0, 60)}" would hold ${bytes} bytes. ` +
+    `A task holds at most 1 MB, and "${clip(task.subject, 60)}" would hold ${bytes} bytes. ` +
       "Keep long text in a file and name the file in the task.",
   );
 }

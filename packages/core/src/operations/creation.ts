@@ -7,6 +7,7 @@ import { changedContent } from "../rules/content.js";
 import type { Link } from "../rules/cycles.js";
 import { showAll } from "../rules/presentation.js";
 import { timeOf } from "../rules/transitions.js";
+import { clip } from "../text.js";
 import { bindAssignment } from "./assignment.js";
 import { rollBack } from "./deletion.js";
 import type { Draft } from "./draft.js";
@@ -129,7 +130,7 @@ export function newTask(planned: PlannedTask, id: TaskId, createdAt: string): St
 }
 
 export function quoted(text: TaskRef): string {
-  return JSON.stringify(String(text).slice(0, 80));
+  return JSON.stringify(clip(String(text), 80));
 }
 
 function invalid(message: string): TaskError {

@@ -1,6 +1,7 @@
 import { TaskError } from "../errors.js";
 import { formatIds } from "../model/ids.js";
 import { isReadable, type StoredTask } from "../model/task.js";
+import { clip } from "../text.js";
 import { blockedAncestorOf, type Graph, isWorkable, openAmong } from "./readiness.js";
 
 /** What claims are judged by: the time, and which processes are left. */
@@ -86,8 +87,7 @@ export function notOwner(task: StoredTask, caller: Caller): TaskError {
 
 export function assertCanStart(task: StoredTask, graph: Graph): void {
   assertUnblocked(task, graph);
-  if (task.hold)
-    throw blocked(task, `is on hold (${task.hold.slice(0, 200)}). Clear the hold first`);
+  if (task.hold) throw blocked(task, `is on hold (${clip(task.hold, 200)}). Clear the hold first`);
   const ancestor = blockedAncestorOf(task, graph);
   if (!ancestor) return;
   const cause = !isReadable(ancestor)

@@ -4,6 +4,7 @@ import path from "node:path";
 import { TaskError } from "../errors.js";
 import * as field from "../model/fields.js";
 import { shortHash } from "../short-hash.js";
+import { clip } from "../text.js";
 import { listBehind } from "./list-names.js";
 import { listNameOf, projectOf } from "./project.js";
 
@@ -144,7 +145,7 @@ function listNameFault(name: string): string | undefined {
 function assertListName(name: string): void {
   const fault = listNameFault(name);
   if (!fault) return;
-  const shown = JSON.stringify(name.slice(0, 60));
+  const shown = JSON.stringify(clip(name, 60));
   throw new TaskError(
     "invalid_input",
     `The list name ${shown} ${fault}. Use a plain name, such as my-project.`,

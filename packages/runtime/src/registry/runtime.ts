@@ -71,7 +71,7 @@ export class Runtime {
     );
   }
 
-  /** A type's implementation. Throws `unsupported_type` if it is unknown or switched off. */
+  /** @internal A type's implementation. Throws `unsupported_type` if it is unknown or switched off. */
   typeOf(name: string): RunType {
     const type = this.#types.get(name);
     if (type) return type;
@@ -242,7 +242,7 @@ export class Runtime {
     return this.#pruner.clean(olderThanMs);
   }
 
-  /** The unfinished runs that this runtime hosts. */
+  /** @internal The unfinished runs that this runtime hosts. */
   hostedRuns(): TaskState[] {
     return Array.from(this.#host.runs.values(), (run) => run.state);
   }

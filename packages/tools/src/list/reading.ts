@@ -20,6 +20,7 @@ const getInput = z.strictObject({
   offset: described(field.count, "Continues a reply that was cut"),
 });
 
+/** `TaskGet` alone, for a host that only reads. */
 export function taskGetTool(list: TaskList): Tool {
   return defineListTool({
     name: "TaskGet",
@@ -58,6 +59,7 @@ const listInput = z.strictObject({
   limit: field.count,
 });
 
+/** `TaskList` alone, for a host that only reads. */
 export function taskListTool(list: TaskList): Tool {
   return defineListTool({
     name: "TaskList",

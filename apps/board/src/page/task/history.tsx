@@ -9,7 +9,10 @@ const mostCharacters = 80;
 
 function wordsOf(value: unknown): string {
   const text = typeof value === "string" ? value : JSON.stringify(value);
-  return text.length > mostCharacters ? `${text.slice(0, mostCharacters)}…` : text;
+  const start = Array.from(text.slice(0, 2 * mostCharacters))
+    .slice(0, mostCharacters)
+    .join("");
+  return start === text ? text : `${start}…`;
 }
 
 function describeChange(field: string, { to, added, removed }: FieldChange): string {
