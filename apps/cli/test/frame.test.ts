@@ -136,7 +136,7 @@ test("the program needs nothing but its own folder, with or without its compiled
   for (const name of caches) rmSync(path.join(home, name));
   expect(run("add", "Three")).toContain("#3");
   const remade = readdirSync(home).filter((name) => name.endsWith(".cache"));
-  expect(remade).toEqual(caches.filter((name) => name.startsWith("quick.js")));
+  expect(remade).toEqual([expect.stringMatching(/^quick\.js\./)]);
   expect(run("add", "Four")).toContain("#4");
   expect(run("completion", "bash")).toContain("complete");
 });

@@ -56,7 +56,7 @@ test("a view of a list that does not exist yet sees its first task", async () =>
 });
 
 test("handles share one view, which keeps unchanged tasks as the same objects", async () => {
-  const { list, dir } = await scratchList();
+  const { list, dir, file } = await scratchList();
   await list.plan([
     { key: "a", subject: "A" },
     { subject: "B", blockedBy: ["a"] },
@@ -67,11 +67,12 @@ test("handles share one view, which keeps unchanged tasks as the same objects", 
   const first = live.getSnapshot();
   expect(twin.getSnapshot()).toBe(first);
   await other.close();
+  writeFileSync(file("3.json"), readFileSync(file("3.json")));
   await list.complete(1);
   await expect
     .poll(() => live.getSnapshot().tasks.map(({ stage }) => stage))
     .toEqual(["completed", "ready", "ready"]);
-  expect(live.getSnapshot().tasks[2]).toEqual(first.tasks[2]);
+  expect(live.getSnapshot().tasks[2]).toBe(first.tasks[2]);
 });
 
 test.each([

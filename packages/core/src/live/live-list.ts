@@ -1,5 +1,6 @@
 import type { TaskId } from "../model/ids.js";
 import type { StoredTask, Task } from "../model/task.js";
+import { isEqual } from "../model/values.js";
 import { resetList } from "../operations/archiving.js";
 import type { Draft } from "../operations/draft.js";
 import { type Counts, countStages } from "../operations/listing.js";
@@ -118,6 +119,8 @@ export class LiveView implements LiveList {
         shown.task.completedAt =
           last.task.status === "completed" ? last.task.completedAt : timeOf(draft);
       }
+      // A file that is read again gives a new object, whether or not it has changed.
+      if (last && isEqual(last.task, shown.task)) shown.task = last.task;
       this.#shown.set(stored.id, shown);
       return shown.task;
     });
