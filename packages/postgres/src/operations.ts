@@ -1,13 +1,15 @@
 import { TaskError, type TaskId } from "@tasks/core";
 import type { Decision, Start, StoreReader } from "@tasks/core/store";
 import type { Answer } from "./answer.js";
-import { loneTaskOf, type PreparedCommit, prepareListCommit, prepareTaskCommit } from "./commit.js";
+import type { PreparedCommit } from "./commit.js";
 import type { Database, Line } from "./database.js";
 import { Interruption } from "./errors.js";
+import { prepareListCommit } from "./list-commit.js";
 import { type Kind, lockAfter } from "./locks.js";
 import { OwnClaims } from "./own-claims.js";
 import { Reader, type Shared } from "./reader.js";
 import { Take, type Taken } from "./take.js";
+import { loneTaskOf, prepareTaskCommit } from "./task-commit.js";
 
 export type Decide<Value> = (reader: StoreReader) => Promise<Decision<Value>>;
 

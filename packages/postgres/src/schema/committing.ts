@@ -33,13 +33,6 @@ const rewrite = (body: string): string => `
     lease_end = task.lease_end, offered_until = '-infinity'
   where list = the_list and id = task.id and version = task.version`;
 
-const rewriteAndRecord = (condition: string): string => `
-  with rewritten as (${rewrite("new_body")} and ${condition} returning id)
-  insert into tasks.history (list, id, version, entry)
-  select the_list, id, new_version, new_entry from rewritten;`;
-
-const referrers = "from tasks.links where other = task.id and list = the_list";
-
 const noteHolders = `
   -- A holder that is back from a cut or a sleep may claim before its next renewal is due.
   if own_holder is not null and not exists (
@@ -70,16 +63,17 @@ begin
 end $$;
 
 create function tasks.commit_task(
-  the_list text, new_version bigint, task tasks.tasks, new_body text, new_entry text,
+  the_list text, new_version bigint, task_row json, new_body text, new_entry text,
   affects_others boolean, has_labels boolean, seen_ids bigint[], seen_versions bigint[],
   holders text[], own_holder text, own_lapse_ms float
 ) returns boolean language plpgsql ${byIndex} set lock_timeout = '15s' as $$
 declare
+  task tasks.tasks := json_populate_record(null::tasks.tasks, task_row);
   affected bigint[];
 begin
   perform pg_advisory_xact_lock_shared(tasks.lock_of(the_list));
   if affects_others then
-    perform ${referrers} limit 1;
+    perform from tasks.links where other = task.id and list = the_list limit 1;
     if found then
       affected := tasks.affected_by(the_list, array[task.id]);
       -- Of two commits that free a task between them, the second waits here and then sees both.
@@ -92,25 +86,33 @@ begin
     perform from tasks.tasks where list = the_list and id = task.id for no key update;
     if not tasks.is_current(the_list, seen_ids, seen_versions) then return false; end if;
   end if;
-  ${rewriteAndRecord("tasks.make_durable()")}
+  ${rewrite("new_body")};
   if not found then return false; end if;
+  insert into tasks.history (list, id, version, entry)
+  values (the_list, task.id, new_version, new_entry);
   if affected is not null then perform tasks.update_blocked(the_list, affected); end if;
   if has_labels then perform tasks.requeue_by_label(the_list, array[task.id]); end if;
   ${noteHolders}
-  return true;
+  return tasks.make_durable();
 end $$;
 
--- The same for a task with no label, holder or neighbour. Each step left out saves a few percent.
-create function tasks.commit_plain_task(
-  the_list text, new_version bigint, task tasks.tasks, new_body text, new_entry text
+-- The completion of a task that nothing else rests on: the commonest commit, in the fewest steps.
+-- It also says no if one does after all, by an imported edge that shows only at the other end.
+create function tasks.commit_plain_completion(
+  the_list text, the_id bigint, old_version bigint, new_version bigint, new_body text, new_entry text
 ) returns boolean language plpgsql ${byIndex} set lock_timeout = '15s' as $$
 begin
-  ${rewriteAndRecord(`${readyToWrite} and not exists (select ${referrers})`)}
-  if found then return true; end if;
-  -- An imported edge may show only at its other end.
-  return tasks.commit_task(
-    the_list, new_version, task, new_body, new_entry, true, false, null, null, null, null, null
-  );
+  with rewritten as (
+    update tasks.tasks set
+      version = new_version, body = new_body, checksum = hashtext(new_body), open = false,
+      workable = false, owner = null, holder = null, lease_end = null
+    where list = the_list and id = the_id and version = old_version and ${readyToWrite}
+      and not exists (select from tasks.links where other = the_id and list = the_list)
+    returning id
+  )
+  insert into tasks.history (list, id, version, entry)
+  select the_list, id, new_version, new_entry from rewritten;
+  return found;
 end $$;
 
 create function tasks.commit_list(
