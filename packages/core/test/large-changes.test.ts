@@ -70,31 +70,65 @@ test("when its writer is killed halfway, the next one finishes it", async () => 
   expect(await list.doctor()).toEqual([]);
 });
 
-test("another program's edit after the list was read does not make it start again", async () => {
-  const { list, file, stored } = await hubList();
-  let edits = 0;
-  const restore = interceptWrites((name, [target]) => {
-    if (name !== "writeFileSync" || !target.includes("many~")) return;
-    writeFileSync(file("200.json"), JSON.stringify({ ...stored(200), subject: `Edit ${++edits}` }));
+/** Runs `interfere` each time that a change has been decided, before its tasks are locked. */
+function afterEachDecision(interfere) {
+  const { changesOf } = FileReader.prototype;
+  const spy = vi.spyOn(FileReader.prototype, "changesOf");
+  onTestFinished(() => spy.mockRestore());
+  spy.mockImplementation(function (commit) {
+    const changes = changesOf.call(this, commit);
+    interfere(spy.mock.calls.length);
+    return changes;
   });
-  const passes = vi.spyOn(FileReader.prototype, "changesOf");
-  onTestFinished(() => passes.mockRestore());
-  await list.archive().finally(restore);
-  expect(passes).toHaveBeenCalledTimes(1);
-  expect(stored(200)).toMatchObject({ subject: "Edit 1", blockedBy: [] });
+}
+
+test("another program that never stops editing does not keep it from ending", async () => {
+  const { list, file, stored } = await hubList();
+  let subject = "";
+  afterEachDecision((pass) => {
+    if (pass > 10) throw new Error("It starts again without end");
+    subject = `Edit ${pass}`;
+    writeFileSync(file("200.json"), JSON.stringify({ ...stored(200), subject }));
+  });
+  await list.archive();
+  expect(stored(200)).toMatchObject({ subject, blockedBy: [] });
 });
 
-test("a task that another program gives away during a large release stays as that program left it", async () => {
+test("a task that is reopened before the commit is not archived", async () => {
   const { list, file } = await scratchList();
-  const started = { subject: "Task", status: "in_progress", owner: "bob" };
-  await list.import(Array(size).fill(started));
+  await list.import(Array(size).fill({ subject: "Task", status: "completed" }));
+  afterEachDecision((pass) => pass === 1 && writeFileSync(file("5.json"), '{"subject":"Again"}'));
+  expect(await list.archive()).toHaveLength(size - 1);
+  expect((await list.ready()).tasks).toMatchObject([{ id: "5" }]);
+});
+
+test("other programs are kept throughout from the one task that it starts", async () => {
+  const { list, file } = await scratchList();
+  const [, ...others] = await list.plan(Array(size).fill({ subject: "Task" }));
+  let wasLocked = null;
+  const restore = interceptWrites((name) => {
+    if (name.startsWith("fdatasync")) wasLocked ??= existsSync(file("1.json.lock"));
+  });
+  const addBlocks = others.map(({ id }) => id);
+  await list.update(1, { status: "in_progress", addBlocks }).finally(restore);
+  expect(wasLocked).toBe(true);
+  expect(readdirSync(file(".locks"))).toEqual([]);
+});
+
+test.each([
+  ["gives away", "in_progress", "carol"],
+  ["starts", "pending", "bob"],
+])("a task that another program %s during a large release stays so", async (_, status, owner) => {
+  const { list, file } = await scratchList();
+  await list.import(Array(size).fill({ subject: "Task", status, owner: "bob" }));
+  const theirs = { subject: "Task", status: "in_progress", owner };
   const restore = interceptWrites((name, [, to]) => {
     if (name !== "renameSync" || !to.endsWith(".intent")) return;
-    writeFileSync(file("200.json"), JSON.stringify({ ...started, owner: "carol" }));
+    writeFileSync(file("200.json"), JSON.stringify(theirs));
   });
   await list.releaseAll("bob").finally(restore);
   expect(await list.get(199)).toMatchObject({ stage: "ready" });
-  expect(await list.get(200)).toMatchObject({ status: "in_progress", owner: "carol" });
+  expect(await list.get(200)).toMatchObject(theirs);
 });
 
 test("a dead writer's change waits for a file that another program is writing, and others do not", async () => {

@@ -78,6 +78,10 @@ export class FileReader implements StoreReader {
     return isGone;
   }
 
+  get tasksRead(): number {
+    return this.#seen.size;
+  }
+
   /** Whether no commit has touched what this reader read, so that it saw none half made. */
   isConsistent(): boolean {
     this.#mirror.catchUp();

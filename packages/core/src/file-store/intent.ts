@@ -6,7 +6,7 @@ import { type Entry, isReadable, type StoredTask } from "../model/task.js";
 import { differingFields, isEqual } from "../model/values.js";
 import type { Progress } from "../rules/transitions.js";
 import { ifPresent, uniqueToken, withFile } from "./disk.js";
-import type { TaskChange } from "./task-change.js";
+import { changesProgress, type TaskChange } from "./task-change.js";
 
 /** A change cut down to the fields that differ. */
 export type Patch = { id: TaskId } & ({ create: StoredTask } | { delete: true } | FieldPatch);
@@ -30,6 +30,7 @@ export function patchOf({ id, before, after }: TaskChange): Patch {
   if (!after) return { id, delete: true };
   if (!before) return { id, create: after };
   const fields = differingFields(before, after);
+  if (changesProgress({ id, before, after })) fields.push("status", "owner");
   const pick = (task: StoredTask): Partial<StoredTask> =>
     Object.fromEntries(fields.map((field) => [field, task[field]]));
   return { id, from: pick(before), to: pick(after) };
@@ -51,10 +52,10 @@ export function applyPatch(patch: Patch, current: Entry | undefined): Entry | un
 }
 
 /** Status, owner and claim go together, so a later change to one of them keeps all as they are. */
-function isProgressOverruled({ from, to }: FieldPatch, current: StoredTask): boolean {
-  return (["status", "owner"] as const).some(
-    (field) => from[field] !== to[field] && ![from[field], to[field]].includes(current[field]),
-  );
+function isProgressOverruled({ from, to }: FieldPatch, { status, owner }: StoredTask): boolean {
+  const isLike = (side: Partial<StoredTask>): boolean =>
+    side.status === status && side.owner === owner;
+  return from.status !== undefined && !isLike(from) && !isLike(to);
 }
 
 function progressOf(task: StoredTask): Progress {

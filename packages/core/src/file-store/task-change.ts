@@ -15,6 +15,11 @@ export function isMove({ before, after }: TaskChange): boolean {
   return after !== undefined && Boolean(before?.archived) !== Boolean(after.archived);
 }
 
+export function changesProgress({ before, after }: TaskChange): boolean {
+  if (!before || !after) return false;
+  return before.status !== after.status || before.owner !== after.owner;
+}
+
 export function touchesArchive({ before, after }: TaskChange): boolean {
   return Boolean(before?.archived || after?.archived);
 }

@@ -7,7 +7,7 @@ import type { Layout } from "./layout.js";
 import { Locks } from "./locks/locks.js";
 import { Busy } from "./locks/rivals.js";
 import type { Mirror } from "./mirror.js";
-import type { TaskChange } from "./task-change.js";
+import { changesProgress, type TaskChange } from "./task-change.js";
 import { nextTurn } from "./turns.js";
 
 /** The folder, and what this process knows of it. */
@@ -31,6 +31,8 @@ interface ReadOptions {
 
 /** Bounds the work of reading very many tasks on a list that never rests. */
 const mostRereads = 20;
+const longRead = 1000;
+const strictPasses = 2;
 
 /** Runs an operation until what it read, and any refusal that it gives, rests on one state. */
 export async function readConsistently<Value>(
@@ -41,9 +43,10 @@ export async function readConsistently<Value>(
   for (let reread = 0; ; reread++) {
     mirror.begin();
     const reader = new FileReader(layout, mirror, lockedByOthers);
-    // Under the list's lock nobody else changes several tasks, so no change can be half seen.
+    // Under the list's lock no change can be half seen, and a very long read would never stand.
+    const isExcused = (): boolean => hasListLock && reader.tasksRead > longRead;
     const stands = (): boolean =>
-      reread === mostRereads || (!mirror.hasMisled && (hasListLock || reader.isConsistent()));
+      reread === mostRereads || (!mirror.hasMisled && (isExcused() || reader.isConsistent()));
     try {
       const value = await look(reader);
       if (stands()) return value;
@@ -83,7 +86,7 @@ export async function tryChange<Value>(
     } else if (existsSync(layout.intent)) {
       await tryToFinishIntent(folder);
     }
-    for (;;) {
+    for (let pass = 1; ; pass++) {
       const { decision, reader, changes } = await readConsistently(folder, look, {
         lockedByOthers,
         hasListLock: exclusive,
@@ -91,14 +94,15 @@ export async function tryChange<Value>(
       if (!decision.commit) return decision;
       if (!exclusive) layout.prepare();
       // A new task needs no lock of its own: nobody can change a file that is not there.
-      await locks.takeTasks(changes.filter(({ before }) => before).map(({ id }) => id));
+      const existing = changes.filter(({ before }) => before);
+      await locks.takeTasks(idsOf(existing), idsOf(existing.filter(changesProgress)));
       mirror.catchUp();
       const unfinished = changes.find(({ id }) => mirror.intent?.patches.has(id));
       if (unfinished)
         throw new Busy(unfinished.id, "a change that another process has yet to finish");
-      // A large change merges other programs' edits as it goes, so only ours can outdate it.
+      // A large change cannot keep other programs out, so in the end it merges their edits instead.
       const isCurrent = ({ id, before }: TaskChange): boolean =>
-        before && !locks.keepsOthersFrom(id)
+        pass > strictPasses && before && !locks.keepsOthersFrom(id)
           ? !mirror.changedSinceBegin.has(id)
           : reader.isCurrent(id);
       if (changes.every(isCurrent)) {
@@ -117,6 +121,10 @@ export async function tryChange<Value>(
   } finally {
     await locks.release();
   }
+}
+
+function idsOf(changes: TaskChange[]): TaskId[] {
+  return changes.map(({ id }) => id);
 }
 
 /** Whoever has the list's lock and finds an intent knows that its writer has stopped. */

@@ -30,7 +30,7 @@ export interface LockRecord {
  * A large change keeps our processes out by its record, and makes a task's
  * directory only for the moment that it needs it. Claude Code would give up on a longer hold.
  */
-export function isLarge({ names }: LockRecord): boolean {
+export function isLarge(names: LockName[]): boolean {
   return names.length > 256;
 }
 

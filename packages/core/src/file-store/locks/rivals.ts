@@ -84,7 +84,7 @@ export function clearAway(layout: Layout, lapsed: LockRecord): void {
     const record = found && revoke(layout, found);
     if (!record) return;
     discardStaged(layout, record.token);
-    for (const name of isLarge(lapsed) ? [] : lapsed.names) {
+    for (const name of isLarge(lapsed.names) ? [] : lapsed.names) {
       const file = lockedFileOf(layout, name);
       const changed = statDirectory(file)?.ctimeMs;
       // One that is older than the record is another program's. File times lag the clock a little.
