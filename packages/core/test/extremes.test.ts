@@ -1,10 +1,15 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { scratchFolder } from "@tasks/test-support/scratch";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { FileReader } from "../src/file-store/file-reader.js";
 import { createFileStore } from "../src/file-store/file-store.js";
+import { FolderWatch } from "../src/file-store/folder-watch.js";
+import { Layout } from "../src/file-store/layout.js";
+import { sweepIntervalMs } from "../src/file-store/mirror.js";
 import { clip, printable, singleLine } from "../src/index.js";
 import { findCycles } from "../src/rules/cycles.js";
 import { blockedAncestorOf, standingStill } from "../src/rules/readiness.js";
+import { TaskIndex } from "../src/store/task-index.js";
 import { scratchList } from "./support/programs.js";
 
 test("a cycle around a chain of 100,000 is found, and told briefly", () => {
@@ -90,4 +95,20 @@ test("printed text cannot move a cursor, reorder a line or start another", () =>
   const text = "a\u001b[2J\u009b\u202eb\r\nc\u2028d\te";
   expect(printable(text)).toBe("a\\u001b[2J\\u009b\\u202eb\nc\nd\te");
   expect(singleLine(text)).toBe("a\\u001b[2J\\u009b\\u202eb c d e");
+});
+
+test("a create after a pause does not look at every file of a long list", async ({ skip }) => {
+  const { list, file } = await scratchList();
+  await list.import(Array(600).fill({ subject: "Task" }));
+  const watch = new FolderWatch(new Layout(file("")), () => {});
+  const isTrusted = watch.establish() && watch.hasMissedNothing();
+  watch.close();
+  skip(!isTrusted, "events are trusted only on Linux's local file systems");
+  await list.list();
+  await sleep(sweepIntervalMs + 100);
+  // A sweep lists the index's working tasks, and nothing else in a create does.
+  const sweeps = vi.spyOn(TaskIndex.prototype, "working");
+  onTestFinished(() => sweeps.mockRestore());
+  await list.create({ subject: "After a pause" });
+  expect(sweeps).not.toHaveBeenCalled();
 });

@@ -52,6 +52,10 @@ export class ChangeFeed {
     };
   }
 
+  aboutToLock(): void {
+    this.#watch.expectOwnEvent();
+  }
+
   committed(): void {
     if (this.#detectors.signal !== false) this.#announce();
   }

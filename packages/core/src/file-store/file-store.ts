@@ -62,9 +62,10 @@ class FileStore implements TaskStore {
     decide: (reader: StoreReader) => Promise<Decision<Value>>,
     options: ChangeOptions,
   ): Promise<Value> {
-    const { commit, value } = await this.#untilUnlocked((lockedByOthers) =>
-      tryChange(this.#folder, decide, options, lockedByOthers),
-    );
+    const { commit, value } = await this.#untilUnlocked((lockedByOthers) => {
+      if (options.exclusive) this.#feed.aboutToLock();
+      return tryChange(this.#folder, decide, options, lockedByOthers);
+    });
     if (!commit) return value;
     this.#feed.committed();
     if (!this.#hasWritten) {

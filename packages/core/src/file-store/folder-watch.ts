@@ -48,6 +48,11 @@ export class FolderWatch {
     }
   }
 
+  /** Call it before taking a lock, whose event cannot arrive until the operation is over. */
+  expectOwnEvent(): void {
+    if (this.hasMissedNothing()) this.#lastEventAt = Date.now();
+  }
+
   /** Whether there is good reason to think that every change so far has been reported. */
   hasMissedNothing(): boolean {
     if (!this.#watcher || process.platform !== "linux") return false;
