@@ -31,7 +31,9 @@ interface ReadOptions {
 
 /** Bounds the work of reading very many tasks on a list that never rests. */
 const mostRereads = 20;
+/** A change that reads more tasks than this does not start again for one that it only read. */
 const longRead = 1000;
+/** How often another program's edit can make a large change start again. */
 const strictPasses = 2;
 
 /** Runs an operation until what it read, and any refusal that it gives, rests on one state. */
@@ -58,7 +60,7 @@ export async function readConsistently<Value>(
 
 /**
  * One try at a change: decide, lock the tasks to be written, and commit if their files are still as
- * they were read. It never waits for a lock, so it cannot deadlock or hold others up: it throws `Busy`.
+ * they were read. Until it commits it waits for no lock, so it cannot deadlock: it throws `Busy`.
  */
 export async function tryChange<Value>(
   folder: Folder,
