@@ -75,7 +75,7 @@ export function uniqueToken(): string {
 }
 
 export function writeDurably(file: string, text: string): void {
-  withFile(file, "w", (descriptor) => {
+  withFile(file, "wx", (descriptor) => {
     writeFileSync(descriptor, text);
     fdatasyncSync(descriptor);
   });

@@ -8,7 +8,7 @@ let seenSince = 0;
 
 /**
  * `livenessOf` for a claim, which asks about every other agent each time. Of a process that was
- * alive a moment ago it asks only whether the pid is still in use, at a tenth of the cost.
+ * alive a moment ago it asks only whether the pid is still in use, which is one system call.
  */
 export function recentLivenessOf(holder: string): Liveness {
   if (performance.now() - seenSince > trustedMs) {

@@ -1,4 +1,4 @@
-import { isWithinDepth } from "../model/fields.js";
+import { isPlainObject, isWithinDepth } from "../model/fields.js";
 import { compareIds, sortedIds, type TaskId, toTaskId } from "../model/ids.js";
 import { limits } from "../model/limits.js";
 import {
@@ -50,7 +50,7 @@ const sharedFieldsByLetters = new Map([...sharedFields].map((name) => [name.toLo
 /** Reads a task file as any program or editor may have saved it. Throws the cause when it cannot. */
 export function decodeTask(id: TaskId, text: string, archived: boolean): StoredTask {
   const fields: unknown = JSON.parse(text.charCodeAt(0) === 0xfeff ? text.slice(1) : text);
-  if (!isObject(fields)) throw new Error("it does not hold a JSON object");
+  if (!isPlainObject(fields)) throw new Error("it does not hold a JSON object");
   const unknownFields = takeUnknownFields(fields);
   if (fields.id != null && fields.id !== id && toTaskId(fields.id) !== id) {
     throw new Error(`its id is ${JSON.stringify(fields.id)}, not the ${id} of its name`);
@@ -146,10 +146,6 @@ function withoutOwnFields(metadata: Fields | undefined): Fields | undefined {
   return undefined;
 }
 
-function isObject(value: unknown): value is Fields {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
-
 function wrongType(name: string, expected: string): Error {
   return new Error(`its ${name} is not ${expected}`);
 }
@@ -162,7 +158,7 @@ function textIn(value: unknown, name: string): string | undefined {
 
 function objectIn(value: unknown, name: string): Fields | undefined {
   if (value == null) return undefined;
-  if (!isObject(value)) throw wrongType(name, "an object");
+  if (!isPlainObject(value)) throw wrongType(name, "an object");
   return value;
 }
 
@@ -228,9 +224,9 @@ function isText(value: unknown): value is string {
 }
 
 function isNote(value: unknown): value is Note {
-  return isObject(value) && [value.text, value.author, value.at].every(isText);
+  return isPlainObject(value) && [value.text, value.author, value.at].every(isText);
 }
 
 function isAttempt(value: unknown): value is Attempt {
-  return isObject(value) && [value.run, value.machine, value.at].every(isText);
+  return isPlainObject(value) && [value.run, value.machine, value.at].every(isText);
 }

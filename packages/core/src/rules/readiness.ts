@@ -10,7 +10,7 @@ export interface Graph {
 
 /** The graph for a pass over many tasks, during which it must not change. */
 export function standingStill(graph: Graph): Graph {
-  return { get: (id) => graph.get(id), heldBackBy: new Map() };
+  return graph.heldBackBy ? graph : { get: (id) => graph.get(id), heldBackBy: new Map() };
 }
 
 /** A task that cannot be read is open. One that exists nowhere is not. */

@@ -79,15 +79,15 @@ export function readRecords(layout: Layout): LockRecord[] {
   return namesIn(layout.lockRecords).flatMap((name) => recordOf(layout, name) ?? []);
 }
 
-/** The records that name any of these locks. */
-export function recordsNaming(layout: Layout, wanted: ReadonlySet<LockName>): LockRecord[] {
+/** All the records but those that plainly name none of these locks. */
+export function possibleRivals(layout: Layout, wanted: ReadonlySet<LockName>): LockRecord[] {
   const records: LockRecord[] = [];
   for (const name of namesIn(layout.lockRecords)) {
     // Most name one other task, and need not be taken apart.
     const scope = name.slice(0, name.indexOf("~"));
     if (!wanted.has(scope) && scope !== many && !scope.includes("+")) continue;
     const record = recordOf(layout, name);
-    if (record?.names.some((each) => wanted.has(each))) records.push(record);
+    if (record) records.push(record);
   }
   return records;
 }

@@ -10,8 +10,8 @@ import {
   type LockName,
   type LockRecord,
   many,
+  possibleRivals,
   readRecords,
-  recordsNaming,
   revoke,
   timeOfToken,
   withdraw,
@@ -53,7 +53,7 @@ export async function win(layout: Layout, names: LockName[], token: string): Pro
 /** The overlapping records, which have all lapsed. Throws on a living one. */
 function lapsedRivals(layout: Layout, own: LockRecord): LockRecord[] {
   const wanted = new Set(own.names);
-  return recordsNaming(layout, wanted).filter((record) => {
+  return possibleRivals(layout, wanted).filter((record) => {
     const contested = record.file !== own.file && record.names.find((name) => wanted.has(name));
     if (contested && !hasLapsed(record)) throw new Busy(contested, describeHolder(record));
     return contested;
