@@ -1,5 +1,7 @@
+import { execFileSync } from "node:child_process";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { FileReader } from "../src/file-store/file-reader.js";
+import { Mirror } from "../src/file-store/mirror.js";
 import { storm } from "./soak/storm.mjs";
 import { takeover } from "./soak/takeover.mjs";
 import { scratchList, startProgram } from "./support/programs.js";
@@ -116,4 +118,22 @@ test("a claim does not pass over a task for having been noted while it looked", 
     return candidate.call(this, query);
   });
   expect(await list.claim()).toMatchObject({ subject: "Urgent" });
+});
+
+test("a claim finds nothing only after catching up on what was committed while it read", async () => {
+  const { list, dir } = await scratchList({ oneShot: true });
+  await list.create({ subject: "Held", hold: "Wait" });
+  const { roughIndex } = Mirror.prototype;
+  const spy = vi.spyOn(Mirror.prototype, "roughIndex");
+  onTestFinished(() => spy.mockRestore());
+  const core = JSON.stringify(new URL("../dist/index.js", import.meta.url).href);
+  const freeing = `const { openTaskList } = await import(${core});
+    const list = await openTaskList(${JSON.stringify({ dir, list: "demo" })});
+    await list.update(1, { hold: "" });`;
+  spy.mockImplementationOnce(function (read) {
+    const index = roughIndex.call(this, read);
+    execFileSync(process.execPath, ["--input-type=module", "-e", freeing]);
+    return index;
+  });
+  expect(await list.claim()).toMatchObject({ id: "1" });
 });

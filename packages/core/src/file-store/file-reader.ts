@@ -54,9 +54,10 @@ export class FileReader implements StoreReader {
 
   /** A candidate is checked against its files, so only the lack of one needs an exact index. */
   async candidate(query: CandidateQuery): Promise<TaskId | undefined> {
-    return (
-      this.#bestIn(this.#mirror.roughIndex(), query) ?? this.#bestIn(this.#mirror.index(), query)
-    );
+    const best = this.#bestIn(this.#mirror.roughIndex(), query);
+    if (best !== undefined) return best;
+    this.#mirror.catchUp();
+    return this.#bestIn(this.#mirror.index(), query);
   }
 
   async ownedBy(agent: string): Promise<TaskId[]> {
