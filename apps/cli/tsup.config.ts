@@ -35,9 +35,9 @@ export default [
   },
   {
     ...bundled,
-    entry: { quick: "src/frame/main.ts" },
+    entry: { quick: "src/framework/main.ts" },
     splitting: false,
     esbuildPlugins: [lightLocking, onlyQuickCommands],
   },
-  { ...bundled, entry: { full: "src/frame/main.ts", ...programs } },
+  { ...bundled, entry: { full: "src/framework/main.ts", ...programs } },
 ] satisfies Options[];

@@ -1,4 +1,4 @@
-import type { Command } from "./frame/command.js";
+import type { Command } from "./framework/command.js";
 
 export interface CommandEntry {
   summary: string;

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { renderFrame } from "../src/live/frame.js";
+import { renderFrame } from "../src/live/render.js";
 import { table, truncate, widthOf } from "../src/terminal/layout.js";
 import { program } from "./program.js";
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { duration, json, size, taskIds } from "../src/frame/values.js";
+import { duration, json, size, taskIds } from "../src/framework/values.js";
 
 test("durations", () => {
   const written = ["500ms", "30", "1.5s", "10M", "1h30m", "1h 30m", "48h", "2d", "0"];

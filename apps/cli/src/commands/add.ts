@@ -1,4 +1,4 @@
-import { defineCommand } from "../frame/command.js";
+import { defineCommand } from "../framework/command.js";
 import { fieldOptions } from "../tasks/fields.js";
 import { joinFacts, obstaclesOf, titleOf } from "../tasks/rows.js";
 

@@ -1,7 +1,7 @@
 import { startBoard } from "@tasks/board";
 import { singleLine } from "@tasks/core";
-import { defineCommand } from "../frame/command.js";
-import { wholeNumber } from "../frame/values.js";
+import { defineCommand } from "../framework/command.js";
+import { wholeNumber } from "../framework/values.js";
 import { runtimeOf } from "../runs/runtime.js";
 import { print } from "../terminal/output.js";
 import { style } from "../terminal/style.js";

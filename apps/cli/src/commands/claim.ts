@@ -1,6 +1,6 @@
 import { singleLine, type TaskList } from "@tasks/core";
-import { defineCommand, exitCodes, type Outcome } from "../frame/command.js";
-import { duration } from "../frame/values.js";
+import { defineCommand, exitCodes, type Outcome } from "../framework/command.js";
+import { duration } from "../framework/values.js";
 import { detailOf } from "../tasks/detail.js";
 import { idArgument } from "../tasks/fields.js";
 import { titleOf } from "../tasks/rows.js";

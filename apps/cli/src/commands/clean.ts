@@ -1,5 +1,5 @@
-import { defineCommand } from "../frame/command.js";
-import { duration } from "../frame/values.js";
+import { defineCommand } from "../framework/command.js";
+import { duration } from "../framework/values.js";
 import { formatSize } from "../runs/run-table.js";
 import { runtimeOf } from "../runs/runtime.js";
 import { countOf } from "../terminal/wording.js";

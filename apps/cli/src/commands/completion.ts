@@ -2,7 +2,7 @@ import { bashScript } from "../completion/bash.js";
 import { fishScript } from "../completion/fish.js";
 import { loadGrammar } from "../completion/grammar.js";
 import { zshScript } from "../completion/zsh.js";
-import { defineCommand } from "../frame/command.js";
+import { defineCommand } from "../framework/command.js";
 
 const scripts = { bash: bashScript, zsh: zshScript, fish: fishScript };
 

@@ -1,5 +1,5 @@
 import { type Problem, singleLine } from "@tasks/core";
-import { defineCommand, exitCodes } from "../frame/command.js";
+import { defineCommand, exitCodes } from "../framework/command.js";
 import { style } from "../terminal/style.js";
 import { countOf } from "../terminal/wording.js";
 

@@ -1,4 +1,4 @@
-import { defineCommand } from "../frame/command.js";
+import { defineCommand } from "../framework/command.js";
 import { forceOption, idArgument } from "../tasks/fields.js";
 import { updateText } from "../tasks/update-text.js";
 

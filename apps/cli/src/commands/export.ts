@@ -1,6 +1,6 @@
 import { text } from "node:stream/consumers";
 import { exportFormats, exportTasks } from "@tasks/formats";
-import { defineCommand } from "../frame/command.js";
+import { defineCommand } from "../framework/command.js";
 import { write } from "../terminal/output.js";
 
 export default defineCommand({

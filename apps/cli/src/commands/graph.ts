@@ -1,5 +1,5 @@
 import { drawGraph, graphFormats, longestChain, type Paint } from "@tasks/formats";
-import { defineCommand } from "../frame/command.js";
+import { defineCommand } from "../framework/command.js";
 import { inStageColour } from "../tasks/stages.js";
 import { truncate } from "../terminal/layout.js";
 import { style, terminalWidth } from "../terminal/style.js";

@@ -1,5 +1,5 @@
-import { defineCommand } from "../frame/command.js";
-import { helpOf } from "../frame/help.js";
+import { defineCommand } from "../framework/command.js";
+import { helpOf } from "../framework/help.js";
 
 export default defineCommand({
   arguments: { command: { optional: true, help: "The command to explain" } },

@@ -1,7 +1,7 @@
 import { type HookCommand, HookCommands, hookEvents, singleLine } from "@tasks/core";
-import { defineCommand } from "../frame/command.js";
-import { CommandError, UsageError } from "../frame/errors.js";
-import { duration } from "../frame/values.js";
+import { defineCommand } from "../framework/command.js";
+import { CommandError, UsageError } from "../framework/errors.js";
+import { duration } from "../framework/values.js";
 import { table } from "../terminal/layout.js";
 import { formatDuration } from "../terminal/wording.js";
 

@@ -1,5 +1,5 @@
 import { type ImportResult, importTasks } from "@tasks/formats";
-import { defineCommand } from "../frame/command.js";
+import { defineCommand } from "../framework/command.js";
 import { printError, warn, writeError } from "../terminal/output.js";
 import { isTerminal } from "../terminal/style.js";
 import { countOf, formatNumber } from "../terminal/wording.js";

@@ -1,6 +1,6 @@
 import { type Message, singleLine } from "@tasks/core";
 import type { RunNotification } from "@tasks/runtime";
-import { defineCommand } from "../frame/command.js";
+import { defineCommand } from "../framework/command.js";
 import { runtimeOf } from "../runs/runtime.js";
 import { quotation } from "../tasks/detail.js";
 import { titleOf } from "../tasks/rows.js";

@@ -1,6 +1,6 @@
 import { statuses } from "@tasks/core";
-import { defineCommand } from "../frame/command.js";
-import { taskId } from "../frame/values.js";
+import { defineCommand } from "../framework/command.js";
+import { taskId } from "../framework/values.js";
 import { statusOption } from "../tasks/fields.js";
 import { limitOf, pageOptions, pageOutcome } from "../tasks/page.js";
 

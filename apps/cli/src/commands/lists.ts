@@ -1,7 +1,7 @@
 import { type Counts, singleLine } from "@tasks/core";
-import { defineCommand } from "../frame/command.js";
-import type { Context } from "../frame/context.js";
-import { namesOfLists } from "../frame/store.js";
+import { defineCommand } from "../framework/command.js";
+import type { Context } from "../framework/context.js";
+import { namesOfLists } from "../framework/store.js";
 import { joinFacts } from "../tasks/rows.js";
 import { unfinishedCounts } from "../tasks/stages.js";
 import { table } from "../terminal/layout.js";

@@ -1,4 +1,4 @@
-import { defineCommand } from "../frame/command.js";
+import { defineCommand } from "../framework/command.js";
 import { idArgument } from "../tasks/fields.js";
 import { historyTable } from "../tasks/history.js";
 import { limitOf, limitOptions } from "../tasks/page.js";

@@ -1,7 +1,7 @@
 import { describeServer, type RunningServer, serveHttp, serveStdio } from "@tasks/mcp";
-import { defineCommand, flagOf } from "../frame/command.js";
-import { UsageError } from "../frame/errors.js";
-import { duration, wholeNumber } from "../frame/values.js";
+import { defineCommand, flagOf } from "../framework/command.js";
+import { UsageError } from "../framework/errors.js";
+import { duration, wholeNumber } from "../framework/values.js";
 import { print } from "../terminal/output.js";
 
 export default defineCommand({

@@ -1,4 +1,4 @@
-import { defineCommand } from "../frame/command.js";
+import { defineCommand } from "../framework/command.js";
 import { idArgument } from "../tasks/fields.js";
 import { titleOf } from "../tasks/rows.js";
 

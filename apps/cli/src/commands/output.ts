@@ -1,6 +1,6 @@
 import { plainText, type RunOutput } from "@tasks/runtime";
-import { defineCommand } from "../frame/command.js";
-import { duration, wholeNumber } from "../frame/values.js";
+import { defineCommand } from "../framework/command.js";
+import { duration, wholeNumber } from "../framework/values.js";
 import { formatSize, statusLine } from "../runs/run-table.js";
 import { runArgument, runtimeOf } from "../runs/runtime.js";
 import { printError, write } from "../terminal/output.js";

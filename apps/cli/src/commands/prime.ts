@@ -1,4 +1,4 @@
-import { defineCommand } from "../frame/command.js";
+import { defineCommand } from "../framework/command.js";
 import { primeText } from "../tasks/prime.js";
 
 export default defineCommand({

@@ -1,4 +1,4 @@
-import { defineCommand } from "../frame/command.js";
+import { defineCommand } from "../framework/command.js";
 import { runTable } from "../runs/run-table.js";
 import { runtimeOf } from "../runs/runtime.js";
 import { terminalWidth } from "../terminal/style.js";

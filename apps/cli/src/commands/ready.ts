@@ -1,4 +1,4 @@
-import { defineCommand } from "../frame/command.js";
+import { defineCommand } from "../framework/command.js";
 import { limitOf, pageOptions, pageOutcome } from "../tasks/page.js";
 
 export default defineCommand({

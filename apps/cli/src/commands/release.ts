@@ -1,6 +1,6 @@
 import { singleLine } from "@tasks/core";
-import { defineCommand } from "../frame/command.js";
-import { UsageError } from "../frame/errors.js";
+import { defineCommand } from "../framework/command.js";
+import { UsageError } from "../framework/errors.js";
 import { idArgument } from "../tasks/fields.js";
 import { titleOf } from "../tasks/rows.js";
 

@@ -1,4 +1,4 @@
-import { defineCommand } from "../frame/command.js";
+import { defineCommand } from "../framework/command.js";
 import { archivedOutcome } from "../tasks/archived.js";
 
 export default defineCommand({

@@ -1,4 +1,4 @@
-import { defineCommand } from "../frame/command.js";
+import { defineCommand } from "../framework/command.js";
 import { statusLine } from "../runs/run-table.js";
 import { runArgument, runtimeOf } from "../runs/runtime.js";
 

@@ -1,6 +1,6 @@
 import { singleLine } from "@tasks/core";
-import { defineCommand, exitCodes } from "../frame/command.js";
-import { duration, size } from "../frame/values.js";
+import { defineCommand, exitCodes } from "../framework/command.js";
+import { duration, size } from "../framework/values.js";
 import { specOf, typeOptions } from "../runs/run-spec.js";
 import { statusLine } from "../runs/run-table.js";
 import { runtimeOf } from "../runs/runtime.js";

@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
 import { claudeCodePathOf, singleLine, useListForProject } from "@tasks/core";
-import { defineCommand } from "../frame/command.js";
+import { defineCommand } from "../framework/command.js";
 import { claudeCode } from "../setup/claude-code.js";
 import type { SetupRequest } from "../setup/client.js";
 import { applyChanges, type FileChange } from "../setup/config-file.js";

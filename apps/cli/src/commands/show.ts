@@ -1,5 +1,5 @@
-import { defineCommand } from "../frame/command.js";
-import { CommandError } from "../frame/errors.js";
+import { defineCommand } from "../framework/command.js";
+import { CommandError } from "../framework/errors.js";
 import { detailOf } from "../tasks/detail.js";
 import { idArgument } from "../tasks/fields.js";
 import { titleOf } from "../tasks/rows.js";

@@ -1,4 +1,4 @@
-import { defineCommand } from "../frame/command.js";
+import { defineCommand } from "../framework/command.js";
 import { overviewOf } from "../live/overview.js";
 
 export default defineCommand({

@@ -1,6 +1,6 @@
 import { statuses } from "@tasks/core";
-import { defineCommand } from "../frame/command.js";
-import { UsageError } from "../frame/errors.js";
+import { defineCommand } from "../framework/command.js";
+import { UsageError } from "../framework/errors.js";
 import { fieldOptions, forceOption, idArgument, idsOption, statusOption } from "../tasks/fields.js";
 import { updateText } from "../tasks/update-text.js";
 

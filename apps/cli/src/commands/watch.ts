@@ -1,5 +1,5 @@
-import { defineCommand } from "../frame/command.js";
-import { wholeNumber } from "../frame/values.js";
+import { defineCommand } from "../framework/command.js";
+import { wholeNumber } from "../framework/values.js";
 import { overviewOf } from "../live/overview.js";
 import { plainView, terminalView } from "../live/views.js";
 import { LiveRuns } from "../runs/live-runs.js";

@@ -1,9 +1,9 @@
 import { constants } from "node:os";
 import { createRuntime } from "@tasks/runtime";
 import { WorkError, type WorkSummary, work } from "@tasks/worker";
-import { defineCommand, exitCodes } from "../frame/command.js";
-import { UsageError } from "../frame/errors.js";
-import { duration, taskIds, wholeNumber } from "../frame/values.js";
+import { defineCommand, exitCodes } from "../framework/command.js";
+import { UsageError } from "../framework/errors.js";
+import { duration, taskIds, wholeNumber } from "../framework/values.js";
 import { executorOf, executorOptions } from "../work/executor.js";
 import { progressView } from "../work/progress.js";
 import { summaryLines } from "../work/summary.js";

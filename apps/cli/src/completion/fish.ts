@@ -1,4 +1,4 @@
-import type { Argument } from "../frame/command.js";
+import type { Argument } from "../framework/command.js";
 import { type Grammar, shellQuoted } from "./grammar.js";
 
 export function fishScript(grammars: Grammar[]): string {

@@ -1,5 +1,5 @@
 import { commandTable } from "../command-table.js";
-import { type Argument, flagOf, type Option, optionsOf } from "../frame/command.js";
+import { type Argument, flagOf, type Option, optionsOf } from "../framework/command.js";
 
 /** What can be typed after one command's name. */
 export interface Grammar {

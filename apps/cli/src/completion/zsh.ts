@@ -1,4 +1,4 @@
-import type { Argument } from "../frame/command.js";
+import type { Argument } from "../framework/command.js";
 import { type Grammar, shellQuoted } from "./grammar.js";
 
 /** Works both when evaluated and when saved as `_tasks` in a folder of `fpath`. */

@@ -1,8 +1,8 @@
 import type { TaskList } from "@tasks/core";
-import type { Outcome } from "../frame/command.js";
+import type { Outcome } from "../framework/command.js";
 import { withoutLongTexts } from "../tasks/page.js";
 import { style, terminalWidth } from "../terminal/style.js";
-import { renderFrame } from "./frame.js";
+import { renderFrame } from "./render.js";
 
 /** Where the work stands: one still frame of the live view, and what to do next. */
 export async function overviewOf(list: TaskList, rows?: number): Promise<Outcome> {

@@ -4,7 +4,7 @@ import { nameOfStage, unfinishedCounts } from "../tasks/stages.js";
 import { onQuitKey } from "../terminal/keys.js";
 import { print, warn } from "../terminal/output.js";
 import { Screen } from "../terminal/screen.js";
-import { renderFrame } from "./frame.js";
+import { renderFrame } from "./render.js";
 
 export interface ViewOptions {
   title: string;

@@ -1,7 +1,7 @@
 import { type Agent, completedTasks, type RunSpec } from "@tasks/runtime";
-import { flagOf, type Option, type OptionValues } from "../frame/command.js";
-import type { Context } from "../frame/context.js";
-import { quoted, UsageError } from "../frame/errors.js";
+import { flagOf, type Option, type OptionValues } from "../framework/command.js";
+import type { Context } from "../framework/context.js";
+import { quoted, UsageError } from "../framework/errors.js";
 
 /** A teammate is a function, so only the library can start one. */
 const types = [

@@ -1,6 +1,6 @@
 import { type Settings, toTaskId } from "@tasks/core";
 import { connectRuntime, isRunId, type Runtime } from "@tasks/runtime";
-import { quoted, UsageError } from "../frame/errors.js";
+import { quoted, UsageError } from "../framework/errors.js";
 
 /** The runs of a list. Those that it starts are hosted by the supervisor. */
 export function runtimeOf(settings: Settings): Runtime {

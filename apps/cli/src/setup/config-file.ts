@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { CommandError } from "../frame/errors.js";
+import { CommandError } from "../framework/errors.js";
 import { type ConfigFormat, isTable, type Table, WrongShape } from "./config-format.js";
 
 /** What setup would do to one file. */

@@ -1,5 +1,5 @@
 import type { TaskId } from "@tasks/core";
-import type { Outcome } from "../frame/command.js";
+import type { Outcome } from "../framework/command.js";
 import { countOf } from "../terminal/wording.js";
 
 export function archivedOutcome(archived: TaskId[], whenNone: string): Outcome {

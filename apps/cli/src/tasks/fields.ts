@@ -1,7 +1,7 @@
 import type { Metadata, TaskId } from "@tasks/core";
-import type { Argument, Option, Parser } from "../frame/command.js";
-import type { OtherWords } from "../frame/errors.js";
-import { choose, json, taskId, taskIds, wholeNumber } from "../frame/values.js";
+import type { Argument, Option, Parser } from "../framework/command.js";
+import type { OtherWords } from "../framework/errors.js";
+import { choose, json, taskId, taskIds, wholeNumber } from "../framework/values.js";
 
 type ParsedOption<Value> = Option & { value: string; parse: Parser<Value> };
 

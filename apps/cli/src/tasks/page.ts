@@ -1,7 +1,7 @@
 import type { Task, TaskPage } from "@tasks/core";
-import type { Option, Outcome } from "../frame/command.js";
-import { UsageError } from "../frame/errors.js";
-import { wholeNumber } from "../frame/values.js";
+import type { Option, Outcome } from "../framework/command.js";
+import { UsageError } from "../framework/errors.js";
+import { wholeNumber } from "../framework/values.js";
 import { style } from "../terminal/style.js";
 import { taskTable } from "./rows.js";
 

@@ -1,7 +1,7 @@
 import { fileURLToPath } from "node:url";
 import type { Executor } from "@tasks/worker";
-import type { Option, OptionValues } from "../frame/command.js";
-import { UsageError } from "../frame/errors.js";
+import type { Option, OptionValues } from "../framework/command.js";
+import { UsageError } from "../framework/errors.js";
 import { agentOf, typeOptions } from "../runs/run-spec.js";
 
 export const executorOptions = {

@@ -1,7 +1,7 @@
 import { singleLine, type Task, type TaskId, type TaskList } from "@tasks/core";
 import type { AgentProgress } from "@tasks/runtime";
 import type { Step, WorkEvent } from "@tasks/worker";
-import { headerOf, spinnerAt } from "../live/frame.js";
+import { headerOf, spinnerAt } from "../live/render.js";
 import { joinFacts, titleOf } from "../tasks/rows.js";
 import { table, truncate } from "../terminal/layout.js";
 import { print, warn } from "../terminal/output.js";
