@@ -2,12 +2,17 @@
 export type {
   AcpAgent,
   Agent,
+  AgentFailure,
   AgentSpec,
   AgentState,
+  AgentUsage,
   ClaudeAgent,
   McpServerSpec,
+  PresetAgent,
+  PresetName,
   StreamAgent,
 } from "./agent/agent-spec.js";
+export { agentPresets, hasPermissions } from "./agent/presets.js";
 export type { Activity, AgentProgress } from "./agent/progress.js";
 export type { AgentMessage } from "./agent/transcript.js";
 export type { OutputPage, OutputRange } from "./disk/output-reader.js";

@@ -10,7 +10,7 @@ import type { WorkflowSpec, WorkflowState } from "./workflow/local-workflow.js";
 export type RunStatus = "pending" | "running" | "completed" | "failed" | "killed";
 
 /** What ended a run that did not end by itself. */
-export type EndReason = "stopped" | "timeout" | "shutdown" | "output_failed" | "host_died";
+export type EndReason = "stopped" | "timeout" | "idle" | "shutdown" | "output_failed" | "host_died";
 
 /** What every run records. Times are milliseconds since 1970. */
 export interface BaseState {

@@ -27,7 +27,12 @@ const toolKinds = [
 export const typeOptions = {
   keepChildren: { help: "Leave alone what is still running when the command exits" },
   type: { value: "TYPE", choices: types, help: "What to run (default: a shell command)" },
-  agent: { value: "NAME", choices: ["claude"], help: "Give the prompt to Claude Code" },
+  agent: {
+    value: "NAME",
+    choices: ["claude", "codex", "gemini", "opencode"],
+    help: "Give the prompt to this agent",
+  },
+  model: { value: "NAME", help: "The model that --agent uses" },
   acp: { value: "COMMAND", help: "Give the prompt to the ACP agent that this starts" },
   agentArg: {
     value: "ARG",
@@ -38,7 +43,7 @@ export const typeOptions = {
     value: "KIND",
     many: true,
     choices: toolKinds,
-    help: "What an ACP agent may do beyond reading",
+    help: "What the agent may do beyond reading",
   },
   worktree: { help: "Let the agent work in a git worktree of its own" },
   url: { value: "URL", help: "The A2A or MCP server" },
@@ -48,7 +53,7 @@ export const typeOptions = {
 
 type Options = OptionValues<typeof typeOptions>;
 
-const agentOptions = ["agent", "acp", "agentArg", "allow"];
+const agentOptions = ["agent", "model", "acp", "agentArg", "allow"];
 const optionsByType: Record<(typeof types)[number], string[]> = {
   local_bash: ["keepChildren"],
   local_agent: [...agentOptions, "worktree"],
@@ -77,7 +82,7 @@ export async function specOf(
       return { type, command, keepChildren: options.keepChildren };
     }
     case "local_agent": {
-      const agent = agentOf(options) ?? refuse("Name the agent: --agent claude, or --acp COMMAND.");
+      const agent = agentOf(options) ?? refuse("Name the agent: --agent NAME, or --acp COMMAND.");
       return { type, agent, prompt: only(words, "The prompt"), worktree: options.worktree };
     }
     case "remote_agent":
@@ -108,12 +113,13 @@ export async function specOf(
   }
 }
 
-export function agentOf({ agent, acp, agentArg: args, allow }: Options): Agent | undefined {
+export function agentOf({ agent, model, acp, agentArg: args, allow }: Options): Agent | undefined {
   if (agent && acp) refuse("Give --agent or --acp, not both.");
-  if (allow && !acp)
-    refuse("--allow is for an ACP agent. Claude Code takes its own with --agent-arg.");
+  if (allow && !agent && !acp) refuse("--allow needs an agent: --agent NAME, or --acp COMMAND.");
+  if (model && !agent)
+    refuse("--model needs --agent. Give an ACP agent its own flag for the model.");
   if (acp) return { protocol: "acp", command: acp, args, allow };
-  return agent && { protocol: "claude", args };
+  return agent && { protocol: agent, args, allow, model };
 }
 
 function only([word, extra]: string[], name: string): string {

@@ -10,15 +10,27 @@ export interface McpServerSpec {
   env?: Record<string, string>;
   /** The agent may call this server's tools without asking. */
   trusted?: boolean;
+  /** The names of its tools. Some ACP agents name only the tool when they ask for permission. */
+  tools?: readonly string[];
+}
+
+export type PresetName = "claude" | "codex" | "gemini" | "opencode";
+
+/** One of the agents that the runtime knows how to start. */
+export interface PresetAgent {
+  protocol: PresetName;
+  /** Default: the preset's program, such as `claude`. */
+  command?: Command;
+  /** The agent's own arguments, such as `--permission-mode acceptEdits`. */
+  args?: string[];
+  /** The kinds of tool to permit beyond reading, such as `edit` and `execute`, or `all`. */
+  allow?: readonly string[];
+  model?: string;
 }
 
 /** Claude Code, as `claude -p`. */
-export interface ClaudeAgent {
+export interface ClaudeAgent extends PresetAgent {
   protocol: "claude";
-  /** Default: `claude`. */
-  command?: Command;
-  /** Its own arguments, such as `--permission-mode acceptEdits`. */
-  args?: string[];
 }
 
 /** Any agent that speaks the Agent Client Protocol. Needs `@agentclientprotocol/sdk`. */
@@ -40,7 +52,30 @@ export interface StreamAgent {
   }): AsyncIterable<AgentMessage>;
 }
 
-export type Agent = ClaudeAgent | AcpAgent | StreamAgent;
+export type Agent = PresetAgent | AcpAgent | StreamAgent;
+
+/** What an agent's requests to its model added up to. */
+export interface AgentUsage {
+  /** Includes cache reads and writes. */
+  inputTokens: number;
+  outputTokens: number;
+  /** Only where the agent reports a cost. */
+  costUsd?: number;
+}
+
+/** A failure that is not the fault of the prompt or the work. */
+export interface AgentFailure {
+  /**
+   * - `limit`: a usage limit or a rate limit.
+   * - `outage`: a server error, an overloaded model or a network failure.
+   * - `auth`: logged out, or out of credit.
+   * - `model`: an unknown model.
+   * - `session`: the session in `resume` cannot be continued, so start a new one.
+   */
+  kind: "limit" | "outage" | "auth" | "model" | "session";
+  /** When the limit ends, in milliseconds since 1970, if the agent reported it. */
+  resetsAt?: number;
+}
 
 export interface AgentSpec extends BaseSpec {
   type: "local_agent";
@@ -49,6 +84,19 @@ export interface AgentSpec extends BaseSpec {
   mcpServers?: Record<string, McpServerSpec>;
   /** Work in a new git worktree, on a branch that is kept if the agent changed anything. */
   worktree?: boolean;
+  /** The `sessionId` of an earlier run. The agent continues that conversation with `prompt`. */
+  resume?: string;
+  /** The summed `usage` of that session's earlier runs. Some agents report only session totals. */
+  priorUsage?: AgentUsage;
+  /** Fails the run, with the `endReason` "idle", after this long with no output or message. */
+  idleTimeoutMs?: number;
+  /** The user's checkout, if `cwd` is a workspace made from it. Its folder trust carries over. */
+  projectRoot?: string;
+  /**
+   * For ACP agents, many of which cannot resume a session. Called once, when the first turn ends
+   * well. A returned string is sent as one more prompt in the same session.
+   */
+  followUp?: (result: string) => Promise<string | undefined>;
 }
 
 export interface AgentState extends BaseState {
@@ -62,5 +110,13 @@ export interface AgentState extends BaseState {
   sessionId?: string;
   /** The tools, or for ACP the kinds of tool, that it asked for and was refused. */
   deniedTools?: string[];
+  /** One of the refused tools would have changed a file. */
+  editDenied?: boolean;
+  /** The sum over all requests of this run alone. */
+  usage?: AgentUsage;
+  /** Why it failed, if the cause is one that a caller can act on. */
+  failure?: AgentFailure;
+  /** The prompt from `followUp` was sent. */
+  followedUp?: boolean;
   worktree?: { path: string; branch: string };
 }

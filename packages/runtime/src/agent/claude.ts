@@ -4,7 +4,7 @@ import { causeOf } from "../errors.js";
 import { argvOf } from "../processes/command.js";
 import { type JsonProcess, startJsonProcess } from "../processes/json-process.js";
 import type { Execution, Fields, RunContext } from "../run-type.js";
-import type { AgentSpec, AgentState, ClaudeAgent } from "./agent-spec.js";
+import type { AgentSpec, AgentState, PresetAgent } from "./agent-spec.js";
 import { type AgentMessage, Transcript } from "./transcript.js";
 
 // Only partial messages carry true output counts while the agent is at work.
@@ -17,7 +17,7 @@ const streamJson = [
 ];
 
 export async function startClaude(
-  agent: ClaudeAgent,
+  agent: PresetAgent,
   { prompt, mcpServers = {}, gate }: AgentSpec,
   run: RunContext<AgentState>,
   cwd: string,

@@ -51,6 +51,7 @@ async function startAgent(
   const { agent, prompt } = spec;
   if (agent.protocol === "claude") return startClaude(agent, spec, run, cwd);
   if (agent.protocol === "acp") return startAcp(agent, spec, run, cwd);
+  if (agent.protocol !== "stream") throw new Error(`The ${agent.protocol} preset cannot start yet`);
   return { ended: follow(agent.messages({ prompt, cwd, signal: run.signal }), run) };
 }
 
