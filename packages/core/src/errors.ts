@@ -11,19 +11,38 @@ export type TaskErrorCode =
   | "already_completed"
   | "agent_busy"
   | "not_owner"
+  | "conflict"
+  | "not_waiting"
+  | "needs_person"
   | "hook_blocked"
   | "lock_timeout"
   | "storage_failed"
   | "newer_format"
   | "closed";
 
+/** The facts behind a refusal, so that a caller need not read its message. */
+export interface TaskErrorDetails {
+  taskId?: string;
+  owner?: string;
+  /** The open blockers or subtasks. */
+  waitingFor?: string[];
+  /** An update with `force` would succeed. */
+  canForce?: boolean;
+}
+
 /** The base class of every error that a task list throws. */
 export class TaskError extends Error {
   override readonly name: string = "TaskError";
   readonly code: TaskErrorCode;
+  readonly details: TaskErrorDetails;
 
-  constructor(code: TaskErrorCode, message: string, options?: ErrorOptions) {
+  constructor(
+    code: TaskErrorCode,
+    message: string,
+    options?: ErrorOptions & { details?: TaskErrorDetails },
+  ) {
     super(message, options);
     this.code = code;
+    this.details = options?.details ?? {};
   }
 }

@@ -1,5 +1,5 @@
 export { parseDuration } from "./duration.js";
-export { TaskError, type TaskErrorCode } from "./errors.js";
+export { TaskError, type TaskErrorCode, type TaskErrorDetails } from "./errors.js";
 export type { Detectors } from "./file-store/change-feed.js";
 export { createFileStore, type FileStoreOptions } from "./file-store/file-store.js";
 export {
@@ -18,10 +18,14 @@ export type { FieldChange, HistoryAction, HistoryEntry } from "./model/history.j
 export { compareIds, formatIds, type TaskId, type TaskRef, toTaskId } from "./model/ids.js";
 export type {
   ClaimOptions,
+  ForecastOptions,
   HistoryQuery,
   ImportedTask,
+  JobUpdate,
   NewTask,
   PlannedTask,
+  ReviewInput,
+  RunLink,
   TaskChanges,
   TaskQuery,
 } from "./model/inputs.js";
@@ -29,23 +33,28 @@ export { limits } from "./model/limits.js";
 export type { Message } from "./model/message.js";
 export {
   type Attempt,
+  type Attention,
   type Claim,
   defaultPriority,
+  type HoldKind,
   type Metadata,
   type Note,
   type Stage,
   type Status,
+  type StoredJob,
   type StoredTask,
   statuses,
   type Task,
   type TaskWithContext,
+  type Usage,
+  type Verdict,
 } from "./model/task.js";
 export { type OpenOptions, openTaskList } from "./open.js";
 export type { Deletion } from "./operations/deletion.js";
-export type { RunLink } from "./operations/holding.js";
 export type { ImportOptions, ImportReport } from "./operations/importing.js";
 export type { Counts, TaskPage } from "./operations/listing.js";
 export type { Update } from "./operations/updating.js";
+export type { AttainableTask, Forecast, Obstacle } from "./rules/forecast.js";
 export { claudeCodePathOf } from "./settings/claude-code-link.js";
 export { listNames } from "./settings/list-names.js";
 export { listNameOf, projectOf } from "./settings/project.js";

@@ -21,6 +21,8 @@ export interface OpenOptions extends SettingsOptions {
   store?: TaskStore | ((settings: Settings) => Promise<TaskStore | undefined>);
   /** The lease of every claim that names none. */
   leaseMs?: number;
+  /** A model uses the handle, so it cannot answer a question or approve work. */
+  asAgent?: boolean;
   hooks?: HookFunctions;
   /** A hook that takes longer blocks the change. Default 50,000. */
   hookTimeoutMs?: number;
@@ -53,7 +55,13 @@ export async function openTaskList(options: OpenOptions = {}): Promise<TaskList>
   const session = new Session(
     store,
     hooks,
-    { agent, generatedName, oneShot, leaseMs: options.leaseMs },
+    {
+      agent,
+      generatedName,
+      oneShot,
+      leaseMs: options.leaseMs,
+      asAgent: options.asAgent || settings.insideRun,
+    },
     warn,
   );
   const autoReset = options.autoReset ?? settings.source === "session";

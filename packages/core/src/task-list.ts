@@ -14,14 +14,15 @@ import { createTasks } from "./operations/creation.js";
 import { type Deletion, deleteTask, purgeTask } from "./operations/deletion.js";
 import { examineList } from "./operations/doctor.js";
 import type { Draft } from "./operations/draft.js";
+import { forecastList } from "./operations/forecast.js";
 import {
   holdsTask,
   linkRun,
-  type RunLink,
   releaseAgent,
   releaseTask,
   renewClaims,
 } from "./operations/holding.js";
+import { answerQuestion, askQuestion, reviewTasks } from "./operations/holds.js";
 import {
   byImportId,
   everyTask,
@@ -29,6 +30,7 @@ import {
   type ImportReport,
   importTasks,
 } from "./operations/importing.js";
+import { runCompletionHooks, saveJob } from "./operations/jobs.js";
 import {
   type Counts,
   countTasks,
@@ -39,6 +41,7 @@ import {
 import { type Identity, Session } from "./operations/session.js";
 import { type Changes, type Update, updateTask } from "./operations/updating.js";
 import { claimWhenReady } from "./operations/waiting-claim.js";
+import type { Forecast } from "./rules/forecast.js";
 import type { Settings } from "./settings/settings.js";
 import type { HistoryPage, Problem, TaskStore } from "./store/contract.js";
 
@@ -81,9 +84,10 @@ export class TaskList {
       oneShot = this.settings.oneShot,
       generatedName = false,
       leaseMs,
+      asAgent = this.#session.identity.asAgent,
     } = options;
     const chosen = { agent: field.parse(field.name, agent, "agent"), oneShot, generatedName };
-    const session = new Session(store, hooks, { ...chosen, leaseMs }, onWarning);
+    const session = new Session(store, hooks, { ...chosen, leaseMs, asAgent }, onWarning);
     const release = this.#session.untilClosed(() => session.close());
     return new TaskList(session, { ...this.settings, ...chosen }, this.#autoReset, release);
   }
@@ -181,8 +185,51 @@ export class TaskList {
   }
 
   /** Records a run as an attempt at a task that this handle has claimed. */
-  async linkRun(id: TaskRef, link: RunLink): Promise<void> {
-    return linkRun(this.#session, idOf(id), link);
+  async linkRun(id: TaskRef, link: input.RunLink): Promise<void> {
+    return linkRun(this.#session, idOf(id), field.parse(input.runLink, link, "link"));
+  }
+
+  /** Stores a worker's progress with the task. Throws `not_owner` unless this handle holds it. */
+  async saveJob(id: TaskRef, update: input.JobUpdate): Promise<Update> {
+    return saveJob(this.#session, idOf(id), field.parse(input.jobUpdate, update, "update"));
+  }
+
+  /** Whether completing a task would run any hook. */
+  hasCompletionHooks(): boolean {
+    return this.#session.hooks.for("TaskCompleted").length > 0;
+  }
+
+  /** Runs the `TaskCompleted` hooks in `cwd` and changes nothing. Throws `hook_blocked`. */
+  async runCompletionHooks(
+    id: TaskRef,
+    options: { cwd?: string; result?: string } = {},
+  ): Promise<void> {
+    return runCompletionHooks(this.#session, idOf(id), options);
+  }
+
+  /** Which tasks this agent could finish, and what is in the way of the rest. */
+  async forecast(options: input.ForecastOptions = {}): Promise<Forecast> {
+    const query = field.parse(input.forecastQuery, options, "options");
+    return this.#session.read((draft) => forecastList(draft, query));
+  }
+
+  /** Puts a task on hold until a person answers. */
+  async ask(id: TaskRef, question: string): Promise<Task> {
+    return askQuestion(
+      this.#session,
+      idOf(id),
+      field.parse(field.filledText, question, "question"),
+    );
+  }
+
+  /** Answers a task's question. Throws `not_waiting` if it has none. */
+  async answer(id: TaskRef, text: string): Promise<Task> {
+    return answerQuestion(this.#session, idOf(id), field.parse(field.filledText, text, "answer"));
+  }
+
+  /** Approves or rejects work that waits for a review. */
+  async review(reviews: input.ReviewInput[]): Promise<Task[]> {
+    return reviewTasks(this.#session, field.parse(input.reviews, reviews, "reviews"));
   }
 
   /**

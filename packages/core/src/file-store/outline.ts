@@ -83,6 +83,12 @@ export class OutlinedTask implements StoredTask {
   get attempts(): StoredTask["attempts"] {
     return this.#whole.attempts;
   }
+  get job(): StoredTask["job"] {
+    return this.#whole.job;
+  }
+  get gate(): string | undefined {
+    return this.#whole.gate;
+  }
   get claim(): StoredTask["claim"] {
     return this.#whole.claim;
   }

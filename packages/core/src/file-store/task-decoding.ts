@@ -1,10 +1,11 @@
-import { isPlainObject, isWithinDepth } from "../model/fields.js";
+import { isPlainObject, isStoredJob, isWithinDepth } from "../model/fields.js";
 import { compareIds, sortedIds, type TaskId, toTaskId } from "../model/ids.js";
 import { limits } from "../model/limits.js";
 import {
   type Attempt,
   type Claim,
   defaultPriority,
+  holdKinds,
   type Note,
   type Status,
   type StoredTask,
@@ -32,6 +33,10 @@ const ownFields = new Set([
   "notes",
   "result",
   "hold",
+  "holdKind",
+  "askedBy",
+  "job",
+  "gate",
   "parent",
   "subtasks",
   "archivedBlockers",
@@ -79,6 +84,10 @@ export function decodeTask(id: TaskId, text: string, archived: boolean): StoredT
     notes: listIn(own.notes, "notes", "a list of notes with text, author and at", isNote),
     result: textIn(own.result, "result"),
     hold: textIn(own.hold, "hold"),
+    holdKind: own.hold ? holdKinds.find((kind) => kind === own.holdKind) : undefined,
+    askedBy: textIn(own.askedBy, "askedBy"),
+    job: isStoredJob(own.job) ? own.job : undefined,
+    gate: textIn(own.gate, "gate"),
     parent: own.parent == null ? undefined : idIn(own.parent, "parent"),
     subtasks: idsIn(own.subtasks, "subtasks"),
     attempts:

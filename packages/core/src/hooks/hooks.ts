@@ -83,10 +83,11 @@ export class Hooks {
     event: HookEvent,
     task: Task,
     { caller, warn }: { caller: { agent: string }; warn: (message: string) => void },
+    cwd: string = process.cwd(),
   ): Promise<void> {
     const input: HookInput = {
       session_id: this.#setup.sessionId ?? caller.agent,
-      cwd: process.cwd(),
+      cwd,
       hook_event_name: event,
       task_id: task.id,
       task_subject: task.subject,

@@ -17,6 +17,7 @@ export async function runHookCommand(
   const { default: onExit } = await import("signal-exit");
   // In a group of its own, so that a time-out ends its children too.
   const child = spawn(command, {
+    cwd: input.cwd,
     shell: true,
     detached: true,
     env: { ...process.env, ...variables },

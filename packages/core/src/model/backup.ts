@@ -32,10 +32,21 @@ function taskSchema(): z.ZodMiniObject & z.ZodMiniType<StoredTask> {
     labels: field.listOf(field.text),
     notes: field.listOf(note),
     hold: text,
+    holdKind: optional(field.holdKind),
+    askedBy: text,
+    job: optional(field.job),
     parent: optional(field.taskId),
     subtasks: ids,
     attempts: optional(
-      field.listOf(z.object({ run: field.text, machine: field.text, at: field.time })),
+      field.listOf(
+        z.object({
+          run: field.text,
+          machine: field.text,
+          at: field.time,
+          attempt: optional(field.count),
+          step: text,
+        }),
+      ),
     ),
     ...progressFields,
     unknownFields: optional(z.custom<Record<string, unknown>>(field.isPlainObject)),

@@ -4,7 +4,7 @@ import { TaskError } from "../errors.js";
 import { clip } from "../text.js";
 import { type TaskId, type TaskRef, toTaskId } from "./ids.js";
 import { limits } from "./limits.js";
-import { type Metadata, statuses } from "./task.js";
+import { holdKinds, type Metadata, type StoredJob, statuses } from "./task.js";
 
 const overLimit = { params: { limit: true }, abort: true };
 
@@ -56,6 +56,18 @@ export const metadata = z.custom<Metadata>(isPlainObject, "must be a JSON object
   z.refine(isJson, "must hold only JSON values"),
   z.refine((value) => !Object.hasOwn(value, "_tasks"), "may not use the reserved key _tasks"),
 );
+
+export const holdKind = z.enum(holdKinds, `must be one of ${holdKinds.join(", ")}`);
+export const job = z.custom<StoredJob>(isStoredJob, "must have a phase and an attempt");
+
+export function isStoredJob(value: unknown): value is StoredJob {
+  return (
+    isPlainObject(value) &&
+    typeof value.phase === "string" &&
+    typeof value.attempt === "number" &&
+    isWithinDepth(value, limits.metadataDepth)
+  );
+}
 
 export function isPlainObject(value: unknown): value is Record<string, unknown> {
   return Object.prototype.toString.call(value) === "[object Object]";

@@ -98,6 +98,58 @@ export const taskChanges = z.strictObject(
 export type TaskChanges = z.input<typeof taskChanges>;
 export type CheckedChanges = z.output<typeof taskChanges>;
 
+export const runLink = z.strictObject(
+  {
+    run: field.filledText,
+    /** While this process lives, the claim is not abandoned. */
+    process: optional(field.text),
+    attempt: optional(field.count),
+    step: optional(field.text),
+  },
+  anObject,
+);
+export type RunLink = z.input<typeof runLink>;
+
+export const jobUpdate = z.strictObject(
+  {
+    job: field.job,
+    run: optional(runLink),
+    /** `pending` releases the task. `completed` runs no hooks: see `runCompletionHooks`. */
+    status: optional(z.enum(["pending", "completed"], "must be pending or completed")),
+    note: completionFields.note,
+    result: completionFields.result,
+    hold: content.hold,
+    holdKind: optional(field.holdKind),
+  },
+  anObject,
+);
+export type JobUpdate = z.input<typeof jobUpdate>;
+
+export const reviews = field.listOf(
+  z.strictObject(
+    {
+      id: field.taskId,
+      approved: field.flag,
+      /** The `job.head` that the person saw. The review is refused if the work has changed. */
+      head: optional(field.text),
+      reason: optional(field.filledText),
+    },
+    anObject,
+  ),
+);
+export type ReviewInput = z.input<typeof reviews>[number];
+export type Review = z.output<typeof reviews>[number];
+
+export const forecastQuery = z.strictObject(
+  {
+    label: optional(field.name),
+    /** Further names that the caller claims under. */
+    owners: optional(field.listOf(field.name)),
+  },
+  anObject,
+);
+export type ForecastOptions = z.input<typeof forecastQuery>;
+
 export const claimOptions = z.strictObject(
   {
     /** Without it, the next task is claimed. */

@@ -1,12 +1,15 @@
 import type { TaskId } from "./ids.js";
 
-/** Tells an agent that it was given a task, or that a task it owns can start. */
+/** Tells an agent of news about a task that it owns or has asked about. */
 export interface Message {
-  type: "assigned" | "unblocked";
+  /** `updated`: someone else added a note to a task in progress, or changed its description. */
+  type: "assigned" | "unblocked" | "answered" | "updated";
   to: string;
   from: string;
   at: string;
   taskId: TaskId;
   subject: string;
   description: string;
+  /** The answer, or what was updated. */
+  text?: string;
 }

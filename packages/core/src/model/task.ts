@@ -14,11 +14,53 @@ export interface Note {
   at: string;
 }
 
-/** One try at a task: the run that made it, and the machine that has the run's output. */
+/** A run that worked on a task, and the machine that has the run's output. */
 export interface Attempt {
   run: string;
   machine: string;
   at: string;
+  /** For a worker's run: which try it belongs to, and which step of that try it is. */
+  attempt?: number;
+  step?: string;
+}
+
+/** A hold with no kind was set by hand, by a person or an agent. */
+export const holdKinds = ["failed", "question", "review"] as const;
+export type HoldKind = (typeof holdKinds)[number];
+
+/** Why a task needs a person. */
+export type Attention = HoldKind | "hold" | "abandoned";
+
+/** What agents spent, summed over all requests. Input includes cache reads and writes. */
+export interface Usage {
+  inputTokens: number;
+  outputTokens: number;
+  /** Absent if the agent reports no cost. */
+  costUsd?: number;
+}
+
+/** A person's decision on the work that was at commit `head`. */
+export interface Verdict {
+  approved: boolean;
+  head?: string;
+  by: string;
+  reason?: string;
+}
+
+/**
+ * A worker's progress on a task, stored with the task. The list reads only the fields named here,
+ * and keeps the worker's other fields as they are.
+ */
+export interface StoredJob {
+  phase: string;
+  attempt: number;
+  /** The commit that holds the work so far. */
+  head?: string;
+  /** The commit with which the work landed. */
+  commit?: string;
+  unchanged?: boolean;
+  usage?: Usage;
+  verdict?: Verdict;
 }
 
 /** What a task's ownership rests on. With no `holder` and no `expiresAt` it lasts until released. */
@@ -33,6 +75,8 @@ export interface Claim {
   expiresAt?: string;
   /** Only the claiming handle completes the task. Others who try record their result. */
   supervised?: boolean;
+  /** What the supervised agent has asked for during the latest run. */
+  report?: "completed" | "released";
 }
 
 /** What stores keep and what the API shows have these in common. */
@@ -55,6 +99,10 @@ interface TaskFields {
   result?: string;
   /** A reason not to hand the task out. */
   hold?: string;
+  holdKind?: HoldKind;
+  /** Who gets the answer to the open question. */
+  askedBy?: string;
+  job?: StoredJob;
   parent?: TaskId;
   /** Mirrors the `parent` of other tasks. */
   subtasks: TaskId[];
@@ -70,6 +118,8 @@ interface TaskFields {
 export interface StoredTask extends TaskFields {
   /** Set while a hook may yet roll back the call that created the tasks `first` to `last`. */
   provisional?: { holder: string; first: TaskId; last: TaskId };
+  /** The run of a supervised claim that was taken away. The task is not completed while it lives. */
+  gate?: string;
   /** Marks the task that keeps Claude Code from wiping a completed list. */
   guard?: boolean;
   /** A store that loads metadata on demand sets this to say that the task is not internal. */
@@ -109,9 +159,15 @@ export interface Task extends TaskFields {
   blockedAncestor?: TaskId;
   /** Its holder is gone or its lease is over, so anyone can claim it. */
   abandoned?: boolean;
+  attention?: Attention;
+  /** The commit with which a worker landed the task. */
+  commit?: string;
+  /** A worker completed the task with no change to any file. */
+  unchanged?: boolean;
+  usage?: Usage;
 }
 
 /** A task with what its taker needs: the results of the tasks it waited for. */
 export interface TaskWithContext extends Task {
-  blockerResults: { id: TaskId; subject: string; result?: string }[];
+  blockerResults: { id: TaskId; subject: string; result?: string; commit?: string }[];
 }

@@ -65,7 +65,8 @@ async function merge(
   for (const task of existing) known.set(identityOf(task), task.id);
 
   const items = tasks.map((task): ImportedTask => {
-    const { id, blocks, subtasks, attempts, unknownFields, ...content } = task;
+    const { id, blocks, subtasks, attempts, unknownFields, holdKind, askedBy, job, ...content } =
+      task;
     return { ...content, key: id, importId: identityOf(task) };
   });
   const report = await importTasks(draft, items, known);
@@ -81,7 +82,8 @@ async function merge(
     const id = addedIds.get(identity) as TaskId;
     known.set(identity, id);
     newIds.set(task.id, id);
-    Object.assign(draft.edit(id), { attempts: task.attempts, unknownFields: task.unknownFields });
+    const { attempts, unknownFields, holdKind, askedBy, job } = task;
+    Object.assign(draft.edit(id), { attempts, unknownFields, holdKind, askedBy, job });
   }
   if (report.created === 0) return report;
 

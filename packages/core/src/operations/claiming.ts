@@ -5,7 +5,6 @@ import type { CheckedClaim } from "../model/inputs.js";
 import { type Claim, isInternal, type StoredTask, type TaskWithContext } from "../model/task.js";
 import { assertCanStart, assertFreeFor, isNextFor } from "../rules/claims.js";
 import { showWithContext } from "../rules/presentation.js";
-import { started, timeOf } from "../rules/transitions.js";
 import type { Draft } from "./draft.js";
 import type { Session } from "./session.js";
 import { takeReady } from "./taking.js";
@@ -34,8 +33,8 @@ function decideClaim(
     const before = await (options.id ? named(draft, options.id, options) : next(draft, options));
     if (options.oneAtATime) await assertNotBusy(draft, before?.id);
     if (!before) return undefined;
-    const progress = started(draft.caller.agent, claimAt(draft.now), timeOf(draft));
-    const task = Object.assign(draft.edit(before.id), progress);
+    draft.transition(before.id, { status: "claim", claim: claimAt(draft.now) });
+    const task = draft.require(before.id);
     draft.record("claimed", task, { changes: changesBetween(before, task) });
     return showWithContext(task, draft, draft);
   });

@@ -6,7 +6,7 @@ import { type Entry, isReadable, type StoredTask } from "../model/task.js";
 import { differingFields } from "../model/values.js";
 import type { Caller, Present } from "../rules/claims.js";
 import { type Graph, referencesOf } from "../rules/readiness.js";
-import { timeOf } from "../rules/transitions.js";
+import { type Outcome, type Transition, timeOf, transition } from "../rules/transitions.js";
 import type { Commit, StoreReader } from "../store/contract.js";
 import { isRunningHere } from "../store/present.js";
 import type { TaskIndex } from "../store/task-index.js";
@@ -103,7 +103,7 @@ export class Draft implements Graph, Present {
     const entry = this.get(id);
     if (isReadable(entry)) return entry;
     if (entry) throw new TaskError("task_unreadable", entry.unreadable);
-    throw new TaskError("task_not_found", `Task #${id} not found.`);
+    throw new TaskError("task_not_found", `Task #${id} not found.`, { details: { taskId: id } });
   }
 
   /** A loaded task that a caller has named, to change it or to link to it. */
@@ -136,6 +136,14 @@ export class Draft implements Graph, Present {
     return task;
   }
 
+  /** Every change of a task's status or owner passes through here. */
+  transition(id: TaskId, request: Omit<Transition, "caller">): Outcome {
+    const task = this.edit(id);
+    const outcome = transition(task, { ...request, caller: this.caller }, this, this);
+    Object.assign(task, outcome.progress);
+    return outcome;
+  }
+
   add(task: StoredTask): void {
     this.#edited.set(task.id, task);
   }
@@ -164,10 +172,12 @@ export class Draft implements Graph, Present {
   tellOwner(
     type: Message["type"],
     { id: taskId, owner: to, subject, description }: StoredTask,
+    text?: string,
   ): void {
     const from = this.caller.agent;
     if (to === undefined || to === from) return;
-    this.messages.push({ type, to, from, at: timeOf(this), taskId, subject, description });
+    const message = { type, to, from, at: timeOf(this), taskId, subject, description };
+    this.messages.push(text === undefined ? message : { ...message, text });
   }
 
   /** Puts in order the id lists that edits have appended to. */

@@ -30,12 +30,8 @@ export async function ensureGuard(draft: Draft): Promise<TaskId> {
     return id;
   }
   if (!guards(guard)) {
-    Object.assign(draft.edit(guard.id), {
-      status: "pending",
-      owner: undefined,
-      claim: undefined,
-      metadata: { ...guard.metadata, ...content.metadata },
-    });
+    draft.transition(guard.id, { status: "release", force: true });
+    draft.edit(guard.id).metadata = { ...guard.metadata, ...content.metadata };
   }
   return guard.id;
 }

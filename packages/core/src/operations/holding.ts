@@ -1,23 +1,18 @@
 import { hostname } from "node:os";
 import { changesBetween } from "../model/history.js";
 import type { TaskId } from "../model/ids.js";
+import type { RunLink } from "../model/inputs.js";
 import type { StoredTask, Task } from "../model/task.js";
-import { alreadyCompleted, notOwner, startedThrough } from "../rules/claims.js";
+import { notOwner, startedThrough } from "../rules/claims.js";
 import { showTask } from "../rules/presentation.js";
-import { backToPending, hasLostClaim, timeOf } from "../rules/transitions.js";
+import { timeOf } from "../rules/transitions.js";
 import type { Draft } from "./draft.js";
 import type { Session } from "./session.js";
 
 export async function releaseTask(session: Session, id: TaskId): Promise<Task> {
   const released = await session.change("task", async (draft) => {
     await draft.loadAround([id]);
-    const task = draft.requireWorking(id);
-    if (task.status === "completed") throw alreadyCompleted(task);
-    const { caller } = draft;
-    if (hasLostClaim(task, { caller, claimedBefore: session.claimed.has(id) })) {
-      throw notOwner(task, caller);
-    }
-    return release(draft, task);
+    return release(draft, draft.requireWorking(id), session.claimed.has(id));
   });
   session.claimed.delete(id);
   return released;
@@ -45,8 +40,9 @@ export function giveBack(session: Session, id: TaskId): Promise<void> {
   });
 }
 
-function release(draft: Draft, before: StoredTask): Task {
-  const task = Object.assign(draft.edit(before.id), backToPending, { owner: undefined });
+function release(draft: Draft, before: StoredTask, claimedBefore = false): Task {
+  draft.transition(before.id, { status: "release", claimedBefore });
+  const task = draft.require(before.id);
   const changes = changesBetween(before, task);
   if (Object.keys(changes).length > 0) draft.record("released", task, { changes });
   return showTask(task, draft, draft);
@@ -76,21 +72,20 @@ export async function renewClaims(session: Session): Promise<void> {
   }
 }
 
-/** A run that is an attempt at a task. While `process` lives, the claim is not abandoned. */
-export interface RunLink {
-  run: string;
-  process?: string;
-}
-
-export function linkRun(session: Session, id: TaskId, { run, process }: RunLink): Promise<void> {
+export function linkRun(session: Session, id: TaskId, link: RunLink): Promise<void> {
   return session.change("task", async (draft) => {
     await draft.load([id]);
     const found = draft.requireWorking(id);
     if (!startedThrough(found, draft.caller)) throw notOwner(found, draft.caller);
-    const task = draft.edit(id);
-    task.claim = { ...task.claim, keptBy: process };
-    if (task.attempts?.some((attempt) => attempt.run === run)) return;
-    task.attempts = [...(task.attempts ?? []), { run, machine: hostname(), at: timeOf(draft) }];
-    draft.record("updated", task, { changes: { run: { to: run } } });
+    recordRun(draft, draft.edit(id), link);
   });
+}
+
+export function recordRun(draft: Draft, task: StoredTask, { process, ...link }: RunLink): void {
+  const { run } = link;
+  task.claim = { ...task.claim, keptBy: process };
+  if (task.attempts?.some((attempt) => attempt.run === run)) return;
+  task.claim.report = undefined;
+  task.attempts = [...(task.attempts ?? []), { ...link, machine: hostname(), at: timeOf(draft) }];
+  draft.record("updated", task, { changes: { run: { to: run } } });
 }

@@ -16,6 +16,8 @@ export interface Identity {
   oneShot?: boolean;
   /** The lease of every claim that names none. `renew` extends it. */
   leaseMs?: number;
+  /** A model uses the handle, so it cannot answer a question or approve work. */
+  asAgent?: boolean;
 }
 
 type Work<Value> = (draft: Draft) => Promise<Value>;
@@ -42,7 +44,7 @@ export class Session {
     this.warn = warn;
     this.#needsBinding = Boolean(identity.generatedName);
     const connection = identity.oneShot ? undefined : Math.random().toString(36).slice(2, 12);
-    this.caller = { agent: identity.agent, connection };
+    this.caller = { agent: identity.agent, connection, isAgent: identity.asAgent };
   }
 
   /** Runs an operation and drops whatever it meant to change. */

@@ -2,12 +2,13 @@ import { changesBetween, type HistoryAction } from "../model/history.js";
 import type { TaskId } from "../model/ids.js";
 import type { CheckedChanges } from "../model/inputs.js";
 import { assertTaskFits } from "../model/limits.js";
-import type { Claim, Status, StoredTask, Task } from "../model/task.js";
+import type { Status, StoredTask, Task } from "../model/task.js";
 import { startedThrough } from "../rules/claims.js";
 import { changedContent } from "../rules/content.js";
 import type { Link } from "../rules/cycles.js";
+import { assertMayEndHold } from "../rules/holds.js";
 import { showTask } from "../rules/presentation.js";
-import { timeOf, transition } from "../rules/transitions.js";
+import { noHold, type Transition, timeOf } from "../rules/transitions.js";
 import { bindAssignment } from "./assignment.js";
 import type { Draft } from "./draft.js";
 import { addLink, assertNoNewCycle, removeLink } from "./links.js";
@@ -20,7 +21,7 @@ export interface Update {
   changed: string[];
   /** The tasks that became ready. */
   unblocked: TaskId[];
-  /** The task is still in progress: the result is recorded, and its supervisor completes it. */
+  /** The task is still in progress. The request is recorded, and its supervisor acts on it. */
   deferred?: boolean;
 }
 
@@ -28,9 +29,13 @@ export type Changes = CheckedChanges & { status?: Status };
 type Drafted = { update: Update; unblocking: Unblocking; isStarter: boolean };
 
 export async function updateTask(session: Session, id: TaskId, changes: Changes): Promise<Update> {
-  const terms = changes.status === "in_progress" ? await session.claimTerms() : (): Claim => ({});
+  const terms = changes.status === "in_progress" ? await session.claimTerms() : undefined;
   const work = (draft: Draft): Promise<Drafted> =>
-    draftUpdate(draft, id, changes, terms, session.claimed.has(id));
+    draftUpdate(draft, id, {
+      ...changes,
+      claim: terms?.(draft.now),
+      claimedBefore: session.claimed.has(id),
+    });
 
   const completes = changes.status === "completed" && !changes.force;
   const hooks = completes ? session.hooks.for("TaskCompleted") : [];
@@ -39,8 +44,15 @@ export async function updateTask(session: Session, id: TaskId, changes: Changes)
     const { task, changed } = (await session.read(work)).update;
     if (changed.includes("status")) await session.hooks.run(hooks, "TaskCompleted", task, session);
   }
+  return commitUpdate(session, id, changesLinks(changes) ? "list" : "task", work);
+}
 
-  const scope = changesLinks(changes) ? "list" : "task";
+export async function commitUpdate(
+  session: Session,
+  id: TaskId,
+  scope: "task" | "list",
+  work: (draft: Draft) => Promise<Drafted>,
+): Promise<Update> {
   const { update, unblocking, isStarter } = await session.change(scope, work);
   if (isStarter && update.task.status === "in_progress") session.claimed.add(id);
   else if (update.changed.some((field) => field === "status" || field === "owner")) {
@@ -50,12 +62,12 @@ export async function updateTask(session: Session, id: TaskId, changes: Changes)
   return update;
 }
 
-async function draftUpdate(
+/** `editMore` sets fields that an ordinary update cannot, in the same change. */
+export async function draftUpdate(
   draft: Draft,
   id: TaskId,
-  changes: Changes,
-  claimAt: (now: number) => Claim,
-  claimedBefore: boolean,
+  changes: Changes & Pick<Transition, "claim" | "claimedBefore">,
+  editMore?: (task: StoredTask) => void,
 ): Promise<Drafted> {
   const { caller } = draft;
   await draft.loadAround([id]);
@@ -63,13 +75,26 @@ async function draftUpdate(
   if (changesLinks(changes)) await relink(draft, before, changes);
 
   const task = Object.assign(draft.edit(id), changedContent(before, changes));
-  const { status, owner, force, note } = changes;
+  if (task.hold !== before.hold) {
+    assertMayEndHold(before, caller);
+    Object.assign(task, noHold, { hold: task.hold });
+  }
+  const { status, owner, force, note, claim, claimedBefore } = changes;
   if (note) task.notes = [...task.notes, { text: note, author: caller.agent, at: timeOf(draft) }];
+  editMore?.(task);
   assertTaskFits(task, before);
 
-  const request = { caller, status, owner, force, claim: claimAt(draft.now), claimedBefore };
-  const progress = transition(task, request, draft, draft);
-  if (progress !== "deferred") Object.assign(task, progress);
+  const { progress, deferred } = draft.transition(id, {
+    status,
+    owner,
+    force,
+    claim,
+    claimedBefore,
+  });
+  if (before.hold && !task.hold) assertMayEndHold(before, caller);
+  if (task.status === "in_progress" && (note || task.description !== before.description)) {
+    draft.tellOwner("updated", task, describeNews(before, task));
+  }
   const isReassigned = task.owner !== before.owner;
   const isPutBack = task.status === "pending" && before.status !== "pending";
   if (isPutBack || (isReassigned && status !== "in_progress")) await bindAssignment(draft, task);
@@ -78,7 +103,7 @@ async function draftUpdate(
   draft.tidy();
   const fieldChanges = changesBetween(before, task);
   const changed = [...Object.keys(fieldChanges), ...(note ? ["notes"] : [])];
-  const isStart = progress !== "deferred" && progress.status === "in_progress";
+  const isStart = progress.status === "in_progress";
   if (changed.length > 0 || isStart) {
     draft.record(isStart ? "claimed" : actionOf(changed, task), task, {
       changes: fieldChanges,
@@ -86,12 +111,24 @@ async function draftUpdate(
     });
   }
   const update: Update = { task: showTask(task, draft, draft), changed, unblocked: [] };
-  if (progress === "deferred") update.deferred = true;
+  if (deferred) update.deferred = true;
   return {
     update,
     unblocking: await findUnblocked(draft, freedBy(before, task, changes)),
     isStarter: startedThrough(task, caller),
   };
+}
+
+/** A message replaces an unread one, so it repeats the notes that others added since the start. */
+function describeNews(before: StoredTask, task: StoredTask): string {
+  const notes = task.notes
+    .filter(({ author, at }) => author !== task.owner && at >= (task.startedAt ?? ""))
+    .slice(-5)
+    .map(({ author, text }) => `${author}: ${text}`);
+  const isRewritten = task.description !== before.description;
+  return [...notes, ...(isRewritten ? [`The description is now: ${task.description}`] : [])].join(
+    "\n",
+  );
 }
 
 function changesLinks(changes: Changes): boolean {

@@ -1,5 +1,5 @@
 import { TaskError } from "../errors.js";
-import { formatIds } from "../model/ids.js";
+import { formatIds, type TaskId } from "../model/ids.js";
 import { isReadable, type StoredTask } from "../model/task.js";
 import { clip } from "../text.js";
 import { blockedAncestorOf, type Graph, isWorkable, openAmong } from "./readiness.js";
@@ -16,6 +16,8 @@ export interface Caller {
   agent: string;
   /** Tells this handle from others with its name. A one-shot caller has none. */
   connection?: string;
+  /** The caller is a model, or a command inside a worker's run, and not a person. */
+  isAgent?: boolean;
 }
 
 export function isAbandoned({ claim, status }: StoredTask, present: Present): boolean {
@@ -64,7 +66,8 @@ export function assertFreeFor(task: StoredTask, agent: string, present: Present)
   throw new TaskError(
     "already_claimed",
     `Task #${task.id} is ${task.owner ? `${state} ${task.owner}` : "already in progress"}. ` +
-      "Take another task or, to take this one over, update it with a new owner or with force.",
+      "Take another task or, to take this one over, update it with a new owner.",
+    { details: { taskId: task.id, owner: task.owner, canForce: true } },
   );
 }
 
@@ -73,6 +76,7 @@ export function alreadyCompleted(task: StoredTask): TaskError {
   return new TaskError(
     "already_completed",
     `Task #${task.id} is already completed${by}. Set its status to pending to reopen it.`,
+    { details: { taskId: task.id, owner: task.owner } },
   );
 }
 
@@ -81,7 +85,8 @@ export function notOwner(task: StoredTask, caller: Caller): TaskError {
   return new TaskError(
     "not_owner",
     `Task #${task.id} is owned by ${owner}, and only its owner changes its status. ` +
-      "To take it over, set owner in the same call, or use force.",
+      "To take it over, set owner in the same call.",
+    { details: { taskId: task.id, owner: task.owner, canForce: true } },
   );
 }
 
@@ -102,7 +107,8 @@ export function assertCanComplete(task: StoredTask, graph: Graph): void {
   assertUnblocked(task, graph);
   const open = openAmong(task.subtasks, graph);
   if (open.length > 0)
-    throw blocked(task, `has open subtasks: ${formatIds(open)}. Complete them first`);
+    throw blocked(task, `has open subtasks: ${formatIds(open)}. Complete them first`, open);
+  if (task.holdKind === "review") throw blocked(task, "is waiting for a review. Approve it first");
 }
 
 function assertUnblocked(task: StoredTask, graph: Graph): void {
@@ -113,9 +119,11 @@ function assertUnblocked(task: StoredTask, graph: Graph): void {
   throw blocked(
     task,
     `is blocked by ${formatIds(open)}. Complete ${them} first, or remove the edge`,
+    open,
   );
 }
 
-function blocked(task: StoredTask, cause: string): TaskError {
-  return new TaskError("blocked", `Task #${task.id} ${cause}.`);
+export function blocked(task: StoredTask, cause: string, waitingFor?: TaskId[]): TaskError {
+  const details = { taskId: task.id, waitingFor, canForce: true };
+  return new TaskError("blocked", `Task #${task.id} ${cause}.`, { details });
 }

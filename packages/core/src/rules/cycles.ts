@@ -20,7 +20,7 @@ export interface Cycle {
  * The start or the end of a task. A start waits for the parent's start and the blockers' ends.
  * An end waits for the task's start and the subtasks' ends. A cycle among these is a deadlock.
  */
-type Moment = `${"start" | "end"} ${TaskId}`;
+export type Moment = `${"start" | "end"} ${TaskId}`;
 
 interface Wait {
   on: Moment;

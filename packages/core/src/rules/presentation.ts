@@ -8,6 +8,7 @@ import {
 } from "../model/task.js";
 import { copyOf } from "../model/values.js";
 import { isAbandoned, type Present } from "./claims.js";
+import { getAttention } from "./holds.js";
 import {
   ancestorsOf,
   blockedAncestorOf,
@@ -50,6 +51,16 @@ export function showTask(task: StoredTask, graph: Graph, present: Present): Task
   if (task.claim && task.status !== "completed") shown.claim = copyOf(task.claim);
   if (task.archived) shown.archived = true;
   if (isAbandoned(task, present)) shown.abandoned = true;
+  const attention = getAttention(task, Boolean(shown.abandoned));
+  if (attention) shown.attention = attention;
+  if (task.holdKind) shown.holdKind = task.holdKind;
+  if (task.job) {
+    shown.job = copyOf(task.job);
+    const { usage, commit, unchanged } = shown.job;
+    if (usage) shown.usage = usage;
+    if (commit && task.status === "completed") shown.commit = commit;
+    if (unchanged && task.status === "completed") shown.unchanged = true;
+  }
   const ancestor = blockedAncestorOf(task, graph);
   if (ancestor) shown.blockedAncestor = ancestor.id;
   return shown;
@@ -77,6 +88,7 @@ const optionalTexts = [
   "owner",
   "result",
   "hold",
+  "askedBy",
   "parent",
   "createdAt",
   "startedAt",
@@ -90,6 +102,10 @@ export function showWithContext(task: StoredTask, graph: Graph, present: Present
     .map((id) => graph.get(id))
     .filter(isReadable)
     .filter(({ status }) => status === "completed")
-    .map(({ id, subject, result }) => ({ id, subject, ...(result && { result }) }));
+    .map(({ id, subject, result, job }) => ({
+      ...{ id, subject },
+      ...(result && { result }),
+      ...(job?.commit && { commit: job.commit }),
+    }));
   return Object.assign(showTask(task, graph, present), { blockerResults });
 }

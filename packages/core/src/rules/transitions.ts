@@ -4,6 +4,7 @@ import {
   assertCanComplete,
   assertCanStart,
   assertFreeFor,
+  blocked,
   type Caller,
   isAbandoned,
   isHeldBy,
@@ -16,33 +17,82 @@ import type { Graph } from "./readiness.js";
 /** A request to change who has a task, how far it is, or both. */
 export interface Transition {
   caller: Caller;
-  status?: Status;
+  /** `claim` starts a task only if it is free. `release` makes anybody's task pending and unowned. */
+  status?: Status | "claim" | "release";
   /** An empty string clears the owner. */
   owner?: string;
   force?: boolean;
   /** What the caller's claim would rest on, should this start the task. */
-  claim: Claim;
+  claim?: Claim;
   /** The caller claimed this task earlier, through this handle. */
   claimedBefore?: boolean;
 }
 
 /** The fields that a transition sets. Undefined clears one. */
 export type Progress = Partial<
-  Pick<StoredTask, "status" | "owner" | "claim" | "hold" | "startedAt" | "completedAt">
+  Pick<
+    StoredTask,
+    | "status"
+    | "owner"
+    | "claim"
+    | "gate"
+    | "hold"
+    | "holdKind"
+    | "askedBy"
+    | "startedAt"
+    | "completedAt"
+  >
 >;
 
-/**
- * Decides every change of status or owner, and throws when the rules refuse it.
- * `deferred` means that the task's supervisor, not this caller, will complete it.
- */
+export interface Outcome {
+  progress: Progress;
+  /** The request is only recorded, for the task's supervisor to act on. */
+  deferred?: boolean;
+}
+
+/** Decides every change of status or owner, and throws when the rules refuse it. */
 export function transition(
   task: StoredTask,
   request: Transition,
   graph: Graph,
   present: Present,
-): Progress | "deferred" {
+): Outcome {
+  const { caller, force } = request;
+  const { claim, gate } = task;
+  const progress = decide(task, request, graph, present);
+  if (force || (startedThrough(task, caller) && claim?.supervised)) return { progress };
+
+  const completes = progress.status === "completed";
+  if (claim?.supervised && task.status === "in_progress" && !isAbandoned(task, present)) {
+    if (completes) return defer(claim, "completed");
+    if (!("claim" in progress)) return { progress };
+    if (caller.isAgent && caller.agent === task.owner) return defer(claim, "released");
+    // The claim goes, but the run that it supervised must still not get past the check.
+    return { progress: { ...progress, gate: claim.keptBy } };
+  }
+  if (completes && gate !== undefined && present.isRunningHere(gate)) {
+    throw blocked(task, "still has a worker's run, whose work is unchecked. Wait for it to stop");
+  }
+  return { progress };
+}
+
+function defer(claim: Claim, report: Claim["report"]): Outcome {
+  return { progress: { claim: { ...claim, report } }, deferred: true };
+}
+
+function decide(task: StoredTask, request: Transition, graph: Graph, present: Present): Progress {
   const { status, caller, force } = request;
   const owner = request.owner === undefined ? task.owner : request.owner || undefined;
+  if (status === "claim") {
+    assertFreeFor(task, caller.agent, present);
+    assertCanStart(task, graph);
+    return started(caller.agent, request.claim ?? {}, timeOf(present));
+  }
+  if (status === "release") {
+    if (task.status === "completed" && !force) throw alreadyCompleted(task);
+    if (hasLostClaim(task, request)) throw notOwner(task, caller);
+    return { ...backToPending, owner: undefined };
+  }
   if (status === "in_progress") return start(task, request, graph, present);
   if (status === undefined || (status === "pending" && task.status === "pending")) {
     return reassign(task, owner, caller);
@@ -56,17 +106,15 @@ export function transition(
   if (!isAllowed && task.status !== "completed") throw notOwner(task, caller);
   if (status === "pending") return { ...backToPending, owner };
 
-  if (!force) {
-    assertCanComplete(task, graph);
-    const isSupervised = task.claim?.supervised && !isAbandoned(task, present);
-    if (isSupervised && !startedThrough(task, caller)) return "deferred";
-  }
+  if (!force) assertCanComplete(task, graph);
   // Who finished it stays known, so that a repeat can be told from a former holder's late try.
   const claim = task.claim?.connection ? { connection: task.claim.connection } : undefined;
-  return { status, owner, claim, hold: undefined, completedAt: timeOf(present) };
+  return { ...noHold, status, owner, claim, gate: undefined, completedAt: timeOf(present) };
 }
 
-export const backToPending: Progress = {
+export const noHold: Progress = { hold: undefined, holdKind: undefined, askedBy: undefined };
+
+const backToPending: Progress = {
   status: "pending",
   claim: undefined,
   startedAt: undefined,
@@ -74,7 +122,7 @@ export const backToPending: Progress = {
 };
 
 /** Whether the caller once held the task and another handle has claimed it since. */
-export function hasLostClaim(
+function hasLostClaim(
   task: StoredTask,
   { caller, claimedBefore }: Pick<Transition, "caller" | "claimedBefore">,
 ): boolean {
@@ -112,7 +160,7 @@ function start(task: StoredTask, request: Transition, graph: Graph, present: Pre
     if (!takesOver && task.status !== "completed") assertFreeFor(task, owner, present);
     assertCanStart(task, graph);
   }
-  return started(owner, request.claim, timeOf(present));
+  return started(owner, request.claim ?? {}, timeOf(present));
 }
 
 function reassign(task: StoredTask, owner: string | undefined, caller: Caller): Progress {

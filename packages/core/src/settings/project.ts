@@ -8,9 +8,17 @@ export function projectOf(folder: string): string {
   for (let root = start; ; root = path.dirname(root)) {
     const dotGit = path.join(root, ".git");
     const found = statSync(dotGit, { throwIfNoEntry: false });
-    if (found) return found.isFile() ? (mainCheckoutOf(dotGit) ?? root) : root;
+    if (found)
+      return (found.isFile() ? mainCheckoutOf(dotGit) : findWorkspaceOrigin(dotGit)) ?? root;
     if (root === path.dirname(root)) return start;
   }
+}
+
+/** A workspace is a repository of its own, and names the checkout that it was made from. */
+function findWorkspaceOrigin(gitFolder: string): string | undefined {
+  const file = path.join(gitFolder, "tasks-origin");
+  const origin = existsSync(file) ? readFileSync(file, "utf8") : undefined;
+  return origin && existsSync(origin) ? projectOf(origin) : undefined;
 }
 
 /** Read from git's own files, since starting git would cost more than the whole command. */

@@ -52,6 +52,8 @@ export interface Settings {
   /** The list is one that Claude Code should see, and does not exist there yet. */
   needsClaudeCodeLink: boolean;
   insideHook: boolean;
+  /** A worker started this process, directly or not. */
+  insideRun: boolean;
 }
 
 /** The one place where options and the environment become settings. It writes nothing. */
@@ -101,6 +103,7 @@ export function resolveSettings(options: SettingsOptions = {}): Settings {
     claudeCodeLists,
     needsClaudeCodeLink,
     insideHook: Boolean(env.TASKS_INSIDE_HOOK),
+    insideRun: Boolean(env.TASKS_INSIDE_RUN),
   };
 }
 

@@ -65,7 +65,7 @@ export function claimBehaviour(start: Harness): void {
     const bob = await join("bob");
     for (const id of [1, 2, 3]) await list.update(id, { status: "in_progress", owner: "helper" });
     await expectRefusal(bob.complete(1), "not_owner", "set owner");
-    await expectRefusal(bob.update(1, { status: "pending" }), "not_owner", "force");
+    await expectRefusal(bob.update(1, { status: "pending" }), "not_owner", "set owner");
     await bob.note(1, "anyone can leave a note");
     await list.complete(1);
     await bob.update(2, { status: "completed", owner: "bob" });

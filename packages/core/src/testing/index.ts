@@ -3,6 +3,7 @@ import { claimBehaviour } from "./claims.js";
 import { graphBehaviour } from "./graph.js";
 import { harnessFor, type StoreUnderTest } from "./harness.js";
 import { hookBehaviour } from "./hooks.js";
+import { jobBehaviour } from "./jobs.js";
 import { listBehaviour } from "./list.js";
 import { modelBehaviour } from "./model.js";
 import { raceBehaviour } from "./races.js";
@@ -18,6 +19,7 @@ export function testStore(name: string, store: StoreUnderTest): void {
     describe("the list", () => listBehaviour(harness));
     describe("the graph", () => graphBehaviour(harness));
     describe("claims", () => claimBehaviour(harness));
+    describe("jobs and holds", () => jobBehaviour(harness));
     describe("teams", () => teamBehaviour(harness));
     describe("hooks", () => hookBehaviour(harness));
     describe("import and backup", () => transferBehaviour(harness));

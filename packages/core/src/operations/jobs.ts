@@ -1,0 +1,43 @@
+import { TaskError } from "../errors.js";
+import type { TaskId } from "../model/ids.js";
+import type { JobUpdate } from "../model/inputs.js";
+import { copyOf } from "../model/values.js";
+import { startedThrough } from "../rules/claims.js";
+import { recordRun } from "./holding.js";
+import type { Session } from "./session.js";
+import { commitUpdate, draftUpdate, type Update } from "./updating.js";
+
+/** Stores a job together with its task's status. The caller's claim is the fencing token. */
+export function saveJob(session: Session, id: TaskId, update: JobUpdate): Promise<Update> {
+  const { job, run, holdKind, ...changes } = update;
+  return commitUpdate(session, id, "task", async (draft) => {
+    await draft.loadAround([id]);
+    const task = draft.requireWorking(id);
+    if (task.status === "pending" || !startedThrough(task, draft.caller)) {
+      const details = { taskId: id, owner: task.owner };
+      throw new TaskError("not_owner", `This handle does not hold task #${id}.`, { details });
+    }
+    // A task that was completed by force stays completed.
+    const status = task.status === "completed" ? undefined : changes.status;
+    const owner = status === "pending" ? "" : undefined;
+    return draftUpdate(draft, id, { ...changes, status, owner }, (edited) => {
+      edited.job = copyOf(job);
+      if (changes.hold) edited.holdKind = holdKind;
+      if (run) recordRun(draft, edited, run);
+    });
+  });
+}
+
+/** Runs the `TaskCompleted` hooks in a folder, as if the task were being completed. */
+export async function runCompletionHooks(
+  session: Session,
+  id: TaskId,
+  { cwd, result }: { cwd?: string; result?: string },
+): Promise<void> {
+  const hooks = session.hooks.for("TaskCompleted");
+  if (hooks.length === 0) return;
+  const { update } = await session.read((draft) =>
+    draftUpdate(draft, id, { status: "completed", result, force: true }),
+  );
+  await session.hooks.run(hooks, "TaskCompleted", update.task, session, cwd);
+}

@@ -1,0 +1,128 @@
+import { currentProcess } from "@tasks/process";
+import { expect, test } from "vitest";
+import { expectRefusal, type Harness, seed } from "./harness.js";
+
+const job = { phase: "execute", attempt: 1, head: "abc" };
+const run = { run: "b12345678", process: currentProcess() };
+
+export function jobBehaviour(start: Harness): void {
+  test("a job is stored with the status, and only by the handle that holds the claim", async () => {
+    const { list, join } = await start();
+    await seed(list, "A");
+    await list.claim({ supervised: true });
+    const bob = await join("bob");
+    await expectRefusal(bob.saveJob(1, { job }), "not_owner");
+    await list.saveJob(1, { job, status: "pending", hold: "It failed", holdKind: "failed" });
+    expect(await bob.get(1)).toMatchObject({ job, stage: "on_hold", attention: "failed" });
+    await expectRefusal(list.saveJob(1, { job }), "not_owner");
+
+    await bob.update(1, { hold: "Not now" });
+    expect((await bob.get(1))?.attention).toBe("hold");
+    await bob.update(1, { hold: "" });
+    await bob.claim(1);
+    const usage = { inputTokens: 3, outputTokens: 1 };
+    await bob.saveJob(1, { job: { ...job, commit: "def", usage }, status: "completed" });
+    expect(await list.get(1)).toMatchObject({ status: "completed", commit: "def", usage });
+    expect((await list.dump()).tasks[0]?.job).toMatchObject({ commit: "def" });
+  });
+
+  test("a supervised agent's requests are recorded, and leave the claim in place", async () => {
+    const { list, join } = await start();
+    await seed(list, "A");
+    await list.claim({ supervised: true });
+    const agent = await join("alice", { asAgent: true });
+    expect(await agent.update(1, { status: "pending", owner: "" })).toMatchObject({
+      deferred: true,
+      task: { status: "in_progress", claim: { report: "released" } },
+    });
+    expect((await agent.complete(1)).task.claim?.report).toBe("completed");
+    expect((await list.saveJob(1, { job, run })).task.claim?.report).toBeUndefined();
+  });
+
+  test("taking a supervised task over does not let its run complete it", async () => {
+    const { list, join } = await start();
+    await seed(list, "A");
+    await list.claim({ supervised: true });
+    await list.saveJob(1, { job, run });
+    const other = await join("other");
+    await other.update(1, { status: "in_progress", owner: "other" });
+    await expectRefusal(other.complete(1), "blocked", "unchecked");
+    await other.release(1);
+    await expectRefusal(other.complete(1), "blocked", "unchecked");
+    expect((await other.complete(1, { force: true })).task.status).toBe("completed");
+  });
+
+  test("a refusal carries its facts", async () => {
+    const { list, join } = await start();
+    await list.plan([{ subject: "A" }, { subject: "B", blockedBy: [], key: "b" }]);
+    await list.update(2, { addBlockedBy: [1] });
+    await list.claim(1);
+    const bob = await join("bob");
+    await expect(bob.claim(1)).rejects.toMatchObject({ details: { taskId: "1", owner: "alice" } });
+    await expect(bob.complete(2)).rejects.toMatchObject({ details: { waitingFor: ["1"] } });
+  });
+
+  test("only a person answers a question, and the answer reaches the asker", async () => {
+    const { list, join } = await start();
+    await seed(list, "A");
+    await expectRefusal(list.answer(1, "Yes"), "not_waiting");
+    const agent = await join("agent", { asAgent: true });
+    await agent.claim(1);
+    expect(await agent.ask(1, "Which port?")).toMatchObject({ attention: "question" });
+    await expectRefusal(agent.answer(1, "80"), "needs_person");
+    await expectRefusal(agent.update(1, { hold: "" }), "needs_person");
+    await expectRefusal(agent.complete(1), "needs_person");
+    expect((await list.answer(1, "8080")).hold).toBeUndefined();
+    expect(await agent.inbox()).toMatchObject([{ type: "answered", text: "8080" }]);
+    await list.note(1, "Use TLS");
+    const text = expect.stringContaining("alice: Use TLS");
+    expect(await agent.inbox()).toMatchObject([{ type: "updated", text }]);
+  });
+
+  test("a review applies to the work that the person saw", async () => {
+    const { list, join } = await start();
+    await seed(list, "A", "B");
+    await list.claim(1);
+    await list.saveJob(1, { job, status: "pending", hold: "Review it", holdKind: "review" });
+    const approval = { id: 1, approved: true };
+    await expectRefusal(list.complete(1), "blocked", "review");
+    await expectRefusal(list.review([{ ...approval, head: "old" }]), "conflict");
+    await expectRefusal(list.review([approval, { id: 2, approved: true }]), "not_waiting");
+    await expectRefusal(
+      (await join("agent", { asAgent: true })).review([approval]),
+      "needs_person",
+    );
+    expect(await list.review([approval])).toMatchObject([
+      { stage: "ready", job: { verdict: { approved: true, head: "abc", by: "alice" } } },
+    ]);
+  });
+
+  test("a forecast follows inherited blockers, and does not wait for the caller's task", async () => {
+    const { list, join } = await start();
+    await list.plan([
+      { key: "mine", subject: "The caller's" },
+      { subject: "Behind the caller", blockedBy: ["mine"] },
+      { key: "theirs", subject: "Bob's" },
+      { key: "parent", subject: "Parent", blockedBy: ["theirs"] },
+      { subject: "Child", parent: "parent" },
+      { key: "held", subject: "Held", hold: "Later" },
+      { subject: "Child of held", parent: "held" },
+      { subject: "Free" },
+    ]);
+    await list.claim(1);
+    await (await join("bob")).claim(3);
+    expect(await list.forecast()).toMatchObject({
+      attainable: [
+        { id: "4", chainLength: 1, isReady: false },
+        { id: "5", chainLength: 2, isReady: false },
+        { id: "8", chainLength: 1, isReady: true },
+      ],
+      awaited: ["3"],
+      obstacles: [
+        { id: "1", kind: "in_progress" },
+        { id: "3", kind: "in_progress" },
+        { id: "6", kind: "hold" },
+      ],
+    });
+  });
+}
