@@ -17,3 +17,7 @@ overrides:
   # Later versions need Node 22.
   "@hono/node-server": 2.1.13
   knip>strip-json-comments: 5.0.3
+
+# The Claude Agent SDK's own copies of Claude Code. The example's test uses the one in `.cache/`.
+ignoredOptionalDependencies:
+  - "@anthropic-ai/claude-agent-sdk-*"

@@ -1,10 +1,7 @@
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import type { Options } from "tsup";
 import { bundledLicenses } from "../../tsup.licenses.ts";
-import { asCommonJs } from "./build/common-js.js";
-import { lightLocking } from "./build/light-locking.js";
-import { onlyQuickCommands } from "./build/only-quick-commands.js";
-import { precompile } from "./build/precompile.js";
+import { cacheableChunks } from "./build/cacheable-chunks.js";
 import manifest from "./package.json" with { type: "json" };
 
 /** Programs that are started by path. Each becomes `dist/NAME.js`. */
@@ -16,28 +13,16 @@ rmSync("dist", { recursive: true, force: true });
 mkdirSync("dist");
 writeFileSync("dist/package.json", '{ "type": "commonjs" }\n');
 
-const bundled = {
-  format: "esm",
-  target: "node20",
-  removeNodeProtocol: false,
-  define: { VERSION: JSON.stringify(manifest.version) },
-  plugins: [asCommonJs, precompile],
-  esbuildPlugins: [lightLocking, bundledLicenses()],
-} satisfies Options;
+const shared = { target: "node20", removeNodeProtocol: false } satisfies Options;
 
 export default [
+  { ...shared, entry: { bin: "src/bin.ts" }, format: "cjs", outExtension: () => ({ js: ".js" }) },
   {
-    ...bundled,
-    entry: { bin: "src/bin.ts" },
-    format: "cjs",
-    outExtension: () => ({ js: ".js" }),
-    plugins: [],
+    ...shared,
+    entry: { main: "src/framework/main.ts", ...programs },
+    format: "esm",
+    define: { VERSION: JSON.stringify(manifest.version) },
+    plugins: [cacheableChunks],
+    esbuildPlugins: [bundledLicenses()],
   },
-  {
-    ...bundled,
-    entry: { quick: "src/framework/main.ts" },
-    splitting: false,
-    esbuildPlugins: [lightLocking, onlyQuickCommands],
-  },
-  { ...bundled, entry: { full: "src/framework/main.ts", ...programs } },
 ] satisfies Options[];

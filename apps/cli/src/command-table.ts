@@ -2,6 +2,8 @@ import type { Command } from "./framework/command.js";
 
 export interface CommandEntry {
   summary: string;
+  /** The command needs Unix process groups and signals, so on Windows it is refused. */
+  needsUnix?: boolean;
   load: () => Promise<{ default: Command }>;
 }
 
@@ -14,8 +16,11 @@ export const commandGroups: Record<string, Record<string, CommandEntry>> = {
     delete: { summary: "Delete a task", load: () => import("./commands/delete.js") },
   },
 
-  Look: {
-    status: { summary: "Show where the work stands", load: () => import("./commands/status.js") },
+  Inspect: {
+    status: {
+      summary: "Show progress and what needs attention",
+      load: () => import("./commands/status.js"),
+    },
     list: { summary: "List tasks", load: () => import("./commands/list.js") },
     ready: {
       summary: "List the tasks that can start now",
@@ -23,7 +28,7 @@ export const commandGroups: Record<string, Record<string, CommandEntry>> = {
     },
     show: { summary: "Show everything about a task", load: () => import("./commands/show.js") },
     watch: { summary: "Follow the list as it changes", load: () => import("./commands/watch.js") },
-    graph: { summary: "Draw what waits for what", load: () => import("./commands/graph.js") },
+    graph: { summary: "Draw the dependency graph", load: () => import("./commands/graph.js") },
     board: {
       summary: "Serve the list as a live web page",
       load: () => import("./commands/board.js"),
@@ -34,36 +39,41 @@ export const commandGroups: Record<string, Record<string, CommandEntry>> = {
   Work: {
     claim: { summary: "Take a task and start it", load: () => import("./commands/claim.js") },
     done: { summary: "Complete a task", load: () => import("./commands/done.js") },
-    release: { summary: "Give a task back", load: () => import("./commands/release.js") },
+    release: {
+      summary: "Return a task to pending, with no owner",
+      load: () => import("./commands/release.js"),
+    },
     inbox: { summary: "Read your messages", load: () => import("./commands/inbox.js") },
     work: {
-      summary: "Take the list to done with commands or agents",
+      summary: "Work through the list with commands or agents",
+      needsUnix: true,
       load: () => import("./commands/work.js"),
     },
   },
 
   "Run in the background": {
     run: {
-      summary: "Start a command, agent or workflow that outlives this one",
+      summary: "Start a command, agent or workflow in the background",
+      needsUnix: true,
       load: () => import("./commands/run.js"),
     },
     ps: { summary: "List the runs", load: () => import("./commands/ps.js") },
     output: { summary: "Read a run's output", load: () => import("./commands/output.js") },
     stop: {
-      summary: "End a run and every process of it",
+      summary: "Stop a run and all its processes",
       load: () => import("./commands/stop.js"),
     },
-    pause: { summary: "Freeze a run", load: () => import("./commands/pause.js") },
-    resume: { summary: "Let a paused run go on", load: () => import("./commands/resume.js") },
+    pause: { summary: "Pause a run", load: () => import("./commands/pause.js") },
+    resume: { summary: "Resume a paused run", load: () => import("./commands/resume.js") },
     clean: {
       summary: "Remove finished runs and their output",
       load: () => import("./commands/clean.js"),
     },
   },
 
-  "Move tasks in and out": {
+  "Import and export": {
     import: {
-      summary: "Bring in a plan, another tool's tasks or a backup",
+      summary: "Import a plan, another tool's tasks or a backup",
       load: () => import("./commands/import.js"),
     },
     export: {
@@ -82,7 +92,7 @@ export const commandGroups: Record<string, Record<string, CommandEntry>> = {
       load: () => import("./commands/setup.js"),
     },
     prime: {
-      summary: "Brief an agent that starts afresh",
+      summary: "Summarize the list for an agent's new session",
       load: () => import("./commands/prime.js"),
     },
   },
@@ -93,16 +103,16 @@ export const commandGroups: Record<string, Record<string, CommandEntry>> = {
       load: () => import("./commands/archive.js"),
     },
     restore: {
-      summary: "Bring a task back from the archive",
+      summary: "Restore a task from the archive",
       load: () => import("./commands/restore.js"),
     },
     reset: { summary: "Move every task to the archive", load: () => import("./commands/reset.js") },
-    lists: { summary: "List the lists", load: () => import("./commands/lists.js") },
+    lists: { summary: "Show all task lists", load: () => import("./commands/lists.js") },
     hooks: {
-      summary: "Check tasks with commands of your own",
+      summary: "Manage the commands that validate task changes",
       load: () => import("./commands/hooks.js"),
     },
-    doctor: { summary: "Find and mend damage", load: () => import("./commands/doctor.js") },
+    doctor: { summary: "Find and repair damaged data", load: () => import("./commands/doctor.js") },
     completion: {
       summary: "Print a completion script for a shell",
       load: () => import("./commands/completion.js"),

@@ -5,7 +5,6 @@ import {
   existsSync,
   openSync,
   readdirSync,
-  readFileSync,
   rmSync,
   writeFileSync,
 } from "node:fs";
@@ -14,7 +13,6 @@ import { skipIfMissing } from "@tasks/test-support/requirements";
 import { expect, test } from "vitest";
 import manifest from "../package.json" with { type: "json" };
 import { commandTable } from "../src/command-table.js";
-import { quickCommands } from "../src/launch/quick-commands.js";
 import { bin, program } from "./program.js";
 
 const dist = path.dirname(bin);
@@ -123,39 +121,39 @@ test("a full disk under stdout is reported on stderr, even with --json", (contex
 
 test("the program needs nothing but its own folder, with or without its compiled code", async () => {
   const { home, env } = program();
-  cpSync(dist, home, { recursive: true });
+  // Other tests may be writing caches into dist.
+  cpSync(dist, home, { recursive: true, filter: (file) => !file.endsWith(".cache") });
   const run = (...words: string[]) =>
     execFileSync(process.execPath, [path.join(home, "bin.js"), ...words], {
       env,
       encoding: "utf8",
     });
-  const caches = readdirSync(home).filter((name) => name.endsWith(".cache"));
+  const listCaches = () => readdirSync(home).filter((name) => name.endsWith(".cache"));
   expect(run("add", "One")).toContain("#1");
+  const caches = listCaches();
   for (const name of caches) writeFileSync(path.join(home, name), "damaged");
   expect(run("add", "Two")).toContain("#2");
   for (const name of caches) rmSync(path.join(home, name));
   expect(run("add", "Three")).toContain("#3");
-  const remade = readdirSync(home).filter((name) => name.endsWith(".cache"));
-  expect(remade).toEqual([expect.stringMatching(/^quick\.js\./)]);
+  expect(listCaches()).toContainEqual(expect.stringMatching(/^main\.js\./));
   expect(run("add", "Four")).toContain("#4");
   expect(run("completion", "bash")).toContain("complete");
 });
 
-test("the quick commands carry and load nothing heavy", async () => {
-  expect([...commandTable.keys()]).toEqual(expect.arrayContaining([...quickCommands]));
-  expect(readFileSync(path.join(dist, "quick.js")).length).toBeLessThan(350_000);
-
+test("on Windows, run and work point to WSL before they do anything", async () => {
   const tasks = program();
-  const spy = path.join(tasks.home, "spy.cjs");
-  writeFileSync(
-    spy,
-    `const before = new Set(process.moduleLoadList);
-    process.on("exit", () => require("fs").writeSync(2, process.moduleLoadList.filter((name) => !before.has(name)).join("\\n")));`,
-  );
-  const env = { NODE_OPTIONS: `--require ${spy}` };
-  for (const words of [["add", "One"], ["list"], ["claim"], ["done", "1"]]) {
-    const { stderr } = await tasks.run(words, { env });
-    expect(stderr).toContain("parse_args");
-    expect(stderr).not.toMatch(/NativeModule (stream|net|tty|crypto|assert|child_process)$/m);
+  const preload = path.join(tasks.cwd, "windows.cjs");
+  writeFileSync(preload, 'Object.defineProperty(process, "platform", { value: "win32" });');
+  const env = { NODE_OPTIONS: `--require ${preload}` };
+  for (const argv of [
+    ["run", "true"],
+    ["work", "--run", "true"],
+  ]) {
+    expect(await tasks.json(argv, { env })).toEqual({
+      exit: 1,
+      error: { code: "unsupported_platform", message: expect.stringContaining("WSL") },
+    });
   }
+  expect(readdirSync(tasks.home)).toEqual([]);
+  expect(await tasks.run(["work", "--help"], { env })).toMatchObject({ code: 0 });
 });

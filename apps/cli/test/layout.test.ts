@@ -1,12 +1,12 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { renderFrame } from "../src/live/render.js";
-import { table, truncate, widthOf } from "../src/terminal/layout.js";
+import { measureWidth, table, truncate } from "../src/terminal/layout.js";
 import { program } from "./program.js";
 
 test("CJK and emoji take two columns, and accents and colours none", () => {
   const texts = ["设计", "한글", "🚀", "👨‍👩‍👧", "🇯🇵", "e\u0301", "\x1b[1m✓ ok\x1b[22m"];
-  expect(texts.map(widthOf)).toEqual([4, 4, 2, 2, 2, 1, 4]);
+  expect(texts.map(measureWidth)).toEqual([4, 4, 2, 2, 2, 1, 4]);
   expect(
     table([
       ["设计", "a"],
@@ -33,7 +33,7 @@ test("a cut line fits, and splits no character or colour", () => {
     fc.property(line, fc.integer({ min: 1, max: 30 }), (pieces, width) => {
       const cut = truncate(pieces.join(""), width);
       const prefixes = pieces.map((_, at) => pieces.slice(0, at + 1).join(""));
-      expect(widthOf(cut)).toBeLessThanOrEqual(width);
+      expect(measureWidth(cut)).toBeLessThanOrEqual(width);
       expect(["", ...prefixes]).toContain(cut.split("…")[0]);
     }),
     { seed: 7, numRuns: 500 },
@@ -59,7 +59,7 @@ test("a frame keeps within any width and height", async () => {
     for (const height of [1, 4, 9, 30]) {
       const lines = renderFrame(snapshot, { title: "设计-list", width, height });
       expect(lines.length).toBeLessThanOrEqual(height);
-      expect(Math.max(...lines.map(widthOf))).toBeLessThanOrEqual(width);
+      expect(Math.max(...lines.map(measureWidth))).toBeLessThanOrEqual(width);
     }
   }
 });

@@ -41,8 +41,8 @@ export function program(surroundings: Surroundings = {}) {
   };
 
   /** Starts it with stdin open. It is killed if it outlives the test. */
-  function start(words: string[], own: Surroundings = {}): Running {
-    const child = spawn(process.execPath, [bin, ...words], {
+  function start(argv: string[], own: Surroundings = {}): Running {
+    const child = spawn(process.execPath, [bin, ...argv], {
       cwd: own.cwd ?? cwd,
       env: { ...env, ...own.env },
     });
@@ -60,15 +60,15 @@ export function program(surroundings: Surroundings = {}) {
     return { child, output, ended };
   }
 
-  function run(words: string[], own: Surroundings & { input?: string } = {}): Promise<Ending> {
-    const { child, ended } = start(words, own);
+  function run(argv: string[], own: Surroundings & { input?: string } = {}): Promise<Ending> {
+    const { child, ended } = start(argv, own);
     child.stdin.end(own.input);
     return ended;
   }
 
   /** Runs it with `--json`, and gives the value with the exit code as `exit`. */
-  async function json(words: string[], own: Surroundings & { input?: string } = {}) {
-    const { code, stdout } = await run(words.toSpliced(1, 0, "--json"), own);
+  async function json(argv: string[], own: Surroundings & { input?: string } = {}) {
+    const { code, stdout } = await run(argv.toSpliced(1, 0, "--json"), own);
     return { ...JSON.parse(stdout), exit: code };
   }
 

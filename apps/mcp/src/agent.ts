@@ -13,21 +13,21 @@ import type { ServerOptions } from "./options.js";
 import { listResources } from "./resources/list-resources.js";
 import { runResources } from "./resources/run-resources.js";
 import type { ResourceSource } from "./resources/source.js";
-import { runsOf } from "./runs.js";
+import { createRuns } from "./runs.js";
 
-/** All that the server offers one agent. */
+/** The instructions, tools and resources that the server offers one agent. */
 export interface Agent {
   instructions: string;
   toolbox: Toolbox;
   resources: ResourceSource[];
 }
 
-/** The one place that chooses an agent's tools, the notices that ride on them, and its resources. */
+/** Chooses an agent's tools, the notices that are appended to their results, and its resources. */
 export function createAgent(list: TaskList, warnings: NoticeSource, options: ServerOptions): Agent {
   const { todoV1, verificationNudge, allowRun, cwd, env: baseEnv } = options;
-  const runs = runsOf(list);
+  const runs = createRuns(list);
   const runTools = createRunTools(runs.open, { allowRun, cwd, baseEnv });
-  const runEndings: NoticeSource = async (room) => {
+  const finishedRuns: NoticeSource = async (room) => {
     if (!runs.exist()) return [];
     await reviveSupervisor({ dir: list.settings.runsFolder });
     return runNotices(runs.open)(room);
@@ -39,7 +39,7 @@ export function createAgent(list: TaskList, warnings: NoticeSource, options: Ser
   const resources = todoV1 ? [] : [listResources(list)];
   return {
     instructions: todoV1 ? todoInstructions : listInstructions(list.agent),
-    toolbox: createToolbox({ tools: [...tools, ...runTools], notices: [...notices, runEndings] }),
+    toolbox: createToolbox({ tools: [...tools, ...runTools], notices: [...notices, finishedRuns] }),
     resources: [...resources, runResources(runs)],
   };
 }

@@ -1,9 +1,9 @@
 import { generateAgentName, openTaskList, type Settings, type TaskList } from "@tasks/core";
 import { storeFor } from "@tasks/postgres";
 import type { ServerOptions } from "./options.js";
-import { dreamOfList } from "./runs.js";
+import { scheduleDigest } from "./runs.js";
 
-/** The one place where the server opens its list. */
+/** Opens the list that the server serves. */
 export async function openList(
   options: ServerOptions,
   onWarning: (message: string) => void,
@@ -15,8 +15,8 @@ export async function openList(
     : undefined;
   const settings = { dir, list: name, agent, databaseUrl, cwd, env, sessionId };
   const list = await openTaskList({ ...settings, store, onWarning });
-  // A session's list is archived when its live view folds, which takes a subscriber.
+  // A finished session list is archived by its live view, which runs only while subscribed to.
   if (list.settings.source === "session") list.live().subscribe(() => {});
-  dreamOfList(list);
+  scheduleDigest(list);
   return list;
 }

@@ -20,7 +20,7 @@ export interface RunningServer {
   close(): Promise<void>;
 }
 
-/** Where an HTTP server listens, and whom it lets in. */
+/** Where an HTTP server listens, and which clients it accepts. */
 export interface HttpOptions extends ServerOptions {
   /** 0 takes any free port. */
   port: number;
@@ -32,7 +32,7 @@ export interface HttpOptions extends ServerOptions {
   token?: string;
   /** An agent's claims lapse when it has been silent this long. Default 30 minutes. */
   leaseMs?: number;
-  /** The most agents held in memory. Default 1,000. */
+  /** The maximum number of sessions and named agents in memory. Default 1,000. */
   maxAgents?: number;
 }
 

@@ -9,10 +9,10 @@ export interface Runs {
   open(): Promise<Runtime>;
 }
 
-/** A session this short would not see its list fall idle. */
-const dreamerDelayMs = 60_000;
+/** Delayed so that short sessions never load the runtime. */
+const digestDelayMs = 60_000;
 
-export function runsOf({ settings, agent }: TaskList): Runs {
+export function createRuns({ settings, agent }: TaskList): Runs {
   const dir = settings.runsFolder;
   let runtime: Promise<Runtime> | undefined;
   return {
@@ -27,11 +27,11 @@ export function runsOf({ settings, agent }: TaskList): Runs {
 }
 
 /** Keeps the digest of completed work up to date for as long as the server runs. */
-export function dreamOfList(list: TaskList): void {
+export function scheduleDigest(list: TaskList): void {
   const begin = async (): Promise<void> => {
     const { dreamWhenIdle } = await import("@tasks/runtime");
-    dreamWhenIdle(await runsOf(list).open(), { list });
+    dreamWhenIdle(await createRuns(list).open(), { list });
   };
   // It fails only if the list has been closed meanwhile.
-  setTimeout(() => begin().catch(() => {}), dreamerDelayMs).unref();
+  setTimeout(() => begin().catch(() => {}), digestDelayMs).unref();
 }

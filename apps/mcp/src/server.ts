@@ -12,7 +12,7 @@ export interface Connection {
   subscriptions: Subscriptions;
 }
 
-/** Speaks MCP, in either generation, for one agent. */
+/** Creates the MCP server for one agent, in any protocol version. */
 export function createConnection({ instructions, toolbox, resources }: Agent): Connection {
   const server = new Server(
     { name: "tasks", version: VERSION },

@@ -25,7 +25,7 @@ export class StdioTransport extends StdioServerTransport {
   #closing?: Promise<void>;
 
   constructor() {
-    // A longer message ends the connection. Below it, an oversized task gets a refusal.
+    // A longer message ends the connection. Below it, an oversized task gets a clear error.
     super(process.stdin, process.stdout, { maxBufferSize: limits.importBytes });
   }
 

@@ -195,3 +195,18 @@ test("a full server forgets idle agents, never one at work", async () => {
   await expect(overHttp(server, "2025")).rejects.toThrow("full");
   expect(await working.say("TaskUpdate", { taskId: 1, status: "completed" })).toMatch(/^Updated/);
 });
+
+test("one agent's unclosed sessions do not evict or lock out other agents", async () => {
+  const { dir, list } = await openWorkplace();
+  const running = await serveHttp({ dir, list: "demo", port: 0, token: "t", maxAgents: 4 });
+  onTestFinished(() => running.close());
+  const server = { url: running.url, token: "t" };
+  await list.create({ subject: "A" });
+  const idle = await overHttp(server, "2025", "carol");
+  let alice = await overHttp(server, "2025", "alice");
+  await alice.say("TaskClaim");
+  for (let count = 0; count < 10; count++) alice = await overHttp(server, "2025", "alice");
+  const bob = await overHttp(server, "2025", "bob");
+  for (const { say } of [bob, idle]) expect(await say("TaskList")).toContain("(alice)");
+  expect(await alice.say("TaskUpdate", { taskId: 1, status: "completed" })).toMatch(/^Updated/);
+});

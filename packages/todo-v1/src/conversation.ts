@@ -18,20 +18,20 @@ export function isToolName(name: string, tool: string): boolean {
   return name === tool || name.endsWith(`_${tool}`);
 }
 
-export function toolsCalledIn(message: ConversationMessage): string[] {
+export function getCalledTools(message: ConversationMessage): string[] {
   const calls: Part[] = [
-    ...partsOf(message).filter(({ type }) => type?.endsWith("tool_use") || type === "tool-call"),
+    ...getParts(message).filter(({ type }) => type?.endsWith("tool_use") || type === "tool-call"),
     ...(message.tool_calls ?? []),
   ];
   return calls.flatMap((call) => call.name ?? call.toolName ?? call.function?.name ?? []);
 }
 
-export function textsIn(message: ConversationMessage): string[] {
-  return partsOf(message).flatMap((part) => part.text ?? []);
+export function getTexts(message: ConversationMessage): string[] {
+  return getParts(message).flatMap((part) => part.text ?? []);
 }
 
 /** The messages of the last `turns` assistant turns, or `undefined` when there have been fewer. */
-export function lastTurns(
+export function getLastTurns(
   messages: readonly ConversationMessage[],
   turns: number,
 ): readonly ConversationMessage[] | undefined {
@@ -44,6 +44,6 @@ export function lastTurns(
   return messages.slice(start);
 }
 
-function partsOf({ content }: ConversationMessage): readonly Part[] {
+function getParts({ content }: ConversationMessage): readonly Part[] {
   return typeof content === "string" ? [{ text: content }] : (content ?? []);
 }

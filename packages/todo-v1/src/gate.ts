@@ -1,4 +1,4 @@
-/** What the gate decides by. */
+/** Inputs of `chooseTaskVersion`. */
 export interface GateOptions {
   /** Whether a person is at the host's terminal. */
   isInteractive: boolean;

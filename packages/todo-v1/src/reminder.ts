@@ -1,9 +1,9 @@
 import {
   type ConversationMessage,
+  getCalledTools,
+  getLastTurns,
+  getTexts,
   isToolName,
-  lastTurns,
-  textsIn,
-  toolsCalledIn,
 } from "./conversation.js";
 
 /** When a model is reminded of a list that it has stopped using. */
@@ -31,12 +31,12 @@ export function isReminderDue(
   rule: ReminderRule,
 ): boolean {
   const usesList = (message: ConversationMessage): boolean =>
-    toolsCalledIn(message).some((name) => rule.tools.some((tool) => isToolName(name, tool)));
+    getCalledTools(message).some((name) => rule.tools.some((tool) => isToolName(name, tool)));
   const isReminder = (message: ConversationMessage): boolean =>
-    message.role === "user" && textsIn(message).some((text) => text.includes(openingOf(rule)));
-  const sinceUse = lastTurns(messages, rule.turnsSinceUse);
+    message.role === "user" && getTexts(message).some((text) => text.includes(formatOpening(rule)));
+  const sinceUse = getLastTurns(messages, rule.turnsSinceUse);
   if (!sinceUse || sinceUse.some(usesList)) return false;
-  return !(lastTurns(messages, rule.turnsBetweenReminders) ?? messages).some(isReminder);
+  return !(getLastTurns(messages, rule.turnsBetweenReminders) ?? messages).some(isReminder);
 }
 
 /** Wraps the heading and `body` in `<system-reminder>` tags, which nothing in `body` can close. */
@@ -44,10 +44,10 @@ export function reminderMessage(
   rule: Pick<ReminderRule, "heading">,
   body: string,
 ): ReminderMessage {
-  const content = `${openingOf(rule)}\n${body.replaceAll("<", "&lt;")}\n</system-reminder>`;
+  const content = `${formatOpening(rule)}\n${body.replaceAll("<", "&lt;")}\n</system-reminder>`;
   return { role: "user", content, isMeta: true };
 }
 
-function openingOf({ heading }: Pick<ReminderRule, "heading">): string {
+function formatOpening({ heading }: Pick<ReminderRule, "heading">): string {
   return `<system-reminder>\n${heading}`;
 }

@@ -1,7 +1,7 @@
 import { isUnfinished, type Todo } from "./todo.js";
 
 const marks = { pending: "[ ]", in_progress: "[>]", completed: "[x]" };
-const longestLine = 300;
+const maxLineLength = 300;
 
 /** The list as text: a line for each item, then the count of completed ones. */
 export function renderTodos(todos: readonly Todo[]): string {
@@ -13,6 +13,6 @@ export function renderTodos(todos: readonly Todo[]): string {
 export function renderTodo({ status, content }: Todo): string {
   // On one line and without control characters, content can neither forge an item nor move a cursor.
   const line = content.replace(/[\p{Cc}\s]+/gu, " ").trim();
-  const start = [...line.slice(0, 2 * longestLine)].slice(0, longestLine).join("");
+  const start = [...line.slice(0, 2 * maxLineLength)].slice(0, maxLineLength).join("");
   return `${marks[status]} ${start}${start === line ? "" : "…"}`;
 }

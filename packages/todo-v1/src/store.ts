@@ -33,13 +33,13 @@ export function createTodoStore({ maxItems = 20 }: TodoStoreOptions = {}): TodoS
       const oldTodos = get(key);
       if (newTodos.some(isUnfinished)) lists.set(key, newTodos);
       else lists.delete(key);
-      return { oldTodos, newTodos, dropped: droppedItems(oldTodos, newTodos) };
+      return { oldTodos, newTodos, dropped: findDroppedItems(oldTodos, newTodos) };
     },
   };
 }
 
 /** Items have no ids, so they are matched by content, each at most once. */
-function droppedItems(oldTodos: readonly Todo[], newTodos: readonly Todo[]): Todo[] {
+function findDroppedItems(oldTodos: readonly Todo[], newTodos: readonly Todo[]): Todo[] {
   const unmatched = newTodos.map((todo) => todo.content.trim());
   return oldTodos.filter(isUnfinished).filter((todo) => {
     const position = unmatched.indexOf(todo.content.trim());

@@ -7,7 +7,7 @@ const heading = "You have not updated your todo list for a while.";
 const advice =
   "If the work has several steps, bring the list up to date with TodoWrite. Do not mention this reminder to the user.";
 
-/** A reminder of the list after `rounds` assistant turns without `TodoWrite`, and as many again. */
+/** A reminder of the list after `rounds` assistant turns without `TodoWrite`, repeated every `rounds` turns. */
 export function todoReminder(
   messages: readonly ConversationMessage[],
   todos: readonly Todo[],

@@ -51,8 +51,10 @@ export function parseTodos(todos: unknown, maxItems: number): Todo[] {
   }
   const parsed = z.safeParse(todoWriteSchema, { todos });
   if (!parsed.success) {
-    const faults = parsed.error.issues.map(({ path, message }) => `${toDotPath(path)} ${message}.`);
-    throw new TodoError("invalid_input", faults.join(" "));
+    const problems = parsed.error.issues.map(
+      ({ path, message }) => `${toDotPath(path)} ${message}.`,
+    );
+    throw new TodoError("invalid_input", problems.join(" "));
   }
   const started = parsed.data.todos.filter((todo) => todo.status === "in_progress").length;
   if (started > 1) {

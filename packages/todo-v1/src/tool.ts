@@ -28,7 +28,7 @@ export interface TodoWriteTool {
   name: "TodoWrite";
   description: string;
   inputSchema: typeof todoWriteSchema;
-  /** Validates `input` itself, so it can be given the model's arguments as they come. */
+  /** Validates `input` itself, so it can be given the model's raw arguments. */
   handler(input: unknown, caller?: TodoCaller): Promise<TodoWriteResult>;
 }
 
@@ -50,7 +50,7 @@ export function createTodoWriteTool(options: TodoWriteOptions = {}): TodoWriteTo
       try {
         const { todos } = Object(input) as { todos: Todo[] };
         const change = store.write(todos, agentId ?? sessionId);
-        const nudge = options.verificationNudge ? nudgeFor(change, agentId) : undefined;
+        const nudge = options.verificationNudge ? getNudge(change, agentId) : undefined;
         const text = [describeChange(change), nudge ?? []].flat().join("\n\n");
         return { text, isError: false, ...change };
       } catch (error) {
@@ -68,7 +68,7 @@ function describeChange({ newTodos, dropped }: TodoChange): string {
   return [list, "", warning, ...dropped.map(renderTodo)].join("\n");
 }
 
-function nudgeFor({ newTodos }: TodoChange, agentId: string | undefined): string | undefined {
+function getNudge({ newTodos }: TodoChange, agentId: string | undefined): string | undefined {
   const items = newTodos.map(({ content, status }) => ({ subject: content, status }));
   return verificationNudge(items, { isSubagent: agentId !== undefined });
 }

@@ -1,4 +1,4 @@
-export { taskGetTool, taskListTool } from "./list/reading.js";
+export { taskGetTool, taskListTool } from "./list/read.js";
 export { createTaskTools, type TaskToolOptions } from "./list/tools.js";
 export { mailboxNotices, type WarningNotices, warningNotices } from "./notices.js";
 export { type PrimeOptions, prime } from "./prime.js";

@@ -1,5 +1,5 @@
 import type { Message, TaskList } from "@tasks/core";
-import { cut, safeLine, safeText, sizeTogether } from "./text.js";
+import { safeLine, safeText, totalBytes, truncate } from "./text.js";
 import type { NoticeSource } from "./toolbox.js";
 
 /** The agent's unread messages: tasks assigned to it, and tasks of its own that can now start. */
@@ -7,8 +7,8 @@ export function mailboxNotices(list: TaskList): NoticeSource {
   return async (roomBytes) => {
     const texts: string[] = [];
     for (;;) {
-      // A message that is taken is gone from the list, so none is taken that might not fit.
-      const limit = Math.floor((roomBytes - sizeTogether(texts)) / messageBytes);
+      // Reading a message removes it, so read only as many as are sure to fit.
+      const limit = Math.floor((roomBytes - totalBytes(texts)) / maxMessageBytes);
       const messages = limit > 0 ? await list.inbox({ limit }) : [];
       texts.push(...messages.map(describeMessage));
       if (messages.length === 0 || messages.length < limit) return texts;
@@ -16,15 +16,15 @@ export function mailboxNotices(list: TaskList): NoticeSource {
   };
 }
 
-/** More than `describeMessage` ever gives. */
-const messageBytes = 1600;
+/** An upper bound on the size of `describeMessage`'s text. */
+const maxMessageBytes = 1600;
 
 function describeMessage({ type, from, at, taskId, subject, description }: Message): string {
   const news = type === "assigned" ? "is assigned to you" : "is no longer blocked";
   const heading = `Message from ${safeLine(from, 100)} at ${safeLine(at, 40)}: task #${taskId} ${news}: ${safeLine(subject, 300)}`;
   if (!description) return heading;
   const whole = safeText(description);
-  const shown = cut(whole, 1000);
+  const shown = truncate(whole, 1000);
   return `${heading}\n  ${shown}${shown === whole ? "" : " (TaskGet has the rest)"}`;
 }
 
@@ -34,21 +34,21 @@ export interface WarningNotices {
   notices: NoticeSource;
 }
 
-const mostWarningsAtOnce = 20;
+const maxWarnings = 20;
 
 /** Passes a list's warnings, of damaged files and failed hooks, to the agent, each once. */
 export function warningNotices(): WarningNotices {
   const known = new Set<string>();
-  const untold: string[] = [];
+  const pending: string[] = [];
   return {
     onWarning(message) {
       if (known.has(message)) return;
       known.add(message);
-      untold.push(`Warning: ${safeText(message)}`);
+      pending.push(`Warning: ${safeText(message)}`);
     },
     async notices() {
-      const texts = untold.splice(0);
-      const rest = texts.splice(mostWarningsAtOnce).length;
+      const texts = pending.splice(0);
+      const rest = texts.splice(maxWarnings).length;
       return rest > 0
         ? [...texts, `And ${rest} more. The command \`tasks doctor\` lists them.`]
         : texts;

@@ -7,7 +7,7 @@ import {
   type TaskPage,
 } from "@tasks/core";
 import { taskLine } from "./list/render.js";
-import { cut, safeLine, safeText, shareRoom, sizeOf } from "./text.js";
+import { byteLength, safeLine, safeText, truncate, truncateToFit } from "./text.js";
 
 export interface PrimeOptions {
   /** What earlier work has taught, such as the digest that a dream run writes. */
@@ -21,17 +21,17 @@ interface Section {
   lines: string[];
 }
 
-/** With a last line break, it is still under 2,000. */
-const primeBytes = 1990;
-/** What the tasks leave to a digest, at the least. */
-const digestBytes = 500;
-const mostReady = 5;
-const mostCompleted = 3;
+/** Under 2,000 even with a final line break. */
+const maxPrimeBytes = 1990;
+/** Reserved for the digest, however many tasks there are. */
+const minDigestBytes = 500;
+const maxReady = 5;
+const maxCompleted = 3;
 
 /** What an agent needs after a restart or a compaction, in under 2 KB whatever the list holds. */
 export async function prime(list: TaskList, { digest }: PrimeOptions = {}): Promise<string> {
-  const overview = await list.overview({ rows: mostCompleted });
-  const sections = sectionsOf(overview, await list.ready({ limit: mostReady }), list.agent);
+  const overview = await list.overview({ rows: maxCompleted });
+  const sections = buildSections(overview, await list.ready({ limit: maxReady }), list.agent);
   const { completed, total } = overview.counts;
   const opening = [
     `Task list ${safeLine(list.settings.list, 80)}: ${completed} of ${total} completed. You are ${safeLine(list.agent, 80)}.`,
@@ -45,22 +45,22 @@ export async function prime(list: TaskList, { digest }: PrimeOptions = {}): Prom
       : "Nothing is open. Record work of three or more steps with TaskPlan.";
   const earlier = digest?.trim() ? `Earlier work:\n  ${safeText(digest.trim())}` : "";
 
-  const frame = [...opening, ...sections.map(({ heading }) => heading), closing];
-  const room = primeBytes - sizeOf(frame.join("\n")) - 1;
-  const fitted = shareRoom(
+  const fixedLines = [...opening, ...sections.map(({ heading }) => heading), closing];
+  const room = maxPrimeBytes - byteLength(fixedLines.join("\n")) - 1;
+  const fitted = truncateToFit(
     sections.flatMap(({ lines }) => lines),
-    room - Math.min(sizeOf(earlier), digestBytes),
+    room - Math.min(byteLength(earlier), minDigestBytes),
   );
-  const roomLeft = fitted.reduce((left, line) => left - sizeOf(line) - 1, room);
+  const roomLeft = fitted.reduce((left, line) => left - byteLength(line) - 1, room);
   return [
     ...opening,
     ...sections.flatMap(({ heading, lines }) => [heading, ...fitted.splice(0, lines.length)]),
-    ...(earlier ? [cut(earlier, roomLeft)] : []),
+    ...(earlier ? [truncate(earlier, roomLeft)] : []),
     closing,
   ].join("\n");
 }
 
-function sectionsOf(overview: Overview, ready: Page, agent: string): Section[] {
+function buildSections(overview: Overview, ready: Page, agent: string): Section[] {
   const taken = overview.taken.toSorted(byUrgency);
   const own = taken.filter(({ owner }) => owner === agent);
   const others = taken.filter(({ owner }) => owner !== agent);

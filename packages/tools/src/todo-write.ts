@@ -1,5 +1,5 @@
 import { createTodoWriteTool, TodoError, type TodoWriteOptions } from "@tasks/todo-v1";
-import { resultBytes, safeLine, shareRoom } from "./text.js";
+import { maxResultBytes, safeLine, truncateToFit } from "./text.js";
 import { defineTool, type Tool } from "./tool.js";
 
 /** `TodoWrite` for one agent, to be offered in place of the list tools. */
@@ -11,7 +11,7 @@ export function todoWriteTool(options: TodoWriteOptions = {}): Tool {
       const result = await handler(input, isSubagent ? { agentId: "subagent" } : {});
       if (result.isError) throw new TodoError(result.code, result.text);
       const lines = result.text.split("\n").map((line) => safeLine(line));
-      return shareRoom(lines, resultBytes).join("\n");
+      return truncateToFit(lines, maxResultBytes).join("\n");
     },
   });
 }

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { toDotPath } from "zod/v4/core";
-import { cut, safeText } from "./text.js";
+import { safeText, truncate } from "./text.js";
 
 /** `text` is for the model. A refusal changes nothing, and its `code` also ends the text. */
 export interface ToolResult {
@@ -24,7 +24,7 @@ export interface Tool {
   description: string;
   inputSchema: z.core.$ZodType;
   isReadOnly?: boolean;
-  /** Takes the model's arguments as they come, and answers a failure with a result. */
+  /** Validates the model's raw arguments, and returns failures as results. */
   handler(input: unknown, call?: ToolCall): Promise<ToolResult>;
 }
 
@@ -43,7 +43,9 @@ export function defineTool<Schema extends z.ZodMiniObject>({
   return {
     ...tool,
     async handler(input, call = {}) {
-      const parsed = z.safeParse(tool.inputSchema, withoutNulls(input ?? {}), { error: causeOf });
+      const parsed = z.safeParse(tool.inputSchema, withoutNulls(input ?? {}), {
+        error: describeIssue,
+      });
       if (!parsed.success) return refusal("invalid_input", describeIssues(parsed.error.issues));
       try {
         return { text: await run(parsed.data, call), isError: false };
@@ -56,7 +58,7 @@ export function defineTool<Schema extends z.ZodMiniObject>({
 }
 
 export function refusal(code: string, message: string): ToolResult {
-  return { text: `${cut(safeText(message), 8000)} [${code}]`, isError: true, code };
+  return { text: `${truncate(safeText(message), 8000)} [${code}]`, isError: true, code };
 }
 
 /** Some models write null for each field that they mean to leave out, in a list's items too. */
@@ -82,7 +84,7 @@ const kinds: Record<string, string> = {
   object: "an object",
 };
 
-function causeOf(issue: z.core.$ZodRawIssue): string | undefined {
+function describeIssue(issue: z.core.$ZodRawIssue): string | undefined {
   if (issue.input === undefined) return "is required";
   switch (issue.code) {
     case "invalid_type":
@@ -95,7 +97,7 @@ function causeOf(issue: z.core.$ZodRawIssue): string | undefined {
       return `must be at most ${issue.maximum}`;
     case "unrecognized_keys": {
       const fields = Object.keys((issue.inst as z.ZodMiniObject).shape).join(", ");
-      return `has no field named ${cut(issue.keys.join(", "), 200)}. Its fields are ${fields}`;
+      return `has no field named ${truncate(issue.keys.join(", "), 200)}. Its fields are ${fields}`;
     }
     default:
       return "is not valid";

@@ -1,22 +1,22 @@
 import * as z from "zod/mini";
 import {
+  byteLength,
   countFitting,
-  cut,
-  replyBytes,
-  resultBytes,
+  maxReplyBytes,
+  maxResultBytes,
   safeLine,
-  sizeOf,
-  sizeTogether,
+  totalBytes,
+  truncate,
 } from "./text.js";
 import { refusal, type Tool, type ToolCall, type ToolResult } from "./tool.js";
 
 /**
- * Takes what an agent has not yet been told. Each text rides on one tool result. What passes
- * `roomBytes` waits in memory, so a source that keeps its news on disk takes only what fits.
+ * Returns notices that the agent has not seen, to append to a tool result. Anything beyond
+ * `roomBytes` is queued in memory, so a source that stores notices on disk should take only what fits.
  */
 export type NoticeSource = (roomBytes: number) => Promise<string[]>;
 
-/** A tool as a model's API wants it, with its input as JSON Schema. */
+/** A tool as a model's API expects it, with its input as JSON Schema. */
 export interface ToolOffer {
   name: string;
   description: string;
@@ -27,7 +27,7 @@ export interface ToolOffer {
 /** One agent's tools behind one call. */
 export interface Toolbox {
   offers(): ToolOffer[];
-  /** Runs a tool, and adds to its result the notices that fit. The rest ride on the next. */
+  /** Runs a tool, and adds to its result the notices that fit. The rest go with the next result. */
   call(name: string, input: unknown, call?: ToolCall): Promise<ToolResult>;
 }
 
@@ -36,7 +36,7 @@ export interface ToolboxOptions {
   notices?: readonly NoticeSource[];
 }
 
-const noticeBytes = replyBytes - resultBytes - 2;
+const maxNoticeBytes = maxReplyBytes - maxResultBytes - 2;
 
 /** Joins one agent's tools with the sources of its notices. */
 export function createToolbox({ tools, notices = [] }: ToolboxOptions): Toolbox {
@@ -44,28 +44,28 @@ export function createToolbox({ tools, notices = [] }: ToolboxOptions): Toolbox 
 
   async function collectNotices(room: number): Promise<void> {
     for (const source of notices) {
-      const left = room - sizeTogether(waiting);
+      const left = room - totalBytes(waiting);
       if (left <= 0) return;
       // The tool has done its work, so a failure here must not hide its result.
       const texts = await source(left).catch((error: Error) => [
-        `Warning: could not check for news: ${safeLine(error.message)}`,
+        `Warning: could not check for messages: ${safeLine(error.message)}`,
       ]);
-      for (const text of texts) waiting.push(cut(text, noticeBytes));
+      for (const text of texts) waiting.push(truncate(text, maxNoticeBytes));
     }
   }
 
   return {
-    offers: () => tools.map(offerOf),
+    offers: () => tools.map(toOffer),
     async call(name, input, call = {}) {
       const tool = tools.find((each) => each.name === name || each.aliases?.includes(name));
       const result = tool ? await tool.handler(input, call) : unknownTool(name, tools);
-      const size = sizeOf(result.text);
-      const room = size > replyBytes ? replyBytes - resultBytes : replyBytes - size;
+      const size = byteLength(result.text);
+      const room = size > maxReplyBytes ? maxReplyBytes - maxResultBytes : maxReplyBytes - size;
       // Nobody reads the result of a cancelled call.
       if (!call.signal?.aborted) await collectNotices(room);
       if (call.signal?.aborted) return result;
-      const riders = waiting.splice(0, countFitting(waiting, room));
-      return { ...result, text: [result.text, ...riders].join("\n\n") };
+      const attached = waiting.splice(0, countFitting(waiting, room));
+      return { ...result, text: [result.text, ...attached].join("\n\n") };
     },
   };
 }
@@ -75,8 +75,8 @@ function unknownTool(name: string, tools: readonly Tool[]): ToolResult {
   return refusal("unknown_tool", `There is no tool ${safeLine(name, 80)}. The tools are ${names}.`);
 }
 
-function offerOf({ name, description, inputSchema, isReadOnly }: Tool): ToolOffer {
-  // Each keyword costs context in every conversation, so those that teach nothing are left out.
+function toOffer({ name, description, inputSchema, isReadOnly }: Tool): ToolOffer {
+  // Each keyword costs context in every conversation, so uninformative ones are left out.
   const { $schema: _, ...schema } = z.toJSONSchema(inputSchema, {
     io: "input",
     override({ jsonSchema }) {

@@ -41,10 +41,10 @@ describe("results", () => {
       .poll(async () => (await say("TaskList")).split("\n"))
       .toEqual([
         "#1 [pending] A [open subtasks #2] [on hold: Ask Sam] [priority 0]",
-        "#2 [pending] B [waits with #1]",
+        "#2 [pending] B [blocked through parent #1]",
         "#3 [in_progress] C (alice) [abandoned]",
       ]);
-    expect(await say("TaskGet", { taskId: 2 })).toContain("Waits with: #1");
+    expect(await say("TaskGet", { taskId: 2 })).toContain("Blocked through parent: #1");
   });
 
   test("a claim that finds nothing names a task that cannot be read", async () => {

@@ -2,7 +2,7 @@ import { json } from "node:stream/consumers";
 import { setTimeout as delay } from "node:timers/promises";
 import type { TaskList } from "@tasks/core";
 import { isTaskReminderDue, taskReminder } from "@tasks/tools";
-import { primeText } from "../tasks/prime.js";
+import { buildPrimeText } from "../tasks/prime.js";
 import { type Message, readLastTurns } from "./transcript.js";
 
 interface HookEvent {
@@ -19,14 +19,16 @@ export interface HookAnswer {
 
 const turns = 10;
 const rule = { turnsSinceUse: turns, turnsBetweenReminders: turns, limit: 20 };
-const mostTranscriptLagMs = 500;
+const maxTranscriptLagMs = 500;
 
-/** Reads an event on stdin, and gives what the model should be told, if anything. */
+/** Reads a hook event from stdin and returns context to add for the model, if any. */
 export async function answerHook(open: () => Promise<TaskList>): Promise<HookAnswer | undefined> {
   const event = (await json(process.stdin)) as HookEvent;
   const hookEventName = event.hook_event_name;
   const additionalContext =
-    hookEventName === "SessionStart" ? await primeText(await open()) : await remind(event, open);
+    hookEventName === "SessionStart"
+      ? await buildPrimeText(await open())
+      : await remind(event, open);
   return additionalContext
     ? { hookSpecificOutput: { hookEventName, additionalContext } }
     : undefined;
@@ -36,17 +38,20 @@ async function remind(
   event: HookEvent,
   open: () => Promise<TaskList>,
 ): Promise<string | undefined> {
-  // Opening restores the list's guard, should the client's own tool just have harmed it.
+  // Claude Code's own TaskUpdate may have changed the list's guard file. Opening repairs it.
   if (event.tool_calls?.some(({ tool_name }) => tool_name === "TaskUpdate")) await open();
   if (event.agent_id) return undefined;
-  const messages = await conversationOf(event);
+  const messages = await readConversation(event);
   if (!isTaskReminderDue(messages, rule)) return undefined;
   const { tasks, total } = await (await open()).list({ unfinishedFirst: true, limit: rule.limit });
   return taskReminder(messages, tasks, { ...rule, total })?.content;
 }
 
-/** The client writes its transcript a moment late. Only a reminder that seems due is worth the wait. */
-async function conversationOf({ transcript_path, tool_calls = [] }: HookEvent): Promise<Message[]> {
+/** Claude Code writes its transcript late. Waits for it only when a reminder looks due. */
+async function readConversation({
+  transcript_path,
+  tool_calls = [],
+}: HookEvent): Promise<Message[]> {
   const calls = tool_calls.map(({ tool_name: name, tool_use_id: id }) => ({
     type: "tool_use",
     name,
@@ -63,7 +68,7 @@ async function conversationOf({ transcript_path, tool_calls = [] }: HookEvent): 
       { role: "user", content: [] },
       { role: "assistant", content: calls },
     ];
-    const isLate = performance.now() - start > mostTranscriptLagMs;
+    const isLate = performance.now() - start > maxTranscriptLagMs;
     if (isLate || !isTaskReminderDue(messages, rule)) return messages;
   }
 }

@@ -15,8 +15,8 @@ interface Line {
 }
 
 const chunkBytes = 256 * 1024;
-/** Turns that take more than this, such as a run of large images, are not counted. */
-const mostBytes = 16 * 1024 * 1024;
+/** At most this much is read. Earlier turns, such as those before large images, are not counted. */
+const maxBytes = 16 * 1024 * 1024;
 const newline = 0x0a;
 
 /**
@@ -27,7 +27,7 @@ export function readLastTurns(file: string, turns: number): Message[] {
   const newestFirst: Message[] = [];
   // Each block of a reply has a line of its own, and tool results can come between them.
   const replies = new Map<unknown, Message>();
-  for (const { type, subtype, isSidechain, message, attachment } of linesFromEnd(file)) {
+  for (const { type, subtype, isSidechain, message, attachment } of readLinesBackwards(file)) {
     if (subtype === "compact_boundary") break;
     if (isSidechain) continue;
     if (attachment?.type === "hook_additional_context") {
@@ -49,13 +49,13 @@ export function readLastTurns(file: string, turns: number): Message[] {
   return newestFirst.reverse();
 }
 
-function* linesFromEnd(file: string): Generator<Line> {
+function* readLinesBackwards(file: string): Generator<Line> {
   if (!existsSync(file)) return;
   const descriptor = openSync(file, "r");
   try {
     const { size } = fstatSync(descriptor);
     let pieces: Buffer[] = [];
-    for (let end = size; end > 0 && size - end < mostBytes; end -= chunkBytes) {
+    for (let end = size; end > 0 && size - end < maxBytes; end -= chunkBytes) {
       let chunk = Buffer.alloc(Math.min(chunkBytes, end));
       readSync(descriptor, chunk, 0, chunk.length, end - chunk.length);
       for (let at = chunk.lastIndexOf(newline); at >= 0; at = chunk.lastIndexOf(newline)) {

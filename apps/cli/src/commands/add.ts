@@ -1,9 +1,9 @@
 import { defineCommand } from "../framework/command.js";
 import { fieldOptions } from "../tasks/fields.js";
-import { joinFacts, obstaclesOf, titleOf } from "../tasks/rows.js";
+import { describeBlockers, joinFacts, titleOf } from "../tasks/rows.js";
 
 export default defineCommand({
-  arguments: { subject: { help: 'What is to be done, such as "Write the API"' } },
+  arguments: { subject: { help: 'A short title, such as "Write the API"' } },
   options: fieldOptions,
   examples: [
     'tasks add "Design the schema"',
@@ -19,7 +19,7 @@ export default defineCommand({
     });
     return {
       json: { task },
-      text: () => joinFacts([`Added ${titleOf(task)}`, ...obstaclesOf(task)]),
+      text: () => joinFacts([`Added ${titleOf(task)}`, ...describeBlockers(task)]),
     };
   },
 });

@@ -1,15 +1,15 @@
 import { singleLine, type TaskList } from "@tasks/core";
 import { defineCommand, exitCodes, type Outcome } from "../framework/command.js";
 import { duration } from "../framework/values.js";
-import { detailOf } from "../tasks/detail.js";
+import { formatDetails } from "../tasks/detail.js";
 import { idArgument } from "../tasks/fields.js";
 import { titleOf } from "../tasks/rows.js";
 import { unfinishedCounts } from "../tasks/stages.js";
 
 export default defineCommand({
   details:
-    "Of any number of agents that claim at once, one gets the task. The claim lasts until\n" +
-    "it is released, or for its lease. With nothing to claim, the exit code is 3.",
+    "If several agents claim at once, only one gets the task. The claim lasts until it is\n" +
+    "released or its lease expires. With nothing to claim, the exit code is 3.",
   arguments: { id: { ...idArgument, optional: true, help: "The task (default: the next one)" } },
   options: {
     label: { short: "l", value: "LABEL", help: "Only a task with this label" },
@@ -27,7 +27,7 @@ export default defineCommand({
     const list = await context.openList();
     const task = await list.claim({ ...options, leaseMs: lease, wait: timeout ?? wait });
     if (!task) return nothingToClaim(list, options.label);
-    return { json: { task }, text: () => [`Claimed ${titleOf(task)}`, ...detailOf(task)] };
+    return { json: { task }, text: () => [`Claimed ${titleOf(task)}`, ...formatDetails(task)] };
   },
 });
 

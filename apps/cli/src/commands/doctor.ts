@@ -5,9 +5,9 @@ import { countOf } from "../terminal/wording.js";
 
 export default defineCommand({
   details:
-    "Names unreadable files, one-sided and dangling edges, cycles and leftovers.\n" +
+    "Reports unreadable files, broken dependencies, cycles and leftover files.\n" +
     "The exit code is 1 while any problem remains.",
-  options: { fix: { help: "Mend what has one right answer. Nothing is destroyed" } },
+  options: { fix: { help: "Apply safe automatic fixes" } },
   examples: ["tasks doctor", "tasks doctor --fix"],
   async run({ fix }, context) {
     const list = await context.openList();
@@ -16,20 +16,20 @@ export default defineCommand({
     return {
       exitCode: remaining.length > 0 ? exitCodes.failed : exitCodes.done,
       json: { problems, remaining: remaining.length },
-      text: () => [...problems.map(lineOf), verdict(problems.length, remaining)],
+      text: () => [...problems.map(formatProblem), summarize(problems.length, remaining)],
     };
   },
 });
 
-function lineOf({ message, fixed }: Problem): string {
+function formatProblem({ message, fixed }: Problem): string {
   return `${fixed ? style.green("✓ Fixed:") : style.red("✗")} ${singleLine(message)}`;
 }
 
-function verdict(found: number, remaining: Problem[]): string {
+function summarize(found: number, remaining: Problem[]): string {
   if (found === 0) return "No problems found.";
   if (remaining.length === 0) return `Fixed ${countOf(found, "problem")}.`;
   const fixable = remaining.filter((problem) => problem.fixable).length;
   const advice =
-    fixable > 0 ? `To mend ${fixable}: tasks doctor --fix` : "Mend by hand, as said above.";
+    fixable > 0 ? `To fix ${fixable}: tasks doctor --fix` : "Fix them by hand as described above.";
   return `${countOf(remaining.length, "problem")} left. ${advice}`;
 }

@@ -1,6 +1,6 @@
 import { defineCommand } from "../framework/command.js";
 import { forceOption, idArgument } from "../tasks/fields.js";
-import { updateText } from "../tasks/update-text.js";
+import { formatUpdate } from "../tasks/update-text.js";
 
 export default defineCommand({
   arguments: { id: idArgument },
@@ -12,6 +12,6 @@ export default defineCommand({
   async run({ id, ...options }, context) {
     const list = await context.openList();
     const update = await list.complete(id, options);
-    return { json: update, text: () => updateText(update) };
+    return { json: update, text: () => formatUpdate(update) };
   },
 });

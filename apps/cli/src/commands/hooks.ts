@@ -8,7 +8,7 @@ import { formatDuration } from "../terminal/wording.js";
 export default defineCommand({
   details:
     "A hook is run by the shell, with the event as JSON on stdin. Exit code 2 blocks the change,\n" +
-    "and the caller gets its stderr. `remove` takes away the hooks that match what is given.",
+    "and the caller gets its stderr. `remove` deletes the matching hooks.",
   arguments: {
     action: { optional: true, choices: ["add", "list", "remove"], help: "What to do" },
     event: { optional: true, choices: hookEvents, help: "When the hook runs" },
@@ -35,7 +35,7 @@ export default defineCommand({
       }
       const hook = { event, command, timeoutMs: timeout };
       await commands.add(hook);
-      return { json: { hook }, text: () => linesOf([hook], "Added") };
+      return { json: { hook }, text: () => formatHooks([hook], "Added") };
     }
     if (action === "remove") {
       if (!event && !all && commands.list().length > 1) {
@@ -45,19 +45,19 @@ export default defineCommand({
       if (removed.length === 0 && event) {
         throw new CommandError("hook_not_found", "No hook matches. See: tasks hooks list");
       }
-      return { json: { removed }, text: () => linesOf(removed, "Removed") };
+      return { json: { removed }, text: () => formatHooks(removed, "Removed") };
     }
     const hooks = commands.list().filter((hook) => hook.event === (event ?? hook.event));
-    return { json: { hooks }, text: () => linesOf(hooks) };
+    return { json: { hooks }, text: () => formatHooks(hooks) };
   },
 });
 
-function linesOf(hooks: HookCommand[], verb = ""): string[] {
+function formatHooks(hooks: HookCommand[], verb = ""): string[] {
   const rows = hooks.map(({ event, command, timeoutMs }) => [
     verb,
     event,
     singleLine(command),
-    timeoutMs === undefined ? "" : `(time-out ${formatDuration(timeoutMs)})`,
+    timeoutMs === undefined ? "" : `(timeout ${formatDuration(timeoutMs)})`,
   ]);
   return rows.length > 0 ? table(rows) : ["No hooks."];
 }

@@ -15,7 +15,10 @@ export default defineCommand({
     const list = await context.openList();
     const messages = await list.inbox();
     const notifications = await runtimeOf(list.settings).takeNotifications();
-    const lines = [...messages.flatMap(linesOf), ...notifications.flatMap(linesOfEnding)];
+    const lines = [
+      ...messages.flatMap(formatMessage),
+      ...notifications.flatMap(formatRunNotification),
+    ];
     return {
       json: { messages, notifications },
       text: () => (lines.length > 0 ? lines : `No messages for ${singleLine(list.agent)}.`),
@@ -23,7 +26,7 @@ export default defineCommand({
   },
 });
 
-function linesOfEnding({ run, summary }: RunNotification): string[] {
+function formatRunNotification({ run, summary }: RunNotification): string[] {
   const [heading = "", ...detail] = summary.split("\n");
   return [
     `${style.dim(formatTime(run.endTime ?? run.startTime))}  run ${run.id} ${singleLine(heading)}`,
@@ -31,7 +34,7 @@ function linesOfEnding({ run, summary }: RunNotification): string[] {
   ];
 }
 
-function linesOf({ type, from, at, taskId, subject, description }: Message): string[] {
+function formatMessage({ type, from, at, taskId, subject, description }: Message): string[] {
   const event = `${style.magenta(singleLine(from))} ${type === "assigned" ? "assigned you" : "unblocked"}`;
   return [
     `${style.dim(formatTime(at))}  ${event} ${titleOf({ id: taskId, subject })}`,

@@ -2,7 +2,7 @@ import { statuses } from "@tasks/core";
 import { defineCommand } from "../framework/command.js";
 import { taskId } from "../framework/values.js";
 import { statusOption } from "../tasks/fields.js";
-import { limitOf, pageOptions, pageOutcome } from "../tasks/page.js";
+import { pageOptions, pageOutcome, resolveLimit } from "../tasks/page.js";
 
 export default defineCommand({
   options: {
@@ -11,12 +11,12 @@ export default defineCommand({
     label: { short: "l", value: "LABEL", help: "Only tasks with this label" },
     parent: { value: "ID", parse: taskId, help: "Only this task's subtasks" },
     search: { value: "TEXT", help: "Words in the subject, description, notes or result" },
-    archived: { help: "The archive in place of the working list" },
+    archived: { help: "List archived tasks instead" },
     ...pageOptions,
   },
   examples: ["tasks list --status pending", 'tasks list --search "rate limit" --all'],
   async run({ limit, all, ...query }, context) {
-    const rows = limitOf({ limit, all });
+    const rows = resolveLimit({ limit, all });
     const list = await context.openList();
     const page = await list.list({ ...query, limit: rows });
     const isFiltered = Object.keys(query).length > 0;

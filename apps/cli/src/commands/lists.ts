@@ -1,7 +1,7 @@
 import { type Counts, singleLine } from "@tasks/core";
 import { defineCommand } from "../framework/command.js";
 import type { Context } from "../framework/context.js";
-import { namesOfLists } from "../framework/store.js";
+import { getListNames } from "../framework/store.js";
 import { joinFacts } from "../tasks/rows.js";
 import { unfinishedCounts } from "../tasks/stages.js";
 import { table } from "../terminal/layout.js";
@@ -21,20 +21,20 @@ export default defineCommand({
   async run(_input, context) {
     const { dir, databaseUrl, list: current } = context.settings;
     const lists: Summary[] = [];
-    for (const name of await namesOfLists(context.settings)) {
-      lists.push({ name, current: name === current, ...(await examine(context, dir, name)) });
+    for (const name of await getListNames(context.settings)) {
+      lists.push({ name, current: name === current, ...(await countTasks(context, dir, name)) });
     }
     return {
       json: { lists, current, dir },
       text: () =>
         lists.length > 0
-          ? table(lists.map(rowOf), { width: terminalWidth() })
+          ? table(lists.map(toRow), { width: terminalWidth() })
           : `No lists yet in ${databaseUrl ? "the database" : singleLine(dir)}.`,
     };
   },
 });
 
-async function examine(context: Context, dir: string, name: string): Promise<Partial<Summary>> {
+async function countTasks(context: Context, dir: string, name: string): Promise<Partial<Summary>> {
   try {
     const list = await context.openList({ dir, list: name });
     return { counts: await list.counts().finally(() => list.close()) };
@@ -43,7 +43,7 @@ async function examine(context: Context, dir: string, name: string): Promise<Par
   }
 }
 
-function rowOf({ name, current, counts, problem = "" }: Summary): string[] {
+function toRow({ name, current, counts, problem = "" }: Summary): string[] {
   return [
     current ? `${style.green("*")} ${style.bold(singleLine(name))}` : `  ${singleLine(name)}`,
     counts

@@ -1,7 +1,7 @@
 import { defineCommand } from "../framework/command.js";
 import { idArgument } from "../tasks/fields.js";
 import { historyTable } from "../tasks/history.js";
-import { limitOf, limitOptions } from "../tasks/page.js";
+import { limitOptions, resolveLimit } from "../tasks/page.js";
 import { style } from "../terminal/style.js";
 
 export default defineCommand({
@@ -10,7 +10,7 @@ export default defineCommand({
   options: limitOptions,
   examples: ["tasks log", "tasks log 3 --all"],
   async run({ id, ...size }, context) {
-    const limit = limitOf(size);
+    const limit = resolveLimit(size);
     const list = await context.openList();
     const { entries, total } = await list.history({ taskId: id, limit });
     const more =

@@ -17,7 +17,7 @@ export default defineCommand({
     timeout: {
       value: "DURATION",
       parse: duration,
-      help: "The longest to wait (default: 30s) or follow. The run goes on",
+      help: "Stop waiting (default: 30s) or following after this long. The run continues",
     },
     offset: { value: "N", parse: wholeNumber(), help: "Begin at this byte" },
     follow: { short: "f", help: "Print output as it comes, until the run ends" },
@@ -36,36 +36,36 @@ export default defineCommand({
       ? runtime.follow(id, { ...options, signal: context.interruption() })
       : [await runtime.read(id, { ...options, wait })];
     let last: RunOutput | undefined;
-    let isInMidLine = false;
+    let lacksNewline = false;
     for await (const page of pages) {
       reportGap(page, last?.nextOffset ?? offset ?? 0);
       write(isTerminal() ? plainText(page.output) : page.output);
-      if (page.output) isInMidLine = !page.output.endsWith("\n");
+      if (page.output) lacksNewline = !page.output.endsWith("\n");
       last = page;
     }
-    if (isInMidLine && isTerminal()) write("\n");
+    if (lacksNewline && isTerminal()) write("\n");
     if (last) reportEnd(last);
     return undefined;
   },
 });
 
-function remark(text: string): void {
+function printNotice(text: string): void {
   printError(errorStyle.dim(text));
 }
 
 function reportGap({ offset, droppedBytes }: RunOutput, wanted: number): void {
   if (droppedBytes > wanted) {
-    remark(
+    printNotice(
       `${formatSize(droppedBytes - wanted)} of older output was dropped to stay under the cap.`,
     );
   }
   const firstKept = Math.max(droppedBytes, wanted);
-  // Less than a character is what was skipped to begin at a whole one.
-  if (offset - firstKept > 3) remark(`For what comes before this: --offset ${firstKept}`);
+  // Up to three bytes are skipped to start at a UTF-8 character boundary.
+  if (offset - firstKept > 3) printNotice(`For what comes before this: --offset ${firstKept}`);
 }
 
 function reportEnd({ run, offset, nextOffset, retrievalStatus }: RunOutput): void {
   const isCut = nextOffset - offset > maxBytes / 2 && nextOffset < run.outputOffset;
-  if (isCut) remark(`For what comes after this: --offset ${nextOffset}`);
-  remark(statusLine(run) + (retrievalStatus === "timeout" ? " (the wait timed out)" : ""));
+  if (isCut) printNotice(`For what comes after this: --offset ${nextOffset}`);
+  printNotice(statusLine(run) + (retrievalStatus === "timeout" ? " (the wait timed out)" : ""));
 }

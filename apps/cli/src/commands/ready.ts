@@ -1,5 +1,5 @@
 import { defineCommand } from "../framework/command.js";
-import { limitOf, pageOptions, pageOutcome } from "../tasks/page.js";
+import { pageOptions, pageOutcome, resolveLimit } from "../tasks/page.js";
 
 export default defineCommand({
   details: "A task is ready when it is pending, with no open blocker or subtask, hold or owner.",
@@ -9,7 +9,7 @@ export default defineCommand({
   },
   examples: ["tasks ready", "tasks ready --label review --limit 5"],
   async run({ label, offset, ...size }, context) {
-    const limit = limitOf(size);
+    const limit = resolveLimit(size);
     const list = await context.openList();
     const page = await list.ready({ label, offset, limit });
     return pageOutcome(page, { offset, whenEmpty: "No task is ready." });

@@ -2,7 +2,7 @@ import { defineCommand } from "../framework/command.js";
 import { archivedOutcome } from "../tasks/archived.js";
 
 export default defineCommand({
-  details: "Nothing is destroyed: archived tasks can be shown, listed and restored. Ids go on.",
+  details: "Archived tasks can still be shown, listed and restored. Ids are not reused.",
   examples: ["tasks reset"],
   async run(_input, context) {
     const list = await context.openList();

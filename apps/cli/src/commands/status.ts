@@ -1,8 +1,8 @@
 import { defineCommand } from "../framework/command.js";
-import { overviewOf } from "../live/overview.js";
+import { getStatus } from "../live/overview.js";
 
 export default defineCommand({
   details: "This is also what `tasks` does with no command.",
   examples: ["tasks", "tasks status --list website"],
-  run: async (_input, context) => overviewOf(await context.openList()),
+  run: async (_input, context) => getStatus(await context.openList()),
 });

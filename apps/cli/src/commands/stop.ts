@@ -8,12 +8,12 @@ export default defineCommand({
   examples: ["tasks stop b3kf9x2ma"],
   async run({ run: id }, context) {
     const { run } = await runtimeOf(context.settings).stopTask(id);
-    const mayGoOn =
+    const mayStillRun =
       run.survivors !== undefined || (run.status === "killed" && run.error !== undefined);
     return {
       json: { run },
       text: () => statusLine(run),
-      exitCode: mayGoOn ? exitCodes.failed : exitCodes.done,
+      exitCode: mayStillRun ? exitCodes.failed : exitCodes.done,
     };
   },
 });

@@ -2,7 +2,7 @@ import { statuses } from "@tasks/core";
 import { defineCommand } from "../framework/command.js";
 import { UsageError } from "../framework/errors.js";
 import { fieldOptions, forceOption, idArgument, idsOption, statusOption } from "../tasks/fields.js";
-import { updateText } from "../tasks/update-text.js";
+import { formatUpdate } from "../tasks/update-text.js";
 
 export default defineCommand({
   details: 'All changes take effect together, or none does. An empty value, "", clears a field.',
@@ -44,6 +44,6 @@ export default defineCommand({
       removeLabels: unlabel,
       hold: unhold ? "" : hold,
     });
-    return { json: update, text: () => updateText(update) };
+    return { json: update, text: () => formatUpdate(update) };
   },
 });

@@ -1,6 +1,6 @@
 import { defineCommand } from "../framework/command.js";
 import { wholeNumber } from "../framework/values.js";
-import { overviewOf } from "../live/overview.js";
+import { getStatus } from "../live/overview.js";
 import { plainView, terminalView } from "../live/views.js";
 import { LiveRuns } from "../runs/live-runs.js";
 import { runtimeOf } from "../runs/runtime.js";
@@ -9,32 +9,32 @@ import { isTerminal } from "../terminal/style.js";
 
 export default defineCommand({
   details:
-    "Press q or Ctrl-C to leave. Piped, it prints a line for each change.\n" +
-    "With --json it prints where the work stands, once.",
+    "Press q or Ctrl-C to quit. Piped, it prints a line for each change.\n" +
+    "With --json it prints the same as `tasks status --json`.",
   options: {
     rows: { value: "N", parse: wholeNumber(1), help: "Show at most this many tasks" },
-    untilDone: { help: "Leave when every task is completed" },
+    untilDone: { help: "Exit when every task is completed" },
   },
   examples: ["tasks watch", "tasks watch --until-done | tee progress.log"],
   async run({ rows, untilDone }, context) {
-    if (context.json) return overviewOf(await context.openList(), rows);
+    if (context.json) return getStatus(await context.openList(), rows);
     const list = await context.openList({ oneShot: false, onWarning: () => {} });
-    // A list that cannot be used at all is an error, where the live view would keep trying.
+    // Fail now if the list cannot be read. The live view would retry for ever.
     await list.list({ limit: 0 });
 
     const live = list.live();
     const interrupted = context.interrupted();
-    await new Promise<void>((leave) => {
-      void interrupted.then(leave);
+    await new Promise<void>((quit) => {
+      void interrupted.then(quit);
       const runs = new LiveRuns(runtimeOf(list.settings), isTerminal() ? undefined : print);
       context.atEnd(runs.close);
-      const options = { title: list.settings.list, rows, leave, footer: runs.lines.bind(runs) };
+      const options = { title: list.settings.list, rows, quit, footer: runs.lines.bind(runs) };
       const view = (isTerminal() ? terminalView : plainView)(live.getSnapshot, options);
       context.atEnd(view.close);
       const unsubscribe = live.subscribe(() => {
         view.update();
         const { counts, warnings } = live.getSnapshot();
-        if (untilDone && counts.completed === counts.total && warnings.length === 0) leave();
+        if (untilDone && counts.completed === counts.total && warnings.length === 0) quit();
       });
       context.atEnd(unsubscribe);
     });

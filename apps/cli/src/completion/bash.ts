@@ -1,5 +1,5 @@
 import type { Argument } from "../framework/command.js";
-import { type Grammar, shellQuoted } from "./grammar.js";
+import { type Grammar, quoteForShell } from "./grammar.js";
 
 /** Works on the bash 3.2 of macOS, and without the bash-completion package. */
 export function bashScript(grammars: Grammar[]): string {
@@ -18,7 +18,7 @@ ${grammars.map(flagsCase).join("\n")}
   done
   [[ $current == = ]] && current=
   if ((COMP_CWORD == 1)); then
-    offer=${shellQuoted(`${grammars.map(({ name }) => name).join(" ")} --help --version`)}
+    offer=${quoteForShell(`${grammars.map(({ name }) => name).join(" ")} --help --version`)}
   elif [[ ! $option && $current == -* ]]; then
     offer=$flags
   else
@@ -44,13 +44,13 @@ function flagsCase({ name, options }: Grammar): string {
 
 /** Each is keyed by an option's flags or an argument's position. `/` stands for paths. */
 function valueCases({ name, options, arguments: positionals }: Grammar): string[] {
-  const caseOf = (keys: unknown[], { choices, path }: Argument): string[] => {
+  const toCase = (keys: unknown[], { choices, path }: Argument): string[] => {
     const offer = path ? "/" : choices?.join(" ");
     const pattern = keys.map((key) => `'${name} ${key}'`).join(" | ");
-    return offer ? [`      ${pattern}) offer=${shellQuoted(offer)} ;;`] : [];
+    return offer ? [`      ${pattern}) offer=${quoteForShell(offer)} ;;`] : [];
   };
   return [
-    ...options.flatMap((option) => caseOf(option.flags, option)),
-    ...positionals.flatMap((argument, slot) => caseOf([slot], argument)),
+    ...options.flatMap((option) => toCase(option.flags, option)),
+    ...positionals.flatMap((argument, slot) => toCase([slot], argument)),
   ];
 }

@@ -1,5 +1,5 @@
 import type { Argument } from "../framework/command.js";
-import { type Grammar, shellQuoted } from "./grammar.js";
+import { type Grammar, quoteForShell } from "./grammar.js";
 
 export function fishScript(grammars: Grammar[]): string {
   return `# Whether the command is the first argument and, if given, the second counts its arguments so far.
@@ -22,28 +22,28 @@ function __tasks_at
 end
 
 complete -c tasks -f
-${grammars.flatMap(linesOf).join("\n")}`;
+${grammars.flatMap(toRules).join("\n")}`;
 }
 
-function linesOf({ name, summary, options, arguments: positionals }: Grammar): string[] {
+function toRules({ name, summary, options, arguments: positionals }: Grammar): string[] {
   const valued = options.flatMap(({ value, flags }) => (value ? flags : []));
   const rules = [
-    `-n __fish_use_subcommand -a ${name} -d ${shellQuoted(summary)}`,
+    `-n __fish_use_subcommand -a ${name} -d ${quoteForShell(summary)}`,
     ...options.map((option) => {
       const flags = option.flags.map((flag) =>
         flag.replace(/^--?/, (dashes) => (dashes === "--" ? "-l " : "-s ")),
       );
-      const value = option.value ? ` -r ${valuesOf(option) ?? "-f"}` : "";
-      return `-n '__tasks_at ${name}' ${flags.join(" ")}${value} -d ${shellQuoted(option.help)}`;
+      const value = option.value ? ` -r ${toValueFlags(option) ?? "-f"}` : "";
+      return `-n '__tasks_at ${name}' ${flags.join(" ")}${value} -d ${quoteForShell(option.help)}`;
     }),
     ...positionals.flatMap((argument, slot) => {
-      const values = valuesOf(argument);
+      const values = toValueFlags(argument);
       return values ? `-n '__tasks_at ${name} ${slot} ${valued.join(" ")}' ${values}` : [];
     }),
   ];
   return rules.map((rule) => `complete -c tasks ${rule}`);
 }
 
-function valuesOf({ choices, path }: Argument): string | undefined {
-  return path ? "-F" : choices && `-f -a ${shellQuoted(choices.join(" "))}`;
+function toValueFlags({ choices, path }: Argument): string | undefined {
+  return path ? "-F" : choices && `-f -a ${quoteForShell(choices.join(" "))}`;
 }

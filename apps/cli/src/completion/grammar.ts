@@ -1,5 +1,5 @@
 import { commandTable } from "../command-table.js";
-import { type Argument, flagOf, type Option, optionsOf } from "../framework/command.js";
+import { type Argument, flagOf, listOptions, type Option } from "../framework/command.js";
 
 /** What can be typed after one command's name. */
 export interface Grammar {
@@ -18,7 +18,7 @@ export function loadGrammar(): Promise<Grammar[]> {
       name,
       summary,
       arguments: name === "help" ? positionals.map((each) => ({ ...each, choices })) : positionals,
-      options: optionsOf(command).map(([key, option]) => ({
+      options: listOptions(command).map(([key, option]) => ({
         ...option,
         flags: option.short ? [flagOf(key), `-${option.short}`] : [flagOf(key)],
       })),
@@ -28,6 +28,6 @@ export function loadGrammar(): Promise<Grammar[]> {
 }
 
 /** One word for bash, zsh or fish. */
-export function shellQuoted(text: string): string {
+export function quoteForShell(text: string): string {
   return `'${text.replaceAll("'", `'"'"'`)}'`;
 }

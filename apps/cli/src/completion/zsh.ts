@@ -1,5 +1,5 @@
 import type { Argument } from "../framework/command.js";
-import { type Grammar, shellQuoted } from "./grammar.js";
+import { type Grammar, quoteForShell } from "./grammar.js";
 
 /** Works both when evaluated and when saved as `_tasks` in a folder of `fpath`. */
 export function zshScript(grammars: Grammar[]): string {
@@ -7,7 +7,7 @@ export function zshScript(grammars: Grammar[]): string {
 _tasks() {
   if ((CURRENT == 2)); then
     local -a names=(
-${grammars.map(({ name, summary }) => `      ${shellQuoted(`${name}:${summary}`)}`).join("\n")}
+${grammars.map(({ name, summary }) => `      ${quoteForShell(`${name}:${summary}`)}`).join("\n")}
     )
     _describe command names
     return
@@ -15,31 +15,33 @@ ${grammars.map(({ name, summary }) => `      ${shellQuoted(`${name}:${summary}`)
   shift words
   ((CURRENT--))
   case $words[1] in
-${grammars.map(caseOf).join("\n")}
+${grammars.map(toCase).join("\n")}
   esac
 }
 if [[ $funcstack[1] == _tasks ]]; then _tasks "$@"; else compdef _tasks tasks; fi`;
 }
 
-function caseOf({ name, options, arguments: positionals }: Grammar): string {
+function toCase({ name, options, arguments: positionals }: Grammar): string {
   const specs = [
     ...options.flatMap((option) =>
       option.flags.map((flag) => {
         const joiner = !option.value ? "" : flag.startsWith("--") ? "=" : "+";
-        const value = option.value ? `:${escaped(option.value)}:${actionOf(option)}` : "";
-        return `${option.many ? "*" : ""}${flag}${joiner}[${escaped(option.help)}]${value}`;
+        const value = option.value ? `:${escapeSpec(option.value)}:${toAction(option)}` : "";
+        return `${option.many ? "*" : ""}${flag}${joiner}[${escapeSpec(option.help)}]${value}`;
       }),
     ),
-    ...positionals.map((each) => `${each.many ? "*" : ""}:${escaped(each.help)}:${actionOf(each)}`),
+    ...positionals.map(
+      (each) => `${each.many ? "*" : ""}:${escapeSpec(each.help)}:${toAction(each)}`,
+    ),
   ];
-  return `    ${name}) _arguments -S \\\n${specs.map((spec) => `      ${shellQuoted(spec)}`).join(" \\\n")} ;;`;
+  return `    ${name}) _arguments -S \\\n${specs.map((spec) => `      ${quoteForShell(spec)}`).join(" \\\n")} ;;`;
 }
 
-function actionOf({ choices, path }: Argument): string {
+function toAction({ choices, path }: Argument): string {
   if (path) return "_files";
   return `(${choices?.join(" ") ?? " "})`;
 }
 
-function escaped(text: string): string {
+function escapeSpec(text: string): string {
   return text.replace(/[\\[\]:]/g, "\\$&");
 }

@@ -19,7 +19,7 @@ export interface Argument extends Input {
 }
 
 export interface Option extends Input {
-  /** What the help calls the value, such as `TEXT`. An option without one is a switch. */
+  /** The value's name in the help, such as `TEXT`. An option without one is a switch. */
   value?: string;
   short?: string;
 }
@@ -43,7 +43,7 @@ export type OptionValues<Specs> = {
 
 export const exitCodes = { done: 0, failed: 1, wrongUsage: 2, nothingToClaim: 3 } as const;
 
-/** What a command has to say. The frame prints `json` under `--json`, and otherwise `text`. */
+/** A command's result. The framework prints `json` under `--json`, and otherwise `text`. */
 export interface Outcome {
   json?: unknown;
   text?: () => string | string[];
@@ -51,14 +51,14 @@ export interface Outcome {
 }
 
 export interface Command<Arguments = Record<string, Argument>, Options = Record<string, Option>> {
-  /** More for the help than the summary in the command table. */
+  /** Shown in the command's help, below its summary. */
   details?: string;
   /** In order. `taskId` shows as `TASK_ID`. */
   arguments?: Arguments;
   /** `activeForm` is typed as `--active-form`. */
   options?: Options;
   examples: readonly [string, ...string[]];
-  /** Lasts as long as the command: lists that it opened are closed when it settles. */
+  /** Lists that it opens through `context` are closed when it settles. */
   run(
     input: ArgumentValues<Arguments> & OptionValues<Options>,
     context: Context,
@@ -83,7 +83,7 @@ export const sharedOptions = {
   help: { short: "h", help: "Explain the command" },
 } as const satisfies Record<string, Option>;
 
-export function optionsOf(command: Pick<Command, "options">): [string, Option][] {
+export function listOptions(command: Pick<Command, "options">): [string, Option][] {
   return Object.entries({ ...command.options, ...sharedOptions });
 }
 
@@ -91,6 +91,6 @@ export function flagOf(key: string): string {
   return `--${key.replace(/[A-Z]/g, "-$&").toLowerCase()}`;
 }
 
-export function placeholderOf(key: string): string {
+export function toPlaceholder(key: string): string {
   return key.replace(/[A-Z]/g, "_$&").toUpperCase();
 }

@@ -15,12 +15,12 @@ export type SharedValues = OptionValues<typeof sharedOptions>;
 
 const stopSignals = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
-/** What a command needs of its surroundings. */
+/** A running command's settings, open lists, signal handling and clean-up. */
 export class Context {
   readonly json: boolean;
   /** `--dir`, `--list`, `--as` and `--database-url`, as core names them. */
   readonly settingsOptions: SettingsOptions;
-  /** Whether the words held a `--`. */
+  /** Whether argv contained `--`. */
   readonly hasDoubleDash: boolean;
   readonly #cleanUps: (() => unknown)[] = [];
   #interruption?: AbortSignal;
@@ -37,16 +37,16 @@ export class Context {
     return resolveSettings({ ...this.settingsOptions, oneShot: true });
   }
 
-  /** Lets the list's runs go on if their supervisor was killed. */
+  /** Restarts the supervisor of the list's runs if it was killed. */
   async reviveRuns(): Promise<void> {
     try {
       await reviveSupervisor({ dir: this.settings.runsFolder });
     } catch {
-      // Bad settings are for the commands that need them to report.
+      // Invalid settings are reported by the commands that use them.
     }
   }
 
-  /** Opens the list until the command ends. One that stays, such as a server, sets `oneShot: false`. */
+  /** Opens the list until the command ends. A long-running command sets `oneShot: false`. */
   async openList(options: OpenOptions = {}): Promise<TaskList> {
     const list = await openTaskList({
       ...this.settingsOptions,
@@ -70,7 +70,7 @@ export class Context {
     const keepAlive = setInterval(() => {}, 2 ** 30);
     const listener = (signal: NodeJS.Signals): void => {
       abort(signal);
-      // Left in place for this delivery: other listeners kill a process that seems to have none.
+      // Removed later, because signal-exit kills the process if it finds no other listener.
       setImmediate(() => process.off(signal, listener));
     };
     for (const signal of stopSignals) process.on(signal, listener);

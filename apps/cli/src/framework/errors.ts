@@ -1,7 +1,7 @@
 import { clip } from "@tasks/core";
 import { distance } from "fastest-levenshtein";
 
-/** A refusal or failure that the command line itself finds. Exit code 1. */
+/** An error raised by the CLI itself. Exit code 1. */
 export class CommandError extends Error {
   readonly code: string;
 
@@ -11,27 +11,27 @@ export class CommandError extends Error {
   }
 }
 
-/** What was typed cannot be understood. Exit code 2. */
+/** Invalid arguments or options. Exit code 2. */
 export class UsageError extends CommandError {
   constructor(message: string) {
     super("wrong_usage", message);
   }
 }
 
-/** What was typed, cut short. A misplaced database URL is left out, as it may hold a password. */
+/** User input for an error message, truncated. A database URL is hidden: it may hold a password. */
 export function quoted(typed: string): string {
   const text = typed.replace(/(postgres(?:ql)?:\/\/).*/is, "$1…");
   return JSON.stringify(clip(text, 60));
 }
 
 /** For each name, what people who know other tools type in its place. */
-export type OtherWords = Record<string, readonly string[]>;
+export type Synonyms = Record<string, readonly string[]>;
 
-/** ` Did you mean NAME?` for the nearest name or other word, or nothing when none is near. */
+/** ` Did you mean NAME?` for the nearest name or synonym, or nothing when none is near. */
 export function suggestion(
   typed: string,
   names: Iterable<string>,
-  otherWords: OtherWords = {},
+  synonyms: Synonyms = {},
 ): string {
   const bare = (name: string): string => name.slice(0, 40).toLowerCase().replace(/[-_ ]/g, "");
   const letters = (name: string): string => [...name].sort().join("");
@@ -43,7 +43,7 @@ export function suggestion(
   };
   const [nearest] = [
     ...Array.from(names, (name) => ({ name, spelling: name })),
-    ...Object.entries(otherWords).flatMap(([name, words]) =>
+    ...Object.entries(synonyms).flatMap(([name, words]) =>
       words.map((spelling) => ({ name, spelling })),
     ),
   ]

@@ -7,12 +7,12 @@ import {
   flagOf,
   type Option,
   type Outcome,
-  placeholderOf,
   sharedOptions,
+  toPlaceholder,
 } from "./command.js";
-import { type OtherWords, quoted, suggestion, UsageError } from "./errors.js";
+import { quoted, type Synonyms, suggestion, UsageError } from "./errors.js";
 
-const otherWords: OtherWords = {
+const synonyms: Synonyms = {
   add: ["create", "new"],
   list: ["ls", "search", "find"],
   show: ["get", "view", "info"],
@@ -29,12 +29,12 @@ const otherWords: OtherWords = {
 export function findCommand(name: string): CommandEntry {
   const entry = commandTable.get(name);
   if (entry) return entry;
-  const hint = suggestion(name, commandTable.keys(), otherWords);
+  const hint = suggestion(name, commandTable.keys(), synonyms);
   throw new UsageError(`There is no command ${quoted(name)}.${hint}`);
 }
 
 /** The help of one command or, with no name, of the program. */
-export async function helpOf(name: string | undefined): Promise<Outcome> {
+export async function getHelp(name: string | undefined): Promise<Outcome> {
   const lines = name === undefined ? programHelp() : await commandHelp(name);
   return { json: { help: lines.join("\n") }, text: () => lines };
 }
@@ -65,10 +65,10 @@ async function commandHelp(name: string): Promise<string[]> {
     `${summary}.`,
     ...(command.details ? ["", command.details] : []),
     "",
-    [style.bold("Usage:"), "tasks", name, ...positionals.map(usageOf), "[OPTIONS]"].join(" "),
+    [style.bold("Usage:"), "tasks", name, ...positionals.map(formatUsage), "[OPTIONS]"].join(" "),
     ...section(
       "Arguments",
-      positionals.map(([key, argument]) => [placeholderOf(key), explanationOf(argument)]),
+      positionals.map(([key, argument]) => [toPlaceholder(key), describeInput(argument)]),
     ),
     ...section("Options", optionRows(command.options ?? {})),
     ...section("Options of every command", optionRows(sharedOptions)),
@@ -78,19 +78,19 @@ async function commandHelp(name: string): Promise<string[]> {
   ];
 }
 
-function usageOf([key, { optional, many }]: [string, Argument]): string {
-  const name = placeholderOf(key) + (many ? "…" : "");
+function formatUsage([key, { optional, many }]: [string, Argument]): string {
+  const name = toPlaceholder(key) + (many ? "…" : "");
   return optional ? `[${name}]` : name;
 }
 
 function optionRows(options: Record<string, Option>): string[][] {
   return Object.entries(options).map(([key, option]) => [
     [option.short ? `-${option.short},` : "   ", flagOf(key), option.value ?? []].flat().join(" "),
-    explanationOf(option),
+    describeInput(option),
   ]);
 }
 
-function explanationOf({ help, choices }: Argument | Option): string {
+function describeInput({ help, choices }: Argument | Option): string {
   return choices ? `${help}: ${choices.join(", ")}` : help;
 }
 

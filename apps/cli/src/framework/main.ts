@@ -4,25 +4,31 @@ import { errorStyle } from "../terminal/style.js";
 import { readValues, type Token, tokenize } from "./arguments.js";
 import { type Command, exitCodes, type Outcome } from "./command.js";
 import { Context, type SharedValues } from "./context.js";
-import { UsageError } from "./errors.js";
-import { findCommand, helpOf } from "./help.js";
+import { CommandError, UsageError } from "./errors.js";
+import { findCommand, getHelp } from "./help.js";
 
 declare const VERSION: string;
 
 /** Runs one command line, prints its outcome and sets the exit code. */
-export async function main(words: string[]): Promise<void> {
-  let tokens = tokenize(words, {});
+export async function main(argv: string[]): Promise<void> {
+  let tokens = tokenize(argv, {});
   const has = (...names: string[]): boolean =>
     tokens.some((token) => token.kind === "option" && names.includes(token.name));
   const first = tokens.find((token) => token.kind === "positional");
   const name = first?.value;
   try {
-    const command = (await findCommand(name ?? "status").load()).default;
-    tokens = tokenize(first ? words.toSpliced(first.index, 1) : words, command);
+    const { load, needsUnix } = findCommand(name ?? "status");
+    const command = (await load()).default;
+    tokens = tokenize(first ? argv.toSpliced(first.index, 1) : argv, command);
     if (!first && has("version", "v", "V")) {
       report({ json: { version: VERSION }, text: () => VERSION }, has("json"));
-    } else if (has("help", "h")) report(await helpOf(name), has("json"));
-    else report(await run(command, tokens), has("json"));
+    } else if (has("help", "h")) report(await getHelp(name), has("json"));
+    else if (needsUnix && process.platform === "win32") {
+      throw new CommandError(
+        "unsupported_platform",
+        `tasks ${name} does not work on Windows. Run it in WSL: https://learn.microsoft.com/windows/wsl/install`,
+      );
+    } else report(await run(command, tokens), has("json"));
   } catch (error) {
     reportFailure(error, has("json"), name);
   }
@@ -31,7 +37,7 @@ export async function main(words: string[]): Promise<void> {
 async function run(command: Command, tokens: Token[]): Promise<Outcome | undefined> {
   const { json, list, as, dir, databaseUrl, ...input } = readValues(tokens, command);
   const shared = { json, list, as, dir, databaseUrl } as SharedValues;
-  // The title replaces the command line, and with it the password, in the process list.
+  // Setting the title hides the command line, and so the password, from the process list.
   if (databaseUrl) process.title = "tasks";
   const hasDoubleDash = tokens.some(({ kind }) => kind === "option-terminator");
   const context = new Context(shared, hasDoubleDash);

@@ -1,6 +1,6 @@
 import { parseDuration, type TaskId, toTaskId } from "@tasks/core";
 import type { Parser } from "./command.js";
-import { type OtherWords, quoted, suggestion, UsageError } from "./errors.js";
+import { quoted, type Synonyms, suggestion, UsageError } from "./errors.js";
 
 /** Milliseconds. */
 export function duration(text: string, name: string): number {
@@ -20,11 +20,11 @@ export function size(text: string, name: string): number {
   throw new UsageError(`${name} takes a size such as 500kb, 5mb or 1gb, not ${quoted(text)}.`);
 }
 
-export function wholeNumber(least = 0, most = Number.MAX_SAFE_INTEGER): Parser<number> {
+export function wholeNumber(min = 0, max = Number.MAX_SAFE_INTEGER): Parser<number> {
   return (text, name) => {
     const value = /^\s*\d+\s*$/.test(text) ? Number(text) : NaN;
-    if (value >= least && value <= most) return value;
-    const range = most === Number.MAX_SAFE_INTEGER ? `${least} up` : `${least} to ${most}`;
+    if (value >= min && value <= max) return value;
+    const range = max === Number.MAX_SAFE_INTEGER ? `${min} up` : `${min} to ${max}`;
     throw new UsageError(`${name} takes a whole number from ${range}, not ${quoted(text)}.`);
   };
 }
@@ -65,11 +65,11 @@ export function choose<Choice extends string>(
   choices: readonly Choice[],
   text: string,
   name: string,
-  otherWords?: OtherWords,
+  synonyms?: Synonyms,
 ): Choice {
   const plain = (word: string): string => word.toLowerCase().replaceAll("-", "_");
   const choice = choices.find((each) => plain(each) === plain(text));
   if (choice !== undefined) return choice;
-  const refusal = `${name} takes one of ${choices.join(", ")}, not ${quoted(text)}.`;
-  throw new UsageError(refusal + suggestion(text, choices, otherWords));
+  const message = `${name} takes one of ${choices.join(", ")}, not ${quoted(text)}.`;
+  throw new UsageError(message + suggestion(text, choices, synonyms));
 }

@@ -4,8 +4,8 @@ import { withoutLongTexts } from "../tasks/page.js";
 import { style, terminalWidth } from "../terminal/style.js";
 import { renderFrame } from "./render.js";
 
-/** Where the work stands: one still frame of the live view, and what to do next. */
-export async function overviewOf(list: TaskList, rows?: number): Promise<Outcome> {
+/** The result of `tasks status`: one frame of the live view, and hints on what to do next. */
+export async function getStatus(list: TaskList, rows?: number): Promise<Outcome> {
   const { counts, shown, overflow, warnings } = await list.overview({ rows });
   const { total } = counts;
   const title = list.settings.list;

@@ -7,9 +7,15 @@ import {
   stageMarks,
   type Task,
 } from "@tasks/core";
-import { asTree, type Branch, joinFacts, obstaclesOf, ownerOf } from "../tasks/rows.js";
+import {
+  describeBlockers,
+  formatOwner,
+  joinFacts,
+  type TreeRow,
+  toTreeRows,
+} from "../tasks/rows.js";
 import { inStageColour, unfinishedCounts } from "../tasks/stages.js";
-import { table, truncate, widthOf } from "../terminal/layout.js";
+import { measureWidth, table, truncate } from "../terminal/layout.js";
 import { style } from "../terminal/style.js";
 import { formatDuration, formatNumber } from "../terminal/wording.js";
 
@@ -17,9 +23,9 @@ export interface FrameOptions {
   title: string;
   /** No line is wider. */
   width: number;
-  /** The most lines in all. */
+  /** The maximum number of lines. */
   height?: number;
-  /** The most tasks. Default: as many as fit `height`, or 10 without one. */
+  /** The maximum number of tasks. Default: as many as fit `height`, or 10 without one. */
   rows?: number;
   now?: number;
   /** A mark in place of the spinner, for a frame that is printed once. */
@@ -27,7 +33,7 @@ export interface FrameOptions {
 }
 
 /** With `overflow`, the tasks are rows that have been chosen already. */
-type Shown = Pick<Snapshot, "tasks" | "counts"> & Partial<Snapshot> & Pick<Rows, "overflow">;
+type FrameData = Pick<Snapshot, "tasks" | "counts"> & Partial<Snapshot> & Pick<Rows, "overflow">;
 
 const spinnerStepMs = 100;
 const spinner = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
@@ -38,7 +44,7 @@ export function spinnerAt(now: number): string {
 }
 
 /** The lines that show a list at one moment. */
-export function renderFrame(snapshot: Shown, options: FrameOptions): string[] {
+export function renderFrame(snapshot: FrameData, options: FrameOptions): string[] {
   const { title, width, height = Infinity, now = Date.now() } = options;
   const { tasks, counts, folded, overflow, warnings = [] } = snapshot;
   const name = style.bold(truncate(singleLine(title), Math.floor(width * 0.4)));
@@ -60,7 +66,7 @@ export function renderFrame(snapshot: Shown, options: FrameOptions): string[] {
   const rows = tasks.length <= Math.min(wanted, room) ? tasks.length : Math.min(wanted, room - 1);
   const choice = overflow
     ? { shown: [...tasks], overflow }
-    : chosenRows(tasks, Math.max(0, rows), now);
+    : chooseRowsCached(tasks, Math.max(0, rows), now);
   return fit([...header, ...taskLines(choice, { ...options, now })]);
 }
 
@@ -71,11 +77,11 @@ function warningLine([first, ...others]: string[]): string[] {
 
 export function headerOf(name: string, counts: Counts, width: number): string[] {
   const done = `${formatNumber(counts.completed)}/${formatNumber(counts.total)} done`;
-  const bar = progressBar(counts, Math.min(30, width - widthOf(name) - done.length - 4));
+  const bar = progressBar(counts, Math.min(30, width - measureWidth(name) - done.length - 4));
   const lines = [[name, bar, done].filter(Boolean).join("  ")];
   for (const [at, count] of unfinishedCounts(counts).entries()) {
     const joined = joinFacts([lines.at(-1), count]);
-    if (at > 0 && widthOf(joined) <= width) lines[lines.length - 1] = joined;
+    if (at > 0 && measureWidth(joined) <= width) lines[lines.length - 1] = joined;
     else lines.push(count);
   }
   return lines;
@@ -93,10 +99,10 @@ function progressBar({ completed, in_progress, total }: Counts, length: number):
 }
 
 function taskLines({ shown, overflow }: Rows, options: FrameOptions & { now: number }): string[] {
-  // When space is short, the order says what matters most, and a tree would undo it.
-  const branches = overflow ? shown.map((task) => ({ task, indent: "" })) : asTree(shown);
+  // A truncated list is in order of importance, which a tree layout would destroy.
+  const treeRows = overflow ? shown.map((task) => ({ task, indent: "" })) : toTreeRows(shown);
   const idWidth = shown.reduce((widest, { id }) => Math.max(widest, id.length + 1), 0);
-  const cells = branches.map((branch) => rowOf(branch, idWidth, options));
+  const cells = treeRows.map((treeRow) => toRow(treeRow, idWidth, options));
   return [
     ...table(cells, { width: options.width, flexible: 0, keep: 0.55 }),
     ...(overflow ? [style.dim(overflow)] : []),
@@ -105,8 +111,8 @@ function taskLines({ shown, overflow }: Rows, options: FrameOptions & { now: num
 
 const lastChoices = new WeakMap<readonly Task[], { key: string; choice: Rows }>();
 
-/** Choosing reads the whole list, which is too much for each turn of the spinner. */
-function chosenRows(tasks: readonly Task[], rows: number, now: number): Rows {
+/** Memoized, because choosing rows scans the whole list and the spinner repaints often. */
+function chooseRowsCached(tasks: readonly Task[], rows: number, now: number): Rows {
   const key = `${rows} ${Math.floor(now / 1000)}`;
   const last = lastChoices.get(tasks);
   const choice = last?.key === key ? last.choice : chooseRows(tasks, { rows, now });
@@ -114,8 +120,8 @@ function chosenRows(tasks: readonly Task[], rows: number, now: number): Rows {
   return choice;
 }
 
-function rowOf(
-  { task, indent }: Branch,
+function toRow(
+  { task, indent }: TreeRow,
   idWidth: number,
   { width, now, still }: FrameOptions & { now: number },
 ): string[] {
@@ -130,9 +136,9 @@ function rowOf(
     `${inStageColour(stage, mark)} ${style.dim(`#${id}`.padEnd(idWidth))} ${indent}${weighted}`,
     joinFacts([
       stage === "abandoned" && style.red("abandoned"),
-      stage === "completed" ? style.dim(singleLine(task.owner ?? "")) : ownerOf(task),
+      stage === "completed" ? style.dim(singleLine(task.owner ?? "")) : formatOwner(task),
       elapsed && style.dim(elapsed),
-      ...obstaclesOf(task, { brief }),
+      ...describeBlockers(task, { brief }),
     ]),
   ];
 }

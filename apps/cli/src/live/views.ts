@@ -1,6 +1,6 @@
 import { chooseRows, type Snapshot, singleLine, type Task, type TaskId } from "@tasks/core";
-import { joinFacts, obstaclesOf, ownerOf, titleOf } from "../tasks/rows.js";
-import { nameOfStage, unfinishedCounts } from "../tasks/stages.js";
+import { describeBlockers, formatOwner, joinFacts, titleOf } from "../tasks/rows.js";
+import { formatStageName, unfinishedCounts } from "../tasks/stages.js";
 import { onQuitKey } from "../terminal/keys.js";
 import { print, warn } from "../terminal/output.js";
 import { Screen } from "../terminal/screen.js";
@@ -9,8 +9,8 @@ import { renderFrame } from "./render.js";
 export interface ViewOptions {
   title: string;
   rows?: number;
-  leave: () => void;
-  /** At most `height` lines for under the tasks. */
+  quit: () => void;
+  /** At most `height` lines to show below the tasks. */
   footer?: (width: number, height: number) => string[];
 }
 
@@ -22,7 +22,7 @@ export interface View {
 /** The list on the whole terminal. Its last frame stays behind when the view is closed. */
 export function terminalView(
   getSnapshot: () => Snapshot,
-  { title, rows, leave, footer }: ViewOptions,
+  { title, rows, quit, footer }: ViewOptions,
 ): View {
   const screen = new Screen(
     (moment) => {
@@ -33,7 +33,7 @@ export function terminalView(
     },
     { fullScreen: true },
   );
-  const releaseKeys = onQuitKey(leave);
+  const releaseKeys = onQuitKey(quit);
   return {
     update: () => screen.paint(),
     close: () => {
@@ -43,7 +43,7 @@ export function terminalView(
   };
 }
 
-/** Where the list stands, and then a line for each change. */
+/** For piped output: the current tasks, then a line for each change. */
 export function plainView(getSnapshot: () => Snapshot, { title, rows = 50 }: ViewOptions): View {
   let last: Map<TaskId, Task> | undefined;
   let lastProgress = "";
@@ -62,24 +62,24 @@ export function plainView(getSnapshot: () => Snapshot, { title, rows = 50 }: Vie
 
 function openingLines(tasks: readonly Task[], rows: number): string[] {
   const { shown, overflow } = chooseRows(tasks, { rows });
-  return [...shown.map(lineOf), ...(overflow ? [overflow] : [])];
+  return [...shown.map(formatTask), ...(overflow ? [overflow] : [])];
 }
 
 function changeLines(last: Map<TaskId, Task>, current: Map<TaskId, Task>): string[] {
   const changed = [...current.values()].filter((task) => {
     const before = last.get(task.id);
-    return !before || (before !== task && lineOf(before) !== lineOf(task));
+    return !before || (before !== task && formatTask(before) !== formatTask(task));
   });
   const removed = [...last.keys()].filter((id) => !current.has(id));
-  return [...changed.map(lineOf), ...removed.map((id) => `#${id} [removed]`)];
+  return [...changed.map(formatTask), ...removed.map((id) => `#${id} [removed]`)];
 }
 
-function lineOf(task: Task): string {
+function formatTask(task: Task): string {
   const { id, stage, subject, activeForm } = task;
   return joinFacts([
-    titleOf({ id, subject: `[${nameOfStage(stage)}] ${subject}` }),
+    titleOf({ id, subject: `[${formatStageName(stage)}] ${subject}` }),
     stage === "in_progress" && activeForm && singleLine(activeForm),
-    ownerOf(task),
-    ...obstaclesOf(task),
+    formatOwner(task),
+    ...describeBlockers(task),
   ]);
 }

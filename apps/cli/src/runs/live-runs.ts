@@ -3,7 +3,7 @@ import type { Runtime, TaskState } from "@tasks/runtime";
 import { style } from "../terminal/style.js";
 import { runTable, statusLine } from "./run-table.js";
 
-const lingerMs = 30_000;
+const showEndedForMs = 30_000;
 
 /** A list's unfinished runs, and those that have ended while it was watched. */
 export class LiveRuns {
@@ -12,14 +12,14 @@ export class LiveRuns {
   readonly #onChange: (line: string) => void;
   readonly #shown = new Map<string, TaskState>();
   #ended: Set<string> | undefined;
-  #isLooking = false;
+  #isRefreshing = false;
 
   /** `onChange` is given a line for each run that appears or changes its status. */
   constructor(runtime: Runtime, onChange: (line: string) => void = () => {}) {
     this.#runtime = runtime;
     this.#onChange = onChange;
-    this.close = runtime.watch(() => void this.#look());
-    void this.#look();
+    this.close = runtime.watch(() => void this.#refresh());
+    void this.#refresh();
   }
 
   /** At most `height` lines to put under the tasks, unfinished runs first. */
@@ -33,18 +33,18 @@ export class LiveRuns {
     return ["", style.bold(heading), ...runTable(runs.slice(0, count), width)];
   }
 
-  async #look(): Promise<void> {
-    if (this.#isLooking) return;
-    this.#isLooking = true;
+  async #refresh(): Promise<void> {
+    if (this.#isRefreshing) return;
+    this.#isRefreshing = true;
     try {
-      await this.#catchUp();
+      await this.#readRuns();
     } catch {
       // The watch calls again within a second.
     }
-    this.#isLooking = false;
+    this.#isRefreshing = false;
   }
 
-  async #catchUp(): Promise<void> {
+  async #readRuns(): Promise<void> {
     const ids = this.#runtime.ids();
     if (!this.#ended) {
       const unfinished = new Set((await this.#runtime.list()).map((run) => run.id));
@@ -61,7 +61,7 @@ export class LiveRuns {
     }
     const existing = new Set(ids);
     for (const { id, endTime = Number.MAX_VALUE } of this.#shown.values()) {
-      if (!existing.has(id) || Date.now() - endTime > lingerMs) this.#shown.delete(id);
+      if (!existing.has(id) || Date.now() - endTime > showEndedForMs) this.#shown.delete(id);
     }
   }
 }

@@ -30,12 +30,12 @@ export function runTable(runs: TaskState[], width: number): string[] {
     formatDuration(activeMs(run)),
     formatSize(run.outputOffset),
     singleLine(run.description),
-    style.dim(singleLine(detailOf(run))),
+    style.dim(singleLine(describeProgress(run))),
   ]);
   return table(rows, { width, flexible: 4, alignRight: [2, 3] });
 }
 
-function detailOf(run: TaskState): string {
+function describeProgress(run: TaskState): string {
   if (run.error) return run.error;
   if (run.type === "remote_agent") return run.remoteState ?? "";
   if (run.type === "monitor_mcp") return countOf(run.changeCount, "change");

@@ -11,7 +11,7 @@ export const runArgument = {
   help: "The run, as tasks ps shows it",
   parse(text: string, name: string): string {
     const id = text.trim().toLowerCase();
-    // Anything else is for the runtime to look up, and not find.
+    // The runtime reports other unknown ids. Only a task id gets a hint here.
     if (isRunId(id) || toTaskId(id) === undefined) return id;
     throw new UsageError(
       `${name} takes a run id such as b3kf9x2ma, not ${quoted(text)}. If that is a task: tasks show ${toTaskId(id)}`,

@@ -9,13 +9,13 @@ import {
 import { table } from "../terminal/layout.js";
 import { style } from "../terminal/style.js";
 import { formatTime } from "../terminal/wording.js";
-import { ownerOf, titleOf } from "./rows.js";
-import { nameOfStage, stageLabel } from "./stages.js";
+import { formatOwner, titleOf } from "./rows.js";
+import { formatStageName, stageLabel } from "./stages.js";
 
 /** Everything about one task, below its title. */
-export function detailOf(task: TaskWithContext): string[] {
+export function formatDetails(task: TaskWithContext): string[] {
   return [
-    ...table(factsOf(task)).map((line) => `  ${line}`),
+    ...table(listFields(task)).map((line) => `  ${line}`),
     ...section("Description", task.description ? quotation(task.description) : []),
     ...section("Result", task.result ? quotation(task.result) : []),
     ...section(
@@ -35,28 +35,28 @@ export function detailOf(task: TaskWithContext): string[] {
   ];
 }
 
-function factsOf(task: Task): string[][] {
+function listFields(task: Task): string[][] {
   const ids = (some: TaskId[]): string => formatIds(some, Infinity);
   const time = (at: string | undefined): string | undefined => at && formatTime(at);
   const line = (text: string | undefined): string | undefined => text && singleLine(text);
   const { subtasks, openSubtasks, metadata: allMetadata = {} } = task;
   const { importId, importedFrom, ...metadata } = allMetadata;
   const facts = {
-    Status: statusOf(task),
-    Owner: ownerOf(task),
+    Status: formatStatus(task),
+    Owner: formatOwner(task),
     "Lease ends": time(task.claim?.expiresAt),
     Hold: line(task.hold),
     "Active form": line(task.activeForm),
     Priority: `P${task.priority}`,
     Labels: line(task.labels.join(", ")),
     "Blocked by": ids(task.openBlockers),
-    "Waits with": task.blockedAncestor && `#${task.blockedAncestor}`,
+    "Blocked through": task.blockedAncestor && `parent #${task.blockedAncestor}`,
     Blocks: task.status !== "completed" && ids(task.blocks),
     "Part of": task.parent && `#${task.parent}`,
     Subtasks: subtasks.length > 0 && `${ids(subtasks)} (${openSubtasks.length} open)`,
     Runs: line(task.attempts?.map(({ run, machine }) => `${run} on ${machine}`).join(", ")),
     Imported: line(
-      originOf(importedFrom) ?? (importId === undefined ? undefined : String(importId)),
+      formatOrigin(importedFrom) ?? (importId === undefined ? undefined : String(importId)),
     ),
     Metadata: Object.keys(metadata).length > 0 && line(JSON.stringify(metadata)),
     Created: time(task.createdAt),
@@ -66,7 +66,7 @@ function factsOf(task: Task): string[][] {
   return Object.entries(facts).flatMap(([name, fact]) => (fact ? [[style.dim(name), fact]] : []));
 }
 
-function originOf(importedFrom: unknown): string | undefined {
+function formatOrigin(importedFrom: unknown): string | undefined {
   if (importedFrom === undefined) return undefined;
   const { format, id, fields } = (importedFrom ?? {}) as Record<string, unknown>;
   if (typeof format !== "string") return JSON.stringify(importedFrom);
@@ -74,12 +74,15 @@ function originOf(importedFrom: unknown): string | undefined {
   return `from ${format}${id === undefined ? "" : ` ${id}`}${more}`;
 }
 
-function statusOf({ stage, status, archived }: Task): string {
-  const asides = [stage === status ? [] : nameOfStage(status), archived ? "archived" : []].flat();
-  return stageLabel(stage) + (asides.length > 0 ? style.dim(` (${asides.join(", ")})`) : "");
+function formatStatus({ stage, status, archived }: Task): string {
+  const extras = [
+    stage === status ? [] : formatStageName(status),
+    archived ? "archived" : [],
+  ].flat();
+  return stageLabel(stage) + (extras.length > 0 ? style.dim(` (${extras.join(", ")})`) : "");
 }
 
-/** The bar keeps users' text from passing for a line of ours. */
+/** Prefixes each line with a bar, so that users' text cannot imitate the CLI's own output. */
 export function quotation(text: string): string[] {
   const lines = printable(text).trimEnd().split("\n");
   return lines.map((line) => `  ${style.dim("│")} ${line}`.trimEnd());

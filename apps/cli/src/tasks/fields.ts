@@ -1,6 +1,6 @@
 import type { Metadata, TaskId } from "@tasks/core";
 import type { Argument, Option, Parser } from "../framework/command.js";
-import type { OtherWords } from "../framework/errors.js";
+import type { Synonyms } from "../framework/errors.js";
 import { choose, json, taskId, taskIds, wholeNumber } from "../framework/values.js";
 
 type ParsedOption<Value> = Option & { value: string; parse: Parser<Value> };
@@ -14,7 +14,7 @@ export function idsOption(help: string): ParsedOption<TaskId[]> & { many: true }
   return { value: "IDS", parse: taskIds, many: true, help };
 }
 
-const otherWords: OtherWords = {
+const synonyms: Synonyms = {
   pending: ["todo", "open", "new"],
   in_progress: ["doing", "started", "active", "running", "wip"],
   completed: ["done", "closed", "finished"],
@@ -24,13 +24,13 @@ export function statusOption<const Choice extends string>(
   choices: readonly Choice[],
   help: string,
 ): ParsedOption<Choice> {
-  const parse = (text: string, name: string): Choice => choose(choices, text, name, otherWords);
+  const parse = (text: string, name: string): Choice => choose(choices, text, name, synonyms);
   return { short: "s", value: "STATUS", choices, parse, help };
 }
 
 /** What `add` and `update` both set. */
 export const fieldOptions = {
-  description: { short: "d", value: "TEXT", help: "What its taker needs to know" },
+  description: { short: "d", value: "TEXT", help: "The details needed to do the task" },
   activeForm: { value: "TEXT", help: 'Shown while in progress, such as "Writing the API"' },
   after: idsOption("Wait for these tasks, such as 1,2"),
   before: idsOption("Make these tasks wait for it"),
@@ -43,7 +43,7 @@ export const fieldOptions = {
   label: { short: "l", value: "LABEL", many: true, help: "Add a label; may be repeated" },
   parent: { value: "ID", parse: taskId, help: "Make it a subtask of this task" },
   owner: { value: "NAME", help: "Assign it" },
-  hold: { value: "REASON", help: "Keep it from being handed out" },
+  hold: { value: "REASON", help: "Put it on hold, so that nobody claims it" },
   metadata: {
     value: "JSON",
     // The list checks that it is an object.

@@ -10,16 +10,16 @@ export function historyTable(entries: HistoryEntry[]): string[] {
     style.magenta(singleLine(entry.agent)),
     singleLine(entry.action.replace("_", " ")),
     style.bold(`#${singleLine(entry.taskId)}`),
-    whatChanged(entry) || singleLine(entry.subject ?? ""),
+    describeChanges(entry) || singleLine(entry.subject ?? ""),
   ]);
   return table(rows, { width: terminalWidth() });
 }
 
-function whatChanged({ action, changes = {}, note }: HistoryEntry): string {
-  // For these, the action already says what became of the status and the owner.
-  const isTold = (field: string): boolean =>
+function describeChanges({ action, changes = {}, note }: HistoryEntry): string {
+  // For these, the action already implies the change of status and owner.
+  const isImplied = (field: string): boolean =>
     ["claimed", "completed", "released"].includes(action) && ["status", "owner"].includes(field);
-  const facts = Object.entries(changes).filter(([field]) => !isTold(field));
+  const facts = Object.entries(changes).filter(([field]) => !isImplied(field));
   return joinFacts([
     ...facts.map(([field, change]) => `${style.dim(singleLine(field))} ${describe(change)}`),
     note && singleLine(note),

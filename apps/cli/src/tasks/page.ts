@@ -22,7 +22,7 @@ export const pageOptions = {
   offset: { value: "N", parse: wholeNumber(), help: "Skip this many first" },
 } as const satisfies Record<string, Option>;
 
-export function limitOf({ limit, all }: { limit?: number; all?: true }): number | undefined {
+export function resolveLimit({ limit, all }: { limit?: number; all?: true }): number | undefined {
   if (all && limit !== undefined) throw new UsageError("Give --limit or --all, not both.");
   return all ? undefined : (limit ?? defaultLimit);
 }
@@ -31,7 +31,7 @@ export function withoutLongTexts({ description, notes, result, ...row }: Task): 
   return row;
 }
 
-/** A page of tasks without their long texts. One that is cut says how to get the rest. */
+/** A page of tasks without their long texts. A truncated page says how to get the rest. */
 export function pageOutcome(
   { tasks, total, warnings }: TaskPage,
   { offset = 0, whenEmpty }: { offset?: number; whenEmpty: string },

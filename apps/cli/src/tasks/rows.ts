@@ -3,7 +3,7 @@ import { table } from "../terminal/layout.js";
 import { style, terminalWidth } from "../terminal/style.js";
 import { stageLabel } from "./stages.js";
 
-const deepestIndent = 6;
+const maxIndent = 6;
 
 /** `#3 Write the tests`. */
 export function titleOf({ id, subject }: Pick<Task, "id" | "subject">): string {
@@ -14,12 +14,12 @@ export function joinFacts(facts: (string | false | undefined)[]): string {
   return facts.filter(Boolean).join(style.dim(" · "));
 }
 
-export function ownerOf({ owner }: Task): string | undefined {
+export function formatOwner({ owner }: Task): string | undefined {
   return owner && style.magenta(singleLine(owner));
 }
 
-/** What keeps an unfinished task from being taken, and how far its subtasks are. */
-export function obstaclesOf(task: Task, { brief = false } = {}): string[] {
+/** Why an unfinished task cannot be claimed, and the progress of its subtasks. */
+export function describeBlockers(task: Task, { brief = false } = {}): string[] {
   if (task.status === "completed") return [];
   const { hold, openBlockers, blockedAncestor, subtasks, openSubtasks } = task;
   const named = openBlockers.slice(0, brief ? 1 : 3);
@@ -29,19 +29,19 @@ export function obstaclesOf(task: Task, { brief = false } = {}): string[] {
   return [
     hold && style.yellow(`hold: ${singleLine(hold)}`),
     blockers && style.dim(`blocked by ${blockers}`),
-    blockedAncestor && style.dim(`waits with #${blockedAncestor}`),
+    blockedAncestor && style.dim(`blocked through parent #${blockedAncestor}`),
     subtasks.length > 0 && style.dim(`${progress} subtasks`),
   ].filter((fact): fact is string => Boolean(fact));
 }
 
-export interface Branch {
+export interface TreeRow {
   task: Task;
   /** What goes before the subject: nothing at the top, an indented `└` for a subtask. */
   indent: string;
 }
 
 /** The same tasks, with each subtask moved under its parent if that is among them. */
-export function asTree(tasks: readonly Task[]): Branch[] {
+export function toTreeRows(tasks: readonly Task[]): TreeRow[] {
   const present = new Set(tasks.map(({ id }) => id));
   const children = new Map<TaskId | undefined, Task[]>();
   for (const task of tasks) {
@@ -50,25 +50,25 @@ export function asTree(tasks: readonly Task[]): Branch[] {
     children.set(parent, siblings);
     siblings.push(task);
   }
-  const branches = new Map<TaskId, Branch>();
-  // Tasks in a cycle of parents, which another program can write, hang from no top-level task.
+  const treeRows = new Map<TaskId, TreeRow>();
+  // Another program can write a cycle of parents. Those tasks have no root, so they go last.
   const stack = [...(children.get(undefined) ?? []), ...tasks]
     .reverse()
     .map((task) => ({ task, depth: 0 }));
   for (let next = stack.pop(); next; next = stack.pop()) {
     const { task, depth } = next;
-    if (branches.has(task.id)) continue;
-    const indent = depth === 0 ? "" : `${"  ".repeat(Math.min(depth, deepestIndent) - 1)}└ `;
-    branches.set(task.id, { task, indent: style.dim(indent) });
+    if (treeRows.has(task.id)) continue;
+    const indent = depth === 0 ? "" : `${"  ".repeat(Math.min(depth, maxIndent) - 1)}└ `;
+    treeRows.set(task.id, { task, indent: style.dim(indent) });
     for (const child of children.get(task.id)?.toReversed() ?? []) {
       stack.push({ task: child, depth: depth + 1 });
     }
   }
-  return [...branches.values()];
+  return [...treeRows.values()];
 }
 
 export function taskTable(tasks: readonly Task[]): string[] {
-  const rows = asTree(tasks).map(({ task, indent }) => [
+  const rows = toTreeRows(tasks).map(({ task, indent }) => [
     style.bold(`#${task.id}`),
     stageLabel(task.stage),
     task.priority === defaultPriority
@@ -76,8 +76,8 @@ export function taskTable(tasks: readonly Task[]): string[] {
       : style[task.priority < defaultPriority ? "red" : "dim"](`P${task.priority}`),
     indent + singleLine(task.subject),
     joinFacts([
-      ownerOf(task),
-      ...obstaclesOf(task),
+      formatOwner(task),
+      ...describeBlockers(task),
       task.parent && !indent && style.dim(`part of #${task.parent}`),
       task.labels.length > 0 && style.cyan(`[${singleLine(task.labels.join(", "))}]`),
     ]),

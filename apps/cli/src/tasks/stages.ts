@@ -13,7 +13,7 @@ const colours: Record<Stage, Colour> = {
   completed: "green",
 };
 
-export function nameOfStage(stage: Stage | Status): string {
+export function formatStageName(stage: Stage | Status): string {
   return stage.replace("_", " ");
 }
 
@@ -23,12 +23,14 @@ export function inStageColour(stage: Stage, text: string): string {
 
 /** `● in progress`. */
 export function stageLabel(stage: Stage): string {
-  return inStageColour(stage, `${stageMarks[stage]} ${nameOfStage(stage)}`);
+  return inStageColour(stage, `${stageMarks[stage]} ${formatStageName(stage)}`);
 }
 
 /** `2 in progress`, `3 ready` and so on, for each unfinished stage that has a task. */
 export function unfinishedCounts(counts: Counts): string[] {
   return (Object.keys(colours) as Stage[])
     .filter((stage) => stage !== "completed" && counts[stage] > 0)
-    .map((stage) => inStageColour(stage, `${formatNumber(counts[stage])} ${nameOfStage(stage)}`));
+    .map((stage) =>
+      inStageColour(stage, `${formatNumber(counts[stage])} ${formatStageName(stage)}`),
+    );
 }

@@ -2,7 +2,7 @@ import type { Update } from "@tasks/core";
 import { style } from "../terminal/style.js";
 import { nowReady, titleOf } from "./rows.js";
 
-export function updateText({ task, changed, unblocked, deferred }: Update): string[] {
+export function formatUpdate({ task, changed, unblocked, deferred }: Update): string[] {
   const title = titleOf(task);
   const headline = (): string => {
     if (deferred)

@@ -4,28 +4,28 @@ const signalKeys = new Map([
   ["\x1c", "SIGQUIT"],
 ]);
 
-/** Takes the keyboard, so that typing does not spoil a view. Returns what gives it back. */
+/** Puts stdin in raw mode, so that typing does not corrupt a view. Returns a function to undo it. */
 export function onQuitKey(quit: () => void): () => void {
   const { stdin } = process;
   if (!stdin.isTTY) return () => {};
   const onKeys = (keys: string): void => {
     for (const key of keys) {
       const signal = signalKeys.get(key);
-      // In raw mode the terminal sends no signals. It would send these to the whole job.
+      // In raw mode the terminal sends no signals, so we do. Ctrl-Z must stop the whole job.
       if (signal) process.kill(signal === "SIGTSTP" ? 0 : process.pid, signal);
       else if (key === "q" || key === "\x04") quit();
     }
   };
-  const take = (): unknown => stdin.setRawMode(true);
-  const giveBack = (): unknown => stdin.setRawMode(false);
+  const enterRawMode = (): unknown => stdin.setRawMode(true);
+  const leaveRawMode = (): unknown => stdin.setRawMode(false);
   // A shell resets the terminal's mode while the job is stopped, and Node does not know.
-  const takeAgain = (): unknown => giveBack() && take();
+  const restoreRawMode = (): unknown => leaveRawMode() && enterRawMode();
   stdin.setEncoding("utf8").on("data", onKeys).on("error", quit);
-  process.on("SIGCONT", takeAgain);
-  take();
+  process.on("SIGCONT", restoreRawMode);
+  enterRawMode();
   return () => {
-    process.off("SIGCONT", takeAgain);
-    giveBack();
+    process.off("SIGCONT", restoreRawMode);
+    leaveRawMode();
     stdin.off("data", onKeys).pause();
   };
 }

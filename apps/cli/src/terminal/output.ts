@@ -6,7 +6,7 @@ const closedListeners: (() => void)[] = [];
 let hasFailed = false;
 const warned = new Set<string>();
 
-// Not process.stdout: setting it up takes milliseconds, and it drops what is queued at an exit.
+// process.stdout would drop queued output when the process exits, so writes are synchronous.
 function writeAll(descriptor: 1 | 2, data: string | Uint8Array): void {
   const bytes = typeof data === "string" ? Buffer.from(data) : data;
   for (let written = 0; written < bytes.length; ) {
@@ -16,7 +16,8 @@ function writeAll(descriptor: 1 | 2, data: string | Uint8Array): void {
       const { code } = error as NodeJS.ErrnoException;
       if (code === "EAGAIN") Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
       else if (descriptor === 2) return;
-      else if (isReaderGone(code)) return void closedListeners.splice(0).map((tell) => tell());
+      else if (isReaderGone(code))
+        return void closedListeners.splice(0).map((listener) => listener());
       else {
         hasFailed = true;
         throw error;
@@ -62,7 +63,7 @@ export function warn(message: string): void {
   warned.add(message);
 }
 
-/** Whether stdout has refused a write, as a file on a full disk does. */
+/** Whether a write to stdout has failed, for example on a full disk. */
 export function hasOutputFailed(): boolean {
   return hasFailed;
 }

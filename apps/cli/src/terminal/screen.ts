@@ -1,4 +1,4 @@
-import { widthOf } from "./layout.js";
+import { measureWidth } from "./layout.js";
 import { print, write } from "./output.js";
 
 export interface Moment {
@@ -55,7 +55,7 @@ export class Screen {
     else print(lines);
   }
 
-  /** Gives the terminal back, and leaves the last frame on it. */
+  /** Restores the terminal, and leaves the last frame on it. */
   close(): void {
     clearInterval(this.#timer);
     process.stdout.off("resize", this.#redraw);
@@ -89,8 +89,9 @@ export class Screen {
   #erase(): string {
     // A terminal that has become narrower has wrapped what was painted.
     const columns = process.stdout.columns || 80;
-    const rowsOf = (line: string): number => Math.max(1, Math.ceil(widthOf(line) / columns));
-    const rows = this.#painted.reduce((sum, line) => sum + rowsOf(line), 0);
+    const countRows = (line: string): number =>
+      Math.max(1, Math.ceil(measureWidth(line) / columns));
+    const rows = this.#painted.reduce((sum, line) => sum + countRows(line), 0);
     this.#painted = [];
     return this.#toTop(rows) + control.clearBelow;
   }

@@ -16,7 +16,7 @@ export type Style = Record<Colour, (text: string) => string>;
 
 /** Whether stdout, or stderr, is a terminal that understands escape sequences. */
 export function isTerminal(stream: "stdout" | "stderr" = "stdout"): boolean {
-  // Asking the stream sets it up, which a pipe, a file or /dev/null need not pay for.
+  // Checked first, because touching process.stdout loads Node's stream modules.
   const target = fstatSync(stream === "stdout" ? 1 : 2);
   const isDevice =
     target.isCharacterDevice() &&
@@ -29,7 +29,7 @@ export function terminalWidth(): number {
   return (isTerminal() && process.stdout.columns) || Infinity;
 }
 
-function styleOf(stream: "stdout" | "stderr"): Style {
+function createStyle(stream: "stdout" | "stderr"): Style {
   let isOn: boolean | undefined;
   const painters = Object.entries(codes).map(([name, [open, close]]) => [
     name,
@@ -42,5 +42,5 @@ function styleOf(stream: "stdout" | "stderr"): Style {
 }
 
 /** Colours for stdout. They do nothing off a terminal or under `NO_COLOR`. */
-export const style = styleOf("stdout");
-export const errorStyle = styleOf("stderr");
+export const style = createStyle("stdout");
+export const errorStyle = createStyle("stderr");

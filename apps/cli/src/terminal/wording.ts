@@ -12,10 +12,10 @@ export function countOf(count: number, noun: string): string {
 export function formatDuration(milliseconds: number): string {
   const seconds = Math.max(0, Math.floor(milliseconds / 1000));
   const [minutes, hours] = [Math.floor(seconds / 60), Math.floor(seconds / 3600)];
-  const sixtieths = (value: number): string => String(value % 60).padStart(2, "0");
+  const padded = (value: number): string => String(value % 60).padStart(2, "0");
   if (seconds < 60) return `${seconds}s`;
-  if (minutes < 60) return `${minutes}m ${sixtieths(seconds)}s`;
-  if (hours < 24) return `${hours}h ${sixtieths(minutes)}m`;
+  if (minutes < 60) return `${minutes}m ${padded(seconds)}s`;
+  if (hours < 24) return `${hours}h ${padded(minutes)}m`;
   return `${Math.floor(hours / 24)}d ${hours % 24}h`;
 }
 

@@ -8,7 +8,7 @@ import {
   validateOriginHeader,
 } from "@modelcontextprotocol/server";
 import { TaskError } from "@tasks/core";
-import { Refusal } from "./refusal.js";
+import { HttpError } from "./http-error.js";
 
 /** Who may use the server. */
 export interface Access {
@@ -16,8 +16,8 @@ export interface Access {
   hostnames: string[];
 }
 
-/** An address or name as it stands in a URL. */
-export function urlHostOf(host: string): string {
+/** An address or name in the form that a URL needs. */
+export function toUrlHost(host: string): string {
   const url = `http://${isIPv6(host) ? `[${host}]` : host}`;
   if (!host.includes("/") && URL.canParse(url)) return new URL(url).hostname;
   const message = `${JSON.stringify(host)} is not a host. Give a name or an address, with no scheme.`;
@@ -25,30 +25,30 @@ export function urlHostOf(host: string): string {
 }
 
 /** The names by which a server that listens on `host` can be reached. */
-export function hostnamesOf(host: string, others: string[]): string[] {
+export function listHostnames(host: string, others: string[]): string[] {
   const loopback = localhostAllowedHostnames();
-  const machine = loopback.includes(urlHostOf(host)) ? [] : [host, hostname(), ...addresses()];
-  return [...loopback, ...[...machine, ...others].map(urlHostOf)];
+  const machine = loopback.includes(toUrlHost(host)) ? [] : [host, hostname(), ...listAddresses()];
+  return [...loopback, ...[...machine, ...others].map(toUrlHost)];
 }
 
-function addresses(): string[] {
+function listAddresses(): string[] {
   return Object.values(networkInterfaces()).flatMap((all = []) =>
     all.map(({ address }) => address),
   );
 }
 
-/** Judges a request by its headers alone, so that a stranger's body is never read. */
-export function refusalOf({ headers }: IncomingMessage, access: Access): Refusal | undefined {
+/** Checks only the headers, so that the body of an unauthorized request is never read. */
+export function checkAccess({ headers }: IncomingMessage, access: Access): HttpError | undefined {
   const host = validateHostHeader(headers.host, access.hostnames);
   const origin = validateOriginHeader(headers.origin, access.hostnames);
   for (const check of [host, origin]) {
-    if (!check.ok) return new Refusal(403, `${check.message}. --allow-host lets a name in.`);
+    if (!check.ok) return new HttpError(403, `${check.message}. Allow a name with --allow-host.`);
   }
   const given = /^Bearer +(\S+)$/i.exec(headers.authorization ?? "")?.[1] ?? "";
-  if (timingSafeEqual(digestOf(given), digestOf(access.token))) return undefined;
-  return new Refusal(401, "Send the server's token in the header Authorization: Bearer TOKEN.");
+  if (timingSafeEqual(sha256(given), sha256(access.token))) return undefined;
+  return new HttpError(401, "Send the server's token in the header Authorization: Bearer TOKEN.");
 }
 
-function digestOf(text: string): Buffer {
+function sha256(text: string): Buffer {
   return createHash("sha256").update(text).digest();
 }

@@ -4,11 +4,11 @@ import { isJSONRPCRequest, isLegacyRequest, ProtocolErrorCode } from "@modelcont
 import { TaskError, type TaskList } from "@tasks/core";
 import { createAgent } from "../agent.js";
 import type { HttpOptions } from "../options.js";
-import { type Access, refusalOf } from "./access.js";
-import { NamedRequests } from "./named-requests.js";
-import { Refusal } from "./refusal.js";
-import { Roster } from "./roster.js";
+import { type Access, checkAccess } from "./access.js";
+import { AgentRegistry } from "./agent-registry.js";
+import { HttpError } from "./http-error.js";
 import { serveSession } from "./sessions.js";
+import { StatelessHandler } from "./stateless-handler.js";
 
 export const endpointPath = "/mcp";
 
@@ -20,61 +20,63 @@ export interface Endpoint {
   close(): Promise<void>;
 }
 
-/** Checks each request, and hands it to the protocol generation that it speaks. */
+/** Checks each request, and routes it to the handler for its protocol version. */
 export function createEndpoint(list: TaskList, access: Access, options: HttpOptions): Endpoint {
-  const roster = new Roster(list, options);
-  const named = new NamedRequests(
-    roster,
+  const registry = new AgentRegistry(list, options);
+  const stateless = new StatelessHandler(
+    registry,
     createAgent(list, async () => [], options),
   );
 
-  async function answer(request: Request, ended: Promise<unknown>): Promise<Response> {
+  async function respond(request: Request, ended: Promise<unknown>): Promise<Response> {
     let body: unknown;
     try {
       const { pathname, searchParams } = new URL(request.url);
-      if (pathname !== endpointPath) throw new Refusal(404, `The endpoint is ${endpointPath}.`);
-      if (request.method === "POST") body = await request.json().catch(notJson);
+      if (pathname !== endpointPath) throw new HttpError(404, `The endpoint is ${endpointPath}.`);
+      if (request.method === "POST") body = await request.json().catch(throwParseError);
       const name = searchParams.get("agent") ?? request.headers.get("tasks-agent") ?? undefined;
       const incoming = { request, body, name };
-      const isOlder = await isLegacyRequest(request, body);
-      return await (isOlder ? serveSession(roster, incoming) : named.serve(incoming, ended));
+      const usesSessions = await isLegacyRequest(request, body);
+      return await (usesSessions
+        ? serveSession(registry, incoming)
+        : stateless.serve(incoming, ended));
     } catch (error) {
       const isBadName =
         error instanceof TaskError && ["invalid_input", "limit_exceeded"].includes(error.code);
-      const refusal = isBadName ? new Refusal(400, error.message) : error;
-      if (!(refusal instanceof Refusal)) throw error;
-      return new Response(refusal.bodyFor(isJSONRPCRequest(body) ? body.id : null), refusal);
+      const httpError = isBadName ? new HttpError(400, error.message) : error;
+      if (!(httpError instanceof HttpError)) throw error;
+      return new Response(httpError.toBody(isJSONRPCRequest(body) ? body.id : null), httpError);
     }
   }
 
   return {
     listener(request, response) {
-      const refusal = refusalOf(request, access) ?? refusalOfSize(request);
-      if (refusal) {
-        response.writeHead(refusal.status, refusal.headers).end(refusal.bodyFor());
+      const httpError = checkAccess(request, access) ?? checkBodySize(request);
+      if (httpError) {
+        response.writeHead(httpError.status, httpError.headers).end(httpError.toBody());
         return;
       }
       const ended = new Promise((resolve) => response.once("close", resolve));
       const handle = toNodeHandler(
-        { fetch: (incoming) => answer(incoming, ended) },
+        { fetch: (incoming) => respond(incoming, ended) },
         { maxRequestBodySize, onerror: ({ message }) => console.error(`tasks mcp: ${message}`) },
       );
       void handle(request, response);
     },
     async close() {
-      await named.close();
-      await roster.close();
+      await stateless.close();
+      await registry.close();
     },
   };
 }
 
 /** The SDK would close the connection, so a client that is still sending would never learn why. */
-function refusalOfSize({ headers }: IncomingMessage): Refusal | undefined {
+function checkBodySize({ headers }: IncomingMessage): HttpError | undefined {
   if (!(Number(headers["content-length"]) > maxRequestBodySize)) return undefined;
-  return new Refusal(413, `A request is at most ${maxRequestBodySize / 2 ** 20} MB.`);
+  return new HttpError(413, `A request is at most ${maxRequestBodySize / 2 ** 20} MB.`);
 }
 
-function notJson({ message }: Error): never {
+function throwParseError({ message }: Error): never {
   const code = ProtocolErrorCode.ParseError;
-  throw new Refusal(400, `The body is not JSON: ${message}`, { code });
+  throw new HttpError(400, `The body is not JSON: ${message}`, { code });
 }

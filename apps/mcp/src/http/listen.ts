@@ -5,7 +5,7 @@ import type { AddressInfo } from "node:net";
 import { printable, TaskError } from "@tasks/core";
 import { openList } from "../open-list.js";
 import type { HttpOptions, HttpServer } from "../options.js";
-import { hostnamesOf, urlHostOf } from "./access.js";
+import { listHostnames, toUrlHost } from "./access.js";
 import { createEndpoint, endpointPath } from "./endpoint.js";
 
 export async function listen(options: HttpOptions): Promise<HttpServer> {
@@ -14,7 +14,7 @@ export async function listen(options: HttpOptions): Promise<HttpServer> {
   const token = givenToken?.trim() ?? randomBytes(24).toString("base64url");
   if (!/^[!-~]+$/.test(token)) throw invalid("The token must be ASCII text with no spaces.");
   if (!(leaseMs > 0)) throw invalid("The lease must be more than 0.");
-  const access = { token, hostnames: hostnamesOf(host, allowedHosts) };
+  const access = { token, hostnames: listHostnames(host, allowedHosts) };
 
   const list = await openList(options, (warning) => console.error(printable(warning)));
   const endpoint = createEndpoint(list, access, options);
@@ -28,7 +28,7 @@ export async function listen(options: HttpOptions): Promise<HttpServer> {
 
   const closed = once(server, "close").then(() => list.close());
   return {
-    url: `http://${urlHostOf(host)}:${(server.address() as AddressInfo).port}${endpointPath}`,
+    url: `http://${toUrlHost(host)}:${(server.address() as AddressInfo).port}${endpointPath}`,
     generatedToken: givenToken === undefined ? token : undefined,
     closed,
     async close() {

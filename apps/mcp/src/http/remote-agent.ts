@@ -6,7 +6,7 @@ import type { ResourceSource } from "../resources/source.js";
 
 const defaultLeaseMs = 30 * 60_000;
 
-/** An agent whose process cannot be watched, so its claims last only while it is heard from. */
+/** An agent whose process cannot be monitored. Its claims are leases that its requests renew. */
 export class RemoteAgent implements Agent {
   readonly instructions: string;
   readonly toolbox: Toolbox;
@@ -18,11 +18,11 @@ export class RemoteAgent implements Agent {
   #openCalls = 0;
   #hasCalled = false;
 
-  /** With no name, it gets one of its own. */
+  /** Without `name`, one is generated. */
   constructor(shared: TaskList, name: string | undefined, options: HttpOptions) {
     const { leaseMs = defaultLeaseMs } = options;
     const { onWarning, notices } = warningNotices();
-    // A renewal is a write, so not every request makes one. The lease is longer by as much.
+    // A renewal is a write, so it is throttled, and the lease is extended by the same interval.
     this.#renewEveryMs = Math.min(Math.ceil(leaseMs / 10), 60_000);
     this.#onWarning = onWarning;
     this.#list = shared.as(name ?? generateAgentName(), {
@@ -33,7 +33,10 @@ export class RemoteAgent implements Agent {
     const { instructions, toolbox, resources } = createAgent(this.#list, notices, options);
     this.instructions = instructions;
     this.resources = resources;
-    this.toolbox = { ...toolbox, call: (...call) => this.#whileHeard(() => toolbox.call(...call)) };
+    this.toolbox = {
+      ...toolbox,
+      call: (...call) => this.#renewDuring(() => toolbox.call(...call)),
+    };
   }
 
   get name(): string {
@@ -48,12 +51,12 @@ export class RemoteAgent implements Agent {
     return this.#openCalls > 0;
   }
 
-  async heard(): Promise<void> {
+  async renewIfDue(): Promise<void> {
     if (performance.now() - this.#renewedAt >= this.#renewEveryMs) await this.#renew();
   }
 
-  /** A generated name never returns, so its tasks go free. A chosen name's wait for their leases. */
-  async leave(): Promise<void> {
+  /** Releases the tasks of a generated name, which cannot reconnect. Others keep their leases. */
+  async close(): Promise<void> {
     try {
       if (this.#hasCalled && !this.hasChosenName) await this.#list.releaseAll();
     } finally {
@@ -68,8 +71,8 @@ export class RemoteAgent implements Agent {
       .catch(({ message }: Error) => this.#onWarning(`Could not renew your claims: ${message}`));
   }
 
-  /** A call that waits is not silence. */
-  async #whileHeard<Result>(call: () => Promise<Result>): Promise<Result> {
+  /** Keeps renewing while a call is waiting. */
+  async #renewDuring<Result>(call: () => Promise<Result>): Promise<Result> {
     this.#hasCalled = true;
     this.#openCalls++;
     const renewals = setInterval(() => void this.#renew(), this.#renewEveryMs);

@@ -4,7 +4,7 @@ import type { ResourceSource } from "./source.js";
 
 const listUri = "tasks://list";
 
-/** A claim is abandoned without any write, so a watched task is also looked at this often. */
+/** A claim is abandoned without any write, so a watched task is also polled at this interval. */
 const abandonmentCheckMs = 1000;
 
 /** The list as `TaskList` gives it, and each task as `TaskGet` does. */
@@ -26,7 +26,7 @@ export function listResources(list: TaskList): ResourceSource {
     },
 
     async read(uri) {
-      const taskId = idIn(uri);
+      const taskId = parseTaskId(uri);
       if (!taskId && uri !== listUri) return undefined;
       const { text, isError, code } = await (taskId
         ? taskGetTool(list).handler({ taskId })
@@ -38,17 +38,17 @@ export function listResources(list: TaskList): ResourceSource {
 
     async watch(uri, listener) {
       if (uri === listUri) return watchList(list, listener);
-      const id = idIn(uri);
+      const id = parseTaskId(uri);
       return id ? watchTask(list, id, listener) : undefined;
     },
   };
 }
 
-function idIn(uri: string): string | undefined {
+function parseTaskId(uri: string): string | undefined {
   return /^tasks:\/\/task\/(\d{1,15})$/.exec(uri)?.[1];
 }
 
-/** The live view's first snapshot is where the list stands, and each later one is a change. */
+/** The live view's first snapshot is the initial state. Each later one is a change. */
 function watchList(list: TaskList, listener: () => void): Promise<() => void> {
   const live = list.live();
   return new Promise((resolve) => {
@@ -64,17 +64,17 @@ function watchList(list: TaskList, listener: () => void): Promise<() => void> {
 
 /** The list only says that something changed, so the task is compared with how it was. */
 async function watchTask(list: TaskList, id: string, listener: () => void): Promise<() => void> {
-  const look = (): Promise<string | undefined> =>
+  const readState = (): Promise<string | undefined> =>
     list.get(id).then(
       // A renewed lease changes the claim, and nothing that a reader sees.
       (task) => JSON.stringify(task && { ...task, claim: undefined }),
       (error: Error) => error.message,
     );
-  let seen = look();
+  let seen = readState();
   let isWatching = true;
   const compare = (): void => {
     seen = seen.then(async (before) => {
-      const now = await look();
+      const now = await readState();
       if (isWatching && now !== before) listener();
       return now;
     });

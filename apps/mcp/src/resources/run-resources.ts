@@ -4,9 +4,9 @@ import { taskOutputTool } from "@tasks/tools/runs";
 import type { Runs } from "../runs.js";
 import type { ResourceSource } from "./source.js";
 
-/** A run that prints without pause is reported no more often than this. */
-const quietMs = 100;
-const listedRuns = 50;
+/** The minimum interval between notifications for a run that prints continuously. */
+const throttleMs = 100;
+const maxListedRuns = 50;
 
 /** The newest output of each run. */
 export function runResources(runs: Runs): ResourceSource {
@@ -26,8 +26,8 @@ export function runResources(runs: Runs): ResourceSource {
 
     async list() {
       if (!runs.exist()) return [];
-      const listed = await (await runs.open()).list({ all: true, last: listedRuns });
-      const newest = listed.slice(-listedRuns).reverse();
+      const listed = await (await runs.open()).list({ all: true, last: maxListedRuns });
+      const newest = listed.slice(-maxListedRuns).reverse();
       return newest.map(({ id, description }) => ({
         uri: `tasks://run/${id}/output`,
         name: `${id} ${description}`,
@@ -49,7 +49,7 @@ export function runResources(runs: Runs): ResourceSource {
       const run = await find(uri);
       if (!run) return undefined;
       const controller = new AbortController();
-      // It ends by the abort, or because the run has been cleaned away.
+      // It rejects when aborted, or when the run has been removed.
       reportChanges(await runs.open(), run, listener, controller.signal).catch(() => {});
       return () => controller.abort();
     },
@@ -67,6 +67,6 @@ async function reportChanges(
     run = await runtime.get(run.id);
     signal.throwIfAborted();
     listener();
-    await delay(quietMs, undefined, { signal });
+    await delay(throttleMs, undefined, { signal });
   }
 }

@@ -1,8 +1,8 @@
 import { defaultPriority, formatIds, type Task, type TaskWithContext } from "@tasks/core";
-import { resultBytes, safeLine, safeText, shareRoom, sizeOf } from "../text.js";
+import { byteLength, maxResultBytes, safeLine, safeText, truncateToFit } from "../text.js";
 
 /** Leaves room for a last line that says how to get the rest. */
-export const pageBytes = resultBytes - 300;
+export const maxPageBytes = maxResultBytes - 300;
 
 /** `#3 [pending] Write tests (alice) [blocked by #2]` */
 export function taskLine(task: Task): string {
@@ -11,7 +11,7 @@ export function taskLine(task: Task): string {
   if (owner) line += ` (${safeLine(owner, 80)})`;
   if (task.status === "completed") return line;
   if (openBlockers.length > 0) line += ` [blocked by ${formatIds(openBlockers, 10)}]`;
-  if (blockedAncestor) line += ` [waits with #${blockedAncestor}]`;
+  if (blockedAncestor) line += ` [blocked through parent #${blockedAncestor}]`;
   if (openSubtasks.length > 0) line += ` [open subtasks ${formatIds(openSubtasks, 10)}]`;
   if (hold) line += ` [on hold: ${safeLine(hold, 80)}]`;
   if (task.abandoned) line += " [abandoned]";
@@ -26,7 +26,7 @@ export function taskDetails(task: TaskWithContext): string[] {
     Status: task.status + (task.archived ? " (archived)" : task.abandoned ? " (abandoned)" : ""),
     Description: task.description,
     "Blocked by": all(task.openBlockers),
-    "Waits with": task.blockedAncestor && `#${task.blockedAncestor}`,
+    "Blocked through parent": task.blockedAncestor && `#${task.blockedAncestor}`,
     Blocks: all(task.blocks),
     Owner: task.owner,
     "Active form": task.activeForm,
@@ -45,7 +45,7 @@ export function taskDetails(task: TaskWithContext): string[] {
   return [...lines, ...taskContext(task)];
 }
 
-/** What a task's taker needs to know of earlier work: its blockers' results, and its notes. */
+/** Context for the agent that starts a task: its blockers' results, and its notes. */
 export function taskContext({ blockerResults, notes }: TaskWithContext): string[] {
   return [
     ...blockerResults.flatMap(({ id, subject, result }) =>
@@ -59,17 +59,17 @@ export function taskContext({ blockerResults, notes }: TaskWithContext): string[
 
 /**
  * A heading and lines about a task, in one result. Long lines are cut evenly, so that a long
- * description does not crowd out the notes, and the newest notes outlast the oldest.
+ * description does not crowd out the notes, and the oldest notes are dropped first.
  */
-export function briefing(
+export function renderWithinLimit(
   heading: string,
   task: TaskWithContext,
   describe: (task: TaskWithContext) => string[],
 ): string {
   const whole = [heading, ...describe(task)].join("\n");
-  if (sizeOf(whole) <= pageBytes) return whole;
+  if (byteLength(whole) <= maxPageBytes) return whole;
   const blockerResults = task.blockerResults.filter(({ result }) => result).slice(0, 40);
   const lines = describe({ ...task, blockerResults, notes: task.notes.slice(-20) });
   const rest = `Cut to fit. TaskGet with taskId ${task.id} has all of it, page by page.`;
-  return [...shareRoom([heading, ...lines], pageBytes), rest].join("\n");
+  return [...truncateToFit([heading, ...lines], maxPageBytes), rest].join("\n");
 }

@@ -1,10 +1,10 @@
 import type { TaskList } from "@tasks/core";
 import type { Tool } from "../tool.js";
-import { taskClaimTool } from "./claiming.js";
-import { taskCreateTool, taskPlanTool } from "./creating.js";
-import { taskGetTool, taskListTool } from "./reading.js";
-import { taskUpdateTool } from "./updating.js";
-import { OwnWork } from "./verification.js";
+import { taskClaimTool } from "./claim.js";
+import { taskCreateTool, taskPlanTool } from "./create.js";
+import { taskGetTool, taskListTool } from "./read.js";
+import { taskUpdateTool } from "./update.js";
+import { WorkTracker } from "./verification.js";
 
 export interface TaskToolOptions {
   /** Ask for an independent verifier when the last of three or more tasks is completed. */
@@ -15,13 +15,13 @@ export interface TaskToolOptions {
 
 /** The six list tools, acting as the agent whose handle `list` is. */
 export function createTaskTools(list: TaskList, options: TaskToolOptions = {}): Tool[] {
-  const ownWork = options.verificationNudge ? new OwnWork(list) : undefined;
+  const tracker = options.verificationNudge ? new WorkTracker(list) : undefined;
   return [
-    taskCreateTool(list, ownWork),
-    taskPlanTool(list, ownWork),
+    taskCreateTool(list, tracker),
+    taskPlanTool(list, tracker),
     taskGetTool(list),
     taskListTool(list),
-    taskUpdateTool(list, ownWork),
-    taskClaimTool(list, options.longestWaitMs ?? 50_000, ownWork),
+    taskUpdateTool(list, tracker),
+    taskClaimTool(list, options.longestWaitMs ?? 50_000, tracker),
   ];
 }

@@ -3,7 +3,7 @@ import { verificationNudge } from "@tasks/todo-v1";
 import type { ToolCall } from "../tool.js";
 
 /** The tasks that one agent created or worked on since it last finished them all. */
-export class OwnWork {
+export class WorkTracker {
   readonly #list: TaskList;
   readonly #tasks = new Map<TaskId, Pick<Task, "subject" | "status">>();
 
@@ -17,7 +17,7 @@ export class OwnWork {
 
   /** Asks for a verifier, if the task just completed was the last. */
   async nudge({ isSubagent }: ToolCall): Promise<string | undefined> {
-    // A lasting list also holds other sessions' work, which is not this agent's to verify.
+    // A project's list also holds other sessions' work, which is not this agent's to verify.
     if (this.#list.settings.source === "session") {
       return verificationNudge((await this.#list.list()).tasks, { isSubagent });
     }

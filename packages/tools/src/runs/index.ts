@@ -1,2 +1,3 @@
-export { taskOutputTool } from "./reading.js";
-export { createRunTools, type RunToolOptions, type RuntimeSource, runNotices } from "./tools.js";
+export type { RuntimeSource } from "./runtime-source.js";
+export { taskOutputTool } from "./task-output.js";
+export { createRunTools, type RunToolOptions, runNotices } from "./tools.js";

@@ -1,19 +1,17 @@
-import type { BaseSpec, Runtime } from "@tasks/runtime";
+import type { BaseSpec } from "@tasks/runtime";
 import * as z from "zod/mini";
 import * as field from "../list/fields.js";
 import { safeLine } from "../text.js";
 import { defineTool, type Tool } from "../tool.js";
 import type { NoticeSource } from "../toolbox.js";
 import { explainNotFound, milliseconds, runId } from "./fields.js";
-import { runLine, taskOutputTool } from "./reading.js";
-
-/** Gives the runtime. It is first called when a tool needs one, so a host can load it late. */
-export type RuntimeSource = () => Runtime | Promise<Runtime>;
+import type { RuntimeSource } from "./runtime-source.js";
+import { runLine, taskOutputTool } from "./task-output.js";
 
 export interface RunToolOptions extends Pick<BaseSpec, "cwd" | "baseEnv"> {
   /** Offer `TaskRun`. Its commands run outside any sandbox that the agent's own shell has. */
   allowRun?: boolean;
-  /** The longest that `TaskOutput` waits. Default 50,000, since MCP clients give up at 60 s. */
+  /** The maximum wait of `TaskOutput`. Default 50,000, since MCP clients give up at 60 s. */
   longestWaitMs?: number;
 }
 
@@ -37,7 +35,7 @@ function taskStopTool(open: RuntimeSource): Tool {
     aliases: ["KillShell"],
     description: "Stop a background run. Returns when every process that it started is dead.",
     inputSchema: z
-      .strictObject({ task_id: runId, shell_id: field.described(runId, "Same as task_id") })
+      .strictObject({ task_id: runId, shell_id: field.describeField(runId, "Same as task_id") })
       .check(
         z.refine((ids) => ids.task_id || ids.shell_id, { path: ["task_id"], error: "is required" }),
       ),
@@ -59,7 +57,7 @@ function taskRunTool(open: RuntimeSource, { cwd, baseEnv }: RunToolOptions): Too
     inputSchema: z.strictObject({
       command: z.string(),
       description: field.text,
-      timeout: field.described(
+      timeout: field.describeField(
         milliseconds,
         "Milliseconds after which it is ended. Default: never",
       ),

@@ -1,7 +1,7 @@
 import type { RequestId } from "@modelcontextprotocol/server";
 
-/** A request that is turned away before it reaches an agent. */
-export class Refusal extends Error {
+/** Rejects a request before it reaches an agent. */
+export class HttpError extends Error {
   readonly status: number;
   readonly #details: { code?: number; data?: unknown };
 
@@ -16,7 +16,7 @@ export class Refusal extends Error {
     return { "content-type": "application/json", ...challenge };
   }
 
-  bodyFor(id: RequestId | null = null): string {
+  toBody(id: RequestId | null = null): string {
     const { code = -32000, data } = this.#details;
     return JSON.stringify({ jsonrpc: "2.0", id, error: { code, message: this.message, data } });
   }

@@ -1,32 +1,32 @@
 import { formatIds, statuses, type TaskList, type Update } from "@tasks/core";
 import * as z from "zod/mini";
 import type { Tool } from "../tool.js";
+import { defineListTool } from "./define-list-tool.js";
 import * as field from "./fields.js";
-import { defineListTool } from "./refusals.js";
-import { briefing, taskContext } from "./render.js";
-import type { OwnWork } from "./verification.js";
+import { renderWithinLimit, taskContext } from "./render.js";
+import type { WorkTracker } from "./verification.js";
 
-const { described } = field;
+const { describeField } = field;
 
 const updateInput = z.strictObject({
   taskId: field.taskId,
   status: z.optional(z.enum([...statuses, "deleted"])),
-  result: described(field.text, "The outcome, passed to tasks that wait on this one"),
-  note: described(field.text, "Appended, for whoever works on it next"),
+  result: describeField(field.text, "The outcome, passed to tasks that wait on this one"),
+  note: describeField(field.text, "Appended, for whoever works on it next"),
   subject: field.text,
   description: field.text,
   activeForm: field.text,
   owner: field.text,
-  hold: described(field.text, "A reason not to hand it out; empty clears it"),
+  hold: describeField(field.text, "A reason not to hand it out; empty clears it"),
   priority: field.priority,
   labels: field.texts,
   addBlocks: field.taskIds,
   addBlockedBy: field.taskIds,
   removeBlockedBy: field.taskIds,
-  metadata: described(field.metadata, "Merged by key; null removes a key"),
+  metadata: describeField(field.metadata, "Merged by key; null removes a key"),
 });
 
-export function taskUpdateTool(list: TaskList, ownWork?: OwnWork): Tool {
+export function taskUpdateTool(list: TaskList, tracker?: WorkTracker): Tool {
   return defineListTool({
     name: "TaskUpdate",
     description:
@@ -38,15 +38,15 @@ export function taskUpdateTool(list: TaskList, ownWork?: OwnWork): Tool {
       const text = describeUpdate(update);
       if (!changed.includes("status") && changes.status !== "in_progress") return text;
       if (task.status === "pending") return text;
-      ownWork?.add(task);
+      tracker?.add(task);
       if (task.status === "completed") {
-        const nudge = await ownWork?.nudge(call);
+        const nudge = await tracker?.nudge(call);
         return nudge ? `${text}\n\n${nudge}` : text;
       }
-      // Starting a task is a claim, so its taker gets what a claim gives.
-      const hasPast = task.blockedBy.length > 0 || task.parent !== undefined;
-      const context = hasPast ? await list.get(task.id) : undefined;
-      return briefing(text, context ?? { ...task, blockerResults: [] }, taskContext);
+      // Starting a task claims it, so the result includes the same context as TaskClaim's.
+      const mayHaveBlockers = task.blockedBy.length > 0 || task.parent !== undefined;
+      const context = mayHaveBlockers ? await list.get(task.id) : undefined;
+      return renderWithinLimit(text, context ?? { ...task, blockerResults: [] }, taskContext);
     },
   });
 }

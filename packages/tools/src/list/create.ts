@@ -2,25 +2,28 @@ import type { Task, TaskList } from "@tasks/core";
 import * as z from "zod/mini";
 import { countFitting, safeLine } from "../text.js";
 import type { Tool } from "../tool.js";
+import { defineListTool } from "./define-list-tool.js";
 import * as field from "./fields.js";
-import { defineListTool } from "./refusals.js";
-import { pageBytes } from "./render.js";
-import type { OwnWork } from "./verification.js";
+import { maxPageBytes } from "./render.js";
+import type { WorkTracker } from "./verification.js";
 
-const { described } = field;
+const { describeField } = field;
 
 const createInput = z.strictObject({
-  subject: described(z.string(), 'Imperative: "Fix the login test"'),
-  description: described(field.text, "Enough for another agent to act on: what, where, when done"),
-  activeForm: described(field.text, 'Shown while in progress: "Fixing the login test"'),
-  blockedBy: described(field.taskIds, "Ids of tasks to complete first"),
-  parent: described(z.optional(field.taskId), "Makes it a subtask of this id"),
-  priority: described(field.priority, "0 is highest, default 2"),
+  subject: describeField(z.string(), 'Imperative: "Fix the login test"'),
+  description: describeField(
+    field.text,
+    "Enough for another agent to act on: what, where, when done",
+  ),
+  activeForm: describeField(field.text, 'Shown while in progress: "Fixing the login test"'),
+  blockedBy: describeField(field.taskIds, "Ids of tasks to complete first"),
+  parent: describeField(z.optional(field.taskId), "Makes it a subtask of this id"),
+  priority: describeField(field.priority, "0 is highest, default 2"),
   labels: field.texts,
   metadata: field.metadata,
 });
 
-export function taskCreateTool(list: TaskList, ownWork?: OwnWork): Tool {
+export function taskCreateTool(list: TaskList, tracker?: WorkTracker): Tool {
   return defineListTool({
     name: "TaskCreate",
     description:
@@ -28,7 +31,7 @@ export function taskCreateTool(list: TaskList, ownWork?: OwnWork): Tool {
     inputSchema: createInput,
     async run(input) {
       const task = await list.create(input);
-      ownWork?.add(task);
+      tracker?.add(task);
       return `Task #${task.id} created successfully: ${safeLine(task.subject, 2000)}`;
     },
   });
@@ -48,7 +51,7 @@ const planned = z.strictObject({
 
 const planInput = z.strictObject({ tasks: z.array(planned).check(z.minLength(1)) });
 
-export function taskPlanTool(list: TaskList, ownWork?: OwnWork): Tool {
+export function taskPlanTool(list: TaskList, tracker?: WorkTracker): Tool {
   return defineListTool({
     name: "TaskPlan",
     description:
@@ -56,13 +59,13 @@ export function taskPlanTool(list: TaskList, ownWork?: OwnWork): Tool {
     inputSchema: planInput,
     async run(input) {
       const tasks = await list.plan(input.tasks);
-      for (const task of tasks) ownWork?.add(task);
+      for (const task of tasks) tracker?.add(task);
       const lines = tasks.slice(0, 1000).map(({ id, subject }, position) => {
         const key = input.tasks[position]?.key;
         const named = key === undefined ? "" : ` (${safeLine(String(key), 60)})`;
         return `#${id}${named} ${safeLine(subject, 80)}`;
       });
-      const shown = lines.slice(0, countFitting(lines, pageBytes));
+      const shown = lines.slice(0, countFitting(lines, maxPageBytes));
       const rest = tasks.slice(shown.length);
       if (rest.length > 0)
         shown.push(`… and ${range(rest)}, in the order given. TaskList shows them.`);

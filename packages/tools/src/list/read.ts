@@ -7,17 +7,17 @@ import {
   toTaskId,
 } from "@tasks/core";
 import * as z from "zod/mini";
-import { countFitting, safeLine, sizeOf, startOf } from "../text.js";
+import { byteLength, countFitting, safeLine, sliceBytes } from "../text.js";
 import type { Tool } from "../tool.js";
+import { defineListTool } from "./define-list-tool.js";
 import * as field from "./fields.js";
-import { defineListTool } from "./refusals.js";
-import { pageBytes, taskDetails, taskLine } from "./render.js";
+import { maxPageBytes, taskDetails, taskLine } from "./render.js";
 
-const { described } = field;
+const { describeField } = field;
 
 const getInput = z.strictObject({
   taskId: field.taskId,
-  offset: described(field.count, "Continues a reply that was cut"),
+  offset: describeField(field.count, "Continues a reply that was cut"),
 });
 
 /** `TaskGet` alone, for a host that only reads. */
@@ -34,8 +34,8 @@ export function taskGetTool(list: TaskList): Tool {
       const whole = [`Task #${task.id}: ${safeLine(task.subject)}`, ...taskDetails(task)].join(
         "\n",
       );
-      if (offset === 0 && sizeOf(whole) <= pageBytes) return whole;
-      const page = startOf(whole.slice(offset), pageBytes);
+      if (offset === 0 && byteLength(whole) <= maxPageBytes) return whole;
+      const page = sliceBytes(whole.slice(offset), maxPageBytes);
       const end = offset + page.length;
       const opening = offset === 0 ? "" : `Task #${task.id}, continued: `;
       const rest = `\nCut at ${end} of ${whole.length} characters. For the rest, call TaskGet with offset ${end}.`;
@@ -45,10 +45,10 @@ export function taskGetTool(list: TaskList): Tool {
 }
 
 /** More lines than this never fit in a result. */
-const mostRows = 1000;
+const maxRows = 1000;
 
 const listInput = z.strictObject({
-  ready: described(field.flag, "Only tasks that anyone can start now"),
+  ready: describeField(field.flag, "Only tasks that anyone can start now"),
   status: z.optional(z.enum(statuses)),
   owner: field.text,
   label: field.text,
@@ -68,7 +68,7 @@ export function taskListTool(list: TaskList): Tool {
     isReadOnly: true,
     inputSchema: listInput,
     async run({ limit = 50, offset = 0, ...filters }) {
-      const paging = { offset, limit: Math.min(limit, mostRows), unfinishedFirst: true };
+      const paging = { offset, limit: Math.min(limit, maxRows), unfinishedFirst: true };
       const page = await list.list({ ...filters, ...paging });
       const lines = pageLines(page, offset, Boolean(filters.ready));
       if (page.warnings.length > 0) {
@@ -82,7 +82,7 @@ export function taskListTool(list: TaskList): Tool {
 function pageLines({ tasks, total }: TaskPage, offset: number, isByPriority: boolean): string[] {
   if (total === 0) return ["No tasks found"];
   const lines = tasks.map(taskLine);
-  const count = countFitting(lines, pageBytes);
+  const count = countFitting(lines, maxPageBytes);
   if (count === total) {
     return isByPriority ? lines : tasks.sort((a, b) => compareIds(a.id, b.id)).map(taskLine);
   }

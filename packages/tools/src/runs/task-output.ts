@@ -1,14 +1,14 @@
 import type { RunOutput, Runtime, TaskState } from "@tasks/runtime";
 import * as z from "zod/mini";
 import * as field from "../list/fields.js";
-import { resultBytes, safeLine, safeText, sizeOf } from "../text.js";
+import { byteLength, maxResultBytes, safeLine, safeText } from "../text.js";
 import { defineTool, type Tool } from "../tool.js";
 import { explainNotFound, milliseconds, runId } from "./fields.js";
-import type { RuntimeSource } from "./tools.js";
+import type { RuntimeSource } from "./runtime-source.js";
 
-const listedRuns = 30;
+const maxListedRuns = 30;
 
-export function taskOutputTool(open: RuntimeSource, longestWaitMs = 50_000): Tool {
+export function taskOutputTool(open: RuntimeSource, maxWaitMs = 50_000): Tool {
   return defineTool({
     name: "TaskOutput",
     description:
@@ -16,23 +16,23 @@ export function taskOutputTool(open: RuntimeSource, longestWaitMs = 50_000): Too
     isReadOnly: true,
     inputSchema: z.strictObject({
       task_id: runId,
-      block: field.described(field.flag, "Wait for the run to end. Default true"),
-      timeout: field.described(
+      block: field.describeField(field.flag, "Wait for the run to end. Default true"),
+      timeout: field.describeField(
         milliseconds,
-        "Milliseconds to wait. Default 30000. The run goes on",
+        "Milliseconds to wait. Default 30000. The run continues",
       ),
-      offset: field.described(field.count, "Read from this byte"),
+      offset: field.describeField(field.count, "Read from this byte"),
     }),
     async run({ task_id: id, block = true, timeout = 30_000, offset }, { signal }) {
       const runtime = await open();
       if (!id) return listRuns(runtime);
-      const waiting = { wait: block, timeoutMs: Math.min(timeout, longestWaitMs), signal };
+      const waiting = { wait: block, timeoutMs: Math.min(timeout, maxWaitMs), signal };
       let maxBytes = 12_000;
       let page = await runtime.read(id, { ...waiting, offset, maxBytes }).catch(explainNotFound);
-      // Escapes and indents make text longer than its bytes, and a cut would falsify the offsets.
+      // Escapes and indents make text longer than its bytes, and truncating would break the offsets.
       for (;;) {
         const text = await pageText(page, offset ?? 0);
-        if (sizeOf(text) <= resultBytes) return text;
+        if (byteLength(text) <= maxResultBytes) return text;
         maxBytes /= 2;
         page = await runtime.read(id, { ...waiting, timeoutMs: 0, offset, maxBytes });
       }
@@ -46,13 +46,13 @@ export async function runLine(run: TaskState, bytes = 1000): Promise<string> {
 }
 
 async function listRuns(runtime: Runtime): Promise<string> {
-  const runs = await runtime.list({ all: true, last: listedRuns });
+  const runs = await runtime.list({ all: true, last: maxListedRuns });
   if (runs.length === 0) return "No runs found";
   const hasEnded = (run: TaskState): number => Number(run.endTime !== undefined);
   const shown = runs
     .reverse()
     .sort((first, second) => hasEnded(first) - hasEnded(second))
-    .slice(0, listedRuns);
+    .slice(0, maxListedRuns);
   const lines = await Promise.all(shown.map((run) => runLine(run, 200)));
   const total = runtime.ids().length;
   if (shown.length < total) {
