@@ -18,6 +18,8 @@ export type { FieldChange, HistoryAction, HistoryEntry } from "./model/history.j
 export { compareIds, formatIds, type TaskId, type TaskRef, toTaskId } from "./model/ids.js";
 export type {
   ClaimOptions,
+  DeleteOptions,
+  Expectation,
   ForecastOptions,
   HistoryQuery,
   ImportedTask,
@@ -28,6 +30,8 @@ export type {
   RunLink,
   TaskChanges,
   TaskQuery,
+  TaskUpdate,
+  UpdateOptions,
 } from "./model/inputs.js";
 export { limits } from "./model/limits.js";
 export type { Message } from "./model/message.js";
@@ -43,6 +47,7 @@ export {
   type Status,
   type StoredJob,
   type StoredTask,
+  stages,
   statuses,
   type Task,
   type TaskWithContext,

@@ -11,7 +11,7 @@ import { archiveCompleted, resetList, restoreTask } from "./operations/archiving
 import { dumpList, loadBackup } from "./operations/backup.js";
 import { claimTask } from "./operations/claiming.js";
 import { createTasks } from "./operations/creation.js";
-import { type Deletion, deleteTask, purgeTask } from "./operations/deletion.js";
+import { type Deletion, deleteTasks } from "./operations/deletion.js";
 import { examineList } from "./operations/doctor.js";
 import type { Draft } from "./operations/draft.js";
 import { forecastList } from "./operations/forecast.js";
@@ -19,7 +19,7 @@ import {
   holdsTask,
   linkRun,
   releaseAgent,
-  releaseTask,
+  releaseTasks,
   renewClaims,
 } from "./operations/holding.js";
 import { answerQuestion, askQuestion, reviewTasks } from "./operations/holds.js";
@@ -39,7 +39,7 @@ import {
   type TaskPage,
 } from "./operations/listing.js";
 import { type Identity, Session } from "./operations/session.js";
-import { type Changes, type Update, updateTask } from "./operations/updating.js";
+import { type Update, updateTasks } from "./operations/updating.js";
 import { claimWhenReady } from "./operations/waiting-claim.js";
 import type { Forecast } from "./rules/forecast.js";
 import type { Settings } from "./settings/settings.js";
@@ -137,12 +137,20 @@ export class TaskList {
     return overview;
   }
 
-  async update(id: TaskRef, changes: input.TaskChanges): Promise<Update> {
+  async update(
+    id: TaskRef,
+    changes: input.TaskChanges,
+    options: input.UpdateOptions = {},
+  ): Promise<Update> {
     const checked = field.parse(input.taskChanges, changes, "changes");
-    const taskId = idOf(id);
-    if (checked.status !== "deleted") return updateTask(this.#session, taskId, checked as Changes);
-    const deletion = await this.#session.change("list", (draft) => deleteTask(draft, taskId));
-    return { ...deletion, changed: ["deleted"] };
+    const { expect } = field.parse(input.updateOptions, options, "options");
+    const [update] = await updateTasks(this.#session, [{ id: idOf(id), changes: checked, expect }]);
+    return update as Update;
+  }
+
+  /** Updates several tasks, all or none. A blocker and its dependent may come in either order. */
+  async updateMany(updates: input.TaskUpdate[]): Promise<Update[]> {
+    return updateTasks(this.#session, field.parse(input.taskUpdates, updates, "updates"));
   }
 
   /** Takes the task named or, with none, the next. Undefined when nothing is ready. */
@@ -157,7 +165,7 @@ export class TaskList {
 
   async complete(id: TaskRef, options: input.Completion = {}): Promise<Update> {
     const { result, note, force } = field.parse(input.completion, options, "options");
-    return updateTask(this.#session, idOf(id), { status: "completed", result, note, force });
+    return this.update(id, { status: "completed", result, note, force });
   }
 
   async note(id: TaskRef, text: string): Promise<Task> {
@@ -165,8 +173,15 @@ export class TaskList {
   }
 
   /** Returns a task to pending and unowned. */
-  async release(id: TaskRef): Promise<Task> {
-    return releaseTask(this.#session, idOf(id));
+  async release(id: TaskRef, options: input.UpdateOptions = {}): Promise<Task> {
+    const { expect } = field.parse(input.updateOptions, options, "options");
+    const [task] = await releaseTasks(this.#session, [idOf(id)], expect);
+    return task as Task;
+  }
+
+  /** Releases several tasks, all or none. A repeated id counts once. */
+  async releaseMany(ids: TaskRef[]): Promise<Task[]> {
+    return releaseTasks(this.#session, parseIds(ids));
   }
 
   /** Releases every unfinished task of an agent, by default this one. */
@@ -236,9 +251,16 @@ export class TaskList {
    * Removes a task and every reference to it. Its content stays in the history unless purged,
    * which can also be done afterwards.
    */
-  async delete(id: TaskRef, { purge = false }: { purge?: boolean } = {}): Promise<Deletion> {
-    const taskId = idOf(id);
-    return this.#session.change("list", (draft) => (purge ? purgeTask : deleteTask)(draft, taskId));
+  async delete(id: TaskRef, options: input.DeleteOptions = {}): Promise<Deletion> {
+    const [deletion] = await this.deleteMany([idOf(id)], options);
+    return deletion as Deletion;
+  }
+
+  /** Deletes several tasks, all or none. A repeated id counts once. */
+  async deleteMany(ids: TaskRef[], options: input.DeleteOptions = {}): Promise<Deletion[]> {
+    const taskIds = parseIds(ids);
+    const checked = field.parse(input.deleteOptions, options, "options");
+    return this.#session.change("list", (draft) => deleteTasks(draft, taskIds, checked));
   }
 
   /** Moves the completed tasks to the archive, and returns their ids. */
@@ -327,6 +349,10 @@ export class TaskList {
   ): Promise<ImportReport> {
     return dryRun ? this.#session.read(work) : this.#session.change("list", work, onProgress);
   }
+}
+
+function parseIds(references: TaskRef[]): TaskId[] {
+  return [...new Set(field.parse(field.listOf(field.taskId), references, "ids"))];
 }
 
 function idOf(reference: TaskRef): TaskId {

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import * as field from "./fields.js";
-import { statuses } from "./task.js";
+import { stages, statuses } from "./task.js";
 
 const optional = z.optional;
 const anObject = "must be an object";
@@ -98,6 +98,37 @@ export const taskChanges = z.strictObject(
 export type TaskChanges = z.input<typeof taskChanges>;
 export type CheckedChanges = z.output<typeof taskChanges>;
 
+const expectation = z.strictObject(
+  {
+    status: optional(field.status),
+    /** An empty string means no owner. */
+    owner: optional(field.nameOrEmpty),
+  },
+  anObject,
+);
+/** What the caller last saw of a task. If the task differs now, the call fails with `conflict`. */
+export type Expectation = z.input<typeof expectation>;
+
+export const updateOptions = z.strictObject({ expect: optional(expectation) }, anObject);
+export type UpdateOptions = z.input<typeof updateOptions>;
+
+export const taskUpdates = field.listOf(
+  z.strictObject({ id: field.taskId, changes: taskChanges, ...updateOptions.shape }, anObject),
+);
+export type TaskUpdate = z.input<typeof taskUpdates>[number];
+export type CheckedUpdate = z.output<typeof taskUpdates>[number];
+
+export const deleteOptions = z.strictObject(
+  {
+    /** Also erases the task's text from the history and from everything derived from it. */
+    purge: optional(field.flag),
+    /** Deletes the task even though someone else is working on it. */
+    force: optional(field.flag),
+  },
+  anObject,
+);
+export type DeleteOptions = z.input<typeof deleteOptions>;
+
 export const runLink = z.strictObject(
   {
     run: field.filledText,
@@ -174,6 +205,9 @@ export type CheckedClaim = z.output<typeof claimOptions>;
 export const taskQuery = z.strictObject(
   {
     status: optional(field.status),
+    stage: optional(z.enum(stages, `must be one of ${stages.join(", ")}`)),
+    /** Only tasks that need a person. */
+    attention: optional(field.flag),
     /** An empty string matches tasks with no owner. */
     owner: optional(field.nameOrEmpty),
     label: optional(field.name),

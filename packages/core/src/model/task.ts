@@ -147,13 +147,23 @@ export function isInternal(task: StoredTask): boolean {
 }
 
 /** Where a task stands, in one word. */
-export type Stage =
-  "ready" | "assigned" | "blocked" | "on_hold" | "in_progress" | "abandoned" | "completed";
+export type Stage = (typeof stages)[number];
+export const stages = [
+  "ready",
+  "assigned",
+  "blocked",
+  "on_hold",
+  "in_progress",
+  "abandoned",
+  "completed",
+] as const;
 
 /** A task as the API shows it: its fields, and what follows from the rest of the list. */
 export interface Task extends TaskFields {
   stage: Stage;
   openBlockers: TaskId[];
+  /** The open blockers of its ancestors, apart from those that it has itself. Absent if none. */
+  inheritedBlockers?: TaskId[];
   openSubtasks: TaskId[];
   /** The nearest ancestor that is on hold or has an open blocker. */
   blockedAncestor?: TaskId;

@@ -1,10 +1,12 @@
 import type { TaskId } from "../model/ids.js";
+import type { DeleteOptions } from "../model/inputs.js";
 import type { StoredTask, Task } from "../model/task.js";
 import { showTask } from "../rules/presentation.js";
 import { referencesOf } from "../rules/readiness.js";
-import type { Draft } from "./draft.js";
+import { assertMayDelete } from "../rules/transitions.js";
+import { copyTask, type Draft } from "./draft.js";
 import { removeLink } from "./links.js";
-import { findUnblocked } from "./unblocking.js";
+import { dropOutdatedUnblocking, findUnblocked } from "./unblocking.js";
 
 export interface Deletion {
   /** The task as it last was. A purge leaves it out, as what is returned ends up in logs. */
@@ -12,13 +14,32 @@ export interface Deletion {
   unblocked: TaskId[];
 }
 
+/** Deletes the tasks in one change, and returns a result for each id. */
+export async function deleteTasks(
+  draft: Draft,
+  ids: TaskId[],
+  options: DeleteOptions,
+): Promise<Deletion[]> {
+  await draft.loadAround(ids);
+  const deletions: Deletion[] = [];
+  for (const id of ids) {
+    deletions.push(await (options.purge ? purgeTask : deleteTask)(draft, id, options));
+  }
+  dropOutdatedUnblocking(
+    draft,
+    deletions.map(({ unblocked }) => unblocked),
+  );
+  return deletions;
+}
+
 export async function deleteTask(
   draft: Draft,
   id: TaskId,
-  purge = false,
+  { purge = false, force }: DeleteOptions,
 ): Promise<Required<Deletion>> {
   await draft.loadAround([id]);
-  const task = draft.requireNamed(id);
+  const task = copyTask(draft.requireNamed(id));
+  if (!force) assertMayDelete(task, draft.caller, draft);
   const shown = showTask(task, draft, draft);
   await detach(draft, task);
   draft.delete(id, purge);
@@ -29,11 +50,10 @@ export async function deleteTask(
 }
 
 /** Also takes a task that was deleted or rolled back earlier, whose text the history still has. */
-export async function purgeTask(draft: Draft, id: TaskId): Promise<Deletion> {
-  await draft.load([id]);
+async function purgeTask(draft: Draft, id: TaskId, options: DeleteOptions): Promise<Deletion> {
   const wasGiven = id !== "0" && Number(id) <= (await draft.reader.extent()).highestId;
   if (draft.get(id) || !wasGiven) {
-    return { unblocked: (await deleteTask(draft, id, true)).unblocked };
+    return { unblocked: (await deleteTask(draft, id, options)).unblocked };
   }
   draft.delete(id, true);
   draft.record("deleted", { id });

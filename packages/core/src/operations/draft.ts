@@ -127,10 +127,7 @@ export class Draft implements Graph, Present {
   edit(id: TaskId): StoredTask {
     let task = this.#edited.get(id);
     if (!task) {
-      task = { ...this.require(id) };
-      task.blocks = [...task.blocks];
-      task.blockedBy = [...task.blockedBy];
-      task.subtasks = [...task.subtasks];
+      task = copyTask(this.require(id));
       this.#edited.set(id, task);
     }
     return task;
@@ -204,6 +201,12 @@ export class Draft implements Graph, Present {
     if (this.#toleratesUnfinished || !isReadable(entry) || !entry.provisional) return;
     if (this.isGone(entry.provisional.holder)) throw new UnfinishedCreation(entry.provisional);
   }
+}
+
+/** A copy that later edits of the draft do not reach. */
+export function copyTask(task: StoredTask): StoredTask {
+  const { blocks, blockedBy, subtasks } = task;
+  return { ...task, blocks: [...blocks], blockedBy: [...blockedBy], subtasks: [...subtasks] };
 }
 
 function isSame(task: StoredTask, before: Entry | undefined): boolean {

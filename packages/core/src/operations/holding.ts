@@ -1,20 +1,29 @@
 import { hostname } from "node:os";
 import { changesBetween } from "../model/history.js";
 import type { TaskId } from "../model/ids.js";
-import type { RunLink } from "../model/inputs.js";
+import type { Expectation, RunLink } from "../model/inputs.js";
 import type { StoredTask, Task } from "../model/task.js";
-import { notOwner, startedThrough } from "../rules/claims.js";
+import { assertAsExpected, notOwner, startedThrough } from "../rules/claims.js";
 import { showTask } from "../rules/presentation.js";
 import { timeOf } from "../rules/transitions.js";
 import type { Draft } from "./draft.js";
 import type { Session } from "./session.js";
 
-export async function releaseTask(session: Session, id: TaskId): Promise<Task> {
-  const released = await session.change("task", async (draft) => {
-    await draft.loadAround([id]);
-    return release(draft, draft.requireWorking(id), session.claimed.has(id));
+/** Releases the tasks in one change. */
+export async function releaseTasks(
+  session: Session,
+  ids: TaskId[],
+  expect?: Expectation,
+): Promise<Task[]> {
+  const released = await session.change(ids.length > 1 ? "list" : "task", async (draft) => {
+    await draft.loadAround(ids);
+    return ids.map((id) => {
+      const task = draft.requireWorking(id);
+      assertAsExpected(task, expect);
+      return release(draft, task, session.claimed.has(id));
+    });
   });
-  session.claimed.delete(id);
+  for (const id of ids) session.claimed.delete(id);
   return released;
 }
 

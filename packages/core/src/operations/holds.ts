@@ -9,7 +9,7 @@ import { commitUpdate, draftUpdate } from "./updating.js";
 
 /** Puts a task on hold with a question. A second question is added to the first. */
 export async function askQuestion(session: Session, id: TaskId, question: string): Promise<Task> {
-  const { task } = await commitUpdate(session, id, "task", async (draft) => {
+  const { task } = await commitUpdate(session, async (draft) => {
     await draft.load([id]);
     const before = draft.requireWorking(id);
     if (before.status === "completed") throw alreadyCompleted(before);
@@ -29,7 +29,7 @@ export async function askQuestion(session: Session, id: TaskId, question: string
 
 /** Ends a question's hold. The answer becomes a note, and a message to whoever asked. */
 export async function answerQuestion(session: Session, id: TaskId, text: string): Promise<Task> {
-  const { task } = await commitUpdate(session, id, "task", async (draft) => {
+  const { task } = await commitUpdate(session, async (draft) => {
     await draft.load([id]);
     const before = draft.requireWorking(id);
     assertHeldFor(before, "question");

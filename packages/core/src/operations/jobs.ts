@@ -10,7 +10,7 @@ import { commitUpdate, draftUpdate, type Update } from "./updating.js";
 /** Stores a job together with its task's status. The caller's claim is the fencing token. */
 export function saveJob(session: Session, id: TaskId, update: JobUpdate): Promise<Update> {
   const { job, run, holdKind, ...changes } = update;
-  return commitUpdate(session, id, "task", async (draft) => {
+  return commitUpdate(session, async (draft) => {
     await draft.loadAround([id]);
     const task = draft.requireWorking(id);
     if (task.status === "pending" || !startedThrough(task, draft.caller)) {

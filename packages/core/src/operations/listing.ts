@@ -9,6 +9,8 @@ import {
   type Task,
   type TaskWithContext,
 } from "../model/task.js";
+import { isAbandoned, type Present } from "../rules/claims.js";
+import { getAttention } from "../rules/holds.js";
 import { showAll, showWithContext, stageOf } from "../rules/presentation.js";
 import { type Graph, referencesOf } from "../rules/readiness.js";
 import type { Draft } from "./draft.js";
@@ -41,7 +43,7 @@ export async function getTask(
 export async function listTasks(draft: Draft, query: CheckedQuery): Promise<TaskPage> {
   if (query.archived) return listArchive(draft, query);
   const index = await draft.index();
-  const { page, total } = select(query.ready ? index.ready() : index.listed(), query);
+  const { page, total } = select(query.ready ? index.ready() : index.listed(), query, index, draft);
   return {
     tasks: showAll(page, index, draft),
     total,
@@ -52,9 +54,12 @@ export async function listTasks(draft: Draft, query: CheckedQuery): Promise<Task
 async function listArchive(draft: Draft, query: CheckedQuery): Promise<TaskPage> {
   const entries = query.ready ? [] : await draft.reader.archived();
   const archived = entries.filter(isReadable).filter((task) => !isInternal(task));
+  if (query.stage) await draft.loadAround(archived.map(({ id }) => id));
   const { page, total } = select(
     archived.sort((a, b) => compareIds(a.id, b.id)),
     query,
+    draft,
+    draft,
   );
   await draft.loadAround(page.map(({ id }) => id));
   return {
@@ -89,13 +94,27 @@ export function countStages(stages: Stage[]): Counts {
 function select(
   all: readonly StoredTask[],
   query: CheckedQuery,
+  graph: Graph,
+  present: Present,
 ): { page: StoredTask[]; total: number } {
-  const { status, owner, label, parent, search, offset = 0, limit = Infinity } = query;
+  const {
+    status,
+    stage,
+    attention,
+    owner,
+    label,
+    parent,
+    search,
+    offset = 0,
+    limit = Infinity,
+  } = query;
   let tasks = all;
   if (status !== undefined) tasks = tasks.filter((task) => task.status === status);
   if (owner !== undefined) tasks = tasks.filter((task) => (task.owner ?? "") === owner);
   if (label !== undefined) tasks = tasks.filter((task) => task.labels.includes(label));
   if (parent !== undefined) tasks = tasks.filter((task) => task.parent === parent);
+  if (stage !== undefined) tasks = tasks.filter((task) => stageOf(task, graph, present) === stage);
+  if (attention) tasks = tasks.filter((task) => getAttention(task, isAbandoned(task, present)));
   if (search !== undefined) tasks = tasks.filter(matcherOf(search));
   const total = tasks.length;
   if (query.unfinishedFirst && !query.ready) tasks = unfinishedFirst(tasks, offset + limit);

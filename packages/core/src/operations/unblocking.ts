@@ -36,6 +36,27 @@ export async function findUnblocked(
 }
 
 /**
+ * In a change to several tasks, a later step may start, complete or delete a task that an earlier
+ * step unblocked. This removes such tasks, and repeats, from the id lists and from the messages.
+ */
+export function dropOutdatedUnblocking(draft: Draft, idLists: TaskId[][]): void {
+  const graph = standingStill(draft);
+  const isStill = (id: TaskId, test: typeof isReady): boolean =>
+    draft.readable([id]).some((task) => test(task, graph));
+  const reported = new Set<TaskId>();
+  for (const ids of idLists) {
+    for (const id of ids.splice(0)) {
+      if (!reported.has(id) && isStill(id, isReady)) ids.push(id);
+      reported.add(id);
+    }
+  }
+  for (const message of draft.messages.splice(0)) {
+    if (message.type !== "unblocked" || isStill(message.taskId, isWorkable))
+      draft.messages.push(message);
+  }
+}
+
+/**
  * Two callers that finish a task's last two blockers at once each see the other's still open.
  * Looking again after the commit makes sure that at least one of them reports the task.
  */

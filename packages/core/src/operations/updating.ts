@@ -1,19 +1,26 @@
 import { changesBetween, type HistoryAction } from "../model/history.js";
 import type { TaskId } from "../model/ids.js";
-import type { CheckedChanges } from "../model/inputs.js";
+import type { CheckedChanges, CheckedUpdate } from "../model/inputs.js";
 import { assertTaskFits } from "../model/limits.js";
-import type { Status, StoredTask, Task } from "../model/task.js";
-import { startedThrough } from "../rules/claims.js";
+import type { Claim, Status, StoredTask, Task } from "../model/task.js";
+import { assertAsExpected, startedThrough } from "../rules/claims.js";
 import { changedContent } from "../rules/content.js";
 import type { Link } from "../rules/cycles.js";
 import { assertMayEndHold } from "../rules/holds.js";
 import { showTask } from "../rules/presentation.js";
+import { findInheritedBlockers } from "../rules/readiness.js";
 import { noHold, type Transition, timeOf } from "../rules/transitions.js";
 import { bindAssignment } from "./assignment.js";
-import type { Draft } from "./draft.js";
+import { deleteTask } from "./deletion.js";
+import { copyTask, type Draft } from "./draft.js";
 import { addLink, assertNoNewCycle, removeLink } from "./links.js";
 import type { Session } from "./session.js";
-import { confirmUnblocked, findUnblocked, type Unblocking } from "./unblocking.js";
+import {
+  confirmUnblocked,
+  dropOutdatedUnblocking,
+  findUnblocked,
+  type Unblocking,
+} from "./unblocking.js";
 
 export interface Update {
   task: Task;
@@ -25,41 +32,132 @@ export interface Update {
   deferred?: boolean;
 }
 
-export type Changes = CheckedChanges & { status?: Status };
+type Changes = CheckedChanges & { status?: Status };
 type Drafted = { update: Update; unblocking: Unblocking; isStarter: boolean };
 
-export async function updateTask(session: Session, id: TaskId, changes: Changes): Promise<Update> {
-  const terms = changes.status === "in_progress" ? await session.claimTerms() : undefined;
-  const work = (draft: Draft): Promise<Drafted> =>
-    draftUpdate(draft, id, {
-      ...changes,
-      claim: terms?.(draft.now),
-      claimedBefore: session.claimed.has(id),
-    });
+/** Applies the updates as one change, and returns their results in the order given. */
+export async function updateTasks(session: Session, updates: CheckedUpdate[]): Promise<Update[]> {
+  if (updates.length === 0) return [];
+  const starts = updates.some(({ changes }) => changes.status === "in_progress");
+  const terms = starts ? await session.claimTerms() : undefined;
+  const work = (draft: Draft): Promise<Drafted[]> =>
+    draftUpdates(draft, updates, session.claimed, terms);
 
-  const completes = changes.status === "completed" && !changes.force;
-  const hooks = completes ? session.hooks.for("TaskCompleted") : [];
+  const runsHooks = ({ changes }: CheckedUpdate): boolean =>
+    changes.status === "completed" && !changes.force;
+  const hooks = updates.some(runsHooks) ? session.hooks.for("TaskCompleted") : [];
   if (hooks.length > 0) {
     // No lock is held across a hook, so the rules run once before it and again after.
-    const { task, changed } = (await session.read(work)).update;
-    if (changed.includes("status")) await session.hooks.run(hooks, "TaskCompleted", task, session);
+    for (const [at, { update }] of (await session.read(work)).entries()) {
+      if (!runsHooks(updates[at] as CheckedUpdate) || !update.changed.includes("status")) continue;
+      await session.hooks.run(hooks, "TaskCompleted", update.task, session);
+    }
   }
-  return commitUpdate(session, id, changesLinks(changes) ? "list" : "task", work);
+  const writesSeveral =
+    updates.length > 1 ||
+    updates.some(({ changes }) => changes.status === "deleted" || changesLinks(changes));
+  const drafted = await session.change(writesSeveral ? "list" : "task", work);
+  const results: Update[] = [];
+  const reported = new Set(drafted.flatMap(({ unblocking }) => unblocking.ready));
+  for (const each of drafted) {
+    const { unblocking } = each;
+    unblocking.waiting = unblocking.waiting.filter((id) => !reported.has(id) && reported.add(id));
+    results.push(await finishUpdate(session, each));
+  }
+  return results;
 }
 
 export async function commitUpdate(
   session: Session,
-  id: TaskId,
-  scope: "task" | "list",
   work: (draft: Draft) => Promise<Drafted>,
 ): Promise<Update> {
-  const { update, unblocking, isStarter } = await session.change(scope, work);
-  if (isStarter && update.task.status === "in_progress") session.claimed.add(id);
-  else if (update.changed.some((field) => field === "status" || field === "owner")) {
+  return finishUpdate(session, await session.change("task", work));
+}
+
+async function finishUpdate(
+  session: Session,
+  { update, unblocking, isStarter }: Drafted,
+): Promise<Update> {
+  const { id, status } = update.task;
+  if (isStarter && status === "in_progress") session.claimed.add(id);
+  else if (update.changed.some((field) => ["status", "owner", "deleted"].includes(field))) {
     session.claimed.delete(id);
   }
   update.unblocked = await confirmUnblocked(session, unblocking);
   return update;
+}
+
+async function draftUpdates(
+  draft: Draft,
+  updates: CheckedUpdate[],
+  claimed: ReadonlySet<TaskId>,
+  terms?: (now: number) => Claim,
+): Promise<Drafted[]> {
+  await draft.loadAround(updates.map(({ id }) => id));
+  for (const { id, expect } of updates) assertAsExpected(draft.requireNamed(id), expect);
+
+  const drafted = new Map<CheckedUpdate, Drafted>();
+  for (const each of sortBlockersFirst(updates, draft)) {
+    const { id, changes } = each;
+    const { status, force } = changes;
+    if (status === "deleted") {
+      const { task, unblocked } = await deleteTask(draft, id, { force });
+      const update = { task, changed: ["deleted"], unblocked };
+      drafted.set(each, {
+        update,
+        unblocking: { ready: unblocked, waiting: [] },
+        isStarter: false,
+      });
+    } else {
+      const claim = terms?.(draft.now);
+      drafted.set(
+        each,
+        await draftUpdate(draft, id, { ...changes, status, claim, claimedBefore: claimed.has(id) }),
+      );
+    }
+  }
+  const results = updates.map((each) => drafted.get(each) as Drafted);
+  if (results.length > 1) {
+    // A later update may have changed what an earlier one reported.
+    await draft.loadAround(updates.map(({ id }) => id));
+    for (const { update } of results) {
+      const [task] = draft.readable([update.task.id]);
+      if (task) update.task = showTask(task, draft, draft);
+    }
+    dropOutdatedUnblocking(
+      draft,
+      results.map(({ unblocking }) => unblocking.ready),
+    );
+  }
+  return results;
+}
+
+/** Keeps the order, except that a start or completion moves after the tasks that it waits for. */
+function sortBlockersFirst(updates: CheckedUpdate[], draft: Draft): CheckedUpdate[] {
+  const byId = new Map<TaskId, CheckedUpdate[]>();
+  for (const each of updates) byId.get(each.id)?.push(each) ?? byId.set(each.id, [each]);
+  const findAwaited = ({ id, changes: { status } }: CheckedUpdate): TaskId[] => {
+    if (status !== "completed" && status !== "in_progress") return [];
+    const task = draft.require(id);
+    return task.blockedBy.concat(task.subtasks, findInheritedBlockers(task, draft));
+  };
+  const sorted = new Set<CheckedUpdate>();
+  const visited = new Set<CheckedUpdate>();
+  const stack = [...updates].reverse();
+  for (let next = stack.pop(); next; next = stack.pop()) {
+    if (visited.has(next)) {
+      sorted.add(next);
+      continue;
+    }
+    visited.add(next);
+    stack.push(next);
+    for (const awaited of findAwaited(next)
+      .flatMap((id) => byId.get(id) ?? [])
+      .reverse()) {
+      if (!visited.has(awaited)) stack.push(awaited);
+    }
+  }
+  return [...sorted];
 }
 
 /** `editMore` sets fields that an ordinary update cannot, in the same change. */
@@ -71,7 +169,7 @@ export async function draftUpdate(
 ): Promise<Drafted> {
   const { caller } = draft;
   await draft.loadAround([id]);
-  const before = draft.requireWorking(id);
+  const before = copyTask(draft.requireWorking(id));
   if (changesLinks(changes)) await relink(draft, before, changes);
 
   const task = Object.assign(draft.edit(id), changedContent(before, changes));
@@ -100,7 +198,7 @@ export async function draftUpdate(
   if (isPutBack || (isReassigned && status !== "in_progress")) await bindAssignment(draft, task);
   if (isReassigned && task.status !== "completed") draft.tellOwner("assigned", task);
 
-  draft.tidy();
+  if (changesLinks(changes)) draft.tidy();
   const fieldChanges = changesBetween(before, task);
   const changed = [...Object.keys(fieldChanges), ...(note ? ["notes"] : [])];
   const isStart = progress.status === "in_progress";
@@ -131,11 +229,11 @@ function describeNews(before: StoredTask, task: StoredTask): string {
   );
 }
 
-function changesLinks(changes: Changes): boolean {
+function changesLinks(changes: CheckedChanges): boolean {
   return linkEnds(changes).length > 0 || changes.parent === "";
 }
 
-function linkEnds(changes: Changes): TaskId[] {
+function linkEnds(changes: CheckedChanges): TaskId[] {
   const { addBlocks, addBlockedBy, removeBlocks, removeBlockedBy, parent } = changes;
   const ends = parent ? [parent] : [];
   return ends.concat(

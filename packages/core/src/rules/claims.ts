@@ -1,5 +1,6 @@
 import { TaskError } from "../errors.js";
 import { formatIds, type TaskId } from "../model/ids.js";
+import type { Expectation } from "../model/inputs.js";
 import { isReadable, type StoredTask } from "../model/task.js";
 import { clip } from "../text.js";
 import { blockedAncestorOf, type Graph, isWorkable, openAmong } from "./readiness.js";
@@ -20,8 +21,9 @@ export interface Caller {
   isAgent?: boolean;
 }
 
-export function isAbandoned({ claim, status }: StoredTask, present: Present): boolean {
-  if (!claim || status === "completed") return false;
+export function isAbandoned(task: StoredTask, present: Present): boolean {
+  const claim = task.status === "completed" ? undefined : task.claim;
+  if (!claim) return false;
   const hasEnded =
     (claim.expiresAt !== undefined && Date.parse(claim.expiresAt) <= present.now) ||
     (claim.holder !== undefined && present.isGone(claim.holder));
@@ -88,6 +90,16 @@ export function notOwner(task: StoredTask, caller: Caller): TaskError {
       "To take it over, set owner in the same call.",
     { details: { taskId: task.id, owner: task.owner, canForce: true } },
   );
+}
+
+export function assertAsExpected(task: StoredTask, expected: Expectation = {}): void {
+  const { id, status, owner } = task;
+  const { status: expectedStatus = status, owner: expectedOwner = owner } = expected;
+  if (status === expectedStatus && owner === (expectedOwner || undefined)) return;
+  const state = `${status.replace("_", " ")}, ${owner ? `owned by ${owner}` : "with no owner"}`;
+  throw new TaskError("conflict", `Task #${id} has changed since you saw it. It is now ${state}.`, {
+    details: { taskId: id, owner },
+  });
 }
 
 export function assertCanStart(task: StoredTask, graph: Graph): void {

@@ -12,6 +12,7 @@ import { getAttention } from "./holds.js";
 import {
   ancestorsOf,
   blockedAncestorOf,
+  findInheritedBlockers,
   type Graph,
   isBlocked,
   openAmong,
@@ -63,6 +64,8 @@ export function showTask(task: StoredTask, graph: Graph, present: Present): Task
   }
   const ancestor = blockedAncestorOf(task, graph);
   if (ancestor) shown.blockedAncestor = ancestor.id;
+  const inherited = ancestor ? findInheritedBlockers(task, graph) : [];
+  if (inherited.length > 0) shown.inheritedBlockers = inherited;
   return shown;
 }
 
@@ -79,7 +82,9 @@ export function isShownAs(task: StoredTask, shown: Task, graph: Graph, present: 
     stageOf(task, graph, present) === shown.stage &&
     isSame(task.blockedBy, shown.openBlockers) &&
     isSame(task.subtasks, shown.openSubtasks) &&
-    blockedAncestorOf(task, graph)?.id === shown.blockedAncestor
+    blockedAncestorOf(task, graph)?.id === shown.blockedAncestor &&
+    (!shown.blockedAncestor ||
+      findInheritedBlockers(task, graph).join() === (shown.inheritedBlockers ?? []).join())
   );
 }
 

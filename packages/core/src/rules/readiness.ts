@@ -1,4 +1,4 @@
-import { compareIds, type TaskId } from "../model/ids.js";
+import { compareIds, sortedIds, type TaskId } from "../model/ids.js";
 import { type Entry, isInternal, isReadable, type StoredTask } from "../model/task.js";
 
 /** Tasks by id, working or archived. The rules read nothing else. */
@@ -57,6 +57,20 @@ export function blockedAncestorOf(task: StoredTask, graph: Graph): Entry | undef
   }
   for (const id of passed) heldBackBy?.set(id, found);
   return found?.id === task.id ? undefined : found;
+}
+
+/** The open blockers that reach a task only through its ancestors. */
+export function findInheritedBlockers(task: StoredTask, graph: Graph): TaskId[] {
+  const blockers = new Set<TaskId>();
+  const seen = new Set([task.id]);
+  let ancestor = blockedAncestorOf(task, graph);
+  while (isReadable(ancestor) && !seen.has(ancestor.id)) {
+    seen.add(ancestor.id);
+    for (const id of openAmong(ancestor.blockedBy, graph)) blockers.add(id);
+    ancestor = blockedAncestorOf(ancestor, graph);
+  }
+  for (const id of task.blockedBy) blockers.delete(id);
+  return sortedIds(blockers);
 }
 
 /** Whether the task waits on other tasks: a blocker, a subtask or an ancestor. */

@@ -1,3 +1,4 @@
+import { TaskError } from "../errors.js";
 import type { Claim, Status, StoredTask } from "../model/task.js";
 import {
   alreadyCompleted,
@@ -74,6 +75,21 @@ export function transition(
     throw blocked(task, "still has a worker's run, whose work is unchecked. Wait for it to stop");
   }
   return { progress };
+}
+
+/** Refuses to delete a task that someone other than the caller is working on. */
+export function assertMayDelete(task: StoredTask, caller: Caller, present: Present): void {
+  const { id, status, owner, claim } = task;
+  if (status !== "in_progress" || owner === undefined || isAbandoned(task, present)) return;
+  if (startedThrough(task, caller) || (isHeldBy(task, caller, caller.agent) && !claim?.supervised))
+    return;
+  throw new TaskError(
+    "not_owner",
+    `${owner} is working on task #${id}. Release it before you delete it.`,
+    {
+      details: { taskId: id, owner, canForce: true },
+    },
+  );
 }
 
 function defer(claim: Claim, report: Claim["report"]): Outcome {

@@ -1,4 +1,5 @@
 import { describe } from "vitest";
+import { batchBehaviour } from "./batches.js";
 import { claimBehaviour } from "./claims.js";
 import { graphBehaviour } from "./graph.js";
 import { harnessFor, type StoreUnderTest } from "./harness.js";
@@ -20,6 +21,7 @@ export function testStore(name: string, store: StoreUnderTest): void {
     describe("the graph", () => graphBehaviour(harness));
     describe("claims", () => claimBehaviour(harness));
     describe("jobs and holds", () => jobBehaviour(harness));
+    describe("batches and conditions", () => batchBehaviour(harness));
     describe("teams", () => teamBehaviour(harness));
     describe("hooks", () => hookBehaviour(harness));
     describe("import and backup", () => transferBehaviour(harness));

@@ -141,7 +141,7 @@ const moves: Record<string, (turn: Turn) => Promise<unknown>> = {
     await list.update(task.id, { hold: task.held ? "wait" : "", priority: task.priority });
   },
   async remove({ list, model, other }) {
-    await list.delete(other.id);
+    await list.delete(other.id, { force: true });
     model.tasks.delete(other.id);
     for (const each of model.all()) {
       each.blockedBy.delete(other.id);

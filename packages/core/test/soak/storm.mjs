@@ -41,7 +41,7 @@ async function write(dir, seed) {
     acknowledge({ completed: pair[0].id });
     const { id } = await list.create({ subject: `${name} doomed`, blocks: [pair[1].id] });
     acknowledge({ used: id });
-    await list.delete(id);
+    await list.delete(id, { force: true });
     acknowledge({ deleted: id });
     if (random(10) === 0) await list.archive();
   }

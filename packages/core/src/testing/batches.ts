@@ -1,0 +1,126 @@
+import { expect, test } from "vitest";
+import { expectRefusal, type Harness, idsOf, seed } from "./harness.js";
+
+const done = { status: "completed" } as const;
+
+export function batchBehaviour(start: Harness): void {
+  test("a batch completes a task with its blocker and subtask, and runs each hook", async () => {
+    const checked: string[] = [];
+    const { list } = await start({
+      hooks: { TaskCompleted: ({ task_id }) => void checked.push(task_id) },
+    });
+    await list.plan([
+      { key: "a", subject: "Blocker" },
+      { key: "b", subject: "Parent", blockedBy: ["a"] },
+      { subject: "Child", parent: "b" },
+      { subject: "Last", blockedBy: ["a", "b"] },
+    ]);
+    const updates = await list.updateMany([2, 3, 1].map((id) => ({ id, changes: done })));
+    expect(updates.map(({ task }) => [task.id, task.status])).toEqual([
+      ["2", "completed"],
+      ["3", "completed"],
+      ["1", "completed"],
+    ]);
+    expect(updates.flatMap(({ unblocked }) => unblocked)).toEqual(["4"]);
+    expect(checked.sort()).toEqual(["1", "2", "3"]);
+    expect(idsOf(await list.ready())).toEqual(["4"]);
+  });
+
+  test("one refusal leaves a whole batch undone", async () => {
+    const { list, join } = await start({
+      hooks: {
+        TaskCompleted: ({ task_id }) => (task_id === "2" ? { decision: "block" } : undefined),
+      },
+    });
+    await seed(list, "A", "B", "C");
+    await list.claim(1);
+    await list.complete(3);
+    const before = await list.dump();
+    await expectRefusal(
+      list.updateMany([1, 2].map((id) => ({ id, changes: done }))),
+      "hook_blocked",
+    );
+    await expectRefusal(
+      list.updateMany([
+        { id: 1, changes: { addBlocks: [2] } },
+        { id: 2, changes: { addBlocks: [1] } },
+      ]),
+      "cycle",
+    );
+    await expectRefusal(list.releaseMany([1, 3]), "already_completed");
+    await expectRefusal(list.deleteMany([2, 9]), "task_not_found");
+    await expectRefusal((await join("bob")).deleteMany([2, 1]), "not_owner");
+    expect(await list.dump()).toEqual(before);
+  });
+
+  test("two updates of one task in a batch each report their own change", async () => {
+    const { list } = await start();
+    await seed(list, "A");
+    const updates = await list.updateMany([
+      { id: 1, changes: { priority: 0 } },
+      { id: 1, changes: { subject: "B" } },
+    ]);
+    expect(updates.map(({ changed }) => changed)).toEqual([["priority"], ["subject"]]);
+  });
+
+  test("several tasks are released or deleted together", async () => {
+    const { list } = await start();
+    await list.plan([
+      { key: "a", subject: "A", owner: "bob" },
+      { key: "b", subject: "B", owner: "eve", blockedBy: ["a"] },
+      { subject: "C", blockedBy: ["b"] },
+    ]);
+    expect(await list.releaseMany([1, 2, 1])).toMatchObject([
+      { stage: "ready" },
+      { stage: "blocked" },
+    ]);
+    expect(await list.deleteMany([1, 2])).toMatchObject([
+      { task: { subject: "A" }, unblocked: [] },
+      { task: { subject: "B" }, unblocked: ["3"] },
+    ]);
+    expect((await list.list()).tasks).toMatchObject([{ id: "3", blockedBy: [], stage: "ready" }]);
+  });
+
+  test("a change is refused if the task is not as the caller expects", async () => {
+    const { list, join } = await start();
+    await seed(list, "A");
+    const seen = { status: "pending", owner: "" } as const;
+    await list.update(1, { priority: 1 }, { expect: seen });
+    await (await join("bob")).claim(1);
+    await expectRefusal(list.update(1, { owner: "eve" }, { expect: seen }), "conflict", "bob");
+    await expectRefusal(list.updateMany([{ id: 1, changes: done, expect: seen }]), "conflict");
+    await expectRefusal(list.release(1, { expect: { owner: "eve" } }), "conflict");
+    expect((await list.release(1, { expect: { owner: "bob" } })).stage).toBe("ready");
+  });
+
+  test("deleting a task that someone else is working on needs force", async () => {
+    const { list, join } = await start();
+    await seed(list, "Bob's", "Mine", "Abandoned");
+    await (await join("bob")).claim(1);
+    await list.claim(2);
+    await (await join("eve", { dead: true })).claim(3);
+    const refusal = { code: "not_owner", details: { owner: "bob", canForce: true } };
+    await expect(list.delete(1, { purge: true })).rejects.toMatchObject(refusal);
+    await expect(list.update(1, { status: "deleted" })).rejects.toMatchObject(refusal);
+    await list.deleteMany([2, 3]);
+    await list.delete(1, { force: true });
+    expect((await list.list()).total).toBe(0);
+  });
+
+  test("a subtask shows inherited blockers, and lists filter by stage and attention", async () => {
+    const { list } = await start();
+    await list.plan([
+      { key: "a", subject: "A" },
+      { key: "b", subject: "B", hold: "Later" },
+      { key: "top", subject: "Top", blockedBy: ["a"] },
+      { key: "middle", subject: "Middle", parent: "top", blockedBy: ["b"] },
+      { subject: "Leaf", parent: "middle" },
+    ]);
+    expect((await list.get(5))?.inheritedBlockers).toEqual(["1", "2"]);
+    expect(idsOf(await list.list({ stage: "blocked" }))).toEqual(["3", "4", "5"]);
+    expect(idsOf(await list.list({ attention: true }))).toEqual(["2"]);
+    await list.complete(1);
+    const { tasks } = await list.list({ offset: 3 });
+    expect(tasks.map(({ inheritedBlockers }) => inheritedBlockers)).toEqual([undefined, ["2"]]);
+  });
+}
