@@ -1,20 +1,37 @@
 import { createHash } from "node:crypto";
-import { singleLine } from "@tasks/core";
+import { clip, singleLine } from "@tasks/core";
 
-/** Text as one printable line, cut to at most `most` characters. */
-export function oneLine(text: string, most = Number.POSITIVE_INFINITY): string {
-  const line = singleLine(text).trim();
-  if (line.length <= most) return line;
-  const characters = [...line];
-  return characters.length <= most ? line : `${characters.slice(0, most - 1).join("")}…`;
+/** Returns text as one trimmed, printable line of at most `maxLength` characters. */
+export function toOneLine(text: string, maxLength = Number.POSITIVE_INFINITY): string {
+  return clip(singleLine(text).trim(), maxLength);
 }
 
-/** The first words of a text as a name: `write-the-api`. */
-export function slugOf(text: string): string {
+/** Joins lines, without trailing spaces or leading and trailing blank lines. */
+export function joinLines(lines: string[]): string {
+  return lines
+    .map((line) => line.trimEnd())
+    .join("\n")
+    .replace(/^\n+/, "")
+    .trimEnd();
+}
+
+/** Turns the first words of a text into a name such as `write-the-api`. */
+export function slugify(text: string): string {
   const words = text.toLowerCase().match(/[\p{L}\p{M}\p{N}]{1,24}/gu) ?? ["task"];
   return words.slice(0, 4).join("-");
 }
 
+/** Stored import ids contain this hash, so it must not change. */
 export function shortHash(text: string): string {
   return createHash("sha256").update(text).digest("hex").slice(0, 8);
+}
+
+/** Returns a function that gives each name unchanged the first time, then `name~2`, `name~3`. */
+export function createUniqueNamer(): (name: string) => string {
+  const counts = new Map<string, number>();
+  return function makeUnique(name: string): string {
+    const count = (counts.get(name) ?? 0) + 1;
+    counts.set(name, count);
+    return count === 1 ? name : makeUnique(`${name}~${count}`);
+  };
 }

@@ -12,7 +12,7 @@ const sources: Record<ImportResult["format"], string> = {
   backlog: "Backlog.md",
   backup: "a backup",
 };
-const fewestForProgress = 2000;
+const minTasksForProgress = 2000;
 
 export default defineCommand({
   details: [
@@ -28,7 +28,7 @@ export default defineCommand({
   async run({ path, dryRun }, context) {
     const list = await context.openList();
     const input = path === "-" ? { stream: process.stdin, name: "stdin" } : { path };
-    const onProgress = context.json && !isTerminal("stderr") ? undefined : progressReporter();
+    const onProgress = context.json && !isTerminal("stderr") ? undefined : createProgressReporter();
     const result = await importTasks(list, input, { dryRun, onProgress });
 
     const { created, skipped, warnings, format } = result;
@@ -46,12 +46,12 @@ export default defineCommand({
 });
 
 /** On a terminal, one line that is rewritten. Elsewhere, a line for each quarter. */
-function progressReporter(): (done: number, total: number) => void {
+function createProgressReporter(): (done: number, total: number) => void {
   const isLive = isTerminal("stderr");
   let shown = -1;
   return (done, total) => {
     const step = Math.floor((done / total) * (isLive ? 100 : 4));
-    if (total < fewestForProgress || step === shown) return;
+    if (total < minTasksForProgress || step === shown) return;
     shown = step;
     const line = `Writing ${formatNumber(done)} of ${countOf(total, "task")}`;
     if (isLive) writeError(`\r\x1b[K${done < total ? `${line}\r` : ""}`);

@@ -1,5 +1,5 @@
 import type { Task } from "@tasks/core";
-import { oneLine } from "../text.js";
+import { toOneLine } from "../text.js";
 import { stages } from "./stages.js";
 
 const chainColour = "#dc2626";
@@ -12,9 +12,9 @@ interface Edge {
   isOnChain: boolean;
 }
 
-export function* mermaidLines(tasks: readonly Task[], chain: Set<Task>): Generator<string> {
-  // Mermaid finds Markdown, HTML, icons and maths even inside quotes, so all punctuation is coded.
-  // It also takes any line with "direction LR" in it for a setting.
+export function* drawMermaid(tasks: readonly Task[], chain: Set<Task>): Generator<string> {
+  // Mermaid interprets Markdown, HTML, icons and maths even inside quotes, so escape punctuation.
+  // It also treats any line that contains "direction LR" as a directive.
   const quote = (text: string): string =>
     text.replace(
       /[^\w .,\P{ASCII}-]|_|(?<=direction)\s/gu,
@@ -23,9 +23,9 @@ export function* mermaidLines(tasks: readonly Task[], chain: Set<Task>): Generat
 
   yield "flowchart TD";
   for (const task of tasks) {
-    yield `  t${task.id}["${labelOf(task, chain).map(quote).join("<br>")}"]:::${task.stage}`;
+    yield `  t${task.id}["${formatLabel(task, chain).map(quote).join("<br>")}"]:::${task.stage}`;
   }
-  for (const { from, to, isSubtask, isOnChain } of edgesOf(tasks, chain)) {
+  for (const { from, to, isSubtask, isOnChain } of listEdges(tasks, chain)) {
     const arrow = isOnChain ? "==>" : isSubtask ? "-.->" : "-->";
     yield `  t${from} ${arrow}${isSubtask ? "|part of|" : ""} t${to}`;
   }
@@ -35,7 +35,7 @@ export function* mermaidLines(tasks: readonly Task[], chain: Set<Task>): Generat
   for (const { id } of chain) yield `  style t${id} stroke:${chainColour},stroke-width:3px`;
 }
 
-export function* dotLines(tasks: readonly Task[], chain: Set<Task>): Generator<string> {
+export function* drawDot(tasks: readonly Task[], chain: Set<Task>): Generator<string> {
   const quote = (text: string): string => text.replace(/[\\"]/g, "\\$&").replaceAll("&", "&amp;");
   const onChain = `, color="${chainColour}", penwidth=2.5`;
 
@@ -43,23 +43,23 @@ export function* dotLines(tasks: readonly Task[], chain: Set<Task>): Generator<s
   yield '  graph [rankdir=LR]; edge [color="#6b7280"];';
   yield '  node [shape=box, style="rounded,filled", color="#6b7280", fontname="Helvetica"];';
   for (const task of tasks) {
-    const label = labelOf(task, chain).map(quote).join("\\n");
-    const looks = `fillcolor="${stages[task.stage].fill}"${chain.has(task) ? onChain : ""}`;
-    yield `  t${task.id} [label="${label}", ${looks}];`;
+    const label = formatLabel(task, chain).map(quote).join("\\n");
+    const style = `fillcolor="${stages[task.stage].fill}"${chain.has(task) ? onChain : ""}`;
+    yield `  t${task.id} [label="${label}", ${style}];`;
   }
-  for (const { from, to, isSubtask, isOnChain } of edgesOf(tasks, chain)) {
+  for (const { from, to, isSubtask, isOnChain } of listEdges(tasks, chain)) {
     yield `  t${from} -> t${to} [style=${isSubtask ? "dashed" : "solid"}${isOnChain ? onChain : ""}];`;
   }
   yield "}";
 }
 
-function labelOf(task: Task, chain: Set<Task>): string[] {
-  const owner = task.owner === undefined ? "" : ` · ${oneLine(task.owner, 30)}`;
+function formatLabel(task: Task, chain: Set<Task>): string[] {
+  const owner = task.owner === undefined ? "" : ` · ${toOneLine(task.owner, 30)}`;
   const state = `${stages[task.stage].name}${owner}${chain.has(task) ? " ★" : ""}`;
-  return [`#${task.id} ${oneLine(task.subject, 60)}`, state];
+  return [`#${task.id} ${toOneLine(task.subject, 60)}`, state];
 }
 
-function* edgesOf(tasks: readonly Task[], chain: Set<Task>): Generator<Edge> {
+function* listEdges(tasks: readonly Task[], chain: Set<Task>): Generator<Edge> {
   const drawn = new Set(tasks.map(({ id }) => id));
   const steps = [...chain];
   const previous = new Map(steps.map((task, step) => [task, steps[step - 1]?.id]));

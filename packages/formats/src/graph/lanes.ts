@@ -1,8 +1,8 @@
 import type { Task } from "@tasks/core";
-import type { Waits } from "../order.js";
+import type { Dependencies } from "./traversal.js";
 
-/** Beyond this the lines are harder to follow than the ids beside them. */
-const mostLanes = 12;
+/** With more lanes, the lines are harder to follow than the ids beside them. */
+const maxLanes = 12;
 
 /** One row of the drawing: the lines to the left and to the right of the task's own mark. */
 export interface LaneRow {
@@ -12,22 +12,22 @@ export interface LaneRow {
 
 /**
  * Draws edges as `git log --graph` does: a task has a lane from its own row down to the last task
- * that waits for it. Gives `undefined` when that would be too wide.
+ * that waits for it. Returns `undefined` when that would be too wide.
  */
-export function drawLanes(tasks: Task[], waits: Waits): LaneRow[] | undefined {
+export function drawLanes(tasks: Task[], dependencies: Dependencies): LaneRow[] | undefined {
   const lastRows = new Map<Task, number>();
   for (const [row, task] of tasks.entries()) {
-    for (const source of waits.get(task) ?? []) lastRows.set(source, row);
+    for (const source of dependencies.get(task) ?? []) lastRows.set(source, row);
   }
 
   const lanes: (Task | undefined)[] = [];
   const rows: LaneRow[] = [];
   for (const [row, task] of tasks.entries()) {
-    const sources = new Set(waits.get(task));
+    const sources = new Set(dependencies.get(task));
     const joins = lanes.map((lane) => lane !== undefined && sources.has(lane));
     const ends = lanes.map((lane) => lane !== undefined && lastRows.get(lane) === row);
     const own = ends.includes(true) ? ends.indexOf(true) : [...lanes, undefined].indexOf(undefined);
-    if (own >= mostLanes) return undefined;
+    if (own >= maxLanes) return undefined;
 
     const first = joins.includes(true) ? Math.min(own, joins.indexOf(true)) : own;
     const last = Math.max(own, joins.lastIndexOf(true));
@@ -45,10 +45,10 @@ export function drawLanes(tasks: Task[], waits: Waits): LaneRow[] | undefined {
   return rows;
 }
 
-/** The groups of tasks that edges connect, and then all the tasks that have no edge. */
-export function groupsOf(tasks: Task[], waits: Waits): Task[][] {
-  const neighbours = new Map([...waits].map(([task, sources]) => [task, [...sources]]));
-  for (const [task, sources] of waits) {
+/** Returns the connected components, followed by one group of all the tasks with no edges. */
+export function groupConnected(tasks: Task[], dependencies: Dependencies): Task[][] {
+  const neighbours = new Map([...dependencies].map(([task, sources]) => [task, [...sources]]));
+  for (const [task, sources] of dependencies) {
     for (const source of sources) neighbours.get(source)?.push(task);
   }
 

@@ -1,6 +1,6 @@
 import type { Stage } from "@tasks/core";
 
-/** How each stage is named, and filled in a diagram. */
+/** Each stage's display name, and its fill colour in diagrams. */
 export const stages: Record<Stage, { name: string; fill: string }> = {
   ready: { name: "ready", fill: "#dbeafe" },
   assigned: { name: "assigned", fill: "#e0e7ff" },

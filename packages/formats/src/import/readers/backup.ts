@@ -1,0 +1,43 @@
+import type { Backup } from "@tasks/core";
+import { ImportError } from "../import-error.js";
+import { isRecord, type Located } from "../parsers/fields.js";
+
+export const backupFormat = { format: "tasks", version: 1 } as const;
+
+/** A parsed backup. The list validates the records, and `locate` finds the line of an invalid one. */
+export interface BackupFile {
+  format: "backup";
+  backup: Backup;
+  locate(part: string, index: number): string;
+}
+
+export function isBackupHeader(value: unknown): boolean {
+  return isRecord(value) && value.format === backupFormat.format && "version" in value;
+}
+
+export function readBackup(header: Located, records: Located[]): BackupFile {
+  const { version, highestId, ...counts } = header.value as Record<string, unknown>;
+  if (version !== backupFormat.version) {
+    const cause = `this backup has version ${version}: upgrade tasks to read it`;
+    throw new ImportError(header.locate([]), cause, "newer_format");
+  }
+
+  const parts = { tasks: [] as Located[], history: [] as Located[] };
+  for (const record of records) {
+    const { task, history } = isRecord(record.value) ? record.value : {};
+    if (!task && !history) throw new ImportError(record.locate([]), 'expected "task" or "history"');
+    (task ? parts.tasks : parts.history).push({ ...record, value: task ?? history });
+  }
+  for (const [part, { length }] of Object.entries(parts)) {
+    if (counts[part] === length) continue;
+    const cause = `the header counts ${counts[part]} records of ${part}, and the file has ${length}, so it was cut short or edited`;
+    throw new ImportError(header.locate([]), cause);
+  }
+
+  const [tasks, history] = Object.values(parts).map((part) => part.map(({ value }) => value));
+  return {
+    format: "backup",
+    backup: { highestId, tasks, history } as Backup,
+    locate: (part, index) => (parts[part as keyof typeof parts]?.[index] ?? header).locate([]),
+  };
+}
