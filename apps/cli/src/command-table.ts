@@ -11,9 +11,9 @@ export interface CommandEntry {
 export const commandGroups: Record<string, Record<string, CommandEntry>> = {
   Plan: {
     add: { summary: "Add a task", load: () => import("./commands/add.js") },
-    update: { summary: "Change a task", load: () => import("./commands/update.js") },
+    update: { summary: "Change tasks", load: () => import("./commands/update.js") },
     note: { summary: "Add a note to a task", load: () => import("./commands/note.js") },
-    delete: { summary: "Delete a task", load: () => import("./commands/delete.js") },
+    delete: { summary: "Delete tasks", load: () => import("./commands/delete.js") },
   },
 
   Inspect: {
@@ -38,11 +38,16 @@ export const commandGroups: Record<string, Record<string, CommandEntry>> = {
 
   Work: {
     claim: { summary: "Take a task and start it", load: () => import("./commands/claim.js") },
-    done: { summary: "Complete a task", load: () => import("./commands/done.js") },
+    done: { summary: "Complete tasks", load: () => import("./commands/done.js") },
     release: {
-      summary: "Return a task to pending, with no owner",
+      summary: "Return tasks to pending, with no owner",
       load: () => import("./commands/release.js"),
     },
+    ask: {
+      summary: "Ask a person a question about a task",
+      load: () => import("./commands/ask.js"),
+    },
+    answer: { summary: "Answer a task's question", load: () => import("./commands/answer.js") },
     inbox: { summary: "Read your messages", load: () => import("./commands/inbox.js") },
     work: {
       summary: "Work through the list with commands or agents",

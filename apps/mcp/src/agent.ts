@@ -51,6 +51,6 @@ function listInstructions(agent: string): string {
   return [
     `This is a task list that people and other agents share. Your name on it is ${JSON.stringify(agent)}.`,
     "For work of three or more steps: see what is there with TaskList, add what is missing with TaskPlan, take a task with TaskClaim, and complete it with TaskUpdate and a result.",
-    "Leave a note on a task that you cannot finish. Messages for you follow a tool's result.",
+    "If you cannot do a task, set its hold to the reason. To ask a person, use TaskAsk. Messages for you follow a tool's result.",
   ].join(" ");
 }

@@ -14,7 +14,7 @@ export async function openList(
     ? env.CLAUDE_CODE_SESSION_ID || generateAgentName("session")
     : undefined;
   const settings = { dir, list: name, agent, databaseUrl, cwd, env, sessionId };
-  const list = await openTaskList({ ...settings, store, onWarning });
+  const list = await openTaskList({ ...settings, store, onWarning, asAgent: true });
   // A finished session list is archived by its live view, which runs only while subscribed to.
   if (list.settings.source === "session") list.live().subscribe(() => {});
   scheduleDigest(list);

@@ -7,7 +7,7 @@ export interface ServerOptions
   sessionList?: boolean;
   /** Offer `TaskRun`, whose commands run outside the client's own shell sandbox. */
   allowRun?: boolean;
-  /** Offer `TodoWrite` in place of the six list tools. */
+  /** Offer `TodoWrite` instead of the list tools. */
   todoV1?: boolean;
   /** Ask for an independent verifier when the last of three or more tasks is completed. */
   verificationNudge?: boolean;

@@ -20,7 +20,7 @@ describe.each(ways)("protocol $generation over $transport", ({ generation, trans
     expect(client.getInstructions()).toContain('"alice"');
     const { tools } = await client.listTools();
     expect(tools.map(({ name }) => name).join(" ")).toBe(
-      "TaskCreate TaskPlan TaskGet TaskList TaskUpdate TaskClaim TaskOutput TaskStop",
+      "TaskCreate TaskPlan TaskGet TaskList TaskUpdate TaskClaim TaskAsk TaskOutput TaskStop",
     );
     expect(Buffer.byteLength(JSON.stringify({ tools }))).toBeLessThanOrEqual(6500);
     for (const tool of tools) expect(tool._meta).toEqual({ "anthropic/alwaysLoad": true });

@@ -41,10 +41,10 @@ async function project() {
   return { cwd, list, runtime, words, connect };
 }
 
-test("the eight default tools are small, and TaskRun is not among them", async () => {
+test("the nine default tools are small, and TaskRun is not among them", async () => {
   const { client } = await (await project()).connect();
   const listed = await client.listTools();
-  expect(listed.tools.map(({ name }) => name).slice(6)).toEqual(["TaskOutput", "TaskStop"]);
+  expect(listed.tools.map(({ name }) => name).slice(7)).toEqual(["TaskOutput", "TaskStop"]);
   expect(Buffer.byteLength(JSON.stringify(listed))).toBeLessThanOrEqual(6500);
 });
 

@@ -2,7 +2,7 @@ import type { Message, TaskList } from "@tasks/core";
 import { safeLine, safeText, totalBytes, truncate } from "./text.js";
 import type { NoticeSource } from "./toolbox.js";
 
-/** The agent's unread messages: tasks assigned to it, and tasks of its own that can now start. */
+/** The agent's unread messages: assignments, unblocked tasks, answers, and changes to its tasks. */
 export function mailboxNotices(list: TaskList): NoticeSource {
   return async (roomBytes) => {
     const texts: string[] = [];
@@ -19,11 +19,18 @@ export function mailboxNotices(list: TaskList): NoticeSource {
 /** An upper bound on the size of `describeMessage`'s text. */
 const maxMessageBytes = 1600;
 
-function describeMessage({ type, from, at, taskId, subject, description }: Message): string {
-  const news = type === "assigned" ? "is assigned to you" : "is no longer blocked";
-  const heading = `Message from ${safeLine(from, 100)} at ${safeLine(at, 40)}: task #${taskId} ${news}: ${safeLine(subject, 300)}`;
-  if (!description) return heading;
-  const whole = safeText(description);
+const events: Record<Message["type"], string> = {
+  assigned: "is assigned to you",
+  unblocked: "is no longer blocked",
+  answered: "has an answer to your question",
+  updated: "was updated while you work on it",
+};
+
+function describeMessage(message: Message): string {
+  const { type, from, at, taskId, subject, description, text = description } = message;
+  const heading = `Message from ${safeLine(from, 100)} at ${safeLine(at, 40)}: task #${taskId} ${events[type]}: ${safeLine(subject, 300)}`;
+  if (!text) return heading;
+  const whole = safeText(text);
   const shown = truncate(whole, 1000);
   return `${heading}\n  ${shown}${shown === whole ? "" : " (TaskGet has the rest)"}`;
 }

@@ -26,7 +26,7 @@ type ListedTask = Pick<Task, "id" | "status" | "subject">;
 const heading = "You have not updated the task list for a while.";
 const advice =
   "If your work has several steps, record them with TaskCreate and keep their status true with TaskUpdate. If it does not, carry on. Do not mention this reminder to the user.";
-const writingTools = ["TaskCreate", "TaskPlan", "TaskUpdate", "TaskClaim"];
+const writingTools = ["TaskCreate", "TaskPlan", "TaskUpdate", "TaskClaim", "TaskAsk"];
 
 /** Whether `taskReminder` would give a reminder, for a host that reads the list only then. */
 export function isTaskReminderDue(

@@ -1,18 +1,34 @@
 import { defineCommand } from "../framework/command.js";
-import { idArgument } from "../tasks/fields.js";
+import { flattenIds, idsArgument } from "../tasks/fields.js";
 import { nowReady, titleOf } from "../tasks/rows.js";
 
 export default defineCommand({
-  details: "Its edges go with it, and its id is never given again. Its text stays in the history.",
-  arguments: { id: idArgument },
-  options: { purge: { help: "Erase its text from the history too, even if already deleted" } },
-  examples: ["tasks delete 3", "tasks delete 3 --purge"],
-  async run({ id, purge }, context) {
+  details:
+    "Its dependencies are removed and its id is never reused. Its text stays in the history.\n" +
+    "Several tasks are deleted together, or none is.",
+  arguments: { ids: idsArgument },
+  options: {
+    purge: { help: "Erase its text from the history too, even if already deleted" },
+    force: { short: "f", help: "Delete it even if someone else is working on it" },
+  },
+  examples: ["tasks delete 3", "tasks delete 3,4 --purge"],
+  async run({ ids: groups, ...options }, context) {
+    const ids = flattenIds(groups);
     const list = await context.openList();
-    const { task, unblocked } = await list.delete(id, { purge });
+    const deletions = await list.deleteMany(ids, options);
+    const unblocked = [...new Set(deletions.flatMap((deletion) => deletion.unblocked))];
+    const tasks = deletions.flatMap(({ task }) => task ?? []);
     return {
-      json: { deleted: id, task, unblocked },
-      text: () => [task ? `Deleted ${titleOf(task)}` : `Purged #${id}`, ...nowReady(unblocked)],
+      json:
+        ids.length === 1
+          ? { deleted: ids[0], task: tasks[0], unblocked }
+          : { deleted: ids, tasks, unblocked },
+      text: () => [
+        ...deletions.map(({ task }, at) =>
+          task ? `Deleted ${titleOf(task)}` : `Purged #${ids[at]}`,
+        ),
+        ...nowReady(unblocked),
+      ],
     };
   },
 });

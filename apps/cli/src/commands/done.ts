@@ -1,17 +1,23 @@
 import { defineCommand } from "../framework/command.js";
-import { forceOption, idArgument } from "../tasks/fields.js";
-import { formatUpdate } from "../tasks/update-text.js";
+import { flattenIds, forceOption, idsArgument } from "../tasks/fields.js";
+import { updateOutcome } from "../tasks/update-outcome.js";
 
 export default defineCommand({
-  arguments: { id: idArgument },
+  details: "Several tasks are completed together, or none is.",
+  arguments: { ids: idsArgument },
   options: {
-    result: { short: "r", value: "TEXT", help: "What came of it, for the tasks that waited" },
+    result: {
+      short: "r",
+      value: "TEXT",
+      help: "The outcome, passed to the tasks that depend on it",
+    },
     force: forceOption,
   },
-  examples: ['tasks done 1 --result "Three tables; see db/schema.sql"'],
-  async run({ id, ...options }, context) {
+  examples: ['tasks done 1 --result "Three tables; see db/schema.sql"', "tasks done 2,3"],
+  async run({ ids, ...options }, context) {
+    const changes = { status: "completed", ...options } as const;
+    const updates = flattenIds(ids).map((id) => ({ id, changes }));
     const list = await context.openList();
-    const update = await list.complete(id, options);
-    return { json: update, text: () => formatUpdate(update) };
+    return updateOutcome(await list.updateMany(updates));
   },
 });

@@ -9,7 +9,7 @@ import { formatTime } from "../terminal/wording.js";
 
 export default defineCommand({
   details:
-    "You get one when you are assigned a task, yours is unblocked, or your run ends. Each is shown once.",
+    "You get one when you are assigned a task, your task is unblocked or updated, your question is\nanswered, or your run ends. Each is shown once.",
   examples: ["tasks inbox --as alice"],
   async run(_input, context) {
     const list = await context.openList();
@@ -34,10 +34,18 @@ function formatRunNotification({ run, summary }: RunNotification): string[] {
   ];
 }
 
-function formatMessage({ type, from, at, taskId, subject, description }: Message): string[] {
-  const event = `${style.magenta(singleLine(from))} ${type === "assigned" ? "assigned you" : "unblocked"}`;
+const verbs: Record<Message["type"], string> = {
+  assigned: "assigned you",
+  unblocked: "unblocked",
+  answered: "answered your question on",
+  updated: "updated",
+};
+
+function formatMessage(message: Message): string[] {
+  const { type, from, at, taskId, subject, description, text = description } = message;
+  const event = `${style.magenta(singleLine(from))} ${verbs[type]}`;
   return [
     `${style.dim(formatTime(at))}  ${event} ${titleOf({ id: taskId, subject })}`,
-    ...(description ? quotation(description) : []),
+    ...(text ? quotation(text) : []),
   ];
 }

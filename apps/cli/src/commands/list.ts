@@ -1,4 +1,4 @@
-import { statuses } from "@tasks/core";
+import { stages, statuses } from "@tasks/core";
 import { defineCommand } from "../framework/command.js";
 import { taskId } from "../framework/values.js";
 import { statusOption } from "../tasks/fields.js";
@@ -7,6 +7,8 @@ import { pageOptions, pageOutcome, resolveLimit } from "../tasks/page.js";
 export default defineCommand({
   options: {
     status: statusOption(statuses, "Only this status"),
+    stage: { value: "STAGE", choices: stages, help: "Only this stage" },
+    attention: { help: "Only tasks that need a person: questions, reviews, failures, holds" },
     owner: { value: "NAME", help: 'Only this owner\'s; "" for tasks with none' },
     label: { short: "l", value: "LABEL", help: "Only tasks with this label" },
     parent: { value: "ID", parse: taskId, help: "Only this task's subtasks" },
@@ -14,7 +16,11 @@ export default defineCommand({
     archived: { help: "List archived tasks instead" },
     ...pageOptions,
   },
-  examples: ["tasks list --status pending", 'tasks list --search "rate limit" --all'],
+  examples: [
+    "tasks list --stage blocked",
+    "tasks list --attention",
+    'tasks list --search "rate limit" --all',
+  ],
   async run({ limit, all, ...query }, context) {
     const rows = resolveLimit({ limit, all });
     const list = await context.openList();

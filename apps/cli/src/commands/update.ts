@@ -1,14 +1,21 @@
 import { statuses } from "@tasks/core";
 import { defineCommand } from "../framework/command.js";
 import { UsageError } from "../framework/errors.js";
-import { fieldOptions, forceOption, idArgument, idsOption, statusOption } from "../tasks/fields.js";
-import { formatUpdate } from "../tasks/update-text.js";
+import {
+  fieldOptions,
+  flattenIds,
+  forceOption,
+  idsArgument,
+  idsOption,
+  statusOption,
+} from "../tasks/fields.js";
+import { updateOutcome } from "../tasks/update-outcome.js";
 
 export default defineCommand({
   details: 'All changes take effect together, or none does. An empty value, "", clears a field.',
-  arguments: { id: idArgument },
+  arguments: { ids: idsArgument },
   options: {
-    subject: { value: "TEXT", help: "What is to be done" },
+    subject: { value: "TEXT", help: "A short title" },
     status: statusOption([...statuses, "deleted"], "The new status"),
     ...fieldOptions,
     parent: {
@@ -20,21 +27,20 @@ export default defineCommand({
     unlabel: { value: "LABEL", many: true, help: "Remove a label; may be repeated" },
     unhold: { help: "Clear the hold" },
     note: { value: "TEXT", help: "Add a note" },
-    result: { value: "TEXT", help: "What came of it" },
+    result: { value: "TEXT", help: "The outcome" },
     force: forceOption,
   },
   examples: [
     "tasks update 3 --after 1,2 -p 0",
-    "tasks update 3 --owner alice",
+    "tasks update 3,4,7 --owner alice",
     'tasks update 3 --hold "Waiting for the API key"',
   ],
-  async run({ id, ...changes }, context) {
+  async run({ ids, ...changes }, context) {
     const { after, before, notAfter, notBefore, label, unlabel, hold, unhold, ...fields } = changes;
     if (Object.keys(changes).length === 0)
       throw new UsageError("Say what to change, such as --status.");
     if (unhold && hold !== undefined) throw new UsageError("Give --hold or --unhold, not both.");
-    const list = await context.openList();
-    const update = await list.update(id, {
+    const shared = {
       ...fields,
       addBlockedBy: after?.flat(),
       addBlocks: before?.flat(),
@@ -43,7 +49,9 @@ export default defineCommand({
       addLabels: label,
       removeLabels: unlabel,
       hold: unhold ? "" : hold,
-    });
-    return { json: update, text: () => formatUpdate(update) };
+    };
+    const updates = flattenIds(ids).map((id) => ({ id, changes: shared }));
+    const list = await context.openList();
+    return updateOutcome(await list.updateMany(updates));
   },
 });

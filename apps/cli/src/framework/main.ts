@@ -1,3 +1,4 @@
+import { TaskError } from "@tasks/core";
 import { commandTable } from "../command-table.js";
 import { hasOutputFailed, print, printError, printProblem } from "../terminal/output.js";
 import { errorStyle } from "../terminal/style.js";
@@ -44,6 +45,11 @@ async function run(command: Command, tokens: Token[]): Promise<Outcome | undefin
   try {
     await context.reviveRuns();
     return await command.run(input as never, context);
+  } catch (error) {
+    const canForce = error instanceof TaskError && error.details.canForce && command.options?.force;
+    // A worker's agent is not told how to get past the worker's check.
+    if (canForce && !context.settings.insideRun) error.message += " Or override with --force.";
+    throw error;
   } finally {
     await context.close();
   }

@@ -1,12 +1,14 @@
 import type { TaskList } from "@tasks/core";
 import type { Outcome } from "../framework/command.js";
+import { findAttention, formatAttention } from "../tasks/attention.js";
 import { withoutLongTexts } from "../tasks/page.js";
 import { style, terminalWidth } from "../terminal/style.js";
 import { renderFrame } from "./render.js";
 
-/** The result of `tasks status`: one frame of the live view, and hints on what to do next. */
+/** The result of `tasks status`: what needs a person, one frame of the live view, and hints. */
 export async function getStatus(list: TaskList, rows?: number): Promise<Outcome> {
   const { counts, shown, overflow, warnings } = await list.overview({ rows });
+  const attention = await findAttention(list);
   const { total } = counts;
   const title = list.settings.list;
   const more = overflow && `Showing ${shown.length} of ${total}. For all of them: tasks list --all`;
@@ -17,8 +19,17 @@ export async function getStatus(list: TaskList, rows?: number): Promise<Outcome>
     "tasks --help explains the rest.",
   ];
   return {
-    json: { list: title, counts, tasks: shown.map(withoutLongTexts), total, more, warnings },
+    json: {
+      list: title,
+      counts,
+      attention: attention.tasks.map(withoutLongTexts),
+      tasks: shown.map(withoutLongTexts),
+      total,
+      more,
+      warnings,
+    },
     text: () => [
+      ...formatAttention(attention),
       ...renderFrame(
         { tasks: shown, counts, overflow },
         { title, width: terminalWidth(), rows, still: true },

@@ -7,6 +7,7 @@ import {
   stageMarks,
   type Task,
 } from "@tasks/core";
+import { describeJob } from "../tasks/job.js";
 import {
   describeBlockers,
   formatOwner,
@@ -137,6 +138,9 @@ function toRow(
     joinFacts([
       stage === "abandoned" && style.red("abandoned"),
       stage === "completed" ? style.dim(singleLine(task.owner ?? "")) : formatOwner(task),
+      ...describeJob(task)
+        .slice(0, brief ? 1 : undefined)
+        .map(style.dim),
       elapsed && style.dim(elapsed),
       ...describeBlockers(task, { brief }),
     ]),

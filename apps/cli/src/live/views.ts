@@ -1,4 +1,5 @@
 import { chooseRows, type Snapshot, singleLine, type Task, type TaskId } from "@tasks/core";
+import { describeJob } from "../tasks/job.js";
 import { describeBlockers, formatOwner, joinFacts, titleOf } from "../tasks/rows.js";
 import { formatStageName, unfinishedCounts } from "../tasks/stages.js";
 import { onQuitKey } from "../terminal/keys.js";
@@ -80,6 +81,7 @@ function formatTask(task: Task): string {
     titleOf({ id, subject: `[${formatStageName(stage)}] ${subject}` }),
     stage === "in_progress" && activeForm && singleLine(activeForm),
     formatOwner(task),
+    ...describeJob(task),
     ...describeBlockers(task),
   ]);
 }

@@ -1,5 +1,6 @@
 import {
   formatIds,
+  type HoldKind,
   printable,
   singleLine,
   type Task,
@@ -9,13 +10,24 @@ import {
 import { table } from "../terminal/layout.js";
 import { style } from "../terminal/style.js";
 import { formatTime } from "../terminal/wording.js";
+import { formatPhase, formatUsage } from "./job.js";
 import { formatOwner, titleOf } from "./rows.js";
 import { formatStageName, stageLabel } from "./stages.js";
+
+const holdNames: Record<HoldKind, string> = {
+  question: "waiting for the answer to a question",
+  review: "waiting for a review",
+  failed: "failed",
+};
 
 /** Everything about one task, below its title. */
 export function formatDetails(task: TaskWithContext): string[] {
   return [
     ...table(listFields(task)).map((line) => `  ${line}`),
+    ...section(
+      task.holdKind === "question" ? "Question" : "Reason for the hold",
+      task.holdKind && task.hold ? quotation(task.hold) : [],
+    ),
     ...section("Description", task.description ? quotation(task.description) : []),
     ...section("Result", task.result ? quotation(task.result) : []),
     ...section(
@@ -45,7 +57,11 @@ function listFields(task: Task): string[][] {
     Status: formatStatus(task),
     Owner: formatOwner(task),
     "Lease ends": time(task.claim?.expiresAt),
-    Hold: line(task.hold),
+    Phase: formatPhase(task),
+    Hold: task.holdKind ? holdNames[task.holdKind] : line(task.hold),
+    Commit: line(task.commit),
+    Changes: task.unchanged && "no file changed",
+    Usage: formatUsage(task.usage),
     "Active form": line(task.activeForm),
     Priority: `P${task.priority}`,
     Labels: line(task.labels.join(", ")),

@@ -1,6 +1,6 @@
 import type { Metadata, TaskId } from "@tasks/core";
 import type { Argument, Option, Parser } from "../framework/command.js";
-import type { Synonyms } from "../framework/errors.js";
+import { type Synonyms, UsageError } from "../framework/errors.js";
 import { choose, json, taskId, taskIds, wholeNumber } from "../framework/values.js";
 
 type ParsedOption<Value> = Option & { value: string; parse: Parser<Value> };
@@ -9,6 +9,19 @@ export const idArgument = {
   parse: taskId,
   help: "The task's id, such as 3",
 } as const satisfies Argument;
+
+export const idsArgument = {
+  parse: taskIds,
+  many: true,
+  help: "One or more task ids, such as 3 or 3,4,7",
+} as const satisfies Argument;
+
+/** The ids that `idsArgument` was given, each once. */
+export function flattenIds(groups: TaskId[][]): TaskId[] {
+  const ids = [...new Set(groups.flat())];
+  if (ids.length === 0) throw new UsageError(`IDS is empty. ${idsArgument.help}.`);
+  return ids;
+}
 
 export function idsOption(help: string): ParsedOption<TaskId[]> & { many: true } {
   return { value: "IDS", parse: taskIds, many: true, help };

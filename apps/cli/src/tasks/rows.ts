@@ -27,7 +27,7 @@ export function describeBlockers(task: Task, { brief = false } = {}): string[] {
   const blockers = formatIds(named) + (others > 0 ? ` +${others}` : "");
   const progress = `${subtasks.length - openSubtasks.length}/${subtasks.length}`;
   return [
-    hold && style.yellow(`hold: ${singleLine(hold)}`),
+    hold && style.yellow(`${task.holdKind ?? "hold"}: ${singleLine(hold)}`),
     blockers && style.dim(`blocked by ${blockers}`),
     blockedAncestor && style.dim(`blocked through parent #${blockedAncestor}`),
     subtasks.length > 0 && style.dim(`${progress} subtasks`),

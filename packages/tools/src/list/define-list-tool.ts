@@ -2,22 +2,20 @@ import { TaskError } from "@tasks/core";
 import type * as z from "zod/mini";
 import { defineTool, type Tool, type ToolSpecification } from "../tool.js";
 
-/** A tool whose refusals from the list are worded for a model. */
+/** Like `defineTool`, but tells the model what to do about an unknown task id. */
 export function defineListTool<Schema extends z.ZodMiniObject>(
   specification: ToolSpecification<Schema>,
 ): Tool {
   return defineTool({
     ...specification,
-    run: (input, call) => specification.run(input, call).catch(reword),
+    run: (input, call) => specification.run(input, call).catch(addNextStep),
   });
 }
 
-function reword(error: unknown): never {
-  if (!(error instanceof TaskError)) throw error;
-  const message =
-    error.code === "task_not_found"
-      ? `Task not found: ${error.message.replace(/^Task | not found(?=\.)/g, "")} TaskList shows what there is.`
-      : // The tools have no force: it would let a model past its user's hooks and checks.
-        error.message.replace(/,? or (?:use|with) force\.$/, ".");
-  throw new TaskError(error.code, message, { cause: error });
+function addNextStep(error: unknown): never {
+  if (!(error instanceof TaskError) || error.code !== "task_not_found") throw error;
+  const { taskId } = error.details;
+  const cause = taskId === undefined ? error.message : `#${taskId}.`;
+  const message = `Task not found: ${cause} TaskList shows the existing tasks.`;
+  throw new TaskError(error.code, message, { cause: error, details: error.details });
 }

@@ -30,7 +30,10 @@ export function taskGetTool(list: TaskList): Tool {
     inputSchema: getInput,
     async run({ taskId, offset = 0 }) {
       const task = await list.get(taskId);
-      if (!task) throw new TaskError("task_not_found", `Task #${toTaskId(taskId)} not found.`);
+      if (!task) {
+        const details = { taskId: toTaskId(taskId) };
+        throw new TaskError("task_not_found", `Task #${details.taskId} not found.`, { details });
+      }
       const whole = [`Task #${task.id}: ${safeLine(task.subject)}`, ...taskDetails(task)].join(
         "\n",
       );

@@ -13,10 +13,14 @@ export function taskLine(task: Task): string {
   if (openBlockers.length > 0) line += ` [blocked by ${formatIds(openBlockers, 10)}]`;
   if (blockedAncestor) line += ` [blocked through parent #${blockedAncestor}]`;
   if (openSubtasks.length > 0) line += ` [open subtasks ${formatIds(openSubtasks, 10)}]`;
-  if (hold) line += ` [on hold: ${safeLine(hold, 80)}]`;
+  if (hold) line += ` [on hold${formatHoldKind(task)}: ${safeLine(hold, 80)}]`;
   if (task.abandoned) line += " [abandoned]";
   if (priority !== defaultPriority) line += ` [priority ${priority}]`;
   return line;
+}
+
+function formatHoldKind({ holdKind }: Task): string {
+  return holdKind ? ` (${holdKind})` : "";
 }
 
 /** Everything about a task, one entry for each field. */
@@ -30,13 +34,14 @@ export function taskDetails(task: TaskWithContext): string[] {
     Blocks: all(task.blocks),
     Owner: task.owner,
     "Active form": task.activeForm,
-    "On hold": task.hold,
+    [`On hold${formatHoldKind(task)}`]: task.hold,
     Priority: task.priority === defaultPriority ? undefined : String(task.priority),
     Labels: task.labels.join(", "),
     Parent: task.parent && `#${task.parent}`,
     Subtasks: all(task.subtasks),
     Metadata: task.metadata && JSON.stringify(task.metadata),
     Runs: task.attempts?.map(({ run, machine }) => `${run} on ${machine}`).join(", "),
+    Commit: task.commit,
     Result: task.result,
   };
   const lines = Object.entries(fields).flatMap(([name, value]) =>

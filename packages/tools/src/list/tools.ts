@@ -1,5 +1,6 @@
 import type { TaskList } from "@tasks/core";
 import type { Tool } from "../tool.js";
+import { taskAskTool } from "./ask.js";
 import { taskClaimTool } from "./claim.js";
 import { taskCreateTool, taskPlanTool } from "./create.js";
 import { taskGetTool, taskListTool } from "./read.js";
@@ -9,11 +10,11 @@ import { WorkTracker } from "./verification.js";
 export interface TaskToolOptions {
   /** Ask for an independent verifier when the last of three or more tasks is completed. */
   verificationNudge?: boolean;
-  /** The longest that `TaskClaim` waits. Default 50,000, since MCP clients give up at 60 s. */
+  /** The maximum wait of `TaskClaim`. Default 50,000, since MCP clients give up at 60 s. */
   longestWaitMs?: number;
 }
 
-/** The six list tools, acting as the agent whose handle `list` is. */
+/** The list tools, acting as the agent whose handle `list` is. */
 export function createTaskTools(list: TaskList, options: TaskToolOptions = {}): Tool[] {
   const tracker = options.verificationNudge ? new WorkTracker(list) : undefined;
   return [
@@ -23,5 +24,6 @@ export function createTaskTools(list: TaskList, options: TaskToolOptions = {}): 
     taskListTool(list),
     taskUpdateTool(list, tracker),
     taskClaimTool(list, options.longestWaitMs ?? 50_000, tracker),
+    taskAskTool(list),
   ];
 }

@@ -1,4 +1,11 @@
-import { formatIds, statuses, type TaskList, type Update } from "@tasks/core";
+import {
+  formatIds,
+  statuses,
+  type TaskChanges,
+  type TaskList,
+  type TaskRef,
+  type Update,
+} from "@tasks/core";
 import * as z from "zod/mini";
 import type { Tool } from "../tool.js";
 import { defineListTool } from "./define-list-tool.js";
@@ -17,7 +24,7 @@ const updateInput = z.strictObject({
   description: field.text,
   activeForm: field.text,
   owner: field.text,
-  hold: describeField(field.text, "A reason not to hand it out; empty clears it"),
+  hold: describeField(field.text, "Why it cannot be done now; empty clears it"),
   priority: field.priority,
   labels: field.texts,
   addBlocks: field.taskIds,
@@ -30,10 +37,10 @@ export function taskUpdateTool(list: TaskList, tracker?: WorkTracker): Tool {
   return defineListTool({
     name: "TaskUpdate",
     description:
-      "Change a task. Set in_progress before you work on it. Set completed at once when it is done, and only when really done: if tests fail or work remains, leave it open and add a note. To give a task up, set pending and an empty owner.",
+      "Change a task. Set in_progress before you work on it. To finish, set completed with a result, only when it is really done and tests pass. If you cannot do it, set hold to the reason. To split it, create subtasks with parent and end your turn.",
     inputSchema: updateInput,
     async run({ taskId, ...changes }, call) {
-      const update = await list.update(taskId, changes);
+      const update = await updateAsAgent(list, taskId, changes);
       const { task, changed } = update;
       const text = describeUpdate(update);
       if (!changed.includes("status") && changes.status !== "in_progress") return text;
@@ -51,13 +58,29 @@ export function taskUpdateTool(list: TaskList, tracker?: WorkTracker): Tool {
   });
 }
 
+/**
+ * The list stops an agent from ending a question or a review only on a handle opened with `asAgent`,
+ * which the host may have left out. Other updates stay on the host's handle, which holds the claims.
+ */
+async function updateAsAgent(list: TaskList, id: TaskRef, changes: TaskChanges): Promise<Update> {
+  const mayEndHold = changes.hold !== undefined || changes.status === "completed";
+  const holdKind = mayEndHold ? (await list.get(id))?.holdKind : undefined;
+  if (holdKind !== "question" && holdKind !== "review") return list.update(id, changes);
+  const handle = list.as(list.agent, { asAgent: true });
+  return handle.update(id, changes).finally(() => handle.close());
+}
+
+const deferredReplies = {
+  completed:
+    "Your result is recorded. The task stays in_progress for now: the worker that started you finishes it after its check. Do not try to complete it again.",
+  released:
+    "Your request to give the task back is recorded. It stays in_progress until you stop, and then the worker that started you takes it back. End your turn now.",
+};
+
 function describeUpdate({ task, changed, unblocked, deferred }: Update): string {
-  const lines = [`Updated task #${task.id} ${changed.join(", ") || "(nothing changed)"}`];
-  if (deferred) {
-    lines.push(
-      "Your result is recorded. The task stays in_progress for now: the worker that started you finishes it after its check. Do not try to complete it again.",
-    );
-  }
+  const fields = changed.join(", ") || (deferred ? "(request recorded)" : "(nothing changed)");
+  const lines = [`Updated task #${task.id} ${fields}`];
+  if (deferred) lines.push(deferredReplies[task.claim?.report ?? "completed"]);
   if (unblocked.length > 0) lines.push(`Now ready: ${formatIds(unblocked)}`);
   return lines.join("\n");
 }
