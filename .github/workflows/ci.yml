@@ -28,3 +28,31 @@ jobs:
       - name: Let the tests make namespaces of their own
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: bash .ci/run
+
+  # Tests that need Linux namespaces or a program that is not installed skip themselves.
+  macos:
+    runs-on: macos-15
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 24
+      - run: npm test
+
+  # `tasks run` and `tasks work` need WSL, so this covers the build, lists, import, MCP and the board.
+  windows:
+    runs-on: windows-2025
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 24
+      - run: npm run setup
+      - run: >-
+          npx vitest run packages/todo-v1 packages/formats
+          packages/tools/test/list-tools.test.ts packages/tools/test/questions.test.ts
+          packages/core/test/file-store.test.ts apps/mcp/test/protocol.test.ts
+          apps/board/test/server.test.ts apps/cli/test/attention.test.ts
+          apps/cli/test/several-ids.test.ts apps/cli/test/import-export.test.ts

@@ -35,6 +35,7 @@ export function program(surroundings: Surroundings = {}) {
   const env = {
     PATH: process.env.PATH,
     HOME: home,
+    USERPROFILE: home,
     USER: "tester",
     TASKS_LIST: "demo",
     ...surroundings.env,
