@@ -184,6 +184,14 @@ settings:
 overrides:
   '@hono/node-server': 2.1.13
   knip>strip-json-comments: 5.0.3
+  '@anthropic-ai/claude-agent-sdk-darwin-arm64': '-'
+  '@anthropic-ai/claude-agent-sdk-darwin-x64': '-'
+  '@anthropic-ai/claude-agent-sdk-linux-arm64': '-'
+  '@anthropic-ai/claude-agent-sdk-linux-arm64-musl': '-'
+  '@anthropic-ai/claude-agent-sdk-linux-x64': '-'
+  '@anthropic-ai/claude-agent-sdk-linux-x64-musl': '-'
+  '@anthropic-ai/claude-agent-sdk-win32-arm64': '-'
+  '@anthropic-ai/claude-agent-sdk-win32-x64': '-'
 
 importers:
 
@@ -404,9 +412,6 @@ importers:
       '@tasks/core':
         specifier: workspace:^
         version: link:../packages/core
-      '@tasks/mcp':
-        specifier: workspace:^
-        version: link:../apps/mcp
       '@tasks/runtime':
         specifier: workspace:^
         version: link:../packages/runtime
@@ -3224,9 +3229,6 @@ packages:
 
   zod@4.6.7:
     resolution: {integrity: sha512-g8W2D2kU6a8untc053fX1uVBKzM7yqAxW/3zwk83+6RyF2+SKOuV+c0wBDhUwzV1PaGapmZH+rmcUzPf+3CGwg==}
-
-ignoredOptionalDependencies:
-  - '@anthropic-ai/claude-agent-sdk-*'
 
 snapshots:
 

@@ -21,25 +21,25 @@ const plan = [
 ];
 
 /** Chooses the next call from the last message alone. */
-function nextCall(heard) {
-  if (heard.startsWith("Make")) return ["TaskPlan", { tasks: plan }];
-  if (/^(Created|Updated)/.test(heard)) return ["TaskClaim", {}];
-  if (/^(Claimed|Edited)/.test(heard)) return ["Edit", { file: "parser.ts" }];
-  const taskId = /^#(\d+)\. \[in_progress\]/m.exec(heard)?.[1];
+function nextCall(lastText) {
+  if (lastText.startsWith("Make")) return ["TaskPlan", { tasks: plan }];
+  if (/^(Created|Updated)/.test(lastText)) return ["TaskClaim", {}];
+  if (/^(Claimed|Edited)/.test(lastText)) return ["Edit", { file: "parser.ts" }];
+  const taskId = /^#(\d+)\. \[in_progress\]/m.exec(lastText)?.[1];
   return taskId && ["TaskUpdate", { taskId, status: "completed", result: "Done" }];
 }
 
 async function model({ messages }) {
   const { content } = messages.at(-1);
-  const heard = typeof content === "string" ? content : content[0].content;
-  console.log(heard);
-  const [name, input] = nextCall(heard) ?? [];
+  const lastText = typeof content === "string" ? content : content[0].content;
+  console.log(lastText);
+  const [name, input] = nextCall(lastText) ?? [];
   if (!name) return { content: [{ type: "text", text: "The parser works." }] };
   return { content: [{ type: "tool_use", id: `call_${messages.length}`, name, input }] };
 }
 
 const dir = mkdtempSync(path.join(tmpdir(), "tasks-example-"));
-const list = await openTaskList({ dir, list: "example", agent: "alice" });
+const list = await openTaskList({ dir, list: "example", agent: "alice", asAgent: true });
 await runAgent({ list, model, tools: [edit], prompt: "Make the parser work." });
 await list.close();
 rmSync(dir, { recursive: true });

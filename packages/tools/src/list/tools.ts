@@ -1,5 +1,7 @@
 import type { TaskList } from "@tasks/core";
+import { mailboxNotices } from "../notices.js";
 import type { Tool } from "../tool.js";
+import { createToolbox, type Toolbox } from "../toolbox.js";
 import { taskAskTool } from "./ask.js";
 import { taskClaimTool } from "./claim.js";
 import { taskCreateTool, taskPlanTool } from "./create.js";
@@ -26,4 +28,9 @@ export function createTaskTools(list: TaskList, options: TaskToolOptions = {}): 
     taskClaimTool(list, options.longestWaitMs ?? 50_000, tracker),
     taskAskTool(list),
   ];
+}
+
+/** The list tools, with the agent's messages appended to their results. */
+export function createTaskToolbox(list: TaskList, options?: TaskToolOptions): Toolbox {
+  return createToolbox({ tools: createTaskTools(list, options), notices: [mailboxNotices(list)] });
 }
