@@ -11,7 +11,7 @@ const builtWorkspace = /^\.\.\/.*(?=\/dist\/)/;
 /** The MCP SDK is itself a bundle, with no licences. Our root installs its parts for theirs. */
 const inlinedPackage = /(?<=^\/\/#region \S+\.pnpm\/[^/]+\/)node_modules\/(@[^/]+\/)?[^/]+/gm;
 
-/** Puts the licence of each package that a bundle holds in `dist`. `others` are earlier builds. */
+/** Copies the licence of each bundled package into `dist`. `others` are earlier builds. */
 export function bundledLicenses(...others: Metafile[]): Plugin {
   return {
     name: "bundled-licenses",
@@ -28,7 +28,7 @@ export function bundledLicenses(...others: Metafile[]): Plugin {
             writeLicense(path.join("../..", folder));
           }
         }
-        // A package of ours may have bundled others in its turn.
+        // One of our own packages may itself have bundled others.
         for (const folder of matches(inputs, builtWorkspace)) {
           const theirs = path.join(folder, licensesFolder);
           if (existsSync(theirs)) cpSync(theirs, licensesFolder, { recursive: true });

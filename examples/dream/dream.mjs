@@ -1,4 +1,4 @@
-// Completes some tasks on a throw-away list, and lets dreams fold what they taught into a digest.
+// Completes some tasks on a temporary list, then summarizes their results with dream runs.
 //
 //   node examples/dream/dream.mjs
 import { mkdtempSync, rmSync } from "node:fs";

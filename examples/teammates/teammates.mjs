@@ -1,4 +1,4 @@
-// Three teammates in one process drain a throw-away list. One throws, and another takes its task.
+// Three teammates in one process work through a temporary list. One throws, and another takes its task.
 //
 //   node examples/teammates/teammates.mjs
 import { mkdtempSync, rmSync } from "node:fs";
@@ -15,7 +15,7 @@ const languages = ["French", "German", "Hindi", "Japanese", "Polish", "Spanish"]
 await shared.plan(languages.map((key) => ({ key, subject: `Translate the guide into ${key}` })));
 
 async function translate() {
-  // Code at any depth can ask on whose behalf it runs.
+  // Code at any call depth can find out which teammate is running it.
   const { name, signal } = currentTeammate();
   await delay(20, undefined, { signal });
   if (name === "carol") throw new Error("Out of quota");

@@ -37,7 +37,7 @@ export default async function setup({ provide }: TestProject): Promise<() => voi
   }).listen(0, "127.0.0.1");
   await once(server, "listening");
   const origin = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
-  // npm caches by URL, and a port may come round again.
+  // npm caches by URL, and a port may be reused.
   const prefix = `/${randomUUID()}/`;
 
   for (const { name, version, tarball } of packages) {

@@ -3,7 +3,7 @@ import { describe, expect, inject, test } from "vitest";
 import { packages, tool } from "./packages.js";
 import { Project } from "./project.js";
 
-/** For each package that bundles others' code, some whose licences it must carry. */
+/** For each package that bundles others' code, some of the licences that it must include. */
 const bundled: Record<string, string[]> = {
   "@tasks/board": ["preact"],
   "@tasks/mcp": ["modelcontextprotocol-server", "proper-lockfile"],

@@ -41,12 +41,15 @@ export class AgentRegistry {
 
   async add(key: string, name: string | undefined): Promise<Entry> {
     const { maxAgents = 1000 } = this.#options;
-    if (this.#entries.size >= maxAgents) await this.#evict(Math.ceil(maxAgents / 10));
+    // A loop, because a concurrent request may take the room that an eviction made.
+    while (this.#entries.size >= maxAgents) {
+      if ((await this.#evict(Math.ceil(maxAgents / 10))) === 0) break;
+    }
     // Two first requests of one agent may have waited here together.
     const known = this.#entries.get(key);
     if (known) return known;
     if (this.#entries.size >= maxAgents) {
-      throw new HttpError(503, `This server is full: ${maxAgents} agents are at work on it.`);
+      throw new HttpError(503, `This server is full: ${maxAgents} agents are working on it.`);
     }
     const agent = this.#findAgent(name) ?? new RemoteAgent(this.#list, name, this.#options);
     const entry = { agent };
@@ -81,11 +84,14 @@ export class AgentRegistry {
     if (isLast) await entry.agent.close();
   }
 
-  /** Evicts duplicate sessions before idle agents, so that a client that leaks them harms no other. */
-  async #evict(count: number): Promise<void> {
+  /**
+   * Returns how many entries it removed. Duplicate sessions go before idle agents, so that a client
+   * that leaks sessions does not evict other agents.
+   */
+  async #evict(max: number): Promise<number> {
     const duplicates = this.#findDuplicateSessions();
     const keys = duplicates.length > 0 ? duplicates : await this.#findIdle();
-    await Promise.all(keys.slice(0, count).map((key) => this.#remove(key)));
+    return (await Promise.all(keys.slice(0, max).map((key) => this.#remove(key)))).length;
   }
 
   /** All but the most recently used entry of the agent that has the most. */
