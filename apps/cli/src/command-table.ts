@@ -1,14 +1,7 @@
-import type { Command } from "./framework/command.js";
-
-export interface CommandEntry {
-  summary: string;
-  /** The command needs Unix process groups and signals, so on Windows it is refused. */
-  needsUnix?: boolean;
-  load: () => Promise<{ default: Command }>;
-}
+import { type CommandGroups, indexByName } from "./framework/command-groups.js";
 
 /** Every command, under its heading in the help. A command's code is loaded when it is called. */
-export const commandGroups: Record<string, Record<string, CommandEntry>> = {
+export const commandGroups: CommandGroups = {
   Plan: {
     add: { summary: "Add a task", load: () => import("./commands/add.js") },
     update: { summary: "Change tasks", load: () => import("./commands/update.js") },
@@ -120,12 +113,15 @@ export const commandGroups: Record<string, Record<string, CommandEntry>> = {
     doctor: { summary: "Find and repair damaged data", load: () => import("./commands/doctor.js") },
     completion: {
       summary: "Print a completion script for a shell",
-      load: () => import("./commands/completion.js"),
+      load: async () => ({
+        default: (await import("./commands/completion.js")).default(commandGroups),
+      }),
     },
-    help: { summary: "Explain a command", load: () => import("./commands/help.js") },
+    help: {
+      summary: "Explain a command",
+      load: async () => ({ default: (await import("./commands/help.js")).default(commandGroups) }),
+    },
   },
 };
 
-export const commandTable: ReadonlyMap<string, CommandEntry> = new Map(
-  Object.values(commandGroups).flatMap(Object.entries<CommandEntry>),
-);
+export const commandTable = indexByName(commandGroups);

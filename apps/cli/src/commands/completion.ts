@@ -2,19 +2,23 @@ import { bashScript } from "../completion/bash.js";
 import { fishScript } from "../completion/fish.js";
 import { loadGrammar } from "../completion/grammar.js";
 import { zshScript } from "../completion/zsh.js";
-import { defineCommand } from "../framework/command.js";
+import { type Command, defineCommand } from "../framework/command.js";
+import type { CommandGroups } from "../framework/command-groups.js";
 
 const scripts = { bash: bashScript, zsh: zshScript, fish: fishScript };
 
-export default defineCommand({
-  arguments: { shell: { choices: ["bash", "zsh", "fish"], help: "The shell" } },
-  examples: [
-    "echo 'eval \"$(tasks completion bash)\"' >> ~/.bashrc",
-    "echo 'eval \"$(tasks completion zsh)\"' >> ~/.zshrc    # after compinit",
-    "tasks completion fish > ~/.config/fish/completions/tasks.fish",
-  ],
-  async run({ shell }) {
-    const script = scripts[shell](await loadGrammar());
-    return { json: { shell, script }, text: () => script };
-  },
-});
+/** Takes the commands as an argument, since importing their table would be circular. */
+export default function createCompletionCommand(groups: CommandGroups): Command {
+  return defineCommand({
+    arguments: { shell: { choices: ["bash", "zsh", "fish"], help: "The shell" } },
+    examples: [
+      "echo 'eval \"$(tasks completion bash)\"' >> ~/.bashrc",
+      "echo 'eval \"$(tasks completion zsh)\"' >> ~/.zshrc    # after compinit",
+      "tasks completion fish > ~/.config/fish/completions/tasks.fish",
+    ],
+    async run({ shell }) {
+      const script = scripts[shell](await loadGrammar(groups));
+      return { json: { shell, script }, text: () => script };
+    },
+  });
+}

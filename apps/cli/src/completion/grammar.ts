@@ -1,5 +1,5 @@
-import { commandTable } from "../command-table.js";
 import { type Argument, flagOf, listOptions, type Option } from "../framework/command.js";
+import { type CommandGroups, indexByName } from "../framework/command-groups.js";
 
 /** What can be typed after one command's name. */
 export interface Grammar {
@@ -9,7 +9,8 @@ export interface Grammar {
   options: (Option & { flags: string[] })[];
 }
 
-export function loadGrammar(): Promise<Grammar[]> {
+export function loadGrammar(groups: CommandGroups): Promise<Grammar[]> {
+  const commandTable = indexByName(groups);
   const grammars = [...commandTable].map(async ([name, { summary, load }]): Promise<Grammar> => {
     const command = (await load()).default;
     const positionals = Object.values(command.arguments ?? {});

@@ -8,10 +8,16 @@ import {
 } from "@tasks/core";
 import { reviveSupervisor } from "@tasks/runtime/revive";
 import { onOutputClosed, warn } from "../terminal/output.js";
-import type { OptionValues, sharedOptions } from "./command.js";
 import { openStore } from "./store.js";
 
-export type SharedValues = OptionValues<typeof sharedOptions>;
+/** The values of the options that every command takes. */
+export interface SharedValues {
+  json?: boolean;
+  list?: string;
+  as?: string;
+  dir?: string;
+  databaseUrl?: string;
+}
 
 const stopSignals = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 

@@ -1,4 +1,3 @@
-import { type CommandEntry, commandGroups, commandTable } from "../command-table.js";
 import { table } from "../terminal/layout.js";
 import { style } from "../terminal/style.js";
 import {
@@ -10,6 +9,7 @@ import {
   sharedOptions,
   toPlaceholder,
 } from "./command.js";
+import { type CommandEntry, type CommandGroups, indexByName } from "./command-groups.js";
 import { quoted, type Synonyms, suggestion, UsageError } from "./errors.js";
 
 const synonyms: Synonyms = {
@@ -26,7 +26,8 @@ const synonyms: Synonyms = {
   "--version": ["version"],
 };
 
-export function findCommand(name: string): CommandEntry {
+export function findCommand(groups: CommandGroups, name: string): CommandEntry {
+  const commandTable = indexByName(groups);
   const entry = commandTable.get(name);
   if (entry) return entry;
   const hint = suggestion(name, commandTable.keys(), synonyms);
@@ -34,18 +35,18 @@ export function findCommand(name: string): CommandEntry {
 }
 
 /** The help of one command or, with no name, of the program. */
-export async function getHelp(name: string | undefined): Promise<Outcome> {
-  const lines = name === undefined ? programHelp() : await commandHelp(name);
+export async function getHelp(groups: CommandGroups, name: string | undefined): Promise<Outcome> {
+  const lines = name === undefined ? programHelp(groups) : await commandHelp(groups, name);
   return { json: { help: lines.join("\n") }, text: () => lines };
 }
 
-function programHelp(): string[] {
-  const width = Math.max(...[...commandTable.keys()].map((name) => name.length));
+function programHelp(groups: CommandGroups): string[] {
+  const width = Math.max(...[...indexByName(groups).keys()].map((name) => name.length));
   return [
     "A task graph that agents and people share, and work that runs in the background.",
     "",
     `${style.bold("Usage:")} tasks COMMAND [OPTIONS]`,
-    ...Object.entries(commandGroups).flatMap(([title, commands]) =>
+    ...Object.entries(groups).flatMap(([title, commands]) =>
       section(
         title,
         Object.entries(commands).map(([name, { summary }]) => [name.padEnd(width), summary]),
@@ -57,8 +58,8 @@ function programHelp(): string[] {
   ];
 }
 
-async function commandHelp(name: string): Promise<string[]> {
-  const { summary, load } = findCommand(name);
+async function commandHelp(groups: CommandGroups, name: string): Promise<string[]> {
+  const { summary, load } = findCommand(groups, name);
   const command: Command = (await load()).default;
   const positionals = Object.entries(command.arguments ?? {});
   return [

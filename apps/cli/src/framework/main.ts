@@ -1,5 +1,5 @@
 import { TaskError } from "@tasks/core";
-import { commandTable } from "../command-table.js";
+import { commandGroups, commandTable } from "../command-table.js";
 import { hasOutputFailed, print, printError, printProblem } from "../terminal/output.js";
 import { errorStyle } from "../terminal/style.js";
 import { readValues, type Token, tokenize } from "./arguments.js";
@@ -18,12 +18,12 @@ export async function main(argv: string[]): Promise<void> {
   const first = tokens.find((token) => token.kind === "positional");
   const name = first?.value;
   try {
-    const { load, needsUnix } = findCommand(name ?? "status");
+    const { load, needsUnix } = findCommand(commandGroups, name ?? "status");
     const command = (await load()).default;
     tokens = tokenize(first ? argv.toSpliced(first.index, 1) : argv, command);
     if (!first && has("version", "v", "V")) {
       report({ json: { version: VERSION }, text: () => VERSION }, has("json"));
-    } else if (has("help", "h")) report(await getHelp(name), has("json"));
+    } else if (has("help", "h")) report(await getHelp(commandGroups, name), has("json"));
     else if (needsUnix && process.platform === "win32") {
       throw new CommandError(
         "unsupported_platform",
