@@ -1,4 +1,4 @@
-import { fstatSync, statSync } from "node:fs";
+import { isatty } from "node:tty";
 
 const codes = {
   bold: [1, 22],
@@ -16,12 +16,7 @@ export type Style = Record<Colour, (text: string) => string>;
 
 /** Whether stdout, or stderr, is a terminal that understands escape sequences. */
 export function isTerminal(stream: "stdout" | "stderr" = "stdout"): boolean {
-  // Checked first, because touching process.stdout loads Node's stream modules.
-  const target = fstatSync(stream === "stdout" ? 1 : 2);
-  const isDevice =
-    target.isCharacterDevice() &&
-    target.rdev !== statSync("/dev/null", { throwIfNoEntry: false })?.rdev;
-  return isDevice && process.env.TERM !== "dumb" && process[stream].isTTY === true;
+  return isatty(stream === "stdout" ? 1 : 2) && process.env.TERM !== "dumb";
 }
 
 /** The columns of the terminal, or no limit when stdout is not one. */
