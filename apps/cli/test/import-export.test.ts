@@ -10,12 +10,42 @@ test("import previews a file, takes it in once, and reports what it dropped", as
   writeFileSync(path.join(tasks.cwd, "plan.md"), plan);
 
   expect(await tasks.run(["import", "plan.md", "--dry-run"])).toMatchObject({
-    stdout: "Would import 3 tasks from a Markdown plan, 1 warning.\n",
+    stdout:
+      "Would import 3 tasks from a Markdown checklist, 1 warning.\n" +
+      "The file has 3 tasks: 1 can start at once, and the longest chain is 2.\n",
     stderr: expect.stringMatching(/plan\.md:3.*"9"/),
   });
-  const report = { created: 3, skipped: 0, warnings: [expect.any(String)], exit: 0 };
+  const report = {
+    format: "markdown",
+    formatName: "a Markdown checklist",
+    created: 3,
+    updated: 0,
+    skipped: 0,
+    warnings: [expect.any(String)],
+    shape: { tasks: 3, ready: 1, longestChain: 2 },
+    started: [],
+    exit: 0,
+  };
   expect(await tasks.json(["import", "plan.md"])).toEqual(report);
   expect(await tasks.json(["import", "plan.md"])).toEqual({ ...report, created: 0, skipped: 3 });
+});
+
+test("import overrides the order, and updates an earlier import", async () => {
+  const tasks = program();
+  const run = (...flags) =>
+    tasks.json(["import", "-", ...flags], { input: "- [ ] 1. A\n- [ ] 2. B" });
+
+  expect(await run("--parallel")).toMatchObject({ created: 2, shape: { ready: 2 } });
+  expect(await run("--sequential", "--update")).toMatchObject({ updated: 1, shape: { ready: 1 } });
+  expect((await tasks.json(["show", "2"])).task.blockedBy).toEqual(["1"]);
+  expect(await run("--sequential", "--parallel")).toMatchObject({ exit: 2 });
+});
+
+test("import prints a command that releases the tasks which the file marks as started", async () => {
+  const tasks = program();
+  const { stdout } = await tasks.run(["import", "-"], { input: "- [>] A\n- [>] B" });
+  await tasks.run(/: tasks (release .*)/.exec(stdout)[1].split(" "));
+  expect((await tasks.json(["list", "--ready"])).tasks).toHaveLength(2);
 });
 
 test("a file that cannot be read fails with its line", async () => {

@@ -4,5 +4,5 @@ export { type GraphShape, longestChain, measureGraph } from "./graph/measure-gra
 export type { GraphTask } from "./graph/schedule.js";
 export type { Paint } from "./graph/terminal.js";
 export { ImportError } from "./import/import-error.js";
-export { type ImportResult, importTasks } from "./import/import-tasks.js";
+export { type ImportResult, type ImportTasksOptions, importTasks } from "./import/import-tasks.js";
 export type { ImportInput } from "./import/input/read-input.js";

@@ -1,5 +1,6 @@
+import fc from "fast-check";
 import { expect, test } from "vitest";
-import { drawGraph, longestChain } from "../src/index.js";
+import { drawGraph, longestChain, measureGraph } from "../src/index.js";
 import { emptyList, imported } from "./lists.js";
 
 const tasksOf = async (plan) => (await (await imported(plan)).list.list()).tasks;
@@ -108,4 +109,36 @@ test("a graph too wide for lanes still names what each task waits for", () => {
     bare(41, (id) => (id === 41 ? [...Array(41).keys()].slice(1) : [])),
   ).split("\n");
   expect(lines[40]).toBe("◌ #41 ★ Step [after #1, #2, #3, #4, #5, … 33 more, #39, #40]");
+});
+
+test("a graph that is not stored yet has the shape that the list then gives it", async () => {
+  const reference = fc.option(fc.nat(59), { nil: undefined });
+  const entries = fc.record({
+    status: fc.constantFrom("pending", "pending", "pending", "in_progress", "completed"),
+    hold: fc.constantFrom(undefined, undefined, undefined, undefined, "Later"),
+    owner: fc.constantFrom(undefined, undefined, undefined, undefined, "bo"),
+    parent: reference,
+    blocker: reference,
+  });
+  // Parents are among the first 20, and blockers among the last 20, so there are no cycles.
+  const planned = fc
+    .sample(entries, { seed: 3, numRuns: 80 })
+    .map(({ parent, blocker, ...task }, key) => ({
+      ...task,
+      key,
+      subject: "Task",
+      parent: key < 60 && parent < Math.min(key, 20) ? parent : undefined,
+      blockedBy: blocker < 20 && 60 + blocker > key ? [60 + blocker] : [],
+    }));
+  const list = await emptyList();
+  await list.import(planned);
+  const { tasks } = await list.list();
+  const ready = tasks.filter(({ stage }) => stage === "ready").length;
+
+  expect(ready).toBeGreaterThan(5);
+  expect(measureGraph(planned)).toEqual({
+    tasks: 80,
+    ready,
+    longestChain: longestChain(tasks).length,
+  });
 });

@@ -39,7 +39,7 @@ test("a task that was renamed at its source is not added again, and that is repo
   const { list } = await imported(taskMaster("A", "B", "C"));
   expect(await importTasks(list, { text: taskMaster("A", "B", "Renamed") })).toMatchObject({
     created: 0,
-    warnings: [expect.stringContaining("already here as #3")],
+    warnings: [expect.stringContaining("already here as #3"), expect.stringContaining("--update")],
   });
 });
 
@@ -146,7 +146,7 @@ test("an item that moves under another heading is not added again", async () => 
   const { list } = await imported(`# To do\n${checklist("A", "B")}`);
   expect(await importTasks(list, { text: "# To do\n- [ ] B\n# Done\n- [x] A" })).toMatchObject({
     created: 0,
-    warnings: [expect.stringMatching(/moved.* #1/)],
+    warnings: [expect.stringMatching(/moved.* #1/), expect.stringMatching(/differs.* #1/)],
   });
 });
 
@@ -184,4 +184,24 @@ test.each([
   ["a quoted merge conflict", "- [ ] A\n```\n<<<<<<< HEAD\n=======\n>>>>>>> b\n```\n- [ ] B"],
 ])("%s does not stop an import", async (_, text) => {
   expect((await imported(text)).subjects).toEqual(["A", "B"]);
+});
+
+test.each([
+  ["Markdown", "- [ ] A\n".repeat(limits.workingTasks + 1), "100,000 tasks"],
+  ["JSON", `[${'{"subject":"A"},'.repeat(limits.workingTasks)}{}]`, "100,000 tasks"],
+  ["JSON Lines", '{"title":"A"}\n'.repeat(limits.workingTasks + 1), "100,000 tasks"],
+  ["blank lines", `- [ ] A${"\n".repeat(5_000_001)}`, "5,000,000 lines"],
+  ["ranges", `- [ ] A (after: ${"1-1000, ".repeat(1001)}1)`, "1,000,000 dependencies"],
+])("%s past a limit is refused", async (_, text, message) => {
+  await expect(imported(text)).rejects.toMatchObject({
+    code: "limit_exceeded",
+    message: expect.stringContaining(message),
+  });
+});
+
+test("warnings are bounded in number and length", async () => {
+  const { warnings } = await imported(`- [ ] A (after: ${"x".repeat(900)})\n`.repeat(150));
+  expect(warnings).toHaveLength(101);
+  expect(warnings[0]).toHaveLength(500);
+  expect(warnings.at(-1)).toContain("50 more");
 });

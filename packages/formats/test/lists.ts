@@ -26,9 +26,17 @@ export const json = (value) => JSON.stringify(value, null, 2);
 export const exported = (list, format?) => text(exportTasks(list, { format }));
 
 /** Imports into an empty list. In `tasks`, keyed by subject, subjects also stand in for ids. */
-export async function imported(input) {
+export async function imported(input, options?) {
   const list = await emptyList();
-  const report = await importTasks(list, typeof input === "string" ? { text: input } : input);
+  const report = await importTasks(
+    list,
+    typeof input === "string" ? { text: input } : input,
+    options,
+  );
+  return { list, ...(await readTasks(list)), ...report };
+}
+
+export async function readTasks(list) {
   const all = (await list.list()).tasks;
   const subjectOf = (id) => all.find((task) => task.id === id)?.subject;
   const tasks = Object.fromEntries(
@@ -37,5 +45,16 @@ export async function imported(input) {
       { ...task, blockedBy: task.blockedBy.map(subjectOf), parent: subjectOf(task.parent) },
     ]),
   );
-  return { list, tasks, subjects: all.map((task) => task.subject), ...report };
+  return { tasks, subjects: all.map((task) => task.subject) };
+}
+
+/** Completes every ready task, again and again, and returns the first word of each, by round. */
+export async function workInRounds(list) {
+  const rounds = [];
+  for (;;) {
+    const { tasks } = await list.list({ ready: true });
+    if (tasks.length === 0) return rounds;
+    rounds.push(tasks.map(({ subject }) => subject.split(" ")[0]).join(" "));
+    for (const { id } of tasks) await list.complete(id);
+  }
 }

@@ -137,6 +137,7 @@ test("a range names every item in it", async () => {
 test("Task 1 is not taken for a sibling Step 1", async () => {
   const { tasks } = await imported(
     "- [ ] **Task 1:** A\n- [ ] Task 2: B\n  - [ ] Step 1: C\n  - [ ] D (after: Task 1)",
+    { order: "parallel" },
   );
   expect(tasks.D.blockedBy).toEqual(["**Task 1:** A"]);
 });

@@ -1,47 +1,44 @@
-import { type ImportResult, importTasks } from "@tasks/formats";
+import { importTasks } from "@tasks/formats";
 import { defineCommand } from "../framework/command.js";
+import { UsageError } from "../framework/errors.js";
+import { formatImportReport } from "../import/report.js";
 import { printError, warn, writeError } from "../terminal/output.js";
 import { isTerminal } from "../terminal/style.js";
 import { countOf, formatNumber } from "../terminal/wording.js";
 
-const sources: Record<ImportResult["format"], string> = {
-  markdown: "a Markdown plan",
-  plan: "a JSON plan",
-  beads: "beads",
-  "task-master": "Task Master",
-  backlog: "Backlog.md",
-  backup: "a backup",
-};
 const minTasksForProgress = 2000;
 
 export default defineCommand({
   details: [
-    "Reads a Markdown checklist, a JSON plan, a TodoWrite list, beads, Task Master, Backlog.md or a",
-    "backup, whole or not at all. A second import adds only what is new.",
+    "Reads a Markdown checklist or plan (spec-kit, Kiro, OpenSpec, BMAD, headings, phases, tables),",
+    "a JSON plan, a TodoWrite list, ralph, GitHub issues, Jira or Linear CSV, beads, Task Master,",
+    "Backlog.md or a backup. It adds every task or none. A second import adds only what is new.",
     "",
     "In a checklist, indent an item to make it a subtask, and end it with (after: NAME) to make it",
     "wait. NAME is another item's text, its number, or an (id: NAME) that it ends with.",
   ].join("\n"),
   arguments: { path: { path: true, help: "A file, a folder, or - for standard input" } },
-  options: { dryRun: { help: "Report what would happen, and change nothing" } },
-  examples: ["tasks import plan.md --dry-run", "tasks import .beads/issues.jsonl"],
-  async run({ path, dryRun }, context) {
+  options: {
+    dryRun: { help: "Report what would happen, and change nothing" },
+    sequential: { help: "Make each task wait for the one before it" },
+    parallel: { help: "Keep only the dependencies that the file states" },
+    update: { help: "Apply the file's changes to tasks that nobody has started" },
+  },
+  examples: [
+    "tasks import plan.md --dry-run",
+    "tasks import plan.md --update",
+    "tasks import .beads/issues.jsonl",
+  ],
+  async run({ path, dryRun, sequential, parallel, update }, context) {
+    if (sequential && parallel) throw new UsageError("Give either --sequential or --parallel.");
+    const order = sequential ? "sequential" : parallel ? "parallel" : undefined;
     const list = await context.openList();
     const input = path === "-" ? { stream: process.stdin, name: "stdin" } : { path };
     const onProgress = context.json && !isTerminal("stderr") ? undefined : createProgressReporter();
-    const result = await importTasks(list, input, { dryRun, onProgress });
+    const result = await importTasks(list, input, { dryRun, order, update, onProgress });
 
-    const { created, skipped, warnings, format } = result;
-    if (!context.json) for (const warning of warnings) warn(warning);
-    const summary = [
-      `${dryRun ? "Would import" : "Imported"} ${countOf(created, "task")} from ${sources[format]}`,
-      skipped > 0 && `${formatNumber(skipped)} skipped`,
-      warnings.length > 0 && countOf(warnings.length, "warning"),
-    ];
-    return {
-      json: { created, skipped, warnings },
-      text: () => `${summary.filter(Boolean).join(", ")}.`,
-    };
+    if (!context.json) for (const warning of result.warnings) warn(warning);
+    return { json: { ...result }, text: () => formatImportReport(result, { dryRun, update }) };
   },
 });
 

@@ -5,7 +5,7 @@ import {
   escapeValue,
   findDependencyPhrases,
 } from "../import/markdown/annotations.js";
-import { exportTitle } from "../import/markdown/read-markdown.js";
+import { exportTitle } from "../import/markdown/document.js";
 import { createUniqueNamer, joinLines, slugify, toOneLine } from "../text.js";
 
 const marks = { pending: " ", in_progress: ">", completed: "x" };

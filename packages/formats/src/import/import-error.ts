@@ -11,3 +11,9 @@ export class ImportError extends TaskError {
     this.place = place;
   }
 }
+
+/** The error for a readable file in which no tasks can be identified with confidence. */
+export function createNotAPlanError(place: string, cause: string): ImportError {
+  const hint = "To have an agent turn it into tasks, use tasks plan --file";
+  return new ImportError(place, `${cause}. ${hint}`);
+}

@@ -2,74 +2,173 @@ import {
   type ImportedTask,
   type ImportOptions,
   type ImportReport,
+  type Task,
   TaskError,
+  type TaskId,
   type TaskList,
 } from "@tasks/core";
-import { toOneLine } from "../text.js";
+import { type GraphShape, measureGraph } from "../graph/measure-graph.js";
 import { ImportError } from "./import-error.js";
 import { type ImportInput, readInput } from "./input/read-input.js";
-import { findRepeats, type Repeats } from "./matching/match-tasks.js";
+import { type Matching, matchTasks } from "./matching/match-tasks.js";
+import { linkSiblings } from "./ordering.js";
 import type { BackupFile } from "./readers/backup.js";
 import type { Source, SourceFormat, SourceTask } from "./source.js";
+import {
+  applyDifferences,
+  createImportMetadata,
+  describeDifferences,
+  isUpdatable,
+} from "./update/apply-differences.js";
+import { findDifferences } from "./update/find-differences.js";
+import { Warnings } from "./warnings.js";
 
-/** What an import did. `warnings` names all that it skipped, guessed or dropped. */
-export interface ImportResult extends ImportReport {
-  format: SourceFormat | "backup";
+/** Options for `importTasks`. */
+export interface ImportTasksOptions extends ImportOptions {
+  /**
+   * Overrides the order that the format implies. With `sequential`, each task waits for the one
+   * before it. With `parallel`, a task waits only for those that the file names.
+   */
+  order?: "sequential" | "parallel";
+  /** Applies the file's changes to tasks of an earlier import that nobody has started. */
+  update?: boolean;
 }
 
-/** Adds a plan, another tool's backlog or a backup to a list, whole or not at all. */
+/** What an import did. `warnings` says what it skipped, guessed or dropped. */
+export interface ImportResult extends ImportReport {
+  format: SourceFormat | "backup";
+  /** What the file was read as, such as "a spec-kit plan". */
+  formatName: string;
+  updated: number;
+  /** The shape of the graph in the file. */
+  shape: GraphShape;
+  /** New tasks that the file marks as in progress, and that have no subtasks. Empty in a dry run. */
+  started: TaskId[];
+}
+
+/** Adds a plan, another tool's backlog or a backup to a list. It adds every task or none. */
 export async function importTasks(
   list: TaskList,
   input: ImportInput,
-  options: ImportOptions = {},
+  options: ImportTasksOptions = {},
 ): Promise<ImportResult> {
   const source = await readInput(input);
+  return source.format === "backup"
+    ? restoreBackup(list, source, options)
+    : importSource(list, source, options);
+}
 
-  const report =
-    source.format === "backup"
-      ? await list.load(source.backup, options).catch((error) => throwAtPlace(error, source.locate))
-      : await importSource(list, source, options);
+async function restoreBackup(
+  list: TaskList,
+  { backup, locate }: BackupFile,
+  { order, update, ...options }: ImportTasksOptions,
+): Promise<ImportResult> {
+  if (order || update) {
+    throw new ImportError(
+      locate("header", 0),
+      "a backup is restored as it is, so it cannot be reordered or used as an update",
+    );
+  }
+  const report = await list
+    .load(backup, options)
+    .catch((error) => throwWithLocation(error, locate));
+  const warnings = new Warnings();
+  warnings.addAll(report.warnings);
   return {
-    format: source.format,
+    format: "backup",
+    formatName: "a backup",
     ...report,
-    warnings: report.warnings.map((text) => toOneLine(text)),
+    updated: 0,
+    warnings: warnings.toArray(),
+    shape: measureGraph(backup.tasks),
+    started: [],
   };
 }
 
 async function importSource(
   list: TaskList,
   source: Source,
-  options: ImportOptions,
-): Promise<ImportReport> {
-  const pages = [await list.list(), await list.list({ archived: true })];
-  const repeats = findRepeats(
-    source,
-    pages.flatMap((page) => page.tasks),
-  );
-  const tasks = source.tasks.map((task) => importedTask(task, source.format, repeats));
+  { order, update = false, ...options }: ImportTasksOptions,
+): Promise<ImportResult> {
+  moveEdgesToBlockedTasks(source.tasks);
+  if (order === "sequential") linkSiblings(source.tasks);
+  else if (order !== "parallel") source.addImpliedEdges?.();
+
+  const before = await readAllTasks(list);
+  const matching = matchTasks(source, before);
+  const differences = findDifferences(source, matching);
   const report = await list
-    .import(tasks, options)
-    .catch((error) => throwAtPlace(error, (_, index) => source.tasks[index]?.locate() ?? "input"));
+    .import(
+      source.tasks.map((task) => toImportedTask(task, source, matching)),
+      options,
+    )
+    .catch((error) =>
+      throwWithLocation(error, (_, index) => source.tasks[index]?.locate() ?? "input"),
+    );
+
+  let started: TaskId[] = [];
+  if (!options.dryRun && (update || source.tasks.some(({ status }) => status === "in_progress"))) {
+    // New tasks go in first, so that a live worker never sees a task without its new blockers.
+    const current = matchTasks(source, await readAllTasks(list));
+    const oldIds = new Set(before.map(({ id }) => id));
+    const created = [...current.matches.values()].filter(({ id }) => !oldIds.has(id));
+    started = created.flatMap(({ id, status, subtasks }) =>
+      status === "in_progress" && subtasks.length === 0 ? id : [],
+    );
+    if (update) {
+      const createdIds = new Set(created.map(({ id }) => id));
+      await applyDifferences(list, source, current, findDifferences(source, current, createdIds));
+    }
+  }
+
+  const updated = update
+    ? differences.filter((each) => each.fields.length > 0 && isUpdatable(each))
+    : [];
+  const { warnings, format, formatName } = source;
+  warnings.addAll([...matching.warnings, ...report.warnings]);
   return {
+    format,
+    formatName,
     created: report.created,
-    skipped: report.skipped + source.skipped,
-    warnings: [...source.warnings, ...repeats.warnings, ...report.warnings],
+    updated: updated.length,
+    skipped: report.skipped + source.skipped - updated.filter(({ incoming }) => incoming).length,
+    warnings: [...warnings.toArray(), ...describeDifferences(differences, update)],
+    shape: measureGraph(source.tasks),
+    started,
   };
 }
 
-function importedTask(task: SourceTask, format: SourceFormat, repeats: Repeats): ImportedTask {
-  const { id, locate, otherFields, metadata, ...content } = task;
+async function readAllTasks(list: TaskList): Promise<Task[]> {
+  const pages = [await list.list(), await list.list({ archived: true })];
+  return pages.flatMap((page) => page.tasks);
+}
+
+/** Turns `blocks` into `blockedBy`. A reference to a missing task stays, for the list to report. */
+function moveEdgesToBlockedTasks(tasks: SourceTask[]): void {
+  const byId = new Map(tasks.map((task) => [task.id, task]));
+  for (const task of tasks) {
+    for (const id of task.blocks ?? []) byId.get(id)?.blockedBy.push(task.id);
+    task.blocks = task.blocks?.filter((id) => !byId.has(id));
+  }
+}
+
+function toImportedTask(task: SourceTask, source: Source, matching: Matching): ImportedTask {
+  const { id, locate, otherFields, metadata, isOptional, stepIds, ...content } = task;
+  const existing = matching.matches.get(task) ?? matching.splitTasks.get(task);
+  // Inserting a task into an ordered plan must not block work that is already under way.
+  const isUnderWay = source.addImpliedEdges && existing && existing.status !== "pending";
   return {
     ...content,
+    blockedBy: isUnderWay ? [] : [...new Set(task.blockedBy)],
     key: id,
-    importId: repeats.importIdOf(task),
-    sameAs: repeats.pairs.get(task)?.id,
-    metadata: { ...metadata, importedFrom: { format, id, fields: otherFields } },
+    importId: matching.createImportId(task),
+    sameAs: existing?.id,
+    metadata: { ...metadata, ...createImportMetadata(task, source) },
   };
 }
 
-/** The list names a task that it refuses by its position, as `tasks[3].subject`. A person needs the line. */
-function throwAtPlace(error: unknown, locate: BackupFile["locate"]): never {
+/** The list identifies an invalid task by its index, as in `tasks[3].subject`. Give the line instead. */
+function throwWithLocation(error: unknown, locate: BackupFile["locate"]): never {
   if (!(error instanceof TaskError)) throw error;
   const [, part, index, cause] = /^(\w+)\[(\d+)\][. ](.*?)\.?$/s.exec(error.message) ?? [];
   throw part && cause ? new ImportError(locate(part, Number(index)), cause, error.code) : error;

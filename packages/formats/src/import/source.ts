@@ -1,11 +1,16 @@
-/** The formats of other tools and of plans. */
-export type SourceFormat = "markdown" | "plan" | "beads" | "task-master" | "backlog";
+import type { Status } from "@tasks/core";
+import { createUniqueNamer } from "../text.js";
+import { Warnings } from "./warnings.js";
 
-/** A task as any format gives it. `id`, `blockedBy` and `parent` are the source's own ids. */
+/** The formats of plans and of other tools. Stored import ids contain these names. */
+export type SourceFormat =
+  "markdown" | "plan" | "beads" | "task-master" | "backlog" | "ralph" | "github" | "csv";
+
+/** A task as a reader returns it. `id` and the edges use the source's own ids. */
 export interface SourceTask {
   id: string;
   subject: string;
-  status: "pending" | "in_progress" | "completed";
+  status: Status;
   description?: string;
   activeForm?: string;
   hold?: string;
@@ -21,9 +26,13 @@ export interface SourceTask {
   startedAt?: string;
   completedAt?: string;
   metadata?: Record<string, unknown>;
-  /** The source's fields that a task has no place for. */
+  /** The source's fields that a task has no equivalent for. */
   otherFields?: Record<string, unknown>;
-  /** The file and line. Finding them can be slow, so only errors ask. */
+  /** An optional task is left out when tasks are put in order, so that it blocks nothing. */
+  isOptional?: boolean;
+  /** The ids of the Markdown list items that are part of its description. */
+  stepIds?: string[];
+  /** Returns the file and line. This can be slow, so call it only for an error or warning. */
   locate(): string;
 }
 
@@ -33,21 +42,27 @@ export interface SourceNote {
   at?: string;
 }
 
-/** What a reader has found so far, and what it has skipped, guessed or dropped. */
+/** The tasks that a reader has found, and what it skipped, guessed or dropped. */
 export class Source {
   readonly tasks: SourceTask[] = [];
-  readonly warnings: string[] = [];
+  readonly warnings = new Warnings();
   skipped = 0;
-  /** False when the tasks have no ids of their own, so that theirs are made from their text. */
+  /** False when the tasks have no ids of their own, so that ids are derived from their text. */
   hasIds = true;
-  /** Whether it opens as a Markdown export does, and so may be of the list that it goes into. */
+  /** True if it starts like a Markdown export, and so may describe the list it is imported into. */
   isExport = false;
-  readonly #uses = new Map<string, number>();
+  /** Adds the edges that the format implies but the file does not state. */
+  addImpliedEdges?: () => void;
+  readonly #makeUnique = createUniqueNamer();
 
-  constructor(readonly format: SourceFormat) {}
+  /** `formatName` completes the sentence "Imported 3 tasks from …". */
+  constructor(
+    readonly format: SourceFormat,
+    readonly formatName: string,
+  ) {}
 
   warn(message: string): void {
-    this.warnings.push(message);
+    this.warnings.add(message);
   }
 
   skip(what: string): void {
@@ -55,24 +70,32 @@ export class Source {
     this.warn(`Skipped ${what}.`);
   }
 
-  /** The id itself the first time, and then `id~2`, `id~3`: tasks that share an id are all kept. */
-  uniqueId(id: string, { isExpected = false } = {}): string {
-    const uses = (this.#uses.get(id) ?? 0) + 1;
-    this.#uses.set(id, uses);
-    if (uses === 1) return id;
-    const unique = this.uniqueId(`${id}~${uses}`, { isExpected: true });
-    if (!isExpected) {
+  /** Returns the id, with a suffix if it is already used, so that no task is lost. */
+  reserveId(id: string, { allowDuplicate = false } = {}): string {
+    const unique = this.#makeUnique(id);
+    if (unique !== id && !allowDuplicate) {
       this.warn(`Duplicate id ${id}: kept as ${unique}. References to ${id} mean the first.`);
     }
     return unique;
   }
 }
 
-/** A description followed by those of its titled sections that have text. */
+/** Appends to a description each titled section that has text. */
 export function appendSections(
   description: string | undefined,
   sections: Record<string, string | undefined>,
 ): string {
   const titled = Object.entries(sections).map(([title, text]) => text && `## ${title}\n\n${text}`);
   return [description, ...titled].filter(Boolean).join("\n\n");
+}
+
+/** Holds the pending subtasks of completed tasks, since it is unclear whether they are wanted. */
+export function holdLeftoverSubtasks(source: Source): void {
+  const statuses = new Map(source.tasks.map(({ id, status }) => [id, status]));
+  for (const task of source.tasks) {
+    if (task.status !== "pending" || task.hold) continue;
+    if (statuses.get(task.parent ?? "") !== "completed") continue;
+    task.hold = "Its parent was already completed when it was imported";
+    source.warn(`"${task.subject}" is on hold, because its parent is completed.`);
+  }
 }

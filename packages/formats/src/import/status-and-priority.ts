@@ -4,20 +4,24 @@ export type SourceStatus = "pending" | "in_progress" | "completed" | "held" | "c
 
 export type TaskState = Pick<SourceTask, "status" | "hold" | "result">;
 
+/** The start of the hold for a status that has no equivalent. */
+export const importedStatusHold = "Imported with the status";
+
 const statusWords: Record<SourceStatus, string> = {
-  pending: "pending open todo new ready backlog notstarted planned next",
+  pending:
+    "pending open todo new ready backlog notstarted planned next reopened selectedfordevelopment",
   in_progress: "inprogress hooked doing started active wip review inreview testing",
   completed: "completed complete done closed finished resolved",
   held: "blocked deferred pinned onhold hold paused waiting postponed icebox draft",
-  cancelled: "cancelled canceled wontdo wontfix rejected abandoned obsolete skipped",
+  cancelled: "cancelled canceled wontdo wontfix rejected abandoned obsolete skipped duplicate",
 };
 
 const priorityWords = [
-  "0 p0 critical urgent highest",
+  "0 p0 critical urgent highest blocker",
   "1 p1 high",
-  "2 p2 medium normal",
-  "3 p3 low",
-  "4 p4 lowest backlog",
+  "2 p2 medium normal major",
+  "3 p3 low minor",
+  "4 p4 lowest backlog trivial",
 ];
 
 /** Removes letter case, spaces and punctuation: `In Progress` becomes `inprogress`. */
@@ -53,5 +57,5 @@ export function toTaskState(
     return { status: "completed", result: `Cancelled (status "${status}")` };
   if (parsed && parsed !== "held") return { status: parsed };
   if (!parsed) warn(`the status "${status}" is unknown, so the task is pending and on hold`);
-  return { status: "pending", hold: `Imported with the status "${status}"` };
+  return { status: "pending", hold: `${importedStatusHold} "${status}"` };
 }

@@ -1,17 +1,25 @@
-import { ImportError } from "../import-error.js";
+import { createNotAPlanError, ImportError } from "../import-error.js";
+import { assertWithinLimit } from "../import-limits.js";
 import { readMarkdown } from "../markdown/read-markdown.js";
+import { findCsvHeader, parseCsv } from "../parsers/csv.js";
 import { Fields, isRecord, type Located, listItems } from "../parsers/fields.js";
 import { parseJsonValues } from "../parsers/json.js";
 import type { TextFile } from "../parsers/text-file.js";
 import { isBacklogTask, readBacklog } from "../readers/backlog.js";
 import { type BackupFile, isBackupHeader, readBackup } from "../readers/backup.js";
 import { readBeads } from "../readers/beads.js";
+import { readGitHub } from "../readers/github.js";
 import { readPlan } from "../readers/json-plan.js";
+import { readRalph } from "../readers/ralph.js";
 import { findTags, readTaskMaster } from "../readers/task-master.js";
+import { isTrackerHeader, readTrackerCsv } from "../readers/tracker-csv.js";
 import type { Source } from "../source.js";
+import { toKeyword } from "../status-and-priority.js";
 
-/** A checklist can open with `[` too, but not with `[{` or `["`. */
+/** A checklist can start with `[` too, but not with `[{` or `["`. */
 const jsonStart = /^\s*(?:\/\/.*\s*)?(?:\{|\[\s*(?:[{"]|\]\s*$))/;
+
+// The fields that identify each JSON format.
 const planFields = [
   "subject",
   "content",
@@ -23,21 +31,31 @@ const planFields = [
   "after",
 ];
 const beadsFields = ["issue_type", "_type", "_schema", "created_at", "close_reason"];
+const taskFields = [
+  "status",
+  "description",
+  "details",
+  "design",
+  "dependencies",
+  "priority",
+  "subtasks",
+];
+/** No reader takes a status from these, so finished work would be imported as pending. */
+const foreignStatusFields = ["done", "completed", "state"];
 
 /** Detects a file's format from its content, and reads it. */
-export function readFile({ name, text }: TextFile): Source | BackupFile {
-  const file = { name, text: stripFence(text) };
+export function readFile(original: TextFile): Source | BackupFile {
+  const file = { ...original, text: stripFence(original.text) };
   if (file.text.trim() === "") throw new ImportError(file.name, "it is empty");
-  if (!jsonStart.test(file.text)) {
-    return isBacklogTask(file) ? readBacklog([{ ...file, folder: "tasks" }]) : readMarkdown(file);
+  if (jsonStart.test(file.text)) return readJson(file);
+  if (isBacklogTask(file)) return readBacklog([{ ...file, folder: "tasks" }]);
+  const header = findCsvHeader(file.text, isTrackerHeader);
+  if (header) return readTrackerCsv(parseCsv(file, header));
+  if (looksLikeCsv(file)) {
+    const cause = 'this CSV file needs a header with "Summary" or "Title", and "Status" or an id';
+    throw createNotAPlanError(file.name, cause);
   }
-  const values = parseJsonValues(file);
-  const first = values[0] as Located;
-  if (isBackupHeader(first.value)) return readBackup(first, values.slice(1));
-  if (values.length === 1) return readDocument(first);
-  return anyHas(values, planFields) && !anyHas(values, beadsFields)
-    ? readPlan(values)
-    : readBeads(values);
+  return readMarkdown(file);
 }
 
 /** A plan copied from a chat comes inside one code fence. Line numbers are preserved. */
@@ -46,26 +64,88 @@ function stripFence(text: string): string {
   return inside && !inside.includes(`\n${fence}`) ? above + inside : text;
 }
 
-function readDocument(document: Located): Source {
-  if (Array.isArray(document.value)) {
-    const items = listItems(document);
-    if (anyHas(items, beadsFields) && anyHas(items, ["title"])) return readBeads(items);
-    const value = { tasks: document.value };
-    return readDocument({ value, locate: (path) => document.locate(path.slice(1)) });
-  }
+/** Keeps the bullets in the cells of an unknown CSV file from being read as a Markdown list. */
+function looksLikeCsv({ name, text }: TextFile): boolean {
+  const header = /^\s*(?:[^-*#\s,;][^\n,;\t]{0,60}[,;\t]){3}/;
+  return /\.[ct]sv$/i.test(name) || header.test(text);
+}
+
+function readJson(file: TextFile): Source | BackupFile {
+  const values = parseJsonValues(file);
+  const first: Located = values.next().value;
+  if (isBackupHeader(first.value)) return readBackup(first, values);
+  const records = [first];
+  for (const record of values) assertWithinLimit("tasks", records.push(record), () => file.name);
+  if (records.length === 1) return readJsonDocument(first, file);
+  const isPlan = anyHas(records, planFields) && !anyHas(records, beadsFields);
+  return readKnownRecords(records, file) ?? (isPlan ? readPlan(records) : readBeads(records));
+}
+
+function readJsonDocument(document: Located, file: TextFile): Source {
+  const source = Array.isArray(document.value)
+    ? readArray(document, file)
+    : readObject(document, file);
+  if (source) return source;
+  const expected = 'a known export, or "tasks" that each have a "subject" and an optional "status"';
+  throw createNotAPlanError(document.locate([]), `this JSON holds no tasks: expected ${expected}`);
+}
+
+function readArray(array: Located, file: TextFile): Source | undefined {
+  const items = listItems(array);
+  const known = readKnownRecords(items, file);
+  if (known) return known;
+  const hasTitles = anyHas(items, ["title"]);
+  if (hasTitles && anyHas(items, beadsFields)) return readBeads(items);
+  if (hasTitles && !anyHas(items, [...planFields, ...taskFields])) return undefined;
+  return readObject(
+    { value: { tasks: array.value }, locate: (path) => array.locate(path.slice(1)) },
+    file,
+  );
+}
+
+function readObject(document: Located, file: TextFile): Source | undefined {
   const fields = new Fields(document);
+  if (fields.has("userStories"))
+    return readRalph(fields.readItems("userStories"), file.projectPath);
   if (findTags(document.value).length > 0) return readTaskMaster(document);
   if (fields.has("todos")) return readPlan(fields.readItems("todos"));
+  for (const name of ["tasks", "stories", "features", "issues"]) {
+    const known =
+      Array.isArray(fields.peek(name)) && readKnownRecords(fields.readItems(name), file);
+    if (known) return known;
+  }
   if (fields.has("tasks")) {
     const items = fields.readItems("tasks");
+    const isNamed = ({ value, locate }: Located): boolean =>
+      isRecord(value) &&
+      ["subject", "content", "title"].some((name) => new Fields({ value, locate }).has(name));
+    if (
+      items.some(({ value }) => isRecord(value)) &&
+      !items.some(isNamed) &&
+      !anyHas(items, ["testStrategy"])
+    )
+      return undefined;
+    if (anyHas(items, foreignStatusFields) && !anyHas(items, ["status"])) return undefined;
     const isTaskMaster =
       anyHas(items, ["testStrategy"]) || (anyHas(items, ["title"]) && !anyHas(items, planFields));
     return isTaskMaster ? readTaskMaster(document) : readPlan(items);
   }
-  if (anyHas([document], ["title", "_type", "_schema"])) return readBeads([document]);
-  if (anyHas([document], planFields)) return readPlan([document]);
-  const cause = 'this JSON holds no tasks: expected "tasks", "todos", or a task on each line';
-  throw new ImportError(fields.locate(), cause);
+  const known = readKnownRecords([document], file);
+  const isIssue =
+    fields.has("title") && anyHas([document], ["id", "status", "design", ...beadsFields]);
+  if (known || isIssue || anyHas([document], ["_type", "_schema"]))
+    return known ?? readBeads([document]);
+  return anyHas([document], planFields) ? readPlan([document]) : undefined;
+}
+
+/** Reads the formats that one record identifies, wherever in the file the records are. */
+function readKnownRecords(records: Located[], { projectPath }: TextFile): Source | undefined {
+  const [{ value } = { value: undefined }] = records;
+  const names = new Set(Object.keys(isRecord(value) ? value : {}).map(toKeyword));
+  if (names.has("passes") || (names.has("steps") && names.has("complete")))
+    return readRalph(records, projectPath);
+  const isGitHub = names.has("number") && names.has("title") && !names.has("status");
+  return isGitHub ? readGitHub(records) : undefined;
 }
 
 function anyHas(records: Located[], names: string[]): boolean {

@@ -1,7 +1,7 @@
 import { createReadStream, statSync } from "node:fs";
 import { getSystemErrorMap } from "node:util";
 import { ImportError } from "../import-error.js";
-import { assertImportFits, toTextFile } from "../parsers/text-file.js";
+import { assertSizeWithinLimit, toTextFile } from "../parsers/text-file.js";
 import type { BackupFile } from "../readers/backup.js";
 import type { Source } from "../source.js";
 import { readFile } from "./detect-format.js";
@@ -26,7 +26,7 @@ async function readStream(
   let bytes = 0;
   for await (const chunk of stream) {
     bytes += chunk.length;
-    assertImportFits(name, bytes);
+    assertSizeWithinLimit(name, bytes);
     chunks.push(chunk);
   }
   return readFile(toTextFile(name, Buffer.concat(chunks)));

@@ -3,7 +3,7 @@ import path from "node:path";
 import { ImportError } from "../import-error.js";
 import { splitFrontMatter } from "../parsers/front-matter.js";
 import { parseJsonValues } from "../parsers/json.js";
-import { assertImportFits, type TextFile, toTextFile } from "../parsers/text-file.js";
+import { assertSizeWithinLimit, type TextFile, toTextFile } from "../parsers/text-file.js";
 import { backlogFolders, readBacklog } from "../readers/backlog.js";
 import type { BackupFile } from "../readers/backup.js";
 import { readPlan } from "../readers/json-plan.js";
@@ -25,6 +25,8 @@ const defaultPaths = [
   ".tasks",
 ];
 
+const beadsExport = "bd export -o .beads/issues.jsonl";
+
 type Load = (file: string) => TextFile;
 
 /** Reads a file, a folder of task files, or a project that holds one tool's tasks. */
@@ -32,15 +34,37 @@ export function readPath(target: string): Source | BackupFile {
   let bytes = 0;
   const load: Load = (file) => {
     bytes += statSync(file).size;
-    assertImportFits(target, bytes);
+    assertSizeWithinLimit(target, bytes);
     return toTextFile(file, readFileSync(file));
   };
-  return statSync(target).isDirectory() ? readFolder(target, load) : readFile(load(target));
+  if (statSync(target).isDirectory()) return readFolder(target, load);
+  const source = readFile({ ...load(target), projectPath: findProjectPath(target) });
+  if (source.format === "beads" && hasBeadsDatabase(path.dirname(target))) {
+    source.warn(
+      `${target} may be older than the beads database. To refresh it, run ${beadsExport}.`,
+    );
+  }
+  return source;
+}
+
+/** Relative to the repository's root, so that it is also valid in a worktree or another clone. */
+function findProjectPath(file: string): string {
+  const absolute = path.resolve(file);
+  for (let folder = path.dirname(absolute); ; folder = path.dirname(folder)) {
+    if (existsSync(path.join(folder, ".git"))) return path.relative(folder, absolute);
+    if (folder === path.dirname(folder)) return absolute;
+  }
+}
+
+function hasBeadsDatabase(folder: string): boolean {
+  return ["embeddeddolt", "dolt", "beads.db"].some((name) => existsSync(path.join(folder, name)));
 }
 
 function readFolder(folder: string, load: Load): Source | BackupFile {
   const taskFiles = listFiles(folder, taskFileName);
-  if (taskFiles.length > 0) return readPlan(taskFiles.map(load).flatMap(parseJsonValues));
+  if (taskFiles.length > 0) {
+    return readPlan(taskFiles.flatMap((file) => [...parseJsonValues(load(file))]));
+  }
 
   const places = defaultPaths.map((place) => path.join(folder, place)).filter(existsSync);
   if (places.length > 1) {
@@ -50,6 +74,9 @@ function readFolder(folder: string, load: Load): Source | BackupFile {
 
   const backlog = readBacklogFolder(folder, load);
   if (backlog) return backlog;
+  if (path.basename(path.resolve(folder)) === ".beads" || existsSync(path.join(folder, ".beads"))) {
+    throw new ImportError(folder, `beads has not exported its issues: run ${beadsExport}`);
+  }
   const expected = "a beads, Task Master or Backlog.md project, or task_*.json files";
   throw new ImportError(folder, `found no tasks in this folder: name a file, ${expected}`);
 }
@@ -64,8 +91,11 @@ function readBacklogFolder(folder: string, load: Load): Source | undefined {
       folder: resolveFolder(folderName),
     })),
   );
-  const configFile = path.join(isSubfolder ? dir : folder, "config.yml");
-  const config = existsSync(configFile) ? load(configFile) : undefined;
+  const root = isSubfolder ? dir : folder;
+  const configFile = ["config.yml", "../backlog.config.yml"]
+    .map((name) => path.join(root, name))
+    .find(existsSync);
+  const config = configFile === undefined ? undefined : load(configFile);
   const isBacklog = files.some((file) => splitFrontMatter(file.text));
   return isBacklog ? readBacklog(files, config) : undefined;
 }

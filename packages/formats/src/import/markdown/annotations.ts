@@ -58,7 +58,9 @@ export function splitList(text: string): string[] {
 /** Escapes a subject so that it is not parsed as HTML, a link or an annotation. */
 export function escapeSubject(subject: string): string {
   const isPlain = !/[\\<[]/.test(subject) && !opensGroup.test(subject) && !subject.match(phrase);
-  return isPlain ? subject : subject.replace(/[\\<[\]()`:]/g, "\\$&");
+  const escaped = isPlain ? subject : subject.replace(/[\\<[\]()`:]/g, "\\$&");
+  // `1\.1` is not read as the numbering of an ordered plan.
+  return escaped.replace(/^([*_]*\d+)\./, "$1\\.");
 }
 
 export function escapeValue(value: string): string {

@@ -1,118 +1,94 @@
-// Reads by lines, not by CommonMark's rules: those turn an item indented by the wrong amount into
-// a sibling or a code block, where the writer plainly meant a subtask.
+import type { HeadingKind } from "./headings.js";
 
-import { joinLines } from "../../text.js";
+/** The first line of a Markdown export. */
+export const exportTitle = "# Tasks";
 
-/** An item of a Markdown checklist. */
-export interface ChecklistItem {
+/** The structure of a Markdown file. Line numbers start at 1. */
+export interface Document {
+  lines: string[];
+  /** The whole file, as a section of level 0. */
+  root: Section;
+  /** Every heading's section, in order. */
+  sections: Section[];
+  /** The items with a checkbox or, if there are none, every list item. */
+  items: Item[];
+  hasCheckboxes: boolean;
+  /** Lines outside any item that look like tasks but have no leading checkbox. */
+  ignoredLines: number[];
+}
+
+export interface Section {
+  title: string;
+  level: number;
   line: number;
-  indent: number;
-  /** What is between the brackets. */
-  mark: string;
-  /** The number of a numbered item. */
-  number?: string;
+  /** Its last line, including those of its subsections. */
+  endLine: number;
+  kind?: HeadingKind;
+  /** The status word that the heading consists of, such as `Done`. */
+  status?: string;
+  parent?: Section;
+  children: Section[];
+  /** These three cover only the part above its first subsection. */
+  items: Item[];
+  tables: Table[];
+  prose: string[];
+}
+
+/** A list item. Layouts also present a section or a table row as an item. */
+export interface Item {
+  line: number;
   text: string;
   /** The lines below it that are not items. */
   body: string[];
-  parent?: ChecklistItem;
-  headings: string[];
+  section: Section;
+  parent?: Item;
+  /** What is between the brackets of its checkbox. */
+  mark?: string;
+  /** A status in words, from a table cell or a `Status:` line. */
+  status?: string;
+  /** The `*` after the checkbox of an optional item. Formatters rewrite it as `\*`. */
+  star?: string;
+  /** The number of an item of a numbered list. */
+  number?: string;
+  /** Whether a line such as `**Acceptance criteria:**` introduces its list. */
+  hasNonTaskLabel?: boolean;
+  /** The list items that are part of its body. */
+  steps?: Item[];
 }
 
-export interface Checklist {
-  items: ChecklistItem[];
-  /** Lines outside any item that look like tasks, but are not taken as such. */
-  passedOver: number[];
-  /** The line of a code fence or comment that hides the rest of the file. */
-  unclosed?: number;
+export interface Table {
+  section: Section;
+  /** The first row is the header. */
+  rows: { line: number; cells: string[] }[];
 }
 
-const bullet = String.raw`(?:[-*+•–]|(?<number>\d+(?:\.\d+)*)[.)]|(?<outline>\d+(?:\.\d+)+))`;
-const box = String.raw`\[\s{0,3}(?<mark>[xX]|[^\]\p{L}\p{N}\s]\uFE0F?|)\s{0,3}\](?![(:\[])(?:\*(?=\s))?`;
-const checkedItem = new RegExp(String.raw`^(?:${bullet}\s*)?${box}\s*(?<text>.*)`, "su");
-const plainItem = new RegExp(String.raw`^${bullet}\s+(?<text>.*)`, "su");
-const headingLine = /^(#{1,6})\s+(.*)/s;
-const rule = /^([-*_])(\s*\1){2,}$/;
-
-/** With `needsBox` off, every list item is a task. */
-export function parseChecklist(text: string, { needsBox = true } = {}): Checklist {
-  const checklist: Checklist = { items: [], passedOver: [] };
-  const open: ChecklistItem[] = [];
-  let headings: string[] = [];
-  let block: { line: number; closes: RegExp } | undefined;
-  const closeFrom = (indent: number): void => {
-    while ((open.at(-1)?.indent ?? Number.NEGATIVE_INFINITY) >= indent) open.pop();
-  };
-
-  for (const [index, written] of text.split("\n").entries()) {
-    const line = index + 1;
-    const content = written.trim();
-    if (block || content === "") {
-      open.at(-1)?.body.push(written);
-      if (block?.closes.test(content)) block = undefined;
-      continue;
-    }
-
-    const [, hashes, title] = headingLine.exec(content) ?? [];
-    const isInList = ({ indent }: ChecklistItem): boolean =>
-      indent >= 0 && indent < indentOf(written);
-    const isHeading = hashes !== undefined && !open.some(isInList);
-    // A heading stands to the left of every list, so one with a checkbox is the parent of the next.
-    const indent = isHeading ? hashes.length - 7 : indentOf(written);
-    const isRule = rule.test(content);
-    const item =
-      checkedItem.exec(isHeading ? (title ?? "") : content)?.groups ??
-      (needsBox || isRule ? undefined : plainItem.exec(content)?.groups);
-
-    // A sentence that was wrapped with no indent goes on in lower case.
-    const last = checklist.items.at(-1);
-    if (last && endsOnLine(last, line - 1) && /^\p{Ll}/u.test(content)) {
-      last.body.push(written);
-      continue;
-    }
-
-    // One stray space does not make a subtask.
-    closeFrom(item && indent > 0 ? indent - 1 : indent);
-    if (item) {
-      const { mark = "", number = item.outline, text = "" } = item;
-      const parent = open.at(-1);
-      if (isHeading) headings = headings.slice(0, hashes.length - 1);
-      const found = { line, indent, mark, number, text, body: [], parent, headings };
-      checklist.items.push(found);
-      open.push(found);
-    } else if (isHeading) {
-      headings = headings.slice(0, hashes.length - 1);
-      headings[hashes.length - 1] = title ?? "";
-    } else {
-      const closes = closerOf(content);
-      if (closes) block = { line, closes };
-      const looksLikeTask = (plainItem.test(content) && !isRule) || /\[[ xX]\]/.test(content);
-      if (open.length === 0 && looksLikeTask && !content.startsWith("<!--")) {
-        checklist.passedOver.push(line);
-      }
-      open.at(-1)?.body.push(written);
-    }
-  }
-  return { ...checklist, unclosed: block?.line };
+/** Returns the section and its ancestors, outermost first and without the root. */
+export function listPath(section: Section): Section[] {
+  return section.parent ? [...listPath(section.parent), section] : [];
 }
 
-/** A body's lines, moved to the left edge. */
-export function dedent(lines: string[]): string {
-  const margin = lines
-    .filter((line) => line.trim() !== "")
-    .reduce((min, line) => Math.min(min, line.search(/\S/)), Number.POSITIVE_INFINITY);
-  return joinLines(lines.map((line) => line.slice(margin)));
+/** Returns the section and all its descendants, in order. */
+export function listSubtree(section: Section): Section[] {
+  return [section, ...section.children.flatMap(listSubtree)];
 }
 
-function endsOnLine({ line, body }: ChecklistItem, number: number): boolean {
-  return line + body.length === number && body.at(-1)?.trim() !== "";
+export function isInside(section: Section, kind: HeadingKind): boolean {
+  return listPath(section).some((ancestor) => ancestor.kind === kind);
 }
 
-function indentOf(line: string): number {
-  return line.slice(0, line.search(/\S/)).replaceAll("\t", "    ").length;
+/** False for goals, criteria, open questions and the like. */
+export function isWork(item: Item): boolean {
+  return !item.hasNonTaskLabel && !isInside(item.section, "non-task");
 }
 
-function closerOf(content: string): RegExp | undefined {
-  const fence = /^(`{3,}(?=[^`]+$|$)|~{3,})/.exec(content)?.[0];
-  if (fence) return new RegExp(`^${fence}+$`);
-  return content.startsWith("<!--") && !content.includes("-->") ? /-->/ : undefined;
+/** Whether an item is under a heading such as "Review checklist", which checks other work. */
+export function isInChecklistSection({ section }: Item, belowLevel = 1): boolean {
+  const pattern = /checklist|verification|validation|prerequisites|检查|チェックリスト|체크리스트/i;
+  return listPath(section).some(({ title, level }) => level > belowLevel && pattern.test(title));
+}
+
+export function findTopItem(item: Item): Item {
+  let top = item;
+  while (top.parent) top = top.parent;
+  return top;
 }

@@ -1,126 +1,191 @@
-import { shortHash, slugify } from "../../text.js";
-import { ImportError } from "../import-error.js";
-import { splitFrontMatter } from "../parsers/front-matter.js";
+import { createUniqueNamer, joinLines, shortHash, slugify, toOneLine } from "../../text.js";
+import { assertWithinLimit } from "../import-limits.js";
 import type { TextFile } from "../parsers/text-file.js";
-import { Source, type SourceTask } from "../source.js";
+import { holdLeftoverSubtasks, Source, type SourceTask } from "../source.js";
 import { parsePriority, toTaskState } from "../status-and-priority.js";
 import { type Annotated, findDependencyPhrases, parseAnnotations } from "./annotations.js";
-import { type ChecklistItem, dedent, parseChecklist } from "./document.js";
+import { type Document, exportTitle, type Item, listPath } from "./document.js";
 import { ItemNames } from "./item-names.js";
+import { findStatus } from "./item-status.js";
+import { detectLayout } from "./layouts/detect-layout.js";
+import type { Layout } from "./layouts/layout.js";
+import { parseDocument } from "./parse-document.js";
 
-export const exportTitle = "# Tasks";
-
-const statusByMark: Record<string, string> = {
-  "": "pending",
-  ">": "in_progress",
-  "/": "in_progress",
-  ...Object.fromEntries([..."xX✓✔✅☑"].map((mark) => [mark, "completed"])),
-};
-
-interface Entry extends Annotated {
-  item: ChecklistItem;
-  task: SourceTask;
-}
+type ParsedItem = Annotated & { id: string };
 
 export function readMarkdown(file: TextFile): Source {
-  const source = new Source("markdown");
+  const document = parseDocument(file);
+  const layout = detectLayout(document, file.name);
+  const source = new Source("markdown", layout.name);
   source.hasIds = false;
   source.isExport = file.text.trimStart().startsWith(`${exportTitle}\n`);
-  const names = new ItemNames();
-  const entries = new Map<ChecklistItem, Entry>();
-  for (const item of itemsOf(file, source)) {
+  warnAboutIgnoredLines(document, layout, file.name, source);
+
+  const parsed = parseItems([...document.items, ...layout.items]);
+  const tasks = new Map<Item, SourceTask>();
+  for (const item of layout.items) {
     const place = `${file.name}:${item.line}`;
-    const parent = item.parent && entries.get(item.parent)?.task;
-    // Text that was pasted from a page has no-break spaces, which a search would not match.
-    const annotated = parseAnnotations(item.text.replaceAll("\u00A0", " "));
-    if (annotated.subject === "") {
+    const fields = parsed.get(item.line);
+    if (!fields) {
       source.skip(`the blank item at ${place}`);
       continue;
     }
-    const task = readTask(item, annotated, parent, place, source);
-    entries.set(item, { ...annotated, item, task });
-    names.add(task, item, annotated.values.id);
-    source.tasks.push(task);
+    const parent = layout.parents?.get(item) ?? item.parent;
+    const warn = (message: string): void => source.warn(`${place}: ${message}.`);
+    const state = toTaskState(findStatus(item, layout), warn);
+    const { id, subject, values, labels } = fields;
+    const section = item.section.title ? toOneLine(item.section.title, 200) : undefined;
+    const task: SourceTask = {
+      id,
+      subject,
+      description: stripFence(dedent(item.body)),
+      status: state.status,
+      hold: values.hold ?? state.hold,
+      result: values.result ?? state.result,
+      owner: values.owner?.replace(/^@/, ""),
+      priority: values.priority === undefined ? undefined : parsePriority(values.priority),
+      labels,
+      blockedBy: [],
+      parent: parent && tasks.get(parent)?.id,
+      otherFields: { file: file.projectPath, section },
+      stepIds: item.steps?.flatMap((step) => parsed.get(step.line)?.id ?? []),
+      locate: () => place,
+    };
+    tasks.set(item, task);
+    assertWithinLimit("tasks", source.tasks.push(task), task.locate);
   }
-  for (const entry of entries.values()) addBlockers(entry, names, source);
+  addStatedEdges(tasks, parsed, new ItemNames(file.name), source);
+  if (layout.link) applyPlanRules(tasks, layout.link, file, source);
   return source;
 }
 
-function itemsOf({ name, text }: TextFile, source: Source): ChecklistItem[] {
-  const matter = splitFrontMatter(text);
-  const isYaml = matter && /^\s*[\w-]+:/.test(matter.yaml) && !/\[[ xX]\] /.test(matter.yaml);
-  // Front matter becomes blank lines, so that line numbers stay true.
-  const plan = isYaml ? text.replace(matter.yaml, (yaml) => yaml.replace(/.+/g, "")) : text;
-
-  let checklist = parseChecklist(plan);
-  if (checklist.unclosed) {
-    throw new ImportError(`${name}:${checklist.unclosed}`, "this code block or comment never ends");
+/**
+ * Parses the text of each item that is not blank, and derives its id from its subject and its
+ * parent or headings. Lists store these ids to recognise a second import, so they must not change.
+ * The result is keyed by line.
+ */
+function parseItems(items: Item[]): Map<number, ParsedItem> {
+  const makeUnique = createUniqueNamer();
+  const parsed = new Map<number, ParsedItem>();
+  for (const item of items) {
+    // Text pasted from a web page has no-break spaces, which a search would not match.
+    const annotated = parseAnnotations(item.text.replaceAll("\u00A0", " "));
+    if (annotated.subject === "" || parsed.has(item.line)) continue;
+    const parentId = item.parent && parsed.get(item.parent.line)?.id;
+    const position = parentId ?? listPath(item.section).map(({ title }) => title);
+    const text = item.star === "\\*" ? `* ${annotated.subject}` : annotated.subject;
+    const hash = shortHash(JSON.stringify([position, text]));
+    parsed.set(item.line, {
+      ...annotated,
+      id: makeUnique(`${slugify(annotated.subject)}-${hash}`),
+    });
   }
-  if (checklist.items.length === 0) {
-    checklist = parseChecklist(plan, { needsBox: false });
-    if (checklist.items.length === 0) {
-      const cause = 'found no tasks: expected JSON, or items such as "- [ ] Write the API"';
-      throw new ImportError(`${name}:1`, `${cause}, outside any code fence`);
-    }
-    source.warn("The file has no checkboxes, so every list item is read as a task.");
-  }
-  const { items, passedOver } = checklist;
-  if (passedOver.length > 0) {
-    const lines = `${passedOver.slice(0, 10).join(", ")}${passedOver.length > 10 ? ", …" : ""}`;
-    source.warn(`Lines that do not open with a checkbox are read as prose: ${name}:${lines}.`);
-  }
-  return items;
+  return parsed;
 }
 
-function readTask(
-  item: ChecklistItem,
-  { subject, values, labels }: Annotated,
-  parent: SourceTask | undefined,
-  place: string,
+function warnAboutIgnoredLines(
+  document: Document,
+  layout: Layout,
+  name: string,
   source: Source,
-): SourceTask {
-  const warn = (message: string): void => source.warn(`${place}: ${message}.`);
-  const status = statusByMark[item.mark.replace("\uFE0F", "")];
-  const state = toTaskState(status ?? `[${item.mark}]`, warn);
-  const headings = item.headings.filter(Boolean);
-  // An item has no id, so it is known by where it stands and what it says, not by its line.
-  const identity = JSON.stringify([parent?.id ?? headings, subject]);
-  return {
-    id: source.uniqueId(`${slugify(subject)}-${shortHash(identity)}`, { isExpected: true }),
-    subject,
-    description: unfence(dedent(item.body)),
-    status: state.status,
-    hold: values.hold ?? state.hold,
-    result: values.result,
-    owner: values.owner?.replace(/^@/, ""),
-    priority: values.priority === undefined ? undefined : parsePriority(values.priority),
-    labels,
-    blockedBy: [],
-    parent: parent?.id,
-    otherFields: headings.length > 0 ? { section: headings.at(-1) } : {},
-    locate: () => place,
+): void {
+  const warn = (message: string, lines: number[]): void => {
+    const shown = `${lines.slice(0, 10).join(", ")}${lines.length > 10 ? ", …" : ""}`;
+    if (lines.length > 0) source.warn(`${message}: ${name}:${shown}.`);
   };
+  const used = new Set(
+    layout.items.flatMap(({ line, steps = [] }) => [line, ...steps.map((step) => step.line)]),
+  );
+  const unused = document.items.map(({ line }) => line).filter((line) => !used.has(line));
+  // A structured plan is expected to have bullets in its prose, so only checkboxes are reported.
+  if (document.hasCheckboxes || !layout.link) {
+    warn("These items are not read as tasks, because of the heading or label above them", unused);
+  }
+  if (layout.link) return;
+  if (document.hasCheckboxes) {
+    warn("Lines that do not start with a checkbox are read as prose", document.ignoredLines);
+  } else source.warn("The file has no checkboxes, so its list items are read as tasks.");
 }
 
-/** An export fences a description that Markdown would otherwise act on. */
-function unfence(body: string): string {
+function dedent(lines: string[]): string {
+  const margin = lines
+    .filter((line) => line.trim() !== "")
+    .reduce((min, line) => Math.min(min, line.search(/\S/)), Number.POSITIVE_INFINITY);
+  return joinLines(lines.map((line) => line.slice(margin)));
+}
+
+/** An export puts a description in a code fence if Markdown would otherwise interpret it. */
+function stripFence(body: string): string {
   return /^(`{3,})text\n((?:(?!\1)[\s\S])*)\n\1$/.exec(body)?.[2] ?? body;
 }
 
-function addBlockers(entry: Entry, names: ItemNames, source: Source): void {
-  const { item, task } = entry;
-  const warn = (message: string): void => source.warn(`${task.locate()}: ${message}.`);
-  for (const references of entry.after) {
-    const { ids, problems } = names.resolve(references, item);
-    for (const id of ids) task.blockedBy.push(id);
-    for (const problem of problems) warn(`dropped an edge, since ${problem}`);
+function addStatedEdges(
+  tasks: Map<Item, SourceTask>,
+  parsed: Map<number, ParsedItem>,
+  names: ItemNames,
+  source: Source,
+): void {
+  for (const [item, task] of tasks) names.add(task, item, parsed.get(item.line)?.values.id);
+  for (const [item, task] of tasks) {
+    const { after, written, values } = parsed.get(item.line) as ParsedItem;
+    const warn = (message: string): void => source.warn(`${task.locate()}: ${message}.`);
+    const addEdges = (references: string): { ids: string[]; problems: string[] } => {
+      const resolved = names.resolve(references, item);
+      for (const id of resolved.ids) task.blockedBy.push(id);
+      return resolved;
+    };
+    for (const references of after) {
+      for (const problem of addEdges(references).problems)
+        warn(`dropped an edge, since ${problem}`);
+    }
+    const prose = `${written}\n${dedent(item.body).replace(/^(`{3,})(?!`).*?^\1/gms, "")}`;
+    for (const { phrase, references } of findDependencyPhrases(prose)) {
+      const { ids, problems } = addEdges(references);
+      const meansItems = ids.length > 0 || /\d/.test(references) || /^\([\w ]+:/.test(phrase);
+      if (meansItems) for (const problem of problems) warn(`in "${phrase}", ${problem}`);
+    }
+    // An item under a "Blocked" heading needs no hold once we know what it waits for.
+    if (task.blockedBy.length > 0 && findStatus(item) === "blocked") task.hold = values.hold;
   }
+}
 
-  const prose = `${entry.written}\n${dedent(item.body).replace(/^(`{3,})(?!`).*?^\1/gms, "")}`;
-  for (const { phrase, references } of findDependencyPhrases(prose)) {
-    const { ids, problems } = names.resolve(references, item);
-    for (const id of ids) task.blockedBy.push(id);
-    const meansItems = ids.length > 0 || /\d/.test(references) || /^\([\w ]+:/.test(phrase);
-    if (meansItems) for (const problem of problems) warn(`in "${phrase}", ${problem}`);
+/** Applies what holds for every plan that implies an order, as opposed to a plain list. */
+function applyPlanRules(
+  tasks: Map<Item, SourceTask>,
+  link: NonNullable<Layout["link"]>,
+  file: TextFile,
+  source: Source,
+): void {
+  const byId = new Map(source.tasks.map((task) => [task.id, task]));
+  const optionalParents = new Map<SourceTask, string>();
+  for (const [item, task] of tasks) {
+    const parent = byId.get(task.parent ?? "");
+    // Nobody is working on a started parent, so it would never be completed.
+    if (parent?.status === "in_progress") parent.status = "pending";
+    const context = [describeOrigin(item, file)];
+    task.isOptional = item.star !== undefined;
+    if (task.isOptional && task.status !== "completed") {
+      // As a subtask on hold, it would keep its parent from being completed.
+      const partOf = parent ? ` part of "${toOneLine(parent.subject, 200)}"` : "";
+      if (parent) context.unshift(`An optional${partOf}.`);
+      if (parent) optionalParents.set(task, parent.id);
+      Object.assign(task, {
+        status: "pending",
+        hold: task.hold ?? `Optional${partOf}`,
+        parent: undefined,
+      });
+    }
+    task.description = [task.description, ...context].filter(Boolean).join("\n\n");
   }
+  holdLeftoverSubtasks(source);
+  source.addImpliedEdges = () => {
+    link(source.tasks, new Map([...tasks].map(([item, task]) => [task, item])));
+    for (const [task, parent] of optionalParents) task.blockedBy.push(parent);
+  };
+}
+
+/** Tells the task's agent where to read the rest of the plan. */
+function describeOrigin({ section }: Item, { projectPath }: TextFile): string | undefined {
+  const parts = [projectPath, section.title && `section "${toOneLine(section.title, 200)}"`];
+  return parts.some(Boolean) ? `Source: ${parts.filter(Boolean).join(", ")}` : undefined;
 }

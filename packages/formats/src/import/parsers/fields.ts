@@ -1,4 +1,5 @@
 import { ImportError } from "../import-error.js";
+import { assertWithinLimit } from "../import-limits.js";
 import { parsePriority } from "../status-and-priority.js";
 
 export type Path = (string | number)[];
@@ -17,6 +18,7 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
 
 /** Returns the items of an array, each with its own location. */
 export function listItems({ value, locate }: Located): Located[] {
+  assertWithinLimit("tasks", (value as unknown[]).length, () => locate([]));
   return (value as unknown[]).map((item, index) => ({
     value: item,
     locate: (path) => locate([index, ...path]),
@@ -109,6 +111,7 @@ export class Fields {
   }
 
   readPriority(warn: (message: string) => void): number | undefined {
+    if (/^(?:none|no priority)$/i.test(this.readText("priority") ?? "")) return undefined;
     return this.#parse("priority", warn, parsePriority);
   }
 

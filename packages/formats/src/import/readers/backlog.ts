@@ -32,7 +32,7 @@ export function isBacklogTask({ text }: TextFile): boolean {
 }
 
 export function readBacklog(files: BacklogFile[], config?: TextFile): Source {
-  const source = new Source("backlog");
+  const source = new Source("backlog", "Backlog.md");
   const statuses = config ? readStatuses(config) : [];
   for (const file of files) {
     const parts = splitFrontMatter(file.text);
@@ -65,7 +65,7 @@ function readTask(
   source: Source,
 ): SourceTask {
   const subject = fields.requireText("title");
-  const id = source.uniqueId(fields.readText("id") ?? subject);
+  const id = source.reserveId(fields.readText("id") ?? subject);
   const warn = (message: string): void => source.warn(`${id}: ${message}.`);
   const status = fields.readText("status");
   const state = applyFolderState(

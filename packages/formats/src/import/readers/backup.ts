@@ -15,7 +15,7 @@ export function isBackupHeader(value: unknown): boolean {
   return isRecord(value) && value.format === backupFormat.format && "version" in value;
 }
 
-export function readBackup(header: Located, records: Located[]): BackupFile {
+export function readBackup(header: Located, records: Iterable<Located>): BackupFile {
   const { version, highestId, ...counts } = header.value as Record<string, unknown>;
   if (version !== backupFormat.version) {
     const cause = `this backup has version ${version}: upgrade tasks to read it`;

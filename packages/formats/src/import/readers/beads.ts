@@ -1,12 +1,13 @@
 import { Fields, type Located } from "../parsers/fields.js";
 import { appendSections, Source, type SourceNote, type SourceTask } from "../source.js";
 import { toKeyword, toTaskState } from "../status-and-priority.js";
+import { readComments } from "./comments.js";
 
 /** These link types block an issue conditionally. A plain edge is the closest equivalent. */
 const conditionalTypes = ["conditionalblocks", "waitsfor"];
 
 export function readBeads(records: Located[]): Source {
-  const source = new Source("beads");
+  const source = new Source("beads", "beads");
   const issues = keepLatestVersions(
     records.map((record) => new Fields(record)),
     source,
@@ -18,6 +19,11 @@ export function readBeads(records: Located[]): Source {
     const issue = issues[index] as Fields;
     addDependencies(issue, task, tasksById, source);
     task.otherFields = issue.listUnread();
+  }
+  // A dot in an id implies a parent only when that parent is an epic.
+  for (const task of source.tasks) {
+    const prefix = tasksById.get(/^(.*)\.\d+$/.exec(task.id)?.[1] ?? "");
+    if (toKeyword(`${prefix?.otherFields?.issue_type}`) === "epic") task.parent ??= prefix?.id;
   }
   return source;
 }
@@ -50,7 +56,7 @@ function isWork(record: Fields, source: Source): boolean {
 
 function readTask(issue: Fields, source: Source): SourceTask {
   const subject = issue.requireText("title");
-  const id = source.uniqueId(issue.readText("id") ?? subject);
+  const id = source.reserveId(issue.readText("id") ?? subject);
   const warn = (message: string): void => source.warn(`${id}: ${message}.`);
   const state = toTaskState(issue.readText("status"), warn);
 
@@ -58,6 +64,12 @@ function readTask(issue: Fields, source: Source): SourceTask {
   issue.keep("defer_until");
   if (state.status === "pending" && deferredUntil && Date.parse(deferredUntil) > Date.now()) {
     state.hold = `Deferred until ${deferredUntil}`;
+  }
+  // These are not work, but skipping them would release the issues that they block.
+  const isGate = toKeyword(`${issue.peek("issue_type")}`) === "gate";
+  if (state.status !== "completed" && (isGate || issue.peek("pinned") === true)) {
+    state.status = "pending";
+    state.hold = isGate ? "A beads gate: complete it when its condition is met" : "Pinned in beads";
   }
   // A reopened issue still has the reason and time of its closing.
   const closing = state.status === "completed" && {
@@ -85,16 +97,8 @@ function readTask(issue: Fields, source: Source): SourceTask {
 }
 
 function readNotes(issue: Fields, warn: (message: string) => void): SourceNote[] {
-  const comments = issue.readItems("comments").map((item) => {
-    if (typeof item.value === "string") return { text: item.value };
-    const comment = new Fields(item);
-    const text =
-      comment.readProse("text") ?? comment.readProse("body") ?? comment.readProse("content");
-    return { text, author: comment.readText("author"), at: comment.readTime("created_at", warn) };
-  });
-  return [{ text: issue.readProse("notes") }, ...comments].filter((note): note is SourceNote =>
-    Boolean(note.text),
-  );
+  const text = issue.readProse("notes");
+  return [...(text ? [{ text }] : []), ...readComments(issue, warn)];
 }
 
 function addDependencies(

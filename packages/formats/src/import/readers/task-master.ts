@@ -1,6 +1,6 @@
 import { ImportError } from "../import-error.js";
 import { Fields, isRecord, type Located } from "../parsers/fields.js";
-import { appendSections, Source, type SourceTask } from "../source.js";
+import { appendSections, holdLeftoverSubtasks, Source, type SourceTask } from "../source.js";
 import { toTaskState } from "../status-and-priority.js";
 
 const maxSubtaskDepth = 32;
@@ -22,7 +22,7 @@ export function findTags(document: unknown): string[] {
 }
 
 export function readTaskMaster(document: Located): Source {
-  const source = new Source("task-master");
+  const source = new Source("task-master", "Task Master");
   const root = new Fields(document);
   const namedSubtasks = new Map<string, string>();
   if (Array.isArray(root.peek("tasks"))) {
@@ -40,6 +40,7 @@ export function readTaskMaster(document: Located): Source {
   for (const { id } of source.tasks) namedSubtasks.delete(id);
   for (const task of source.tasks)
     task.blockedBy = task.blockedBy.map((id) => namedSubtasks.get(id) ?? id);
+  holdLeftoverSubtasks(source);
   return source;
 }
 
@@ -63,7 +64,7 @@ function addTasks(items: Located[], tag: Tag, ancestors: SourceTask[] = []): voi
     if (ancestors.length > maxSubtaskDepth) {
       throw new ImportError(fields.locate(), `subtasks are nested over ${maxSubtaskDepth} deep`);
     }
-    const id = tag.source.uniqueId(base + shortId);
+    const id = tag.source.reserveId(base + shortId);
     if (parent && /^\D/.test(shortId)) tag.namedSubtasks.set(tag.prefix + shortId, id);
     const blockedBy = fields.readTexts("dependencies").map(resolve);
     const subtasks = fields.readItems("subtasks");

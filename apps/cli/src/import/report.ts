@@ -1,0 +1,31 @@
+import type { GraphShape, ImportResult } from "@tasks/formats";
+import { countOf, formatNumber } from "../terminal/wording.js";
+
+const maxStartedIds = 200;
+
+/** Says what the file was read as, what was stored, and what shape the graph has. */
+export function formatImportReport(
+  { formatName, created, updated, skipped, warnings, shape, started }: ImportResult,
+  { dryRun, update }: { dryRun?: boolean; update?: boolean },
+): string[] {
+  const summary = [
+    `${dryRun ? "Would import" : "Imported"} ${countOf(created, "task")} from ${formatName}`,
+    update && `${formatNumber(updated)} ${dryRun ? "to update" : "updated"}`,
+    skipped > 0 && `${formatNumber(skipped)} skipped`,
+    warnings.length > 0 && countOf(warnings.length, "warning"),
+  ];
+  const lines = [`${summary.filter(Boolean).join(", ")}.`, `The file has ${formatShape(shape)}.`];
+  if (started.length === 0) return lines;
+  const ids = started.slice(0, maxStartedIds).join(",");
+  const rest = started.length > maxStartedIds ? ` (the first ${maxStartedIds})` : "";
+  return [
+    ...lines,
+    `It marks ${countOf(started.length, "task")} as in progress, so no agent will take them.`,
+    `If nobody is working on them, release them${rest}: tasks release ${ids}`,
+  ];
+}
+
+/** For example, `8 tasks: 1 can start at once, and the longest chain is 6`. */
+function formatShape({ tasks, ready, longestChain }: GraphShape): string {
+  return `${countOf(tasks, "task")}: ${formatNumber(ready)} can start at once, and the longest chain is ${formatNumber(longestChain)}`;
+}

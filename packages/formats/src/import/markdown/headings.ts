@@ -1,0 +1,71 @@
+/** What a heading says about its section. */
+export type HeadingKind = "task" | "step" | "phase" | "task-list" | "non-task";
+
+const chineseNumber = "[一二三四五六七八九十零]+";
+const englishNumber = "one|two|three|four|five|six|seven|eight|nine|ten";
+const number = String.raw`(?:[\s#-]*(?:\d|${chineseNumber})|\s(?:[ivx]+|[a-h]|[a-z]{1,3}-?\d+|${englishNumber})(?![\p{L}]))`;
+
+/** Matches a word with a number, as in `Phase 2`, or Chinese and Korean forms such as `第二阶段`. */
+function numbered(words: string, suffixes: string): RegExp {
+  const suffixed = String.raw`第\s*(?:[\d.-]+|${chineseNumber})\s*(?:${suffixes})|\d+(?:${suffixes})`;
+  return new RegExp(`^(?:(?:${words})${number}|${suffixed})`, "u");
+}
+
+/** Matches a heading that is one of the phrases, optionally followed by a remark in parentheses. */
+function whole(...phrases: string[]): RegExp {
+  return new RegExp(String.raw`^(?:${phrases.join("|")})\s*(?:[(（].*)?$`, "u");
+}
+
+const patterns: Record<HeadingKind, RegExp> = {
+  task: numbered("task|tarea|tarefa|tâche|aufgabe|задача|任务|任務|タスク|작업|태스크", "项任务"),
+  step: numbered("step|paso|passo|étape|schritt|шаг|bước|步骤|步驟|ステップ", "步"),
+  phase: numbered(
+    "phase|stage|milestone|sprint|iteration|week|fase|faza|faz|etapa|etap|этап|фаза|tahap|giai đoạn|阶段|階段|里程碑|フェーズ|단계",
+    "阶段|階段|段階|周|단계",
+  ),
+  "task-list": whole(
+    "(?:implementation |next |remaining )?(?:tasks|steps)(?: ?/ ?subtasks)?|task list|to-?dos?|action items",
+    "tareas|tarefas|tâches|aufgaben|задачи|任务(?:列表|清单)?|(?:实施|实现|开发)?步骤|タスク|작업",
+  ),
+  "non-task": whole(
+    "(?:non[- ]?)?goals?(?: (?:and|&|/) non[- ]?goals)?|objectives?|(?:out of|not in) scope",
+    "(?:\\S+ )?(?:success|acceptance|exit|completion|done) (?:criteria|metrics)|definition of done",
+    "open questions|(?:guiding |design )?principles|risks|assumptions|constraints",
+    "objetivos|(?:crit[eé]rios|critères) d.*|objectifs|(?:nicht-)?ziele|akzeptanzkriterien|цели|критерии .*",
+    "非?目[标標]|.{0,4}(?:验收|成功|完成)(?:标准|条件|指标|清单)|验收|原则|风险|(?:成功|完了|受け入れ)(?:基準|条件)",
+    "목표|(?:성공|완료|인수|수용) ?(?:기준|조건)",
+  ),
+};
+
+/** Fewer words than a status field accepts, because a heading such as "Testing" names a topic. */
+const statusPatterns = Object.entries({
+  completed: whole(
+    "(?:recently )?(?:done|completed?|finished|shipped)|已完成|完了|완료|hecho|concluído|erledigt",
+  ),
+  in_progress: whole("in[- ]progress|doing|wip|进行中|進行中|진행 ?중|en progreso|em andamento"),
+  blocked: whole("blocked|阻塞"),
+  deferred: whole(
+    "on hold|deferred|postponed|someday|icebox|future(?: work| enhancements| improvements| ideas)?|暂缓|保留",
+  ),
+  cancelled: whole("cancell?ed|won['’]?t (?:do|fix)|已取消"),
+  pending: whole("to[- ]?do|planned|backlog|(?:up )?next|pending|not started|待办|未开始|计划中"),
+});
+
+/** Removes emphasis, emoji, an outline number, a final colon and letter case. */
+export function normalizeHeading(title: string): string {
+  return title
+    .normalize("NFC")
+    .toLowerCase()
+    .replace(/[*_`~\p{Extended_Pictographic}✓]|\uFE0F|\u200D/gu, "")
+    .replace(/\s+/g, " ")
+    .replace(new RegExp(String.raw`^ ?(?:[\d.]+[.)]? |\d+[.、] ?|${chineseNumber}、 ?)?`), "")
+    .replace(/[:： #]+$/, "");
+}
+
+export function classifyHeading(title: string): { kind?: HeadingKind; status?: string } {
+  const text = normalizeHeading(title);
+  return {
+    kind: (Object.keys(patterns) as HeadingKind[]).find((kind) => patterns[kind].test(text)),
+    status: statusPatterns.find(([, pattern]) => pattern.test(text))?.[0],
+  };
+}

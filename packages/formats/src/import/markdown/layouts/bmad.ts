@@ -1,0 +1,14 @@
+import { linkSiblings } from "../../ordering.js";
+import { findTopItem, type Item, listPath } from "../document.js";
+import { isMajority, type LayoutRule } from "./layout.js";
+
+/** A BMAD story: checkboxes such as `Task 1: Add the form`, usually under "Tasks / Subtasks". */
+export const detectBmad: LayoutRule = (_, work) => {
+  const listed = work.filter(({ section }) =>
+    listPath(section).some(({ title }) => /tasks ?\/ ?subtasks/i.test(title)),
+  );
+  const isTask = (item: Item): boolean =>
+    /^[*_]*task \d+(?:\.\d+)*(?:[*_]*[:.：]| +[^\s(])/i.test(findTopItem(item).text);
+  if (listed.length === 0 && !isMajority(work, isTask)) return undefined;
+  return { name: "a BMAD story", items: listed.length > 0 ? listed : work, link: linkSiblings };
+};

@@ -1,0 +1,52 @@
+import { createNotAPlanError } from "../../import-error.js";
+import { type Document, exportTitle, isInside, isWork } from "../document.js";
+import { detectBmad } from "./bmad.js";
+import { detectBullets } from "./bullets.js";
+import type { Layout, LayoutRule } from "./layout.js";
+import { detectNumbered } from "./numbered.js";
+import { detectPhases, detectTaskHeadings } from "./sections.js";
+import { detectSpecKit } from "./spec-kit.js";
+import { detectTables } from "./table.js";
+
+const detectChecklist: LayoutRule = (_, items) =>
+  items.length > 0 ? { name: "a Markdown checklist", items } : undefined;
+
+/** The first rule that recognises a document decides, so the most specific come first. */
+const checkboxRules = [
+  detectSpecKit,
+  detectTaskHeadings,
+  detectNumbered,
+  detectBmad,
+  detectPhases,
+  detectTables,
+  detectChecklist,
+];
+const otherRules = [detectTaskHeadings, detectPhases, detectTables, detectBullets];
+
+const requirementsTitle = /^\W*PRD\b|\bPRD\W*$|product requirements|需求文档|要件定義/i;
+
+/** Decides how to read a document, or refuses it. */
+export function detectLayout(document: Document, fileName: string): Layout {
+  const { items, sections, hasCheckboxes } = document;
+  let work = items.filter(isWork);
+  let rules = hasCheckboxes ? checkboxRules : otherRules;
+  // An export states all its edges, whatever its subjects look like.
+  const isExport = sections.length === 1 && document.lines[0] === exportTitle;
+  if (isExport && items.some(({ text }) => / \(id: /.test(text))) rules = [detectChecklist];
+  const isRequirements = requirementsTitle.test(sections[0]?.title ?? "") && sections.length > 1;
+  if (isRequirements) {
+    // Its phases and checkboxes describe the product. Only what it calls tasks is work.
+    work = work.filter(({ section }) => hasCheckboxes && isInside(section, "task-list"));
+    rules = [detectTaskHeadings, detectNumbered, detectChecklist];
+  }
+  for (const rule of rules) {
+    const layout = rule(document, work);
+    if (layout) return layout;
+  }
+  const cause = isRequirements
+    ? "this is a requirements document, not a list of tasks"
+    : items.length > 0
+      ? "found no tasks: its lists look like parts of a document, such as goals or notes"
+      : 'found no tasks: expected items such as "- [ ] Write the API", outside any code fence';
+  throw createNotAPlanError(fileName, cause);
+}
