@@ -180,6 +180,7 @@ test.each([
     "a link to nothing",
     jsonl({ title: "A", dependencies: [{ depends_on_id: "" }] }, { title: "B" }),
   ],
+  ["a document with a task on each line", '{"tasks": [\n{"subject": "A"},\n{"subject": "B"}]}'],
   ["a time that was never set", dated(["0001-01-01T00:00:00Z"], "A", "B")],
   ["a quoted merge conflict", "- [ ] A\n```\n<<<<<<< HEAD\n=======\n>>>>>>> b\n```\n- [ ] B"],
 ])("%s does not stop an import", async (_, text) => {

@@ -1,3 +1,4 @@
+import { limits } from "@tasks/core";
 import { CsvError, type Info, parse } from "csv-parse/sync";
 import { groupBy } from "../../group-by.js";
 import { ImportError } from "../import-error.js";
@@ -49,8 +50,11 @@ export function parseCsv(file: TextFile, { cells, delimiter, line }: CsvHeader):
   const addRecord = (row: string[], { lines: lastLine }: Info): null => {
     const firstLine = row.reduce((at, cell) => at - (cell.match(/\n/g)?.length ?? 0), lastLine);
     const locate = (): string => `${file.name}:${firstLine}`;
-    const filled = [...row.entries()].filter(([, cell]) => cell.trim() !== "");
-    if (filled.some(([column]) => column >= header.length)) {
+    const surplus = row[header.length]?.replaceAll(delimiter, "").replaceAll('""', "");
+    const filled = [...row.slice(0, header.length).entries()].filter(
+      ([, cell]) => cell.trim() !== "",
+    );
+    if (surplus?.trim()) {
       throw new ImportError(locate(), `this row has more cells than the header's ${header.length}`);
     }
     const isRepeatedHeader = header.every((name, column) => name === row[column]?.trim());
@@ -71,6 +75,9 @@ export function parseCsv(file: TextFile, { cells, delimiter, line }: CsvHeader):
     parse(file.text, {
       delimiter,
       from_line: line + 1,
+      // Together these bound the memory for one row. Surplus cells arrive as one.
+      ignore_last_delimiters: header.length + 1,
+      max_record_size: 4 * limits.taskBytes,
       relax_column_count: true,
       relax_quotes: true,
       skip_empty_lines: true,

@@ -8,16 +8,29 @@ const maxLocatedLength = 4 * 2 ** 20;
 
 /** Parses a file that holds one JSON document, or one on each line. */
 export function* parseJsonValues({ name, text }: TextFile): Generator<Located> {
-  // Not `.`, which stops at U+2028, and JSON allows that in a string.
-  const [firstLine = "", rest] = /^\s*([^\n]*)\s*(\S)?/.exec(text)?.slice(1) ?? [];
-  const looksComplete = /^\s*\{.*\}\s*$/s.test(firstLine);
-  const isLines = rest !== undefined && (looksComplete || /^\s*\{[^\n]*\n\s*\{"/.test(text));
-  if (!isLines) {
+  if (!isJsonLines(text)) {
     const hasLines = text.length <= maxLocatedLength;
     return yield parseJson(text, (path) => (hasLines ? `${name}:${findLine(text, path)}` : name));
   }
   for (const [index, line] of text.split("\n").entries()) {
     if (line.trim() !== "") yield parseJson(line, () => `${name}:${index + 1}`);
+  }
+}
+
+function isJsonLines(text: string): boolean {
+  // Not `.`, which stops at U+2028, and JSON allows that in a string.
+  const [, firstLine = "", next] = /^\s*([^\n]*)\s*(\S)?/.exec(text) ?? [];
+  if (next === undefined || !firstLine.startsWith("{")) return false;
+  // If the first line is broken, the error should still name the line.
+  return isJson(firstLine) || (next === "{" && !isJson(text));
+}
+
+function isJson(text: string): boolean {
+  try {
+    JSON.parse(text);
+    return true;
+  } catch {
+    return false;
   }
 }
 
