@@ -92,6 +92,13 @@ Mail,S-3,103,To Do,To Do,Medium,,,,S-1,S-2
     });
   });
 
+  test("a row of totals is skipped, and that is reported", async () => {
+    expect(await imported(`${jira}Total,,,,,,,,3`)).toMatchObject({
+      created: 3,
+      warnings: [expect.stringContaining("input:6")],
+    });
+  });
+
   test("Linear", async () => {
     const { tasks, warnings } = await imported(
       'ID,Team,Title,Status,Priority,Labels,Archived,Parent issue\nE-1,Eng,A,Backlog,No priority,"x, y",,\nE-2,Eng,B,Canceled,Urgent,,,E-1\nE-3,Eng,C,Todo,,,2026-01-01,',

@@ -34,7 +34,7 @@ export function readMarkdown(file: TextFile): Source {
     const warn = (message: string): void => source.warn(`${place}: ${message}.`);
     const state = toTaskState(findStatus(item, layout), warn);
     const { id, subject, values, labels } = fields;
-    const section = item.section.title ? toOneLine(item.section.title, 200) : undefined;
+    const section = formatSectionTitle(item);
     const task: SourceTask = {
       id,
       subject,
@@ -184,8 +184,13 @@ function applyPlanRules(
   };
 }
 
+function formatSectionTitle({ section }: Item): string | undefined {
+  return toOneLine(section.title.replaceAll("\u00A0", " "), 200) || undefined;
+}
+
 /** Tells the task's agent where to read the rest of the plan. */
-function describeOrigin({ section }: Item, { projectPath }: TextFile): string | undefined {
-  const parts = [projectPath, section.title && `section "${toOneLine(section.title, 200)}"`];
+function describeOrigin(item: Item, { projectPath }: TextFile): string | undefined {
+  const section = formatSectionTitle(item);
+  const parts = [projectPath, section && `section "${section}"`];
   return parts.some(Boolean) ? `Source: ${parts.filter(Boolean).join(", ")}` : undefined;
 }

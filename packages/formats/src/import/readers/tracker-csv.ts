@@ -30,18 +30,28 @@ export function isTrackerHeader(cells: string[]): boolean {
 /** Reads a CSV export of Jira or Linear. */
 export function readTrackerCsv({ header, records }: CsvTable): Source {
   const keywords = header.map(toKeyword);
+  const findColumn = (names: string[]): string | undefined =>
+    names.find((name) => keywords.includes(toKeyword(name)));
   const isJira = keywords.includes("summary") && keywords.some((name) => name.startsWith("issue"));
   const tracker = isJira ? "Jira" : keywords.includes("team") ? "Linear" : "tracker";
   const source = new Source("csv", `a ${tracker} CSV file`);
-  if (!columns.status.some((name) => keywords.includes(name))) {
+  if (!findColumn(columns.status)) {
     source.warn('The file has no "Status" column, so every task is read as pending.');
   }
+
+  const subjectColumn = findColumn(columns.subject) ?? "";
+  const hasIds = findColumn(columns.id) !== undefined;
 
   // Jira refers to a parent by its numeric id, and to everything else by its key.
   const keysById = new Map<string, string>();
   for (const record of records) {
     const row = new Fields(record);
-    const task = readTask(row, source);
+    // In an export every issue has a key and a status, so a row with neither is a total or a note.
+    if (hasIds && ![...columns.id, ...columns.status].some((name) => row.has(name))) {
+      source.skip(`the row at ${row.locate()}, which has no id or status`);
+      continue;
+    }
+    const task = readTask(row, subjectColumn, source);
     source.tasks.push(task);
     keysById.set(`${row.peek("issue id") ?? task.id}`.trim(), task.id);
   }
@@ -54,7 +64,7 @@ export function readTrackerCsv({ header, records }: CsvTable): Source {
   return source;
 }
 
-function readTask(row: Fields, source: Source): SourceTask {
+function readTask(row: Fields, subjectColumn: string, source: Source): SourceTask {
   const readFirst = (names: string[]): string | undefined =>
     row.readTexts(names.find((name) => row.has(name)) ?? "")[0];
   const readList = (names: string[]): string[] =>
@@ -64,7 +74,7 @@ function readTask(row: Fields, source: Source): SourceTask {
       .map((item) => item.trim())
       .filter(Boolean);
 
-  const subject = row.requireText(...columns.subject);
+  const subject = row.requireText(subjectColumn);
   const key = readFirst(columns.id);
   if (key === undefined) source.hasIds = false;
   const id = source.reserveId(key ?? subject, { allowDuplicate: key === undefined });
@@ -88,7 +98,7 @@ function readTask(row: Fields, source: Source): SourceTask {
   return {
     id,
     subject,
-    description: row.readProse("description"),
+    description: row.readProse("description")?.trim(),
     ...state,
     owner: readFirst(["assignee"])?.replace(/^unassigned$/i, "") || undefined,
     priority: row.readPriority(warn),

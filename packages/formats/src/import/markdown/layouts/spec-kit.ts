@@ -67,7 +67,7 @@ function linkPhases(document: Document, tasks: SourceTask[], items: Map<SourceTa
 function findStory({ title }: Section, tasks: SourceTask[]): string | undefined {
   const tagged = tasks.flatMap(({ subject }) => /\[US-?(\d+)\]/i.exec(subject)?.[1] ?? []);
   const isOneStory = tagged.length > tasks.length / 2 && new Set(tagged).size === 1;
-  return /\b(?:story |US-?)(\d+)/i.exec(title)?.[1] ?? (isOneStory ? tagged[0] : undefined);
+  return /\b(?:story\s|US-?)(\d+)/i.exec(title)?.[1] ?? (isOneStory ? tagged[0] : undefined);
 }
 
 /** Groups neighbours marked `[P]`. A subheading, as between tests and their code, ends a group. */
