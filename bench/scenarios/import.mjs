@@ -4,7 +4,7 @@ import { timeInTurn } from "../frame/measure.mjs";
 import { scratchHome } from "../frame/scratch.mjs";
 import { workload } from "../frame/workload.mjs";
 
-export const title = "tasks import, beside writing as many plain files with no fsync";
+export const title = "tasks import, compared with writing as many plain files with no fsync";
 
 const writers = {
   beads: ({ key, subject, description, status, blockedBy }) =>
@@ -26,7 +26,7 @@ export async function run({ sizes, quick, report }) {
   const plan = workload(size);
   const { home, tasks } = scratchHome();
 
-  const works = {
+  const cases = {
     plain(round) {
       const folder = path.join(home, `plain-${round}`);
       mkdirSync(folder);
@@ -37,14 +37,15 @@ export async function run({ sizes, quick, report }) {
   };
   for (const [format, write] of Object.entries(writers)) {
     writeFileSync(path.join(home, format), plan.map(write).join("\n"));
-    works[format] = (round) => {
+    cases[format] = (round) => {
       const printed = tasks("import", format, "--list", `${format}-${round}`, "--json");
       const { created, warnings } = JSON.parse(printed);
-      if (created !== size || warnings.length > 0) throw new Error(`A wrong import: ${printed}`);
+      if (created !== size || warnings.length > 0)
+        throw new Error(`Unexpected import result: ${printed}`);
     };
   }
 
-  const { plain, ...imports } = await timeInTurn(works, { rounds: quick ? 1 : 3, warmUp: 0 });
+  const { plain, ...imports } = await timeInTurn(cases, { rounds: quick ? 1 : 3, warmUp: 0 });
   for (const [format, ours] of Object.entries(imports)) {
     const what = `import from ${format}, ${size.toLocaleString("en")} tasks`;
     const atMost = size >= 10_000 ? 10 : undefined;

@@ -45,7 +45,10 @@ test("import prints a command that releases the tasks which the file marks as st
   const tasks = program();
   const { stdout } = await tasks.run(["import", "-"], { input: "- [>] A\n- [>] B" });
   await tasks.run(/: tasks (release .*)/.exec(stdout)[1].split(" "));
-  expect((await tasks.json(["list", "--ready"])).tasks).toHaveLength(2);
+  expect((await tasks.json(["list"])).tasks).toMatchObject([
+    { status: "pending" },
+    { status: "pending" },
+  ]);
 });
 
 test("a file that cannot be read fails with its line", async () => {
