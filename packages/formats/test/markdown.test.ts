@@ -53,6 +53,7 @@ test.each([
   ["no-break spaces between words", plan.replaceAll(" the ", "\u00A0the\u00A0")],
   ["front matter", `---\ntitle: Launch\ntags:\n  - x\n---\n${plan}`],
   ["a code fence around it all", `~~~md\n${plan}~~~\n`.replaceAll("~", "`")],
+  ["a sentence with commas above it", `First, second, third, and last:\n${plan}`],
   ["a stray space", plan.replace("2) [ ]", " 2) [ ]")],
   ["capitals", plan.replaceAll("after:", "After:").replace("id: schema", "ID: Schema")],
 ])("%s changes nothing", async (_, text) => {

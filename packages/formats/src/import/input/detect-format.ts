@@ -66,7 +66,7 @@ function stripFence(text: string): string {
 
 /** Keeps the bullets in the cells of an unknown CSV file from being read as a Markdown list. */
 function looksLikeCsv({ name, text }: TextFile): boolean {
-  const header = /^\s*(?:[^-*#\s,;][^\n,;\t]{0,60}[,;\t]){3}/;
+  const header = /^\s*(?:[^-*#\s,;][^\n,;\t]{0,60}[,;\t]){3}[^\n]*\n(?!\s*[-*#])/;
   return /\.[ct]sv$/i.test(name) || header.test(text);
 }
 
