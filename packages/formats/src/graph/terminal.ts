@@ -4,7 +4,9 @@ import { drawLanes, groupConnected } from "./lanes.js";
 import { stages } from "./stages.js";
 import { type Dependencies, flattenTree, sortTopologically } from "./traversal.js";
 
-/** Colours a piece of the drawing: a stage's mark, the chain's star, or the lines and annotations. */
+/**
+ * Colours a piece of the drawing: a stage's mark, the chain's star, or the lines and annotations.
+ */
 export type Paint = (role: Stage | "chain" | "faint", text: string) => string;
 
 const maxIds = 8;

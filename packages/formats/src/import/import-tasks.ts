@@ -42,7 +42,9 @@ export interface ImportResult extends ImportReport {
   updated: number;
   /** The shape of the graph in the file. */
   shape: GraphShape;
-  /** New tasks that the file marks as in progress, and that have no subtasks. Empty in a dry run. */
+  /**
+   * New tasks that the file marks as in progress, and that have no subtasks. Empty in a dry run.
+   */
   started: TaskId[];
 }
 
@@ -167,7 +169,10 @@ function toImportedTask(task: SourceTask, source: Source, matching: Matching): I
   };
 }
 
-/** The list identifies an invalid task by its index, as in `tasks[3].subject`. Give the line instead. */
+/**
+ * The list identifies an invalid task by its index, as in `tasks[3].subject`. Give the line
+ * instead.
+ */
 function throwWithLocation(error: unknown, locate: BackupFile["locate"]): never {
   if (!(error instanceof TaskError)) throw error;
   const [, part, index, cause] = /^(\w+)\[(\d+)\][. ](.*?)\.?$/s.exec(error.message) ?? [];

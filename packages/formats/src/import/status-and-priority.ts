@@ -47,7 +47,9 @@ export function parsePriority(text: string): number | undefined {
   return priority < 0 || text.startsWith("-") ? undefined : priority;
 }
 
-/** Maps a source's status to ours. An unknown status gets a hold, so that no agent takes the task. */
+/**
+ * Maps a source's status to ours. An unknown status gets a hold, so that no agent takes the task.
+ */
 export function toTaskState(
   status: string | undefined,
   warn: (message: string) => void,

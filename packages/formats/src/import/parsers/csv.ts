@@ -22,7 +22,9 @@ const delimiters = [",", ";", "\t", "|"];
 const maxLinesAboveHeader = 10;
 const maxHeaderLength = 200_000;
 
-/** Finds the header and the delimiter. A title or Excel's `sep=` line can come before the header. */
+/**
+ * Finds the header and the delimiter. A title or Excel's `sep=` line can come before the header.
+ */
 export function findCsvHeader(
   text: string,
   isHeader: (cells: string[]) => boolean,

@@ -158,7 +158,9 @@ function parseComments(section: string): SourceNote[] {
     .filter((note) => note.text !== "");
 }
 
-/** A reference may have another letter case, zero padding, or a prefix that the project used before. */
+/**
+ * A reference may have another letter case, zero padding, or a prefix that the project used before.
+ */
 function resolveReferences(source: Source): void {
   const extractNumber = (id: string): string => id.replace(/^\D*/, "").replace(/\b0+(?=\d)/g, "");
   const normalizeName = (id: string): string =>

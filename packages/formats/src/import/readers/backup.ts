@@ -4,7 +4,9 @@ import { isRecord, type Located } from "../parsers/fields.js";
 
 export const backupFormat = { format: "tasks", version: 1 } as const;
 
-/** A parsed backup. The list validates the records, and `locate` finds the line of an invalid one. */
+/**
+ * A parsed backup. The list validates the records, and `locate` finds the line of an invalid one.
+ */
 export interface BackupFile {
   format: "backup";
   backup: Backup;

@@ -3,7 +3,10 @@ import { Fields, isRecord, type Located } from "../parsers/fields.js";
 import { Source, type SourceTask } from "../source.js";
 import { toTaskState } from "../status-and-priority.js";
 
-/** Reads tasks that use our field names: `TaskPlan`'s input, a TodoWrite list, or a file for each task. */
+/**
+ * Reads tasks that use our field names: `TaskPlan`'s input, a TodoWrite list, or a file for each
+ * task.
+ */
 export function readPlan(items: Located[]): Source {
   const source = new Source("plan", "a JSON plan");
   const stack: { item: Located; parent?: string }[] = items.map((item) => ({ item })).reverse();

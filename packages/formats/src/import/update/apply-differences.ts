@@ -45,7 +45,8 @@ export async function applyDifferences(
       expect: { status: "pending", owner: task.owner ?? "" },
     });
   }
-  // The list checks each new edge by walking its blockers. Linking a chain from its end keeps that short.
+  // The list checks each new edge by walking its blockers. Linking a chain from its end keeps that
+  // short.
   await list.updateMany([...unlinks, ...updates.reverse()]);
 }
 

@@ -56,7 +56,8 @@ export function findDifferences(
     return { task, incoming, fields, changes: toChanges(fields, wanted, task) };
   });
 
-  // A removed task is held and not deleted, so nothing is lost. As a subtask it would stall its parent.
+  // A removed task is held and not deleted, so nothing is lost. As a subtask it would stall its
+  // parent.
   const removals = removed
     .filter(({ status, hold }) => status !== "completed" && !hold)
     .map((task): Difference => {

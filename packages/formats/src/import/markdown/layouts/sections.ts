@@ -50,7 +50,8 @@ export const detectPhases: LayoutRule = (document, work) => {
   // Phases of prose only describe the plan, if the file also has more checkboxes than phases.
   if (items.length > Math.max(1, outside.length)) return { name, items, link: linkSiblings };
 
-  // Any word can name a phase, in any language, when the headings above the checkboxes are numbered.
+  // Any word can name a phase, in any language, when the headings above the checkboxes are
+  // numbered.
   const findNumbered = ({ section }: Item): Section | undefined =>
     listPath(section).findLast(({ title }) =>
       /^[^\p{L}\d]*(?:\p{L}+ ?)?\d{1,2}(?!\d)/u.test(title),
