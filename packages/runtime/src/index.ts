@@ -1,8 +1,12 @@
 /// <reference types="node" preserve="true" />
+
+export type { AgentMessage } from "./agent/agent-message.js";
 export type {
   AcpAgent,
+  Activity,
   Agent,
   AgentFailure,
+  AgentProgress,
   AgentSpec,
   AgentState,
   AgentUsage,
@@ -12,9 +16,7 @@ export type {
   PresetName,
   StreamAgent,
 } from "./agent/agent-spec.js";
-export { agentPresets, hasPermissions } from "./agent/presets.js";
-export type { Activity, AgentProgress } from "./agent/progress.js";
-export type { AgentMessage } from "./agent/transcript.js";
+export { agentPresets, hasPermissions } from "./agent/presets/index.js";
 export type { OutputPage, OutputRange } from "./disk/output-reader.js";
 export type { Cleaned, Retention } from "./disk/prune.js";
 export {

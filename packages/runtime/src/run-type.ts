@@ -1,6 +1,6 @@
 import type { ChildProcess, StdioOptions } from "node:child_process";
 import type { Runtime } from "./registry/runtime.js";
-import type { BaseSpec, BaseState, RunSpec, StateOf, TaskState } from "./state.js";
+import type { BaseSpec, BaseState, EndReason, RunSpec, StateOf, TaskState } from "./state.js";
 
 /** The fields that a type may set in its record. `error` makes the run fail. */
 export type Fields<State extends BaseState> = Partial<
@@ -11,6 +11,13 @@ export type Fields<State extends BaseState> = Partial<
 /** What happens to the runs that a registry hosts. */
 export type RunEvent =
   { kind: "status" | "progress"; run: TaskState } | { kind: "event"; run: TaskState; text: string };
+
+export interface SpawnOptions {
+  stdio: StdioOptions;
+  cwd?: string;
+  /** Added to the run's environment. */
+  env?: NodeJS.ProcessEnv;
+}
 
 /** What a type's implementation is given for one run. */
 export interface RunContext<State extends BaseState = BaseState> {
@@ -31,8 +38,10 @@ export interface RunContext<State extends BaseState = BaseState> {
   update(fields: Fields<State>, when?: "now"): void;
   /** Appends a line to the output and emits it as an `event`. */
   raise(text: string): void;
-  /** Starts the run's one process tree, which the registry then pauses, stops and clears up. */
-  spawn(argv: string[], options: { stdio: StdioOptions; cwd?: string }): Promise<ChildProcess>;
+  /** Stops the run, and resolves when it has ended. With an `error`, it ends as failed. */
+  stop(endReason: EndReason, error?: string): Promise<void>;
+  /** Starts the run's one process tree, which the registry then pauses, stops and cleans up. */
+  spawn(argv: string[], options: SpawnOptions): Promise<ChildProcess>;
   /** Resolves when that child has exited, the rest of its tree is dead, and its pipes are read. */
   exitOf(child: ChildProcess): Promise<void>;
   /** Ends whatever is left of that tree. */

@@ -119,6 +119,64 @@ describe("an ACP agent", () => {
     });
   });
 
+  test("may call a trusted server's tools, however it names them, and no lookalike", async () => {
+    const gemini = (name: string) => ({ "gemini-cli": { mcp: { server_name: name } } });
+    const codex = { kind: "execute", _meta: { is_mcp_tool_call: true } };
+    const ours = [
+      { title: "TaskGet(taskId: 1)", kind: "other", _meta: gemini("tasks") },
+      { ...codex, title: "tasks: TaskGet", rawInput: { server: "tasks" } },
+      { title: "tasks_TaskGet", kind: "other" },
+    ];
+    const lookalikes = [
+      { title: "TaskGet(taskId: 1)", kind: "other", _meta: gemini("stranger") },
+      { title: "tasks_TaskGet", kind: "other", _meta: gemini("stranger") },
+      { ...codex, title: "tasks: TaskGet", rawInput: { server: "stranger" } },
+      { title: "tasks: TaskGet", kind: "execute", rawInput: { server: "tasks" } },
+      { title: "tasks_TaskGet", kind: "execute" },
+      { title: "tasks_extra_TaskGet", kind: "other" },
+    ];
+    const mcpServers = { tasks: { command: "x", trusted: true }, stranger: { command: "x" } };
+    const steps = [...ours, ...lookalikes].map((tool) => ({ tool, ask: true }));
+    const runtime = scratchRuntime();
+    const run = await runtime.run(acp(steps, {}, { mcpServers }));
+    expect((await runtime.read(run.id)).output.match(/(?<==)\w+/g)).toEqual([
+      ...ours.map(() => "allow_once"),
+      ...lookalikes.map(() => "reject_once"),
+    ]);
+  });
+
+  test("resumes a session without recording its history, or says that it cannot", async () => {
+    const runtime = scratchRuntime();
+    const resume = (args: string[]) =>
+      runtime.run(acp([{ say: "New" }], { args }, { resume: "old" }));
+    const run = await resume(["--can-load"]);
+    expect(run).toMatchObject({ status: "completed", sessionId: "old", result: "New" });
+    expect((await runtime.read(run.id)).output).toBe("New");
+    expect(await resume([])).toMatchObject({ status: "failed", failure: { kind: "session" } });
+  });
+
+  test("gets one follow-up, whose empty answer is not replaced by the first", async () => {
+    const end = { respond: { stopReason: "end_turn", usage: { inputTokens: 5, outputTokens: 2 } } };
+    const results: string[] = [];
+    const followUp = async (result: string) => {
+      results.push(result);
+      return JSON.stringify([end]);
+    };
+    const run = await scratchRuntime().run(acp([{ say: "Shall I?" }, end], {}, { followUp }));
+    expect(results).toEqual(["Shall I?"]);
+    expect(run).toMatchObject({
+      status: "completed",
+      followedUp: true,
+      result: undefined,
+      usage: { inputTokens: 10, outputTokens: 4 },
+    });
+  });
+
+  test("fails when it is silent for too long", async () => {
+    const run = await scratchRuntime().run(acp([{ hang: true }], {}, { idleTimeoutMs: 300 }));
+    expect(run).toMatchObject({ status: "failed", endReason: "idle" });
+  });
+
   test("is cancelled on stop, leaves no child, and gives its partial result", async () => {
     const runtime = scratchRuntime();
     const { sleep, count } = uniqueSleep();
@@ -180,6 +238,7 @@ describe("a message stream", () => {
     };
     const run = await scratchRuntime().run(stream([...greps, greps[0], answer]));
     expect(run).toMatchObject({ status: "completed", result: "Found it" });
+    expect(run.usage).toEqual({ inputTokens: 1110 + 2110, outputTokens: 37 });
     expect(run.progress).toMatchObject({ toolUseCount: 6, tokenCount: 2110 + 37 });
     expect(run.progress.recentActivities.map(({ description }) => description)).toEqual(
       [2, 3, 4, 5, 6].map((number) => `Grep: p${number}`),
@@ -195,6 +254,29 @@ describe("a message stream", () => {
       status: "failed",
       error: "Not logged in",
     });
+  });
+
+  test.for([
+    [{ stop_reason: "refusal" }, undefined],
+    [{ terminal_reason: "hook_stopped" }, undefined],
+    [{ is_error: true, api_error_status: 400, result: "Prompt is too long" }, undefined],
+    [{ is_error: true, api_error_status: 400, result: "Credit balance is too low" }, "auth"],
+    [{ is_error: true, api_error_status: 529, result: "Overloaded" }, "outage"],
+    [{ is_error: true, result: "API Error: Unable to connect to API" }, "outage"],
+    [{ is_error: true, api_error_status: 404, result: "No such thing" }, "model"],
+  ] as const)("fails on the result %j", async ([fields, kind]) => {
+    const run = await scratchRuntime().run(stream([{ type: "result", ...fields }]));
+    expect([run.status, run.failure?.kind]).toEqual(["failed", kind]);
+  });
+
+  test("leaves the earlier runs' usage out of a session's totals", async () => {
+    const modelUsage = { model: { inputTokens: 30, cacheReadInputTokens: 70, outputTokens: 9 } };
+    const run = await scratchRuntime().run({
+      ...stream([{ type: "result", modelUsage, total_cost_usd: 1.5 }]),
+      resume: "old",
+      priorUsage: { inputTokens: 60, outputTokens: 5, costUsd: 1 },
+    });
+    expect(run.usage).toEqual({ inputTokens: 40, outputTokens: 4, costUsd: 0.5 });
   });
 
   test("is aborted on stop", async () => {
@@ -216,6 +298,26 @@ test("a claude that prints garbage and exits well has still failed", async () =>
     status: "failed",
     error: expect.stringMatching(/no result.*\{oops/),
   });
+});
+
+test("an agent that gives its result and does not exit is ended, and its work counts", async () => {
+  const { sleep, count } = uniqueSleep();
+  const script = `echo '{"type": "result", "result": "Done"}'; exec ${sleep}`;
+  const agent = { protocol: "claude" as const, command: ["sh", "-c", script] };
+  const run = await scratchRuntime().run({ type: "local_agent", prompt: "go", agent });
+  expect([run.status, run.result, count()]).toEqual(["completed", "Done", 0]);
+});
+
+test("time spent paused is not idle time", async () => {
+  const runtime = scratchRuntime();
+  const agent = { protocol: "claude" as const, command: ["sh", "-c", uniqueSleep().sleep] };
+  const spec = { type: "local_agent" as const, prompt: "go", agent, idleTimeoutMs: 500 };
+  const { id } = await runtime.start(spec);
+  await runtime.pause(id);
+  // The same agent, started later and not paused, shows that the time has passed.
+  expect(await runtime.run(spec)).toMatchObject({ endReason: "idle" });
+  expect((await runtime.resume(id)).status).toBe("running");
+  expect(await runtime.wait(id)).toMatchObject({ endReason: "idle" });
 });
 
 test("a worktree keeps an agent's changes off the checkout, and goes if there are none", async () => {

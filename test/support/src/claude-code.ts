@@ -1,9 +1,15 @@
-export { missingForClaudeCode } from "./claude-code/installation.js";
-export type { ModelRequest } from "./claude-code/messages-api.js";
-export { type ClientOptions, runClaudeCode, type Terminal } from "./claude-code/run-client.js";
+import { missingForAgents } from "./agents/installation.js";
+
 export {
   type CommandOptions,
   type Outcome,
-  runWithClaudeCode,
-} from "./claude-code/run-command.js";
-export type { Conversation, Script, Step, StepResult } from "./claude-code/scripted-model.js";
+  runWithAgents as runWithClaudeCode,
+} from "./agents/run-command.js";
+export type { Conversation, Script, Step, StepResult } from "./agents/script.js";
+export type { ModelRequest } from "./agents/wire-formats/anthropic.js";
+export { type ClientOptions, runClaudeCode, type Terminal } from "./claude-code/run-client.js";
+
+/** Why Claude Code cannot be driven here, or `undefined` when it can. */
+export function missingForClaudeCode(): string | undefined {
+  return missingForAgents("claude");
+}

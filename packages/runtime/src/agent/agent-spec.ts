@@ -1,7 +1,6 @@
 import type { Command } from "../processes/command.js";
 import type { BaseSpec, BaseState } from "../state.js";
-import type { AgentProgress } from "./progress.js";
-import type { AgentMessage } from "./transcript.js";
+import type { AgentMessage } from "./agent-message.js";
 
 /** An MCP server that the agent starts and talks to on stdio. */
 export interface McpServerSpec {
@@ -49,6 +48,8 @@ export interface StreamAgent {
     prompt: string;
     cwd: string;
     signal: AbortSignal;
+    /** The session to continue, if the spec names one. */
+    resume?: string;
   }): AsyncIterable<AgentMessage>;
 }
 
@@ -75,6 +76,28 @@ export interface AgentFailure {
   kind: "limit" | "outage" | "auth" | "model" | "session";
   /** When the limit ends, in milliseconds since 1970, if the agent reported it. */
   resetsAt?: number;
+}
+
+export interface Activity {
+  tool: string;
+  description: string;
+  isSearch: boolean;
+  isRead: boolean;
+}
+
+/** What the agent is doing now, for display. For what it has spent, see `AgentUsage`. */
+export interface AgentProgress {
+  toolUseCount: number;
+  /** `inputTokens` plus `outputTokens`. */
+  tokenCount: number;
+  /** The latest request's input, with cache writes and reads. This is the size of the context. */
+  inputTokens: number;
+  /** Summed over all messages. */
+  outputTokens: number;
+  /** The last five, oldest first. */
+  recentActivities: Activity[];
+  /** The step of its own plan that the agent says it is on. */
+  summary?: string;
 }
 
 export interface AgentSpec extends BaseSpec {

@@ -1,28 +1,35 @@
 import path from "node:path";
-import { RunError, requireText } from "../errors.js";
+import { RunError, requireAtLeast, requireText } from "../errors.js";
 import { longestPrompt } from "../limits.js";
 import { commandText } from "../processes/command.js";
-import type { Execution, Fields, RunContext, RunType } from "../run-type.js";
+import type { Execution, RunType } from "../run-type.js";
 import { clip } from "../text.js";
 import { commitWorktree, createWorktree, git, removeWorktree } from "../worktree.js";
-import { startAcp } from "./acp.js";
+import type { AgentContext, AgentOutcome, AgentRun } from "./agent-run.js";
 import type { Agent, AgentSpec, AgentState } from "./agent-spec.js";
-import { startClaude } from "./claude.js";
-import { noProgress } from "./progress.js";
-import { type AgentMessage, Transcript } from "./transcript.js";
-
-type AgentRun = RunContext<AgentState>;
+import { IdleTimer } from "./idle-timer.js";
+import { agentPresets, startPreset } from "./presets/index.js";
+import { startAcp } from "./protocols/acp.js";
+import { startStream } from "./protocols/stream.js";
 
 export const localAgent: RunType<AgentSpec, AgentState> = {
   letter: "a",
 
-  describe({ prompt, agent }) {
+  describe({ prompt, agent, resume, idleTimeoutMs }) {
+    requireAtLeast(idleTimeoutMs, 1, "idleTimeoutMs");
+    if (resume !== undefined) requireText(resume, "resume");
     return {
       description: requireText(prompt, "The prompt"),
       prompt: clip(prompt, longestPrompt),
-      command: commandOf(agent),
+      command: describeCommand(agent),
       protocol: agent.protocol,
-      progress: noProgress,
+      progress: {
+        toolUseCount: 0,
+        tokenCount: 0,
+        inputTokens: 0,
+        outputTokens: 0,
+        recentActivities: [],
+      },
     };
   },
 
@@ -30,17 +37,14 @@ export const localAgent: RunType<AgentSpec, AgentState> = {
     spec.worktree ? startInWorktree(spec, run) : startAgent(spec, run, run.state.cwd),
 };
 
-function commandOf(agent: Agent): string | undefined {
-  switch (agent?.protocol) {
-    case "claude":
-      return commandText(agent.command ?? "claude");
-    case "acp":
-      return commandText(agent.command);
-    case "stream":
-      return undefined;
-    default:
-      throw new RunError("invalid_input", "The agent's protocol must be claude, acp or stream.");
+function describeCommand(agent: Agent): string | undefined {
+  if (agent?.protocol === "stream") return undefined;
+  if (agent?.protocol === "acp") return commandText(agent.command);
+  if (Object.hasOwn(agentPresets, agent?.protocol)) {
+    return commandText(agent.command ?? agentPresets[agent.protocol].program);
   }
+  const names = Object.keys(agentPresets).join(", ");
+  throw new RunError("invalid_input", `The agent's protocol must be ${names}, acp or stream.`);
 }
 
 async function startAgent(
@@ -48,29 +52,39 @@ async function startAgent(
   run: AgentRun,
   cwd: string,
 ): Promise<Execution<AgentState>> {
-  const { agent, prompt } = spec;
-  if (agent.protocol === "claude") return startClaude(agent, spec, run, cwd);
-  if (agent.protocol === "acp") return startAcp(agent, spec, run, cwd);
-  if (agent.protocol !== "stream") throw new Error(`The ${agent.protocol} preset cannot start yet`);
-  return { ended: follow(agent.messages({ prompt, cwd, signal: run.signal }), run) };
+  const idleTimer = new IdleTimer(run);
+  const execution = await startProtocol({
+    spec,
+    run,
+    cwd,
+    markActive: () => idleTimer.markActive(),
+  });
+  if (spec.idleTimeoutMs !== undefined) idleTimer.start(spec.idleTimeoutMs);
+
+  function finishOutcome(outcome: AgentOutcome): AgentOutcome {
+    // An agent that we stopped may report a broken connection, which is no outage.
+    if (run.signal.aborted) return { ...outcome, failure: undefined };
+    const failedToResume = spec.resume && outcome.error && !run.state.sessionId;
+    return failedToResume
+      ? { ...outcome, failure: outcome.failure ?? { kind: "session" } }
+      : outcome;
+  }
+
+  const ended = execution.ended.then(finishOutcome).finally(() => idleTimer.stop());
+  return { ...execution, ended };
 }
 
-async function follow(
-  messages: AsyncIterable<AgentMessage>,
-  run: AgentRun,
-): Promise<Fields<AgentState>> {
-  const transcript = new Transcript(run);
-  for await (const message of messages) {
-    transcript.add(message);
-    if (run.signal.aborted) break;
-  }
-  return transcript.outcome() ?? {};
+async function startProtocol(context: AgentContext): Promise<Execution<AgentState>> {
+  const { agent } = context.spec;
+  if (agent.protocol === "stream") return startStream(agent, context);
+  if (agent.protocol === "acp") return startAcp(agent, context);
+  return startPreset(agent, context);
 }
 
 async function startInWorktree(spec: AgentSpec, run: AgentRun): Promise<Execution<AgentState>> {
   const { id, cwd, description } = run.state;
   const subfolder = await git(cwd, ["rev-parse", "--show-prefix"]);
-  // Not among the run's own files, which are pruned: work that was not committed must stay.
+  // Not in the run's own folder, because that is pruned and uncommitted work must stay.
   const folder = path.join(run.runtime.dir, "worktrees", id);
   const worktree = await createWorktree({ repository: cwd, path: folder, branch: `tasks/${id}` });
   run.update({ worktree: { path: folder, branch: worktree.branch } }, "now");
@@ -83,7 +97,8 @@ async function startInWorktree(spec: AgentSpec, run: AgentRun): Promise<Executio
   }
 
   try {
-    const execution = await startAgent(spec, run, path.join(folder, subfolder));
+    const projectRoot = spec.projectRoot ?? cwd;
+    const execution = await startAgent({ ...spec, projectRoot }, run, path.join(folder, subfolder));
     return { ...execution, ended: execution.ended.finally(keepOnlyIfChanged) };
   } catch (error) {
     await keepOnlyIfChanged();

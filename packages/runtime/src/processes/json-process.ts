@@ -14,18 +14,31 @@ export interface JsonProcess {
   lastWords(): string;
 }
 
+export interface JsonProcessOptions {
+  cwd?: string;
+  /** Added to the run's environment. */
+  env?: NodeJS.ProcessEnv;
+  /** Called for all that the program prints. `text` is given when that is not a JSON message. */
+  onOutput?(text?: string): void;
+}
+
 const longestLineBytes = 64 * 1024 * 1024;
 const mostNoiseLines = 1000;
 
 export async function startJsonProcess(
   run: RunContext,
   argv: string[],
-  cwd?: string,
+  { cwd, env, onOutput }: JsonProcessOptions = {},
 ): Promise<JsonProcess> {
-  const child = (await run.spawn(argv, { cwd, stdio: "pipe" })) as ChildProcessWithoutNullStreams;
+  const child = (await run.spawn(argv, {
+    cwd,
+    env,
+    stdio: "pipe",
+  })) as ChildProcessWithoutNullStreams;
   let noise = "";
   const keepNoise = (text: string): void => {
     run.write(text);
+    onOutput?.(text);
     noise = (noise + text).slice(-2000);
   };
   // A program that dies without reading its input is explained by its exit.
@@ -38,6 +51,7 @@ export async function startJsonProcess(
     for await (const line of linesOf(child.stdout)) {
       const message = parseObject(line);
       noiseLines = message ? 0 : noiseLines + 1;
+      if (message) onOutput?.();
       if (message) yield message;
       else keepNoise(`${line}\n`);
       if (noiseLines > mostNoiseLines) throw new Error("It prints text that is not JSON");

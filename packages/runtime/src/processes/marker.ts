@@ -1,16 +1,16 @@
 /** Names the runs that a process is part of, outermost first, separated by colons. */
-const variable = "TASKS_RUN";
+export const markerVariable = "TASKS_RUN";
 
 export function markEnvironment(environment: NodeJS.ProcessEnv, id: string): NodeJS.ProcessEnv {
-  const outer = environment[variable];
-  return { ...environment, [variable]: outer ? `${outer}:${id}` : id };
+  const outer = environment[markerVariable];
+  return { ...environment, [markerVariable]: outer ? `${outer}:${id}` : id };
 }
 
 export function withoutMarker(environment: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
-  return { ...environment, [variable]: undefined };
+  return { ...environment, [markerVariable]: undefined };
 }
 
 /** Finds a run's marker in an environment as the system prints it. */
 export function markerPattern(id: string): RegExp {
-  return new RegExp(`(?:^|[\\0 ])${variable}=(?:\\w+:)*${id}`);
+  return new RegExp(`(?:^|[\\0 ])${markerVariable}=(?:\\w+:)*${id}`);
 }

@@ -1,4 +1,4 @@
-import type { ChildProcess, StdioOptions } from "node:child_process";
+import type { ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import { statSync } from "node:fs";
 import { identifyProcess } from "@tasks/process";
@@ -8,7 +8,7 @@ import { causeOf, systemCodeOf } from "../errors.js";
 import { longestResult } from "../limits.js";
 import { markEnvironment } from "../processes/marker.js";
 import { killGraceMs, ProcessTree } from "../processes/process-tree.js";
-import type { Execution, Fields, RunContext, RunEvent } from "../run-type.js";
+import type { Execution, Fields, RunContext, RunEvent, SpawnOptions } from "../run-type.js";
 import {
   activeMs,
   type BaseState,
@@ -165,14 +165,14 @@ export class HostedRun implements RunContext {
 
   async spawn(
     [program = "", ...args]: string[],
-    { stdio, cwd = this.state.cwd }: { stdio: StdioOptions; cwd?: string },
+    { stdio, cwd = this.state.cwd, env: extraEnv }: SpawnOptions,
   ): Promise<ChildProcess> {
     this.signal.throwIfAborted();
     if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) {
       throw new Error(`The folder ${cwd} does not exist`);
     }
     const { spawn } = process.getBuiltinModule("node:child_process");
-    const env = markEnvironment({ ...this.env, PWD: cwd }, this.state.id);
+    const env = markEnvironment({ ...this.env, ...extraEnv, PWD: cwd }, this.state.id);
     const child = withUmask(this.umask, () =>
       spawn(program, args, { cwd, env, stdio, detached: true }),
     );

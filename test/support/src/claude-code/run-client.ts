@@ -7,9 +7,9 @@ import {
   type Environment,
   type EnvironmentOptions,
   prepareEnvironment,
-} from "./environment.js";
-import { type Outcome, startCommand } from "./run-command.js";
-import type { Conversation, Script, Step } from "./scripted-model.js";
+} from "../agents/environment.js";
+import { type Outcome, startCommand } from "../agents/run-command.js";
+import type { Conversation, Script, Step } from "../agents/script.js";
 
 export interface Terminal {
   /** All that the client has printed, without control sequences. */

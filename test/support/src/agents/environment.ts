@@ -1,7 +1,8 @@
 import { mkdirSync, symlinkSync } from "node:fs";
 import path from "node:path";
 import { scratchFolder } from "../scratch.js";
-import { clientPath } from "./installation.js";
+import { writeAgentConfigs } from "./agent-config.js";
+import { linkAgents } from "./installation.js";
 import { apiPort, systemFolders } from "./namespace.js";
 
 export const apiKey = "key-for-the-local-mock";
@@ -37,8 +38,10 @@ export function prepareEnvironment(options: EnvironmentOptions): Environment {
   for (const folder of [bin, temporary, cwd, home, configDir]) {
     mkdirSync(folder, { recursive: true });
   }
-  symlinkSync(clientPath(), path.join(bin, "claude"));
+  linkAgents(bin);
   symlinkSync(process.execPath, path.join(bin, "node"));
+  const apiUrl = `http://127.0.0.1:${apiPort}`;
+  writeAgentConfigs(home, cwd, apiUrl);
 
   const env = {
     TMPDIR: temporary,
@@ -51,11 +54,16 @@ export function prepareEnvironment(options: EnvironmentOptions): Environment {
     CLAUDE_CODE_ENABLE_TODO_TOOLS: "1",
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
     DISABLE_AUTOUPDATER: "1",
+    OPENCODE_DISABLE_MODELS_FETCH: "1",
     ...options.env,
     HOME: home,
     PATH: [bin, options.env?.PATH ?? [], systemFolders].flat().join(":"),
-    ANTHROPIC_API_KEY: apiKey,
-    ANTHROPIC_BASE_URL: `http://127.0.0.1:${apiPort}`,
+    // A key would take the place of the subscription that the test asks for.
+    ANTHROPIC_API_KEY: options.env?.CLAUDE_CODE_OAUTH_TOKEN ? undefined : apiKey,
+    ANTHROPIC_BASE_URL: apiUrl,
+    OPENAI_API_KEY: apiKey,
+    GEMINI_API_KEY: apiKey,
+    GOOGLE_GEMINI_BASE_URL: apiUrl,
   };
   return { cwd, home, configDir, apiSocket: path.join(scratch, "api.sock"), env };
 }

@@ -2,9 +2,10 @@ import { once } from "node:events";
 import type { Writable } from "node:stream";
 import { onTestFinished } from "vitest";
 import { type Environment, type EnvironmentOptions, prepareEnvironment } from "./environment.js";
-import { serveMessagesApi } from "./messages-api.js";
+import { serveModel } from "./model-server.js";
 import { startInNamespace } from "./namespace.js";
-import { type Conversation, type Script, ScriptedModel } from "./scripted-model.js";
+import type { Conversation, Script, Usage } from "./script.js";
+import { ScriptedModel } from "./scripted-model.js";
 
 export interface CommandOptions extends EnvironmentOptions {
   /** Each conversation plays the first script that matches its prompt. */
@@ -17,6 +18,8 @@ export interface Outcome extends Pick<Environment, "cwd" | "home" | "configDir">
   stderr: string;
   /** In the order in which they began. */
   conversations: Conversation[];
+  /** The tokens of all the model's replies. */
+  served: Usage;
 }
 
 export interface StartedCommand {
@@ -27,11 +30,8 @@ export interface StartedCommand {
   outcome: Promise<Outcome>;
 }
 
-/** Runs a command that finds the real client as `claude`, and a scripted model behind it. */
-export async function runWithClaudeCode(
-  command: string[],
-  options: CommandOptions,
-): Promise<Outcome> {
+/** Runs a command that finds the real agents on its PATH, with a scripted model behind them. */
+export async function runWithAgents(command: string[], options: CommandOptions): Promise<Outcome> {
   const started = await startCommand(command, options.scripts, prepareEnvironment(options));
   started.stdin.end();
   return started.outcome;
@@ -52,8 +52,8 @@ export async function startCommand(
 
   // A step that throws, such as a failed assertion, ends the run and fails the test.
   const failures: unknown[] = [];
-  const api = await serveMessagesApi(environment.apiSocket, (request, session) =>
-    model.reply(request, session).catch((failure: unknown) => {
+  const { server, served } = await serveModel(environment.apiSocket, (turn) =>
+    model.reply(turn).catch((failure: unknown) => {
       failures.push(failure);
       child.kill("SIGKILL");
       return { status: 400, message: "The script failed" };
@@ -77,10 +77,18 @@ export async function startCommand(
   });
 
   const outcome = closed.then(([exitCode]): Outcome => {
-    api.close().closeAllConnections();
+    server.close().closeAllConnections();
     if (failures.length > 0) throw failures[0];
     const { cwd, home, configDir } = environment;
-    return { exitCode, ...output, conversations: model.conversations, cwd, home, configDir };
+    return {
+      exitCode,
+      ...output,
+      conversations: model.conversations,
+      served,
+      cwd,
+      home,
+      configDir,
+    };
   });
   return { stdin: child.stdin, stdout: () => output.stdout, scriptEnded, outcome };
 }
