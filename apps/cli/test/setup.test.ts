@@ -2,6 +2,8 @@ import { execFileSync, spawn, spawnSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { parse as parseToml } from "@decimalturn/toml-patch";
+import { missingForAgents, runWithAgents } from "@tasks/test-support/agents";
+import { skipIfMissing } from "@tasks/test-support/requirements";
 import { scratchFolder } from "@tasks/test-support/scratch";
 import { parseToValue } from "jsonc-morph";
 import { describe, expect, onTestFinished, test } from "vitest";
@@ -15,6 +17,7 @@ function scene(env = {}) {
   const files = {
     codex: path.join(home, ".codex/config.toml"),
     gemini: path.join(home, ".gemini/settings.json"),
+    opencode: path.join(home, ".config/opencode/opencode.json"),
     cursor: path.join(cwd, ".cursor/mcp.json"),
     "claude-code": path.join(home, ".claude.json"),
     local: path.join(cwd, ".claude/settings.local.json"),
@@ -24,6 +27,10 @@ function scene(env = {}) {
   const entry = (client) => {
     if (client === "codex") return parseToml(read(client)).mcp_servers.tasks;
     const config = (client === "claude-code" ? JSON.parse : parseToValue)(read(client).trim());
+    if (client === "opencode") {
+      const [command, ...args] = config.mcp.tasks.command;
+      return { ...config.mcp.tasks, command, args };
+    }
     return (config.projects?.[cwd] ?? config).mcpServers.tasks;
   };
   const everything = () =>
@@ -51,6 +58,7 @@ const configs = {
   gemini:
     '{\n\t// Mine\n\t"ui": {"theme": "x"}, /* here */\n\t"mcpServers": {\n' +
     '\t\t"docs": {"command": "docs", "args": [1,2]} // last\n\t}\n}\n',
+  opencode: '{\n  // Mine\n  "mcp": {\n    "docs": { "type": "remote", "url": "u" }\n  }\n}\n',
   cursor: '\ufeff{\r\n    "mcpServers": {\r\n        "docs": { "url": "u" },\r\n    },\r\n}',
   "claude-code":
     '{\n  "id": 12345678901234567890,\n  "cut": "\\ud83d",\n  "projects": {\n    "/other": {}\n  }\n}',
@@ -182,6 +190,58 @@ test("each client's own variable moves its config", async () => {
   const { setup } = scene({ CODEX_HOME: moved, GEMINI_CLI_HOME: moved, CLAUDE_CONFIG_DIR: moved });
   for (const client of ["codex", "gemini", "claude-code"]) await setup(client);
   expect(fs.readdirSync(moved).sort()).toEqual([".claude.json", ".gemini", "config.toml", "tasks"]);
+});
+
+test("OpenCode's config is the .jsonc file if there is one, unless the other has our entry", async () => {
+  const { setup, files } = scene();
+  const getPath = async (...flags) => (await setup("opencode", ...flags)).files[0].path;
+  put(`${files.opencode}c`, "{}");
+  expect(await getPath("--dry-run")).toBe(`${files.opencode}c`);
+  put(files.opencode, { mcp: { tasks: { type: "local", command: ["tasks", "mcp"] } } });
+  expect(await getPath()).toBe(files.opencode);
+});
+
+test.for([
+  ["claude-code", "--allowedTools mcp__tasks", "claude -p Go --allowedTools mcp__tasks"],
+  [
+    "codex",
+    'default_tools_approval_mode = "approve"',
+    `echo 'default_tools_approval_mode = "approve"' >> ~/.codex/config.toml && codex exec Go`,
+  ],
+  [
+    "gemini",
+    '"trust": true',
+    `sed -i 's/"command":/"trust": true, &/' ~/.gemini/settings.json && gemini -p Go`,
+  ],
+  ["opencode", "its own list", "opencode run Go"],
+])(
+  "the real %s reads and changes the list once setup's advice is followed",
+  async ([client, advice, start], context) => {
+    skipIfMissing(context, missingForAgents());
+    const script = `git init -q && node ${bin} add First && node ${bin} setup ${client} && ${start} && node ${bin} list`;
+    const steps = [
+      { mcp: "TaskList" },
+      { mcp: "TaskCreate", input: { subject: "From the agent", description: "d" } },
+    ];
+    const { stdout, conversations } = await runWithAgents(["sh", "-c", script], {
+      scripts: [{ steps }],
+    });
+    expect(stdout).toContain(advice);
+    expect(conversations[0].results[0].text).toContain("First");
+    expect(stdout).toMatch(/#2 .*From the agent/);
+  },
+);
+
+test("the tasks command can change the list from Codex's sandbox only as setup advises", async (context) => {
+  skipIfMissing(context, missingForAgents("codex"));
+  // The sandbox can write under the temporary folders, where this test's home is.
+  const codex = "codex exec -s workspace-write -c sandbox_workspace_write.exclude_slash_tmp=true";
+  const script = `git init -q && node ${bin} add First && node ${bin} setup codex && ${codex} Go && ${codex} --add-dir ~/.tasks Go`;
+  const { stdout, conversations, home } = await runWithAgents(["sh", "-c", script], {
+    scripts: [{ steps: [{ run: `node ${bin} add Second` }] }],
+  });
+  expect(stdout).toContain(`--add-dir ${home}/.tasks`);
+  expect(conversations.map(({ results }) => results[0].text.includes("#2"))).toEqual([false, true]);
 });
 
 describe("Claude Code", () => {

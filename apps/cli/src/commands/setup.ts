@@ -4,12 +4,12 @@ import { defineCommand } from "../framework/command.js";
 import { claudeCode } from "../setup/claude-code.js";
 import type { SetupRequest } from "../setup/client.js";
 import { applyChanges, type FileChange } from "../setup/config-file.js";
-import { codex, cursor, gemini } from "../setup/other-clients.js";
+import { codex, cursor, gemini, opencode } from "../setup/other-clients.js";
 import { isInRunnerCache, ownProgram } from "../setup/own-program.js";
 import { warn } from "../terminal/output.js";
 import { style } from "../terminal/style.js";
 
-const clients = { "claude-code": claudeCode, codex, cursor, gemini };
+const clients = { "claude-code": claudeCode, codex, cursor, gemini, opencode };
 
 export default defineCommand({
   details:

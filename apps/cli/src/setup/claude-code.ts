@@ -57,7 +57,7 @@ export const claudeCode: Client = {
       changes: [server, ...keptOutOfGit(root, settings, remove)],
       share: remove || list.databaseUrl ? undefined : list,
       notes: [
-        "To let it use the tools without asking each time, allow mcp__tasks in /permissions.",
+        "To let it use the tools without asking each time, allow mcp__tasks in /permissions. For `claude -p`, do that or pass --allowedTools mcp__tasks.",
       ],
     };
   },

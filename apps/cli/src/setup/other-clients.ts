@@ -1,14 +1,16 @@
+import { existsSync } from "node:fs";
 import path from "node:path";
 import { currentCheckout, keptOutOfGit } from "./checkout.js";
 import type { Client, SetupRequest } from "./client.js";
-import { planChange } from "./config-file.js";
+import { planChange, readConfig } from "./config-file.js";
+import { isTable } from "./config-format.js";
 import { jsonWithComments } from "./json-format.js";
 import { registerServer } from "./server-entry.js";
 import { toml } from "./toml-format.js";
 
 const holds = "the MCP server";
 
-/** Codex and Gemini CLI start a server in the project, so one entry serves every project. */
+/** Codex, Gemini CLI and OpenCode start a server in the project, so one entry serves every project. */
 function userWideOptions({
   flags,
   settings,
@@ -37,7 +39,12 @@ export const codex: Client = {
         defaults,
       }),
     );
-    return { changes: [change], notes: userWideNotes(request) };
+    const notes = [
+      ...userWideNotes(request),
+      `Codex asks before a tool changes the list, and \`codex exec\` cancels such a call. To allow them, add default_tools_approval_mode = "approve" under [mcp_servers.tasks] in ${file}.`,
+      `For the tasks command to change the list from Codex's sandbox, start Codex with --add-dir ${request.settings.dir}, or add that folder to writable_roots under [sandbox_workspace_write].`,
+    ];
+    return { changes: [change], notes };
   },
 };
 
@@ -51,9 +58,41 @@ export const gemini: Client = {
         databaseUrlReference: "$TASKS_DATABASE_URL",
       }),
     );
+    const notes = [
+      ...userWideNotes(request),
+      "Gemini CLI starts MCP servers only in a folder that you trust. It asks when you first run it there.",
+      `It asks before each call, and \`gemini -p\` leaves the tools out. To allow them, add "trust": true to mcpServers.tasks in ${file}.`,
+    ];
+    return { changes: [change], notes };
+  },
+};
+
+export const opencode: Client = {
+  title: "OpenCode",
+  plan(request) {
+    const file = findOpenCodeConfig(request);
+    const change = planChange({ file, format: jsonWithComments, holds }, (content) =>
+      registerServer(content, ["mcp"], request, {
+        options: userWideOptions(request),
+        defaults: { type: "local" },
+        databaseUrlReference: "{env:TASKS_DATABASE_URL}",
+        isOpenCodeShape: true,
+      }),
+    );
     return { changes: [change], notes: userWideNotes(request) };
   },
 };
+
+/** OpenCode merges both files. This picks the one with our entry, or else one that exists. */
+function findOpenCodeConfig({ env, home }: SetupRequest): string {
+  const json = path.resolve(env.XDG_CONFIG_HOME || `${home}/.config`, "opencode/opencode.json");
+  const existing = [`${json}c`, json].filter((file) => existsSync(file));
+  const hasEntry = (file: string): boolean => {
+    const { mcp } = readConfig(file, jsonWithComments);
+    return isTable(mcp) && "tasks" in mcp;
+  };
+  return existing.find(hasEntry) ?? existing[0] ?? json;
+}
 
 export const cursor: Client = {
   title: "Cursor",

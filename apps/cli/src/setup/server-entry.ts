@@ -10,6 +10,8 @@ export interface ServerEntry {
   defaults?: Table;
   /** How the client's config refers to the variable that holds the database URL. */
   databaseUrlReference?: string;
+  /** OpenCode has the program and its arguments in one list, and calls `env` `environment`. */
+  isOpenCodeShape?: boolean;
 }
 
 /** Adds, renews or removes our entry among a client's servers. What the user added to it stays. */
@@ -17,7 +19,7 @@ export function registerServer(
   content: Table,
   servers: [string, ...string[]],
   { remove, program, settings }: SetupRequest,
-  { options = {}, defaults, databaseUrlReference }: ServerEntry,
+  { options = {}, defaults, databaseUrlReference, isOpenCodeShape }: ServerEntry,
 ): void {
   const place: [string, ...string[]] = [...servers, serverName];
   const old = tableAt(content, place);
@@ -37,18 +39,20 @@ export function registerServer(
     return !isGiven(word) && !(isGiven(previous) && !previous?.includes("="));
   });
   const [command, ...args] = [...program, "mcp", ...given.flat(), ...kept];
-  const entry = { command, args, ...defaults, ...old };
-  Object.assign(entry, { command, args });
+  const launch = isOpenCodeShape ? { command: [command, ...args] } : { command, args };
+  // `launch` comes first for the order of a new entry's keys, and last to replace the old values.
+  const entry = Object.assign({ ...launch, ...defaults, ...old }, launch);
   if (settings.databaseUrl && databaseUrlReference) {
-    const url = tableAt(entry, ["env"]).TASKS_DATABASE_URL ?? databaseUrlReference;
-    setAt(entry, ["env", "TASKS_DATABASE_URL"], url);
+    const envKey = isOpenCodeShape ? "environment" : "env";
+    const url = tableAt(entry, [envKey]).TASKS_DATABASE_URL ?? databaseUrlReference;
+    setAt(entry, [envKey, "TASKS_DATABASE_URL"], url);
   }
   setAt(content, place, entry);
 }
 
 /** The options of an entry that starts our server, however it was installed. */
 function optionsIfOurs({ command, args }: Table, program: string[]): string[] | undefined {
-  const words = [command, ...(Array.isArray(args) ? args : [])].map(String);
+  const words = [command, args ?? []].flat().map(String);
   const startsUs = (word: string): boolean =>
     word === program.at(-1) || /(?:^|[/\\])(?:tasks|dist[/\\]bin\.js)$|^@tasks\/cli\b/.test(word);
   const last = words.findIndex(
