@@ -35,16 +35,16 @@ export class StopTaskError extends RunError {
   }
 }
 
-/** An error's message with its causes, which is where `fetch` keeps the useful part. */
-export function causeOf(error: unknown): string {
+/** An error's message followed by its causes. `fetch` puts the useful part in the cause. */
+export function describeError(error: unknown): string {
   if (!(error instanceof Error)) return String(error);
-  const message = error.message || systemCodeOf(error) || error.name;
+  const message = error.message || getErrorCode(error) || error.name;
   if (error.cause === undefined) return message;
-  const cause = causeOf(error.cause);
+  const cause = describeError(error.cause);
   return message.includes(cause) ? message : `${message}: ${cause}`;
 }
 
-export function systemCodeOf(error: unknown): string | undefined {
+export function getErrorCode(error: unknown): string | undefined {
   return (error as NodeJS.ErrnoException | undefined)?.code;
 }
 
@@ -53,7 +53,7 @@ export function requireText(value: unknown, name: string): string {
   throw new RunError("invalid_input", `${name} must be text that is not blank.`);
 }
 
-export function requireAtLeast(value: number | undefined, least: number, name: string): void {
-  if (value === undefined || (typeof value === "number" && value >= least)) return;
-  throw new RunError("invalid_input", `${name} must be at least ${least}, not ${value}.`);
+export function requireAtLeast(value: number | undefined, min: number, name: string): void {
+  if (value === undefined || (typeof value === "number" && value >= min)) return;
+  throw new RunError("invalid_input", `${name} must be at least ${min}, not ${value}.`);
 }

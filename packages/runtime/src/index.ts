@@ -1,6 +1,39 @@
 /// <reference types="node" preserve="true" />
 
-export type { AgentMessage } from "./agent/agent-message.js";
+export { describeStatus } from "./base/describe-status.js";
+export type { Execution, Fields, RunContext, RunType } from "./base/run-type.js";
+export type {
+  Cleaned,
+  OutputPage,
+  OutputRange,
+  ReadOptions,
+  RunEvent,
+  RunNotification,
+  RunOutput,
+  Runtime,
+  Stopped,
+} from "./base/runtime.js";
+export {
+  activeMs,
+  type BaseSpec,
+  type BaseState,
+  type EndReason,
+  isBackgroundTask,
+  isFinal,
+  type RunSpec,
+  type RunStatus,
+  type RunTypeName,
+  type RunTypes,
+  type StateOf,
+  type TaskState,
+} from "./base/state.js";
+export { clip, plainText } from "./base/text.js";
+export type { WaitOptions } from "./base/watch.js";
+export { RunError, type RunErrorCode, StopTaskError, type StopTaskErrorCode } from "./errors.js";
+export { type Command, commandText } from "./processes/command.js";
+export type { RuntimeOptions } from "./registry/options.js";
+export { createRuntime } from "./registry/registry.js";
+export type { AgentMessage } from "./run-types/agent/agent-message.js";
 export type {
   AcpAgent,
   Activity,
@@ -15,56 +48,24 @@ export type {
   PresetAgent,
   PresetName,
   StreamAgent,
-} from "./agent/agent-spec.js";
-export { agentPresets, hasPermissions } from "./agent/presets/index.js";
-export type { OutputPage, OutputRange } from "./disk/output-reader.js";
-export type { Cleaned, Retention } from "./disk/prune.js";
+} from "./run-types/agent/agent-spec.js";
+export { agentPresets, hasPermissions } from "./run-types/agent/presets/index.js";
 export {
   type CompletedTask,
   completedTasks,
   type Digest,
   type DreamSource,
   readDigest,
-} from "./dream/digest.js";
+} from "./run-types/dream/digest.js";
 export {
   type DreamSpec,
   type DreamState,
   dreamWhenIdle,
   type IdleDreamOptions,
-} from "./dream/dream.js";
-export { RunError, type RunErrorCode, StopTaskError, type StopTaskErrorCode } from "./errors.js";
-export type { MonitorSpec, MonitorState } from "./monitor/monitor-mcp.js";
-export { describeStatus, type RunNotification } from "./notification.js";
-export { type Command, commandText } from "./processes/command.js";
-export type { RuntimeOptions } from "./registry/options.js";
-export {
-  createRuntime,
-  type ReadOptions,
-  type RunOutput,
-  type Runtime,
-  type Stopped,
-} from "./registry/runtime.js";
-export type { RemoteSpec, RemoteState } from "./remote/remote-agent.js";
-export { isRunId } from "./run-id.js";
-export type { Execution, Fields, RunContext, RunEvent, RunType } from "./run-type.js";
-export type { ShellSpec, ShellState } from "./shell/local-bash.js";
-export {
-  activeMs,
-  type BaseSpec,
-  type BaseState,
-  type EndReason,
-  isBackgroundTask,
-  isFinal,
-  type RunSpec,
-  type RunStatus,
-  type RunTypeName,
-  type RunTypes,
-  type StateOf,
-  type TaskState,
-} from "./state.js";
-export type { ConnectOptions } from "./supervisor/asking.js";
-export { connectRuntime } from "./supervisor/client.js";
-export { runSupervisor, type SupervisorOptions } from "./supervisor/supervisor.js";
+} from "./run-types/dream/dream.js";
+export type { MonitorSpec, MonitorState } from "./run-types/monitor/monitor-mcp.js";
+export type { RemoteSpec, RemoteState } from "./run-types/remote-agent/remote-spec.js";
+export type { ShellSpec, ShellState } from "./run-types/shell/local-bash.js";
 export {
   currentTeammate,
   type MemberList,
@@ -72,10 +73,13 @@ export {
   type Teammate,
   type TeammateSpec,
   type TeammateState,
-} from "./teammate/in-process-teammate.js";
-export { clip, plainText } from "./text.js";
-export type { WaitOptions } from "./waiting.js";
-export type { Workflow, WorkflowSpec, WorkflowState } from "./workflow/local-workflow.js";
+} from "./run-types/teammate/in-process-teammate.js";
+export type { Workflow, WorkflowSpec, WorkflowState } from "./run-types/workflow/local-workflow.js";
+export type { Retention } from "./storage/prune.js";
+export { isRunId } from "./storage/run-id.js";
+export { connectRuntime } from "./supervisor/connect.js";
+export type { ConnectOptions, SupervisorOptions } from "./supervisor/options.js";
+export { runSupervisor } from "./supervisor/supervisor.js";
 export {
   commitWorktree,
   createWorktree,

@@ -1,2 +1,2 @@
-// An entry of its own, for programs that would rather not load the runtime at every start.
-export { reviveSupervisor } from "./supervisor/on-duty.js";
+// A separate entry point, so that a program can call this without loading the whole runtime.
+export { reviveSupervisor } from "./supervisor/pid-file.js";

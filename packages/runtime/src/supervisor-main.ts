@@ -1,4 +1,4 @@
-// The program that `connectRuntime` launches unless it is told of another.
+// The program that `connectRuntime` launches by default.
 import { runSupervisor } from "./supervisor/supervisor.js";
 
 void runSupervisor(JSON.parse(process.argv[2] ?? ""));

@@ -7,8 +7,8 @@ import { skipIfMissing } from "@tasks/test-support/requirements";
 import { scratchFolder } from "@tasks/test-support/scratch";
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
-import { readOutput } from "../src/disk/output-reader.js";
-import { OutputWriter } from "../src/disk/output-writer.js";
+import { readOutput } from "../src/storage/output-reader.js";
+import { OutputWriter } from "../src/storage/output-writer.js";
 import { fixture, scratchRuntime, shell, startElsewhere } from "./setting.js";
 
 function bytesIn(folder: string) {

@@ -1,8 +1,8 @@
 import { existsSync, statSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { expect, test, vi } from "vitest";
+import { transition } from "../src/base/state.js";
 import { isBackgroundTask } from "../src/index.js";
-import { transition } from "../src/state.js";
 import { scratchRuntime, shell } from "./setting.js";
 
 test("only the stated changes of status are possible", () => {

@@ -192,7 +192,7 @@ test("a server that goes for good, or was never there, is the cause of failure",
   server.close();
   expect(await runtime.wait(id)).toMatchObject({
     status: "failed",
-    error: expect.stringContaining("Lost touch"),
+    error: expect.stringContaining("The server is unreachable"),
   });
   expect(await runtime.start(server.spec)).toMatchObject({
     status: "failed",

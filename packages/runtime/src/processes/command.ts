@@ -4,7 +4,7 @@ import { RunError, requireText } from "../errors.js";
 /** One string for the shell, or a program and its arguments, which no shell reads. */
 export type Command = string | readonly string[];
 
-/** Checks a command, and gives it as a person would type it. */
+/** Validates a command, and returns it as a person would type it. */
 export function commandText(command: Command): string {
   const words = Array.isArray(command) ? command : [command];
   requireText(words[0], "The command");
@@ -15,7 +15,7 @@ export function commandText(command: Command): string {
 }
 
 /** The program and arguments that run a command with further arguments. */
-export function argvOf(command: Command, extra: readonly string[] = []): string[] {
+export function toArgv(command: Command, extra: readonly string[] = []): string[] {
   if (typeof command !== "string") return [...command, ...extra];
   const script = extra.length > 0 ? `${command.trimEnd()} "$@"` : command;
   // Without --norc, bash reads ~/.bashrc whenever its stdin is a socket.

@@ -1,17 +1,17 @@
 import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import type { Readable } from "node:stream";
-import type { RunContext } from "../run-type.js";
-import { lastLines, oneLine } from "../text.js";
+import type { RunContext } from "../base/run-type.js";
+import { lastLines, oneLine } from "../base/text.js";
 
-/** A program that speaks in lines of JSON. Whatever else it prints goes to the run's output. */
+/** A program that prints a JSON message on each line. Its other output goes to the run's. */
 export interface JsonProcess {
   stdin: NodeJS.WritableStream;
   send(message: unknown): void;
   messages: AsyncIterable<object>;
-  /** Resolves with the exit code, or null after a signal, once all that it printed has come. */
+  /** Resolves with the exit code, or null after a signal, once all its output is read. */
   exited: Promise<number | null>;
-  /** How it exited and the last that it printed, to explain a failure. */
-  lastWords(): string;
+  /** How it exited and what it last printed, to explain a failure. */
+  describeExit(): string;
 }
 
 export interface JsonProcessOptions {
@@ -22,8 +22,8 @@ export interface JsonProcessOptions {
   onOutput?(text?: string): void;
 }
 
-const longestLineBytes = 64 * 1024 * 1024;
-const mostNoiseLines = 1000;
+const maxLineBytes = 64 * 1024 * 1024;
+const maxTextLines = 1000;
 
 export async function startJsonProcess(
   run: RunContext,
@@ -35,26 +35,26 @@ export async function startJsonProcess(
     env,
     stdio: "pipe",
   })) as ChildProcessWithoutNullStreams;
-  let noise = "";
-  const keepNoise = (text: string): void => {
+  let recentText = "";
+  const addText = (text: string): void => {
     run.write(text);
     onOutput?.(text);
-    noise = (noise + text).slice(-2000);
+    recentText = (recentText + text).slice(-2000);
   };
-  // A program that dies without reading its input is explained by its exit.
+  // Ignore EPIPE. If the program dies without reading its input, its exit says why.
   child.stdin.on("error", () => {});
-  child.stderr.setEncoding("utf8").on("data", keepNoise);
-  const exited = run.exitOf(child).then(() => child.exitCode);
+  child.stderr.setEncoding("utf8").on("data", addText);
+  const exited = run.waitForExit(child).then(() => child.exitCode);
 
   async function* messages(): AsyncGenerator<object> {
-    let noiseLines = 0;
-    for await (const line of linesOf(child.stdout)) {
+    let textLines = 0;
+    for await (const line of readLines(child.stdout)) {
       const message = parseObject(line);
-      noiseLines = message ? 0 : noiseLines + 1;
+      textLines = message ? 0 : textLines + 1;
       if (message) onOutput?.();
       if (message) yield message;
-      else keepNoise(`${line}\n`);
-      if (noiseLines > mostNoiseLines) throw new Error("It prints text that is not JSON");
+      else addText(`${line}\n`);
+      if (textLines > maxTextLines) throw new Error("It prints text that is not JSON");
     }
   }
 
@@ -63,25 +63,25 @@ export async function startJsonProcess(
     send: (message) => void child.stdin.write(`${JSON.stringify(message)}\n`),
     messages: messages(),
     exited,
-    lastWords() {
+    describeExit() {
       const { exitCode, signalCode } = child;
       const exit = signalCode
         ? `It was killed by ${signalCode}.`
         : exitCode !== null && `It exited with code ${exitCode}.`;
-      const words = oneLine(lastLines(noise, 5), 500);
-      return [exit, words && `It last printed: ${words}`].filter(Boolean).join(" ");
+      const lastText = oneLine(lastLines(recentText, 5), 500);
+      return [exit, lastText && `It last printed: ${lastText}`].filter(Boolean).join(" ");
     },
   };
 }
 
-/** Unlike `readline`, this will not hold a line that never ends. */
-async function* linesOf(stream: Readable): AsyncGenerator<string> {
+/** Unlike `readline`, this limits a line's length, and so the memory that it takes. */
+async function* readLines(stream: Readable): AsyncGenerator<string> {
   let partial = "";
   for await (const chunk of stream.setEncoding("utf8") as AsyncIterable<string>) {
     const lines = chunk.split("\n");
     lines[0] = partial + lines[0];
     partial = lines.pop() ?? "";
-    if (partial.length > longestLineBytes) throw new Error("It printed a line of over 64 MB");
+    if (partial.length > maxLineBytes) throw new Error("It printed a line of over 64 MB");
     yield* lines;
   }
   if (partial) yield partial;

@@ -11,6 +11,6 @@ export function withoutMarker(environment: NodeJS.ProcessEnv): NodeJS.ProcessEnv
 }
 
 /** Finds a run's marker in an environment as the system prints it. */
-export function markerPattern(id: string): RegExp {
+export function createMarkerPattern(id: string): RegExp {
   return new RegExp(`(?:^|[\\0 ])${markerVariable}=(?:\\w+:)*${id}`);
 }

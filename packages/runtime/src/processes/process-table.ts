@@ -1,37 +1,37 @@
 import { existsSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
-import { systemCodeOf } from "../errors.js";
+import { getErrorCode } from "../errors.js";
 
 export interface ProcessRow {
   pid: number;
   parent: number;
-  /** The program that it runs, which changes when it executes another. */
+  /** The name of its program, which changes on exec. */
   name: string;
   /** Its session on Linux, its process group elsewhere. */
   leader: number;
   /** Orders processes by age, and tells one from a later one with its pid. */
   started: number;
   environment(): string;
-  /** The files behind its stdout and stderr, where the system tells. */
+  /** The files behind its stdout and stderr, on Linux. */
   outputs(): string[];
 }
 
-/** Looking for this many pids one by one costs less than listing every process. */
-const mostPidsToTry = 32;
+/** Probing this many pids one by one costs less than listing every process. */
+const maxPidsToProbe = 32;
 
-/** The living processes. With `recentPid`, it may leave out those that are older than that one. */
+/** Lists live processes. With `recentPid`, it may skip those that started before that one. */
 export function listProcesses(recentPid?: number): ProcessRow[] {
-  return process.platform === "linux" ? fromProc(recentPid) : fromPs();
+  return process.platform === "linux" ? listFromProc(recentPid) : listFromPs();
 }
 
-function fromProc(recentPid: number | undefined): ProcessRow[] {
-  return pidsSince(recentPid).flatMap((pid) => rowOf(pid) ?? []);
+function listFromProc(recentPid: number | undefined): ProcessRow[] {
+  return listPidsSince(recentPid).flatMap((pid) => readProcess(pid) ?? []);
 }
 
-function pidsSince(recentPid = Number.NaN): number[] {
+function listPidsSince(recentPid = Number.NaN): number[] {
   // Pids rise until they wrap around, and the last one given out shows whether they have.
-  const lastPid = Number(ask(() => readFileSync("/proc/loadavg", "utf8")).split(" ")[4]);
+  const lastPid = Number(readOrEmpty(() => readFileSync("/proc/loadavg", "utf8")).split(" ")[4]);
   const count = lastPid - recentPid + 1;
-  if (count > 0 && count <= mostPidsToTry) {
+  if (count > 0 && count <= maxPidsToProbe) {
     const given = Array.from({ length: count }, (_, index) => recentPid + index);
     return given.filter((pid) => existsSync(`/proc/${pid}`));
   }
@@ -39,12 +39,12 @@ function pidsSince(recentPid = Number.NaN): number[] {
   return listed.filter((pid) => (count > 0 ? pid >= recentPid && pid <= lastPid : pid > 0));
 }
 
-function rowOf(pid: number): ProcessRow | undefined {
-  const stat = ask(() => readFileSync(`/proc/${pid}/stat`, "utf8"));
+function readProcess(pid: number): ProcessRow | undefined {
+  const stat = readOrEmpty(() => readFileSync(`/proc/${pid}/stat`, "utf8"));
   const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
   // A zombie with threads left is a process whose first thread has exited and whose others run.
   const isDead = /[ZX]/.test(fields[0] ?? "") && Number(fields[17]) <= 1;
-  // A thread has a number among the pids, and no signal for its parent.
+  // A thread also has an entry under /proc. Its exit signal is -1.
   const isThread = fields[35] === "-1";
   if (stat === "" || isDead || isThread) return undefined;
   return {
@@ -53,22 +53,23 @@ function rowOf(pid: number): ProcessRow | undefined {
     name: stat.slice(stat.indexOf("(") + 1, stat.lastIndexOf(")")),
     leader: Number(fields[3]),
     started: Number(fields[19]),
-    environment: () => ask(() => readFileSync(`/proc/${pid}/environ`, "latin1")),
-    outputs: () => [1, 2].map((number) => ask(() => readlinkSync(`/proc/${pid}/fd/${number}`))),
+    environment: () => readOrEmpty(() => readFileSync(`/proc/${pid}/environ`, "latin1")),
+    outputs: () =>
+      [1, 2].map((number) => readOrEmpty(() => readlinkSync(`/proc/${pid}/fd/${number}`))),
   };
 }
 
 /** Empty when the process has gone or is another user's. */
-function ask(read: () => string): string {
+function readOrEmpty(read: () => string): string {
   try {
     return read();
   } catch (error) {
-    if (["ENOENT", "ESRCH", "EACCES", "EPERM"].includes(systemCodeOf(error) ?? "")) return "";
+    if (["ENOENT", "ESRCH", "EACCES", "EPERM"].includes(getErrorCode(error) ?? "")) return "";
     throw error;
   }
 }
 
-function fromPs(): ProcessRow[] {
+function listFromPs(): ProcessRow[] {
   const { execFileSync } = process.getBuiltinModule("node:child_process");
   const table = execFileSync(
     "/bin/ps",

@@ -1,34 +1,35 @@
-import { setTimeout as delay } from "node:timers/promises";
 import { livenessOf, type ProcessId, pidOf } from "@tasks/process";
-import { markerPattern } from "./marker.js";
+import { backOff } from "../base/time.js";
+import { createMarkerPattern } from "./marker.js";
 import { listProcesses, type ProcessRow } from "./process-table.js";
 
 export const termGraceMs = 2000;
 export const killGraceMs = 5000;
-/** No machine goes through all of its pids in this time. */
+/** Pids cannot wrap all the way around within this time. */
 const recentMs = 250;
 
-export interface Ending {
+export interface KillResult {
   /** How many processes there were. */
   count: number;
   survivors: number[];
 }
 
 /**
- * Every process of one run. A process belongs if it is in the root's session, carries the run's
- * marker, writes to the run's pipe, or descends from one that does. Each test alone can be escaped.
+ * All the processes of one run: those in the root's session, those with the run's marker in their
+ * environment, those that write to the run's pipe, and their descendants. A process can escape any
+ * one of these tests, so all are used.
  */
 export class ProcessTree {
   readonly #marker: RegExp;
   readonly #pipeSuffix: string;
   readonly #members = new Set<string>();
-  readonly #strangers = new Set<string>();
+  readonly #nonMembers = new Set<string>();
   #session: number | undefined;
   #notBefore = 0;
   #spawnedAt = Number.NEGATIVE_INFINITY;
 
   constructor(id: string) {
-    this.#marker = markerPattern(id);
+    this.#marker = createMarkerPattern(id);
     this.#pipeSuffix = `/${id}/pipe`;
   }
 
@@ -36,7 +37,7 @@ export class ProcessTree {
   setRoot(root: ProcessId, isJustSpawned: boolean): void {
     this.#notBefore = Number(root.split(".")[1]) || 0;
     if (isJustSpawned) this.#spawnedAt = performance.now();
-    // The pid of a root that died unwatched may by now name someone else's session.
+    // If the root died while no host was watching, its pid may now be another session's.
     if (isJustSpawned || livenessOf(root) === "alive") this.#session = pidOf(root);
   }
 
@@ -51,7 +52,7 @@ export class ProcessTree {
 
     const found = new Set(rows.filter((row) => this.#belongs(row)));
     for (const member of found) {
-      this.#members.add(keyOf(member));
+      this.#members.add(getProcessKey(member));
       for (const row of rows) if (row.parent === member.pid) found.add(row);
     }
     return [...found];
@@ -62,23 +63,25 @@ export class ProcessTree {
     const frozen = new Set<number>();
     for (let before = -1; frozen.size > before; ) {
       before = frozen.size;
-      for (const { pid } of this.find()) if (send(pid, "SIGSTOP")) frozen.add(pid);
+      for (const { pid } of this.find()) if (sendSignal(pid, "SIGSTOP")) frozen.add(pid);
     }
   }
 
   resume(): void {
     // Children first: a parent that woke to find its child stopped might act on that.
-    for (const { pid } of this.find().reverse()) send(pid, "SIGCONT");
+    for (const { pid } of this.find().reverse()) sendSignal(pid, "SIGCONT");
   }
 
-  /** TERM, then KILL for whatever is left after the grace. Resolves when none is left. */
-  async end(): Promise<Ending> {
+  /** Sends TERM, then KILL after the grace period. Resolves when no process is left. */
+  async end(): Promise<KillResult> {
     const began = performance.now();
     const seen = new Set<number>();
-    // With each one's program: a signal that lands between fork and exec can be lost.
-    const asked = new Map<number, string>();
-    for (let pauseMs = 1; ; pauseMs = Math.min(pauseMs * 2, 50)) {
-      // A process that forks and exits during one look is missed, but its child is in the next.
+    // Maps a pid to its program. A signal between fork and exec can be lost, so it is sent again
+    // when the program changes.
+    const signalled = new Map<number, string>();
+    for (let attempt = 0; ; attempt++) {
+      // A process that forks and exits during one scan is missed, but the next scan finds its
+      // child.
       let rows = this.find();
       if (rows.length === 0) rows = this.find();
       const pids = new Set(rows.map((row) => row.pid));
@@ -86,40 +89,40 @@ export class ProcessTree {
       if (pids.size === 0 || elapsedMs > termGraceMs + killGraceMs) {
         return { count: seen.size, survivors: [...pids] };
       }
-      const isFirstLook = seen.size === 0;
+      const isFirstScan = seen.size === 0;
       for (const { pid, parent, name } of rows) {
         seen.add(pid);
-        // What a process starts after TERM is how it clears up, and has the same grace.
-        const isClearingUp =
-          !isFirstLook && !asked.has(pid) && pids.has(parent) && parent !== this.#session;
-        if (elapsedMs >= termGraceMs) send(pid, "SIGKILL");
-        else if (!isClearingUp && asked.get(pid) !== name) {
-          asked.set(pid, name);
-          if (send(pid, "SIGTERM")) send(pid, "SIGCONT");
+        // A child that is started after TERM is probably cleanup, so it gets the grace period too.
+        const isCleaningUp =
+          !isFirstScan && !signalled.has(pid) && pids.has(parent) && parent !== this.#session;
+        if (elapsedMs >= termGraceMs) sendSignal(pid, "SIGKILL");
+        else if (!isCleaningUp && signalled.get(pid) !== name) {
+          signalled.set(pid, name);
+          if (sendSignal(pid, "SIGTERM")) sendSignal(pid, "SIGCONT");
         }
       }
-      await delay(pauseMs);
+      await backOff(attempt, { firstMs: 1, maxMs: 50 });
     }
   }
 
   #belongs(row: ProcessRow): boolean {
-    const key = keyOf(row);
+    const key = getProcessKey(row);
     if (row.leader === this.#session || this.#members.has(key)) return true;
-    if (this.#strangers.has(key)) return false;
+    if (this.#nonMembers.has(key)) return false;
     const environment = row.environment();
     if (this.#marker.test(environment)) return true;
     if (row.outputs().some((file) => file.endsWith(this.#pipeSuffix))) return true;
     // An environment also reads as empty in the middle of an exec.
-    if (environment !== "") this.#strangers.add(key);
+    if (environment !== "") this.#nonMembers.add(key);
     return false;
   }
 }
 
-function keyOf({ pid, started }: ProcessRow): string {
+function getProcessKey({ pid, started }: ProcessRow): string {
   return `${pid}.${started}`;
 }
 
-function send(pid: number, signal: NodeJS.Signals): boolean {
+function sendSignal(pid: number, signal: NodeJS.Signals): boolean {
   try {
     return process.kill(pid, signal);
   } catch {

@@ -1,24 +1,24 @@
-import type { Request, RunFolder } from "../disk/run-folder.js";
+import { isFinal, isOrphan, isProcessAlive, type TaskState } from "../base/state.js";
 import { RunError, StopTaskError } from "../errors.js";
 import { killGraceMs, ProcessTree, termGraceMs } from "../processes/process-tree.js";
-import { isFinal, isOrphan, isProcessAlive, type TaskState } from "../state.js";
+import type { HostRequest, RunFolder } from "../storage/run-folder.js";
 import type { Host } from "./host.js";
 
 type Condition = (run: TaskState) => boolean;
 type Waiter = (id: string, isWanted: Condition, timeoutMs: number) => Promise<TaskState>;
 
-const hasTakenEffect: Record<Request, Condition> = {
+const hasTakenEffect: Record<HostRequest, Condition> = {
   stop: () => false,
   pause: (run) => run.pausedAt !== undefined,
   resume: (run) => run.pausedAt === undefined,
   background: (run) => !run.foreground,
 };
 
-function isSettled(run: TaskState, request: Request): boolean {
+function isSettled(run: TaskState, request: HostRequest): boolean {
   return isFinal(run.status) || hasTakenEffect[request](run);
 }
 
-/** Has a run stopped, paused, resumed or sent to the background, whichever process hosts it. */
+/** Stops, pauses, resumes or backgrounds a run, whichever process hosts it. */
 export class Control {
   readonly #folder: RunFolder;
   readonly #host: Host;
@@ -31,34 +31,39 @@ export class Control {
   }
 
   async stop(found: TaskState): Promise<TaskState> {
-    if (isFinal(found.status)) throw new StopTaskError("not_running", notRunning(found));
-    const asked = await this.#request(found, "stop", termGraceMs + 1000);
-    if (isFinal(asked.status)) return asked;
-    // Its host may be suspended. The request stays, for the host to record when it wakes.
-    if (asked.process && isProcessAlive(asked)) {
-      const tree = new ProcessTree(asked.id);
-      tree.setRoot(asked.process, false);
+    if (isFinal(found.status)) throw new StopTaskError("not_running", describeNotRunning(found));
+    const requested = await this.#request(found, "stop", termGraceMs + 1000);
+    if (isFinal(requested.status)) return requested;
+    // The host may be suspended, so kill the tree here. The request file stays, so that the host
+    // records a stop when it wakes.
+    if (requested.process && isProcessAlive(requested)) {
+      const tree = new ProcessTree(requested.id);
+      tree.setRoot(requested.process, false);
       await tree.end();
     }
-    const run = await this.#waitUntil(asked.id, ({ status }) => isFinal(status), 2 * killGraceMs);
+    const run = await this.#waitUntil(
+      requested.id,
+      ({ status }) => isFinal(status),
+      2 * killGraceMs,
+    );
     if (isFinal(run.status)) return run;
-    throw notResponding(run);
+    throw createNotRespondingError(run);
   }
 
-  async change(found: TaskState, request: Exclude<Request, "stop">): Promise<TaskState> {
-    if (request !== "background") requireLivingProcess(found, request);
+  async change(found: TaskState, request: Exclude<HostRequest, "stop">): Promise<TaskState> {
+    if (request !== "background") requireRunningProcess(found, request);
     if (isSettled(found, request)) return found;
     const run = await this.#request(found, request, killGraceMs);
     if (isSettled(run, request)) return run;
     this.#folder.takeRequest(run.id, request);
-    throw notResponding(run);
+    throw createNotRespondingError(run);
   }
 
-  /** Has a run's host do something, becoming its host if it has none, and waits for the effect. */
-  async #request(run: TaskState, request: Request, timeoutMs: number): Promise<TaskState> {
+  /** Sends a request to the run's host, or adopts a run that has none, and waits for the effect. */
+  async #request(run: TaskState, request: HostRequest, timeoutMs: number): Promise<TaskState> {
     const hosted = isOrphan(run) ? this.#host.adopt(run) : this.#host.runs.get(run.id);
-    if (hosted) this.#host.serve(hosted, request);
-    else this.#folder.ask(run.id, request);
+    if (hosted) this.#host.handle(hosted, request);
+    else this.#folder.addRequest(run.id, request);
     if (hosted && request === "stop") await hosted.finished;
     const after = await this.#waitUntil(run.id, (seen) => isSettled(seen, request), timeoutMs);
     if (isSettled(after, request)) this.#folder.takeRequest(run.id, request);
@@ -66,8 +71,8 @@ export class Control {
   }
 }
 
-function requireLivingProcess(run: TaskState, request: Request): void {
-  if (run.status !== "running") throw new RunError("not_running", notRunning(run));
+function requireRunningProcess(run: TaskState, request: HostRequest): void {
+  if (run.status !== "running") throw new RunError("not_running", describeNotRunning(run));
   if (run.process) return;
   throw new RunError(
     "not_a_process",
@@ -75,11 +80,11 @@ function requireLivingProcess(run: TaskState, request: Request): void {
   );
 }
 
-function notRunning(run: TaskState): string {
+function describeNotRunning(run: TaskState): string {
   return `Run ${run.id} is not running: its status is ${run.status}.`;
 }
 
-function notResponding(run: TaskState): RunError {
+function createNotRespondingError(run: TaskState): RunError {
   return new RunError(
     "host_not_responding",
     `The host of run ${run.id}, ${run.host}, does not answer.`,

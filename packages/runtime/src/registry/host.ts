@@ -1,27 +1,35 @@
 import path from "node:path";
 import { currentProcess } from "@tasks/process";
-import { outputFileIn } from "../disk/output-segments.js";
-import type { Request, RunFolder } from "../disk/run-folder.js";
+import { defaultMaxOutputBytes, minOutputCapBytes } from "../base/limits.js";
+import type { Execution, RunType } from "../base/run-type.js";
+import type { RunEvent, Runtime } from "../base/runtime.js";
+import { isFinal, type RunSpec, type TaskState } from "../base/state.js";
+import { oneLine } from "../base/text.js";
+import { settlesWithin } from "../base/time.js";
+import { watchFolder } from "../base/watch.js";
 import { RunError, requireAtLeast } from "../errors.js";
-import { defaultMaxOutputBytes, smallestMaxOutputBytes } from "../limits.js";
-import { isRunId, newRunId } from "../run-id.js";
-import type { Execution, RunEvent, RunType } from "../run-type.js";
-import { isFinal, type RunSpec, type TaskState } from "../state.js";
-import { oneLine } from "../text.js";
-import { settlesWithin, watchFolder } from "../waiting.js";
-import { HostedRun, type Inheritance, type Surroundings } from "./hosted-run.js";
+import { getOutputFile } from "../storage/output-segments.js";
+import type { HostRequest, RunFolder } from "../storage/run-folder.js";
+import { createRunId, isRunId } from "../storage/run-id.js";
+import { type HostDeps, HostedRun, type ProcessSettings } from "./hosted-run.js";
 import type { RuntimeOptions } from "./options.js";
-import type { Runtime } from "./runtime.js";
 
 const defaultBackgroundAfterMs = 120_000;
 
-/** The runs that this process executes: their slots, and what other processes ask of them. */
+/** Throws `unsupported_type` if the type is unknown or switched off. */
+export function getRunType(types: ReadonlyMap<string, RunType>, name: string): RunType {
+  const type = types.get(name);
+  if (type) return type;
+  throw new RunError("unsupported_type", `Runs of type "${name}" are not available here.`);
+}
+
+/** Executes this process's runs, within the concurrency limit, and handles requests about them. */
 export class Host {
   readonly runs = new Map<string, HostedRun>();
   readonly #options: RuntimeOptions;
   readonly #folder: RunFolder;
   readonly #types: ReadonlyMap<string, RunType>;
-  readonly #surroundings: Surroundings;
+  readonly #deps: HostDeps;
   readonly #waiting: (() => Promise<void>)[] = [];
   #freeSlots: number;
   #stopWatching: (() => void) | undefined;
@@ -39,7 +47,7 @@ export class Host {
     this.#folder = folder;
     this.#types = types;
     this.#freeSlots = options.concurrency ?? Number.POSITIVE_INFINITY;
-    this.#surroundings = {
+    this.#deps = {
       runtime,
       folder,
       emit,
@@ -49,17 +57,17 @@ export class Host {
 
   async start(spec: RunSpec, parent?: HostedRun): Promise<HostedRun> {
     if (this.#isClosed) throw new RunError("closed", "The runtime is closed.");
-    const type = this.#surroundings.runtime.typeOf(spec.type);
-    const state = this.#firstState(type, spec, parent?.state);
-    // Replacing a record costs far more than writing one: the disk is made to write it out.
-    this.#folder.create(state, type.spawnsAtOnce === true && this.#freeSlots > 0);
+    const type = getRunType(this.#types, spec.type);
+    const state = this.#createState(type, spec, parent?.state);
+    // Skip the pending record where possible: replacing a file makes the file system flush it.
+    this.#folder.create(state, type.spawnsImmediately === true && this.#freeSlots > 0);
     const run = this.#add(state, {
       env: { ...(spec.baseEnv ?? parent?.env ?? process.env), ...spec.env },
       umask: spec.umask ?? parent?.umask,
     });
     parent?.addChild(run);
-    this.#surroundings.emit({ kind: "status", run: state });
-    if (state.foreground) void this.#backgroundInTime(run);
+    this.#deps.emit({ kind: "status", run: state });
+    if (state.foreground) void this.#scheduleBackground(run);
 
     const begin = (): Promise<void> => run.begin(async () => type.start(spec, run));
     const beginInSlot = (): Promise<void> => {
@@ -70,7 +78,7 @@ export class Host {
       });
       return begin();
     };
-    if (type.coordinates) await begin();
+    if (type.isCoordinator) await begin();
     else if (this.#freeSlots > 0) await beginInSlot();
     else this.#waiting.push(beginInSlot);
     return run;
@@ -78,11 +86,11 @@ export class Host {
 
   /** Takes over a run whose host died. Undefined if another process was quicker. */
   adopt(orphan: TaskState): HostedRun | undefined {
-    if (this.runs.has(orphan.id) || !this.#folder.inherit(orphan)) return this.runs.get(orphan.id);
+    if (this.runs.has(orphan.id) || !this.#folder.takeOver(orphan)) return this.runs.get(orphan.id);
     const run = this.#add(orphan, { env: process.env });
     run.set({ host: currentProcess() });
     const type = this.#types.get(orphan.type);
-    for (const id of type?.coordinates ? this.#folder.ids("live") : []) {
+    for (const id of type?.isCoordinator ? this.#folder.ids("live") : []) {
       const other = this.#folder.read(id);
       const child = other?.parentId === orphan.id && !isFinal(other.status) && this.adopt(other);
       if (child) run.addChild(child);
@@ -92,11 +100,11 @@ export class Host {
       run.update({ endReason: "host_died" });
       throw new Error("The process that hosted it died");
     });
-    this.#serveRequests();
+    this.#handleRequests();
     return run;
   }
 
-  serve(run: HostedRun, request: Request): void {
+  handle(run: HostedRun, request: HostRequest): void {
     if (request === "stop") void run.stop("stopped");
     if (request === "pause") run.pause();
     if (request === "resume") run.resume();
@@ -117,30 +125,30 @@ export class Host {
     return status === "running" && parentId === undefined && !!this.#types.get(type)?.reattach;
   }
 
-  #add(state: TaskState, inheritance: Inheritance): HostedRun {
-    const run = new HostedRun(state, inheritance, this.#surroundings);
+  #add(state: TaskState, processSettings: ProcessSettings): HostedRun {
+    const run = new HostedRun(state, processSettings, this.#deps);
     this.runs.set(state.id, run);
     void run.finished.then(() => this.runs.delete(state.id));
-    this.#stopWatching ??= watchFolder(this.#folder.requests, 500, () => this.#serveRequests());
+    this.#stopWatching ??= watchFolder(this.#folder.requests, 500, () => this.#handleRequests());
     return run;
   }
 
-  #serveRequests(): void {
-    for (const [id, request] of this.#folder.openRequests()) {
+  #handleRequests(): void {
+    for (const [id, request] of this.#folder.listRequests()) {
       const run = this.runs.get(id);
-      if (run && this.#folder.takeRequest(id, request)) this.serve(run, request);
+      if (run && this.#folder.takeRequest(id, request)) this.handle(run, request);
     }
   }
 
-  async #backgroundInTime(run: HostedRun): Promise<void> {
+  async #scheduleBackground(run: HostedRun): Promise<void> {
     const { autoBackground } = this.#options;
     if (!autoBackground) return;
     const afterMs = autoBackground === true ? defaultBackgroundAfterMs : autoBackground;
-    if (!(await settlesWithin(run.finished, afterMs))) this.serve(run, "background");
+    if (!(await settlesWithin(run.finished, afterMs))) this.handle(run, "background");
   }
 
-  #firstState(type: RunType, spec: RunSpec, parent: TaskState | undefined): TaskState {
-    const { id = newRunId(type.letter), toolUseId, timeoutMs, foreground } = spec;
+  #createState(type: RunType, spec: RunSpec, parent: TaskState | undefined): TaskState {
+    const { id = createRunId(type.letter), toolUseId, timeoutMs, foreground } = spec;
     if (!isRunId(id) || !id.startsWith(type.letter)) {
       throw new RunError("invalid_input", `"${id}" is not an id for a ${spec.type} run.`);
     }
@@ -149,7 +157,7 @@ export class Host {
       parent?.maxOutputBytes ??
       this.#options.maxOutputBytes ??
       defaultMaxOutputBytes;
-    requireAtLeast(maxOutputBytes, smallestMaxOutputBytes, "The output cap, in bytes,");
+    requireAtLeast(maxOutputBytes, minOutputCapBytes, "The output cap, in bytes,");
     requireAtLeast(timeoutMs, 1, "The time-out, in milliseconds,");
     const { description, ...ownFields } = type.describe(spec);
     return {
@@ -160,12 +168,12 @@ export class Host {
       ...ownFields,
       toolUseId,
       startTime: Date.now(),
-      outputFile: outputFileIn(this.#folder.filesOf(id)),
+      outputFile: getOutputFile(this.#folder.getFilesFolder(id)),
       outputOffset: 0,
       droppedBytes: 0,
       maxOutputBytes: Math.min(maxOutputBytes, Number.MAX_SAFE_INTEGER),
       notified: false,
-      starter: spec.starter ?? parent?.starter ?? this.#surroundings.runtime.starter,
+      starter: spec.starter ?? parent?.starter ?? this.#deps.runtime.starter,
       foreground,
       timeoutMs: Number.isFinite(timeoutMs) ? timeoutMs : undefined,
       cwd: path.resolve(parent?.cwd ?? "", spec.cwd ?? ""),

@@ -2,39 +2,39 @@ import type { ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import { statSync } from "node:fs";
 import { identifyProcess } from "@tasks/process";
-import { OutputWriter } from "../disk/output-writer.js";
-import type { RunFolder } from "../disk/run-folder.js";
-import { causeOf, systemCodeOf } from "../errors.js";
-import { longestResult } from "../limits.js";
-import { markEnvironment } from "../processes/marker.js";
-import { killGraceMs, ProcessTree } from "../processes/process-tree.js";
-import type { Execution, Fields, RunContext, RunEvent, SpawnOptions } from "../run-type.js";
+import { maxResultLength } from "../base/limits.js";
+import type { Execution, Fields, RunContext, SpawnOptions } from "../base/run-type.js";
+import type { RunEvent, Runtime } from "../base/runtime.js";
 import {
   activeMs,
   type BaseState,
   type EndReason,
-  endOfPause,
+  finishPause,
   isFinal,
   type RunSpec,
   type StateOf,
   type TaskState,
   transition,
-} from "../state.js";
-import { clip } from "../text.js";
-import { longestDelayMs, settlesWithin } from "../waiting.js";
-import { RecordKeeper } from "./record-keeper.js";
-import type { Runtime } from "./runtime.js";
+} from "../base/state.js";
+import { clip } from "../base/text.js";
+import { setDeadline, settlesWithin } from "../base/time.js";
+import { describeError, getErrorCode } from "../errors.js";
+import { markEnvironment } from "../processes/marker.js";
+import { killGraceMs, ProcessTree } from "../processes/process-tree.js";
+import { OutputWriter } from "../storage/output-writer.js";
+import type { RunFolder } from "../storage/run-folder.js";
+import { RecordWriter } from "./record-writer.js";
 
 type Changes = Partial<Omit<BaseState, "type">>;
 
-/** What a run's processes get from its starter. */
-export interface Inheritance {
+/** What a run's processes inherit from its starter. */
+export interface ProcessSettings {
   env: NodeJS.ProcessEnv;
   umask?: number;
 }
 
 /** What a hosted run needs of the registry that hosts it. */
-export interface Surroundings {
+export interface HostDeps {
   runtime: Runtime;
   folder: RunFolder;
   emit(event: RunEvent): void;
@@ -47,12 +47,12 @@ export class HostedRun implements RunContext {
   readonly folder: string;
   readonly env: NodeJS.ProcessEnv;
   readonly umask: number | undefined;
-  /** Resolves once the end is on disk. */
+  /** Resolves once the final record is on disk. */
   readonly finished: Promise<void>;
   state: TaskState;
 
-  readonly #surroundings: Surroundings;
-  readonly #record: RecordKeeper;
+  readonly #deps: HostDeps;
+  readonly #record: RecordWriter;
   readonly #tree: ProcessTree;
   readonly #abort = new AbortController();
   readonly #children = new Set<HostedRun>();
@@ -61,17 +61,17 @@ export class HostedRun implements RunContext {
   #treeEnding: Promise<void> | undefined;
   #interruption: Changes | undefined;
   #stopping: Promise<void> | undefined;
-  #deadline: NodeJS.Timeout | undefined;
-  #giveUp: (outcome: Changes) => void = () => {};
+  #cancelDeadline: (() => void) | undefined;
+  #abandon: (outcome: Changes) => void = () => {};
 
-  constructor(state: TaskState, { env, umask }: Inheritance, surroundings: Surroundings) {
+  constructor(state: TaskState, { env, umask }: ProcessSettings, deps: HostDeps) {
     this.state = state;
     this.env = env;
     this.umask = umask;
-    this.runtime = surroundings.runtime;
-    this.folder = surroundings.folder.filesOf(state.id);
-    this.#surroundings = surroundings;
-    this.#record = new RecordKeeper(surroundings.folder, () => this.state);
+    this.runtime = deps.runtime;
+    this.folder = deps.folder.getFilesFolder(state.id);
+    this.#deps = deps;
+    this.#record = new RecordWriter(deps.folder, () => this.state);
     this.finished = this.#record.closed;
     this.#tree = new ProcessTree(state.id);
     if (state.process) this.#tree.setRoot(state.process, false);
@@ -81,31 +81,31 @@ export class HostedRun implements RunContext {
     return this.#abort.signal;
   }
 
-  /** Resolves once the work is under way, or has failed to start. */
+  /** Resolves once the work has started, or has failed to start. */
   async begin(start: () => Promise<Execution>): Promise<void> {
     if (this.signal.aborted) return;
-    const givenUp = new Promise<Changes>((resolve) => {
-      this.#giveUp = resolve;
+    const abandoned = new Promise<Changes>((resolve) => {
+      this.#abandon = resolve;
     });
     this.#starting = start();
     const ended = this.#starting.then((execution) => {
-      if (this.state.status === "pending") this.#change(this.#running(), "status");
+      if (this.state.status === "pending") this.#change(this.#toRunningState(), "status");
       this.#watchDeadline();
       return execution.ended;
     });
-    void Promise.race([ended, givenUp])
-      .catch((error) => ({ error: causeOf(error) }))
-      .then((outcome) => this.#conclude(outcome));
+    void Promise.race([ended, abandoned])
+      .catch((error) => ({ error: describeError(error) }))
+      .then((outcome) => this.#finish(outcome));
     await Promise.race([this.#starting.catch(() => this.finished), this.finished]);
   }
 
-  /** Stop, time-out and shutdown all come here. */
+  /** Every stop, timeout and shutdown goes through here. */
   stop(endReason: EndReason, error?: string): Promise<void> {
     if (!this.#interruption && !isFinal(this.state.status)) {
       this.#interruption = { endReason, error };
       this.#abort.abort();
       if (this.#starting) this.#stopping = this.#interrupt(this.#starting);
-      else void this.#conclude({});
+      else void this.#finish({});
     }
     return this.finished;
   }
@@ -122,7 +122,7 @@ export class HostedRun implements RunContext {
     if (this.state.pausedAt === undefined) return;
     for (const child of this.#children) child.resume();
     this.#tree.resume();
-    this.set(endOfPause(this.state, Date.now()));
+    this.set(finishPause(this.state, Date.now()));
     this.#watchDeadline();
   }
 
@@ -131,7 +131,7 @@ export class HostedRun implements RunContext {
   }
 
   update(fields: Fields<BaseState>, when?: "now"): void {
-    this.#change({ ...this.state, ...bounded(fields) }, "progress", when ?? "soon");
+    this.#change({ ...this.state, ...clipLongFields(fields) }, "progress", when ?? "soon");
   }
 
   write(data: string | Uint8Array): void {
@@ -140,11 +140,11 @@ export class HostedRun implements RunContext {
       this.#output ??= new OutputWriter(this.folder, this.state.maxOutputBytes);
       this.#output.write(typeof data === "string" ? Buffer.from(data) : data);
     } catch (error) {
-      this.failOutput(causeOf(error));
+      this.failOutput(describeError(error));
     }
   }
 
-  lendOutput(): number {
+  reserveOutput(): number {
     const output = this.#output ?? new OutputWriter(this.folder, this.state.maxOutputBytes);
     this.#output = undefined;
     try {
@@ -158,9 +158,9 @@ export class HostedRun implements RunContext {
     void this.stop("output_failed", `Its output could not be saved: ${cause}`);
   }
 
-  raise(text: string): void {
+  emitEvent(text: string): void {
     this.write(`${text}\n`);
-    this.#surroundings.emit({ kind: "event", run: this.state, text });
+    this.#deps.emit({ kind: "event", run: this.state, text });
   }
 
   async spawn(
@@ -178,18 +178,18 @@ export class HostedRun implements RunContext {
     );
     if (child.pid === undefined) {
       const [error] = await once(child, "error");
-      const reason = systemCodeOf(error) === "ENOENT" ? "command not found" : causeOf(error);
+      const reason = getErrorCode(error) === "ENOENT" ? "command not found" : describeError(error);
       throw new Error(`Cannot start ${program}: ${reason}`);
     }
-    // One that has exited already has no start time, but may have left children.
+    // A process that has already exited has no start time, but may have left children.
     const root = identifyProcess(child.pid) ?? `${child.pid}`;
     this.#tree.setRoot(root, true);
     this.#treeEnding = undefined;
-    this.#change({ ...this.#running(), process: root }, "status");
+    this.#change({ ...this.#toRunningState(), process: root }, "status");
     return child;
   }
 
-  async exitOf(child: ChildProcess): Promise<void> {
+  async waitForExit(child: ChildProcess): Promise<void> {
     const closed = new Promise((resolve) => child.on("close", resolve));
     await new Promise((resolve) => child.on("exit", resolve));
     // Children that it left behind would hold its pipes open.
@@ -211,7 +211,7 @@ export class HostedRun implements RunContext {
 
   async startChild<Spec extends RunSpec>(spec: Spec): Promise<StateOf<Spec>> {
     this.signal.throwIfAborted();
-    return (await this.#surroundings.startChild(spec, this)).state as StateOf<Spec>;
+    return (await this.#deps.startChild(spec, this)).state as StateOf<Spec>;
   }
 
   addChild(child: HostedRun): void {
@@ -219,7 +219,7 @@ export class HostedRun implements RunContext {
     void child.finished.then(() => this.#children.delete(child));
   }
 
-  #running(): TaskState {
+  #toRunningState(): TaskState {
     const { state } = this;
     return state.status === "pending" ? transition(state, "running", Date.now()) : state;
   }
@@ -228,38 +228,34 @@ export class HostedRun implements RunContext {
     if (isFinal(this.state.status)) return;
     this.state = state;
     this.#record.save(when);
-    this.#surroundings.emit({ kind, run: state });
+    this.#deps.emit({ kind, run: state });
   }
 
   #watchDeadline(): void {
-    clearTimeout(this.#deadline);
+    this.#cancelDeadline?.();
     const { timeoutMs, pausedAt, status } = this.state;
     if (timeoutMs === undefined || pausedAt !== undefined || isFinal(status)) return;
-    const remainingMs = Math.max(timeoutMs - activeMs(this.state), 1);
-    this.#deadline = setTimeout(
-      () => {
-        if (remainingMs > longestDelayMs) this.#watchDeadline();
-        else void this.stop("timeout", `Timed out after ${timeoutMs / 1000} s`);
-      },
-      Math.min(remainingMs, longestDelayMs),
+    this.#cancelDeadline = setDeadline(
+      () => timeoutMs - activeMs(this.state),
+      () => void this.stop("timeout", `Timed out after ${timeoutMs / 1000} s`),
     );
   }
 
   async #interrupt(starting: Promise<Execution>): Promise<void> {
-    const note = (error: unknown): void => {
-      this.#interruption = { ...this.#interruption, error: causeOf(error) };
+    const recordError = (error: unknown): void => {
+      this.#interruption = { ...this.#interruption, error: describeError(error) };
     };
     const asked = starting.then(
       (execution) => execution.kill?.(),
       () => {},
     );
-    await settlesWithin(asked.catch(note), killGraceMs);
-    await Promise.all([this.endProcesses().catch(note), this.#stopChildren()]);
+    await settlesWithin(asked.catch(recordError), killGraceMs);
+    await Promise.all([this.endProcesses().catch(recordError), this.#stopChildren()]);
     const graceMs = this.state.survivors ? 0 : killGraceMs;
     void settlesWithin(this.finished, graceMs).then((hasEnded) => {
       if (hasEnded) return;
-      note("It did not answer the request to stop, and may still be at work");
-      this.#giveUp({});
+      recordError("It did not answer the request to stop, and may still be at work");
+      this.#abandon({});
     });
   }
 
@@ -267,27 +263,27 @@ export class HostedRun implements RunContext {
     return Promise.all(Array.from(this.#children, (child) => child.stop("stopped")));
   }
 
-  async #conclude({ endTime, ...outcome }: Changes): Promise<void> {
-    clearTimeout(this.#deadline);
-    // A process that got no answer to its request may have killed the tree itself.
-    if (this.#surroundings.folder.takeRequest(this.state.id, "stop")) {
+  async #finish({ endTime, ...outcome }: Changes): Promise<void> {
+    this.#cancelDeadline?.();
+    // A process whose stop request went unanswered may have killed the tree itself.
+    if (this.#deps.folder.takeRequest(this.state.id, "stop")) {
       this.#interruption ??= { endReason: "stopped" };
     }
     await this.#stopChildren();
     if (!this.state.keepChildren || this.#interruption) {
       await this.endProcesses().catch((error) => {
-        outcome.error ??= `Its processes could not be checked: ${causeOf(error)}`;
+        outcome.error ??= `Its processes could not be checked: ${describeError(error)}`;
       });
     }
     await this.#stopping;
     this.#output?.close();
 
-    const changes = bounded({ ...outcome, ...this.#interruption });
+    const changes = clipLongFields({ ...outcome, ...this.#interruption });
     const wasStopped = changes.endReason === "stopped" || changes.endReason === "shutdown";
     const status = wasStopped ? "killed" : changes.error ? "failed" : "completed";
     const { type, parentId } = this.state;
     const notified = (wasStopped && type === "local_bash") || parentId !== undefined;
-    const last = this.#surroundings.folder.measured({ ...this.state, ...changes, notified });
+    const last = this.#deps.folder.withOutputSize({ ...this.state, ...changes, notified });
     const now = Math.max(endTime ?? Date.now(), last.startTime);
     this.#change(transition(last, status, now), "status");
   }
@@ -303,11 +299,11 @@ function withUmask<Result>(umask: number | undefined, action: () => Result): Res
   }
 }
 
-function bounded(changes: Changes): Changes {
+function clipLongFields(changes: Changes): Changes {
   const { result, error } = changes;
   return {
     ...changes,
-    ...(result && { result: clip(result, longestResult) }),
+    ...(result && { result: clip(result, maxResultLength) }),
     ...(error && { error: clip(error, 2000) }),
   };
 }

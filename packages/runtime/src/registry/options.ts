@@ -1,5 +1,5 @@
-import type { Retention } from "../disk/prune.js";
-import type { RunType } from "../run-type.js";
+import type { RunType } from "../base/run-type.js";
+import type { Retention } from "../storage/prune.js";
 
 export interface RuntimeOptions {
   /** Where records and output are kept. Every runtime on one folder sees the same runs. */
@@ -14,7 +14,7 @@ export interface RuntimeOptions {
   autoBackground?: boolean | number;
   /** Default: 7 days and 2 GB. */
   retention?: Partial<Retention>;
-  /** Whether a run's end is made safe from a power cut before it is told. Default: true. */
+  /** Whether a run's final record is fsynced before the end is reported. Default: true. */
   flush?: boolean;
   /** Types to add, or with `false` to switch off. */
   types?: Record<string, RunType | false>;

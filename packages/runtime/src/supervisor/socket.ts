@@ -2,21 +2,21 @@ import { chmodSync, closeSync, mkdirSync, openSync } from "node:fs";
 import type { Socket } from "node:net";
 import path from "node:path";
 import { currentProcess } from "@tasks/process";
+import type { RunSpec, TaskState } from "../base/state.js";
 import type { RunErrorCode } from "../errors.js";
-import type { RunSpec, TaskState } from "../state.js";
 
-/** One of each for a connection. With no spec, the supervisor only takes over orphaned runs. */
-export interface Question {
+/** A connection carries one request. With no spec, the supervisor only adopts orphaned runs. */
+export interface SupervisorRequest {
   spec?: RunSpec;
 }
 
-export interface Answer {
+export interface SupervisorResponse {
   run?: TaskState;
   error?: { code: RunErrorCode; message: string };
 }
 
 /** The shortest limit on a socket's path among the systems we run on. */
-const longestSocketPath = 103;
+const maxSocketPathBytes = 103;
 
 /** The folder that holds the socket. Its mode is what keeps other users out. */
 export function makeSupervisorFolder(dir: string): string {
@@ -27,13 +27,13 @@ export function makeSupervisorFolder(dir: string): string {
 }
 
 /** Each container and each machine on a shared folder has a supervisor of its own. */
-export function socketName(): string {
+export function getSocketName(): string {
   const [, place = "socket"] = currentProcess().match(/^\d+\.\d+\.([\w.]+)@/) ?? [];
   return place;
 }
 
 /** Undefined when nobody listens. */
-export function dial(folder: string): Promise<Socket | undefined> {
+export function tryConnect(folder: string): Promise<Socket | undefined> {
   // Loaded here so that a process that only reads runs never pays for it.
   const { connect } = process.getBuiltinModule("node:net");
   return new Promise((resolve) => {
@@ -42,7 +42,7 @@ export function dial(folder: string): Promise<Socket | undefined> {
   });
 }
 
-/** Reads the one JSON value that the other side sends. Undefined if it broke off. */
+/** Reads the one JSON value that the other side sends. Undefined if the connection broke. */
 export function receive<Message>(socket: Socket): Promise<Message | undefined> {
   return new Promise((resolve) => {
     let text = "";
@@ -61,17 +61,17 @@ export function receive<Message>(socket: Socket): Promise<Message | undefined> {
 }
 
 function withShortPath(folder: string, use: (address: string) => Socket): Socket {
-  const address = path.join(folder, socketName());
-  if (Buffer.byteLength(address) <= longestSocketPath) return use(address);
+  const address = path.join(folder, getSocketName());
+  if (Buffer.byteLength(address) <= maxSocketPathBytes) return use(address);
   if (process.platform === "linux") {
     const descriptor = openSync(folder, "r");
     const close = (): void => closeSync(descriptor);
-    return use(`/proc/self/fd/${descriptor}/${socketName()}`).once("close", close);
+    return use(`/proc/self/fd/${descriptor}/${getSocketName()}`).once("close", close);
   }
   const before = process.cwd();
   process.chdir(folder);
   try {
-    return use(socketName());
+    return use(getSocketName());
   } finally {
     process.chdir(before);
   }

@@ -1,30 +1,26 @@
 import { once } from "node:events";
 import { existsSync, rmSync } from "node:fs";
 import type { Server, Socket } from "node:net";
-import { causeOf, RunError, systemCodeOf } from "../errors.js";
-import type { RuntimeOptions } from "../registry/options.js";
-import { createRuntime, type Runtime } from "../registry/runtime.js";
-import { goOnDuty } from "./on-duty.js";
+import type { Runtime } from "../base/runtime.js";
+import { describeError, getErrorCode, RunError } from "../errors.js";
+import { Registry } from "../registry/registry.js";
+import type { SupervisorOptions } from "./options.js";
+import { writePidFile } from "./pid-file.js";
 import {
-  type Answer,
-  dial,
+  getSocketName,
   makeSupervisorFolder,
-  type Question,
   receive,
-  socketName,
+  type SupervisorRequest,
+  type SupervisorResponse,
+  tryConnect,
 } from "./socket.js";
 
-export interface SupervisorOptions extends RuntimeOptions {
-  /** It leaves after this long with nothing to do. Default: 5 s. */
-  idleMs?: number;
-}
-
 /**
- * Makes this process the host of runs that others ask for, and exits it when it is idle.
- * Two on one folder do no harm, since each run has one host, so no lock elects one.
+ * Hosts the runs that other processes request, and exits the process when it is idle. No lock is
+ * needed: each run has one host, so two supervisors on one folder do no harm.
  */
 export async function runSupervisor(options: SupervisorOptions): Promise<never> {
-  const runtime = createRuntime(options);
+  const runtime = new Registry(options);
   const folder = makeSupervisorFolder(runtime.dir);
   // A relative name fits in a socket address however deep the folder is.
   process.chdir(folder);
@@ -41,7 +37,7 @@ export async function runSupervisor(options: SupervisorOptions): Promise<never> 
     });
   });
   if (!(await listen(server, folder))) process.exit(0);
-  const goOffDuty = goOnDuty(runtime.dir);
+  const removePidFile = writePidFile(runtime.dir);
   process.stdout.on("error", () => {}).write("listening\n");
   runtime.recover();
 
@@ -51,7 +47,7 @@ export async function runSupervisor(options: SupervisorOptions): Promise<never> 
       process.on(signal, () => resolve("signal"));
     setInterval(
       () => {
-        if (callers > 0 || runtime.hostedRuns().length > 0) lastBusy = performance.now();
+        if (callers > 0 || runtime.listHostedRuns().length > 0) lastBusy = performance.now();
         // With the folder gone, nobody could ever find its runs again to stop them.
         if (performance.now() - lastBusy >= idleMs || !existsSync(folder)) resolve("idle");
       },
@@ -59,9 +55,9 @@ export async function runSupervisor(options: SupervisorOptions): Promise<never> 
     );
   });
   server.close();
-  // After a signal, the runs that the next supervisor can take up are left to it.
+  // After a signal, leave the resumable runs for the next supervisor.
   await runtime.close({ keepResumable: reason === "signal" });
-  if (runtime.hostedRuns().length === 0) goOffDuty();
+  if (runtime.listHostedRuns().length === 0) removePidFile();
   process.exit(0);
 }
 
@@ -69,26 +65,29 @@ export async function runSupervisor(options: SupervisorOptions): Promise<never> 
 async function listen(server: Server, folder: string): Promise<boolean> {
   for (;;) {
     try {
-      await once(server.listen(`./${socketName()}`), "listening");
+      await once(server.listen(`./${getSocketName()}`), "listening");
       return true;
     } catch (error) {
-      if (systemCodeOf(error) !== "EADDRINUSE") throw error;
-      const other = await dial(folder);
+      if (getErrorCode(error) !== "EADDRINUSE") throw error;
+      const other = await tryConnect(folder);
       if (other) return false;
-      rmSync(socketName(), { force: true });
+      rmSync(getSocketName(), { force: true });
     }
   }
 }
 
 async function serve(runtime: Runtime, socket: Socket): Promise<void> {
-  const question = await receive<Question>(socket);
-  const answer = question && (await answerTo(runtime, question));
-  // No answer makes the caller ask the next supervisor.
-  if (!answer || answer.error?.code === "closed") socket.destroy();
-  else socket.end(JSON.stringify(answer));
+  const request = await receive<SupervisorRequest>(socket);
+  const response = request && (await handleRequest(runtime, request));
+  // Without a response, the caller retries with the next supervisor.
+  if (!response || response.error?.code === "closed") socket.destroy();
+  else socket.end(JSON.stringify(response));
 }
 
-async function answerTo(runtime: Runtime, { spec }: Question): Promise<Answer> {
+async function handleRequest(
+  runtime: Runtime,
+  { spec }: SupervisorRequest,
+): Promise<SupervisorResponse> {
   try {
     if (!spec) {
       runtime.recover();
@@ -97,6 +96,6 @@ async function answerTo(runtime: Runtime, { spec }: Question): Promise<Answer> {
     return { run: await runtime.start(spec) };
   } catch (error) {
     const code = error instanceof RunError ? error.code : "supervisor_unavailable";
-    return { error: { code, message: causeOf(error) } };
+    return { error: { code, message: describeError(error) } };
   }
 }

@@ -1,0 +1,8 @@
+/** A record holds this many characters of a result. The output has all of it. */
+export const maxResultLength = 100_000;
+/** A record holds this many characters of a prompt. */
+export const maxPromptLength = 2000;
+export const defaultMaxOutputBytes = 256 * 1024 * 1024;
+export const minOutputCapBytes = 1024;
+/** How long an agent or a server has to answer the first message. `npx` may have to fetch it. */
+export const handshakeTimeoutMs = 60_000;

@@ -1,0 +1,32 @@
+import { toArgv } from "../../../processes/command.js";
+import { isAllowed } from "../agent-run.js";
+import { CodexConversation, type ThreadSettings } from "../protocols/codex-app-server.js";
+import { startConversation } from "../protocols/conversation.js";
+import type { Preset, PresetOptions } from "./preset.js";
+
+/**
+ * Codex, as `codex app-server`. `codex exec` would be simpler, but it reports no usage for a turn
+ * that fails, and gives the cause of a failure only as prose.
+ */
+export const codex: Preset = {
+  program: "codex",
+  reportsCost: false,
+  permissionFlag: /\b(?:sandbox_mode|approval_policy|default_permissions)\s*=/,
+
+  start(options, context) {
+    const { command, args, allow, model } = options;
+    const conversation = new CodexConversation(context, allow, { model, ...getSandbox(options) });
+    return startConversation(conversation, context, toArgv(command, ["app-server", ...args]));
+  },
+};
+
+function getSandbox({ allow, hasPermissionFlag }: PresetOptions): ThreadSettings {
+  if (hasPermissionFlag) return {};
+  if (allow.includes("all")) return { sandbox: "danger-full-access", approvalPolicy: "never" };
+  if (isAllowed(allow, "execute")) {
+    const config = { "sandbox_workspace_write.network_access": isAllowed(allow, "fetch") };
+    return { sandbox: "workspace-write", approvalPolicy: "on-request", config };
+  }
+  // Commands cannot write here, and each patch needs an approval, which `edit` gives.
+  return { sandbox: "read-only", approvalPolicy: "on-request" };
+}

@@ -1,0 +1,69 @@
+import { toArgv } from "../../../processes/command.js";
+import { type AgentContext, isAllowed } from "../agent-run.js";
+import { startConversation } from "../protocols/conversation.js";
+import { OpenCodeConversation } from "../protocols/opencode-events.js";
+import type { Preset, PresetOptions } from "./preset.js";
+
+/** OpenCode's permissions, each with the kind in `allow` that grants it. */
+const kindByPermission = {
+  edit: "edit",
+  bash: "execute",
+  webfetch: "fetch",
+  websearch: "fetch",
+  external_directory: "all",
+};
+
+/** OpenCode, as `opencode run`. Over ACP it reports the tokens of only its last request. */
+export const opencode: Preset = {
+  program: "opencode",
+  reportsCost: true,
+  permissionFlag: /^--auto$/,
+
+  start(options, context) {
+    const { spec, run } = context;
+    const args = [
+      // Only its log tells of an unknown model, or of a request that it is retrying.
+      ...["run", "--format", "json", "--print-logs", "--log-level", "ERROR"],
+      // Without a title it would ask the model for one, and leave that request out of its usage.
+      spec.resume ? `--session=${spec.resume}` : `--title=tasks run ${run.state.id}`,
+      ...(options.model ? [`--model=${options.model}`] : []),
+      ...(options.allow.length > 0 && !options.hasPermissionFlag ? ["--auto"] : []),
+      ...options.args,
+    ];
+    // OpenCode would expand `{env:…}` and `{file:…}` in a server's arguments or variables.
+    const config = JSON.stringify(createConfig(options, context)).replace(
+      /\{(?=env:|file:)/g,
+      "\\u007b",
+    );
+    const env = { OPENCODE_CONFIG_CONTENT: config };
+    const conversation = new OpenCodeConversation(context);
+    return startConversation(conversation, context, toArgv(options.command, args), env);
+  },
+};
+
+/** OpenCode merges this over the user's config files. */
+function createConfig(options: PresetOptions, { spec, run }: AgentContext): object {
+  // `--auto` approves all that is not denied. Without it, "ask" is refused in a way that we see.
+  const refusal = options.allow.length > 0 ? "deny" : "ask";
+  const permission: Record<string, string> = {};
+  for (const [name, kind] of Object.entries(kindByPermission)) {
+    if (!options.hasPermissionFlag && !isAllowed(options.allow, kind)) permission[name] = refusal;
+  }
+  const own = JSON.parse(run.env.OPENCODE_CONFIG_CONTENT || "{}");
+  const mcp = { ...own.mcp };
+  for (const [name, server] of Object.entries(spec.mcpServers ?? {})) {
+    const command = [server.command, ...(server.args ?? [])];
+    mcp[name] = { type: "local", command, environment: server.env, enabled: true };
+    for (const tool of server.trusted ? (server.tools ?? ["*"]) : []) {
+      permission[`${name}_${tool}`] = "allow";
+    }
+  }
+  return {
+    ...own,
+    mcp,
+    permission: { ...own.permission, ...permission },
+    // An agent's own rules override the global ones, and `build` is the default agent.
+    agent: { ...own.agent, build: { ...own.agent?.build, permission } },
+    experimental: { ...own.experimental, continue_loop_on_deny: true },
+  };
+}

@@ -1,0 +1,138 @@
+import type {
+  PromptResponse,
+  RequestPermissionRequest,
+  RequestPermissionResponse,
+  SessionUpdate,
+  ToolCallUpdate,
+} from "@agentclientprotocol/sdk";
+import { maxResultLength } from "../../../base/limits.js";
+import { oneLine } from "../../../base/text.js";
+import {
+  type AgentContext,
+  type AgentOutcome,
+  isAllowed,
+  recordDenial,
+  recordProgress,
+  recordToolUse,
+} from "../agent-run.js";
+import { classifyFailure } from "../failure.js";
+import { isTrustedCall, type ToolCall } from "./acp-permissions.js";
+import { AcpUsage } from "./acp-usage.js";
+
+const readingKinds = ["read", "search", "think"];
+const editingKinds = ["edit", "delete", "move"];
+
+/** The client's side of one ACP conversation: it records updates and decides on permissions. */
+export class AcpSession {
+  readonly #context: AgentContext;
+  readonly #allow: readonly string[];
+  readonly #usage: AcpUsage;
+  /** A permission request may give only the id of a call that was announced before. */
+  readonly #toolCalls = new Map<string, ToolCall>();
+  /** What the agent has said since its last tool call. */
+  #answer = "";
+  #hasSystemError = false;
+  #isInMidLine = false;
+
+  constructor(context: AgentContext, allow: readonly string[], agentName: string) {
+    this.#context = context;
+    this.#allow = [...readingKinds, ...allow];
+    this.#usage = new AcpUsage(context, agentName);
+  }
+
+  record(update: SessionUpdate): void {
+    const { run } = this.#context;
+    switch (update.sessionUpdate) {
+      case "agent_message_chunk": {
+        if (update.content.type !== "text" || update.content.text === "") return;
+        const { text } = update.content;
+        run.write(text);
+        this.#isInMidLine = !text.endsWith("\n");
+        if (this.#answer.length <= maxResultLength) this.#answer += text;
+        run.update({ result: this.#answer });
+        return;
+      }
+      case "tool_call": {
+        const { kind, title, toolCallId } = update;
+        const isNew = !this.#toolCalls.has(toolCallId);
+        this.#mergeToolCall(update);
+        if (!isNew) return;
+        this.#answer = "";
+        this.endLine();
+        recordToolUse(run, kind ?? "other", title, {
+          isSearch: kind === "search",
+          isRead: kind === "read",
+        });
+        return;
+      }
+      case "tool_call_update":
+        this.#mergeToolCall(update);
+        return;
+      case "usage_update":
+        this.#usage.addUpdate(update);
+        return;
+      case "session_info_update": {
+        // codex-acp then sends the API's error as a message, and ends the turn as if all were well.
+        const { codex } = (update._meta ?? {}) as { codex?: { threadStatus?: { type?: string } } };
+        if (codex?.threadStatus?.type !== "systemError") return;
+        this.#hasSystemError = true;
+        this.#answer = "";
+        return;
+      }
+      case "plan": {
+        const step = update.entries.find((entry) => entry.status === "in_progress");
+        recordProgress(run, { summary: step && oneLine(step.content, 200) });
+      }
+    }
+  }
+
+  endTurn(response: PromptResponse): AgentOutcome {
+    this.#usage.endTurn(response);
+    const answer = this.#answer;
+    this.#answer = "";
+    if (this.#hasSystemError) {
+      return { error: `The agent failed: ${answer.trim()}`, failure: classifyFailure(answer) };
+    }
+    const { stopReason } = response;
+    if (stopReason !== "end_turn") return { error: `The agent stopped early: ${stopReason}` };
+    return { result: answer || undefined };
+  }
+
+  decide({ toolCall, options }: RequestPermissionRequest): RequestPermissionResponse {
+    const { spec, run } = this.#context;
+    if (run.signal.aborted) return { outcome: { outcome: "cancelled" } };
+    const call = this.#mergeToolCall(toolCall);
+    const kind = call.kind ?? "other";
+    const isApproved = isAllowed(this.#allow, kind) || isTrustedCall(call, spec.mcpServers ?? {});
+    if (!isApproved) {
+      const text = `Denied, as "${kind}" is not allowed: ${call.title ?? toolCall.toolCallId}`;
+      this.endLine();
+      run.write(`> ${oneLine(text, 200)}\n`);
+      recordDenial(run, kind, editingKinds.includes(kind));
+    }
+    // Never "always": the agent would store that, and it would outlast this run.
+    const wanted = isApproved ? "allow_once" : "reject_once";
+    const option = options.find((candidate) => candidate.kind === wanted);
+    if (!option) return { outcome: { outcome: "cancelled" } };
+    return { outcome: { outcome: "selected", optionId: option.optionId } };
+  }
+
+  #mergeToolCall({ toolCallId, kind, title, rawInput, _meta }: ToolCallUpdate): ToolCall {
+    const known = this.#toolCalls.get(toolCallId);
+    const { server } = (rawInput ?? known?.rawInput ?? {}) as { server?: unknown };
+    const call = {
+      kind: kind ?? known?.kind,
+      title: title ?? known?.title,
+      // The rest of the input can be a whole file, and is not needed.
+      rawInput: { server },
+      _meta: { ...known?._meta, ..._meta },
+    };
+    this.#toolCalls.set(toolCallId, call);
+    return call;
+  }
+
+  endLine(): void {
+    if (this.#isInMidLine) this.#context.run.write("\n");
+    this.#isInMidLine = false;
+  }
+}
