@@ -228,7 +228,7 @@ test.for([
     });
     expect(stdout).toContain(advice);
     expect(conversations[0].results[0].text).toContain("First");
-    expect(stdout).toMatch(/#2 .*From the agent/);
+    expect(stdout).toMatch(/ready +From the agent/);
   },
 );
 

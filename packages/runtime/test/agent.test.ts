@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { scratchFolder } from "@tasks/test-support/scratch";
 import { describe, expect, test } from "vitest";
-import { type AgentMessage, git } from "../src/index.js";
+import { type AgentMessage, git, hasPermissions } from "../src/index.js";
 import {
   fixture,
   kill,
@@ -306,6 +306,18 @@ test("an agent that gives its result and does not exit is ended, and its work co
   const agent = { protocol: "claude" as const, command: ["sh", "-c", script] };
   const run = await scratchRuntime().run({ type: "local_agent", prompt: "go", agent });
   expect([run.status, run.result, count()]).toEqual(["completed", "Done", 0]);
+});
+
+test.for([
+  [{ protocol: "claude", args: ["--model=opus"] }, false],
+  [{ protocol: "claude", args: ["--permission-mode", "plan"] }, true],
+  [{ protocol: "codex", args: ["-c", 'model="o"'] }, false],
+  [{ protocol: "codex", args: ["-c", "sandbox_mode=workspace-write"] }, true],
+  [{ protocol: "opencode", allow: ["edit"] }, true],
+  [{ protocol: "acp", command: "npx -y some-agent", allow: [] }, false],
+  [{ protocol: "acp", command: "gemini --acp --yolo" }, true],
+])("hasPermissions(%j) is %s", ([agent, expected]) => {
+  expect(hasPermissions(agent)).toBe(expected);
 });
 
 test("time spent paused is not idle time", async () => {

@@ -173,6 +173,13 @@ test("an empty answer from Claude Code is not replaced by an earlier message", a
   expect(runs[0].result ?? "").toBe("");
 });
 
+test("an agent that is logged out says so", async () => {
+  const env = { ANTHROPIC_API_KEY: "", OPENAI_API_KEY: "", GEMINI_API_KEY: "" };
+  const specs = ["claude", "codex", "gemini"].map((protocol) => ({ agent: { protocol }, env }));
+  const { runs } = await play(specs, []);
+  expect(runs).toMatchObject(specs.map(() => ({ status: "failed", failure: { kind: "auth" } })));
+});
+
 test("OpenCode's unknown model is named", async () => {
   const { runs } = await play([{ agent: { protocol: "opencode", model: "anthropic/nope" } }], []);
   expect(runs[0]).toMatchObject({

@@ -1,14 +1,14 @@
 import { singleLine } from "@tasks/core";
 import { defineCommand, exitCodes } from "../framework/command.js";
 import { duration, size } from "../framework/values.js";
-import { specOf, typeOptions } from "../runs/run-spec.js";
+import { createRunSpec, typeOptions } from "../runs/run-spec.js";
 import { statusLine } from "../runs/run-table.js";
 import { runtimeOf } from "../runs/runtime.js";
 import { style } from "../terminal/style.js";
 
 export default defineCommand({
   details:
-    "It returns at once. The run goes on in this folder, with this environment, after the terminal has closed.",
+    "Returns immediately. The run uses this folder and environment, and continues after the terminal closes.",
   arguments: {
     command: {
       many: true,
@@ -30,7 +30,7 @@ export default defineCommand({
   examples: [
     'tasks run "npm test"',
     "tasks run --timeout 10m -- make -j4",
-    'tasks run --agent claude --worktree "Fix the flaky test"',
+    'tasks run --agent claude --allow edit --worktree "Fix the flaky test"',
     'tasks run --type remote_agent --url https://agent.example.com "Summarise the logs"',
     "tasks run --type local_workflow release.mjs",
     'tasks run --type monitor_mcp --server "tasks mcp" tasks://list',
@@ -40,7 +40,7 @@ export default defineCommand({
     // Opening the list makes the link, without which Claude Code would later move it elsewhere.
     if (context.settings.needsClaudeCodeLink) await context.openList();
     const run = await runtimeOf(context.settings).start({
-      ...(await specOf(command, options, context)),
+      ...(await createRunSpec(command, options, context)),
       description,
       cwd,
       timeoutMs: timeout,

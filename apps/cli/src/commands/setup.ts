@@ -5,7 +5,7 @@ import { claudeCode } from "../setup/claude-code.js";
 import type { SetupRequest } from "../setup/client.js";
 import { applyChanges, type FileChange } from "../setup/config-file.js";
 import { codex, cursor, gemini, opencode } from "../setup/other-clients.js";
-import { isInRunnerCache, ownProgram } from "../setup/own-program.js";
+import { getOwnProgram, isInRunnerCache } from "../setup/own-program.js";
 import { warn } from "../terminal/output.js";
 import { style } from "../terminal/style.js";
 
@@ -26,7 +26,7 @@ export default defineCommand({
   async run({ client, dryRun = false, remove = false }, context) {
     const request: SetupRequest = {
       remove,
-      program: ownProgram(),
+      program: getOwnProgram(),
       flags: context.settingsOptions,
       settings: context.settings,
       home: homedir(),
@@ -42,11 +42,11 @@ export default defineCommand({
     }
     if (!dryRun) applyChanges(changes);
 
-    const files = changes.map((change) => ({ path: change.file, action: actionOf(change) }));
+    const files = changes.map((change) => ({ path: change.file, action: getAction(change) }));
     const list = share && { name: share.list, folder: share.folder, link: claudeCodePathOf(share) };
-    const advice = remove ? [] : [...notes, ...cautions(request, title)];
+    const advice = remove ? [] : [...notes, ...getWarnings(request, title)];
     const isChanged = files.some(({ action }) => action !== "unchanged");
-    const verdict = !isChanged
+    const headline = !isChanged
       ? `${title} ${remove ? "has nothing of tasks to remove" : "is already set up"}.`
       : dryRun
         ? `This would ${remove ? "remove tasks from" : "set up"} ${title}. Nothing was changed.`
@@ -56,8 +56,8 @@ export default defineCommand({
     return {
       json: { client, dryRun, remove, files, list, notes: advice },
       text: () => [
-        verdict,
-        ...changes.map((change) => row(actionOf(change), change.file, change.holds)),
+        headline,
+        ...changes.map((change) => row(getAction(change), change.file, change.summary)),
         ...(list ? [row("linked", list.link, `to the list in ${list.folder}`)] : []),
         ...advice,
       ],
@@ -65,16 +65,16 @@ export default defineCommand({
   },
 });
 
-function actionOf({ before, after }: FileChange): "created" | "changed" | "removed" | "unchanged" {
+function getAction({ before, after }: FileChange): "created" | "changed" | "removed" | "unchanged" {
   if (before === after) return "unchanged";
   return before === undefined ? "created" : after === undefined ? "removed" : "changed";
 }
 
-function cautions({ settings, program }: SetupRequest, title: string): string[] {
+function getWarnings({ settings, program }: SetupRequest, title: string): string[] {
   return [
     settings.databaseUrl &&
       `The database URL is in no file. Set TASKS_DATABASE_URL where you start ${title}.`,
     isInRunnerCache(program) &&
       "This copy of tasks is in a cache that may be cleared. Install it and run setup again.",
-  ].filter((caution) => typeof caution === "string");
+  ].filter((warning) => typeof warning === "string");
 }

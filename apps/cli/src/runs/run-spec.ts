@@ -25,7 +25,7 @@ const toolKinds = [
 
 /** The options that choose a type, or belong to only some. */
 export const typeOptions = {
-  keepChildren: { help: "Leave alone what is still running when the command exits" },
+  keepChildren: { help: "Do not kill processes that outlive the command" },
   type: { value: "TYPE", choices: types, help: "What to run (default: a shell command)" },
   agent: {
     value: "NAME",
@@ -45,9 +45,14 @@ export const typeOptions = {
     choices: toolKinds,
     help: "What the agent may do beyond reading",
   },
-  worktree: { help: "Let the agent work in a git worktree of its own" },
+  worktree: { help: "Let the agent work in a copy of the repository, on a new branch" },
   url: { value: "URL", help: "The A2A or MCP server" },
-  header: { value: "'NAME: VALUE'", many: true, parse: header, help: "A header for that server" },
+  header: {
+    value: "'NAME: VALUE'",
+    many: true,
+    parse: parseHeader,
+    help: "A header for that server",
+  },
   server: { value: "COMMAND", help: "The MCP server to start for a monitor" },
 } as const satisfies Record<string, Option>;
 
@@ -63,48 +68,60 @@ const optionsByType: Record<(typeof types)[number], string[]> = {
   dream: agentOptions,
 };
 
-export async function specOf(
+export async function createRunSpec(
   words: string[],
   options: Options,
   context: Context,
 ): Promise<RunSpec> {
   const { type = options.agent || options.acp ? "local_agent" : "local_bash", url } = options;
-  const stray = Object.keys(typeOptions).find(
+  const misplaced = Object.keys(typeOptions).find(
     (key) => key !== "type" && key in options && !optionsByType[type].includes(key),
   );
-  if (stray) throw new UsageError(`${flagOf(stray)} does not apply to a run of type ${type}.`);
+  if (misplaced)
+    throw new UsageError(`${flagOf(misplaced)} does not apply to a run of type ${type}.`);
   const headers = options.header && Object.fromEntries(options.header);
 
   switch (type) {
     case "local_bash": {
       const isArgv = context.hasDoubleDash && words.length > 0;
-      const command = isArgv ? words : only(words, "COMMAND");
+      const command = isArgv ? words : requireOneArgument(words, "COMMAND");
       return { type, command, keepChildren: options.keepChildren };
     }
     case "local_agent": {
-      const agent = agentOf(options) ?? refuse("Name the agent: --agent NAME, or --acp COMMAND.");
-      return { type, agent, prompt: only(words, "The prompt"), worktree: options.worktree };
+      const agent =
+        agentOf(options) ?? throwUsageError("Name the agent: --agent NAME, or --acp COMMAND.");
+      return {
+        type,
+        agent,
+        prompt: requireOneArgument(words, "The prompt"),
+        worktree: options.worktree,
+      };
     }
     case "remote_agent":
       return {
         type,
-        url: url ?? refuse("Name the server: --url URL."),
+        url: url ?? throwUsageError("Name the server: --url URL."),
         headers,
-        prompt: only(words, "The prompt"),
+        prompt: requireOneArgument(words, "The prompt"),
       };
     case "local_workflow":
-      return { type, module: only(words.slice(0, 1), "The module"), args: words.slice(1) };
-    case "monitor_mcp":
-      if (!url === !options.server) refuse("Name one server: --server COMMAND, or --url URL.");
       return {
         type,
-        uri: only(words, "The resource's URI"),
+        module: requireOneArgument(words.slice(0, 1), "The module"),
+        args: words.slice(1),
+      };
+    case "monitor_mcp":
+      if (!url === !options.server)
+        throwUsageError("Name one server: --server COMMAND, or --url URL.");
+      return {
+        type,
+        uri: requireOneArgument(words, "The resource's URI"),
         command: options.server,
         url,
         headers,
       };
     case "dream":
-      if (words[0] !== undefined) refuse(`Did not expect ${quoted(words[0])}.`);
+      if (words[0] !== undefined) throwUsageError(`Did not expect ${quoted(words[0])}.`);
       return {
         type,
         agent: agentOf(options),
@@ -114,29 +131,30 @@ export async function specOf(
 }
 
 export function agentOf({ agent, model, acp, agentArg: args, allow }: Options): Agent | undefined {
-  if (agent && acp) refuse("Give --agent or --acp, not both.");
-  if (allow && !agent && !acp) refuse("--allow needs an agent: --agent NAME, or --acp COMMAND.");
+  if (agent && acp) throwUsageError("Give --agent or --acp, not both.");
+  if (allow && !agent && !acp)
+    throwUsageError("--allow needs an agent: --agent NAME, or --acp COMMAND.");
   if (model && !agent)
-    refuse("--model needs --agent. Give an ACP agent its own flag for the model.");
+    throwUsageError("--model needs --agent. Give an ACP agent its own flag for the model.");
   if (acp) return { protocol: "acp", command: acp, args, allow };
   return agent && { protocol: agent, args, allow, model };
 }
 
-function only([word, extra]: string[], name: string): string {
-  if (!word?.trim()) refuse(`${name} is missing.`);
+function requireOneArgument([word, extra]: string[], name: string): string {
+  if (!word?.trim()) throwUsageError(`${name} is missing.`);
   if (extra !== undefined)
-    refuse(`Did not expect ${quoted(extra)}. Put text with spaces in quotes.`);
+    throwUsageError(`Did not expect ${quoted(extra)}. Put text with spaces in quotes.`);
   return word;
 }
 
-function header(text: string, name: string): [string, string] {
+function parseHeader(text: string, name: string): [string, string] {
   const [, field, value = ""] = text.match(/^\s*([\w-]+)\s*:\s*(.*)$/) ?? [];
   // What was typed is not repeated, since it may be a secret.
   return field
     ? [field, value]
-    : refuse(`${name} takes a header such as 'Authorization: Bearer TOKEN'.`);
+    : throwUsageError(`${name} takes a header such as 'Authorization: Bearer TOKEN'.`);
 }
 
-function refuse(message: string): never {
+function throwUsageError(message: string): never {
   throw new UsageError(message);
 }

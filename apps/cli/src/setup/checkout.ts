@@ -9,7 +9,7 @@ function git(cwd: string, ...args: string[]): string | undefined {
 }
 
 /** The top of the working tree that holds the current folder, or that folder outside git. */
-export function currentCheckout(): string {
+export function findCheckoutRoot(): string {
   return realpathSync.native(git(".", "rev-parse", "--show-toplevel") ?? ".");
 }
 
@@ -23,10 +23,10 @@ export function isLinkedWorktree(): boolean {
 const marker = "# Added by tasks setup: this file holds paths of one machine";
 
 /**
- * A change to a file in the project, with what keeps that file out of commits if setup creates it.
- * Removal takes both away, unless the file has gained content of the user's.
+ * Adds a line to `.git/info/exclude` for a project file that setup creates. Removal deletes both
+ * the line and the file, unless the user has added to the file.
  */
-export function keptOutOfGit(root: string, change: FileChange, remove: boolean): FileChange[] {
+export function withGitExclusion(root: string, change: FileChange, remove: boolean): FileChange[] {
   const excludes = git(root, "rev-parse", "--git-path", "info/exclude");
   if (excludes === undefined) return [change];
   const file = path.resolve(root, excludes);
@@ -34,7 +34,7 @@ export function keptOutOfGit(root: string, change: FileChange, remove: boolean):
   const lines = `${marker}\n/${name}\n`;
   const before = readIfPresent(file);
   const text = before ?? "";
-  const exclusion = { file, holds: `a line that keeps ${name} out of git`, before };
+  const exclusion = { file, summary: `a line that keeps ${name} out of git`, before };
   if (remove) {
     if (!text.includes(lines) || change.after?.trim() !== "{}") return [change];
     return [

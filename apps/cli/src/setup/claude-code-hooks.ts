@@ -1,21 +1,21 @@
 import type { SetupRequest } from "./client.js";
-import { isTable, setAt, type Table, tableAt, WrongShape } from "./config-format.js";
+import { ConfigShapeError, getTableAt, isTable, setAt, type Table } from "./config-format.js";
 
 // With no matcher, SessionStart also follows a resume, a clear and a compaction. PostToolBatch
 // comes once a turn, where PostToolUse would start a process for each of several calls.
 const events = ["SessionStart", "UserPromptSubmit", "PostToolBatch"];
 
-// Whatever goes wrong, even a program that has been removed, the session hears nothing of it.
+// A hook that fails, even because the program was uninstalled, must not disturb the session.
 const ending = " prime --claude-code-hook 2>/dev/null || true";
 const timeoutSeconds = 10;
 
-/** Adds, renews or removes our hooks among the user's. */
+/** Adds, updates or removes our hooks, and keeps the user's. */
 export function installHooks(content: Table, { program, remove }: SetupRequest): void {
   const command = program.map((word) => `'${word.replaceAll("'", "'\\''")}'`).join(" ") + ending;
   for (const event of events) {
-    const groups = tableAt(content, ["hooks"])[event] ?? [];
-    if (!Array.isArray(groups)) throw new WrongShape(`its ${event} hooks are not a list`);
-    const ours = groups.flatMap(hooksIn).filter(isOurs);
+    const groups = getTableAt(content, ["hooks"])[event] ?? [];
+    if (!Array.isArray(groups)) throw new ConfigShapeError(`its ${event} hooks are not a list`);
+    const ours = groups.flatMap(listHooks).filter(isOurs);
     if (remove) {
       if (ours.length === 0) continue;
       const others = groups.flatMap(withoutOurs);
@@ -29,7 +29,7 @@ export function installHooks(content: Table, { program, remove }: SetupRequest):
   }
 }
 
-function hooksIn(group: unknown): unknown[] {
+function listHooks(group: unknown): unknown[] {
   return isTable(group) && Array.isArray(group.hooks) ? group.hooks : [];
 }
 
@@ -38,7 +38,7 @@ function isOurs(hook: unknown): hook is Table {
 }
 
 function withoutOurs(group: unknown): unknown[] {
-  if (!hooksIn(group).some(isOurs)) return [group];
-  const hooks = hooksIn(group).filter((hook) => !isOurs(hook));
+  if (!listHooks(group).some(isOurs)) return [group];
+  const hooks = listHooks(group).filter((hook) => !isOurs(hook));
   return hooks.length > 0 ? [{ ...(group as Table), hooks }] : [];
 }

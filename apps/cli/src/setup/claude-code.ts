@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import path from "node:path";
 import { listNameOf, projectOf, resolveSettings, type Settings } from "@tasks/core";
-import { currentCheckout, isLinkedWorktree, keptOutOfGit } from "./checkout.js";
+import { findCheckoutRoot, isLinkedWorktree, withGitExclusion } from "./checkout.js";
 import { installHooks } from "./claude-code-hooks.js";
 import type { Client, SetupRequest } from "./client.js";
 import { planChange, readConfig } from "./config-file.js";
-import { isTable, setAt, type Table, tableAt } from "./config-format.js";
+import { getTableAt, isTable, setAt, type Table } from "./config-format.js";
 import { plainJson } from "./json-format.js";
 import { registerServer } from "./server-entry.js";
 
@@ -16,12 +16,12 @@ export const claudeCode: Client = {
   plan(request) {
     const { remove, env, home, flags } = request;
     // Claude Code knows a worktree by its repository, and reads the main checkout's local settings.
-    const project = isLinkedWorktree() ? projectOf(".") : currentCheckout();
-    const root = existsSync(path.join(project, ".git")) ? project : currentCheckout();
+    const project = isLinkedWorktree() ? projectOf(".") : findCheckoutRoot();
+    const root = existsSync(path.join(project, ".git")) ? project : findCheckoutRoot();
     const [local, shared] = ["settings.local.json", "settings.json"].map((name) =>
       path.join(root, ".claude", name),
     ) as [string, string];
-    const named = listNamedIn(local) ?? listNamedIn(shared);
+    const named = readListName(local) ?? readListName(shared);
     const given = flags.list ?? (env.TASKS_LIST || undefined);
     const list = chooseList(request, named);
 
@@ -29,7 +29,7 @@ export const claudeCode: Client = {
       {
         file: path.resolve(env.CLAUDE_CONFIG_DIR || home, ".claude.json"),
         format: plainJson,
-        holds: "the MCP server, for this project",
+        summary: "the MCP server, for this project",
       },
       (content) =>
         registerServer(
@@ -43,9 +43,9 @@ export const claudeCode: Client = {
         ),
     );
     const settings = planChange(
-      { file: local, format: plainJson, holds: "the list's name and the hooks" },
+      { file: local, format: plainJson, summary: "the list's name and the hooks" },
       (content) => {
-        if (remove) unnameList(content, [listNameOf(projectOf(".")), given]);
+        if (remove) removeListName(content, [listNameOf(projectOf(".")), given]);
         // Claude Code's own tools read only files, so a list in a database is named for ours alone.
         else if (list.databaseUrl) setAt(content, ["env", "TASKS_LIST"], list.list);
         else if (!named || (given ?? named) !== named)
@@ -54,7 +54,7 @@ export const claudeCode: Client = {
       },
     );
     return {
-      changes: [server, ...keptOutOfGit(root, settings, remove)],
+      changes: [server, ...withGitExclusion(root, settings, remove)],
       share: remove || list.databaseUrl ? undefined : list,
       notes: [
         "To let it use the tools without asking each time, allow mcp__tasks in /permissions. For `claude -p`, do that or pass --allowedTools mcp__tasks.",
@@ -63,7 +63,7 @@ export const claudeCode: Client = {
   },
 };
 
-function listNamedIn(file: string): string | undefined {
+function readListName(file: string): string | undefined {
   const { env } = readConfig(file, plainJson);
   const name = isTable(env) ? env[listVariable] : undefined;
   return name ? String(name) : undefined;
@@ -79,9 +79,9 @@ function chooseList({ flags, env, settings }: SetupRequest, named?: string): Set
 }
 
 /** Any other name is the user's own, and stays. */
-function unnameList(content: Table, ours: (string | undefined)[]): void {
+function removeListName(content: Table, ours: (string | undefined)[]): void {
   for (const variable of [listVariable, "TASKS_LIST"]) {
-    const name = tableAt(content, ["env"])[variable];
+    const name = getTableAt(content, ["env"])[variable];
     if (ours.some((each) => each === name)) setAt(content, ["env", variable], undefined);
   }
 }

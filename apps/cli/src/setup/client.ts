@@ -3,7 +3,7 @@ import type { FileChange } from "./config-file.js";
 
 export interface SetupRequest {
   remove: boolean;
-  /** The words that start this program. */
+  /** The command that starts this program. */
   program: [string, ...string[]];
   /** What was typed on the command line. */
   flags: SettingsOptions;

@@ -2,13 +2,13 @@ import fs from "node:fs";
 import path from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { CommandError } from "../framework/errors.js";
-import { type ConfigFormat, isTable, type Table, WrongShape } from "./config-format.js";
+import { type ConfigFormat, ConfigShapeError, isTable, type Table } from "./config-format.js";
 
 /** What setup would do to one file. */
 export interface FileChange {
   file: string;
-  /** What of ours is in the file, for a person. */
-  holds: string;
+  /** What setup keeps in this file, as shown to the user. */
+  summary: string;
   /** Undefined where there is no file. */
   before?: string;
   after?: string;
@@ -19,11 +19,14 @@ const byteOrderMark = "\ufeff";
 export function readIfPresent(file: string): string | undefined {
   if (!fs.existsSync(file)) return undefined;
   try {
-    // A lenient decoding would destroy, on writing back, whatever did not decode.
+    // A lenient decoder would corrupt invalid bytes when the file is written back.
     return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(fs.readFileSync(file));
   } catch (error) {
     const { message } = error as Error;
-    throw refusal(file, error instanceof TypeError ? "it is not saved as UTF-8" : message);
+    throw createConfigError(
+      file,
+      error instanceof TypeError ? "it is not saved as UTF-8" : message,
+    );
   }
 }
 
@@ -31,9 +34,9 @@ export function readConfig(file: string, format: ConfigFormat): Table {
   return parseConfig(file, format, readIfPresent(file) ?? "");
 }
 
-/** Works out the file's new text, given an edit of its content. It writes nothing. */
+/** Computes the file's new text from an edit of its content. Writes nothing. */
 export function planChange(
-  { file, format, holds }: { file: string; format: ConfigFormat; holds: string },
+  { file, format, summary }: { file: string; format: ConfigFormat; summary: string },
   edit: (content: Table) => void,
 ): FileChange {
   const before = readIfPresent(file);
@@ -42,16 +45,19 @@ export function planChange(
   try {
     edit(wanted);
   } catch (error) {
-    throw error instanceof WrongShape ? refusal(file, error.message) : error;
+    throw error instanceof ConfigShapeError ? createConfigError(file, error.message) : error;
   }
-  if (isSame(old, wanted)) return { file, holds, before, after: before };
+  if (isSame(old, wanted)) return { file, summary, before, after: before };
 
   const mark = text.startsWith(byteOrderMark) ? byteOrderMark : "";
   const after = mark + format.rewrite(text.slice(mark.length), old, wanted);
   if (!isSame(parseConfig(file, format, after), wanted)) {
-    throw refusal(file, "an edit would not read back as meant. Does it have a key twice?");
+    throw createConfigError(
+      file,
+      "an edit would not read back as meant. Does it have a key twice?",
+    );
   }
-  return { file, holds, before, after };
+  return { file, summary, before, after };
 }
 
 /** Makes all the changes, or none if a file cannot be written. Links, modes and owners stay. */
@@ -61,13 +67,14 @@ export function applyChanges(planned: FileChange[]): void {
   try {
     for (const { file, after } of changes) {
       if (after === undefined) continue;
-      const target = endOfLinks(file);
+      const target = followLinks(file);
       const temporary = `${target}.${process.pid}.tmp`;
       staged.set(temporary, target);
       stage(temporary, target, after);
     }
-    const overtaken = changes.find(({ file, before }) => readIfPresent(file) !== before);
-    if (overtaken) throw new Error(`another program has just changed ${overtaken.file}. Try again`);
+    const changedMeanwhile = changes.find(({ file, before }) => readIfPresent(file) !== before);
+    if (changedMeanwhile)
+      throw new Error(`another program has just changed ${changedMeanwhile.file}. Try again`);
     for (const [temporary, target] of staged) fs.renameSync(temporary, target);
     for (const { file, after } of changes) if (after === undefined) fs.rmSync(file);
   } catch (error) {
@@ -92,11 +99,11 @@ function stage(temporary: string, target: string, text: string): void {
 }
 
 /** Unlike `realpath`, this also follows a link to a file that is not there yet. */
-function endOfLinks(file: string): string {
+function followLinks(file: string): string {
   // Throws on a loop of links.
   if (fs.statSync(file, { throwIfNoEntry: false })) return fs.realpathSync(file);
   if (!fs.lstatSync(file, { throwIfNoEntry: false })) return file;
-  return endOfLinks(path.resolve(fs.realpathSync(path.dirname(file)), fs.readlinkSync(file)));
+  return followLinks(path.resolve(fs.realpathSync(path.dirname(file)), fs.readlinkSync(file)));
 }
 
 function parseConfig(file: string, format: ConfigFormat, text: string): Table {
@@ -104,18 +111,18 @@ function parseConfig(file: string, format: ConfigFormat, text: string): Table {
   try {
     content = format.parse(text.startsWith(byteOrderMark) ? text.slice(1) : text);
   } catch (error) {
-    throw refusal(file, `it must be ${format.name}. ${(error as Error).message}`);
+    throw createConfigError(file, `it must be ${format.name}. ${(error as Error).message}`);
   }
-  if (!isTable(content)) throw refusal(file, "it does not hold an object");
+  if (!isTable(content)) throw createConfigError(file, "it does not hold an object");
   return content;
 }
 
-/** By content alone: a parser's objects may have no prototype, and ours do. */
+/** Compares content only. A parser's objects may have no prototype, unlike ours. */
 function isSame(a: Table, b: Table): boolean {
   return isDeepStrictEqual(structuredClone(a), structuredClone(b));
 }
 
-function refusal(file: string, cause: string): CommandError {
+function createConfigError(file: string, cause: string): CommandError {
   const sentence = /[.?]$/.test(cause) ? cause : `${cause}.`;
   return new CommandError("invalid_config", `Cannot use ${file}: ${sentence} No file was changed.`);
 }

@@ -5,7 +5,7 @@ export interface ConfigFormat {
   name: string;
   /** Throws an error that names the place and the cause. */
   parse(text: string): unknown;
-  /** The text with `after` as its content, and all that need not change as it was. */
+  /** Rewrites the text so that its content is `after`, changing as little as possible. */
   rewrite(text: string, before: Table, after: Table): string;
 }
 
@@ -13,14 +13,14 @@ export function isTable(value: unknown): value is Table {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
-/** Part of a file is not what its client documents. */
-export class WrongShape extends Error {}
+/** Part of a config file does not have the shape that its client documents. */
+export class ConfigShapeError extends Error {}
 
 /** The table at a path, or an empty one that is not part of the file. */
-export function tableAt(root: Table, keys: string[]): Table {
+export function getTableAt(root: Table, keys: string[]): Table {
   return keys.reduce((table, key) => {
     const value = (Object.hasOwn(table, key) ? table[key] : undefined) ?? {};
-    if (!isTable(value)) throw new WrongShape(`its ${JSON.stringify(key)} is not an object`);
+    if (!isTable(value)) throw new ConfigShapeError(`its ${JSON.stringify(key)} is not an object`);
     return value;
   }, root);
 }
@@ -32,7 +32,7 @@ export function setAt(table: Table, [key, ...rest]: [string, ...string[]], value
     else table[key] = value;
     return;
   }
-  const inner = tableAt(table, [key]);
+  const inner = getTableAt(table, [key]);
   const sizeBefore = Object.keys(inner).length;
   setAt(inner, rest as [string, ...string[]], value);
   if (Object.keys(inner).length > 0) table[key] = inner;

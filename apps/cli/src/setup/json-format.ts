@@ -17,7 +17,7 @@ export const plainJson: ConfigFormat = {
     try {
       return JSON.parse(text.trim() || "{}");
     } catch (error) {
-      // For its error, which gives the line and quotes none of the file.
+      // This parser throws a better error, which gives the line and quotes none of the file.
       parseToValueStrict(text);
       throw error;
     }
@@ -31,7 +31,7 @@ export const jsonWithComments: ConfigFormat = {
   rewrite,
 };
 
-// JSON allows half a surrogate pair, which a cut text leaves, and the editing parser does not.
+// JSON allows a lone surrogate, which truncated text can contain, but the editing parser does not.
 const surrogateMask = "\uf8f0";
 
 function rewrite(text: string, before: Table, after: Table): string {

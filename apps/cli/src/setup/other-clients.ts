@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import path from "node:path";
-import { currentCheckout, keptOutOfGit } from "./checkout.js";
+import { findCheckoutRoot, withGitExclusion } from "./checkout.js";
 import type { Client, SetupRequest } from "./client.js";
 import { planChange, readConfig } from "./config-file.js";
 import { isTable } from "./config-format.js";
@@ -8,10 +8,10 @@ import { jsonWithComments } from "./json-format.js";
 import { registerServer } from "./server-entry.js";
 import { toml } from "./toml-format.js";
 
-const holds = "the MCP server";
+const summary = "the MCP server";
 
 /** Codex, Gemini CLI and OpenCode start a server in the project, so one entry serves every project. */
-function userWideOptions({
+function getUserWideOptions({
   flags,
   settings,
   env,
@@ -23,7 +23,7 @@ function userWideOptions({
   };
 }
 
-function userWideNotes({ flags }: SetupRequest): string[] {
+function getUserWideNotes({ flags }: SetupRequest): string[] {
   return [flags.list ? "Every project uses the list you named." : "Each project has its own list."];
 }
 
@@ -33,14 +33,14 @@ export const codex: Client = {
     const file = path.resolve(request.env.CODEX_HOME || `${request.home}/.codex`, "config.toml");
     // Codex passes a server only the variables that its entry names.
     const defaults = { env_vars: ["TASKS_DIR", "TASKS_LIST", "TASKS_AGENT", "TASKS_DATABASE_URL"] };
-    const change = planChange({ file, format: toml, holds }, (content) =>
+    const change = planChange({ file, format: toml, summary }, (content) =>
       registerServer(content, ["mcp_servers"], request, {
-        options: userWideOptions(request),
+        options: getUserWideOptions(request),
         defaults,
       }),
     );
     const notes = [
-      ...userWideNotes(request),
+      ...getUserWideNotes(request),
       `Codex asks before a tool changes the list, and \`codex exec\` cancels such a call. To allow them, add default_tools_approval_mode = "approve" under [mcp_servers.tasks] in ${file}.`,
       `For the tasks command to change the list from Codex's sandbox, start Codex with --add-dir ${request.settings.dir}, or add that folder to writable_roots under [sandbox_workspace_write].`,
     ];
@@ -52,14 +52,14 @@ export const gemini: Client = {
   title: "Gemini CLI",
   plan(request) {
     const file = path.resolve(request.env.GEMINI_CLI_HOME || request.home, ".gemini/settings.json");
-    const change = planChange({ file, format: jsonWithComments, holds }, (content) =>
+    const change = planChange({ file, format: jsonWithComments, summary }, (content) =>
       registerServer(content, ["mcpServers"], request, {
-        options: userWideOptions(request),
+        options: getUserWideOptions(request),
         databaseUrlReference: "$TASKS_DATABASE_URL",
       }),
     );
     const notes = [
-      ...userWideNotes(request),
+      ...getUserWideNotes(request),
       "Gemini CLI starts MCP servers only in a folder that you trust. It asks when you first run it there.",
       `It asks before each call, and \`gemini -p\` leaves the tools out. To allow them, add "trust": true to mcpServers.tasks in ${file}.`,
     ];
@@ -71,15 +71,15 @@ export const opencode: Client = {
   title: "OpenCode",
   plan(request) {
     const file = findOpenCodeConfig(request);
-    const change = planChange({ file, format: jsonWithComments, holds }, (content) =>
+    const change = planChange({ file, format: jsonWithComments, summary }, (content) =>
       registerServer(content, ["mcp"], request, {
-        options: userWideOptions(request),
+        options: getUserWideOptions(request),
         defaults: { type: "local" },
         databaseUrlReference: "{env:TASKS_DATABASE_URL}",
         isOpenCodeShape: true,
       }),
     );
-    return { changes: [change], notes: userWideNotes(request) };
+    return { changes: [change], notes: getUserWideNotes(request) };
   },
 };
 
@@ -97,18 +97,18 @@ function findOpenCodeConfig({ env, home }: SetupRequest): string {
 export const cursor: Client = {
   title: "Cursor",
   plan(request) {
-    const root = currentCheckout();
+    const root = findCheckoutRoot();
     const file = path.join(root, ".cursor/mcp.json");
-    const change = planChange({ file, format: jsonWithComments, holds }, (content) =>
+    const change = planChange({ file, format: jsonWithComments, summary }, (content) =>
       registerServer(content, ["mcpServers"], request, {
         // Cursor does not promise to start a server in the project, so the entry names the list.
-        options: { ...userWideOptions(request), "--list": request.settings.list },
+        options: { ...getUserWideOptions(request), "--list": request.settings.list },
         defaults: { type: "stdio" },
         databaseUrlReference: `\${env:TASKS_DATABASE_URL}`,
       }),
     );
     return {
-      changes: keptOutOfGit(root, change, request.remove),
+      changes: withGitExclusion(root, change, request.remove),
       notes: ["The entry holds paths of this machine, so keep it out of commits."],
     };
   },

@@ -1,10 +1,10 @@
 import { existsSync, realpathSync } from "node:fs";
 
-/** Node and this program by their paths, since a client's `PATH` may hold neither. */
-export function ownProgram(): [string, string] {
+/** The full paths of Node and this program, since a client's `PATH` may have neither. */
+export function getOwnProgram(): [string, string] {
   const started = process.argv[1] as string;
-  // A link named `tasks` may belong to one shell, but a script's own path outlasts an upgrade.
-  return [lastingNode(), started.endsWith(".js") ? started : realpathSync(started)];
+  // A `tasks` link may exist for one shell only, so resolve it. A script's path survives upgrades.
+  return [findStableNodePath(), started.endsWith(".js") ? started : realpathSync(started)];
 }
 
 /** Whether a package runner, such as npx, has fetched the program into a cache. */
@@ -13,7 +13,7 @@ export function isInRunnerCache(program: string[]): boolean {
 }
 
 /** Homebrew removes a version's folder at each upgrade, and keeps a link to the newest. */
-function lastingNode(): string {
+function findStableNodePath(): string {
   const linked = process.execPath.replace(/\/Cellar\/([^/]+)\/[^/]+\//, "/opt/$1/");
   return existsSync(linked) ? linked : process.execPath;
 }

@@ -1,12 +1,12 @@
 import type { SetupRequest } from "./client.js";
-import { setAt, type Table, tableAt, WrongShape } from "./config-format.js";
+import { ConfigShapeError, getTableAt, setAt, type Table } from "./config-format.js";
 
 const serverName = "tasks";
 
 export interface ServerEntry {
   /** Options of `tasks mcp`, each with its value. */
   options?: Record<string, string | undefined>;
-  /** Fields that the client wants. One that the user has set stays. */
+  /** Fields that the client needs. The user's own values take precedence. */
   defaults?: Table;
   /** How the client's config refers to the variable that holds the database URL. */
   databaseUrlReference?: string;
@@ -14,7 +14,7 @@ export interface ServerEntry {
   isOpenCodeShape?: boolean;
 }
 
-/** Adds, renews or removes our entry among a client's servers. What the user added to it stays. */
+/** Adds, updates or removes our entry among a client's servers. What the user added to it stays. */
 export function registerServer(
   content: Table,
   servers: [string, ...string[]],
@@ -22,14 +22,16 @@ export function registerServer(
   { options = {}, defaults, databaseUrlReference, isOpenCodeShape }: ServerEntry,
 ): void {
   const place: [string, ...string[]] = [...servers, serverName];
-  const old = tableAt(content, place);
-  const oldOptions = Object.keys(old).length === 0 ? [] : optionsIfOurs(old, program);
+  const old = getTableAt(content, place);
+  const oldOptions = Object.keys(old).length === 0 ? [] : parseOwnOptions(old, program);
   if (remove) {
     if (oldOptions) setAt(content, place, undefined);
     return;
   }
   if (!oldOptions) {
-    throw new WrongShape(`it has another server named "${serverName}". Rename or remove that one`);
+    throw new ConfigShapeError(
+      `it has another server named "${serverName}". Rename or remove that one`,
+    );
   }
 
   const given = Object.entries(options).filter(([, value]) => value !== undefined);
@@ -44,14 +46,14 @@ export function registerServer(
   const entry = Object.assign({ ...launch, ...defaults, ...old }, launch);
   if (settings.databaseUrl && databaseUrlReference) {
     const envKey = isOpenCodeShape ? "environment" : "env";
-    const url = tableAt(entry, [envKey]).TASKS_DATABASE_URL ?? databaseUrlReference;
+    const url = getTableAt(entry, [envKey]).TASKS_DATABASE_URL ?? databaseUrlReference;
     setAt(entry, [envKey, "TASKS_DATABASE_URL"], url);
   }
   setAt(content, place, entry);
 }
 
 /** The options of an entry that starts our server, however it was installed. */
-function optionsIfOurs({ command, args }: Table, program: string[]): string[] | undefined {
+function parseOwnOptions({ command, args }: Table, program: string[]): string[] | undefined {
   const words = [command, args ?? []].flat().map(String);
   const startsUs = (word: string): boolean =>
     word === program.at(-1) || /(?:^|[/\\])(?:tasks|dist[/\\]bin\.js)$|^@tasks\/cli\b/.test(word);

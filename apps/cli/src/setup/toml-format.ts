@@ -1,5 +1,5 @@
 import { parse, patch, stringify } from "@decimalturn/toml-patch";
-import { type ConfigFormat, tableAt } from "./config-format.js";
+import { type ConfigFormat, getTableAt } from "./config-format.js";
 
 const servers = "mcp_servers";
 const style = { inlineTableStart: 2, bracketSpacing: false };
@@ -17,14 +17,14 @@ export const toml: ConfigFormat = {
     }
   },
   rewrite(text, before, after) {
-    const known = tableAt(before, [servers]);
-    const [added] = Object.entries(tableAt(after, [servers])).filter(([name]) => !known[name]);
-    return (added && withTableAtEnd(text, ...added)) ?? patch(text, after, style);
+    const known = getTableAt(before, [servers]);
+    const [added] = Object.entries(getTableAt(after, [servers])).filter(([name]) => !known[name]);
+    return (added && appendTable(text, ...added)) ?? patch(text, after, style);
   },
 };
 
 /** A patch would put a new server between another and the comment above it. */
-function withTableAtEnd(text: string, name: string, content: unknown): string | undefined {
+function appendTable(text: string, name: string, content: unknown): string | undefined {
   const gap = text === "" ? "" : text.endsWith("\n") ? "\n" : "\n\n";
   const table = `${gap}[${servers}.${name}]\n${stringify(content, style)}`;
   const extended = text + (text.includes("\r\n") ? table.replaceAll("\n", "\r\n") : table);

@@ -5,7 +5,7 @@ export interface RequestUsage {
   output_tokens?: number | null;
 }
 
-export interface ContentBlock {
+interface ContentBlock {
   type: string;
   text?: string;
   id?: string;
@@ -19,7 +19,7 @@ export interface ModelMessage {
   usage?: RequestUsage;
 }
 
-export interface ModelUsage {
+interface ModelUsage {
   inputTokens?: number;
   outputTokens?: number;
   cacheReadInputTokens?: number;

@@ -15,7 +15,7 @@ const minCopierBytes = 256 * 1024;
 /** Shared by all runs, which is safe because each read is written out before the next. */
 let sharedBuffer: Buffer | undefined;
 
-export function getPipeFile(run: RunContext): string {
+function getPipeFile(run: RunContext): string {
   return path.join(run.folder, "pipe");
 }
 

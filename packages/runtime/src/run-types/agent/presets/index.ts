@@ -13,7 +13,13 @@ export const agentPresets: Record<PresetName, Preset> = { claude, codex, gemini,
 /** Whether the user said what the agent may do, with `allow` or with a flag of the agent's own. */
 export function hasPermissions(agent: Agent): boolean {
   if (agent.protocol === "stream" || agent.allow?.length) return true;
-  return agent.protocol !== "acp" && hasPermissionFlag(agent);
+  if (agent.protocol !== "acp") return hasPermissionFlag(agent);
+  // It may be one of the presets' programs, as in `gemini --acp --yolo`.
+  const all = [agent.command, agent.args ?? []].flat().flatMap((text) => text.split(/\s+/));
+  // In `npx -y agent`, the short flag is not the agent's.
+  const words = all.filter((word) => word !== "-y");
+  const flags = Object.values(agentPresets).map((preset) => preset.permissionFlag);
+  return words.some((word) => flags.some((flag) => flag.test(word)));
 }
 
 export function startPreset(
