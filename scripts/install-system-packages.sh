@@ -4,7 +4,8 @@ set -euo pipefail
 PATH="$PATH:/usr/sbin:/sbin"
 
 missing=()
-for pair in chromium:chromium tmux:tmux zsh:zsh fish:fish ip:iproute2 ps:procps script:bsdutils; do
+for pair in chromium:chromium tmux:tmux zsh:zsh fish:fish ip:iproute2 ps:procps script:bsdutils \
+  pgbouncer:pgbouncer openssl:openssl; do
   command -v "${pair%:*}" >/dev/null || missing+=("${pair#*:}")
 done
 compgen -G "/usr/lib/postgresql/*/bin/postgres" >/dev/null || missing+=(postgresql)

@@ -1,3 +1,4 @@
+export { claudeCodePathOf } from "./claude-code/share-list.js";
 export { parseDuration } from "./duration.js";
 export { TaskError, type TaskErrorCode, type TaskErrorDetails } from "./errors.js";
 export type { Detectors } from "./file-store/change-feed.js";
@@ -8,7 +9,8 @@ export {
   type HookEvent,
   hookEvents,
 } from "./hooks/hook-commands.js";
-export type { HookFunction, HookFunctions, HookInput, HookVerdict } from "./hooks/hooks.js";
+export type { HookFunction, HookFunctions, HookInput, HookVerdict } from "./hooks/hook-types.js";
+export { useListForProject } from "./linking/project-list.js";
 export type { LiveList, Snapshot } from "./live/live-list.js";
 export type { Overview } from "./live/overview.js";
 export { chooseRows, type Rows } from "./live/rows.js";
@@ -23,6 +25,8 @@ export type {
   ForecastOptions,
   HistoryQuery,
   ImportedTask,
+  ImportOptions,
+  InboxOptions,
   JobUpdate,
   NewTask,
   PlannedTask,
@@ -56,14 +60,12 @@ export {
 } from "./model/task.js";
 export { type OpenOptions, openTaskList } from "./open.js";
 export type { Deletion } from "./operations/deletion.js";
-export type { ImportOptions, ImportReport } from "./operations/importing.js";
+export type { ImportReport } from "./operations/importing.js";
 export type { Counts, TaskPage } from "./operations/listing.js";
 export type { Update } from "./operations/updating.js";
 export type { AttainableTask, Forecast, Obstacle } from "./rules/forecast.js";
-export { claudeCodePathOf } from "./settings/claude-code-link.js";
 export { listNames } from "./settings/list-names.js";
 export { listNameOf, projectOf } from "./settings/project.js";
-export { useListForProject } from "./settings/project-list.js";
 export {
   generateAgentName,
   resolveSettings,

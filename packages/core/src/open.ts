@@ -1,9 +1,12 @@
+import { keepSharedWithClaudeCode, shareWithClaudeCode } from "./claude-code/share-list.js";
 import { TaskError } from "./errors.js";
 import { shareFileStore } from "./file-store/shared-stores.js";
 import { HookCommands } from "./hooks/hook-commands.js";
-import { type HookFunctions, Hooks } from "./hooks/hooks.js";
+import type { HookFunctions } from "./hooks/hook-types.js";
+import { Hooks } from "./hooks/hooks.js";
+import { parse } from "./model/fields.js";
+import { handleOptions } from "./model/inputs.js";
 import { Session } from "./operations/session.js";
-import { keepSharedWithClaudeCode, shareWithClaudeCode } from "./settings/claude-code-link.js";
 import {
   resolveSettings,
   type Settings,
@@ -36,6 +39,7 @@ export interface OpenOptions extends SettingsOptions {
 
 /** Opens a list. With no options, it is the list that `tasks` would use in this folder. */
 export async function openTaskList(options: OpenOptions = {}): Promise<TaskList> {
+  parse(handleOptions, options, "options");
   const settings = resolveSettings(options);
   const { agent, generatedName, oneShot, folder } = settings;
   const warn = options.onWarning ?? warningOnce();

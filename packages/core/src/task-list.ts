@@ -15,21 +15,10 @@ import { type Deletion, deleteTasks } from "./operations/deletion.js";
 import { examineList } from "./operations/doctor.js";
 import type { Draft } from "./operations/draft.js";
 import { forecastList } from "./operations/forecast.js";
-import {
-  holdsTask,
-  linkRun,
-  releaseAgent,
-  releaseTasks,
-  renewClaims,
-} from "./operations/holding.js";
+import { releaseAgent, releaseTasks } from "./operations/holding.js";
 import { answerQuestion, askQuestion, reviewTasks } from "./operations/holds.js";
-import {
-  byImportId,
-  everyTask,
-  type ImportOptions,
-  type ImportReport,
-  importTasks,
-} from "./operations/importing.js";
+import { byImportId, everyTask, type ImportReport, importTasks } from "./operations/importing.js";
+import { takeMessages } from "./operations/inbox.js";
 import { runCompletionHooks, saveJob } from "./operations/jobs.js";
 import {
   type Counts,
@@ -38,6 +27,7 @@ import {
   listTasks,
   type TaskPage,
 } from "./operations/listing.js";
+import { holdsTask, linkRun, renewClaims } from "./operations/own-claims.js";
 import { type Identity, Session } from "./operations/session.js";
 import { type Update, updateTasks } from "./operations/updating.js";
 import { claimWhenReady } from "./operations/waiting-claim.js";
@@ -78,6 +68,7 @@ export class TaskList {
     agent: string,
     options: Omit<Identity, "agent"> & { onWarning?: (message: string) => void } = {},
   ): TaskList {
+    field.parse(input.handleOptions, options, "options");
     const { store, hooks, warn } = this.#session;
     const {
       onWarning = warn,
@@ -194,7 +185,7 @@ export class TaskList {
     return holdsTask(this.#session, idOf(id));
   }
 
-  /** Starts this handle's leases anew. It does nothing unless the handle has a `leaseMs`. */
+  /** Restarts the leases of this handle's claims, with the handle's `leaseMs` or else the claim's. */
   renew(): Promise<void> {
     return renewClaims(this.#session);
   }
@@ -219,7 +210,11 @@ export class TaskList {
     id: TaskRef,
     options: { cwd?: string; result?: string } = {},
   ): Promise<void> {
-    return runCompletionHooks(this.#session, idOf(id), options);
+    return runCompletionHooks(
+      this.#session,
+      idOf(id),
+      field.parse(input.completionHookOptions, options, "options"),
+    );
   }
 
   /** Which tasks this agent could finish, and what is in the way of the rest. */
@@ -260,7 +255,7 @@ export class TaskList {
   async deleteMany(ids: TaskRef[], options: input.DeleteOptions = {}): Promise<Deletion[]> {
     const taskIds = parseIds(ids);
     const checked = field.parse(input.deleteOptions, options, "options");
-    return this.#session.change("list", (draft) => deleteTasks(draft, taskIds, checked));
+    return deleteTasks(this.#session, taskIds, checked);
   }
 
   /** Moves the completed tasks to the archive, and returns their ids. */
@@ -284,14 +279,16 @@ export class TaskList {
     return this.#session.store.history(field.parse(input.historyQuery, query, "query"));
   }
 
-  /** Takes this agent's unread messages, oldest first. Each is given once. */
-  async inbox({ limit }: { limit?: number } = {}): Promise<Message[]> {
-    this.#session.assertOpen();
-    return this.#session.store.takeMessages(this.agent, limit);
+  /** Takes this agent's unread messages, oldest first. Pass `deliver` if none may be lost. */
+  async inbox(options: input.InboxOptions = {}): Promise<Message[]> {
+    return takeMessages(this.#session, field.parse(input.inboxOptions, options, "options"));
   }
 
   /** Adds tasks from another tool as they are, past hooks. It reports the edges it has to drop. */
-  async import(tasks: input.ImportedTask[], options: ImportOptions = {}): Promise<ImportReport> {
+  async import(
+    tasks: input.ImportedTask[],
+    options: input.ImportOptions = {},
+  ): Promise<ImportReport> {
     const items = field.parse(input.importedTasks, tasks, "tasks");
     return this.#takeIn(options, async (draft) =>
       importTasks(draft, items, byImportId(await everyTask(draft))),
@@ -304,14 +301,14 @@ export class TaskList {
   }
 
   /** Takes a dump back in. Tasks that are already here are skipped. */
-  async load(backup: Backup, options: ImportOptions = {}): Promise<ImportReport> {
+  async load(backup: Backup, options: input.ImportOptions = {}): Promise<ImportReport> {
     const checked = parseBackup(backup);
     return this.#takeIn(options, (draft) => loadBackup(draft, checked));
   }
 
   /** Finds damage. With `fix`, it mends what has one right answer. */
-  doctor({ fix = false }: { fix?: boolean } = {}): Promise<Problem[]> {
-    return examineList(this.#session, fix);
+  async doctor({ fix = false }: { fix?: boolean } = {}): Promise<Problem[]> {
+    return examineList(this.#session, field.parse(field.flag, fix, "fix"));
   }
 
   /** Calls the listener soon after any change, by any process. It keeps no process alive. */
@@ -328,10 +325,21 @@ export class TaskList {
       liveViews.get(store) ??
       new LiveView(new Session(store, hooks, { agent: identity.agent }, warn));
     liveViews.set(store, view);
-    view.autoReset ||= this.#autoReset;
+    const resetIfFolded = (): void => {
+      const { folded, tasks } = view.getSnapshot();
+      if (!this.#autoReset || !folded || tasks.length === 0) return;
+      const reset = this.#session.change("list", (draft) => resetList(draft, true));
+      void this.#session.afterCommit("reset the finished list", reset);
+    };
     this.#live ??= {
       getSnapshot: view.getSnapshot,
-      subscribe: (listener) => this.#session.untilClosed(view.subscribe(listener)),
+      subscribe: (listener) =>
+        this.#session.untilClosed(
+          view.subscribe(() => {
+            resetIfFolded();
+            listener();
+          }),
+        ),
     };
     return this.#live;
   }
@@ -344,9 +352,10 @@ export class TaskList {
   }
 
   #takeIn(
-    { dryRun, onProgress }: ImportOptions,
+    options: input.ImportOptions,
     work: (draft: Draft) => Promise<ImportReport>,
   ): Promise<ImportReport> {
+    const { dryRun, onProgress } = field.parse(input.importOptions, options, "options");
     return dryRun ? this.#session.read(work) : this.#session.change("list", work, onProgress);
   }
 }

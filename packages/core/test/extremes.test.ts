@@ -1,16 +1,24 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import fs from "node:fs";
+import { syncBuiltinESMExports } from "node:module";
 import { scratchFolder } from "@tasks/test-support/scratch";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { FileReader } from "../src/file-store/file-reader.js";
-import { createFileStore } from "../src/file-store/file-store.js";
-import { FolderWatch } from "../src/file-store/folder-watch.js";
-import { Layout } from "../src/file-store/layout.js";
-import { sweepIntervalMs } from "../src/file-store/mirror.js";
 import { clip, printable, singleLine } from "../src/index.js";
 import { findCycles } from "../src/rules/cycles.js";
 import { blockedAncestorOf, standingStill } from "../src/rules/readiness.js";
-import { TaskIndex } from "../src/store/task-index.js";
-import { scratchList } from "./support/programs.js";
+import { interceptedStore, scratchList, withMethods } from "./support/programs.js";
+
+/** A list, and the ids of the tasks that its operations have read. */
+async function listCountingReads() {
+  const reads = new Set();
+  const store = interceptedStore(scratchFolder(), (operation, reader) => {
+    const get = (ids) => {
+      for (const id of ids) reads.add(id);
+      return reader.get(ids);
+    };
+    return operation(withMethods(reader, { get }));
+  });
+  return { ...(await scratchList({ store })), reads };
+}
 
 test("a cycle around a chain of 100,000 is found, and told briefly", () => {
   const size = 100_000;
@@ -59,17 +67,15 @@ test("a working list stops at 100,000 tasks", async () => {
 test.each(["blockers", "subtasks"])(
   "completing one of a task's many %s reads few of the others, and the last frees it",
   async (kind) => {
-    const store = createFileStore({ folder: scratchFolder() });
-    const { list } = await scratchList({ store });
+    const { list, reads } = await listCountingReads();
     const keys = Array.from({ length: 40 }, (_, at) => `part ${at}`);
     await list.plan([
       { key: "whole", subject: "Whole", blockedBy: kind === "blockers" ? keys : [] },
       ...keys.map((key) => ({ key, subject: key, parent: kind === "subtasks" ? "whole" : "" })),
     ]);
-    const reads = vi.spyOn(FileReader.prototype, "get");
-    onTestFinished(() => reads.mockRestore());
+    reads.clear();
     expect((await list.complete(2)).unblocked).toEqual([]);
-    expect(new Set(reads.mock.calls.flat(2)).size).toBeLessThan(10);
+    expect(reads.size).toBeLessThan(10);
 
     for (let id = 41; id > 3; id--) expect((await list.complete(id)).unblocked).toEqual([]);
     expect((await list.complete(3)).unblocked).toEqual(["1"]);
@@ -77,14 +83,13 @@ test.each(["blockers", "subtasks"])(
 );
 
 test("a new subtask or dependent of a task with many subtasks reads none of them", async () => {
-  const { list } = await scratchList();
+  const { list, reads } = await listCountingReads();
   const parts = Array.from({ length: 40 }, () => ({ subject: "Part", parent: "whole" }));
   await list.plan([{ key: "whole", subject: "Whole" }, ...parts]);
-  const reads = vi.spyOn(FileReader.prototype, "get");
-  onTestFinished(() => reads.mockRestore());
+  reads.clear();
   await list.create({ subject: "One more part", parent: 1 });
   await list.create({ subject: "Afterwards", blockedBy: [1] });
-  expect(new Set(reads.mock.calls.flat(2))).toEqual(new Set(["1"]));
+  expect(reads).toEqual(new Set(["1"]));
 });
 
 test("text is never cut inside a character", () => {
@@ -97,18 +102,19 @@ test("printed text cannot move a cursor, reorder a line or start another", () =>
   expect(singleLine(text)).toBe("a\\u001b[2J\\u009b\\u202eb c d e");
 });
 
-test("a create after a pause does not look at every file of a long list", async ({ skip }) => {
-  const { list, file } = await scratchList();
-  await list.import(Array(600).fill({ subject: "Task" }));
-  const watch = new FolderWatch(new Layout(file("")), () => {});
-  const isTrusted = watch.establish() && watch.hasMissedNothing();
-  watch.close();
-  skip(!isTrusted, "events are trusted only on Linux's local file systems");
+test("a long-lived process compares file times between calls, not during them", async () => {
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout", "Date"] });
+  onTestFinished(() => void vi.useRealTimers());
+  const { list } = await scratchList();
+  await list.import(Array(50).fill({ subject: "Task" }));
   await list.list();
-  await sleep(sweepIntervalMs + 100);
-  // A sweep lists the index's working tasks, and nothing else in a create does.
-  const sweeps = vi.spyOn(TaskIndex.prototype, "working");
-  onTestFinished(() => sweeps.mockRestore());
-  await list.create({ subject: "After a pause" });
-  expect(sweeps).not.toHaveBeenCalled();
+  await vi.advanceTimersByTimeAsync(20_000);
+  const stats = vi.spyOn(fs, "statSync");
+  syncBuiltinESMExports();
+  onTestFinished(() => syncBuiltinESMExports(stats.mockRestore()));
+  const countTaskStats = () => stats.mock.calls.filter(([file]) => /\d\.json$/.test(file)).length;
+  await list.ready();
+  expect(countTaskStats()).toBe(0);
+  await vi.advanceTimersByTimeAsync(5000);
+  expect(countTaskStats()).toBeGreaterThanOrEqual(50);
 });

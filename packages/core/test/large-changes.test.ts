@@ -1,10 +1,9 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import lockfile from "proper-lockfile";
-import { expect, onTestFinished, test, vi } from "vitest";
-import { FileReader } from "../src/file-store/file-reader.js";
+import { expect, test } from "vitest";
 import { interceptWrites } from "./support/faults.mjs";
-import { scratchList, startProgram } from "./support/programs.js";
+import { interceptedStore, scratchList, startProgram } from "./support/programs.js";
 
 const size = 300;
 
@@ -70,35 +69,41 @@ test("when its writer is killed halfway, the next one finishes it", async () => 
   expect(await list.doctor()).toEqual([]);
 });
 
-/** Runs `interfere` each time that a change has been decided, before its tasks are locked. */
-function afterEachDecision(interfere) {
-  const { changesOf } = FileReader.prototype;
-  const spy = vi.spyOn(FileReader.prototype, "changesOf");
-  onTestFinished(() => spy.mockRestore());
-  spy.mockImplementation(function (commit) {
-    const changes = changesOf.call(this, commit);
-    interfere(spy.mock.calls.length);
-    return changes;
+/** A handle that runs `interfere` each time a change has been decided, before its tasks are locked. */
+async function afterEachDecision(folder, interfere) {
+  let passes = 0;
+  const store = interceptedStore(folder, async (operation, reader) => {
+    const decision = await operation(reader);
+    if (decision.commit) {
+      // The store would otherwise read the tasks that wait for these only after the interference.
+      await reader.get(decision.commit.writes.flatMap(({ blocks }) => blocks));
+      interfere(++passes);
+    }
+    return decision;
   });
+  return (await scratchList({ store })).list;
 }
 
 test("another program that never stops editing does not keep it from ending", async () => {
-  const { list, file, stored } = await hubList();
+  const { file, stored } = await hubList();
   let subject = "";
-  afterEachDecision((pass) => {
+  const harassed = await afterEachDecision(file(""), (pass) => {
     if (pass > 10) throw new Error("It starts again without end");
     subject = `Edit ${pass}`;
     writeFileSync(file("200.json"), JSON.stringify({ ...stored(200), subject }));
   });
-  await list.archive();
+  await harassed.archive();
   expect(stored(200)).toMatchObject({ subject, blockedBy: [] });
 });
 
 test("a task that is reopened before the commit is not archived", async () => {
   const { list, file } = await scratchList();
   await list.import(Array(size).fill({ subject: "Task", status: "completed" }));
-  afterEachDecision((pass) => pass === 1 && writeFileSync(file("5.json"), '{"subject":"Again"}'));
-  expect(await list.archive()).toHaveLength(size - 1);
+  const harassed = await afterEachDecision(
+    file(""),
+    (pass) => pass === 1 && writeFileSync(file("5.json"), '{"subject":"Again"}'),
+  );
+  expect(await harassed.archive()).toHaveLength(size - 1);
   expect((await list.ready()).tasks).toMatchObject([{ id: "5" }]);
 });
 

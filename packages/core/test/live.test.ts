@@ -118,10 +118,28 @@ test("when space is short, recent, running and free tasks come first", async () 
 });
 
 test("a subscriber is not called while nothing changes", async () => {
-  const { list } = await scratchList();
+  const { list: writer, dir } = await scratchList({ oneShot: true });
+  await writer.plan([{ subject: "A" }, { subject: "B" }]);
+  const { list } = await scratchList({ dir });
   const pass = fakeTime();
   const listener = vi.fn();
   list.subscribe(listener);
-  await pass(6000);
+  await pass(13_000);
   expect(listener).not.toHaveBeenCalled();
+  await writer.note(1, "Changed");
+  await pass(200);
+  expect(listener).toHaveBeenCalled();
+});
+
+test("only a handle with autoReset archives a finished list", async () => {
+  const { list, dir } = await scratchList({ autoReset: false });
+  await list.create({ subject: "A" });
+  await list.complete(1);
+  const pass = fakeTime();
+  const resetting = (await scratchList({ dir, autoReset: true })).list;
+  resetting.live().subscribe(() => {});
+  list.live().subscribe(() => {});
+  await resetting.close();
+  await pass(6000);
+  expect(list.live().getSnapshot()).toMatchObject({ folded: true, counts: { total: 1 } });
 });

@@ -1,10 +1,8 @@
-import { execFileSync } from "node:child_process";
-import { expect, onTestFinished, test, vi } from "vitest";
-import { FileReader } from "../src/file-store/file-reader.js";
-import { Mirror } from "../src/file-store/mirror.js";
+import { existsSync } from "node:fs";
+import { expect, test } from "vitest";
 import { storm } from "./soak/storm.mjs";
 import { takeover } from "./soak/takeover.mjs";
-import { scratchList, startProgram } from "./support/programs.js";
+import { interceptedStore, scratchList, startProgram } from "./support/programs.js";
 
 test("a storm of kills loses nothing that was acknowledged", async () => {
   const { kills, acknowledged } = await storm(30, 1);
@@ -104,36 +102,51 @@ test("importing the package and reading hook no signal", async () => {
 });
 
 test("a claim does not pass over a task for having been noted while it looked", async () => {
-  const { list, dir } = await scratchList();
+  const { list, dir, file } = await scratchList();
   await list.plan([
     { subject: "Urgent", priority: 0 },
     { subject: "Some day", priority: 4 },
   ]);
   const other = (await scratchList({ dir, agent: "bob", oneShot: true })).list;
-  const { candidate } = FileReader.prototype;
-  const spy = vi.spyOn(FileReader.prototype, "candidate");
-  onTestFinished(() => spy.mockRestore());
-  spy.mockImplementationOnce(async function (query) {
-    await other.note(1, "Still free");
-    return candidate.call(this, query);
+  let noted: Promise<unknown> | undefined;
+  const store = interceptedStore(file(""), async (operation, reader) => {
+    noted ??= other.note(1, "Still free");
+    await noted;
+    return operation(reader);
   });
-  expect(await list.claim()).toMatchObject({ subject: "Urgent" });
+  const { list: claimer } = await scratchList({ store });
+  expect(await claimer.claim()).toMatchObject({ subject: "Urgent" });
 });
 
 test("a claim finds nothing only after catching up on what was committed while it read", async () => {
-  const { list, dir } = await scratchList({ oneShot: true });
-  await list.create({ subject: "Held", hold: "Wait" });
-  const { roughIndex } = Mirror.prototype;
-  const spy = vi.spyOn(Mirror.prototype, "roughIndex");
-  onTestFinished(() => spy.mockRestore());
-  const core = JSON.stringify(new URL("../dist/index.js", import.meta.url).href);
-  const freeing = `const { openTaskList } = await import(${core});
-    const list = await openTaskList(${JSON.stringify({ dir, list: "demo" })});
-    await list.update(1, { hold: "" });`;
-  spy.mockImplementationOnce(function (read) {
-    const index = roughIndex.call(this, read);
-    execFileSync(process.execPath, ["--input-type=module", "-e", freeing]);
-    return index;
+  const { list: other, file } = await scratchList();
+  await other.create({ subject: "Held", hold: "Wait" });
+  let freed: Promise<unknown> | undefined;
+  const freeAfterIndexing = async (operation, reader) => {
+    await reader.index();
+    freed ??= other.update(1, { hold: "" });
+    await freed;
+    return operation(reader);
+  };
+  const store = interceptedStore(file(""), freeAfterIndexing, { oneShot: true });
+  expect(await (await scratchList({ store })).list.claim()).toMatchObject({ id: "1" });
+});
+
+test("a read that other writers keep overtaking is still consistent", async () => {
+  const { list: writer, file } = await scratchList();
+  await writer.plan([{ subject: "0" }, { subject: "0" }]);
+  let round = 0;
+  let writing: Promise<unknown> = Promise.resolve();
+  const store = interceptedStore(file(""), async (operation, reader) => {
+    await reader.get(["1"]);
+    const changes = { subject: String(++round) };
+    writing = writer.updateMany([1, 2].map((id) => ({ id, changes })));
+    // Once the reader holds the list lock, the writer has to wait for it.
+    if (!existsSync(file(".lock.lock"))) await writing;
+    return operation(reader);
   });
-  expect(await list.claim()).toMatchObject({ id: "1" });
+  const [first, second] = await store.read((reader) => reader.get(["1", "2"]));
+  await writing;
+  expect(round).toBeGreaterThan(1);
+  expect(first.subject).toBe(second.subject);
 });

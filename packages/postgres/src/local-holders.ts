@@ -1,22 +1,25 @@
 import { currentProcess, livenessOf } from "@tasks/process";
-import type { Line } from "./database.js";
+import type { Queryable } from "./connection/database.js";
+import { monotonicMs } from "./time.js";
 
-/** How old the answer may be for a claim that has other tasks to choose from. */
+/** How old the last check may be, for a claim that has other tasks to choose from. */
 const freshForMs = 500;
 
 /** What follows the pid and start time in a process id: its container, boot and host. */
-function placeOf(process: string): string {
+function getMachinePart(process: string): string {
   return process.replace(/^\d+\.\d+/, "");
 }
 
-/** Whether the holder's name places it beside this process, where no such process is left. */
+/** Whether the holder ran on this machine, in this container, and its process has exited. */
 export function seemsDeadHere(holder: string): boolean {
   const process = holder.slice(holder.indexOf("/") + 1);
-  return placeOf(process) === placeOf(currentProcess()) && livenessOf(process) === "dead";
+  return (
+    getMachinePart(process) === getMachinePart(currentProcess()) && livenessOf(process) === "dead"
+  );
 }
 
 /**
- * Finds the holders that died on this machine, long before the database sees them lapse. Clones of
+ * Finds the holders that died on this machine, long before the database sees them expire. Clones of
  * a virtual machine all look like one machine, so the holder's connection must have ended too.
  */
 export class LocalHolders {
@@ -30,11 +33,11 @@ export class LocalHolders {
   }
 
   get isStale(): boolean {
-    return performance.now() - this.#checkedAt > freshForMs;
+    return monotonicMs() - this.#checkedAt > freshForMs;
   }
 
-  /** Says whether another has died since the last check. */
-  async check({ run }: Line): Promise<boolean> {
+  /** Returns whether another holder has died since the last check. */
+  async check({ run }: Queryable): Promise<boolean> {
     const disconnected = await run(
       (sql) => sql<{ name: string }[]>`
         select name from tasks.holders
@@ -43,7 +46,7 @@ export class LocalHolders {
     );
     const known = new Set(this.dead);
     this.dead = disconnected.map(({ name }) => name).filter(seemsDeadHere);
-    this.#checkedAt = performance.now();
+    this.#checkedAt = monotonicMs();
     return this.dead.some((name) => !known.has(name));
   }
 }

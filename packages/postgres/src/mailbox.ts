@@ -1,55 +1,55 @@
 import type { Message } from "@tasks/core/store";
-import { randomToken } from "./commit.js";
-import type { Database } from "./database.js";
-import { keyOf } from "./task-rows.js";
+import type { Database } from "./connection/database.js";
+import { randomToken } from "./random-token.js";
+import { escapeText } from "./task-rows.js";
 
-export async function sendMessages(
-  database: Database,
-  list: string,
-  messages: Message[],
-): Promise<void> {
+/** The rows of `tasks.messages` as JSON. Of two messages with the same key, the later one wins. */
+export function encodeMessages(messages: Message[]): string | null {
   const rows = new Map(
     messages.map((message) => {
-      const key = { recipient: keyOf(message.to), id: message.taskId, type: message.type };
+      const key = { recipient: escapeText(message.to), id: message.taskId, type: message.type };
       return [JSON.stringify(key), { ...key, sent_at: message.at, body: JSON.stringify(message) }];
     }),
   );
-  await database.query(
-    (sql) => sql`
-      insert into tasks.messages
-      select ${list}, recipient, id, type, sent_at, body
-      from json_populate_recordset(null::tasks.messages, ${JSON.stringify([...rows.values()])}::text::json)
-      on conflict (list, recipient, id, type)
-      do update set sent_at = excluded.sent_at, body = excluded.body,
-        taken_by = null, taken_at = null`,
-  );
+  return rows.size > 0 ? JSON.stringify([...rows.values()]) : null;
 }
 
-/** The token lets a repeat of the statement take the same messages again. */
-export async function takeMessages(
+export async function readMessages(
   database: Database,
   list: string,
   agent: string,
   limit?: number,
 ): Promise<Message[]> {
-  const token = randomToken();
   const rows = await database.query(
     (sql) => sql`
-      with cleared as (
-        delete from tasks.messages
-        where list = ${list} and recipient = ${keyOf(agent)}
-          and taken_at < now() - interval '1 hour' and taken_by <> ${token}
-      ), chosen as materialized (
-        select id, type from tasks.messages
-        where list = ${list} and recipient = ${keyOf(agent)}
-          and coalesce(taken_by, ${token}) = ${token}
-        order by taken_by, sent_at, id limit ${limit ?? null} for update
-      ), taken as (
-        update tasks.messages set taken_by = ${token}, taken_at = now()
-        where list = ${list} and recipient = ${keyOf(agent)} and (id, type) in (table chosen)
-        returning *
-      )
-      select body from taken order by sent_at, id`,
+      select body from tasks.messages
+      where list = ${list} and recipient = ${escapeText(agent)} and taken_by is null
+      order by sent_at, id limit ${limit ?? null}`,
   );
   return rows.map(({ body }): Message => JSON.parse(body));
+}
+
+/** A row is only marked at first, so that a retry after a lost reply returns the same messages. */
+export async function deleteMessages(
+  database: Database,
+  list: string,
+  agent: string,
+  messages: Message[],
+): Promise<Message[]> {
+  const token = randomToken();
+  const bodies = messages.map((message) => JSON.stringify(message));
+  const rows = await database.query(
+    (sql) => sql`
+      with expired as (
+        delete from tasks.messages
+        where list = ${list} and recipient = ${escapeText(agent)}
+          and taken_at < now() - interval '1 hour' and taken_by <> ${token}
+      )
+      update tasks.messages set taken_by = ${token}, taken_at = now()
+      where list = ${list} and recipient = ${escapeText(agent)} and body = any(${bodies}::text[])
+        and coalesce(taken_by, ${token}) = ${token}
+      returning body`,
+  );
+  const deleted = new Set(rows.map(({ body }) => body));
+  return messages.filter((_, at) => deleted.has(bodies[at]));
 }

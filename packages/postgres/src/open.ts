@@ -6,9 +6,9 @@ export interface PostgresStoreOptions {
   /** Such as `postgres://user:password@host/database`. */
   url: string;
   list: string;
-  /** How long claims outlast a holder that is dead or cut off. Default 30,000, at least 1,000. */
+  /** How long claims outlast a process that has died or lost its connection. Default 30,000, at least 1,000. */
   lapseMs?: number;
-  /** How long a call waits for a database that has gone away. Default 60,000. */
+  /** How long a call waits for a database that is unreachable. Default 60,000. */
   reconnectMs?: number;
 }
 
@@ -22,7 +22,7 @@ export async function openPostgresStore(options: PostgresStoreOptions): Promise<
   );
   assertThat(lapseMs >= 1000 && lapseMs <= 86_400_000, "lapseMs must be from 1,000 to 86,400,000");
   assertThat(reconnectMs >= 0, "reconnectMs must not be negative");
-  const { connect } = await import("./connect.js");
+  const { connect } = await import("./connection/connect.js");
   const { PostgresStore } = await import("./postgres-store.js");
   const url = options.url.trim();
   return new PostgresStore(await connect(url, reconnectMs), url, list, lapseMs);
@@ -37,24 +37,24 @@ export async function storeFor(
   env: Record<string, string | undefined> = process.env,
 ): Promise<TaskStore | undefined> {
   if (!url) return undefined;
-  const millisecondsOf = (name: string, least: number): number | undefined => {
+  const readSeconds = (name: string, min: number): number | undefined => {
     if (!env[name]) return undefined;
     const seconds = Number(env[name].replace(/s\s*$/, ""));
-    const isValid = seconds >= least && seconds <= 86_400;
-    assertThat(isValid, `${name} must be a number of seconds from ${least} to 86400`);
+    const isValid = seconds >= min && seconds <= 86_400;
+    assertThat(isValid, `${name} must be a number of seconds from ${min} to 86400`);
     return seconds * 1000;
   };
   return openPostgresStore({
     url,
     list,
-    lapseMs: millisecondsOf("TASKS_LAPSE_SECONDS", 1),
-    reconnectMs: millisecondsOf("TASKS_RECONNECT_SECONDS", 0),
+    lapseMs: readSeconds("TASKS_LAPSE_SECONDS", 1),
+    reconnectMs: readSeconds("TASKS_RECONNECT_SECONDS", 0),
   });
 }
 
 /** The names of the lists in a database, in order. */
 export async function listNamesIn(url: string): Promise<string[]> {
-  const { connect } = await import("./connect.js");
+  const { connect } = await import("./connection/connect.js");
   const database = await connect(url.trim(), 0);
   try {
     const lists = await database.run((sql) => sql`select name from tasks.lists order by name`);
@@ -64,6 +64,6 @@ export async function listNamesIn(url: string): Promise<string[]> {
   }
 }
 
-function assertThat(isValid: boolean, demand: string): void {
-  if (!isValid) throw new TaskError("invalid_input", `${demand}.`);
+function assertThat(isValid: boolean, requirement: string): void {
+  if (!isValid) throw new TaskError("invalid_input", `${requirement}.`);
 }

@@ -1,68 +1,68 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { TaskId } from "@tasks/core";
 import type {
   ChangeOptions,
   HistoryPage,
   Message,
-  Start,
   StoreReader,
   TaskStore,
 } from "@tasks/core/store";
-import { Announcer } from "./announcer.js";
 import { ChangeFeed } from "./change-feed.js";
-import { Database } from "./database.js";
+import { Database } from "./connection/database.js";
+import { Heartbeat } from "./heartbeat.js";
 import { readHistory } from "./history.js";
-import { Holder } from "./holder.js";
+import { IndexCache } from "./index-cache.js";
 import { LocalHolders } from "./local-holders.js";
-import { sendMessages, takeMessages } from "./mailbox.js";
-import { Mirror } from "./mirror.js";
-import { type Decide, type LookAtTaken, Operations } from "./operations.js";
-import { keyOf } from "./task-rows.js";
+import { deleteMessages, readMessages } from "./mailbox.js";
+import { Notifier } from "./notifier.js";
+import { escapeText } from "./task-rows.js";
+import { waitAtMost } from "./time.js";
+import { type Decide, Transactions } from "./transactions.js";
 
-/** How long closing waits for a database that may be away. */
-const farewellMs = 1000;
+/** How long closing waits for a database that may be unreachable. */
+const closeTimeoutMs = 1000;
 
-/** One list in a database. A second connection opens only to listen, or to renew while busy. */
+/** One list in a database. A second connection opens only to watch for changes, or for a heartbeat while the first is busy. */
 export class PostgresStore implements TaskStore {
   readonly lapseMs: number;
   readonly #list: string;
   readonly #database: Database;
   readonly #background: Database;
-  readonly #holder: Holder;
+  readonly #heartbeat: Heartbeat;
   readonly #feed: ChangeFeed;
-  readonly #announcer: Announcer;
-  readonly #operations: Operations;
+  readonly #notifier: Notifier;
+  readonly #transactions: Transactions;
 
   constructor(database: Database, url: string, list: string, lapseMs: number) {
     const onnotify = (_: string, changed: string): void => {
-      if (changed === list) this.#feed.tell();
+      if (changed === list) this.#feed.emit();
     };
-    const silenceMs = Math.min(lapseMs / 4, 5000);
+    const replyTimeoutMs = Math.min(lapseMs / 4, 5000);
     this.lapseMs = lapseMs;
     this.#list = list;
     this.#database = database;
-    this.#background = new Database({ url, reconnectMs: 0, silenceMs, client: { onnotify } });
-    this.#holder = new Holder(database, this.#background, list, lapseMs);
+    this.#background = new Database({ url, reconnectMs: 0, replyTimeoutMs, client: { onnotify } });
+    this.#heartbeat = new Heartbeat(database, this.#background, list, lapseMs);
     this.#feed = new ChangeFeed(this.#background, list);
-    this.#announcer = new Announcer(database, list);
-    const mirror = new Mirror(database, list);
-    const shared = { list, mirror, holder: this.#holder, localHolders: new LocalHolders(list) };
-    this.#operations = new Operations(database, shared, () => {
-      this.#announcer.committed();
-      this.#feed.tell();
+    this.#notifier = new Notifier(database, list);
+    const indexCache = new IndexCache(database, list);
+    const deps = {
+      list,
+      indexCache,
+      heartbeat: this.#heartbeat,
+      localHolders: new LocalHolders(list),
+    };
+    this.#transactions = new Transactions(database, deps, () => {
+      this.#notifier.committed();
+      this.#feed.emit();
     });
   }
 
-  read<Value>(look: (reader: StoreReader) => Promise<Value>): Promise<Value> {
-    return this.#operations.read(look);
+  read<Value>(query: (reader: StoreReader) => Promise<Value>): Promise<Value> {
+    return this.#transactions.read(query);
   }
 
   change<Value>(decide: Decide<Value>, { exclusive }: ChangeOptions): Promise<Value> {
-    return this.#operations.change(decide, exclusive);
-  }
-
-  takeReady<Value>(start: Start, look: LookAtTaken<Value>): Promise<Value | undefined> {
-    return this.#operations.takeReady(start, look);
+    return this.#transactions.change(decide, exclusive);
   }
 
   subscribe(listener: () => void): () => void {
@@ -74,33 +74,33 @@ export class PostgresStore implements TaskStore {
   }
 
   async holder(): Promise<string> {
-    await this.#holder.register();
-    return this.#holder.name;
+    await this.#heartbeat.register();
+    return this.#heartbeat.holder;
   }
 
   async bindName(agent: string): Promise<void> {
     const holder = await this.holder();
     await this.#database.query(
       (sql) => sql`
-        insert into tasks.bound_names values (${this.#list}, ${keyOf(agent)}, ${holder}, now())
+        insert into tasks.bound_names values (${this.#list}, ${escapeText(agent)}, ${holder}, now())
         on conflict (list, agent) do update set holder = excluded.holder, bound_at = now()`,
     );
   }
 
-  send(messages: Message[]): Promise<void> {
-    return sendMessages(this.#database, this.#list, messages);
+  readMessages(agent: string, limit?: number): Promise<Message[]> {
+    return readMessages(this.#database, this.#list, agent, limit);
   }
 
-  takeMessages(agent: string, limit?: number): Promise<Message[]> {
-    return takeMessages(this.#database, this.#list, agent, limit);
+  deleteMessages(agent: string, messages: Message[]): Promise<Message[]> {
+    return deleteMessages(this.#database, this.#list, agent, messages);
   }
 
   async close(): Promise<void> {
     this.#feed.close();
-    const farewell = this.#operations
+    const cleanup = this.#transactions
       .finish()
-      .then(() => Promise.all([this.#announcer.close(), this.#holder.end()]));
-    await Promise.race([farewell, sleep(farewellMs, undefined, { ref: false })]);
+      .then(() => Promise.all([this.#notifier.close(), this.#heartbeat.end()]));
+    await waitAtMost(closeTimeoutMs, cleanup);
     await Promise.all([this.#database.close(), this.#background.close()]);
   }
 }

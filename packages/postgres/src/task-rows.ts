@@ -20,17 +20,17 @@ export interface TaskRow {
 /** The version of a task that does not exist. */
 export const noVersion = "0";
 
-/** More than this would be fetched in vain too often. */
-const mostNeighbours = 32;
+/** A task is fetched together with its linked tasks, unless it has more than this. */
+const maxNeighbours = 32;
 
 const noOtherTasks = { get: (): undefined => undefined };
 
-/** Any text in a form that a text column takes, NUL and lone surrogates included. */
-export function keyOf(text: string): string {
+/** Escapes text for a text column, which cannot hold NUL or lone surrogates. */
+export function escapeText(text: string): string {
   return JSON.stringify(text);
 }
 
-export function entryOf({ id, body }: TaskRow): Entry {
+export function parseRow({ id, body }: TaskRow): Entry {
   try {
     const task = JSON.parse(body);
     const lists = [task.blocks, task.blockedBy, task.subtasks, task.labels, task.notes];
@@ -41,36 +41,36 @@ export function entryOf({ id, body }: TaskRow): Entry {
   return { id, unreadable: `Task #${id} cannot be read: its row in tasks.tasks holds no task.` };
 }
 
-/** The holder whose end would change the task. */
-export function holderOf(task: StoredTask): string | undefined {
+/** The process whose exit would abandon the task or roll it back. */
+export function getHolder(task: StoredTask): string | undefined {
   return task.provisional?.holder ?? (isOpen(task) ? task.claim?.holder : undefined);
 }
 
-/** The columns beside the body, for a task that replaces `version`. */
-export function columnsOf(task: StoredTask, version: string): Record<string, unknown> {
+/** The row for a task that replaces `version`. */
+export function toColumns(task: StoredTask, version: string): Record<string, unknown> {
   const isUnfinished = isOpen(task) && !task.archived && !isInternal(task);
   const neighbours = referencesOf(task).concat(task.blocks);
   return {
     id: task.id,
     version,
-    subject: keyOf(task.subject),
+    body: JSON.stringify(task),
     archived: Boolean(task.archived),
     open: isOpen(task),
     on_hold: Boolean(task.hold),
     pending: task.status === "pending",
     workable: isWorkable(task, noOtherTasks),
     priority: task.priority,
-    labels: task.labels.map(labelKeyOf),
-    neighbours: neighbours.length > mostNeighbours ? [] : neighbours,
-    owner: isUnfinished ? (task.owner === undefined ? "" : keyOf(task.owner)) : undefined,
-    holder: holderOf(task),
+    labels: task.labels.map(toLabelKey),
+    neighbours: neighbours.length > maxNeighbours ? [] : neighbours,
+    owner: isUnfinished ? (task.owner === undefined ? "" : escapeText(task.owner)) : undefined,
+    holder: getHolder(task),
     lease_end: isUnfinished ? task.claim?.expiresAt?.replace(/^\+/, "") : undefined,
   };
 }
 
-/** Cut to fit an index. Two long labels that share a key are told apart by the list's own check. */
-export function labelKeyOf(label: string): string {
-  return keyOf(label.slice(0, 200));
+/** Shortened to fit an index. The rules check the full label afterwards. */
+export function toLabelKey(label: string): string {
+  return escapeText(label.slice(0, 200));
 }
 
 export interface LinkRow {
@@ -79,7 +79,7 @@ export interface LinkRow {
   other: TaskId;
 }
 
-export function linksOf({ id, blockedBy, subtasks, parent }: StoredTask): LinkRow[] {
+export function toLinkRows({ id, blockedBy, subtasks, parent }: StoredTask): LinkRow[] {
   return [
     ...blockedBy.map((other): LinkRow => ({ id, kind: "blocker", other })),
     ...subtasks.map((other): LinkRow => ({ id, kind: "subtask", other })),

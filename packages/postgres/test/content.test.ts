@@ -25,24 +25,6 @@ test("any text, and the order of metadata keys, come back as written", async () 
   expect(await alice.releaseAll(owner)).toHaveLength(1);
 });
 
-test("a claim made in one statement stores what a claim by name does", async () => {
-  const list = await fixture.join("agent \ud800 '{\"");
-  const content = { subject: awkward, labels: ["one"], metadata: { status: "mine" } };
-  await list.plan([content, content]);
-  const [quick, named] = [await list.claim(), await list.claim(2)];
-  const receipts = `select id from tasks.history where list = '${fixture.list}' and receipt is not null`;
-  expect(fixture.server.sql(receipts)).toBe("1");
-
-  const { startedAt } = quick ?? {};
-  expect(new Date(startedAt ?? 0).toISOString()).toBe(startedAt);
-  expect(Math.abs(Date.parse(startedAt ?? "") - Date.now())).toBeLessThan(60_000);
-  expect(quick).toEqual({ ...named, id: "1", startedAt });
-  expect(await list.get(1)).toEqual(quick);
-  const [, , first, second] = (await list.history()).entries;
-  expect(first).toEqual({ ...second, taskId: "1", at: startedAt });
-  expect(await list.claim({ label: "one" })).toBeUndefined();
-});
-
 test("an edge that was loaded with one end missing still frees its task", async () => {
   const list = await fixture.join("alice");
   const task = { description: "", status: "pending" as const, priority: 2, labels: [], notes: [] };

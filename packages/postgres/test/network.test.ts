@@ -1,7 +1,7 @@
 import type { TaskList } from "@tasks/core";
 import { startProxy } from "@tasks/test-support/faulty-proxy";
-import { expect, onTestFinished, test, vi } from "vitest";
-import { Database } from "../src/database.js";
+import { expect, onTestFinished, test } from "vitest";
+import { Database } from "../src/connection/database.js";
 import { openPostgresStore } from "../src/index.js";
 import { Fixture } from "./server.js";
 
@@ -71,34 +71,6 @@ test("a claim whose reply was lost gives that task, and takes no second", async 
   expect(await list.counts()).toMatchObject({ in_progress: 1, ready: 1 });
 });
 
-test.for([
-  ["released it", (bob: TaskList) => bob.release(1), "1"],
-  ["completed it", (bob: TaskList) => bob.complete(1, { force: true }), "2"],
-  [
-    "taken it over and split it",
-    async (bob: TaskList) => {
-      await bob.update(1, { status: "in_progress", owner: "bob" });
-      await bob.create({ subject: "Part", parent: 1 });
-    },
-    "2",
-  ],
-] as const)("a claim whose reply was lost is made anew if another has %s", async ([, act, id]) => {
-  const { list, proxy } = await fixture.joinThroughProxy("alice");
-  const bob = await fixture.join("bob");
-  await bob.plan([{ subject: "First" }, { subject: "Second" }]);
-  const lost = proxy.loseReplyTo("claimed");
-  const claiming = list.claim();
-  await lost;
-  proxy.cut();
-  await act(bob);
-  proxy.mend();
-  expect(await claiming).toMatchObject({ id, owner: "alice", status: "in_progress" });
-  const { entries } = await bob.history();
-  expect(entries).not.toContainEqual(
-    expect.objectContaining({ agent: "alice", action: "released" }),
-  );
-});
-
 test("a claim that arrives after it was given up takes nothing", async () => {
   const { list, proxy } = await fixture.joinThroughProxy("alice");
   await list.plan([{ subject: "First" }, { subject: "Second" }]);
@@ -117,7 +89,7 @@ test("messages whose reply was lost are still delivered, once", async () => {
   const { list, proxy } = await fixture.joinThroughProxy("alice");
   const bob = await fixture.join("bob");
   await bob.plan([1, 2].map((number) => ({ subject: `For you ${number}`, owner: "alice" })));
-  const lost = proxy.loseReplyTo('"alice"');
+  const lost = proxy.loseReplyTo("For you 1");
   expect(await list.inbox()).toMatchObject([{ taskId: "1" }, { taskId: "2" }]);
   await lost;
   expect(await list.inbox()).toEqual([]);
@@ -187,23 +159,6 @@ test("a subscriber catches up on what changed while it was cut off", async () =>
   await expect.poll(subjects).toEqual(["During"]);
 });
 
-test("a claim and a completion take one round trip each", async () => {
-  // With the clocks stopped, nothing that is done only now and then is done.
-  vi.useFakeTimers({ toFake: ["performance"] });
-  const { list, proxy } = await fixture.joinThroughProxy("alice", { lapseMs: 3_600_000 });
-  try {
-    await list.plan(Array.from({ length: 101 }, (_, at) => ({ subject: `Task ${at}` })));
-    await list.complete((await list.claim())?.id ?? "");
-    vi.useFakeTimers({ toFake: ["performance", "setTimeout", "clearTimeout"] });
-    const before = proxy.requests;
-    for (let done = 0; done < 100; done++) await list.complete((await list.claim())?.id ?? "");
-    // One announcement may have been due already.
-    expect(proxy.requests - before).toBeLessThanOrEqual(201);
-  } finally {
-    vi.useRealTimers();
-  }
-});
-
 test("each commit is followed by a notification, even when its writer closes at once", async () => {
   const sql = fixture.connect();
   // What a listener finds when it looks on being notified.
@@ -225,7 +180,7 @@ test("each commit is followed by a notification, even when its writer closes at 
 test("a connection that goes silent is given up, and the next statement gets a new one", async () => {
   const proxy = await startProxy(fixture.server.port);
   const url = fixture.server.url("postgres", proxy.port);
-  const database = new Database({ url, reconnectMs: 30_000, silenceMs: 500 });
+  const database = new Database({ url, reconnectMs: 30_000, replyTimeoutMs: 500 });
   onTestFinished(() => database.close());
   await database.query((sql) => sql`select 1`);
   proxy.cut();
@@ -244,7 +199,15 @@ async function loseOneRace(other: TaskList, meanwhile: () => Promise<unknown>) {
       await reader.extent();
       if (++runs === 1) await other.create({ subject: "Winner" });
       if (runs === 2) await meanwhile();
-      const commit = { writes: [], deletions: [], purges: [], history: [], highestId: 10 };
+      const commit = {
+        writes: [],
+        deletions: [],
+        purges: [],
+        resultPurges: [],
+        history: [],
+        messages: [],
+        highestId: 10,
+      };
       return { commit, value: undefined };
     },
     { exclusive: true },

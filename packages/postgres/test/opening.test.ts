@@ -18,7 +18,7 @@ test("eight stores that start at once on an empty database make one schema", asy
   const lists = await Promise.all([..."abcdefgh"].map((agent) => fixture.join(agent, { url })));
   await Promise.all(lists.map((list) => list.create({ subject: "Mine" })));
   expect((await lists[0]?.list())?.total).toBe(8);
-  expect(fixture.server.sql("select version from tasks.migrations", database)).toBe("1");
+  expect(fixture.server.sql("select version from tasks.migrations", database)).toBe("1\n2");
 });
 
 test("a newer schema is refused", async () => {

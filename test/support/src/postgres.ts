@@ -38,6 +38,15 @@ export function missingPostgres(): string | undefined {
   return programFolder() ? undefined : "PostgreSQL's server programs are not installed";
 }
 
+function findPgBouncer(): string | undefined {
+  return findProgram("pgbouncer") ?? findProgram("pgbouncer", ["/usr/sbin"]);
+}
+
+/** Why no pooler can be started here, for `skipIfMissing`. */
+export function missingPgBouncer(): string | undefined {
+  return findPgBouncer() ? missingPostgres() : "PgBouncer is not installed";
+}
+
 /** A PostgreSQL server of the caller's own, on loopback, in a temporary folder. */
 export class PostgresServer {
   static readonly password = "correct-horse-battery";
@@ -46,6 +55,7 @@ export class PostgresServer {
   readonly #folder: string;
   readonly #settings: Record<string, string>;
   #process?: ChildProcess;
+  #pooler?: ChildProcess;
   #databases = 0;
 
   private constructor(port: number, settings: Record<string, string>) {
@@ -59,7 +69,7 @@ export class PostgresServer {
     const server = new PostgresServer(await freePort(), settings);
     const folder = server.#folder;
     if (user) chownSync(folder, user.uid, user.gid);
-    writeFileSync(path.join(folder, "password"), PostgresServer.password, { mode: 0o644 });
+    server.#write("password", PostgresServer.password);
     const options = ["--username=tasks", "--pwfile=password", "--auth=scram-sha-256"];
     server.#run("initdb", [...options, "--encoding=UTF8", "--locale=C", "--no-sync", "data"]);
     process.once("exit", server.#quit);
@@ -104,15 +114,51 @@ export class PostgresServer {
       stdio: ["ignore", "ignore", "pipe"],
     });
     this.#process = server;
-    await new Promise<void>((resolve, reject) => {
-      let log = "";
-      server.stderr.on("data", (chunk) => {
-        log = log.slice(-4000) + chunk;
-        if (log.includes("ready to accept connections")) resolve();
-      });
-      server.once("error", reject);
-      server.once("exit", () => reject(new Error(`PostgreSQL did not start:\n${log}`)));
+    await waitForLog(server, "ready to accept connections");
+  }
+
+  /** Starts PgBouncer in transaction mode, with fewer server connections than clients. Returns its port. */
+  async startPooler(): Promise<number> {
+    const port = await freePort();
+    const config = [
+      "[databases]",
+      `* = host=127.0.0.1 port=${this.port}`,
+      "[pgbouncer]",
+      "listen_addr = 127.0.0.1",
+      `listen_port = ${port}`,
+      "unix_socket_dir =",
+      "auth_type = scram-sha-256",
+      "auth_file = pooler-users",
+      "pool_mode = transaction",
+      "default_pool_size = 3",
+      "server_round_robin = 1",
+    ];
+    this.#write("pooler.ini", config.join("\n"));
+    this.#write("pooler-users", `"tasks" "${PostgresServer.password}"\n`);
+    this.#pooler = spawn(findPgBouncer() ?? "pgbouncer", ["pooler.ini"], {
+      ...this.#spawnOptions(),
+      stdio: ["ignore", "ignore", "pipe"],
     });
+    await waitForLog(this.#pooler, "process up");
+    return port;
+  }
+
+  /** Restarts the server with a self-signed certificate for localhost. Returns the certificate's path. */
+  async enableTls(): Promise<string> {
+    const key = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1", "-nodes"];
+    const files = ["-keyout", "data/server.key", "-out", "data/server.crt"];
+    execFileSync(
+      findProgram("openssl") ?? "openssl",
+      ["req", "-x509", "-subj", "/CN=localhost", ...key, ...files],
+      {
+        ...this.#spawnOptions(),
+        stdio: "pipe",
+      },
+    );
+    this.#settings.ssl = "on";
+    await this.stop();
+    await this.start();
+    return path.join(this.#folder, "data/server.crt");
   }
 
   /** A clean shutdown. */
@@ -136,12 +182,20 @@ export class PostgresServer {
   }
 
   async remove(): Promise<void> {
+    this.#pooler?.kill("SIGKILL");
     await this.#end("SIGQUIT");
     process.off("exit", this.#quit);
     rmSync(this.#folder, { recursive: true, force: true, maxRetries: 5 });
   }
 
-  readonly #quit = (): void => void this.#process?.kill("SIGQUIT");
+  readonly #quit = (): void => {
+    this.#pooler?.kill("SIGKILL");
+    this.#process?.kill("SIGQUIT");
+  };
+
+  #write(name: string, text: string): void {
+    writeFileSync(path.join(this.#folder, name), text, { mode: 0o644 });
+  }
 
   async #end(signal: NodeJS.Signals): Promise<void> {
     const server = this.#process;
@@ -166,6 +220,18 @@ export class PostgresServer {
   #spawnOptions(): { cwd: string; env: NodeJS.ProcessEnv; uid?: number; gid?: number } {
     return { cwd: this.#folder, env: { HOME: this.#folder, LC_ALL: "C" }, ...user };
   }
+}
+
+function waitForLog(server: ChildProcess, text: string): Promise<void> {
+  return new Promise((resolve, reject) => {
+    let log = "";
+    server.stderr?.on("data", (chunk) => {
+      log = log.slice(-4000) + chunk;
+      if (log.includes(text)) resolve();
+    });
+    server.once("error", reject);
+    server.once("exit", () => reject(new Error(`${server.spawnfile} did not start:\n${log}`)));
+  });
 }
 
 function isRunning(pid: number): boolean {

@@ -1,8 +1,9 @@
-import { statSync, writeFileSync } from "node:fs";
+import { statSync } from "node:fs";
 import path from "node:path";
 import { currentProcess, livenessOf } from "@tasks/process";
 import { shortHash } from "../short-hash.js";
-import { makeFolder, namesIn, privateFile, readText, removeFile } from "./disk.js";
+import { wallClockMs } from "../time.js";
+import { makeFolder, namesIn, readText, removeFile, writePrivateFile } from "./disk.js";
 import type { Layout } from "./layout.js";
 
 // A file for each generated agent name, holding the process that the name ends with.
@@ -13,11 +14,11 @@ const keptMs = 7 * 24 * 60 * 60 * 1000;
 export function bindName(layout: Layout, agent: string): void {
   layout.prepare();
   makeFolder(layout.names);
-  writeFileSync(path.join(layout.names, shortHash(agent)), currentProcess(), { mode: privateFile });
+  writePrivateFile(path.join(layout.names, shortHash(agent)), currentProcess());
   for (const name of namesIn(layout.names)) {
     const file = path.join(layout.names, name);
     const written = statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? Infinity;
-    if (Date.now() - written > keptMs && livenessOf(readText(file) ?? "") !== "alive")
+    if (wallClockMs() - written > keptMs && livenessOf(readText(file) ?? "") !== "alive")
       removeFile(file);
   }
 }

@@ -3,18 +3,19 @@ import type { TaskId } from "../model/ids.js";
 import { isReadable } from "../model/task.js";
 import { differingFields } from "../model/values.js";
 import type { ChangeOptions } from "../store/contract.js";
+import { yieldPeriodically } from "../time.js";
 import { removeFile, syncFolder } from "./disk.js";
 import { appendHistory, purgeHistory } from "./history-file.js";
 import { applyPatch, type Intent, patchOf } from "./intent.js";
 import type { Layout } from "./layout.js";
 import { statDirectory } from "./locks/directories.js";
 import type { Locks } from "./locks/locks.js";
-import { untilUnlocked } from "./locks/waiting.js";
-import { purgeMessages } from "./mailbox.js";
+import { purgeMessages, storeMessages } from "./mailbox.js";
+import { withRetry } from "./retry.js";
 import { stageOne } from "./staging.js";
 import { archivedAfter, isMove, type TaskChange, touchesArchive } from "./task-change.js";
-import { encodeTask, entryOf, readTaskFile } from "./task-files.js";
-import { breathe } from "./turns.js";
+import { encodeTask } from "./task-decoding.js";
+import { entryOf, readTaskFile } from "./task-files.js";
 
 /** Changes to be made, under locks that cover every task in them, and the list if there are several. */
 export interface Write extends Pick<ChangeOptions, "onProgress"> {
@@ -29,14 +30,15 @@ export interface Write extends Pick<ChangeOptions, "onProgress"> {
 export async function carryOut(
   write: Write,
   staged: Map<TaskId, string>,
-  intent: Pick<Intent, "purges" | "historyLines">,
+  intent: Omit<Intent, "token" | "patches">,
 ): Promise<void> {
   const { layout, locks, changes } = write;
   const isArchived = archivedAfter(layout, changes);
   for (const [at, change] of changes.entries()) {
     const { id, before, after } = change;
     const file = staged.get(id);
-    await breathe(at);
+    await yieldPeriodically(at);
+    locks.progress.report("moved into place", at, changes.length);
     if (before) locks.assertHeld(id);
     // A file that is only renamed takes along whatever another program has written to it.
     const isOnlyRenamed = after && !file && !statDirectory(layout.task(id));
@@ -45,17 +47,18 @@ export async function carryOut(
     } else {
       const put = (): Promise<void> =>
         locks.briefly(id, () => catchUpAndPut(write, change, file, isArchived));
-      await (write.isInherited ? put() : untilUnlocked(put));
+      await (write.isInherited ? put() : withRetry(put));
     }
   }
   if (changes.some(touchesArchive)) syncFolder(layout.archive);
   syncFolder(layout.folder);
   // Before the intent goes, so that a reader always finds the change in one or the other.
   appendHistory(layout.history, intent.historyLines);
+  storeMessages(layout, intent.messages);
   if (intent.purges.length > 0) {
-    purgeHistory(layout.history, intent.purges);
+    purgeHistory(layout.history, intent);
     purgeMessages(layout, intent.purges);
-    removeFile(layout.outlines);
+    removeFile(layout.cache);
   }
   locks.assertHeld("list");
   // The next commit's sync of the folder makes this durable. Until then a repeat is harmless.

@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
+import { monotonicMs } from "../time.js";
 import { FolderWatch } from "./folder-watch.js";
 import type { Layout } from "./layout.js";
-import { Mirror, sweepIntervalMs } from "./mirror.js";
+import { Mirror } from "./mirror.js";
 
 /** The three ways in which subscribers learn of a change. Each is on unless set to false. */
 export interface Detectors {
@@ -9,93 +10,107 @@ export interface Detectors {
   signal?: boolean;
   /** `fs.watch` on the folder. */
   watch?: boolean;
-  /** A comparison of file times every five seconds. */
+  /** A comparison of file times every four seconds. */
   poll?: boolean;
 }
 
-/** A folder that is not there cannot be watched, so its arrival is looked for this often. */
-const arrivalCheckMs = 50;
+const sweepIntervalMs = 4000;
+/** Without subscribers, background sweeps stop this long after the last call. */
+const idleAfterMs = 300_000;
+/** A missing folder cannot be watched, so it is polled for this often. */
+const missingFolderPollMs = 50;
 
-/** Keeps the mirror informed, and tells subscribers of changes. It keeps no process alive. */
+/** Keeps the index up to date, and tells subscribers of changes. It keeps no process alive. */
 export class ChangeFeed {
   readonly mirror: Mirror;
   readonly #layout: Layout;
   readonly #detectors: Detectors;
+  readonly #oneShot: boolean;
   readonly #watch: FolderWatch;
   readonly #listeners = new Set<() => void>();
-  #timer?: NodeJS.Timeout;
-  #announcement?: NodeJS.Immediate;
+  #pollTimer?: NodeJS.Timeout;
+  #notification?: NodeJS.Immediate;
+  #polledVersion = 0;
+  #activeAt = -Infinity;
 
   constructor(layout: Layout, detectors: Detectors, oneShot: boolean) {
     this.#layout = layout;
     this.#detectors = detectors;
-    // Closing a watch can take longer than all the rest of a short command.
-    this.mirror = new Mirror(layout, oneShot, {
-      start: () => oneShot || this.#watch.isEstablished || this.#startWatch(),
-      hasMissedNothing: () => this.#watch.hasMissedNothing(),
+    this.#oneShot = oneShot;
+    // A one-shot command does not watch, because closing a watch can take longer than the command.
+    this.mirror = new Mirror(layout, oneShot, () => {
+      if (!oneShot && !this.#watch.isEstablished) this.#startWatch();
     });
     this.#watch = new FolderWatch(layout, (id) => {
       this.mirror.invalidate(id);
       if (id === undefined) this.#schedulePoll();
-      this.#announce();
+      this.#notify();
     });
   }
 
   subscribe(listener: () => void): () => void {
     const subscription = (): void => listener();
-    this.#listeners.add(subscription);
+    const isFirst = this.#listeners.size === 0;
     this.#startWatch();
-    if (this.#listeners.size === 1) this.#schedulePoll();
-    return () => {
-      this.#listeners.delete(subscription);
-      if (this.#listeners.size === 0) clearTimeout(this.#timer);
-    };
+    if (isFirst) {
+      // Gives the poll a state to compare with.
+      this.mirror.refreshInBackground({ sweeps: false, loadsIndex: true });
+      this.#polledVersion = this.mirror.version;
+    }
+    this.#listeners.add(subscription);
+    if (isFirst) this.#schedulePoll();
+    return () => void this.#listeners.delete(subscription);
   }
 
-  aboutToLock(): void {
-    this.#watch.expectOwnEvent();
+  /** Starts or extends the background sweeps of a process that is making calls. */
+  markActive(): void {
+    if (this.#oneShot) return;
+    this.#activeAt = monotonicMs();
+    if (!this.#pollTimer) this.#schedulePoll();
   }
 
   committed(): void {
-    if (this.#detectors.signal !== false) this.#announce();
+    if (this.#detectors.signal !== false) this.#notify();
   }
 
   close(): void {
     this.#listeners.clear();
-    clearTimeout(this.#timer);
+    this.#pollTimer = void clearTimeout(this.#pollTimer);
     this.#watch.close();
   }
 
-  #startWatch(): boolean {
-    const hasStarted = this.#detectors.watch !== false && this.#watch.establish();
-    if (hasStarted) {
-      this.mirror.invalidate();
-      this.#announce();
-    }
-    return hasStarted;
+  #startWatch(): void {
+    if (this.#detectors.watch === false || !this.#watch.establish()) return;
+    this.mirror.invalidate();
+    this.#notify();
   }
 
   #schedulePoll(): void {
-    clearTimeout(this.#timer);
-    if (this.#listeners.size === 0) return;
-    const awaitsFolder = this.#detectors.watch !== false && !existsSync(this.#layout.folder);
-    const delay = awaitsFolder ? arrivalCheckMs : sweepIntervalMs;
-    this.#timer = setTimeout(() => this.#poll(), delay).unref();
+    this.#pollTimer = void clearTimeout(this.#pollTimer);
+    const hasListeners = this.#listeners.size > 0;
+    if (!hasListeners && monotonicMs() - this.#activeAt > idleAfterMs) return;
+    const awaitsFolder =
+      hasListeners && this.#detectors.watch !== false && !existsSync(this.#layout.folder);
+    const delayMs = awaitsFolder ? missingFolderPollMs : sweepIntervalMs;
+    this.#pollTimer = setTimeout(() => this.#poll(), delayMs).unref();
   }
 
   #poll(): void {
-    this.#startWatch();
-    const isQuiet = this.#watch.isEstablished && this.mirror.isFinished();
-    if (this.#detectors.poll !== false && !isQuiet && this.mirror.mayHaveChanged())
-      this.#announce();
+    const hasListeners = this.#listeners.size > 0;
+    if (hasListeners) this.#startWatch();
+    if (this.#detectors.poll !== false) {
+      this.mirror.refreshInBackground({ sweeps: true, loadsIndex: hasListeners });
+      if (this.mirror.version !== this.#polledVersion) this.#notify();
+      this.#polledVersion = this.mirror.version;
+    }
     this.#schedulePoll();
   }
 
-  /** On a later turn, so that a burst is told once and no listener runs inside a write. */
-  #announce(): void {
+  /** Deferred, so that a burst gives one notification and no listener runs inside a write. */
+  #notify(): void {
     if (this.#listeners.size === 0) return;
-    this.#announcement ??= setImmediate(() => {
-      this.#announcement = undefined;
+    this.#notification ??= setImmediate(() => {
+      this.#notification = undefined;
       for (const listener of [...this.#listeners]) listener();
     });
   }

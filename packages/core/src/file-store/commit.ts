@@ -3,6 +3,7 @@ import { TaskError } from "../errors.js";
 import type { TaskId } from "../model/ids.js";
 import { type Entry, isReadable, type StoredTask } from "../model/task.js";
 import type { Commit } from "../store/contract.js";
+import { yieldPeriodically } from "../time.js";
 import { carryOut, type Write } from "./carrying-out.js";
 import { codeOf, makeFolder, syncFolder } from "./disk.js";
 import { raiseHighWaterMark } from "./high-water-mark.js";
@@ -10,6 +11,7 @@ import { appendHistory, historyLines, historySize, scanHistory, textOf } from ".
 import { applyPatch, encodeIntent, type Intent, type Patch, patchOf } from "./intent.js";
 import type { Layout } from "./layout.js";
 import type { Locks } from "./locks/locks.js";
+import { prepareMailboxes } from "./mailbox.js";
 import { discardStaged, stage, stageOne } from "./staging.js";
 import {
   archivedAfter,
@@ -18,13 +20,14 @@ import {
   type TaskChange,
   touchesArchive,
 } from "./task-change.js";
-import { encodeTask, entryOf, readTaskFile } from "./task-files.js";
-import { breathe } from "./turns.js";
+import { encodeTask } from "./task-decoding.js";
+import { entryOf, readTaskFile } from "./task-files.js";
 
 /** Makes a change durable. */
 export function writeCommit(write: Write, commit: Commit): Promise<void> {
   const [first, second] = write.changes;
-  const isOneFile = first?.after && !second && !isMove(first) && !commit.highestId;
+  const isOneFile =
+    first?.after && !second && !isMove(first) && !commit.highestId && commit.messages.length === 0;
   return tidyingUp(write, isOneFile ? writeOne(write, commit) : writeSeveral(write, commit));
 }
 
@@ -61,9 +64,12 @@ async function writeSeveral(write: Write, commit: Commit): Promise<void> {
   const intent = {
     patches: new Map(changes.map((change) => [change.id, patchOf(change)])),
     purges: commit.purges,
+    resultPurges: commit.resultPurges,
+    messages: commit.messages,
     historyLines: historyLines(commit.history, ids),
     historyOffset: historySize(layout.history),
   };
+  prepareMailboxes(layout, commit.messages);
   const { staged, stagedIntent } = await stageChanges(write, () => encodeIntent(intent));
   locks.assertHeld();
   // First, so that Claude Code cannot give out these ids should we die with the intent unfinished.
@@ -81,7 +87,8 @@ async function writeSeveral(write: Write, commit: Commit): Promise<void> {
 export async function finishIntent(layout: Layout, locks: Locks, intent: Intent): Promise<void> {
   const changes: TaskChange[] = [];
   for (const [at, patch] of [...intent.patches.values()].entries()) {
-    await breathe(at);
+    await yieldPeriodically(at);
+    locks.progress.report("read", at, intent.patches.size);
     const read = (): Entry | undefined => entryOf(layout, patch.id, readTaskFile(layout, patch.id));
     let found = read();
     // Another program may be in the middle of writing it.
@@ -134,9 +141,11 @@ async function stageChanges(
     isPlainArchiving(change) ? [] : (change.after ?? []),
   );
   const texts = written.map((task: StoredTask) => (): string => encodeTask(task, isArchived));
-  const files = await stage(layout, locks.token, texts.concat(intentText ?? []), (done) =>
-    onProgress?.(Math.min(done, written.length), written.length),
-  );
+  const files = await stage(layout, locks.token, texts.concat(intentText ?? []), (count) => {
+    const done = Math.min(count, written.length);
+    locks.progress.report("written", done, written.length);
+    onProgress?.(done, written.length);
+  });
   return {
     staged: new Map(written.map(({ id }, at) => [id, files[at] as string])),
     stagedIntent: files[written.length],

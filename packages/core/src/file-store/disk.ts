@@ -2,20 +2,23 @@ import {
   closeSync,
   fdatasyncSync,
   fsyncSync,
+  lchownSync,
   mkdirSync,
   openSync,
   readdirSync,
   readFileSync,
   renameSync,
   rmSync,
+  statSync,
   unlinkSync,
   writeFileSync,
 } from "node:fs";
 import path from "node:path";
 import { TaskError } from "../errors.js";
+import { wallClockMs } from "../time.js";
 
 /** Only the owner can read a list. */
-export const privateFile = 0o600;
+const privateFile = 0o600;
 
 export function codeOf(error: unknown): string | undefined {
   return (error as NodeJS.ErrnoException | undefined)?.code;
@@ -44,12 +47,44 @@ export function removeFile(file: string): boolean {
   return ifPresent(() => unlinkSync(file) ?? true) ?? false;
 }
 
+/**
+ * Gives a file that root has created to the owner of its folder, who could otherwise not read it.
+ * It never follows a link, so the folder's owner cannot use this to take another file.
+ */
+export function inheritOwner(file: string): void {
+  if (process.geteuid?.() !== 0) return;
+  const { uid, gid } = statSync(path.dirname(file));
+  try {
+    if (uid !== 0) lchownSync(file, uid, gid);
+  } catch (error) {
+    // Some mounts report a fixed owner and refuse to change it. Their files are readable anyway.
+    if (!["EPERM", "EINVAL", "ENOTSUP"].includes(codeOf(error) ?? "")) throw error;
+  }
+}
+
+export function openFile(file: string, flags: string | number): number {
+  const descriptor = openSync(file, flags, privateFile);
+  try {
+    if (flags !== "r") inheritOwner(file);
+    return descriptor;
+  } catch (error) {
+    closeSync(descriptor);
+    throw error;
+  }
+}
+
+/** Writes a file in place, without flushing it. */
+export function writePrivateFile(file: string, text: string, flag = "w"): void {
+  writeFileSync(file, text, { flag, mode: privateFile });
+  inheritOwner(file);
+}
+
 export function withFile<Value>(
   file: string,
   flags: string | number,
   use: (descriptor: number) => Value,
 ): Value {
-  const descriptor = openSync(file, flags, privateFile);
+  const descriptor = openFile(file, flags);
   try {
     return use(descriptor);
   } finally {
@@ -65,13 +100,17 @@ export function syncFolder(folder: string): void {
 export function makeFolder(folder: string): void {
   const first = mkdirSync(folder, { recursive: true, mode: 0o700 });
   if (first === undefined) return;
-  for (let made = folder; made.length >= first.length; made = path.dirname(made)) {
-    syncFolder(path.dirname(made));
+  const created: string[] = [];
+  for (let each = folder; each.length >= first.length; each = path.dirname(each))
+    created.unshift(each);
+  for (const each of created) {
+    inheritOwner(each);
+    syncFolder(path.dirname(each));
   }
 }
 
 export function uniqueToken(): string {
-  return `${Date.now().toString(36)}-${Math.random().toString(36).slice(2, 10)}`;
+  return `${wallClockMs().toString(36)}-${Math.random().toString(36).slice(2, 10)}`;
 }
 
 export function writeDurably(file: string, text: string): void {

@@ -1,38 +1,47 @@
+import { livenessOf } from "@tasks/process";
 import { sortedIds, type TaskId } from "../model/ids.js";
 import { type Entry, isReadable } from "../model/task.js";
-import { isNextFor } from "../rules/claims.js";
 import { candidatesIn } from "../store/candidates.js";
 import type { CandidateQuery, Commit, StoreReader } from "../store/contract.js";
 import { presentOf } from "../store/present.js";
 import type { TaskIndex } from "../store/task-index.js";
+import { wallClockMs } from "../time.js";
 import { holderOfName } from "./bound-names.js";
 import { namesIn } from "./disk.js";
 import { idsOfFiles, type Layout } from "./layout.js";
-import { recentLivenessOf } from "./liveness.js";
-import { beingWritten } from "./locks/records.js";
 import type { Mirror } from "./mirror.js";
+import type { ProgressFile } from "./progress.js";
 import { isMove, type TaskChange } from "./task-change.js";
 import { hasTaskFile, isSameFile, readTaskFile, type TaskFile } from "./task-files.js";
 
 /** One run of an operation. It reads from the files, and remembers what it saw. */
 export class FileReader implements StoreReader {
-  readonly now: number = Date.now();
+  readonly now: number = wallClockMs();
 
   readonly #layout: Layout;
   readonly #mirror: Mirror;
-  readonly #lockedByOthers: ReadonlySet<TaskId>;
+  readonly #busyLocks: ReadonlySet<TaskId>;
   readonly #seen = new Map<TaskId, { file?: TaskFile; entry?: Entry }>();
+  readonly #progress?: ProgressFile;
+  readonly #indexReads: ReadonlyMap<TaskId, unknown>[] = [];
   readonly #gone = new Map<string, boolean>();
 
-  constructor(layout: Layout, mirror: Mirror, lockedByOthers: ReadonlySet<TaskId>) {
+  constructor(
+    layout: Layout,
+    mirror: Mirror,
+    busyLocks: ReadonlySet<TaskId>,
+    progress?: ProgressFile,
+  ) {
+    this.#progress = progress;
     this.#layout = layout;
     this.#mirror = mirror;
-    this.#lockedByOthers = lockedByOthers;
+    this.#busyLocks = busyLocks;
   }
 
   async get(ids: readonly TaskId[]): Promise<Entry[]> {
     const entries: Entry[] = [];
-    for (const id of ids) {
+    for (const [at, id] of ids.entries()) {
+      this.#progress?.report("read", at, ids.length);
       const entry = this.#read(id);
       if (entry) entries.push(entry);
     }
@@ -40,7 +49,7 @@ export class FileReader implements StoreReader {
   }
 
   async index(): Promise<TaskIndex> {
-    return this.#mirror.index();
+    return this.#mirror.index((batch) => this.#indexReads.push(batch));
   }
 
   async archived(): Promise<Entry[]> {
@@ -52,12 +61,12 @@ export class FileReader implements StoreReader {
     );
   }
 
-  /** A candidate is checked against its files, so only the lack of one needs an exact index. */
+  /** A candidate is checked against its files, so only "none is ready" needs a consistent index. */
   async candidate(query: CandidateQuery): Promise<TaskId | undefined> {
-    const best = this.#bestIn(this.#mirror.roughIndex(), query);
+    const best = this.#findCandidate(this.#mirror.index(), query);
     if (best !== undefined) return best;
     this.#mirror.catchUp();
-    return this.#bestIn(this.#mirror.index(), query);
+    return this.#findCandidate(await this.index(), query);
   }
 
   async ownedBy(agent: string): Promise<TaskId[]> {
@@ -74,20 +83,18 @@ export class FileReader implements StoreReader {
   }
 
   isGone(holder: string): boolean {
-    const isGone = this.#gone.get(holder) ?? recentLivenessOf(holder) === "dead";
+    const isGone = this.#gone.get(holder) ?? livenessOf(holder) === "dead";
     this.#gone.set(holder, isGone);
     return isGone;
   }
 
-  get tasksRead(): number {
-    return this.#seen.size;
-  }
-
-  /** Whether no commit has touched what this reader read, so that it saw none half made. */
+  /** Whether no commit has touched what this reader read, so that it saw no partial change. */
   isConsistent(): boolean {
-    this.#mirror.catchUp();
-    for (const id of this.#mirror.changedSinceBegin) if (this.#seen.has(id)) return false;
-    return true;
+    const mirror = this.#mirror;
+    mirror.catchUp();
+    const reads = [this.#seen, ...this.#indexReads];
+    const isOutdated = (id: TaskId): boolean => reads.some((batch) => batch.has(id));
+    return !mirror.wasResetSinceBegin && ![...mirror.changedSinceBegin].some(isOutdated);
   }
 
   /** Whether the task's file is still as this reader saw it. */
@@ -115,22 +122,11 @@ export class FileReader implements StoreReader {
     return [...changes.values()];
   }
 
-  /** Prefers a task that nobody else is writing, so that racing claimers spread over the ready ones. */
-  #bestIn(index: TaskIndex, query: CandidateQuery): TaskId | undefined {
+  /** Prefers a task whose lock was not busy, so that racing claimers spread over the ready tasks. */
+  #findCandidate(index: TaskIndex, query: CandidateQuery): TaskId | undefined {
     let first: TaskId | undefined;
-    let isBeingWritten: ((id: TaskId) => boolean) | undefined;
-    const present = presentOf(this);
-    const isJustTaken = (id: TaskId): boolean => {
-      if (!this.#mirror.changedSinceBegin.has(id)) return false;
-      const task = this.#mirror.entryOf(id, readTaskFile(this.#layout, id));
-      return !isReadable(task) || !isNextFor(task, query, index, present);
-    };
-    for (const id of candidatesIn(index, query, present)) {
-      if (!isBeingWritten) {
-        isBeingWritten = beingWritten(this.#layout);
-        this.#mirror.catchUp();
-      }
-      if (!this.#lockedByOthers.has(id) && !isBeingWritten(id) && !isJustTaken(id)) return id;
+    for (const id of candidatesIn(index, query, presentOf(this))) {
+      if (!this.#busyLocks.has(id)) return id;
       first ??= id;
     }
     return first;

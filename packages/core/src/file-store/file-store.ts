@@ -1,4 +1,6 @@
+import { existsSync } from "node:fs";
 import { currentProcess } from "@tasks/process";
+import pLimit from "p-limit";
 import type { TaskId } from "../model/ids.js";
 import type { Message } from "../model/message.js";
 import type {
@@ -9,16 +11,16 @@ import type {
   StoreReader,
   TaskStore,
 } from "../store/contract.js";
+import { yieldToEventLoop } from "../time.js";
 import { bindName } from "./bound-names.js";
 import { ChangeFeed, type Detectors } from "./change-feed.js";
 import { asStorageError } from "./disk.js";
 import { readHistory } from "./history-file.js";
 import { Layout } from "./layout.js";
 import { asProblem, clearLapsedLocks, findLeftovers } from "./leftovers.js";
-import { untilUnlocked } from "./locks/waiting.js";
-import { sendMessages, takeMessages } from "./mailbox.js";
-import { type Folder, readConsistently, tryChange } from "./transaction.js";
-import { nextTurn } from "./turns.js";
+import { deleteMessages, readMessages } from "./mailbox.js";
+import { withRetry } from "./retry.js";
+import { type Decide, Transaction, type TransactionOptions } from "./transaction.js";
 
 export interface FileStoreOptions {
   /** The list's own folder. It is made on the first write. */
@@ -26,7 +28,7 @@ export interface FileStoreOptions {
   /** The process makes one call and ends, so the folder is watched only for a subscriber. */
   oneShot?: boolean;
   detectors?: Detectors;
-  /** How long a change waits for a lock before it fails with `lock_timeout`. Default 15,000. */
+  /** How long a change waits for a lock whose holder makes no progress. Default 15,000. */
   lockTimeoutMs?: number;
 }
 
@@ -35,42 +37,39 @@ export function createFileStore(options: FileStoreOptions): TaskStore {
   return new FileStore(options);
 }
 
+const changeNothing: Decide<void> = async () => ({ value: undefined });
+
 class FileStore implements TaskStore {
-  readonly #folder: Folder;
+  readonly #layout: Layout;
   readonly #feed: ChangeFeed;
   readonly #lockTimeoutMs?: number;
-  #queue: Promise<unknown> = Promise.resolve();
+  /** Attempts share the in-memory index, so they run one at a time. */
+  readonly #queue = pLimit(1);
   #hasWritten = false;
 
   constructor({ folder, oneShot = false, detectors = {}, lockTimeoutMs }: FileStoreOptions) {
-    const layout = new Layout(folder);
-    this.#feed = new ChangeFeed(layout, detectors, oneShot);
-    this.#folder = { layout, mirror: this.#feed.mirror };
+    this.#layout = new Layout(folder);
+    this.#feed = new ChangeFeed(this.#layout, detectors, oneShot);
     this.#lockTimeoutMs = lockTimeoutMs;
     try {
-      layout.checkFormat();
+      this.#layout.checkFormat();
     } catch (error) {
-      throw asStorageError(error, layout.folder);
+      throw asStorageError(error, this.#layout.folder);
     }
   }
 
-  read<Value>(look: (reader: StoreReader) => Promise<Value>): Promise<Value> {
-    return this.#inTurn(() => readConsistently(this.#folder, look));
+  async read<Value>(query: (reader: StoreReader) => Promise<Value>): Promise<Value> {
+    const decide: Decide<Value> = async (reader) => ({ value: await query(reader) });
+    return (await this.#run(decide, { exclusive: false, readOnly: true })).value;
   }
 
-  async change<Value>(
-    decide: (reader: StoreReader) => Promise<Decision<Value>>,
-    options: ChangeOptions,
-  ): Promise<Value> {
-    const { commit, value } = await this.#untilUnlocked((lockedByOthers) => {
-      if (options.exclusive) this.#feed.aboutToLock();
-      return tryChange(this.#folder, decide, options, lockedByOthers);
-    });
+  async change<Value>(decide: Decide<Value>, options: ChangeOptions): Promise<Value> {
+    const { commit, value } = await this.#run(decide, options);
     if (!commit) return value;
     this.#feed.committed();
     if (!this.#hasWritten) {
       this.#hasWritten = true;
-      // Housekeeping must not fail a change that is made. `doctor` names what stays.
+      // The change is committed, so a failed clean-up must not fail it. `doctor` reports the rest.
       await this.#onDisk(clearLapsedLocks).catch(() => {});
     }
     return value;
@@ -92,51 +91,49 @@ class FileStore implements TaskStore {
     return this.#onDisk((layout) => bindName(layout, agent));
   }
 
-  send(messages: Message[]): Promise<void> {
-    return this.#onDisk((layout) => sendMessages(layout, messages));
+  async readMessages(agent: string, limit?: number): Promise<Message[]> {
+    // A writer that died may have left its messages in the journal. Any change recovers them, and
+    // if that fails they stay there for a later call.
+    if (existsSync(this.#layout.intent))
+      await this.#run(changeNothing, { exclusive: false }).catch(() => {});
+    return this.#onDisk((layout) => readMessages(layout, agent, limit));
   }
 
-  takeMessages(agent: string, limit?: number): Promise<Message[]> {
-    return this.#onDisk((layout) => takeMessages(layout, agent, limit));
+  deleteMessages(agent: string, messages: Message[]): Promise<Message[]> {
+    return this.#onDisk((layout) => deleteMessages(layout, agent, messages));
   }
 
   async inspect({ fix }: { fix: boolean }): Promise<Problem[]> {
-    const changeNothing = async (): Promise<Decision<void>> => ({ value: undefined });
-    const finishIntent = (): Promise<unknown> =>
-      tryChange(this.#folder, changeNothing, { exclusive: true });
+    const finishIntent = (): Promise<unknown> => this.#run(changeNothing, { exclusive: true });
     const leftovers = await this.#onDisk((layout) => findLeftovers(layout, finishIntent));
-    if (fix) for (const { mend } of leftovers) await this.#untilUnlocked(async () => mend?.());
+    for (const { mend } of fix ? leftovers : []) {
+      await withRetry(() => this.#onDisk(() => mend?.()), { timeoutMs: this.#lockTimeoutMs });
+    }
     return leftovers.map((leftover) => asProblem(leftover, fix));
   }
 
-  async close(): Promise<void> {
-    await this.#queue;
-    this.#feed.close();
+  close(): Promise<void> {
+    return this.#queue(() => this.#feed.close());
   }
 
-  #untilUnlocked<Value>(
-    attempt: (lockedByOthers: ReadonlySet<TaskId>) => Promise<Value>,
-  ): Promise<Value> {
-    return untilUnlocked((locked) => this.#inTurn(() => attempt(locked)), this.#lockTimeoutMs);
-  }
-
-  /** Runs one operation at a time, each after the events that the system has for us. */
-  #inTurn<Value>(operation: () => Promise<Value>): Promise<Value> {
-    const outcome = this.#queue.then(async () => {
-      // Twice, since the first turn may end without polling for events.
-      await nextTurn();
-      await nextTurn();
-      return this.#onDisk(operation);
-    });
-    this.#queue = outcome.catch(() => {});
-    return outcome;
+  #run<Value>(decide: Decide<Value>, options: TransactionOptions): Promise<Decision<Value>> {
+    const transaction = new Transaction(this.#layout, this.#feed.mirror, decide, options);
+    const attempt = async (busyLocks: ReadonlySet<TaskId>): Promise<Decision<Value>> => {
+      // Lets pending file events arrive. It takes two yields, because the first may skip polling.
+      await yieldToEventLoop();
+      await yieldToEventLoop();
+      this.#feed.markActive();
+      return this.#onDisk(() => transaction.attempt(busyLocks));
+    };
+    const retryOptions = { timeoutMs: this.#lockTimeoutMs, onWait: options.onWait };
+    return withRetry((busyLocks) => this.#queue(attempt, busyLocks), retryOptions);
   }
 
   async #onDisk<Value>(operation: (layout: Layout) => Value | Promise<Value>): Promise<Value> {
     try {
-      return await operation(this.#folder.layout);
+      return await operation(this.#layout);
     } catch (error) {
-      throw asStorageError(error, this.#folder.layout.folder);
+      throw asStorageError(error, this.#layout.folder);
     }
   }
 }

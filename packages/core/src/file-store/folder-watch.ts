@@ -1,14 +1,10 @@
-import { type FSWatcher, statfsSync, statSync, watch } from "node:fs";
+import { type FSWatcher, statSync, watch } from "node:fs";
 import path from "node:path";
 import type { TaskId } from "../model/ids.js";
 import { idOfFile, type Layout } from "./layout.js";
 
 /** Linux drops events, without a word, once 16,384 are waiting. */
 const floodEvents = 4096;
-/** ext4, XFS, Btrfs, ZFS, F2FS, tmpfs and overlayfs: every write to these raises an event. */
-const localFileSystems = [
-  0xef53, 0x58465342, 0x9123683e, 0x2fc12fc1, 0xf2f52010, 0x01021994, 0x794c7630,
-];
 
 /** Reports the task files that change in a list's folder. It keeps no process alive. */
 export class FolderWatch {
@@ -17,7 +13,6 @@ export class FolderWatch {
   readonly #onChange: (id: TaskId | undefined) => void;
   #watcher?: FSWatcher;
   #inode?: number;
-  #lastEventAt = 0;
   #eventsThisTurn = 0;
 
   constructor(layout: Layout, onChange: (id: TaskId | undefined) => void) {
@@ -38,7 +33,6 @@ export class FolderWatch {
       this.close();
       if (inode === undefined) return false;
       this.#inode = inode;
-      this.#lastEventAt = Date.now();
       this.#watcher = watch(folder, { persistent: false }, (_, name) => this.#onEvent(name));
       this.#watcher.on("error", () => this.#onEvent(null));
       return true;
@@ -48,28 +42,12 @@ export class FolderWatch {
     }
   }
 
-  /** Call it before taking a lock, whose event cannot arrive until the operation is over. */
-  expectOwnEvent(): void {
-    if (this.hasMissedNothing()) this.#lastEventAt = Date.now();
-  }
-
-  /** Whether there is good reason to think that every change so far has been reported. */
-  hasMissedNothing(): boolean {
-    if (!this.#watcher || process.platform !== "linux") return false;
-    const { folder } = this.#layout;
-    const { ino, ctimeMs = Infinity } = statSync(folder, { throwIfNoEntry: false }) ?? {};
-    // The events of a change made just now may still be on their way.
-    const isAccountedFor = ino === this.#inode && ctimeMs < this.#lastEventAt + 1000;
-    return isAccountedFor && localFileSystems.includes(statfsSync(folder).type);
-  }
-
   close(): void {
     this.#watcher?.close();
     this.#watcher = undefined;
   }
 
   #onEvent(name: string | null): void {
-    this.#lastEventAt = Date.now();
     if (this.#eventsThisTurn++ === 0) {
       setImmediate(() => {
         this.#eventsThisTurn = 0;

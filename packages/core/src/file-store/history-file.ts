@@ -1,5 +1,5 @@
 import { fdatasyncSync, fstatSync, readSync, statSync, writeFileSync, writeSync } from "node:fs";
-import { type HistoryEntry, withoutContent } from "../model/history.js";
+import { type HistoryEntry, type Purge, redactEntry } from "../model/history.js";
 import type { TaskId } from "../model/ids.js";
 import type { HistoryPage } from "../store/contract.js";
 import { ifPresent, withFile } from "./disk.js";
@@ -110,13 +110,14 @@ export function readHistory(
 }
 
 /** Blanks the tasks' text in place, so that appenders need no lock and offsets stay true. */
-export function purgeHistory(file: string, ids: TaskId[]): void {
+export function purgeHistory(file: string, purge: Purge): void {
+  const ids = new Set([...purge.purges, ...purge.resultPurges]);
   withFile(file, "r+", (descriptor) => {
     scanHistory(file, 0, (id, line) => {
-      if (!ids.includes(id)) return;
+      if (!ids.has(id)) return;
       const entry = parseEntry(textOf(line));
       const blanked = Buffer.alloc(line.end - line.from, " ");
-      if (entry?.action) blanked.write(JSON.stringify(withoutContent(entry)));
+      if (entry?.action) blanked.write(JSON.stringify(redactEntry(entry, purge)));
       else if (entry) return;
       writeSync(descriptor, blanked, 0, blanked.length, line.offset);
     });

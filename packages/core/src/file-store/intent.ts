@@ -1,7 +1,9 @@
 import { existsSync, readFileSync, readSync } from "node:fs";
 import { TaskError } from "../errors.js";
 import { isPlainObject } from "../model/fields.js";
+import type { Purge } from "../model/history.js";
 import { sortedIds, type TaskId } from "../model/ids.js";
+import type { Message } from "../model/message.js";
 import { type Entry, isReadable, type StoredTask } from "../model/task.js";
 import { differingFields, isEqual } from "../model/values.js";
 import type { Progress } from "../rules/transitions.js";
@@ -17,10 +19,10 @@ interface FieldPatch {
 }
 
 /** A change to several files. Once this record is in place the change counts as made. */
-export interface Intent {
+export interface Intent extends Purge {
   token: string;
   patches: Map<TaskId, Patch>;
-  purges: TaskId[];
+  messages: Message[];
   historyLines: string[];
   /** The history's size beforehand. Lines after it may have been appended already. */
   historyOffset: number;
@@ -92,8 +94,15 @@ export function readIntent(file: string, known?: Intent): Intent | undefined {
     if (token === known?.token) return known;
     const body = readFileSync(descriptor, "utf8").slice(token.length);
     try {
-      const { patches, ...rest } = JSON.parse(body);
-      return { ...rest, token, patches: new Map(patches.map((patch: Patch) => [patch.id, patch])) };
+      // Format 1 allows these two fields to be absent.
+      const { patches, messages = [], resultPurges = [], ...rest } = JSON.parse(body);
+      return {
+        ...rest,
+        messages,
+        resultPurges,
+        token,
+        patches: new Map(patches.map((patch: Patch) => [patch.id, patch])),
+      };
     } catch (cause) {
       const remedy = "Move it out of the folder, then run `tasks doctor --fix`.";
       throw new TaskError("storage_failed", `${file} is damaged. ${remedy}`, { cause });

@@ -1,8 +1,8 @@
-import { existsSync, writeFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import path from "node:path";
 import { TaskError } from "../errors.js";
 import type { TaskId } from "../model/ids.js";
-import { makeFolder, privateFile, readText, replaceFile } from "./disk.js";
+import { makeFolder, readText, replaceFile, writePrivateFile } from "./disk.js";
 
 const formatVersion = 1;
 
@@ -20,7 +20,7 @@ export class Layout {
   readonly mailboxes: string;
   readonly names: string;
   readonly hooks: string;
-  readonly outlines: string;
+  readonly cache: string;
 
   constructor(folder: string) {
     this.folder = path.resolve(folder);
@@ -36,7 +36,7 @@ export class Layout {
     this.mailboxes = inside(".mailboxes");
     this.names = inside(".names");
     this.hooks = inside(".hooks.json");
-    this.outlines = inside(".outlines.json");
+    this.cache = inside(".cache.json");
   }
 
   task(id: TaskId, archived?: boolean): string {
@@ -60,7 +60,7 @@ export class Layout {
     const isMarked = this.checkFormat() === "marked";
     if (isMarked && existsSync(this.lockRecords) && existsSync(this.staging)) return;
     makeFolder(this.staging);
-    writeFileSync(this.listLock, "", { flag: "a", mode: privateFile });
+    writePrivateFile(this.listLock, "", "a");
     if (!isMarked) replaceFile(this.format, `${formatVersion}\n`, this.staging);
     makeFolder(this.lockRecords);
   }
@@ -74,14 +74,4 @@ export function idOfFile(name: string): TaskId | undefined {
 
 export function idsOfFiles(names: string[]): TaskId[] {
   return names.map(idOfFile).filter((id) => id !== undefined);
-}
-
-/**
- * Orders a folder's ids by number, so that tasks lie in memory as they are later visited. The names
- * come sorted as text, which leaves only their lengths to sort by.
- */
-export function inOrder(ids: TaskId[]): TaskId[] {
-  const byLength: TaskId[][] = Array.from({ length: 16 }, () => []);
-  for (const id of ids) byLength[id.length]?.push(id);
-  return ([] as TaskId[]).concat(...byLength);
 }

@@ -1,12 +1,14 @@
 import { existsSync, statSync } from "node:fs";
 import path from "node:path";
 import type { Problem } from "../store/contract.js";
+import { wallClockMs } from "../time.js";
 import { namesIn, removeFile } from "./disk.js";
 import { idOfFile, type Layout } from "./layout.js";
 import { statDirectory } from "./locks/directories.js";
 import { Locks } from "./locks/locks.js";
 import { hasLapsed, type LockName, readRecords, staleMs } from "./locks/records.js";
-import { Busy, clearAway } from "./locks/rivals.js";
+import { clearAway } from "./locks/rivals.js";
+import { Busy } from "./retry.js";
 
 /** Something that a process left behind. Without `mend`, only a person can say what to do. */
 export interface Leftover {
@@ -83,7 +85,7 @@ function lockOf(name: string): LockName | undefined {
 }
 
 function isOld(file: string): boolean {
-  return Date.now() - (statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? Infinity) > staleMs;
+  return wallClockMs() - (statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? Infinity) > staleMs;
 }
 
 async function takeAndRelease(layout: Layout, name: LockName): Promise<void> {

@@ -1,31 +1,75 @@
-import { existsSync } from "node:fs";
+import { accessSync, constants, existsSync } from "node:fs";
 import path from "node:path";
 import type { TaskId } from "../model/ids.js";
 import type { Message } from "../model/message.js";
+import { isEqual } from "../model/values.js";
 import { shortHash } from "../short-hash.js";
-import { makeFolder, namesIn, readText, removeFile, replaceFile } from "./disk.js";
+import { makeFolder, namesIn, readText, removeFile, replaceFile, uniqueToken } from "./disk.js";
 import type { Layout } from "./layout.js";
 
-// A folder for each agent and a file for each message. Whoever removes the file has read it.
+// A folder for each agent and a file for each message. A file is never overwritten with another
+// message, so deleting one that was read cannot delete a newer one.
 
-function mailboxOf(layout: Layout, agent: string): string {
+function getMailbox(layout: Layout, agent: string): string {
   return path.join(layout.mailboxes, shortHash(agent));
 }
 
-export function sendMessages(layout: Layout, messages: Message[]): void {
-  layout.prepare();
-  for (const message of messages) {
-    const mailbox = mailboxOf(layout, message.to);
-    makeFolder(mailbox);
-    const file = path.join(mailbox, `${message.taskId}-${message.type}.json`);
-    replaceFile(file, JSON.stringify(message), layout.staging);
+/** Call it before a commit, so that the commit fails if its messages could not be stored. */
+export function prepareMailboxes(layout: Layout, messages: Message[]): void {
+  for (const agent of new Set(messages.map(({ to }) => to))) {
+    makeFolder(getMailbox(layout, agent));
+    accessSync(getMailbox(layout, agent), constants.W_OK);
   }
 }
 
-export function takeMessages(layout: Layout, agent: string, limit = Infinity): Message[] {
-  const mailbox = mailboxOf(layout, agent);
+/** Each message replaces the unread ones with its recipient, task and type. */
+export function storeMessages(layout: Layout, messages: Message[]): void {
+  prepareMailboxes(layout, messages);
+  for (const agent of new Set(messages.map(({ to }) => to))) {
+    const earlier = readMailbox(layout, agent);
+    const added = new Map(
+      messages.filter(({ to }) => to === agent).map((message) => [getKey(message), message]),
+    );
+    for (const [key, message] of added) {
+      const file = path.join(getMailbox(layout, agent), `${key}-${uniqueToken()}.json`);
+      replaceFile(file, JSON.stringify(message), layout.staging);
+    }
+    for (const { file, message } of earlier) {
+      if (message.at <= (added.get(getKey(message))?.at ?? "")) removeFile(file);
+    }
+  }
+}
+
+export function readMessages(layout: Layout, agent: string, limit = Infinity): Message[] {
+  const newest = new Map<string, Message>();
+  for (const { message } of readMailbox(layout, agent)) {
+    newest.delete(getKey(message));
+    newest.set(getKey(message), message);
+  }
+  return [...newest.values()].slice(0, limit);
+}
+
+/** Also deletes the older messages that these replaced. */
+export function deleteMessages(layout: Layout, agent: string, messages: Message[]): Message[] {
+  const read = new Map(messages.map((message) => [getKey(message), message]));
+  const deleted = new Set<Message>();
+  for (const { file, message } of readMailbox(layout, agent)) {
+    const last = read.get(getKey(message));
+    if (!last || message.at > last.at) continue;
+    if (removeFile(file) && isEqual(message, last)) deleted.add(last);
+  }
+  return [...deleted];
+}
+
+function getKey({ taskId, type }: Message): string {
+  return `${taskId}-${type}`;
+}
+
+/** Oldest first. */
+function readMailbox(layout: Layout, agent: string): { file: string; message: Message }[] {
+  const mailbox = getMailbox(layout, agent);
   if (!existsSync(mailbox)) return [];
-  const unread = namesIn(mailbox)
+  return namesIn(mailbox)
     .map((name) => path.join(mailbox, name))
     .flatMap((file) => {
       const message = parseMessage(readText(file));
@@ -35,11 +79,6 @@ export function takeMessages(layout: Layout, agent: string, limit = Infinity): M
       ({ message: a }, { message: b }) =>
         a.at.localeCompare(b.at) || Number(a.taskId) - Number(b.taskId),
     );
-  const taken: Message[] = [];
-  for (const { file, message } of unread) {
-    if (taken.length < limit && removeFile(file)) taken.push(message);
-  }
-  return taken;
 }
 
 function parseMessage(text = ""): Message | undefined {

@@ -1,6 +1,6 @@
-import { closeSync, fdatasync, fdatasyncSync, openSync, writeFileSync } from "node:fs";
+import { closeSync, fdatasync, fdatasyncSync, writeFileSync } from "node:fs";
 import path from "node:path";
-import { namesIn, privateFile, removeFile, writeDurably } from "./disk.js";
+import { namesIn, openFile, removeFile, writeDurably } from "./disk.js";
 import type { Layout } from "./layout.js";
 
 const batchSize = 128;
@@ -23,7 +23,7 @@ export async function stage(
       for (const text of texts.slice(start, start + batchSize)) {
         const file = stagedFile(layout, token, files.length + 1);
         files.push(file);
-        const descriptor = openSync(file, "w", privateFile);
+        const descriptor = openFile(file, "w");
         descriptors.push(descriptor);
         writeFileSync(descriptor, text());
       }

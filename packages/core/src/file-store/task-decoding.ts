@@ -1,22 +1,22 @@
-import { isPlainObject, isStoredJob, isWithinDepth } from "../model/fields.js";
-import { compareIds, sortedIds, type TaskId, toTaskId } from "../model/ids.js";
+import { isPlainObject, parse } from "../model/fields.js";
+import { compareIds, sortedIds, type TaskId } from "../model/ids.js";
 import { limits } from "../model/limits.js";
 import {
-  type Attempt,
-  type Claim,
+  claimSchema,
   defaultPriority,
+  type HoldKind,
   holdKinds,
-  type Note,
-  type Status,
+  jobSchema,
   type StoredTask,
-  statuses,
+  storedTaskSchema,
 } from "../model/task.js";
 
-// Checked by hand and not by a schema: a one-shot listing decodes every file before its code is warm.
+// Converts between a task and its file, which is in Claude Code's layout. That client drops unknown
+// top-level fields and keeps metadata, so the fields that it does not know go in `metadata._tasks`.
 
 type Fields = Record<string, unknown>;
 
-const sharedFields = new Set([
+const topLevelFields = new Set([
   "id",
   "subject",
   "description",
@@ -27,215 +27,108 @@ const sharedFields = new Set([
   "blockedBy",
   "metadata",
 ]);
-const ownFields = new Set([
-  "priority",
-  "labels",
-  "notes",
-  "result",
-  "hold",
-  "holdKind",
-  "askedBy",
-  "job",
-  "gate",
-  "parent",
-  "subtasks",
-  "archivedBlockers",
-  "attempts",
-  "claim",
-  "createdAt",
-  "startedAt",
-  "completedAt",
-  "provisional",
-  "guard",
-]);
-/** A stored task is never changed in place, so all can share one empty list. */
-const none: never[] = [];
-const sharedFieldsByLetters = new Map([...sharedFields].map((name) => [name.toLowerCase(), name]));
+const topLevelByLowerCase = new Map([...topLevelFields].map((name) => [name.toLowerCase(), name]));
 
-/** Reads a task file as any program or editor may have saved it. Throws the cause when it cannot. */
-export function decodeTask(id: TaskId, text: string, archived: boolean): StoredTask {
-  const fields: unknown = JSON.parse(text.charCodeAt(0) === 0xfeff ? text.slice(1) : text);
-  if (!isPlainObject(fields)) throw new Error("it does not hold a JSON object");
-  const unknownFields = takeUnknownFields(fields);
-  if (fields.id != null && fields.id !== id && toTaskId(fields.id) !== id) {
-    throw new Error(`its id is ${JSON.stringify(fields.id)}, not the ${id} of its name`);
-  }
-  if (typeof fields.subject !== "string") throw new Error("it has no subject");
-  const metadata = objectIn(fields.metadata, "metadata");
-  const own = objectIn(metadata?._tasks, "metadata._tasks") ?? {};
-  const status = statusIn(fields);
-  const owner = textIn(fields.owner, "owner");
-  const blockedBy = idsIn(fields.blockedBy, "blockedBy");
+/** `archived` follows from the file's folder, and `unknownFields` go back where they came from. */
+const nestedFields = new Set(
+  Object.keys(storedTaskSchema.shape).filter(
+    (name) => !topLevelFields.has(name) && name !== "archived" && name !== "unknownFields",
+  ),
+);
 
-  return {
-    id,
-    subject: fields.subject,
-    description: textIn(fields.description, "description") ?? "",
-    activeForm: textIn(fields.activeForm, "activeForm"),
-    owner,
-    status,
-    blocks: idsIn(fields.blocks, "blocks"),
-    blockedBy: own.archivedBlockers
-      ? sortedIds([...blockedBy, ...idsIn(own.archivedBlockers, "archivedBlockers")])
-      : blockedBy,
-    metadata: shallowEnough(withoutOwnFields(metadata)),
-    priority: priorityIn(own),
-    labels: listIn(own.labels, "labels", "a list of texts", isText),
-    notes: listIn(own.notes, "notes", "a list of notes with text, author and at", isNote),
-    result: textIn(own.result, "result"),
-    hold: textIn(own.hold, "hold"),
-    holdKind: own.hold ? holdKinds.find((kind) => kind === own.holdKind) : undefined,
-    askedBy: textIn(own.askedBy, "askedBy"),
-    job: isStoredJob(own.job) ? own.job : undefined,
-    gate: textIn(own.gate, "gate"),
-    parent: own.parent == null ? undefined : idIn(own.parent, "parent"),
-    subtasks: idsIn(own.subtasks, "subtasks"),
-    attempts:
-      own.attempts == null
-        ? undefined
-        : listIn(own.attempts, "attempts", "a list of runs", isAttempt),
-    claim: claimIn(own, owner, status),
-    createdAt: textIn(own.createdAt, "createdAt"),
-    // Claude Code changes the status and leaves these behind.
-    startedAt: status === "pending" ? undefined : textIn(own.startedAt, "startedAt"),
-    completedAt: status === "completed" ? textIn(own.completedAt, "completedAt") : undefined,
-    archived: archived || undefined,
-    provisional: provisionalIn(own, id),
-    guard: own.guard === true || undefined,
-    unknownFields: shallowEnough(withUnknownOwnFields(unknownFields, own)),
+/** Archived blockers are kept apart, because to Claude Code a blocker with no file blocks for ever. */
+export function encodeTask(task: StoredTask, isArchived: (id: TaskId) => boolean): string {
+  const archivedBlockers = new Set(task.archived ? [] : task.blockedBy.filter(isArchived));
+  const fields: Fields = {
+    ...task,
+    blockedBy: task.blockedBy.filter((blocker) => !archivedBlockers.has(blocker)),
+    archivedBlockers: [...archivedBlockers],
+    priority: task.priority === defaultPriority ? undefined : task.priority,
+    claim: task.claim && { owner: task.owner, status: task.status, ...task.claim },
   };
-}
-
-/** Takes `BlockedBy` or `blocked_by` for `blockedBy`, since ignoring it would drop the edges. */
-function takeUnknownFields(parsed: Fields): Fields | undefined {
-  let unknown: [string, unknown][] | undefined;
-  for (const key in parsed) {
-    if (sharedFields.has(key)) continue;
-    const meant = sharedFieldsByLetters.get(key.toLowerCase().replace(/[\s_-]/g, ""));
-    if (meant && !(meant in parsed)) parsed[meant] = parsed[key];
-    else unknown = [...(unknown ?? []), [key, parsed[key]]];
+  const nested: Fields = { ...(task.unknownFields?.metadata as Fields | undefined) };
+  for (const name of [...nestedFields, "archivedBlockers"]) {
+    const value = fields[name];
+    if (!Array.isArray(value) || value.length > 0) nested[name] = value;
   }
-  return unknown && Object.fromEntries(unknown);
+  fields.metadata = { ...task.metadata, _tasks: nested };
+  const topLevel = Object.fromEntries([...topLevelFields].map((name) => [name, fields[name]]));
+  return `${JSON.stringify({ ...topLevel, ...task.unknownFields, ...topLevel }, null, 2)}\n`;
 }
 
-/** Unknown keys of `_tasks` are kept under the one name that no unknown top-level field can have. */
-function withUnknownOwnFields(unknownFields: Fields | undefined, own: Fields): Fields | undefined {
-  for (const key in own) {
-    if (ownFields.has(key)) continue;
-    const unknown = Object.entries(own).filter(([each]) => !ownFields.has(each));
-    return { ...unknownFields, metadata: Object.fromEntries(unknown) };
+/** Reads a task file as any program or editor may have saved it. Throws if it holds no task. */
+export function decodeTask(id: TaskId, text: string, archived: boolean): StoredTask {
+  const file: unknown = JSON.parse(text.replace(/^\ufeff/, ""));
+  if (!isPlainObject(file)) throw new Error("it does not hold a JSON object");
+  const fields = flatten(id, file);
+  repairKnownQuirks(fields);
+  const task = parse(storedTaskSchema, fields, "the task");
+  if (task.id !== id) throw new Error(`its id is ${task.id}, not the ${id} of its name`);
+  assertValidProvisional(task);
+  for (const name of ["blocks", "blockedBy", "subtasks"] as const) {
+    if (task[name].length > 1) task[name] = sortedIds(task[name]);
   }
-  return unknownFields;
+  if (archived) task.archived = true;
+  return task;
 }
 
-/** Another program may go past our own limit, but not so far that copying it overflows the stack. */
-function shallowEnough(fields: Fields | undefined): Fields | undefined {
-  if (isWithinDepth(fields, 500)) return fields;
-  throw new Error("it is nested more than 500 levels deep");
-}
-
-function provisionalIn(own: Fields, id: TaskId): StoredTask["provisional"] {
-  const found = objectIn(own.provisional, "provisional");
-  if (!found) return undefined;
-  const { holder } = found;
-  const [first, last] = [idIn(found.first, "provisional"), idIn(found.last, "provisional")];
-  const isAround = compareIds(first, id) <= 0 && compareIds(id, last) <= 0;
-  if (isText(holder) && isAround && Number(last) - Number(first) < limits.workingTasks) {
-    return { holder, first, last };
+/** Puts a file's fields in the shape of a task. A null or empty value counts as missing. */
+function flatten(id: TaskId, file: Fields): Fields {
+  const fields: Fields = {
+    ...{ id, description: "", status: "pending", priority: defaultPriority },
+    ...{ blocks: [], blockedBy: [], subtasks: [], labels: [], notes: [] },
+  };
+  const set = (name: string, value: unknown): void => {
+    if (value !== null && (value !== "" || name === "subject")) fields[name] = value;
+  };
+  const unknown: [string, unknown][] = [];
+  for (const [key, value] of Object.entries(file)) {
+    // Reads `BlockedBy` or `blocked_by` as `blockedBy`, because ignoring it would drop the edges.
+    const name = topLevelFields.has(key)
+      ? key
+      : topLevelByLowerCase.get(key.toLowerCase().replace(/[\s_-]/g, ""));
+    if (name !== undefined && (name === key || !(name in file))) set(name, value);
+    else unknown.push([key, value]);
   }
-  throw wrongType("provisional", "a holder and a range of ids around its own");
-}
-
-function withoutOwnFields(metadata: Fields | undefined): Fields | undefined {
-  for (const key in metadata) {
-    if (key === "_tasks") continue;
-    const { _tasks, ...rest } = metadata;
-    return rest;
+  if (isPlainObject(fields.metadata)) {
+    const { _tasks: nested, ...metadata } = fields.metadata;
+    if (nested != null && !isPlainObject(nested))
+      throw new Error("metadata._tasks must be an object");
+    fields.metadata = Object.keys(metadata).length > 0 ? metadata : undefined;
+    const unknownNested: [string, unknown][] = [];
+    for (const [key, value] of Object.entries(nested ?? {})) {
+      if (nestedFields.has(key) || key === "archivedBlockers") set(key, value);
+      else unknownNested.push([key, value]);
+    }
+    // `metadata` is the one name that no unknown top-level field can have.
+    if (unknownNested.length > 0) unknown.push(["metadata", Object.fromEntries(unknownNested)]);
   }
-  return undefined;
+  if (unknown.length > 0) fields.unknownFields = Object.fromEntries(unknown);
+  return fields;
 }
 
-function wrongType(name: string, expected: string): Error {
-  return new Error(`its ${name} is not ${expected}`);
+function repairKnownQuirks(fields: Fields): void {
+  const { status, priority, blockedBy, archivedBlockers, claim, job } = fields;
+  if (typeof status === "string") fields.status = status.trim().toLowerCase().replace(/[ -]/, "_");
+  if (typeof priority === "string") fields.priority = Number(priority);
+  if (archivedBlockers && Array.isArray(blockedBy))
+    fields.blockedBy = blockedBy.concat(archivedBlockers);
+  // Claude Code changes the owner or status and leaves our fields behind, which then no longer apply.
+  const matches =
+    isPlainObject(claim) && claim.owner === fields.owner && claim.status === fields.status;
+  if (claim) fields.claim = matches ? claimSchema.safeParse(claim).data : undefined;
+  if (fields.status === "pending") fields.startedAt = undefined;
+  if (fields.status !== "completed") fields.completedAt = undefined;
+  // Damage to a worker's bookkeeping must not make the task unreadable.
+  if (job && !jobSchema.safeParse(job).success) fields.job = undefined;
+  if (!fields.hold || !holdKinds.includes(fields.holdKind as HoldKind)) fields.holdKind = undefined;
 }
 
-function textIn(value: unknown, name: string): string | undefined {
-  if (value == null || value === "") return undefined;
-  if (typeof value !== "string") throw wrongType(name, "text");
-  return value;
-}
-
-function objectIn(value: unknown, name: string): Fields | undefined {
-  if (value == null) return undefined;
-  if (!isPlainObject(value)) throw wrongType(name, "an object");
-  return value;
-}
-
-function listIn<Item>(
-  value: unknown,
-  name: string,
-  expected: string,
-  isItem: (item: unknown) => item is Item,
-): Item[] {
-  if (value == null) return none;
-  if (!Array.isArray(value) || !value.every(isItem)) throw wrongType(name, expected);
-  return value;
-}
-
-function idIn(value: unknown, name: string): TaskId {
-  const id = toTaskId(value);
-  if (id === undefined)
-    throw new Error(`its ${name} holds ${JSON.stringify(value)}, not a task id`);
-  return id;
-}
-
-function idsIn(ids: unknown, name: string): TaskId[] {
-  if (ids == null) return none;
-  if (!Array.isArray(ids)) throw wrongType(name, "a list of ids");
-  if (ids.length === 0) return none;
-  let isOrdered = true;
-  for (let at = 0; at < ids.length; at++) {
-    ids[at] = idIn(ids[at], name);
-    isOrdered &&= at === 0 || compareIds(ids[at - 1], ids[at]) < 0;
-  }
-  return isOrdered ? ids : sortedIds(ids);
-}
-
-function statusIn(fields: Fields): Status {
-  const written = textIn(fields.status, "status") ?? "pending";
-  if (statuses.includes(written as Status)) return written as Status;
-  const status = written.trim().toLowerCase().replace(/[ -]/, "_") as Status;
-  if (statuses.includes(status)) return status;
-  throw new Error(`its status is ${JSON.stringify(written)}, not one of ${statuses.join(", ")}`);
-}
-
-function priorityIn(own: Fields): number {
-  const priority = own.priority ?? defaultPriority;
-  if (priority === defaultPriority || /^[0-4]$/.test(String(priority))) return Number(priority);
-  throw wrongType("priority", "a whole number from 0 to 4");
-}
-
-/** Claude Code can change the owner or the status under a claim, which then counts no more. */
-function claimIn(own: Fields, owner: string | undefined, status: Status): Claim | undefined {
-  const stored = objectIn(own.claim, "claim");
-  if (!stored || stored.owner !== owner || stored.status !== status) return undefined;
-  const claim: Fields = {};
-  for (const key in stored) {
-    if (key === "owner" || key === "status") continue;
-    if (key !== "supervised" && !isText(stored[key])) return undefined;
-    claim[key] = stored[key];
-  }
-  return claim;
-}
-
-function isText(value: unknown): value is string {
-  return typeof value === "string";
-}
-
-function isNote(value: unknown): value is Note {
-  return isPlainObject(value) && [value.text, value.author, value.at].every(isText);
-}
-
-function isAttempt(value: unknown): value is Attempt {
-  return isPlainObject(value) && [value.run, value.machine, value.at].every(isText);
+/** A rollback visits every id in the range, so a wild range would delete or stall. */
+function assertValidProvisional({ id, provisional }: StoredTask): void {
+  if (!provisional) return;
+  const { first, last } = provisional;
+  const containsId = compareIds(first, id) <= 0 && compareIds(id, last) <= 0;
+  if (containsId && Number(last) - Number(first) < limits.workingTasks) return;
+  throw new Error("provisional must be a range of ids around the task's own");
 }

@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { existsSync, readFileSync } from "node:fs";
 import type { TaskId } from "../model/ids.js";
-import { defaultPriority, type Entry, type StoredTask } from "../model/task.js";
+import type { Entry } from "../model/task.js";
 import { codeOf } from "./disk.js";
 import type { Layout } from "./layout.js";
 import { decodeTask } from "./task-decoding.js";
@@ -49,58 +49,13 @@ export function entryOf(layout: Layout, id: TaskId, file: TaskFile | undefined):
     if (file.text !== undefined) return decodeTask(id, file.text, file.archived);
   } catch (error) {
     const { message } = error as Error;
-    fault = error instanceof SyntaxError ? `it is not valid JSON (${message})` : message;
+    fault =
+      error instanceof SyntaxError
+        ? `it is not valid JSON (${message})`
+        : message.replace(/\.$/, "");
   }
   return {
     id,
     unreadable: `Task #${id} cannot be read from ${layout.task(id, file.archived)}: ${fault}.`,
   };
-}
-
-/**
- * Writes a task in Claude Code's layout. That client drops unknown top-level fields and keeps
- * metadata, so our own fields go under `metadata._tasks`. So do archived blockers, because to it
- * a blocker with no file blocks for ever.
- */
-export function encodeTask(task: StoredTask, isArchived: (id: TaskId) => boolean): string {
-  const { id, subject, description, activeForm, owner, status, blocks } = task;
-  const unlessEmpty = <Item>(list: Item[]): Item[] | undefined =>
-    list.length > 0 ? list : undefined;
-  const archivedBlockers = new Set(task.archived ? [] : task.blockedBy.filter(isArchived));
-  const own = {
-    ...(task.unknownFields?.metadata as object | undefined),
-    priority: task.priority === defaultPriority ? undefined : task.priority,
-    labels: unlessEmpty(task.labels),
-    notes: unlessEmpty(task.notes),
-    result: task.result,
-    hold: task.hold,
-    holdKind: task.holdKind,
-    askedBy: task.askedBy,
-    job: task.job,
-    gate: task.gate,
-    parent: task.parent,
-    subtasks: unlessEmpty(task.subtasks),
-    archivedBlockers: unlessEmpty([...archivedBlockers]),
-    attempts: task.attempts,
-    claim: task.claim && { owner, status, ...task.claim },
-    createdAt: task.createdAt,
-    startedAt: task.startedAt,
-    completedAt: task.completedAt,
-    provisional: task.provisional,
-    guard: task.guard,
-  };
-  const blockedBy = task.blockedBy.filter((blocker) => !archivedBlockers.has(blocker));
-  const metadata = { ...task.metadata, _tasks: own };
-  const shared = {
-    id,
-    subject,
-    description,
-    activeForm,
-    owner,
-    status,
-    blocks,
-    blockedBy,
-    metadata,
-  };
-  return `${JSON.stringify({ ...shared, ...task.unknownFields, ...shared }, null, 2)}\n`;
 }

@@ -1,154 +1,170 @@
-import { existsSync } from "node:fs";
+import { accessSync, constants, existsSync } from "node:fs";
 import type { TaskId } from "../model/ids.js";
-import type { ChangeOptions, Decision, StoreReader } from "../store/contract.js";
+import type { ChangeOptions, Commit, Decision, StoreReader } from "../store/contract.js";
 import { finishIntent, writeCommit } from "./commit.js";
 import { FileReader } from "./file-reader.js";
 import type { Layout } from "./layout.js";
 import { Locks } from "./locks/locks.js";
-import { Busy } from "./locks/rivals.js";
 import type { Mirror } from "./mirror.js";
+import { Busy, StaleRead } from "./retry.js";
 import { changesProgress, type TaskChange } from "./task-change.js";
-import { nextTurn } from "./turns.js";
 
-/** The folder, and what this process knows of it. */
-export interface Folder {
-  layout: Layout;
-  mirror: Mirror;
+export type Decide<Value> = (reader: StoreReader) => Promise<Decision<Value>>;
+
+export interface TransactionOptions extends ChangeOptions {
+  readOnly?: boolean;
 }
 
-type Decide<Value> = (reader: StoreReader) => Promise<Decision<Value>>;
-
-interface Looked<Value> {
-  decision: Decision<Value>;
-  reader: FileReader;
-  changes: TaskChange[];
-}
-
-interface ReadOptions {
-  lockedByOthers?: ReadonlySet<TaskId>;
-  hasListLock?: boolean;
-}
-
-/** Bounds the work of reading very many tasks on a list that never rests. */
-const mostRereads = 20;
-/** A change that reads more tasks than this does not start again for one that it only read. */
-const longRead = 1000;
-/** How often another program's edit can make a large change start again. */
-const strictPasses = 2;
-
-/** Runs an operation until what it read, and any refusal that it gives, rests on one state. */
-export async function readConsistently<Value>(
-  { layout, mirror }: Folder,
-  look: (reader: FileReader) => Promise<Value>,
-  { lockedByOthers = new Set(), hasListLock = false }: ReadOptions = {},
-): Promise<Value> {
-  for (let reread = 0; ; reread++) {
-    mirror.begin();
-    const reader = new FileReader(layout, mirror, lockedByOthers);
-    // Under the list's lock no change can be half seen, and a very long read would never stand.
-    const isExcused = (): boolean => hasListLock && reader.tasksRead > longRead;
-    const stands = (): boolean =>
-      reread === mostRereads || (!mirror.hasMisled && (isExcused() || reader.isConsistent()));
-    try {
-      const value = await look(reader);
-      if (stands()) return value;
-    } catch (error) {
-      if (stands()) throw error;
-    }
-  }
-}
+/** After this many inconsistent reads, the list is locked so that the next read is consistent. */
+const maxInconsistentReads = 10;
+/** After this many restarts, a large change merges other programs' edits instead of restarting. */
+const maxLargeRestarts = 2;
 
 /**
- * One try at a change: decide, lock the tasks to be written, and commit if their files are still as
- * they were read. Until it commits it waits for no lock, so it cannot deadlock: it throws `Busy`.
+ * Optimistic concurrency: read and decide, lock the tasks to be written, and commit if their files
+ * are unchanged. Before the commit it never waits for a lock, so it cannot deadlock.
  */
-export async function tryChange<Value>(
-  folder: Folder,
-  decide: Decide<Value>,
-  { exclusive, onProgress }: ChangeOptions,
-  lockedByOthers?: ReadonlySet<TaskId>,
-): Promise<Decision<Value>> {
-  const { layout, mirror } = folder;
-  const look = async (reader: FileReader): Promise<Looked<Value>> => {
-    const decision = await decide(reader);
-    return { decision, reader, changes: decision.commit ? reader.changesOf(decision.commit) : [] };
-  };
-  // A refusal leaves no folder behind for a list that does not exist.
-  if (exclusive && !existsSync(layout.folder)) {
-    const { decision } = await readConsistently(folder, look);
-    if (!decision.commit) return decision;
+export class Transaction<Value> {
+  readonly #layout: Layout;
+  readonly #mirror: Mirror;
+  readonly #decide: Decide<Value>;
+  readonly #options: TransactionOptions;
+  #locks: Locks;
+  #needsListLock: boolean;
+  #inconsistentReads = 0;
+  #restarts = 0;
+
+  constructor(layout: Layout, mirror: Mirror, decide: Decide<Value>, options: TransactionOptions) {
+    this.#layout = layout;
+    this.#mirror = mirror;
+    this.#decide = decide;
+    this.#options = options;
+    this.#locks = new Locks(layout);
+    // Locking would create the folder, and a refused change must leave none behind.
+    this.#needsListLock = options.exclusive && existsSync(layout.folder);
   }
 
-  const locks = new Locks(layout);
-  try {
-    if (exclusive) {
-      layout.prepare();
-      await locks.takeList();
-      await finishPendingIntent(folder, locks);
-    } else if (existsSync(layout.intent)) {
-      await tryToFinishIntent(folder);
-    }
-    for (let pass = 1; ; pass++) {
-      const { decision, reader, changes } = await readConsistently(folder, look, {
-        lockedByOthers,
-        hasListLock: exclusive,
-      });
-      if (!decision.commit) return decision;
-      if (!exclusive) layout.prepare();
-      // A new task needs no lock of its own: nobody can change a file that is not there.
-      const existing = changes.filter(({ before }) => before);
-      await locks.takeTasks(idsOf(existing), idsOf(existing.filter(changesProgress)));
-      mirror.catchUp();
-      const unfinished = changes.find(({ id }) => mirror.intent?.patches.has(id));
-      if (unfinished)
-        throw new Busy(unfinished.id, "a change that another process has yet to finish");
-      // A large change cannot keep other programs out, so in the end it merges their edits instead.
-      const isCurrent = ({ id, before }: TaskChange): boolean =>
-        pass > strictPasses && before && !locks.keepsOthersFrom(id)
-          ? !mirror.changedSinceBegin.has(id)
-          : reader.isCurrent(id);
-      if (changes.every(isCurrent)) {
-        await writeCommit({ layout, locks, changes, onProgress }, decision.commit);
-        for (const { id } of changes) mirror.invalidate(id);
-        return decision;
+  /** One attempt, for `withRetry`. After `StaleRead` the locks are kept for the next attempt. */
+  async attempt(busyLocks: ReadonlySet<TaskId>): Promise<Decision<Value>> {
+    let keepsLocks = false;
+    try {
+      if (this.#needsListLock) await this.#lockList(this.#locks);
+      else if (!this.#options.readOnly) await this.#tryToRecover();
+      const { decision, reader, changes } = await this.#read(busyLocks);
+      if (decision.commit) await this.#commit(decision.commit, changes, reader);
+      return decision;
+    } catch (error) {
+      keepsLocks = error instanceof StaleRead;
+      throw error;
+    } finally {
+      if (!keepsLocks) {
+        await this.#locks.release();
+        this.#locks = new Locks(this.#layout);
+        this.#restarts = 0;
       }
+    }
+  }
+
+  async #read(
+    busyLocks: ReadonlySet<TaskId>,
+  ): Promise<{ decision: Decision<Value>; reader: FileReader; changes: TaskChange[] }> {
+    const { hasList, progress } = this.#locks;
+    this.#mirror.begin();
+    const reader = new FileReader(
+      this.#layout,
+      this.#mirror,
+      busyLocks,
+      hasList ? progress : undefined,
+    );
+    try {
+      const decision = await this.#decide(reader);
+      return {
+        decision,
+        reader,
+        changes: decision.commit ? reader.changesOf(decision.commit) : [],
+      };
+    } finally {
+      // A refusal must rest on consistent reads too. Under the list lock no change is ever partial.
+      if (!hasList) this.#assertConsistent(reader);
+    }
+  }
+
+  #assertConsistent(reader: FileReader): void {
+    if (reader.isConsistent()) return;
+    if (++this.#inconsistentReads >= maxInconsistentReads) {
+      if (!isWritable(this.#layout.folder)) throw new Busy("list", "writers that keep changing it");
+      this.#needsListLock = true;
+    }
+    throw new StaleRead();
+  }
+
+  async #commit(commit: Commit, changes: TaskChange[], reader: FileReader): Promise<void> {
+    const [layout, mirror, locks] = [this.#layout, this.#mirror, this.#locks];
+    // Messages are extra files, so they need the journal, and the journal needs the list lock.
+    if (!locks.hasList && (this.#options.exclusive || commit.messages.length > 0)) {
+      this.#needsListLock = true;
+      throw new StaleRead();
+    }
+    layout.prepare();
+    // A new task needs no lock of its own: nobody can change a file that does not exist.
+    const existing = changes.filter(({ before }) => before);
+    await locks.takeTasks(toIds(existing), toIds(existing.filter(changesProgress)));
+    mirror.catchUp();
+    const unfinished = changes.find(({ id }) => mirror.intent?.patches.has(id));
+    if (unfinished)
+      throw new Busy(unfinished.id, "a change that another process has yet to finish");
+
+    const isUnchanged = ({ id, before }: TaskChange): boolean =>
+      this.#restarts >= maxLargeRestarts && before && !locks.keepsOthersFrom(id)
+        ? !mirror.changedSinceBegin.has(id)
+        : reader.isCurrent(id);
+    if (!changes.every(isUnchanged)) {
+      this.#restarts++;
       const taken = changes.find(({ id, before }) => !before && !reader.isCurrent(id));
-      if (taken) {
-        mirror.invalidate();
-        throw new Busy("list", `a program that has written task #${taken.id} without the lock`);
-      }
-      // Lets the timers that keep the locks fresh run.
-      await nextTurn();
+      if (!taken) throw new StaleRead();
+      mirror.invalidate();
+      throw new Busy("list", `a program that has written task #${taken.id} without the lock`);
     }
-  } finally {
-    await locks.release();
+    await writeCommit({ layout, locks, changes, onProgress: this.#options.onProgress }, commit);
+    for (const { id } of changes) mirror.invalidate(id);
+  }
+
+  /** A journal entry that is found under the list lock is a dead writer's, and is finished first. */
+  async #lockList(locks: Locks): Promise<void> {
+    if (locks.hasList) return;
+    this.#layout.prepare();
+    await locks.takeList();
+    this.#mirror.catchUp();
+    const { intent } = this.#mirror;
+    if (!intent) return;
+    await locks.takeTasks([...intent.patches.keys()]);
+    await finishIntent(this.#layout, locks, intent);
+    await locks.releaseTasks();
+  }
+
+  /** Finishes a dead writer's change if its locks are free. A change to another task need not wait. */
+  async #tryToRecover(): Promise<void> {
+    if (!existsSync(this.#layout.intent)) return;
+    const locks = new Locks(this.#layout);
+    try {
+      await this.#lockList(locks);
+    } catch (error) {
+      if (!(error instanceof Busy)) throw error;
+    } finally {
+      await locks.release();
+    }
   }
 }
 
-function idsOf(changes: TaskChange[]): TaskId[] {
+function toIds(changes: TaskChange[]): TaskId[] {
   return changes.map(({ id }) => id);
 }
 
-/** Whoever has the list's lock and finds an intent knows that its writer has stopped. */
-async function finishPendingIntent({ layout, mirror }: Folder, locks: Locks): Promise<void> {
-  mirror.catchUp();
-  const { intent } = mirror;
-  if (!intent) return;
-  await locks.takeTasks([...intent.patches.keys()]);
-  await finishIntent(layout, locks, intent);
-  await locks.releaseTasks();
-}
-
-/** Finishes a dead writer's intent if the locks are free. A change to another task need not wait. */
-async function tryToFinishIntent(folder: Folder): Promise<void> {
-  const locks = new Locks(folder.layout);
+function isWritable(folder: string): boolean {
   try {
-    folder.layout.prepare();
-    await locks.takeList();
-    await finishPendingIntent(folder, locks);
-  } catch (error) {
-    if (!(error instanceof Busy)) throw error;
-  } finally {
-    await locks.release();
+    accessSync(folder, constants.W_OK);
+    return true;
+  } catch {
+    return false;
   }
 }

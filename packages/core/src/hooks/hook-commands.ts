@@ -3,7 +3,7 @@ import * as z from "zod/mini";
 import { TaskError } from "../errors.js";
 import { readText, replaceFile } from "../file-store/disk.js";
 import { Layout } from "../file-store/layout.js";
-import { underListLock } from "../file-store/locks/waiting.js";
+import { withListLock } from "../file-store/locks/with-list-lock.js";
 import * as field from "../model/fields.js";
 
 export const hookEvents = ["TaskCreated", "TaskCompleted"] as const;
@@ -58,7 +58,7 @@ export class HookCommands {
 
   async #rewrite(change: (hooks: HookCommand[]) => HookCommand[]): Promise<void> {
     const layout = this.#layout;
-    await underListLock(layout, () =>
+    await withListLock(layout, () =>
       replaceFile(
         layout.hooks,
         `${JSON.stringify(change(this.list()), null, 2)}\n`,

@@ -3,31 +3,8 @@ import { TaskError } from "../errors.js";
 import type { Task } from "../model/task.js";
 import { clip } from "../text.js";
 import type { HookCommands, HookEvent } from "./hook-commands.js";
+import type { HookFunction, HookFunctions, HookInput, HookVerdict } from "./hook-types.js";
 import { runHookCommand } from "./run-command.js";
-
-/** What a hook is given. The fields are those of Claude Code's task hooks, and the whole task. */
-export interface HookInput {
-  session_id: string;
-  cwd: string;
-  hook_event_name: HookEvent;
-  task_id: string;
-  task_subject: string;
-  task_description: string;
-  teammate_name: string;
-  team_name?: string;
-  task: Task;
-}
-
-// biome-ignore lint/suspicious/noConfusingVoidType: a hook that lets the change pass returns nothing
-export type HookVerdict = { decision: "block"; reason?: string } | undefined | void;
-
-/** Blocks by returning a decision. An exception is reported and does not block. */
-export type HookFunction = (
-  input: HookInput,
-  signal: AbortSignal,
-) => HookVerdict | Promise<HookVerdict>;
-
-export type HookFunctions = Partial<Record<HookEvent, HookFunction | HookFunction[]>>;
 
 export interface HookSetup {
   functions?: HookFunctions;

@@ -1,5 +1,5 @@
 import type { Readable } from "node:stream";
-import type { HookInput, HookVerdict } from "./hooks.js";
+import type { HookInput, HookVerdict } from "./hook-types.js";
 
 /** A hook's output beyond this is read and dropped, so that a flood costs no memory. */
 const keptCharacters = 8000;

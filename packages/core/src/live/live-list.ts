@@ -1,14 +1,13 @@
 import type { TaskId } from "../model/ids.js";
 import type { StoredTask, Task } from "../model/task.js";
 import { isEqual } from "../model/values.js";
-import { resetList } from "../operations/archiving.js";
 import type { Draft } from "../operations/draft.js";
 import { type Counts, countStages } from "../operations/listing.js";
 import type { Session } from "../operations/session.js";
 import { abandonmentCheckMs } from "../operations/waiting-claim.js";
 import { isAbandoned } from "../rules/claims.js";
 import { isShownAs, showTask } from "../rules/presentation.js";
-import { timeOf } from "../rules/transitions.js";
+import { monotonicMs, toIsoTime } from "../time.js";
 
 export interface Snapshot {
   /** False until the list has been read once. */
@@ -33,9 +32,6 @@ const foldAfterMs = 5000;
 
 /** Follows a store while it has subscribers. It keeps no process alive. */
 export class LiveView implements LiveList {
-  /** Whether a folded list is also reset. */
-  autoReset = false;
-
   readonly #session: Session;
   readonly #listeners = new Set<() => void>();
   #snapshot: Snapshot = {
@@ -86,7 +82,7 @@ export class LiveView implements LiveList {
 
   /** A lone change shows at once, and a burst once in each debounce time. */
   #refreshSoon(): void {
-    const delayMs = Math.max(0, this.#lastRefresh + debounceMs - performance.now());
+    const delayMs = Math.max(0, this.#lastRefresh + debounceMs - monotonicMs());
     this.#after("refresh", delayMs, () => this.#refresh());
   }
 
@@ -103,7 +99,7 @@ export class LiveView implements LiveList {
       this.#publish({ warnings: [(error as Error).message] });
       this.#after("refresh", 1000, () => this.#refresh());
     }
-    this.#lastRefresh = performance.now();
+    this.#lastRefresh = monotonicMs();
   }
 
   async #look(draft: Draft): Promise<{ tasks: Task[]; warnings: string[]; hasClaims: boolean }> {
@@ -117,7 +113,7 @@ export class LiveView implements LiveList {
       // Claude Code records no time of completion, so the time it was first seen stands in.
       if (!isSame && stored.status === "completed" && !stored.completedAt && last) {
         shown.task.completedAt =
-          last.task.status === "completed" ? last.task.completedAt : timeOf(draft);
+          last.task.status === "completed" ? last.task.completedAt : toIsoTime(draft.now);
       }
       // A file that is read again gives a new object, whether or not it has changed.
       if (last && isEqual(last.task, shown.task)) shown.task = last.task;
@@ -153,9 +149,6 @@ export class LiveView implements LiveList {
     const { tasks } = this.#snapshot;
     if (tasks.length === 0 || tasks.some(({ status }) => status !== "completed")) return;
     this.#publish({ folded: true });
-    if (!this.autoReset) return;
-    const reset = this.#session.change("list", (draft) => resetList(draft, true));
-    await this.#session.afterCommit("reset the finished list", reset);
   }
 
   #publish(changes: Partial<Snapshot>): void {

@@ -16,7 +16,6 @@ export interface Overview extends Rows {
   warnings: string[];
 }
 
-/** Touches the text of no task that it leaves out, so a store need not read it. */
 export async function overviewOf(draft: Draft, rows: number = defaultRows): Promise<Overview> {
   const index = await draft.index();
   const listed = index.listed();

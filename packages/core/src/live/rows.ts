@@ -1,4 +1,5 @@
 import type { Status, Task } from "../model/task.js";
+import { wallClockMs } from "../time.js";
 
 /** How long a completed task stays at the top. */
 const recentMs = 30_000;
@@ -19,7 +20,7 @@ export interface Rows<Row = Task> {
  */
 export function chooseRows<Row extends Ranked>(
   tasks: readonly Row[],
-  { rows = defaultRows, now = Date.now() }: { rows?: number; now?: number } = {},
+  { rows = defaultRows, now = wallClockMs() }: { rows?: number; now?: number } = {},
 ): Rows<Row> {
   if (tasks.length <= rows) return { shown: [...tasks] };
   const groups: Row[][] = [[], [], [], [], []];

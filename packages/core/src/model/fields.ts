@@ -4,7 +4,6 @@ import { TaskError } from "../errors.js";
 import { clip } from "../text.js";
 import { type TaskId, type TaskRef, toTaskId } from "./ids.js";
 import { limits } from "./limits.js";
-import { holdKinds, type Metadata, type StoredJob, statuses } from "./task.js";
 
 const overLimit = { params: { limit: true }, abort: true };
 
@@ -31,8 +30,10 @@ export const nameOrEmpty = text.check(
   z.regex(/^[^\p{Cc}\u2028\u2029]*$/u, "must be one line with no control characters"),
 );
 export const name = nameOrEmpty.check(z.minLength(1, "must not be blank"));
-export const status = z.enum(statuses, `must be one of ${statuses.join(", ")}`);
-export const priority = z.literal([0, 1, 2, 3, 4], "must be a whole number from 0 (highest) to 4");
+export const priority: z.ZodMiniType<number, number> = z.literal(
+  [0, 1, 2, 3, 4],
+  "must be a whole number from 0 (highest) to 4",
+);
 export const time = text.check(z.refine((value) => Date.parse(value) >= 0, "must be a time"));
 export const reference = z.union([z.string(), z.number()], "must be a task id, such as 3");
 
@@ -43,31 +44,27 @@ export const taskId = z.pipe(
   z.transform((value) => toTaskId(value) as TaskId),
 );
 
+export function oneOf<const Values extends readonly string[]>(
+  values: Values,
+): z.ZodMiniEnum<z.core.util.ToEnum<Values[number]>> {
+  return z.enum(values, `must be one of ${values.join(", ")}`);
+}
+
 export function listOf<Item extends z.ZodMiniType>(item: Item): z.ZodMiniArray<Item> {
   return z.array(item, "must be a list");
 }
 
 // Not z.record, which drops a key named __proto__ and lets through what JSON would alter.
-export const metadata = z.custom<Metadata>(isPlainObject, "must be a JSON object").check(
-  z.refine((value) => isWithinDepth(value, limits.metadataDepth), {
-    error: `is nested deeper than the limit of ${limits.metadataDepth}`,
-    ...overLimit,
-  }),
-  z.refine(isJson, "must hold only JSON values"),
-  z.refine((value) => !Object.hasOwn(value, "_tasks"), "may not use the reserved key _tasks"),
-);
-
-export const holdKind = z.enum(holdKinds, `must be one of ${holdKinds.join(", ")}`);
-export const job = z.custom<StoredJob>(isStoredJob, "must have a phase and an attempt");
-
-export function isStoredJob(value: unknown): value is StoredJob {
-  return (
-    isPlainObject(value) &&
-    typeof value.phase === "string" &&
-    typeof value.attempt === "number" &&
-    isWithinDepth(value, limits.metadataDepth)
+export const metadata = z
+  .custom<Record<string, unknown>>(isPlainObject, "must be a JSON object")
+  .check(
+    z.refine((value) => isWithinDepth(value, limits.metadataDepth), {
+      error: `is nested deeper than the limit of ${limits.metadataDepth}`,
+      ...overLimit,
+    }),
+    z.refine(isJson, "must hold only JSON values"),
+    z.refine((value) => !Object.hasOwn(value, "_tasks"), "may not use the reserved key _tasks"),
   );
-}
 
 export function isPlainObject(value: unknown): value is Record<string, unknown> {
   return Object.prototype.toString.call(value) === "[object Object]";
@@ -78,7 +75,7 @@ export function isWithinDepth(value: unknown, depth: number): boolean {
   return depth > 0 && Object.values(value).every((item) => isWithinDepth(item, depth - 1));
 }
 
-function isJson(value: unknown): boolean {
+export function isJson(value: unknown): boolean {
   if (Array.isArray(value)) return value.every(isJson);
   if (isPlainObject(value)) {
     return Object.values(value).every((item) => item === undefined || isJson(item));

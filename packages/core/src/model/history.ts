@@ -1,5 +1,5 @@
 import type { TaskId } from "./ids.js";
-import type { StoredTask } from "./task.js";
+import { type StoredTask, taskFieldNames } from "./task.js";
 import { isEqual } from "./values.js";
 
 export const historyActions = [
@@ -31,7 +31,7 @@ export interface HistoryEntry {
   task?: StoredTask;
 }
 
-/** A field's old and new value or, for a list of ids, what came and went. */
+/** A field's old and new value or, for a list of ids, the ids added and removed. */
 export interface FieldChange {
   from?: unknown;
   to?: unknown;
@@ -39,24 +39,43 @@ export interface FieldChange {
   removed?: TaskId[];
 }
 
-/** What a purge leaves of an entry: that something happened, and none of its text. */
-export function withoutContent({ taskId, at, agent, action }: HistoryEntry): HistoryEntry {
-  return { taskId, at, agent, action };
+/** The tasks whose history a purge rewrites. */
+export interface Purge {
+  /** Deleted tasks. Their entries lose all text, and their unread messages are deleted. */
+  purges: TaskId[];
+  /** Tasks whose result quoted a purged task. Their entries lose the result. */
+  resultPurges: TaskId[];
 }
 
-const valueFields = [
-  "subject",
-  "description",
-  "activeForm",
-  "owner",
-  "status",
-  "priority",
-  "labels",
-  "metadata",
-  "result",
-  "hold",
-  "parent",
-] as const;
+/** What a purge leaves of an entry. Its JSON is never longer than the original's. */
+export function redactEntry(entry: HistoryEntry, { purges }: Purge): HistoryEntry {
+  const { taskId, at, agent, action, changes, task } = entry;
+  if (purges.includes(taskId)) return { taskId, at, agent, action };
+  return {
+    ...entry,
+    changes: changes?.result ? { ...changes, result: {} } : changes,
+    task: task && { ...task, result: undefined, job: undefined },
+  };
+}
+
+/** These fields are recorded in another form, or follow from those that are recorded. */
+const unrecordedFields: (keyof StoredTask)[] = [
+  "id",
+  "blocks",
+  "blockedBy",
+  "subtasks",
+  "notes",
+  "holdKind",
+  "askedBy",
+  "job",
+  "attempts",
+  "claim",
+  "createdAt",
+  "startedAt",
+  "completedAt",
+  "archived",
+];
+const valueFields = taskFieldNames.filter((name) => !unrecordedFields.includes(name));
 
 export function changesBetween(
   before: Partial<StoredTask>,

@@ -1,9 +1,12 @@
 import * as z from "zod/mini";
 import * as field from "./fields.js";
-import { stages, statuses } from "./task.js";
+import type { Message } from "./message.js";
+import { holdKinds, jobSchema, stages, statuses } from "./task.js";
 
 const optional = z.optional;
 const anObject = "must be an object";
+
+const status = field.oneOf(statuses);
 
 const content = {
   description: optional(field.text),
@@ -12,7 +15,7 @@ const content = {
   owner: optional(field.nameOrEmpty),
   /** Merged by key; `null` removes a key. */
   metadata: optional(field.metadata),
-  priority: optional(field.priority as z.ZodMiniType<number, number>),
+  priority: optional(field.priority),
   labels: optional(field.listOf(field.name)),
   /** An empty string clears it. */
   hold: optional(field.text),
@@ -38,9 +41,9 @@ const plannedTaskFields = {
 export const plan = field.listOf(z.strictObject(plannedTaskFields, anObject));
 export type PlannedTask = z.input<typeof plan>[number];
 
-export const note = z.object({ text: field.text, author: field.text, at: field.time }, anObject);
+const note = z.object({ text: field.text, author: field.text, at: field.time }, anObject);
 
-export const progressFields = {
+const progressFields = {
   result: optional(field.text),
   createdAt: optional(field.time),
   startedAt: optional(field.time),
@@ -57,7 +60,7 @@ export const importedTasks = field.listOf(
       importId: optional(field.filledText),
       /** The task of this list that the entry already is. It is skipped, and edges lead there. */
       sameAs: optional(field.taskId),
-      status: optional(field.status),
+      status: optional(status),
       notes: optional(field.listOf(z.partial(note, { author: true, at: true }))),
     },
     anObject,
@@ -66,7 +69,6 @@ export const importedTasks = field.listOf(
 export type ImportedTask = z.input<typeof importedTasks>[number];
 
 const taskIds = optional(field.listOf(field.taskId));
-const settableStatuses = [...statuses, "deleted"] as const;
 
 const completionFields = {
   note: optional(field.filledText),
@@ -82,7 +84,7 @@ export const taskChanges = z.strictObject(
   {
     subject: optional(field.subject),
     ...content,
-    status: optional(z.enum(settableStatuses, `must be one of ${settableStatuses.join(", ")}`)),
+    status: optional(field.oneOf([...statuses, "deleted"])),
     addBlocks: taskIds,
     addBlockedBy: taskIds,
     removeBlocks: taskIds,
@@ -100,7 +102,7 @@ export type CheckedChanges = z.output<typeof taskChanges>;
 
 const expectation = z.strictObject(
   {
-    status: optional(field.status),
+    status: optional(status),
     /** An empty string means no owner. */
     owner: optional(field.nameOrEmpty),
   },
@@ -143,14 +145,14 @@ export type RunLink = z.input<typeof runLink>;
 
 export const jobUpdate = z.strictObject(
   {
-    job: field.job,
+    job: jobSchema.check(z.refine(field.isJson, "must hold only JSON values")),
     run: optional(runLink),
     /** `pending` releases the task. `completed` runs no hooks: see `runCompletionHooks`. */
     status: optional(z.enum(["pending", "completed"], "must be pending or completed")),
     note: completionFields.note,
     result: completionFields.result,
     hold: content.hold,
-    holdKind: optional(field.holdKind),
+    holdKind: optional(field.oneOf(holdKinds)),
   },
   anObject,
 );
@@ -181,13 +183,15 @@ export const forecastQuery = z.strictObject(
 );
 export type ForecastOptions = z.input<typeof forecastQuery>;
 
+const leaseMs = optional(field.milliseconds.check(z.gt(0, "must be more than 0")));
+
 export const claimOptions = z.strictObject(
   {
     /** Without it, the next task is claimed. */
     id: optional(field.taskId),
     label: optional(field.name),
     /** The claim ends after this long, even if its process lives. */
-    leaseMs: optional(field.milliseconds.check(z.gt(0, "must be more than 0"))),
+    leaseMs,
     /** Refuse with `agent_busy` if the caller owns another unfinished task. */
     oneAtATime: optional(field.flag),
     /** Wait for a task to become ready: this many milliseconds or, with `true`, for ever. */
@@ -204,8 +208,8 @@ export type CheckedClaim = z.output<typeof claimOptions>;
 
 export const taskQuery = z.strictObject(
   {
-    status: optional(field.status),
-    stage: optional(z.enum(stages, `must be one of ${stages.join(", ")}`)),
+    status: optional(status),
+    stage: optional(field.oneOf(stages)),
     /** Only tasks that need a person. */
     attention: optional(field.flag),
     /** An empty string matches tasks with no owner. */
@@ -237,3 +241,38 @@ export const historyQuery = z.strictObject(
   anObject,
 );
 export type HistoryQuery = z.input<typeof historyQuery>;
+
+const callback = <Fn>(): z.ZodMiniOptional<z.ZodMiniCustom<Fn, Fn>> =>
+  optional(z.custom<Fn>((value) => typeof value === "function", "must be a function"));
+
+export const importOptions = z.object(
+  {
+    /** Report what would happen, and change nothing. */
+    dryRun: optional(field.flag),
+    /** Called as the tasks are written, if the store takes long to write them. */
+    onProgress: callback<(done: number, total: number) => void>(),
+  },
+  anObject,
+);
+export type ImportOptions = z.input<typeof importOptions>;
+
+export const inboxOptions = z.strictObject(
+  {
+    limit: optional(field.count),
+    /** Called with the messages before they are deleted. If it throws, they stay unread. */
+    deliver: callback<(messages: Message[]) => unknown>(),
+  },
+  anObject,
+);
+export type InboxOptions = z.input<typeof inboxOptions>;
+
+export const completionHookOptions = z.object(
+  { cwd: optional(field.text), result: optional(field.text) },
+  anObject,
+);
+
+/** The options that `openTaskList` and `as` have in common. */
+export const handleOptions = z.object(
+  { leaseMs, onWarning: callback<(message: string) => void>() },
+  anObject,
+);

@@ -1,4 +1,7 @@
+import * as z from "zod/mini";
+import * as field from "./fields.js";
 import type { TaskId } from "./ids.js";
+import { limits } from "./limits.js";
 
 export const statuses = ["pending", "in_progress", "completed"] as const;
 export type Status = (typeof statuses)[number];
@@ -7,22 +10,34 @@ export const defaultPriority = 2;
 
 export type Metadata = Record<string, unknown>;
 
-export interface Note {
-  text: string;
-  author: string;
-  /** Like every time here, in ISO 8601. */
-  at: string;
-}
+const optional = z.optional;
+const ids = field.listOf(field.taskId);
+const optionalText = optional(field.text);
 
+const noteSchema = z.object(
+  {
+    text: field.text,
+    author: field.text,
+    /** In ISO 8601, like every time here. */
+    at: field.text,
+  },
+  "must be an object",
+);
+export type Note = z.output<typeof noteSchema>;
+
+const attemptSchema = z.object(
+  {
+    run: field.text,
+    machine: field.text,
+    at: field.text,
+    /** For a worker's run: the number of the attempt, and the step within it. */
+    attempt: optional(field.count),
+    step: optionalText,
+  },
+  "must be an object",
+);
 /** A run that worked on a task, and the machine that has the run's output. */
-export interface Attempt {
-  run: string;
-  machine: string;
-  at: string;
-  /** For a worker's run: which try it belongs to, and which step of that try it is. */
-  attempt?: number;
-  step?: string;
-}
+export type Attempt = z.output<typeof attemptSchema>;
 
 /** A hold with no kind was set by hand, by a person or an agent. */
 export const holdKinds = ["failed", "question", "review"] as const;
@@ -63,70 +78,98 @@ export interface StoredJob {
   verdict?: Verdict;
 }
 
-/** What a task's ownership rests on. With no `holder` and no `expiresAt` it lasts until released. */
-export interface Claim {
-  /** The handle that started the task, and that handle's own name. */
-  connection?: string;
-  by?: string;
-  /** The process whose end ends the claim, as the store names it. */
-  holder?: string;
-  /** A local process, such as a run, that keeps the claim even after the holder is gone. */
-  keptBy?: string;
-  expiresAt?: string;
-  /** Only the claiming handle completes the task. Others who try record their result. */
-  supervised?: boolean;
-  /** What the supervised agent has asked for during the latest run. */
-  report?: "completed" | "released";
-}
+export const jobSchema = z.custom<StoredJob>(
+  (value) =>
+    field.isPlainObject(value) &&
+    typeof value.phase === "string" &&
+    Number.isFinite(value.attempt) &&
+    field.isWithinDepth(value, limits.metadataDepth),
+  "must have a phase and an attempt",
+);
 
-/** What stores keep and what the API shows have these in common. */
-interface TaskFields {
-  id: TaskId;
-  subject: string;
-  description: string;
+export const claimSchema = z.object({
+  /** The id of the handle that started the task. */
+  connection: optionalText,
+  /** That handle's agent name, which may differ from the owner. */
+  by: optionalText,
+  /** The claim ends when this process exits. The store chooses the form of the name. */
+  holder: optionalText,
+  /** A local process, such as a run, that keeps the claim alive after the holder has exited. */
+  keptBy: optionalText,
+  expiresAt: optionalText,
+  /** Only the claiming handle completes the task. Others who try only record their result. */
+  supervised: optional(field.flag),
+  /** What the supervised agent asked for during the latest run. */
+  report: optional(field.oneOf(["completed", "released"])),
+});
+/** How long a task's ownership lasts. With no `holder` and no `expiresAt`, until it is released. */
+export type Claim = z.output<typeof claimSchema>;
+
+/** Another program may exceed our own depth limit, but not so far that a copy overflows the stack. */
+const storedObject = z
+  .custom<Metadata>(field.isPlainObject, "must be an object")
+  .check(
+    z.refine((value) => field.isWithinDepth(value, 500), "is nested more than 500 levels deep"),
+  );
+
+/**
+ * The one definition of a task's fields. A field added here is stored in files and in Postgres,
+ * shown by the API, backed up and recorded in the history. To let callers set it, also add it to
+ * `inputs.ts` and `rules/content.ts`.
+ *
+ * It is looser than `inputs.ts`, because it must accept whatever another program has stored.
+ */
+export const taskSchema = z.object({
+  id: field.taskId,
+  subject: field.text,
+  description: field.text,
   /** Shown while in progress, such as "Writing the tests". */
-  activeForm?: string;
-  owner?: string;
-  status: Status;
+  activeForm: optionalText,
+  owner: optionalText,
+  status: field.oneOf(statuses),
   /** Mirrors the `blockedBy` of other tasks. */
-  blocks: TaskId[];
-  blockedBy: TaskId[];
-  metadata?: Metadata;
+  blocks: ids,
+  blockedBy: ids,
   /** From 0, the highest, to 4. */
-  priority: number;
-  labels: string[];
-  notes: Note[];
-  result?: string;
+  priority: field.priority,
+  labels: field.listOf(field.text),
+  metadata: optional(storedObject),
+  notes: field.listOf(noteSchema),
+  result: optionalText,
   /** A reason not to hand the task out. */
-  hold?: string;
-  holdKind?: HoldKind;
+  hold: optionalText,
+  holdKind: optional(field.oneOf(holdKinds)),
   /** Who gets the answer to the open question. */
-  askedBy?: string;
-  job?: StoredJob;
-  parent?: TaskId;
+  askedBy: optionalText,
+  job: optional(jobSchema),
+  parent: optional(field.taskId),
   /** Mirrors the `parent` of other tasks. */
-  subtasks: TaskId[];
-  attempts?: Attempt[];
-  claim?: Claim;
-  createdAt?: string;
-  startedAt?: string;
-  completedAt?: string;
-  archived?: boolean;
-}
+  subtasks: ids,
+  attempts: optional(field.listOf(attemptSchema)),
+  claim: optional(claimSchema),
+  createdAt: optionalText,
+  startedAt: optionalText,
+  completedAt: optionalText,
+  archived: optional(field.flag),
+});
+type TaskFields = z.output<typeof taskSchema>;
 
-/** A task as a store keeps it. Plain JSON, and never changed in place once a store has it. */
-export interface StoredTask extends TaskFields {
-  /** Set while a hook may yet roll back the call that created the tasks `first` to `last`. */
-  provisional?: { holder: string; first: TaskId; last: TaskId };
+export const taskFieldNames = Object.keys(taskSchema.shape) as (keyof TaskFields)[];
+
+/** A task's fields, and the bookkeeping that stores keep and the API does not show. */
+export const storedTaskSchema = z.object({
+  ...taskSchema.shape,
+  /** Set while a hook may still roll back the call that created the tasks `first` to `last`. */
+  provisional: optional(z.object({ holder: field.text, first: field.taskId, last: field.taskId })),
   /** The run of a supervised claim that was taken away. The task is not completed while it lives. */
-  gate?: string;
-  /** Marks the task that keeps Claude Code from wiping a completed list. */
-  guard?: boolean;
-  /** A store that loads metadata on demand sets this to say that the task is not internal. */
-  knownPublic?: boolean;
+  gate: optionalText,
+  /** Marks the task that keeps Claude Code from deleting a completed list. */
+  guard: optional(field.flag),
   /** Fields that another program wrote, kept so that they survive a rewrite. */
-  unknownFields?: Record<string, unknown>;
-}
+  unknownFields: optional(storedObject),
+});
+/** A task as a store keeps it. Plain JSON, and never changed in place once a store has it. */
+export type StoredTask = z.output<typeof storedTaskSchema>;
 
 /** A task that exists but cannot be read. It keeps its id and still blocks. */
 export interface UnreadableTask {
@@ -143,10 +186,10 @@ export function isReadable(entry: Entry | undefined): entry is StoredTask {
 
 /** Internal tasks are left out of lists, counts and claims. */
 export function isInternal(task: StoredTask): boolean {
-  return !task.knownPublic && Boolean(task.metadata?._internal);
+  return Boolean(task.metadata?._internal);
 }
 
-/** Where a task stands, in one word. */
+/** A task's status, combined with its blockers, hold and claim. */
 export type Stage = (typeof stages)[number];
 export const stages = [
   "ready",
@@ -158,7 +201,7 @@ export const stages = [
   "completed",
 ] as const;
 
-/** A task as the API shows it: its fields, and what follows from the rest of the list. */
+/** A task as the API shows it: its fields, and the state derived from the rest of the list. */
 export interface Task extends TaskFields {
   stage: Stage;
   openBlockers: TaskId[];
@@ -167,7 +210,7 @@ export interface Task extends TaskFields {
   openSubtasks: TaskId[];
   /** The nearest ancestor that is on hold or has an open blocker. */
   blockedAncestor?: TaskId;
-  /** Its holder is gone or its lease is over, so anyone can claim it. */
+  /** Its process has exited or its lease has expired, so anyone can claim it. */
   abandoned?: boolean;
   attention?: Attention;
   /** The commit with which a worker landed the task. */
@@ -177,7 +220,7 @@ export interface Task extends TaskFields {
   usage?: Usage;
 }
 
-/** A task with what its taker needs: the results of the tasks it waited for. */
+/** A task with the results of the tasks it waited for. */
 export interface TaskWithContext extends Task {
   blockerResults: { id: TaskId; subject: string; result?: string; commit?: string }[];
 }

@@ -1,6 +1,6 @@
 import type { StoredTask } from "./task.js";
 
-/** Whether two values would be stored alike. */
+/** Whether two values have the same JSON. */
 export function isEqual(a: unknown, b: unknown): boolean {
   if (a === b) return true;
   if (typeof a !== "object" || typeof b !== "object") return false;
@@ -12,6 +12,16 @@ export function isEqual(a: unknown, b: unknown): boolean {
 export function copyOf<Value>(value: Value): Value {
   if (typeof value !== "object") return value;
   return Array.isArray(value) ? (value.map(copyOf) as Value) : JSON.parse(JSON.stringify(value));
+}
+
+/** Deep copies of the named fields, in the order named, leaving out those that are undefined. */
+export function pickCopies<Source, Key extends keyof Source>(
+  source: Source,
+  keys: readonly Key[],
+): Pick<Source, Key> {
+  const picked = {} as Pick<Source, Key>;
+  for (const key of keys) if (source[key] !== undefined) picked[key] = copyOf(source[key]);
+  return picked;
 }
 
 export function differingFields(before: StoredTask, after: StoredTask): (keyof StoredTask)[] {

@@ -1,4 +1,4 @@
-import { type Backup, forBackup } from "../model/backup.js";
+import { type Backup, toBackupTask } from "../model/backup.js";
 import { compareIds, type TaskId } from "../model/ids.js";
 import type { ImportedTask } from "../model/inputs.js";
 import { assertListFits } from "../model/limits.js";
@@ -24,7 +24,7 @@ export async function dumpList(session: Session): Promise<Backup> {
   const kept = tasks.filter((task) => !task.guard && !task.provisional);
   return {
     highestId,
-    tasks: forBackup(kept.sort((a, b) => compareIds(a.id, b.id))),
+    tasks: kept.sort((a, b) => compareIds(a.id, b.id)).map(toBackupTask),
     history: entries.filter(({ taskId }) => !guards.has(taskId)),
   };
 }

@@ -2,12 +2,11 @@ import { TaskError } from "../errors.js";
 import { changesBetween } from "../model/history.js";
 import { formatIds, type TaskId } from "../model/ids.js";
 import type { CheckedClaim } from "../model/inputs.js";
-import { type Claim, isInternal, type StoredTask, type TaskWithContext } from "../model/task.js";
+import { isInternal, type StoredTask, type TaskWithContext } from "../model/task.js";
 import { assertCanStart, assertFreeFor, isNextFor } from "../rules/claims.js";
 import { showWithContext } from "../rules/presentation.js";
 import type { Draft } from "./draft.js";
 import type { Session } from "./session.js";
-import { takeReady } from "./taking.js";
 
 /** One try at a claim. Undefined when no task is ready. */
 export async function claimTask(
@@ -15,29 +14,19 @@ export async function claimTask(
   options: CheckedClaim,
 ): Promise<TaskWithContext | undefined> {
   const terms = await session.claimTerms(options.leaseMs);
-  const claimAt = (now: number): Claim =>
-    options.supervised ? { ...terms(now), supervised: true } : terms(now);
-  const isForAnyTask = !(options.id || options.label || options.oneAtATime);
-  const taken = isForAnyTask && session.store.takeReady && (await takeReady(session, claimAt(0)));
-  const claimed = taken || (await decideClaim(session, options, claimAt));
-  if (claimed && session.caller.connection) session.claimed.add(claimed.id);
-  return claimed;
-}
-
-function decideClaim(
-  session: Session,
-  options: CheckedClaim,
-  claimAt: (now: number) => Claim,
-): Promise<TaskWithContext | undefined> {
-  return session.change(options.oneAtATime ? "list" : "task", async (draft) => {
+  const claimed = await session.change(options.oneAtATime ? "list" : "task", async (draft) => {
     const before = await (options.id ? named(draft, options.id, options) : next(draft, options));
     if (options.oneAtATime) await assertNotBusy(draft, before?.id);
     if (!before) return undefined;
-    draft.transition(before.id, { status: "claim", claim: claimAt(draft.now) });
+    const claim = { ...terms(draft.now), supervised: options.supervised || undefined };
+    draft.transition(before.id, { status: "claim", claim });
     const task = draft.require(before.id);
     draft.record("claimed", task, { changes: changesBetween(before, task) });
     return showWithContext(task, draft, draft);
   });
+  if (claimed && session.caller.connection)
+    session.claimed.set(claimed.id, { leaseMs: options.leaseMs });
+  return claimed;
 }
 
 async function named(draft: Draft, id: TaskId, { label }: CheckedClaim): Promise<StoredTask> {

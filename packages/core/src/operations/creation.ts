@@ -1,17 +1,18 @@
 import { TaskError } from "../errors.js";
 import { type TaskId, type TaskRef, toTaskId } from "../model/ids.js";
 import type { PlannedTask } from "../model/inputs.js";
-import { assertListFits, assertTaskFits } from "../model/limits.js";
+import { assertListFits } from "../model/limits.js";
 import { defaultPriority, type StoredTask, type Task } from "../model/task.js";
 import { changedContent } from "../rules/content.js";
 import type { Link } from "../rules/cycles.js";
 import { showAll } from "../rules/presentation.js";
-import { timeOf } from "../rules/transitions.js";
+import { assertTaskFits } from "../rules/task-size.js";
 import { clip } from "../text.js";
+import { toIsoTime } from "../time.js";
 import { bindAssignment } from "./assignment.js";
-import { rollBack } from "./deletion.js";
 import type { Draft } from "./draft.js";
 import { addLink, assertNoNewCycle } from "./links.js";
+import { rollBack } from "./rollback.js";
 import type { Session } from "./session.js";
 
 /** Creates the tasks of a plan, with their edges, whole or not at all. */
@@ -71,7 +72,9 @@ async function draftPlan(draft: Draft, plan: PlannedTask[]): Promise<TaskId[]> {
   await draft.load(existing);
   for (const id of existing) draft.requireNamed(id);
 
-  const tasks = plan.map((planned, at) => newTask(planned, ids[at] as TaskId, timeOf(draft)));
+  const tasks = plan.map((planned, at) =>
+    newTask(planned, ids[at] as TaskId, toIsoTime(draft.now)),
+  );
   for (const task of tasks) {
     assertTaskFits(task);
     draft.add(task);
@@ -114,11 +117,9 @@ export function linksOf(
 const noContent = { subject: "", description: "", priority: defaultPriority, labels: [] };
 
 export function newTask(planned: PlannedTask, id: TaskId, createdAt: string): StoredTask {
-  const { subject, description, activeForm, priority, labels, metadata, hold } = planned;
-  const content = { subject, description, activeForm, priority, labels, metadata, hold };
   return {
     id,
-    ...changedContent(noContent, content),
+    ...changedContent(noContent, planned),
     owner: planned.owner || undefined,
     status: "pending",
     blocks: [],

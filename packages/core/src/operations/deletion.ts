@@ -1,11 +1,12 @@
 import type { TaskId } from "../model/ids.js";
 import type { DeleteOptions } from "../model/inputs.js";
-import type { StoredTask, Task } from "../model/task.js";
+import type { Task } from "../model/task.js";
 import { showTask } from "../rules/presentation.js";
-import { referencesOf } from "../rules/readiness.js";
 import { assertMayDelete } from "../rules/transitions.js";
 import { copyTask, type Draft } from "./draft.js";
-import { removeLink } from "./links.js";
+import { removeAllLinks } from "./links.js";
+import { findFormerParents, purgeFromAncestors } from "./purge.js";
+import type { Session } from "./session.js";
 import { dropOutdatedUnblocking, findUnblocked } from "./unblocking.js";
 
 export interface Deletion {
@@ -16,6 +17,18 @@ export interface Deletion {
 
 /** Deletes the tasks in one change, and returns a result for each id. */
 export async function deleteTasks(
+  session: Session,
+  ids: TaskId[],
+  options: DeleteOptions,
+): Promise<Deletion[]> {
+  const formerParents = options.purge ? await findFormerParents(session, ids) : undefined;
+  return session.change("list", async (draft) => {
+    for (const [id, parents] of formerParents ?? []) await purgeFromAncestors(draft, id, parents);
+    return draftDeletions(draft, ids, options);
+  });
+}
+
+async function draftDeletions(
   draft: Draft,
   ids: TaskId[],
   options: DeleteOptions,
@@ -41,7 +54,7 @@ export async function deleteTask(
   const task = copyTask(draft.requireNamed(id));
   if (!force) assertMayDelete(task, draft.caller, draft);
   const shown = showTask(task, draft, draft);
-  await detach(draft, task);
+  await removeAllLinks(draft, task);
   draft.delete(id, purge);
   draft.record("deleted", purge ? { id } : task, purge ? {} : { task });
   const lines = [...task.blocks, ...task.subtasks];
@@ -58,31 +71,4 @@ async function purgeTask(draft: Draft, id: TaskId, options: DeleteOptions): Prom
   draft.delete(id, true);
   draft.record("deleted", { id });
   return { unblocked: [] };
-}
-
-/** Undoes a creation that a hook refused or never finished checking. */
-export async function rollBack(draft: Draft, ids: TaskId[]): Promise<true> {
-  await draft.load(ids);
-  for (const task of draft.readable(ids).filter(({ provisional }) => provisional)) {
-    await detach(draft, task);
-    draft.delete(task.id, false);
-    draft.record("rolled_back", task, { task });
-  }
-  return true;
-}
-
-async function detach(draft: Draft, task: StoredTask): Promise<void> {
-  const { id } = task;
-  // The index also knows of edges that another program left on one end only.
-  const referrers = (await draft.index()).referrersOf(id);
-  const neighbours = new Set([...referencesOf(task), ...task.blocks, ...referrers]);
-  await draft.load(neighbours);
-  // Emptied first, so that a task with thousands of links is not searched once for each.
-  Object.assign(draft.edit(id), { blocks: [], blockedBy: [], subtasks: [] });
-  for (const other of neighbours) {
-    for (const kind of ["blockedBy", "parent"] as const) {
-      removeLink(draft, { task: id, kind, other });
-      removeLink(draft, { task: other, kind, other: id });
-    }
-  }
 }

@@ -6,10 +6,11 @@ import { type Entry, isReadable, type StoredTask } from "../model/task.js";
 import { differingFields } from "../model/values.js";
 import type { Caller, Present } from "../rules/claims.js";
 import { type Graph, referencesOf } from "../rules/readiness.js";
-import { type Outcome, type Transition, timeOf, transition } from "../rules/transitions.js";
+import { type Outcome, type Transition, transition } from "../rules/transitions.js";
 import type { Commit, StoreReader } from "../store/contract.js";
 import { isRunningHere } from "../store/present.js";
 import type { TaskIndex } from "../store/task-index.js";
+import { toIsoTime } from "../time.js";
 
 /** Thrown on meeting tasks whose creator died during a hook. They are rolled back first. */
 export class UnfinishedCreation extends Error {
@@ -28,9 +29,9 @@ export class Draft implements Graph, Present {
   readonly caller: Caller;
   /** The tasks as they were read. */
   readonly before: Graph;
-  /** Sent once the commit is made. */
   readonly messages: Message[] = [];
   readonly history: HistoryEntry[] = [];
+  readonly resultPurges: TaskId[] = [];
   readonly isRunningHere: Present["isRunningHere"] = isRunningHere;
   highestId?: number;
 
@@ -157,7 +158,7 @@ export class Draft implements Graph, Present {
   ): void {
     this.history.push({
       taskId,
-      at: timeOf(this),
+      at: toIsoTime(this.now),
       agent: this.caller.agent,
       action,
       subject,
@@ -173,7 +174,7 @@ export class Draft implements Graph, Present {
   ): void {
     const from = this.caller.agent;
     if (to === undefined || to === from) return;
-    const message = { type, to, from, at: timeOf(this), taskId, subject, description };
+    const message = { type, to, from, at: toIsoTime(this.now), taskId, subject, description };
     this.messages.push(text === undefined ? message : { ...message, text });
   }
 
@@ -187,14 +188,15 @@ export class Draft implements Graph, Present {
   }
 
   toCommit(): Commit | undefined {
-    const { history, highestId } = this;
+    const { history, messages, resultPurges, highestId } = this;
     const writes = [...this.#edited.values()].filter(
       (task) => !isSame(task, this.#read.get(task.id)),
     );
     const deletions = [...this.#deleted.keys()];
-    if (writes.length + deletions.length + history.length === 0 && !highestId) return undefined;
+    if (writes.length + deletions.length + history.length + messages.length === 0 && !highestId)
+      return undefined;
     const purges = deletions.filter((id) => this.#deleted.get(id)?.purge);
-    return { writes, deletions, purges, history, highestId };
+    return { writes, deletions, purges, resultPurges, history, messages, highestId };
   }
 
   #assertFinished(entry: Entry): void {

@@ -1,19 +1,12 @@
 import type { TaskId, TaskRef } from "../model/ids.js";
 import type { ImportedTask } from "../model/inputs.js";
-import { assertTaskFits } from "../model/limits.js";
 import { isReadable, type StoredTask } from "../model/task.js";
 import type { Link } from "../rules/cycles.js";
-import { timeOf } from "../rules/transitions.js";
+import { assertTaskFits } from "../rules/task-size.js";
+import { toIsoTime } from "../time.js";
 import { linksOf, newTask, nextIds, quoted } from "./creation.js";
 import type { Draft } from "./draft.js";
 import { addLink, newCycles, removeLink } from "./links.js";
-
-export interface ImportOptions {
-  /** Report what would happen, and change nothing. */
-  dryRun?: boolean;
-  /** Called as the tasks are written, by a store that takes long over it. */
-  onProgress?: (done: number, total: number) => void;
-}
 
 export interface ImportReport {
   created: number;
@@ -118,7 +111,7 @@ function withoutRepeats(items: ImportedTask[], warnings: string[]): ImportedTask
 }
 
 function importedTask(item: ImportedTask, id: TaskId, draft: Draft): StoredTask {
-  const now = timeOf(draft);
+  const now = toIsoTime(draft.now);
   const time = (value: string | undefined): string | undefined =>
     value && new Date(value).toISOString();
   const { importId, status = "pending", notes = [] } = item;

@@ -3,7 +3,7 @@ import type { TaskId } from "../model/ids.js";
 import type { JobUpdate } from "../model/inputs.js";
 import { copyOf } from "../model/values.js";
 import { startedThrough } from "../rules/claims.js";
-import { recordRun } from "./holding.js";
+import { recordRun } from "./own-claims.js";
 import type { Session } from "./session.js";
 import { commitUpdate, draftUpdate, type Update } from "./updating.js";
 

@@ -1,8 +1,8 @@
 import { TaskError } from "../errors.js";
 import type { TaskId } from "../model/ids.js";
-import { isReadable } from "../model/task.js";
+import { isReadable, type StoredTask } from "../model/task.js";
 import { type Cycle, endOf, findCycles, type Link, taskOf, waitsOf } from "../rules/cycles.js";
-import type { Graph } from "../rules/readiness.js";
+import { type Graph, referencesOf } from "../rules/readiness.js";
 import type { Draft } from "./draft.js";
 
 /** Writes a link on both its ends, which must be loaded. */
@@ -27,6 +27,23 @@ export function removeLink(draft: Draft, { task, kind, other }: Link): void {
   remove(other, kind === "parent" ? "subtasks" : "blocks", task);
   if (kind === "blockedBy") remove(task, "blockedBy", other);
   else if (draft.readable([task])[0]?.parent === other) draft.edit(task).parent = undefined;
+}
+
+/** Removes every link to and from a task. */
+export async function removeAllLinks(draft: Draft, task: StoredTask): Promise<void> {
+  const { id } = task;
+  // The index also knows of edges that another program left on one end only.
+  const referrers = (await draft.index()).referrersOf(id);
+  const neighbours = new Set([...referencesOf(task), ...task.blocks, ...referrers]);
+  await draft.load(neighbours);
+  // Emptied first, so that a task with thousands of links is not searched once for each.
+  Object.assign(draft.edit(id), { blocks: [], blockedBy: [], subtasks: [] });
+  for (const other of neighbours) {
+    for (const kind of ["blockedBy", "parent"] as const) {
+      removeLink(draft, { task: id, kind, other });
+      removeLink(draft, { task: other, kind, other: id });
+    }
+  }
 }
 
 /** The cycles that the draft's new links close. Each such link touches one of the `roots`. */

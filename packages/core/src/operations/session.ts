@@ -3,9 +3,10 @@ import type { Hooks } from "../hooks/hooks.js";
 import type { TaskId } from "../model/ids.js";
 import type { Claim } from "../model/task.js";
 import type { Caller } from "../rules/claims.js";
-import type { ChangeOptions, Start, TaskStore } from "../store/contract.js";
-import { rollBack } from "./deletion.js";
+import type { ChangeOptions, TaskStore } from "../store/contract.js";
+import { toIsoTime } from "../time.js";
 import { Draft, UnfinishedCreation } from "./draft.js";
+import { rollBack } from "./rollback.js";
 
 /** How a handle appears to others, and how long its claims last. */
 export interface Identity {
@@ -29,10 +30,8 @@ export class Session {
   readonly identity: Identity;
   readonly caller: Caller;
   readonly warn: (message: string) => void;
-  /** The tasks that this handle has claimed and not given up. */
-  readonly claimed: Set<TaskId> = new Set();
-  /** When, by `performance.now()`, the store's short cut to a claim may be used again. */
-  takesReadyFrom = 0;
+  /** The tasks that this handle has claimed and not given up, with any lease of their own. */
+  readonly claimed: Map<TaskId, { leaseMs?: number }> = new Map();
   isClosed = false;
   readonly #endings = new Set<() => void>();
   #needsBinding: boolean;
@@ -47,33 +46,25 @@ export class Session {
     this.caller = { agent: identity.agent, connection, isAgent: identity.asAgent };
   }
 
-  /** Runs an operation and drops whatever it meant to change. */
+  /** Runs an operation and discards whatever it changed in its draft. */
   read<Value>(work: Work<Value>): Promise<Value> {
-    return this.#pastUnfinishedCreations((tolerates) =>
-      this.store.read((reader) => work(new Draft(reader, this.caller, tolerates))),
+    return this.#withRecovery((ignoresUnfinished) =>
+      this.store.read((reader) => work(new Draft(reader, this.caller, ignoresUnfinished))),
     );
   }
 
+  /** Runs an operation and commits its draft. Scope `task` may write only one existing task. */
   async change<Value>(
     scope: "task" | "list",
     work: Work<Value>,
     onProgress?: ChangeOptions["onProgress"],
   ): Promise<Value> {
     this.assertOpen();
-    if (this.#needsBinding) await this.#bindName();
-    const options = { exclusive: scope === "list", onProgress };
-    return this.#pastUnfinishedCreations((tolerates) => this.#commit(options, work, tolerates));
-  }
-
-  /** The store's short cut to a claim, if it has one. `work` only reads. */
-  async takeReady<Value>(
-    start: Start,
-    work: (draft: Draft, id: TaskId) => Promise<Value>,
-  ): Promise<Value | undefined> {
-    this.assertOpen();
-    if (this.#needsBinding) await this.#bindName();
-    return this.store.takeReady?.(start, (reader, id) =>
-      work(new Draft(reader, this.caller, true), id),
+    if (this.#needsBinding) await this.store.bindName(this.caller.agent);
+    this.#needsBinding = false;
+    const options = { exclusive: scope === "list", onProgress, onWait: this.warn };
+    return this.#withRecovery((ignoresUnfinished) =>
+      this.#commit(options, work, ignoresUnfinished),
     );
   }
 
@@ -95,7 +86,7 @@ export class Session {
       connection,
       by: connection && agent,
       holder,
-      expiresAt: leaseMs === undefined ? undefined : new Date(now + leaseMs).toISOString(),
+      expiresAt: leaseMs === undefined ? undefined : toIsoTime(now + leaseMs),
     });
   }
 
@@ -118,43 +109,31 @@ export class Session {
     if (this.isClosed) throw new TaskError("closed", "This task list is closed.");
   }
 
-  async #bindName(): Promise<void> {
-    await this.store.bindName(this.caller.agent);
-    this.#needsBinding = false;
-  }
-
-  async #commit<Value>(
+  #commit<Value>(
     options: ChangeOptions,
     work: Work<Value>,
-    tolerates: boolean,
+    ignoresUnfinished: boolean,
   ): Promise<Value> {
-    const { value, messages } = await this.store.change(async (reader) => {
-      const draft = new Draft(reader, this.caller, tolerates);
+    return this.store.change(async (reader) => {
+      const draft = new Draft(reader, this.caller, ignoresUnfinished);
       const value = await work(draft);
       draft.tidy();
-      return { commit: draft.toCommit(), value: { value, messages: draft.messages } };
+      return { commit: draft.toCommit(), value };
     }, options);
-    if (messages.length > 0) await this.afterCommit("leave a message", this.store.send(messages));
-    return value;
   }
 
-  async #pastUnfinishedCreations<Value>(
-    run: (tolerates: boolean) => Promise<Value>,
-  ): Promise<Value> {
+  /** If the operation meets tasks whose creator died during a hook, rolls them back and reruns it. */
+  async #withRecovery<Value>(run: (ignoresUnfinished: boolean) => Promise<Value>): Promise<Value> {
     this.assertOpen();
-    for (let tolerates = false; ; ) {
-      try {
-        return await run(tolerates);
-      } catch (error) {
-        if (!(error instanceof UnfinishedCreation)) throw error;
-        // Without write access the tasks stay, unclaimable, and reading goes on.
-        const rolledBack = this.#commit(
-          { exclusive: true },
-          (draft) => rollBack(draft, error.ids),
-          true,
-        );
-        tolerates = !(await rolledBack.catch(() => false));
-      }
+    try {
+      return await run(false);
+    } catch (error) {
+      if (!(error instanceof UnfinishedCreation)) throw error;
+      return this.#commit({ exclusive: true }, (draft) => rollBack(draft, error.ids), true).then(
+        () => this.#withRecovery(run),
+        // Without write access the tasks stay, unclaimable, and reading continues.
+        () => run(true),
+      );
     }
   }
 }

@@ -64,12 +64,8 @@ export async function confirmUnblocked(session: Session, first: Unblocking): Pro
   if (first.waiting.length === 0) return first.ready;
   const ready = [...first.ready];
   const lookAgain = async (): Promise<void> => {
-    const late = await session.read(async (draft) => {
-      const { ready } = await sortOut(draft, first.waiting, () => true);
-      return { ready, messages: draft.messages };
-    });
+    const late = await session.change("task", (draft) => sortOut(draft, first.waiting, () => true));
     for (const id of late.ready) ready.push(id);
-    if (late.messages.length > 0) await session.store.send(late.messages);
   };
   await session.afterCommit("check what became ready", lookAgain());
   return sortedIds(ready);

@@ -1,7 +1,6 @@
 import { changesBetween, type HistoryAction } from "../model/history.js";
 import type { TaskId } from "../model/ids.js";
 import type { CheckedChanges, CheckedUpdate } from "../model/inputs.js";
-import { assertTaskFits } from "../model/limits.js";
 import type { Claim, Status, StoredTask, Task } from "../model/task.js";
 import { assertAsExpected, startedThrough } from "../rules/claims.js";
 import { changedContent } from "../rules/content.js";
@@ -9,7 +8,9 @@ import type { Link } from "../rules/cycles.js";
 import { assertMayEndHold } from "../rules/holds.js";
 import { showTask } from "../rules/presentation.js";
 import { findInheritedBlockers } from "../rules/readiness.js";
-import { noHold, type Transition, timeOf } from "../rules/transitions.js";
+import { assertTaskFits } from "../rules/task-size.js";
+import { noHold, type Transition } from "../rules/transitions.js";
+import { toIsoTime } from "../time.js";
 import { bindAssignment } from "./assignment.js";
 import { deleteTask } from "./deletion.js";
 import { copyTask, type Draft } from "./draft.js";
@@ -79,7 +80,7 @@ async function finishUpdate(
   { update, unblocking, isStarter }: Drafted,
 ): Promise<Update> {
   const { id, status } = update.task;
-  if (isStarter && status === "in_progress") session.claimed.add(id);
+  if (isStarter && status === "in_progress") session.claimed.set(id, session.claimed.get(id) ?? {});
   else if (update.changed.some((field) => ["status", "owner", "deleted"].includes(field))) {
     session.claimed.delete(id);
   }
@@ -90,7 +91,7 @@ async function finishUpdate(
 async function draftUpdates(
   draft: Draft,
   updates: CheckedUpdate[],
-  claimed: ReadonlySet<TaskId>,
+  claimed: Session["claimed"],
   terms?: (now: number) => Claim,
 ): Promise<Drafted[]> {
   await draft.loadAround(updates.map(({ id }) => id));
@@ -178,7 +179,8 @@ export async function draftUpdate(
     Object.assign(task, noHold, { hold: task.hold });
   }
   const { status, owner, force, note, claim, claimedBefore } = changes;
-  if (note) task.notes = [...task.notes, { text: note, author: caller.agent, at: timeOf(draft) }];
+  if (note)
+    task.notes = [...task.notes, { text: note, author: caller.agent, at: toIsoTime(draft.now) }];
   editMore?.(task);
   assertTaskFits(task, before);
 

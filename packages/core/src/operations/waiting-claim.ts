@@ -1,6 +1,7 @@
 import { TaskError } from "../errors.js";
 import type { CheckedClaim } from "../model/inputs.js";
 import type { TaskWithContext } from "../model/task.js";
+import { monotonicMs } from "../time.js";
 import { claimTask } from "./claiming.js";
 import type { Session } from "./session.js";
 
@@ -12,7 +13,7 @@ export async function claimWhenReady(
   session: Session,
   options: CheckedClaim,
 ): Promise<TaskWithContext | undefined> {
-  const deadline = performance.now() + (options.wait === true ? Infinity : Number(options.wait));
+  const deadline = monotonicMs() + (options.wait === true ? Infinity : Number(options.wait));
   const { signal } = options;
   let hasChanged = false;
   let wake = (): void => {};
@@ -29,10 +30,10 @@ export async function claimWhenReady(
       const task = await claimTask(session, options).catch((error: unknown) => {
         const code = error instanceof TaskError ? error.code : undefined;
         if (code === "closed" && session.isClosed) return undefined;
-        if (code !== "blocked" || performance.now() >= deadline) throw error;
+        if (code !== "blocked" || monotonicMs() >= deadline) throw error;
       });
       if (task) return task;
-      const remaining = deadline - performance.now();
+      const remaining = deadline - monotonicMs();
       if (remaining <= 0) break;
       if (hasChanged) continue;
       await new Promise<void>((resolve) => {

@@ -1,13 +1,15 @@
 import type { CheckedChanges } from "../model/inputs.js";
 import type { Metadata, StoredTask } from "../model/task.js";
 
+/** The fields that a caller sets directly. Status, owner and links have rules of their own. */
 type Content = Pick<
   StoredTask,
-  "subject" | "description" | "activeForm" | "priority" | "labels" | "metadata" | "result" | "hold"
+  Exclude<keyof StoredTask & keyof CheckedChanges, "status" | "owner" | "parent">
 >;
+type ContentChanges = Pick<CheckedChanges, keyof Content | "addLabels" | "removeLabels">;
 
 /** A task's own content after the changes. An empty string clears an optional text. */
-export function changedContent(task: Content, changes: CheckedChanges): Content {
+export function changedContent(task: Content, changes: ContentChanges): Content {
   const labels = new Set([...(changes.labels ?? task.labels), ...(changes.addLabels ?? [])]);
   for (const label of changes.removeLabels ?? []) labels.delete(label);
   return {

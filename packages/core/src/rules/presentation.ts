@@ -5,8 +5,9 @@ import {
   type StoredTask,
   type Task,
   type TaskWithContext,
+  taskFieldNames,
 } from "../model/task.js";
-import { copyOf } from "../model/values.js";
+import { pickCopies } from "../model/values.js";
 import { isAbandoned, type Present } from "./claims.js";
 import { getAttention } from "./holds.js";
 import {
@@ -31,32 +32,16 @@ export function stageOf(task: StoredTask, graph: Graph, present: Present): Stage
 
 /** The task as the API shows it. It shares nothing with the store, and has no undefined field. */
 export function showTask(task: StoredTask, graph: Graph, present: Present): Task {
-  const shown: Task = {
-    id: task.id,
-    subject: task.subject,
-    description: task.description,
-    status: task.status,
+  const shown: Task = Object.assign(pickCopies(task, taskFieldNames), {
     stage: stageOf(task, graph, present),
-    priority: task.priority,
-    labels: [...task.labels],
-    blocks: [...task.blocks],
-    blockedBy: [...task.blockedBy],
     openBlockers: openAmong(task.blockedBy, graph),
-    subtasks: [...task.subtasks],
     openSubtasks: openAmong(task.subtasks, graph),
-    notes: task.notes.map((note) => ({ ...note })),
-  };
-  for (const field of optionalTexts) if (task[field] !== undefined) shown[field] = task[field];
-  if (task.metadata) shown.metadata = copyOf(task.metadata);
-  if (task.attempts) shown.attempts = copyOf(task.attempts);
-  if (task.claim && task.status !== "completed") shown.claim = copyOf(task.claim);
-  if (task.archived) shown.archived = true;
+  });
+  if (task.status === "completed") delete shown.claim;
   if (isAbandoned(task, present)) shown.abandoned = true;
   const attention = getAttention(task, Boolean(shown.abandoned));
   if (attention) shown.attention = attention;
-  if (task.holdKind) shown.holdKind = task.holdKind;
-  if (task.job) {
-    shown.job = copyOf(task.job);
+  if (shown.job) {
     const { usage, commit, unchanged } = shown.job;
     if (usage) shown.usage = usage;
     if (commit && task.status === "completed") shown.commit = commit;
@@ -87,18 +72,6 @@ export function isShownAs(task: StoredTask, shown: Task, graph: Graph, present: 
       findInheritedBlockers(task, graph).join() === (shown.inheritedBlockers ?? []).join())
   );
 }
-
-const optionalTexts = [
-  "activeForm",
-  "owner",
-  "result",
-  "hold",
-  "askedBy",
-  "parent",
-  "createdAt",
-  "startedAt",
-  "completedAt",
-] as const;
 
 /** A subtask also waited for the blockers of its ancestors, so their results come too. */
 export function showWithContext(task: StoredTask, graph: Graph, present: Present): TaskWithContext {

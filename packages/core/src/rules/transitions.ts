@@ -1,5 +1,6 @@
 import { TaskError } from "../errors.js";
 import type { Claim, Status, StoredTask } from "../model/task.js";
+import { toIsoTime } from "../time.js";
 import {
   alreadyCompleted,
   assertCanComplete,
@@ -102,7 +103,7 @@ function decide(task: StoredTask, request: Transition, graph: Graph, present: Pr
   if (status === "claim") {
     assertFreeFor(task, caller.agent, present);
     assertCanStart(task, graph);
-    return started(caller.agent, request.claim ?? {}, timeOf(present));
+    return started(caller.agent, request.claim ?? {}, toIsoTime(present.now));
   }
   if (status === "release") {
     if (task.status === "completed" && !force) throw alreadyCompleted(task);
@@ -125,7 +126,7 @@ function decide(task: StoredTask, request: Transition, graph: Graph, present: Pr
   if (!force) assertCanComplete(task, graph);
   // Who finished it stays known, so that a repeat can be told from a former holder's late try.
   const claim = task.claim?.connection ? { connection: task.claim.connection } : undefined;
-  return { ...noHold, status, owner, claim, gate: undefined, completedAt: timeOf(present) };
+  return { ...noHold, status, owner, claim, gate: undefined, completedAt: toIsoTime(present.now) };
 }
 
 export const noHold: Progress = { hold: undefined, holdKind: undefined, askedBy: undefined };
@@ -151,7 +152,7 @@ function mayFinish(task: StoredTask, request: Transition): boolean {
   return task.owner === request.caller.agent && !hasLostClaim(task, request);
 }
 
-export function started(
+function started(
   owner: string,
   claim: Claim,
   startedAt: string | undefined,
@@ -176,7 +177,7 @@ function start(task: StoredTask, request: Transition, graph: Graph, present: Pre
     if (!takesOver && task.status !== "completed") assertFreeFor(task, owner, present);
     assertCanStart(task, graph);
   }
-  return started(owner, request.claim ?? {}, timeOf(present));
+  return started(owner, request.claim ?? {}, toIsoTime(present.now));
 }
 
 function reassign(task: StoredTask, owner: string | undefined, caller: Caller): Progress {
@@ -187,8 +188,4 @@ function reassign(task: StoredTask, owner: string | undefined, caller: Caller): 
     ? { connection: caller.connection, by: caller.agent }
     : undefined;
   return { owner, claim };
-}
-
-export function timeOf({ now }: Pick<Present, "now">): string {
-  return new Date(now).toISOString();
 }

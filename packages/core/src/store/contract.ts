@@ -1,12 +1,12 @@
-import type { HistoryEntry } from "../model/history.js";
+import type { HistoryEntry, Purge } from "../model/history.js";
 import type { TaskId } from "../model/ids.js";
 import type { Message } from "../model/message.js";
 import type { Entry, StoredTask } from "../model/task.js";
 import type { TaskIndex } from "./task-index.js";
 
 /**
- * Where one list is kept. A store supplies reading, atomic change and notification; every rule
- * stays in the list. `@tasks/core/testing` checks a store against this contract.
+ * Where one list is kept. A store supplies reading, atomic change and notification; the list
+ * decides every change. `@tasks/core/testing` checks a store against this contract.
  */
 export interface TaskStore {
   /** How long claims outlast a holder that cannot reach the store. Absent if they never lapse. */
@@ -25,16 +25,6 @@ export interface TaskStore {
     options: ChangeOptions,
   ): Promise<Value>;
 
-  /**
-   * A short cut for a store with costly round trips. If `candidate` would give the new owner a ready
-   * task, it applies `start` to that task in one durable step, then runs `look` as `read` does.
-   * Undefined means that nothing was taken, and the list then claims by way of `change`.
-   */
-  takeReady?<Value>(
-    start: Start,
-    look: (reader: StoreReader, id: TaskId) => Promise<Value>,
-  ): Promise<Value | undefined>;
-
   /** Calls the listener soon after any change by any process. It keeps no process alive. */
   subscribe(listener: () => void): () => void;
 
@@ -47,11 +37,11 @@ export interface TaskStore {
   /** Records that an agent's name lives only as long as this process. */
   bindName(agent: string): Promise<void>;
 
-  /** Leaves messages for their recipients. One replaces an unread one of its type and task. */
-  send(messages: Message[]): Promise<void>;
+  /** An agent's oldest unread messages, up to `limit`. They stay unread. */
+  readMessages(agent: string, limit?: number): Promise<Message[]>;
 
-  /** Removes and returns an agent's oldest messages, up to `limit`. Each goes to one caller. */
-  takeMessages(agent: string, limit?: number): Promise<Message[]>;
+  /** Deletes messages that were read, but not newer ones. Returns those that this call deleted. */
+  deleteMessages(agent: string, messages: Message[]): Promise<Message[]>;
 
   /** Finds faults in the store's own structures, and mends them if asked. */
   inspect?(options: { fix: boolean }): Promise<Problem[]>;
@@ -63,6 +53,8 @@ export interface ChangeOptions {
   exclusive: boolean;
   /** A store may report how many of a large commit's tasks it has written. */
   onProgress?: (done: number, total: number) => void;
+  /** A store may report, in a sentence, that it is waiting for another process's long change. */
+  onWait?: (message: string) => void;
 }
 
 export interface StoreReader {
@@ -102,27 +94,19 @@ export interface CandidateQuery {
   except: ReadonlySet<TaskId>;
 }
 
-/** What a claim does, which is the same for every ready task. */
-export interface Start {
-  /** The store sets those that have a value, and `startedAt` by its own clock. */
-  fields: Partial<StoredTask> & { owner: string };
-  /** The store adds that time, and the task's id and subject. */
-  entry: Omit<HistoryEntry, "at" | "taskId" | "subject">;
-}
-
 export interface Decision<Value> {
   /** Absent when nothing changes. */
   commit?: Commit;
   value: Value;
 }
 
-export interface Commit {
+export interface Commit extends Purge {
   /** New and changed tasks, each whole. `archived` says where it belongs. */
   writes: StoredTask[];
   deletions: TaskId[];
-  /** Deleted tasks whose text must also leave the history (`withoutContent`) and the mailboxes. */
-  purges: TaskId[];
   history: HistoryEntry[];
+  /** Stored as part of the commit. Each replaces an unread one with its recipient, type and task. */
+  messages: Message[];
   /** No id up to this one, nor any id in the commit, may be given again. */
   highestId?: number;
 }

@@ -1,5 +1,5 @@
 // What the author of a store needs: `@tasks/core/store`.
-export { type HistoryEntry, withoutContent } from "../model/history.js";
+export { type HistoryEntry, redactEntry } from "../model/history.js";
 export type { Message } from "../model/message.js";
 export { type Entry, isInternal, isReadable, type StoredTask } from "../model/task.js";
 export { isBlocked, isOpen, isWorkable, referencesOf } from "../rules/readiness.js";
@@ -10,7 +10,6 @@ export type {
   Decision,
   HistoryPage,
   Problem,
-  Start,
   StoreReader,
   TaskStore,
 } from "./contract.js";

@@ -119,6 +119,17 @@ export function claimBehaviour(start: Harness): void {
     expect(await list.claim()).toBeUndefined();
   });
 
+  test("renewing extends a lease that was given to one claim", async () => {
+    const { list } = await start();
+    await seed(list, "A");
+    const first = (await list.claim({ leaseMs: 60_000 }))?.claim?.expiresAt ?? "";
+    const renewed = async (): Promise<boolean> => {
+      await list.renew();
+      return ((await list.get(1))?.claim?.expiresAt ?? "") > first;
+    };
+    await expect.poll(renewed).toBe(true);
+  });
+
   test("renewing extends a handle's leases", async () => {
     const { list, join } = await start();
     await seed(list, "A");

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import type { HookFunction } from "../hooks/hooks.js";
+import type { HookFunction } from "../hooks/hook-types.js";
 import { expectRefusal, type Harness, patience, seed } from "./harness.js";
 
 const block: HookFunction = () => ({ decision: "block", reason: "not like this" });

@@ -52,6 +52,67 @@ export function jobBehaviour(start: Harness): void {
     expect((await other.complete(1, { force: true })).task.status).toBe("completed");
   });
 
+  test("bad input to any method is refused, and damages no task", async () => {
+    const { list } = await start();
+    await seed(list, "A");
+    await list.claim(1);
+    const bad = 42 as never;
+    for (const call of [
+      () => list.linkRun(1, { run: bad }),
+      () => list.saveJob(1, { job: { ...job, attempt: Number.NaN } }),
+      () => list.runCompletionHooks(1, { cwd: bad }),
+      () => list.inbox({ limit: -1 }),
+      () => list.delete(1, { purge: bad }),
+      () => list.doctor({ fix: bad }),
+      () => list.import([], { dryRun: bad }),
+      async () => list.as("bob", { leaseMs: Number.NaN }),
+    ]) {
+      await expectRefusal(call(), "invalid_input");
+    }
+    expect(await list.get(1)).toMatchObject({ stage: "in_progress" });
+  });
+
+  test("a message stays unread until it has been delivered", async () => {
+    const { list, join } = await start();
+    const bob = await join("bob");
+    await seed(list, "A");
+    await bob.claim(1);
+    await list.note(1, "First");
+    const fail = (): Promise<void> => Promise.reject(new Error("The pipe is closed"));
+    await expect(bob.inbox({ deliver: fail })).rejects.toThrow("The pipe is closed");
+    // A newer message that arrives during the delivery is not deleted with the older one.
+    expect(await bob.inbox({ deliver: () => list.note(1, "Second") })).toMatchObject([
+      { text: "alice: First" },
+    ]);
+    expect(await bob.inbox()).toMatchObject([{ text: expect.stringContaining("Second") }]);
+    expect(await bob.inbox()).toEqual([]);
+  });
+
+  test.each(["at once", "after a delete"])(
+    "a purge %s removes what ancestors quote",
+    async (when) => {
+      const { list } = await start();
+      await list.plan([
+        { key: "top", subject: "Top" },
+        { key: "parent", subject: "Parent", parent: "top" },
+        { subject: "Key s3cret", parent: "parent" },
+        { subject: "Other", parent: "parent" },
+      ]);
+      await list.complete(3, { result: "Used\ns3cret" });
+      await list.complete(4);
+      const quoting = "Done.\n#3 Key s3cret: Used\ns3cret\n#4 Other";
+      await list.claim(2);
+      const withResult = { ...job, result: quoting };
+      await list.saveJob(2, { job: withResult, status: "completed", result: quoting });
+      await list.complete(1, { result: `Done.\n#2 Parent: ${quoting}` });
+      await list.archive();
+      if (when !== "at once") await list.delete(3);
+      await list.delete(3, { purge: true });
+      expect(JSON.stringify(await list.dump())).not.toContain("s3cret");
+      expect((await list.get(1))?.result).toBe("Done.\n#2 Parent: Done.\n#4 Other");
+    },
+  );
+
   test("a refusal carries its facts", async () => {
     const { list, join } = await start();
     await list.plan([{ subject: "A" }, { subject: "B", blockedBy: [], key: "b" }]);

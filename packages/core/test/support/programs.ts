@@ -4,7 +4,7 @@ import path from "node:path";
 import { createInterface } from "node:readline";
 import { scratchFolder } from "@tasks/test-support/scratch";
 import { onTestFinished } from "vitest";
-import { openTaskList } from "../../src/index.js";
+import { createFileStore, openTaskList } from "../../src/index.js";
 
 const urlOf = (file) => JSON.stringify(new URL(file, import.meta.url).href);
 
@@ -38,4 +38,23 @@ export function startProgram(dir, code, agent = "bob") {
     ended: once(child, "close").then(([code, signal]) => signal ?? code),
     nextLine: async () => (await lines.next()).value,
   };
+}
+
+/** A file store whose operations pass through `wrap`, which is given each one and its reader. */
+export function interceptedStore(folder, wrap, options = {}) {
+  const store = createFileStore({ folder, ...options });
+  onTestFinished(() => store.close());
+  return new Proxy(store, {
+    get(target, name) {
+      if (name !== "read" && name !== "change") return target[name]?.bind(target);
+      return (operation, ...rest) => target[name]((reader) => wrap(operation, reader), ...rest);
+    },
+  });
+}
+
+/** The reader, with some of its methods replaced. */
+export function withMethods(reader, methods) {
+  return new Proxy(reader, {
+    get: (target, name) => methods[name] ?? target[name].bind?.(target) ?? target[name],
+  });
 }

@@ -1,5 +1,6 @@
 import { mkdirSync, rmdirSync, type Stats, statSync, utimesSync } from "node:fs";
 import type { LockOptions, lock } from "proper-lockfile";
+import { wallClockMs } from "../../time.js";
 import { codeOf, ifPresent } from "../disk.js";
 import type { Layout } from "../layout.js";
 import { type LockName, staleMs } from "./records.js";
@@ -44,7 +45,7 @@ export async function takeDirectory(file: string): Promise<(() => Promise<void>)
     if (codeOf(error) !== "ELOCKED") throw error;
   }
   const found = statDirectory(file);
-  if (found && Date.now() - found.mtimeMs <= staleMs) return undefined;
+  if (found && wallClockMs() - found.mtimeMs <= staleMs) return undefined;
   // The caller's record makes it the only one of our processes that can be doing this.
   if (found) removeDirectory(file);
   return takeDirectory(file);

@@ -1,6 +1,8 @@
 import { existsSync } from "node:fs";
 import { uniqueToken } from "../disk.js";
 import type { Layout } from "../layout.js";
+import { ProgressFile } from "../progress.js";
+import { Busy } from "../retry.js";
 import {
   isOwnDirectory,
   loadLocking,
@@ -9,7 +11,7 @@ import {
   takeDirectory,
 } from "./directories.js";
 import { announce, isLarge, type LockName, type LockRecord, touch, withdraw } from "./records.js";
-import { Busy, win } from "./rivals.js";
+import { win } from "./rivals.js";
 
 interface Hold {
   record: LockRecord;
@@ -21,6 +23,7 @@ interface Hold {
 /** The locks of one try at a change: the list's first, if at all, then those of its tasks. */
 export class Locks {
   readonly token: string = uniqueToken();
+  readonly progress: ProgressFile;
   readonly #layout: Layout;
   #list?: Hold;
   #tasks?: Hold;
@@ -28,6 +31,11 @@ export class Locks {
 
   constructor(layout: Layout) {
     this.#layout = layout;
+    this.progress = new ProgressFile(layout, this.token);
+  }
+
+  get hasList(): boolean {
+    return this.#list !== undefined;
   }
 
   async takeList(): Promise<void> {
@@ -83,6 +91,7 @@ export class Locks {
   }
 
   async release(): Promise<void> {
+    this.progress.remove();
     await this.releaseTasks();
     await letGo(this.#list);
     this.#list = undefined;

@@ -1,10 +1,10 @@
-import { existsSync, renameSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import { existsSync, renameSync, statSync, utimesSync } from "node:fs";
 import path from "node:path";
-import { currentProcess, pidOf } from "@tasks/process";
+import { currentProcess, livenessOf, pidOf } from "@tasks/process";
 import type { TaskId } from "../../model/ids.js";
-import { ifPresent, namesIn, privateFile, readText, removeFile } from "../disk.js";
+import { wallClockMs } from "../../time.js";
+import { ifPresent, namesIn, readText, removeFile, writePrivateFile } from "../disk.js";
 import type { Layout } from "../layout.js";
-import { recentLivenessOf } from "../liveness.js";
 
 /** The list's lock, or one task's. */
 export type LockName = "list" | TaskId;
@@ -48,7 +48,7 @@ export function announce(layout: Layout, names: LockName[], token: string): Lock
   const file = fileOf(layout, parts);
   try {
     // Content that is not there yet overlaps nothing, and rightly: its writer has yet to look.
-    writeFileSync(file, scope === many ? joined : "", { mode: privateFile });
+    writePrivateFile(file, scope === many ? joined : "");
   } catch (error) {
     if (existsSync(file)) removeFile(file);
     throw error;
@@ -79,29 +79,6 @@ export function readRecords(layout: Layout): LockRecord[] {
   return namesIn(layout.lockRecords).flatMap((name) => recordOf(layout, name) ?? []);
 }
 
-/** All the records but those that plainly name none of these locks. */
-export function possibleRivals(layout: Layout, wanted: ReadonlySet<LockName>): LockRecord[] {
-  const records: LockRecord[] = [];
-  for (const name of namesIn(layout.lockRecords)) {
-    // Most name one other task, and need not be taken apart.
-    const scope = name.slice(0, name.indexOf("~"));
-    if (!wanted.has(scope) && scope !== many && !scope.includes("+")) continue;
-    const record = recordOf(layout, name);
-    if (record) records.push(record);
-  }
-  return records;
-}
-
-/** The tasks that others are writing singly. A hint, so it passes over the records of larger changes. */
-export function beingWritten(layout: Layout): (id: TaskId) => boolean {
-  const names = namesIn(layout.lockRecords);
-  return (id) =>
-    names.some((name) => {
-      const record = name.startsWith(`${id}~`) && recordOf(layout, name);
-      return record && !hasLapsed(record);
-    });
-}
-
 function recordOf(layout: Layout, name: string): LockRecord | undefined {
   const [, scope, token, holder] = recordName.exec(name) ?? [];
   if (!scope || !token || !holder) return undefined;
@@ -122,10 +99,10 @@ function decode(holder: string): string {
 /** Whether a record no longer counts. Age decides only where the holder cannot be known. */
 export function hasLapsed(record: LockRecord): boolean {
   if (record.holder === revoked) return true;
-  const liveness = recentLivenessOf(record.holder);
+  const liveness = livenessOf(record.holder);
   if (liveness !== "unknown") return liveness === "dead";
   const touched = statSync(record.file, { throwIfNoEntry: false })?.mtimeMs;
-  return touched !== undefined && Date.now() - touched > staleMs;
+  return touched !== undefined && wallClockMs() - touched > staleMs;
 }
 
 /** Renames a lapsed record, so that a holder that was only stalled finds it gone. */

@@ -1,5 +1,8 @@
+import { monotonicMs, sleep, wallClockMs } from "../../time.js";
 import { removeFile, uniqueToken } from "../disk.js";
 import type { Layout } from "../layout.js";
+import { readProgress } from "../progress.js";
+import { Busy } from "../retry.js";
 import { discardStaged } from "../staging.js";
 import { lockedFileOf, removeDirectory, statDirectory } from "./directories.js";
 import {
@@ -10,22 +13,11 @@ import {
   type LockName,
   type LockRecord,
   many,
-  possibleRivals,
   readRecords,
   revoke,
   timeOfToken,
   withdraw,
 } from "./records.js";
-
-/** A lock is taken, or was lost. The caller lets go of all it has, and tries again later. */
-export class Busy extends Error {
-  readonly lock: LockName;
-
-  constructor(lock: LockName, holder: string) {
-    super(`${lock === "list" ? "The list" : `Task #${lock}`} is locked by ${holder}`);
-    this.lock = lock;
-  }
-}
 
 /** A directory this young may be Claude Code's, made after the holder on record died. */
 const graceMs = 250;
@@ -53,21 +45,22 @@ export async function win(layout: Layout, names: LockName[], token: string): Pro
 /** The overlapping records, which have all lapsed. Throws on a living one. */
 function lapsedRivals(layout: Layout, own: LockRecord): LockRecord[] {
   const wanted = new Set(own.names);
-  return possibleRivals(layout, wanted).filter((record) => {
+  return readRecords(layout).filter((record) => {
     const contested = record.file !== own.file && record.names.find((name) => wanted.has(name));
-    if (contested && !hasLapsed(record)) throw new Busy(contested, describeHolder(record));
+    if (contested && !hasLapsed(record))
+      throw new Busy(contested, describeHolder(record), () => readProgress(layout, record.token));
     return contested;
   });
 }
 
 async function drain(layout: Layout, own: LockRecord): Promise<void> {
-  for (const start = performance.now(); performance.now() - start < drainMs; ) {
+  for (const start = monotonicMs(); monotonicMs() - start < drainMs; ) {
     try {
       lapsedRivals(layout, own);
       return;
     } catch (error) {
       if (!(error instanceof Busy)) throw error;
-      await new Promise((resolve) => setTimeout(resolve, 1));
+      await sleep(1);
     }
   }
 }
@@ -89,7 +82,7 @@ export function clearAway(layout: Layout, lapsed: LockRecord): void {
       const changed = statDirectory(file)?.ctimeMs;
       // One that is older than the record is another program's. File times lag the clock a little.
       if (changed === undefined || changed < timeOfToken(record.token) - 20) continue;
-      if (Math.abs(Date.now() - changed) < graceMs) throw new Busy(name, describeHolder(record));
+      if (Math.abs(wallClockMs() - changed) < graceMs) throw new Busy(name, describeHolder(record));
       removeDirectory(file);
     }
     removeFile(record.file);

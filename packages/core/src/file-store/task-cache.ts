@@ -1,0 +1,84 @@
+import { readFileSync, renameSync, statSync } from "node:fs";
+import path from "node:path";
+import type { TaskId } from "../model/ids.js";
+import { type Entry, isReadable, type StoredTask, storedTaskSchema } from "../model/task.js";
+import { wallClockMs } from "../time.js";
+import { makeFolder, removeFile, uniqueToken, writePrivateFile } from "./disk.js";
+import { historySize, scanHistory, textOf } from "./history-file.js";
+import type { Layout } from "./layout.js";
+
+// Saves a one-shot command from opening and validating every file of a long list. A cached task is
+// used only while its file's ctime is unchanged, so the cache can be deleted at any time.
+
+type Row = [ctimeMs: number, task: StoredTask];
+
+/** Reading fewer files than this costs less than writing the cache. */
+const minCacheMisses = 300;
+const maxCachedBytes = 4096;
+
+/** A version of this package with other fields would have decoded the files differently. */
+const cacheVersion = Object.keys(storedTaskSchema.shape).join();
+
+/** Gives the same result as calling `read` for each id. */
+export function readThroughCache(
+  layout: Layout,
+  ids: TaskId[],
+  read: (id: TaskId) => Entry | undefined,
+): Map<TaskId, Entry | undefined> {
+  const startedAt = wallClockMs();
+  const historyOffset = historySize(layout.history);
+  const unused = loadRows(layout);
+  const rows: Row[] = [];
+  const entries = new Map<TaskId, Entry | undefined>();
+  let misses = 0;
+  for (const id of ids) {
+    // The stat comes before the read, so that a write in between invalidates the row.
+    const { ctimeMs = Number.NaN, size = 0 } =
+      statSync(layout.task(id), { throwIfNoEntry: false }) ?? {};
+    const row = unused.get(id);
+    unused.delete(id);
+    const isHit = row?.[0] === ctimeMs;
+    const entry = isHit ? row[1] : read(id);
+    entries.set(id, entry);
+    if (!isReadable(entry) || size > maxCachedBytes || !isOlderThanClockTick(ctimeMs, startedAt))
+      continue;
+    rows.push([ctimeMs, entry]);
+    if (!isHit) misses++;
+  }
+  // Unused rows hold the text of tasks that are gone, which should not stay on disk.
+  if (misses >= minCacheMisses || unused.size > 0) saveRows(layout, rows, historyOffset);
+  return entries;
+}
+
+/** A second write within one tick of the file system's clock would not change the ctime. */
+function isOlderThanClockTick(ctimeMs: number, now: number): boolean {
+  return now - ctimeMs > (ctimeMs % 1000 === 0 ? 2000 : 50);
+}
+
+function loadRows(layout: Layout): Map<TaskId, Row> {
+  try {
+    const { version, rows } = JSON.parse(readFileSync(layout.cache, "utf8"));
+    return new Map(version === cacheVersion ? rows.map((row: Row) => [row[1].id, row]) : []);
+  } catch {
+    return new Map();
+  }
+}
+
+function saveRows(layout: Layout, rows: Row[], historyOffset: number): void {
+  const temporary = path.join(layout.staging, uniqueToken());
+  try {
+    makeFolder(layout.staging);
+    try {
+      writePrivateFile(temporary, JSON.stringify({ version: cacheVersion, rows }));
+      renameSync(temporary, layout.cache);
+    } finally {
+      removeFile(temporary);
+    }
+    // A purge deletes the cache. One that ran while we were reading must not be undone.
+    scanHistory(layout.history, historyOffset, (_, line) => {
+      if (textOf(line).includes('"action":"deleted"')) removeFile(layout.cache);
+    });
+  } catch {
+    // Reading a list needs no write access.
+  }
+}

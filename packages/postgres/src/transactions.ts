@@ -1,0 +1,136 @@
+import { TaskError } from "@tasks/core";
+import type { Decision, StoreReader } from "@tasks/core/store";
+import pLimit from "p-limit";
+import { prepareListCommit } from "./commit/list-commit.js";
+import type { PreparedCommit } from "./commit/prepared-commit.js";
+import { findSingleTask, prepareTaskCommit } from "./commit/task-commit.js";
+import type { Database, Queryable, Statement } from "./connection/database.js";
+import { TransientError } from "./connection/errors.js";
+import { WriteConflict } from "./connection/retry.js";
+import { Reader, type ReaderDeps } from "./reader.js";
+
+export type Decide<Value> = (reader: StoreReader) => Promise<Decision<Value>>;
+
+type Scope = "read" | "task" | "list";
+
+/** After this many conflicts an operation locks the list, so that it cannot conflict again. */
+const maxConflicts: Record<Scope, number> = { read: 2, task: 6, list: 3 };
+
+/**
+ * Optimistic concurrency: an operation reads without locks, and commits only if what it read is
+ * unchanged. A process that stalls therefore holds no lock, unless it has had conflicts.
+ */
+export class Transactions {
+  readonly #database: Database;
+  readonly #deps: ReaderDeps;
+  readonly #onCommit: () => void;
+  readonly #running = new Set<Promise<unknown>>();
+  /** This store's list changes run one at a time, because they would conflict with each other. */
+  readonly #listQueue = pLimit(1);
+  #disconnectsAtLastContact?: number;
+
+  constructor(database: Database, deps: ReaderDeps, onCommit: () => void) {
+    this.#database = database;
+    this.#deps = deps;
+    this.#onCommit = onCommit;
+  }
+
+  read<Value>(query: (reader: StoreReader) => Promise<Value>): Promise<Value> {
+    return this.#run("read", (connection) => new Reader(this.#deps, connection).run(query));
+  }
+
+  change<Value>(decide: Decide<Value>, exclusive: boolean): Promise<Value> {
+    const result = exclusive
+      ? this.#listQueue(() => this.#change(decide, "list"))
+      : this.#change(decide, "task");
+    this.#running.add(result);
+    return result.finally(() => this.#running.delete(result));
+  }
+
+  /** Resolves when the changes that are now running have ended. */
+  async finish(): Promise<void> {
+    await Promise.allSettled(this.#running);
+  }
+
+  async #change<Value>(decide: Decide<Value>, scope: Scope): Promise<Value> {
+    let prepared: { commit?: PreparedCommit; value: Value } | undefined;
+    // The commit was sent and no reply came. It is then sent again, and not decided again.
+    let isInDoubt = false;
+
+    const attempt = async (connection: Queryable): Promise<Value> => {
+      if (!prepared || !isInDoubt) prepared = await this.#prepare(decide, scope, connection);
+      const { commit, value } = prepared;
+      if (!commit) return value;
+      let isCommitted: boolean;
+      try {
+        isCommitted =
+          (await commit.send(connection)) || (isInDoubt && (await commit.wasCommitted(connection)));
+      } catch (error) {
+        isInDoubt ||= error instanceof TransientError;
+        throw error;
+      }
+      isInDoubt = false;
+      if (!isCommitted) throw new WriteConflict();
+      return value;
+    };
+
+    try {
+      const value = await this.#run(scope, attempt);
+      if (prepared?.commit) this.#onCommit();
+      return value;
+    } catch (error) {
+      if (!isInDoubt) throw error;
+      const doubt = "The change was sent and may have been made: check before you repeat it.";
+      throw new TaskError("storage_failed", `${(error as Error).message} ${doubt}`);
+    }
+  }
+
+  async #prepare<Value>(
+    decide: Decide<Value>,
+    scope: Scope,
+    connection: Queryable,
+  ): Promise<{ commit?: PreparedCommit; value: Value }> {
+    const reservesCandidate = scope === "task" && connection === this.#database;
+    const reader = new Reader(this.#deps, connection, reservesCandidate);
+    const { commit, value } = await reader.run(decide);
+    if (!commit) return { value };
+    const context = { ...this.#deps, commit, reader };
+    const task = scope === "task" ? findSingleTask(commit) : undefined;
+    return {
+      commit: task
+        ? prepareTaskCommit(context, task)
+        : await prepareListCommit(context, connection),
+      value,
+    };
+  }
+
+  #run<Value>(scope: Scope, attempt: (connection: Queryable) => Promise<Value>): Promise<Value> {
+    const database = this.#database;
+    return database.withRetry(async ({ conflicts, outages }) => {
+      if (this.#disconnectsAtLastContact !== database.disconnects) await this.#recordUptime();
+      const lock = chooseLock(this.#deps.list, scope, conflicts);
+      return lock ? database.transaction(lock, attempt, outages) : attempt(database);
+    });
+  }
+
+  /** After a server restart, heartbeat timeouts count from the first contact by any client. */
+  async #recordUptime(): Promise<void> {
+    const { disconnects } = this.#database;
+    await this.#database.run((sql) => sql`select tasks.note_uptime()`);
+    this.#disconnectsAtLastContact = disconnects;
+  }
+}
+
+/** `turn_of` blocks only list commits. `lock_of` blocks task commits as well. */
+function chooseLock(list: string, scope: Scope, conflicts: number): Statement | undefined {
+  if (conflicts < maxConflicts[scope]) {
+    // A list change mostly conflicts with other list changes, so it need not block claims yet.
+    if (scope !== "list" || conflicts === 0) return undefined;
+    return (sql) => sql`select pg_advisory_xact_lock(tasks.turn_of(${list}))`;
+  }
+  if (scope === "read") {
+    return (sql) => sql`select pg_advisory_xact_lock_shared(tasks.lock_of(${list}))`;
+  }
+  return (sql) => sql`
+    select pg_advisory_xact_lock(tasks.turn_of(${list})), pg_advisory_xact_lock(tasks.lock_of(${list}))`;
+}
