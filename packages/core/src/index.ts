@@ -59,10 +59,10 @@ export {
   type Verdict,
 } from "./model/task.js";
 export { type OpenOptions, openTaskList } from "./open.js";
-export type { Deletion } from "./operations/deletion.js";
-export type { ImportReport } from "./operations/importing.js";
-export type { Counts, TaskPage } from "./operations/listing.js";
-export type { Update } from "./operations/updating.js";
+export type { Deletion } from "./operations/delete.js";
+export type { ImportReport } from "./operations/import.js";
+export type { Counts, TaskPage } from "./operations/query.js";
+export type { Update } from "./operations/update.js";
 export type { AttainableTask, Forecast, Obstacle } from "./rules/forecast.js";
 export { listNames } from "./settings/list-names.js";
 export { listNameOf, projectOf } from "./settings/project.js";

@@ -18,11 +18,11 @@ import { TaskList } from "./task-list.js";
 
 export interface OpenOptions extends SettingsOptions {
   /**
-   * Another store than the files in `dir`, or what opens one for the settings. The list closes a
-   * store that it opened through a function. One that is handed over stays the caller's to close.
+   * A store to use instead of files, or a function that opens one. The list closes a store that the
+   * function opened. The caller must close a store that it passed directly.
    */
   store?: TaskStore | ((settings: Settings) => Promise<TaskStore | undefined>);
-  /** The lease of every claim that names none. */
+  /** The default lease for claims. */
   leaseMs?: number;
   /** A model uses the handle, so it cannot answer a question or approve work. */
   asAgent?: boolean;
@@ -33,7 +33,7 @@ export interface OpenOptions extends SettingsOptions {
   autoReset?: boolean;
   /** Make Claude Code see this list, safe from its wipe of completed lists and its 30-day sweep. */
   shareWithClaudeCode?: boolean;
-  /** Told of damaged files and failed hooks. By default each is a process warning, once. */
+  /** Called for damaged files and failed hooks. By default each gives one process warning. */
   onWarning?: (message: string) => void;
 }
 
@@ -42,7 +42,7 @@ export async function openTaskList(options: OpenOptions = {}): Promise<TaskList>
   parse(handleOptions, options, "options");
   const settings = resolveSettings(options);
   const { agent, generatedName, oneShot, folder } = settings;
-  const warn = options.onWarning ?? warningOnce();
+  const warn = options.onWarning ?? createWarnOnce();
   if (options.shareWithClaudeCode) await shareWithClaudeCode(settings, warn);
   else if (typeof options.store !== "object") await keepSharedWithClaudeCode(settings, warn);
   const { store, release } = await openStore(options, settings);
@@ -50,7 +50,7 @@ export async function openTaskList(options: OpenOptions = {}): Promise<TaskList>
   const hooks = new Hooks({
     ...settings,
     functions: options.hooks,
-    // A bare store says nothing of which local folder, if any, is its own.
+    // With a store object and no list name, we cannot know which folder holds its hooks.
     commands:
       typeof options.store === "object" && !options.list ? undefined : new HookCommands(folder),
     timeoutMs: options.hookTimeoutMs,
@@ -89,7 +89,7 @@ async function openStore(
   return shareFileStore(settings.folder, settings.oneShot);
 }
 
-function warningOnce(): (message: string) => void {
+function createWarnOnce(): (message: string) => void {
   const given = new Set<string>();
   return (message) => {
     if (!given.has(message)) process.emitWarning(message, "TaskWarning");

@@ -1,4 +1,4 @@
-/** A stable name for any text, 13 characters of `0-9a-z`. FNV-1a, as node:crypto is slow to load. */
+/** A 13-character FNV-1a hash of `0-9a-z`. It avoids node:crypto, which is slow to load. */
 export function shortHash(text: string): string {
   let hash = 0xcbf29ce484222325n;
   for (const byte of Buffer.from(text)) {

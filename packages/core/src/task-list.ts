@@ -1,5 +1,5 @@
 import { type LiveList, LiveView } from "./live/live-list.js";
-import { type Overview, overviewOf } from "./live/overview.js";
+import { buildOverview, type Overview } from "./live/overview.js";
 import { type Backup, parseBackup } from "./model/backup.js";
 import * as field from "./model/fields.js";
 import type { TaskId, TaskRef } from "./model/ids.js";
@@ -7,39 +7,38 @@ import * as input from "./model/inputs.js";
 import { assertListFits } from "./model/limits.js";
 import type { Message } from "./model/message.js";
 import type { Task, TaskWithContext } from "./model/task.js";
-import { archiveCompleted, resetList, restoreTask } from "./operations/archiving.js";
+import { archiveCompleted, resetList, restoreTask } from "./operations/archive.js";
 import { dumpList, loadBackup } from "./operations/backup.js";
-import { claimTask } from "./operations/claiming.js";
-import { createTasks } from "./operations/creation.js";
-import { type Deletion, deleteTasks } from "./operations/deletion.js";
-import { examineList } from "./operations/doctor.js";
+import { claimTask } from "./operations/claim.js";
+import { createTasks } from "./operations/create.js";
+import { type Deletion, deleteTasks } from "./operations/delete.js";
+import { diagnoseList } from "./operations/doctor.js";
 import type { Draft } from "./operations/draft.js";
 import { forecastList } from "./operations/forecast.js";
-import { releaseAgent, releaseTasks } from "./operations/holding.js";
 import { answerQuestion, askQuestion, reviewTasks } from "./operations/holds.js";
-import { byImportId, everyTask, type ImportReport, importTasks } from "./operations/importing.js";
+import {
+  type ImportReport,
+  importTasks,
+  indexByImportId,
+  readAllTasks,
+} from "./operations/import.js";
 import { takeMessages } from "./operations/inbox.js";
 import { runCompletionHooks, saveJob } from "./operations/jobs.js";
-import {
-  type Counts,
-  countTasks,
-  getTask,
-  listTasks,
-  type TaskPage,
-} from "./operations/listing.js";
 import { holdsTask, linkRun, renewClaims } from "./operations/own-claims.js";
+import { type Counts, countTasks, getTask, listTasks, type TaskPage } from "./operations/query.js";
+import { releaseAgent, releaseTasks } from "./operations/release.js";
 import { type Identity, Session } from "./operations/session.js";
-import { type Update, updateTasks } from "./operations/updating.js";
-import { claimWhenReady } from "./operations/waiting-claim.js";
+import { type Update, updateTasks } from "./operations/update.js";
+import { claimWhenReady } from "./operations/wait-for-claim.js";
 import type { Forecast } from "./rules/forecast.js";
 import type { Settings } from "./settings/settings.js";
 import type { HistoryPage, Problem, TaskStore } from "./store/contract.js";
 
 const liveViews = new WeakMap<TaskStore, LiveView>();
 
-/** One agent's handle on a list. Each call takes effect whole or not at all. */
+/** One agent's handle on a list. Each call is atomic. */
 export class TaskList {
-  /** Where the list is, and the name that this handle goes by. */
+  /** The list's location, and this handle's agent name. */
   readonly settings: Settings;
   readonly #session: Session;
   readonly #autoReset: boolean;
@@ -79,7 +78,7 @@ export class TaskList {
     } = options;
     const chosen = { agent: field.parse(field.name, agent, "agent"), oneShot, generatedName };
     const session = new Session(store, hooks, { ...chosen, leaseMs, asAgent }, onWarning);
-    const release = this.#session.untilClosed(() => session.close());
+    const release = this.#session.onClose(() => session.close());
     return new TaskList(session, { ...this.settings, ...chosen }, this.#autoReset, release);
   }
 
@@ -96,7 +95,7 @@ export class TaskList {
 
   /** A task, working or archived, or undefined when there is none. */
   async get(id: TaskRef): Promise<TaskWithContext | undefined> {
-    const { task, warnings } = await this.#session.read((draft) => getTask(draft, idOf(id)));
+    const { task, warnings } = await this.#session.read((draft) => getTask(draft, parseId(id)));
     for (const warning of warnings) this.#session.warn(warning);
     return task;
   }
@@ -120,10 +119,10 @@ export class TaskList {
     return counts;
   }
 
-  /** Where the work stands, in a few rows. On a long list it costs far less than `list`. */
+  /** A summary in a few rows. On a long list it is much cheaper than `list`. */
   async overview({ rows }: { rows?: number } = {}): Promise<Overview> {
     const checked = rows === undefined ? rows : field.parse(field.count, rows, "rows");
-    const overview = await this.#session.read((draft) => overviewOf(draft, checked));
+    const overview = await this.#session.read((draft) => buildOverview(draft, checked));
     for (const warning of overview.warnings) this.#session.warn(warning);
     return overview;
   }
@@ -135,7 +134,9 @@ export class TaskList {
   ): Promise<Update> {
     const checked = field.parse(input.taskChanges, changes, "changes");
     const { expect } = field.parse(input.updateOptions, options, "options");
-    const [update] = await updateTasks(this.#session, [{ id: idOf(id), changes: checked, expect }]);
+    const [update] = await updateTasks(this.#session, [
+      { id: parseId(id), changes: checked, expect },
+    ]);
     return update as Update;
   }
 
@@ -144,7 +145,7 @@ export class TaskList {
     return updateTasks(this.#session, field.parse(input.taskUpdates, updates, "updates"));
   }
 
-  /** Takes the task named or, with none, the next. Undefined when nothing is ready. */
+  /** Claims the named task, or else the next one. Returns undefined if nothing is ready. */
   async claim(what: TaskRef | input.ClaimOptions = {}): Promise<TaskWithContext | undefined> {
     const options = field.parse(
       input.claimOptions,
@@ -160,13 +161,13 @@ export class TaskList {
   }
 
   async note(id: TaskRef, text: string): Promise<Task> {
-    return (await this.update(id, { note: field.parse(field.filledText, text, "note") })).task;
+    return (await this.update(id, { note: field.parse(field.nonBlankText, text, "note") })).task;
   }
 
   /** Returns a task to pending and unowned. */
   async release(id: TaskRef, options: input.UpdateOptions = {}): Promise<Task> {
     const { expect } = field.parse(input.updateOptions, options, "options");
-    const [task] = await releaseTasks(this.#session, [idOf(id)], expect);
+    const [task] = await releaseTasks(this.#session, [parseId(id)], expect);
     return task as Task;
   }
 
@@ -182,7 +183,7 @@ export class TaskList {
 
   /** Whether the task is still in progress under a claim made through this handle. */
   async holds(id: TaskRef): Promise<boolean> {
-    return holdsTask(this.#session, idOf(id));
+    return holdsTask(this.#session, parseId(id));
   }
 
   /** Restarts the leases of this handle's claims, with the handle's `leaseMs` or else the claim's. */
@@ -192,12 +193,12 @@ export class TaskList {
 
   /** Records a run as an attempt at a task that this handle has claimed. */
   async linkRun(id: TaskRef, link: input.RunLink): Promise<void> {
-    return linkRun(this.#session, idOf(id), field.parse(input.runLink, link, "link"));
+    return linkRun(this.#session, parseId(id), field.parse(input.runLink, link, "link"));
   }
 
   /** Stores a worker's progress with the task. Throws `not_owner` unless this handle holds it. */
   async saveJob(id: TaskRef, update: input.JobUpdate): Promise<Update> {
-    return saveJob(this.#session, idOf(id), field.parse(input.jobUpdate, update, "update"));
+    return saveJob(this.#session, parseId(id), field.parse(input.jobUpdate, update, "update"));
   }
 
   /** Whether completing a task would run any hook. */
@@ -212,7 +213,7 @@ export class TaskList {
   ): Promise<void> {
     return runCompletionHooks(
       this.#session,
-      idOf(id),
+      parseId(id),
       field.parse(input.completionHookOptions, options, "options"),
     );
   }
@@ -227,14 +228,18 @@ export class TaskList {
   async ask(id: TaskRef, question: string): Promise<Task> {
     return askQuestion(
       this.#session,
-      idOf(id),
-      field.parse(field.filledText, question, "question"),
+      parseId(id),
+      field.parse(field.nonBlankText, question, "question"),
     );
   }
 
   /** Answers a task's question. Throws `not_waiting` if it has none. */
   async answer(id: TaskRef, text: string): Promise<Task> {
-    return answerQuestion(this.#session, idOf(id), field.parse(field.filledText, text, "answer"));
+    return answerQuestion(
+      this.#session,
+      parseId(id),
+      field.parse(field.nonBlankText, text, "answer"),
+    );
   }
 
   /** Approves or rejects work that waits for a review. */
@@ -247,7 +252,7 @@ export class TaskList {
    * which can also be done afterwards.
    */
   async delete(id: TaskRef, options: input.DeleteOptions = {}): Promise<Deletion> {
-    const [deletion] = await this.deleteMany([idOf(id)], options);
+    const [deletion] = await this.deleteMany([parseId(id)], options);
     return deletion as Deletion;
   }
 
@@ -269,7 +274,7 @@ export class TaskList {
   }
 
   async restore(id: TaskRef): Promise<Task> {
-    const taskId = idOf(id);
+    const taskId = parseId(id);
     return this.#session.change("list", (draft) => restoreTask(draft, taskId));
   }
 
@@ -284,14 +289,14 @@ export class TaskList {
     return takeMessages(this.#session, field.parse(input.inboxOptions, options, "options"));
   }
 
-  /** Adds tasks from another tool as they are, past hooks. It reports the edges it has to drop. */
+  /** Adds tasks from another tool without running hooks, and reports any edges that it drops. */
   async import(
     tasks: input.ImportedTask[],
     options: input.ImportOptions = {},
   ): Promise<ImportReport> {
     const items = field.parse(input.importedTasks, tasks, "tasks");
-    return this.#takeIn(options, async (draft) =>
-      importTasks(draft, items, byImportId(await everyTask(draft))),
+    return this.#runImport(options, async (draft) =>
+      importTasks(draft, items, indexByImportId(await readAllTasks(draft))),
     );
   }
 
@@ -300,21 +305,21 @@ export class TaskList {
     return dumpList(this.#session);
   }
 
-  /** Takes a dump back in. Tasks that are already here are skipped. */
+  /** Restores a backup. Tasks that are already in the list are skipped. */
   async load(backup: Backup, options: input.ImportOptions = {}): Promise<ImportReport> {
     const checked = parseBackup(backup);
-    return this.#takeIn(options, (draft) => loadBackup(draft, checked));
+    return this.#runImport(options, (draft) => loadBackup(draft, checked));
   }
 
-  /** Finds damage. With `fix`, it mends what has one right answer. */
+  /** Finds damage. With `fix`, it also applies the safe automatic fixes. */
   async doctor({ fix = false }: { fix?: boolean } = {}): Promise<Problem[]> {
-    return examineList(this.#session, field.parse(field.flag, fix, "fix"));
+    return diagnoseList(this.#session, field.parse(field.flag, fix, "fix"));
   }
 
   /** Calls the listener soon after any change, by any process. It keeps no process alive. */
   subscribe(listener: () => void): () => void {
-    return this.#session.untilClosed(
-      this.#session.store.subscribe(() => this.#session.tell(listener)),
+    return this.#session.onClose(
+      this.#session.store.subscribe(() => this.#session.callListener(listener)),
     );
   }
 
@@ -334,7 +339,7 @@ export class TaskList {
     this.#live ??= {
       getSnapshot: view.getSnapshot,
       subscribe: (listener) =>
-        this.#session.untilClosed(
+        this.#session.onClose(
           view.subscribe(() => {
             resetIfFolded();
             listener();
@@ -351,7 +356,7 @@ export class TaskList {
     await this.#release();
   }
 
-  #takeIn(
+  #runImport(
     options: input.ImportOptions,
     work: (draft: Draft) => Promise<ImportReport>,
   ): Promise<ImportReport> {
@@ -364,6 +369,6 @@ function parseIds(references: TaskRef[]): TaskId[] {
   return [...new Set(field.parse(field.listOf(field.taskId), references, "ids"))];
 }
 
-function idOf(reference: TaskRef): TaskId {
+function parseId(reference: TaskRef): TaskId {
   return field.parse(field.taskId, reference, "id");
 }

@@ -1,4 +1,4 @@
-// Control characters move a cursor, and the marks of direction reorder what a reader sees.
+// Control characters can move the cursor, and bidirectional marks can reorder the displayed text.
 const unsafe = /[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu;
 
 /** Users' text, safe to print: line breaks and tabs stay, other control characters show as escapes. */

@@ -4,7 +4,7 @@ import { scratchFolder } from "@tasks/test-support/scratch";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { clip, printable, singleLine } from "../src/index.js";
 import { findCycles } from "../src/rules/cycles.js";
-import { blockedAncestorOf, standingStill } from "../src/rules/readiness.js";
+import { findBlockedAncestor, memoizeGraph } from "../src/rules/readiness.js";
 import { interceptedStore, scratchList, withMethods } from "./support/programs.js";
 
 /** A list, and the ids of the tasks that its operations have read. */
@@ -40,8 +40,8 @@ test("a pass over deeply nested subtasks looks at each only a few times", () => 
     blockedBy: [],
   }));
   const get = vi.fn((id) => tasks[id]);
-  const graph = standingStill({ get });
-  const holders = tasks.toReversed().map((task) => blockedAncestorOf(task, graph)?.id);
+  const graph = memoizeGraph({ get });
+  const holders = tasks.toReversed().map((task) => findBlockedAncestor(task, graph)?.id);
   expect(holders).toEqual([...Array(size - 501).fill("500"), ...Array(501).fill(undefined)]);
   expect(get.mock.calls.length).toBeLessThan(3 * size);
 });
@@ -50,8 +50,8 @@ test("in a loop of parents, a task on hold holds back the others and not itself"
   const tasks = [{ parent: "1", hold: "Wait" }, { parent: "2" }, { parent: "0" }].map(
     (task, id) => ({ ...task, id: String(id), blockedBy: [] }),
   );
-  const graph = standingStill({ get: (id) => tasks[id] });
-  const holders = [0, 1, 2, 0].map((id) => blockedAncestorOf(tasks[id], graph)?.id);
+  const graph = memoizeGraph({ get: (id) => tasks[id] });
+  const holders = [0, 1, 2, 0].map((id) => findBlockedAncestor(tasks[id], graph)?.id);
   expect(holders).toEqual([undefined, "0", "0", undefined]);
 });
 

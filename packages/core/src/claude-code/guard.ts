@@ -1,6 +1,6 @@
 import type { TaskId } from "../model/ids.js";
 import { isInternal, type StoredTask } from "../model/task.js";
-import { newTask, nextIds } from "../operations/creation.js";
+import { allocateIds, buildTask } from "../operations/create.js";
 import type { Draft } from "../operations/draft.js";
 import { toIsoTime } from "../time.js";
 
@@ -12,21 +12,21 @@ const content = {
   metadata: { _internal: true },
 };
 
-/** Whether the task is a guard in working order. */
+/** Whether the task is an intact guard. */
 export async function isGuarding(draft: Draft, id: TaskId): Promise<boolean> {
   await draft.load([id]);
   return draft.readable([id]).some(guards);
 }
 
-/** Gives the list a guard, or puts right the one that it has, and returns its id. */
+/** Creates the list's guard or repairs it, and returns its id. */
 export async function ensureGuard(draft: Draft): Promise<TaskId> {
   const known = (await draft.index()).working().filter(({ guard }) => guard);
   await draft.load(known.map(({ id }) => id));
   const found = draft.readable(known.map(({ id }) => id));
   const guard = found.find(guards) ?? found[0];
   if (!guard) {
-    const [id] = (await nextIds(draft, 1, 0)) as [TaskId];
-    draft.add({ ...newTask(content, id, toIsoTime(draft.now)), guard: true });
+    const [id] = (await allocateIds(draft, 1, 0)) as [TaskId];
+    draft.add({ ...buildTask(content, id, toIsoTime(draft.now)), guard: true });
     return id;
   }
   if (!guards(guard)) {

@@ -1,10 +1,10 @@
 import { existsSync, lstatSync } from "node:fs";
 import path from "node:path";
 import { TaskError } from "../errors.js";
-import { asStorageError, readText, writePrivateFile } from "../file-store/disk.js";
+import { readText, toStorageError, writePrivateFile } from "../file-store/disk.js";
 import { isSameFolder, linkFolder, withFiles } from "../linking/folder-link.js";
 import { toTaskId } from "../model/ids.js";
-import { claudeCodeNameOf, type Settings } from "../settings/settings.js";
+import { type Settings, toClaudeCodeName } from "../settings/settings.js";
 import { ensureGuard, isGuarding } from "./guard.js";
 
 type Warn = (message: string) => void;
@@ -14,12 +14,12 @@ export function claudeCodePathOf({
   claudeCodeLists,
   list,
 }: Pick<Settings, "claudeCodeLists" | "list">): string {
-  return path.join(claudeCodeLists, claudeCodeNameOf(list));
+  return path.join(claudeCodeLists, toClaudeCodeName(list));
 }
 
 /**
- * Makes Claude Code see the list. It removes folders of its own that are 30 days old, but neither
- * a link nor its target. A list that it already keeps under the name is taken in.
+ * Links the list into Claude Code's folder. Claude Code deletes its own folders after 30 days, but
+ * not a link or its target. If it already has a list of that name, the two are merged.
  */
 export async function shareWithClaudeCode(settings: Settings, warn: Warn): Promise<void> {
   const { folder } = settings;
@@ -38,11 +38,11 @@ export async function shareWithClaudeCode(settings: Settings, warn: Warn): Promi
     await linkFolder({ path: link, target: folder, beforeReplacing }, { ...settings, warn });
     await keepGuard(settings, warn);
   } catch (error) {
-    throw asStorageError(error, folder);
+    throw toStorageError(error, folder);
   }
 }
 
-/** Links a new list that Claude Code names, and restores a linked one's guard if it was harmed. */
+/** Links a new list that Claude Code's variables name, and repairs the guard of a linked list. */
 export async function keepSharedWithClaudeCode(settings: Settings, warn: Warn): Promise<void> {
   const link = claudeCodePathOf(settings);
   try {
@@ -51,13 +51,13 @@ export async function keepSharedWithClaudeCode(settings: Settings, warn: Warn): 
       await keepGuard(settings, warn);
     }
   } catch (error) {
-    // Reading needs no write access, so this much may fail.
-    warn((asStorageError(error, settings.folder) as Error).message);
+    // Reading needs no write access, so this is allowed to fail.
+    warn((toStorageError(error, settings.folder) as Error).message);
   }
 }
 
 function keepGuard(settings: Settings, warn: Warn): Promise<void> {
-  // Only a hint, which spares each opener a search of the list.
+  // This file only caches the guard's id, so that opening the list does not have to search for it.
   const hint = path.join(settings.folder, ".guard");
   return withFiles({ ...settings, warn }, async (session) => {
     const id = toTaskId(readText(hint) ?? "");

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { monotonicMs } from "../time.js";
+import { FolderIndex } from "./folder-index.js";
 import { FolderWatch } from "./folder-watch.js";
 import type { Layout } from "./layout.js";
-import { Mirror } from "./mirror.js";
 
 /** The three ways in which subscribers learn of a change. Each is on unless set to false. */
 export interface Detectors {
@@ -22,7 +22,7 @@ const missingFolderPollMs = 50;
 
 /** Keeps the index up to date, and tells subscribers of changes. It keeps no process alive. */
 export class ChangeFeed {
-  readonly mirror: Mirror;
+  readonly folderIndex: FolderIndex;
   readonly #layout: Layout;
   readonly #detectors: Detectors;
   readonly #oneShot: boolean;
@@ -38,11 +38,11 @@ export class ChangeFeed {
     this.#detectors = detectors;
     this.#oneShot = oneShot;
     // A one-shot command does not watch, because closing a watch can take longer than the command.
-    this.mirror = new Mirror(layout, oneShot, () => {
+    this.folderIndex = new FolderIndex(layout, oneShot, () => {
       if (!oneShot && !this.#watch.isEstablished) this.#startWatch();
     });
     this.#watch = new FolderWatch(layout, (id) => {
-      this.mirror.invalidate(id);
+      this.folderIndex.invalidate(id);
       if (id === undefined) this.#schedulePoll();
       this.#notify();
     });
@@ -54,8 +54,8 @@ export class ChangeFeed {
     this.#startWatch();
     if (isFirst) {
       // Gives the poll a state to compare with.
-      this.mirror.refreshInBackground({ sweeps: false, loadsIndex: true });
-      this.#polledVersion = this.mirror.version;
+      this.folderIndex.refreshInBackground({ sweeps: false, loadsIndex: true });
+      this.#polledVersion = this.folderIndex.version;
     }
     this.#listeners.add(subscription);
     if (isFirst) this.#schedulePoll();
@@ -81,7 +81,7 @@ export class ChangeFeed {
 
   #startWatch(): void {
     if (this.#detectors.watch === false || !this.#watch.establish()) return;
-    this.mirror.invalidate();
+    this.folderIndex.invalidate();
     this.#notify();
   }
 
@@ -99,9 +99,9 @@ export class ChangeFeed {
     const hasListeners = this.#listeners.size > 0;
     if (hasListeners) this.#startWatch();
     if (this.#detectors.poll !== false) {
-      this.mirror.refreshInBackground({ sweeps: true, loadsIndex: hasListeners });
-      if (this.mirror.version !== this.#polledVersion) this.#notify();
-      this.#polledVersion = this.mirror.version;
+      this.folderIndex.refreshInBackground({ sweeps: true, loadsIndex: hasListeners });
+      if (this.folderIndex.version !== this.#polledVersion) this.#notify();
+      this.#polledVersion = this.folderIndex.version;
     }
     this.#schedulePoll();
   }

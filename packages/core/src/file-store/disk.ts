@@ -17,34 +17,34 @@ import path from "node:path";
 import { TaskError } from "../errors.js";
 import { wallClockMs } from "../time.js";
 
-/** Only the owner can read a list. */
+/** Only the owner may read a list. */
 const privateFile = 0o600;
 
-export function codeOf(error: unknown): string | undefined {
+export function getErrorCode(error: unknown): string | undefined {
   return (error as NodeJS.ErrnoException | undefined)?.code;
 }
 
 /** The result, or undefined when the file or folder is not there. */
-export function ifPresent<Value>(operation: () => Value): Value | undefined {
+export function ignoreMissing<Value>(operation: () => Value): Value | undefined {
   try {
     return operation();
   } catch (error) {
-    if (codeOf(error) === "ENOENT") return undefined;
+    if (getErrorCode(error) === "ENOENT") return undefined;
     throw error;
   }
 }
 
 export function readText(file: string): string | undefined {
-  return ifPresent(() => readFileSync(file, "utf8"));
+  return ignoreMissing(() => readFileSync(file, "utf8"));
 }
 
-export function namesIn(folder: string): string[] {
-  return ifPresent(() => readdirSync(folder)) ?? [];
+export function listFolder(folder: string): string[] {
+  return ignoreMissing(() => readdirSync(folder)) ?? [];
 }
 
 /** Whether this call is the one that removed the file. */
 export function removeFile(file: string): boolean {
-  return ifPresent(() => unlinkSync(file) ?? true) ?? false;
+  return ignoreMissing(() => unlinkSync(file) ?? true) ?? false;
 }
 
 /**
@@ -58,7 +58,7 @@ export function inheritOwner(file: string): void {
     if (uid !== 0) lchownSync(file, uid, gid);
   } catch (error) {
     // Some mounts report a fixed owner and refuse to change it. Their files are readable anyway.
-    if (!["EPERM", "EINVAL", "ENOTSUP"].includes(codeOf(error) ?? "")) throw error;
+    if (!["EPERM", "EINVAL", "ENOTSUP"].includes(getErrorCode(error) ?? "")) throw error;
   }
 }
 
@@ -143,9 +143,9 @@ const causes: Record<string, string> = {
 };
 
 /** Turns a failed system call into an error for the user, and leaves other errors alone. */
-export function asStorageError(error: unknown, folder: string): unknown {
-  if (!(error instanceof Error) || error instanceof TaskError || !codeOf(error)) return error;
-  const cause = causes[codeOf(error) ?? ""];
+export function toStorageError(error: unknown, folder: string): unknown {
+  if (!(error instanceof Error) || error instanceof TaskError || !getErrorCode(error)) return error;
+  const cause = causes[getErrorCode(error) ?? ""];
   const { code, path: place } = error as NodeJS.ErrnoException;
   const at = place?.startsWith(folder + path.sep) ? ` at ${path.relative(folder, place)}` : "";
   const detail = cause ? `${cause} (${code}${at})` : error.message;

@@ -1,25 +1,28 @@
 import { livenessOf } from "@tasks/process";
 import { sortedIds, type TaskId } from "../model/ids.js";
 import { type Entry, isReadable } from "../model/task.js";
-import { candidatesIn } from "../store/candidates.js";
+import { listCandidates } from "../store/candidates.js";
+import { getClaimContext } from "../store/claim-context.js";
 import type { CandidateQuery, Commit, StoreReader } from "../store/contract.js";
-import { presentOf } from "../store/present.js";
 import type { TaskIndex } from "../store/task-index.js";
 import { wallClockMs } from "../time.js";
-import { holderOfName } from "./bound-names.js";
-import { namesIn } from "./disk.js";
-import { idsOfFiles, type Layout } from "./layout.js";
-import type { Mirror } from "./mirror.js";
+import { readNameHolder } from "./bound-names.js";
+import { listFolder } from "./disk.js";
+import type { FolderIndex } from "./folder-index.js";
+import { type Layout, parseTaskFileNames } from "./layout.js";
 import type { ProgressFile } from "./progress.js";
 import { isMove, type TaskChange } from "./task-change.js";
 import { hasTaskFile, isSameFile, readTaskFile, type TaskFile } from "./task-files.js";
 
-/** One run of an operation. It reads from the files, and remembers what it saw. */
+/**
+ * The reader for one attempt of an operation. It remembers what it read, to check it before a
+ * commit.
+ */
 export class FileReader implements StoreReader {
   readonly now: number = wallClockMs();
 
   readonly #layout: Layout;
-  readonly #mirror: Mirror;
+  readonly #folderIndex: FolderIndex;
   readonly #busyLocks: ReadonlySet<TaskId>;
   readonly #seen = new Map<TaskId, { file?: TaskFile; entry?: Entry }>();
   readonly #progress?: ProgressFile;
@@ -28,13 +31,13 @@ export class FileReader implements StoreReader {
 
   constructor(
     layout: Layout,
-    mirror: Mirror,
+    folderIndex: FolderIndex,
     busyLocks: ReadonlySet<TaskId>,
     progress?: ProgressFile,
   ) {
     this.#progress = progress;
     this.#layout = layout;
-    this.#mirror = mirror;
+    this.#folderIndex = folderIndex;
     this.#busyLocks = busyLocks;
   }
 
@@ -49,12 +52,12 @@ export class FileReader implements StoreReader {
   }
 
   async index(): Promise<TaskIndex> {
-    return this.#mirror.index((batch) => this.#indexReads.push(batch));
+    return this.#folderIndex.index((batch) => this.#indexReads.push(batch));
   }
 
   async archived(): Promise<Entry[]> {
-    const pending = this.#mirror.intent?.patches.keys() ?? [];
-    const inArchive = new Set(idsOfFiles(namesIn(this.#layout.archive)));
+    const pending = this.#folderIndex.journal?.patches.keys() ?? [];
+    const inArchive = new Set(parseTaskFileNames(listFolder(this.#layout.archive)));
     const entries = await this.get([...new Set([...inArchive, ...pending])]);
     return entries.filter((entry) =>
       isReadable(entry) ? entry.archived : inArchive.has(entry.id),
@@ -63,9 +66,9 @@ export class FileReader implements StoreReader {
 
   /** A candidate is checked against its files, so only "none is ready" needs a consistent index. */
   async candidate(query: CandidateQuery): Promise<TaskId | undefined> {
-    const best = this.#findCandidate(this.#mirror.index(), query);
+    const best = this.#findCandidate(this.#folderIndex.index(), query);
     if (best !== undefined) return best;
-    this.#mirror.catchUp();
+    this.#folderIndex.catchUp();
     return this.#findCandidate(await this.index(), query);
   }
 
@@ -75,11 +78,11 @@ export class FileReader implements StoreReader {
   }
 
   async extent(): Promise<{ highestId: number; size: number }> {
-    return this.#mirror.extent();
+    return this.#folderIndex.extent();
   }
 
   async holderOf(agent: string): Promise<string | undefined> {
-    return holderOfName(this.#layout, agent);
+    return readNameHolder(this.#layout, agent);
   }
 
   isGone(holder: string): boolean {
@@ -90,11 +93,11 @@ export class FileReader implements StoreReader {
 
   /** Whether no commit has touched what this reader read, so that it saw no partial change. */
   isConsistent(): boolean {
-    const mirror = this.#mirror;
-    mirror.catchUp();
+    const folderIndex = this.#folderIndex;
+    folderIndex.catchUp();
     const reads = [this.#seen, ...this.#indexReads];
     const isOutdated = (id: TaskId): boolean => reads.some((batch) => batch.has(id));
-    return !mirror.wasResetSinceBegin && ![...mirror.changedSinceBegin].some(isOutdated);
+    return !folderIndex.wasResetSinceBegin && ![...folderIndex.changedSinceBegin].some(isOutdated);
   }
 
   /** Whether the task's file is still as this reader saw it. */
@@ -104,7 +107,7 @@ export class FileReader implements StoreReader {
   }
 
   /** The files that a commit changes. A move also rewrites the tasks that name it as a blocker. */
-  changesOf({ writes, deletions }: Commit): TaskChange[] {
+  listChanges({ writes, deletions }: Commit): TaskChange[] {
     const changes = new Map<TaskId, TaskChange>();
     const stored = (id: TaskId): TaskChange["before"] => {
       const entry = this.#seen.get(id)?.entry;
@@ -125,7 +128,7 @@ export class FileReader implements StoreReader {
   /** Prefers a task whose lock was not busy, so that racing claimers spread over the ready tasks. */
   #findCandidate(index: TaskIndex, query: CandidateQuery): TaskId | undefined {
     let first: TaskId | undefined;
-    for (const id of candidatesIn(index, query, presentOf(this))) {
+    for (const id of listCandidates(index, query, getClaimContext(this))) {
       if (!this.#busyLocks.has(id)) return id;
       first ??= id;
     }
@@ -136,7 +139,7 @@ export class FileReader implements StoreReader {
     let seen = this.#seen.get(id);
     if (!seen) {
       const file = readTaskFile(this.#layout, id);
-      seen = { file, entry: this.#mirror.entryOf(id, file) };
+      seen = { file, entry: this.#folderIndex.toEntry(id, file) };
       this.#seen.set(id, seen);
     }
     return seen.entry;

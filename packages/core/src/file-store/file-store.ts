@@ -14,10 +14,10 @@ import type {
 import { yieldToEventLoop } from "../time.js";
 import { bindName } from "./bound-names.js";
 import { ChangeFeed, type Detectors } from "./change-feed.js";
-import { asStorageError } from "./disk.js";
+import { toStorageError } from "./disk.js";
 import { readHistory } from "./history-file.js";
 import { Layout } from "./layout.js";
-import { asProblem, clearLapsedLocks, findLeftovers } from "./leftovers.js";
+import { breakStaleLocks, findLeftovers, toProblem } from "./leftovers.js";
 import { deleteMessages, readMessages } from "./mailbox.js";
 import { withRetry } from "./retry.js";
 import { type Decide, Transaction, type TransactionOptions } from "./transaction.js";
@@ -54,7 +54,7 @@ class FileStore implements TaskStore {
     try {
       this.#layout.checkFormat();
     } catch (error) {
-      throw asStorageError(error, this.#layout.folder);
+      throw toStorageError(error, this.#layout.folder);
     }
   }
 
@@ -70,7 +70,7 @@ class FileStore implements TaskStore {
     if (!this.#hasWritten) {
       this.#hasWritten = true;
       // The change is committed, so a failed clean-up must not fail it. `doctor` reports the rest.
-      await this.#onDisk(clearLapsedLocks).catch(() => {});
+      await this.#onDisk(breakStaleLocks).catch(() => {});
     }
     return value;
   }
@@ -94,7 +94,7 @@ class FileStore implements TaskStore {
   async readMessages(agent: string, limit?: number): Promise<Message[]> {
     // A writer that died may have left its messages in the journal. Any change recovers them, and
     // if that fails they stay there for a later call.
-    if (existsSync(this.#layout.intent))
+    if (existsSync(this.#layout.journal))
       await this.#run(changeNothing, { exclusive: false }).catch(() => {});
     return this.#onDisk((layout) => readMessages(layout, agent, limit));
   }
@@ -104,12 +104,12 @@ class FileStore implements TaskStore {
   }
 
   async inspect({ fix }: { fix: boolean }): Promise<Problem[]> {
-    const finishIntent = (): Promise<unknown> => this.#run(changeNothing, { exclusive: true });
-    const leftovers = await this.#onDisk((layout) => findLeftovers(layout, finishIntent));
-    for (const { mend } of fix ? leftovers : []) {
-      await withRetry(() => this.#onDisk(() => mend?.()), { timeoutMs: this.#lockTimeoutMs });
+    const finishJournal = (): Promise<unknown> => this.#run(changeNothing, { exclusive: true });
+    const leftovers = await this.#onDisk((layout) => findLeftovers(layout, finishJournal));
+    for (const { repair } of fix ? leftovers : []) {
+      await withRetry(() => this.#onDisk(() => repair?.()), { timeoutMs: this.#lockTimeoutMs });
     }
-    return leftovers.map((leftover) => asProblem(leftover, fix));
+    return leftovers.map((leftover) => toProblem(leftover, fix));
   }
 
   close(): Promise<void> {
@@ -117,7 +117,7 @@ class FileStore implements TaskStore {
   }
 
   #run<Value>(decide: Decide<Value>, options: TransactionOptions): Promise<Decision<Value>> {
-    const transaction = new Transaction(this.#layout, this.#feed.mirror, decide, options);
+    const transaction = new Transaction(this.#layout, this.#feed.folderIndex, decide, options);
     const attempt = async (busyLocks: ReadonlySet<TaskId>): Promise<Decision<Value>> => {
       // Lets pending file events arrive. It takes two yields, because the first may skip polling.
       await yieldToEventLoop();
@@ -133,7 +133,7 @@ class FileStore implements TaskStore {
     try {
       return await operation(this.#layout);
     } catch (error) {
-      throw asStorageError(error, this.#layout.folder);
+      throw toStorageError(error, this.#layout.folder);
     }
   }
 }

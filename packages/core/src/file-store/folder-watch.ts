@@ -1,9 +1,9 @@
 import { type FSWatcher, statSync, watch } from "node:fs";
 import path from "node:path";
 import type { TaskId } from "../model/ids.js";
-import { idOfFile, type Layout } from "./layout.js";
+import { type Layout, parseTaskFileName } from "./layout.js";
 
-/** Linux drops events, without a word, once 16,384 are waiting. */
+/** Linux silently drops events once 16,384 are queued, so a burst this large triggers a sweep. */
 const floodEvents = 4096;
 
 /** Reports the task files that change in a list's folder. It keeps no process alive. */
@@ -55,7 +55,7 @@ export class FolderWatch {
     }
     if (this.#eventsThisTurn === floodEvents) this.#onChange(undefined);
     if (name?.endsWith(".lock")) return;
-    const id = name === null ? undefined : idOfFile(name);
+    const id = name === null ? undefined : parseTaskFileName(name);
     if (id !== undefined) this.#onChange(id);
     else if (name === null || name === path.basename(this.#layout.folder)) {
       // The folder itself was moved or removed, or the system has lost track.

@@ -2,16 +2,16 @@ import { fdatasyncSync, fstatSync, readSync, statSync, writeFileSync, writeSync 
 import { type HistoryEntry, type Purge, redactEntry } from "../model/history.js";
 import type { TaskId } from "../model/ids.js";
 import type { HistoryPage } from "../store/contract.js";
-import { ifPresent, withFile } from "./disk.js";
+import { ignoreMissing, withFile } from "./disk.js";
 
-// The history is one JSON object a line, each starting with its task's id. It doubles as the feed
-// from which other processes learn what to read again, so a line may hold nothing but the id.
+// The history has one JSON object on each line, starting with its task's id. Other processes also
+// follow it to learn which tasks to read again, so a line may hold only the id.
 
 const newline = 0x0a;
 const lineStart = /\{"taskId":"(\d{1,15})"/y;
 
 /** The lines for a commit: its entries, and a bare one for each other task that it touched. */
-export function historyLines(entries: HistoryEntry[], touched: TaskId[]): string[] {
+export function toHistoryLines(entries: HistoryEntry[], touched: TaskId[]): string[] {
   const bare = new Set(touched);
   const lines: string[] = [];
   for (const entry of entries) {
@@ -33,7 +33,7 @@ export function appendHistory(file: string, lines: string[]): void {
   });
 }
 
-export function historySize(file: string): number {
+export function getHistorySize(file: string): number {
   return statSync(file, { throwIfNoEntry: false })?.size ?? 0;
 }
 
@@ -47,7 +47,7 @@ interface Line {
 
 type Visit = (id: TaskId, line: Line) => void;
 
-export function textOf({ chunk, from, end }: Line): string {
+export function getLineText({ chunk, from, end }: Line): string {
   return chunk.toString("utf8", from, end);
 }
 
@@ -66,7 +66,7 @@ export function scanHistory(file: string, start: number, visit: Visit): number {
     }
     return offset;
   };
-  return ifPresent(() => withFile(file, "r", scan)) ?? start;
+  return ignoreMissing(() => withFile(file, "r", scan)) ?? start;
 }
 
 function visitLines(chunk: Buffer, offset: number, visit: Visit): number {
@@ -105,17 +105,19 @@ export function readHistory(
     if (lines.length > 2 * limit) lines = lines.slice(lines.length - limit);
   });
   const newest = lines.slice(Math.max(0, lines.length - limit));
-  const entries = newest.flatMap((line) => parseEntry(textOf(line)) ?? []);
+  const entries = newest.flatMap((line) => parseEntry(getLineText(line)) ?? []);
   return { entries, total: total - (newest.length - entries.length) };
 }
 
-/** Blanks the tasks' text in place, so that appenders need no lock and offsets stay true. */
+/**
+ * Overwrites the entries in place, so that appenders need no lock and readers' offsets stay valid.
+ */
 export function purgeHistory(file: string, purge: Purge): void {
   const ids = new Set([...purge.purges, ...purge.resultPurges]);
   withFile(file, "r+", (descriptor) => {
     scanHistory(file, 0, (id, line) => {
       if (!ids.has(id)) return;
-      const entry = parseEntry(textOf(line));
+      const entry = parseEntry(getLineText(line));
       const blanked = Buffer.alloc(line.end - line.from, " ");
       if (entry?.action) blanked.write(JSON.stringify(redactEntry(entry, purge)));
       else if (entry) return;
@@ -134,7 +136,10 @@ export class HistoryTail {
     this.#file = file;
   }
 
-  /** Adds the ids written since the last call. False when the file was replaced, and so any may be. */
+  /**
+   * Adds the ids written since the last call. Returns false if the file was replaced, in which case
+   * any task may have changed.
+   */
   collect(ids: Set<TaskId>): boolean {
     const { ino: inode, size = 0 } = statSync(this.#file, { throwIfNoEntry: false }) ?? {};
     const last = this.#position;

@@ -6,7 +6,7 @@ import { makeFolder, readText, replaceFile, writePrivateFile } from "./disk.js";
 
 const formatVersion = 1;
 
-/** Where each thing is in a list's folder. Claude Code ignores names that start with a dot. */
+/** The paths inside a list's folder. Claude Code ignores names that start with a dot. */
 export class Layout {
   readonly folder: string;
   readonly archive: string;
@@ -14,7 +14,7 @@ export class Layout {
   readonly highWaterMark: string;
   readonly format: string;
   readonly history: string;
-  readonly intent: string;
+  readonly journal: string;
   readonly lockRecords: string;
   readonly staging: string;
   readonly mailboxes: string;
@@ -30,7 +30,7 @@ export class Layout {
     this.highWaterMark = inside(".highwatermark");
     this.format = inside(".format");
     this.history = inside(".history.jsonl");
-    this.intent = inside(".intent");
+    this.journal = inside(".intent");
     this.lockRecords = inside(".locks");
     this.staging = inside(".staging");
     this.mailboxes = inside(".mailboxes");
@@ -55,7 +55,7 @@ export class Layout {
     );
   }
 
-  /** Makes what a writer needs. Reading makes nothing. */
+  /** Creates the files and folders that a writer needs. Readers never call it. */
   prepare(): void {
     const isMarked = this.checkFormat() === "marked";
     if (isMarked && existsSync(this.lockRecords) && existsSync(this.staging)) return;
@@ -68,10 +68,10 @@ export class Layout {
 
 const taskFileName = /^(?:0|[1-9]\d{0,14})\.json$/;
 
-export function idOfFile(name: string): TaskId | undefined {
+export function parseTaskFileName(name: string): TaskId | undefined {
   return taskFileName.test(name) ? name.slice(0, -".json".length) : undefined;
 }
 
-export function idsOfFiles(names: string[]): TaskId[] {
-  return names.map(idOfFile).filter((id) => id !== undefined);
+export function parseTaskFileNames(names: string[]): TaskId[] {
+  return names.map(parseTaskFileName).filter((id) => id !== undefined);
 }

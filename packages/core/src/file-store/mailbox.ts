@@ -4,7 +4,7 @@ import type { TaskId } from "../model/ids.js";
 import type { Message } from "../model/message.js";
 import { isEqual } from "../model/values.js";
 import { shortHash } from "../short-hash.js";
-import { makeFolder, namesIn, readText, removeFile, replaceFile, uniqueToken } from "./disk.js";
+import { listFolder, makeFolder, readText, removeFile, replaceFile, uniqueToken } from "./disk.js";
 import type { Layout } from "./layout.js";
 
 // A folder for each agent and a file for each message. A file is never overwritten with another
@@ -69,7 +69,7 @@ function getKey({ taskId, type }: Message): string {
 function readMailbox(layout: Layout, agent: string): { file: string; message: Message }[] {
   const mailbox = getMailbox(layout, agent);
   if (!existsSync(mailbox)) return [];
-  return namesIn(mailbox)
+  return listFolder(mailbox)
     .map((name) => path.join(mailbox, name))
     .flatMap((file) => {
       const message = parseMessage(readText(file));
@@ -92,9 +92,9 @@ function parseMessage(text = ""): Message | undefined {
 }
 
 export function purgeMessages(layout: Layout, ids: TaskId[]): void {
-  for (const mailbox of namesIn(layout.mailboxes)) {
+  for (const mailbox of listFolder(layout.mailboxes)) {
     const folder = path.join(layout.mailboxes, mailbox);
-    for (const name of namesIn(folder)) {
+    for (const name of listFolder(folder)) {
       if (ids.some((id) => name.startsWith(`${id}-`))) removeFile(path.join(folder, name));
     }
   }

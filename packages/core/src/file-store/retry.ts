@@ -2,7 +2,7 @@ import { TaskError } from "../errors.js";
 import { monotonicMs, sleep } from "../time.js";
 
 /** A lock is held by another process, or was lost. Release all locks, then try again later. */
-export class Busy extends Error {
+export class LockBusy extends Error {
   /** `list`, or a task's id. */
   readonly lock: string;
   readonly readProgress?: () => string | undefined;
@@ -41,7 +41,7 @@ export async function withRetry<Value>(
       return await attempt(busyLocks);
     } catch (error) {
       if (error instanceof StaleRead) continue;
-      if (!(error instanceof Busy)) throw error;
+      if (!(error instanceof LockBusy)) throw error;
       const now = monotonicMs();
       const progress = error.readProgress?.() ?? lastProgress;
       if (deadline === undefined || progress !== lastProgress) deadline = now + timeoutMs;

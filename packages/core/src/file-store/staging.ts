@@ -1,14 +1,14 @@
 import { closeSync, fdatasync, fdatasyncSync, writeFileSync } from "node:fs";
 import path from "node:path";
-import { namesIn, openFile, removeFile, writeDurably } from "./disk.js";
+import { listFolder, openFile, removeFile, writeDurably } from "./disk.js";
 import type { Layout } from "./layout.js";
 
 const batchSize = 128;
 
 /**
- * Writes texts to temporary files and makes them durable, so that all that can fail for want of
- * space has happened before a commit. They are named after the writer's lock: whoever takes that
- * lock over removes them, and a writer that wakes up late has nothing left to rename.
+ * Writes temporary files and flushes them, so that a full disk fails before the commit. Their names
+ * start with the writer's lock token. Whoever breaks that lock removes them, so a stalled writer
+ * that resumes has nothing left to rename.
  */
 export async function stage(
   layout: Layout,
@@ -38,7 +38,7 @@ export async function stage(
 
 async function flush(descriptors: number[]): Promise<void> {
   const [own, ...others] = descriptors;
-  // The disk takes several flushes at once. All must end before their descriptors are closed.
+  // The flushes run in parallel. All must finish before their descriptors are closed.
   const pending = others.map(
     (descriptor) => new Promise<Error | null>((resolve) => fdatasync(descriptor, resolve)),
   );
@@ -62,7 +62,7 @@ function stagedFile(layout: Layout, token: string, number: number): string {
 }
 
 export function discardStaged(layout: Layout, token: string): void {
-  for (const name of namesIn(layout.staging)) {
+  for (const name of listFolder(layout.staging)) {
     if (name.startsWith(`${token}.`)) removeFile(path.join(layout.staging, name));
   }
 }

@@ -4,7 +4,7 @@ import type { TaskId } from "../model/ids.js";
 import { type Entry, isReadable, type StoredTask, storedTaskSchema } from "../model/task.js";
 import { wallClockMs } from "../time.js";
 import { makeFolder, removeFile, uniqueToken, writePrivateFile } from "./disk.js";
-import { historySize, scanHistory, textOf } from "./history-file.js";
+import { getHistorySize, getLineText, scanHistory } from "./history-file.js";
 import type { Layout } from "./layout.js";
 
 // Saves a one-shot command from opening and validating every file of a long list. A cached task is
@@ -26,7 +26,7 @@ export function readThroughCache(
   read: (id: TaskId) => Entry | undefined,
 ): Map<TaskId, Entry | undefined> {
   const startedAt = wallClockMs();
-  const historyOffset = historySize(layout.history);
+  const historyOffset = getHistorySize(layout.history);
   const unused = loadRows(layout);
   const rows: Row[] = [];
   const entries = new Map<TaskId, Entry | undefined>();
@@ -76,7 +76,7 @@ function saveRows(layout: Layout, rows: Row[], historyOffset: number): void {
     }
     // A purge deletes the cache. One that ran while we were reading must not be undone.
     scanHistory(layout.history, historyOffset, (_, line) => {
-      if (textOf(line).includes('"action":"deleted"')) removeFile(layout.cache);
+      if (getLineText(line).includes('"action":"deleted"')) removeFile(layout.cache);
     });
   } catch {
     // Reading a list needs no write access.

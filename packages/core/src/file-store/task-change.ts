@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import type { TaskId } from "../model/ids.js";
 import type { StoredTask } from "../model/task.js";
-import { differingFields } from "../model/values.js";
+import { findChangedFields } from "../model/values.js";
 import type { Layout } from "./layout.js";
 
 /** One task's part in a commit: created, deleted, or changed from `before` to `after`. */
@@ -15,7 +15,7 @@ export function isMove({ before, after }: TaskChange): boolean {
   return after !== undefined && Boolean(before?.archived) !== Boolean(after.archived);
 }
 
-export function changesProgress({ before, after }: TaskChange): boolean {
+export function changesStatusOrOwner({ before, after }: TaskChange): boolean {
   if (!before || !after) return false;
   return before.status !== after.status || before.owner !== after.owner;
 }
@@ -24,14 +24,14 @@ export function touchesArchive({ before, after }: TaskChange): boolean {
   return Boolean(before?.archived || after?.archived);
 }
 
-/** Such a task's file needs only a rename. */
+/** Whether the task's file only needs to be renamed into the archive. */
 export function isPlainArchiving({ before, after }: TaskChange): boolean {
   if (!before || !after?.archived) return false;
-  return differingFields(before, after).join() === "archived";
+  return findChangedFields(before, after).join() === "archived";
 }
 
-/** Tells whether a task will be in the archive once the changes are made. */
-export function archivedAfter(layout: Layout, changes: TaskChange[]): (id: TaskId) => boolean {
+/** Returns a function that tells whether a task will be in the archive after the changes. */
+export function predictArchived(layout: Layout, changes: TaskChange[]): (id: TaskId) => boolean {
   const changed = new Map(changes.map(({ id, after }) => [id, Boolean(after?.archived)]));
   let hasArchive: boolean | undefined;
   return (id) => {

@@ -2,9 +2,9 @@ import { isUtf8 } from "node:buffer";
 import { existsSync, readFileSync } from "node:fs";
 import type { TaskId } from "../model/ids.js";
 import type { Entry } from "../model/task.js";
-import { codeOf } from "./disk.js";
+import { getErrorCode } from "./disk.js";
 import type { Layout } from "./layout.js";
-import { decodeTask } from "./task-decoding.js";
+import { decodeTask } from "./task-format.js";
 
 /** A task's file as it is on disk, or why it could not be opened. */
 export interface TaskFile {
@@ -17,14 +17,14 @@ export interface TaskFile {
 const asText = { encoding: "utf8", flag: "r" } as const;
 
 export function readTaskFile(layout: Layout, id: TaskId): TaskFile | undefined {
-  return readPlace(layout, id, false) ?? readPlace(layout, id, true);
+  return readFileIn(layout, id, false) ?? readFileIn(layout, id, true);
 }
 
 export function hasTaskFile(layout: Layout, id: TaskId): boolean {
   return existsSync(layout.task(id)) || existsSync(layout.task(id, true));
 }
 
-function readPlace(layout: Layout, id: TaskId, archived: boolean): TaskFile | undefined {
+function readFileIn(layout: Layout, id: TaskId, archived: boolean): TaskFile | undefined {
   const file = layout.task(id, archived);
   try {
     const text = readFileSync(file, asText);
@@ -32,9 +32,9 @@ function readPlace(layout: Layout, id: TaskId, archived: boolean): TaskFile | un
     const isForeign = text.includes("\ufffd") && !isUtf8(readFileSync(file));
     return isForeign ? { archived, fault: "it is not saved as UTF-8" } : { archived, text };
   } catch (error) {
-    if (codeOf(error) === "ENOENT") return undefined;
-    if (["EMFILE", "ENFILE", "ENOMEM", "ENOTDIR"].includes(codeOf(error) ?? "")) throw error;
-    return { archived, fault: `it cannot be opened (${codeOf(error)})` };
+    if (getErrorCode(error) === "ENOENT") return undefined;
+    if (["EMFILE", "ENFILE", "ENOMEM", "ENOTDIR"].includes(getErrorCode(error) ?? "")) throw error;
+    return { archived, fault: `it cannot be opened (${getErrorCode(error)})` };
   }
 }
 
@@ -42,7 +42,7 @@ export function isSameFile(a: TaskFile | undefined, b: TaskFile | undefined): bo
   return a?.archived === b?.archived && a?.text === b?.text;
 }
 
-export function entryOf(layout: Layout, id: TaskId, file: TaskFile | undefined): Entry | undefined {
+export function toEntry(layout: Layout, id: TaskId, file: TaskFile | undefined): Entry | undefined {
   if (!file) return undefined;
   let fault = file.fault;
   try {

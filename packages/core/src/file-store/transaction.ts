@@ -1,13 +1,13 @@
 import { accessSync, constants, existsSync } from "node:fs";
 import type { TaskId } from "../model/ids.js";
 import type { ChangeOptions, Commit, Decision, StoreReader } from "../store/contract.js";
-import { finishIntent, writeCommit } from "./commit.js";
+import { finishJournal, writeCommit } from "./commit.js";
 import { FileReader } from "./file-reader.js";
+import type { FolderIndex } from "./folder-index.js";
 import type { Layout } from "./layout.js";
 import { Locks } from "./locks/locks.js";
-import type { Mirror } from "./mirror.js";
-import { Busy, StaleRead } from "./retry.js";
-import { changesProgress, type TaskChange } from "./task-change.js";
+import { LockBusy, StaleRead } from "./retry.js";
+import { changesStatusOrOwner, type TaskChange } from "./task-change.js";
 
 export type Decide<Value> = (reader: StoreReader) => Promise<Decision<Value>>;
 
@@ -26,7 +26,7 @@ const maxLargeRestarts = 2;
  */
 export class Transaction<Value> {
   readonly #layout: Layout;
-  readonly #mirror: Mirror;
+  readonly #folderIndex: FolderIndex;
   readonly #decide: Decide<Value>;
   readonly #options: TransactionOptions;
   #locks: Locks;
@@ -34,9 +34,14 @@ export class Transaction<Value> {
   #inconsistentReads = 0;
   #restarts = 0;
 
-  constructor(layout: Layout, mirror: Mirror, decide: Decide<Value>, options: TransactionOptions) {
+  constructor(
+    layout: Layout,
+    folderIndex: FolderIndex,
+    decide: Decide<Value>,
+    options: TransactionOptions,
+  ) {
     this.#layout = layout;
-    this.#mirror = mirror;
+    this.#folderIndex = folderIndex;
     this.#decide = decide;
     this.#options = options;
     this.#locks = new Locks(layout);
@@ -69,10 +74,10 @@ export class Transaction<Value> {
     busyLocks: ReadonlySet<TaskId>,
   ): Promise<{ decision: Decision<Value>; reader: FileReader; changes: TaskChange[] }> {
     const { hasList, progress } = this.#locks;
-    this.#mirror.begin();
+    this.#folderIndex.begin();
     const reader = new FileReader(
       this.#layout,
-      this.#mirror,
+      this.#folderIndex,
       busyLocks,
       hasList ? progress : undefined,
     );
@@ -81,7 +86,7 @@ export class Transaction<Value> {
       return {
         decision,
         reader,
-        changes: decision.commit ? reader.changesOf(decision.commit) : [],
+        changes: decision.commit ? reader.listChanges(decision.commit) : [],
       };
     } finally {
       // A refusal must rest on consistent reads too. Under the list lock no change is ever partial.
@@ -92,14 +97,15 @@ export class Transaction<Value> {
   #assertConsistent(reader: FileReader): void {
     if (reader.isConsistent()) return;
     if (++this.#inconsistentReads >= maxInconsistentReads) {
-      if (!isWritable(this.#layout.folder)) throw new Busy("list", "writers that keep changing it");
+      if (!isWritable(this.#layout.folder))
+        throw new LockBusy("list", "writers that keep changing it");
       this.#needsListLock = true;
     }
     throw new StaleRead();
   }
 
   async #commit(commit: Commit, changes: TaskChange[], reader: FileReader): Promise<void> {
-    const [layout, mirror, locks] = [this.#layout, this.#mirror, this.#locks];
+    const [layout, folderIndex, locks] = [this.#layout, this.#folderIndex, this.#locks];
     // Messages are extra files, so they need the journal, and the journal needs the list lock.
     if (!locks.hasList && (this.#options.exclusive || commit.messages.length > 0)) {
       this.#needsListLock = true;
@@ -108,25 +114,25 @@ export class Transaction<Value> {
     layout.prepare();
     // A new task needs no lock of its own: nobody can change a file that does not exist.
     const existing = changes.filter(({ before }) => before);
-    await locks.takeTasks(toIds(existing), toIds(existing.filter(changesProgress)));
-    mirror.catchUp();
-    const unfinished = changes.find(({ id }) => mirror.intent?.patches.has(id));
+    await locks.takeTasks(toIds(existing), toIds(existing.filter(changesStatusOrOwner)));
+    folderIndex.catchUp();
+    const unfinished = changes.find(({ id }) => folderIndex.journal?.patches.has(id));
     if (unfinished)
-      throw new Busy(unfinished.id, "a change that another process has yet to finish");
+      throw new LockBusy(unfinished.id, "a change that another process has yet to finish");
 
     const isUnchanged = ({ id, before }: TaskChange): boolean =>
-      this.#restarts >= maxLargeRestarts && before && !locks.keepsOthersFrom(id)
-        ? !mirror.changedSinceBegin.has(id)
+      this.#restarts >= maxLargeRestarts && before && !locks.hasDirectory(id)
+        ? !folderIndex.changedSinceBegin.has(id)
         : reader.isCurrent(id);
     if (!changes.every(isUnchanged)) {
       this.#restarts++;
       const taken = changes.find(({ id, before }) => !before && !reader.isCurrent(id));
       if (!taken) throw new StaleRead();
-      mirror.invalidate();
-      throw new Busy("list", `a program that has written task #${taken.id} without the lock`);
+      folderIndex.invalidate();
+      throw new LockBusy("list", `a program that has written task #${taken.id} without the lock`);
     }
     await writeCommit({ layout, locks, changes, onProgress: this.#options.onProgress }, commit);
-    for (const { id } of changes) mirror.invalidate(id);
+    for (const { id } of changes) folderIndex.invalidate(id);
   }
 
   /** A journal entry that is found under the list lock is a dead writer's, and is finished first. */
@@ -134,22 +140,22 @@ export class Transaction<Value> {
     if (locks.hasList) return;
     this.#layout.prepare();
     await locks.takeList();
-    this.#mirror.catchUp();
-    const { intent } = this.#mirror;
-    if (!intent) return;
-    await locks.takeTasks([...intent.patches.keys()]);
-    await finishIntent(this.#layout, locks, intent);
+    this.#folderIndex.catchUp();
+    const { journal } = this.#folderIndex;
+    if (!journal) return;
+    await locks.takeTasks([...journal.patches.keys()]);
+    await finishJournal(this.#layout, locks, journal);
     await locks.releaseTasks();
   }
 
   /** Finishes a dead writer's change if its locks are free. A change to another task need not wait. */
   async #tryToRecover(): Promise<void> {
-    if (!existsSync(this.#layout.intent)) return;
+    if (!existsSync(this.#layout.journal)) return;
     const locks = new Locks(this.#layout);
     try {
       await this.#lockList(locks);
     } catch (error) {
-      if (!(error instanceof Busy)) throw error;
+      if (!(error instanceof LockBusy)) throw error;
     } finally {
       await locks.release();
     }

@@ -12,7 +12,7 @@ export type HookEvent = (typeof hookEvents)[number];
 const hookCommand = z.strictObject({
   event: z.enum(hookEvents, `must be ${hookEvents.join(" or ")}`),
   /** Run by the shell, with the event as JSON on stdin. */
-  command: field.filledText,
+  command: field.nonBlankText,
   timeoutMs: z.optional(field.milliseconds.check(z.positive("must be more than 0"))),
 });
 export type HookCommand = z.output<typeof hookCommand>;

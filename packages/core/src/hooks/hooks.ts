@@ -24,7 +24,9 @@ export interface Hook {
   timeoutMs: number;
 }
 
-/** Set within a hook function. Made on first use, since it slows every promise on Node 20. */
+/**
+ * Set while a hook function runs. Created on first use, because it slows every promise on Node 20.
+ */
 let withinHook: AsyncLocalStorage<true> | undefined;
 
 /** One list's hooks. */
@@ -41,7 +43,7 @@ export class Hooks {
     if (insideHook || withinHook?.getStore()) return [];
     const fromFunctions = [functions?.[event] ?? []]
       .flat()
-      .map((call): Hook => ({ name: `The ${event} hook`, call: markedAsHook(call), timeoutMs }));
+      .map((call): Hook => ({ name: `The ${event} hook`, call: markAsHook(call), timeoutMs }));
     const fromCommands = (commands?.list() ?? [])
       .filter((hook) => hook.event === event)
       .map(
@@ -54,7 +56,7 @@ export class Hooks {
     return [...fromFunctions, ...fromCommands];
   }
 
-  /** Runs the hooks in turn, and throws `hook_blocked` at the first that blocks. */
+  /** Runs the hooks in order, and throws `hook_blocked` at the first that blocks. */
   async run(
     hooks: Hook[],
     event: HookEvent,
@@ -74,7 +76,7 @@ export class Hooks {
       task,
     };
     for (const hook of hooks) {
-      const verdict = await callInTime(hook, input).catch((error: unknown) =>
+      const verdict = await callWithTimeout(hook, input).catch((error: unknown) =>
         warn(
           `${hook.name} failed on task #${task.id}: ${error instanceof Error ? error.message : error}`,
         ),
@@ -90,14 +92,14 @@ export class Hooks {
   }
 }
 
-function markedAsHook(call: HookFunction): HookFunction {
+function markAsHook(call: HookFunction): HookFunction {
   return (input, signal) => {
     withinHook ??= new (process.getBuiltinModule("node:async_hooks").AsyncLocalStorage)();
     return withinHook.run(true, call, input, signal);
   };
 }
 
-async function callInTime({ call, timeoutMs }: Hook, input: HookInput): Promise<HookVerdict> {
+async function callWithTimeout({ call, timeoutMs }: Hook, input: HookInput): Promise<HookVerdict> {
   const controller = new AbortController();
   let timer: NodeJS.Timeout | undefined;
   const timeOut = new Promise<HookVerdict>((resolve) => {

@@ -43,11 +43,11 @@ export async function runHookCommand(
   for (const stream of child.stdio) stream?.destroy();
 
   if (child.exitCode === 2) return { decision: "block", reason: stderr() };
-  if (child.exitCode === 0) return verdictIn(stdout());
-  const ending = child.signalCode
+  if (child.exitCode === 0) return parseVerdict(stdout());
+  const outcome = child.signalCode
     ? `was killed by ${child.signalCode}`
     : `exited with ${child.exitCode}`;
-  throw new Error(stderr() ? `it ${ending}: ${stderr()}` : `it ${ending}`);
+  throw new Error(stderr() ? `it ${outcome}: ${stderr()}` : `it ${outcome}`);
 }
 
 function collect(stream: Readable): () => string {
@@ -59,12 +59,12 @@ function collect(stream: Readable): () => string {
     text.length > keptCharacters ? `${text.slice(0, keptCharacters)}… (cut)` : text.trim();
 }
 
-function verdictIn(stdout: string): HookVerdict {
+function parseVerdict(stdout: string): HookVerdict {
   try {
     const { decision, reason } = JSON.parse(stdout);
     return decision === "block" ? { decision, reason: String(reason ?? "") } : undefined;
   } catch {
-    // Plain output is no decision, but one that was cut short still is.
+    // Output that is not JSON is ignored, unless it is a block decision that was truncated.
     return /^\s*\{\s*"decision"\s*:\s*"block"/.test(stdout)
       ? { decision: "block", reason: stdout }
       : undefined;

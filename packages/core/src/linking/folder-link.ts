@@ -9,21 +9,21 @@ import {
 } from "node:fs";
 import path from "node:path";
 import {
-  codeOf,
+  getErrorCode,
+  listFolder,
   makeFolder,
-  namesIn,
   removeFile,
   syncFolder,
   uniqueToken,
 } from "../file-store/disk.js";
-import { idsOfFiles, Layout } from "../file-store/layout.js";
+import { Layout, parseTaskFileNames } from "../file-store/layout.js";
 import type { Locks } from "../file-store/locks/locks.js";
 import { withListLock } from "../file-store/locks/with-list-lock.js";
 import { shareFileStore } from "../file-store/shared-stores.js";
 import { Hooks } from "../hooks/hooks.js";
 import { dumpList, loadBackup } from "../operations/backup.js";
 import { Session } from "../operations/session.js";
-import { keepRemains, tryRename } from "./old-folder.js";
+import { removeMergedFolder, tryRename } from "./merged-folder.js";
 
 /** The list that a link should lead to, and who is asking. */
 export interface Destination {
@@ -44,13 +44,13 @@ export function isSameFolder(a: string, b: string): boolean {
   return existsSync(a) && existsSync(b) && realpathSync.native(a) === realpathSync.native(b);
 }
 
-/** Makes a path lead to a list. A list that is at that path now becomes part of it. */
+/** Turns a path into a link to a list. A list that is at that path now is merged into it. */
 export async function linkFolder(link: Link, destination: Destination): Promise<void> {
   const { folder } = destination;
   if (isSameFolder(link.path, folder)) return;
   await withListLock(new Layout(path.join(path.dirname(folder), ".linking")), async () => {
     makeFolder(path.dirname(link.path));
-    // Another program may make the folder anew in the instant before the link is there.
+    // Another program may recreate the folder just before the link is in place.
     while (!isSameFolder(link.path, folder)) {
       const found = lstatSync(link.path, { throwIfNoEntry: false });
       if (found?.isDirectory()) {
@@ -68,7 +68,7 @@ export async function linkFolder(link: Link, destination: Destination): Promise<
   });
 }
 
-/** Runs operations on the files of a list, past its hooks. */
+/** Runs operations on a list's files, without its hooks. */
 export async function withFiles<Value>(
   { folder, agent, warn }: Destination,
   work: (session: Session) => Promise<Value>,
@@ -86,7 +86,7 @@ async function adopt(link: Link, destination: Destination, locks: Locks): Promis
     return;
   }
   // With every task locked, no change can fall between the copy and the link.
-  await locks.takeTasks(idsOfFiles(namesIn(link.path)));
+  await locks.takeTasks(parseTaskFileNames(listFolder(link.path)));
   const warnings: string[] = [];
   const source = { ...destination, folder: link.path, warn: (text: string) => warnings.push(text) };
   const backup = await withFiles(source, dumpList);
@@ -99,7 +99,7 @@ async function adopt(link: Link, destination: Destination, locks: Locks): Promis
   const aside = path.join(path.dirname(link.path), `.${name}`);
   renameSync(link.path, aside);
   placeLink(link);
-  const kept = keepRemains(aside, backup, path.join(folder, ".merged", name));
+  const kept = removeMergedFolder(aside, backup, path.join(folder, ".merged", name));
   if (backup.tasks.length + warnings.length === 0) return;
   const remains = kept ? ` Its other files are kept in ${kept}.` : "";
   const summary = `Merged tasks from ${link.path}.${remains}`;
@@ -111,6 +111,6 @@ function placeLink({ path: place, target }: Link): void {
     symlinkSync(target, place, "junction");
     syncFolder(path.dirname(place));
   } catch (error) {
-    if (codeOf(error) !== "EEXIST") throw error;
+    if (getErrorCode(error) !== "EEXIST") throw error;
   }
 }

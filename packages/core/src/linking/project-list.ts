@@ -1,5 +1,5 @@
 import path from "node:path";
-import { asStorageError } from "../file-store/disk.js";
+import { toStorageError } from "../file-store/disk.js";
 import { listNameOf, projectOf } from "../settings/project.js";
 import type { Settings } from "../settings/settings.js";
 import { linkFolder } from "./folder-link.js";
@@ -12,6 +12,6 @@ export async function useListForProject(
   const own = path.join(dir, listNameOf(projectOf(cwd)));
   if (own === folder) return;
   await linkFolder({ path: own, target: list }, { folder, agent, warn: onWarning }).catch((error) =>
-    Promise.reject(asStorageError(error, folder)),
+    Promise.reject(toStorageError(error, folder)),
   );
 }

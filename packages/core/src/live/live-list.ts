@@ -2,11 +2,11 @@ import type { TaskId } from "../model/ids.js";
 import type { StoredTask, Task } from "../model/task.js";
 import { isEqual } from "../model/values.js";
 import type { Draft } from "../operations/draft.js";
-import { type Counts, countStages } from "../operations/listing.js";
+import { type Counts, countStages } from "../operations/query.js";
 import type { Session } from "../operations/session.js";
-import { abandonmentCheckMs } from "../operations/waiting-claim.js";
+import { abandonmentCheckMs } from "../operations/wait-for-claim.js";
 import { isAbandoned } from "../rules/claims.js";
-import { isShownAs, showTask } from "../rules/presentation.js";
+import { hasSameDerivedState, toTask } from "../rules/derived-state.js";
 import { monotonicMs, toIsoTime } from "../time.js";
 
 export interface Snapshot {
@@ -80,7 +80,7 @@ export class LiveView implements LiveList {
     }, delayMs).unref();
   }
 
-  /** A lone change shows at once, and a burst once in each debounce time. */
+  /** A single change is shown at once. A burst is shown once per debounce interval. */
   #refreshSoon(): void {
     const delayMs = Math.max(0, this.#lastRefresh + debounceMs - monotonicMs());
     this.#after("refresh", delayMs, () => this.#refresh());
@@ -88,7 +88,9 @@ export class LiveView implements LiveList {
 
   async #refresh(): Promise<void> {
     try {
-      const { tasks, warnings, hasClaims } = await this.#session.read((draft) => this.#look(draft));
+      const { tasks, warnings, hasClaims } = await this.#session.read((draft) =>
+        this.#readTasks(draft),
+      );
       const isFinished = tasks.length > 0 && tasks.every(({ status }) => status === "completed");
       const folded = this.#snapshot.folded && (isFinished || tasks.length === 0);
       this.#publish({ tasks, warnings, folded });
@@ -102,15 +104,18 @@ export class LiveView implements LiveList {
     this.#lastRefresh = monotonicMs();
   }
 
-  async #look(draft: Draft): Promise<{ tasks: Task[]; warnings: string[]; hasClaims: boolean }> {
+  async #readTasks(
+    draft: Draft,
+  ): Promise<{ tasks: Task[]; warnings: string[]; hasClaims: boolean }> {
     const index = await draft.index();
     const earlier = this.#shown;
     this.#shown = new Map();
     const tasks = index.listed().map((stored) => {
       const last = earlier.get(stored.id);
-      const isSame = last?.stored === stored && isShownAs(stored, last.task, index, draft);
-      const shown = isSame ? last : { stored, task: showTask(stored, index, draft) };
-      // Claude Code records no time of completion, so the time it was first seen stands in.
+      const isSame =
+        last?.stored === stored && hasSameDerivedState(stored, last.task, index, draft);
+      const shown = isSame ? last : { stored, task: toTask(stored, index, draft) };
+      // Claude Code records no completion time, so we use the time when we first saw it completed.
       if (!isSame && stored.status === "completed" && !stored.completedAt && last) {
         shown.task.completedAt =
           last.task.status === "completed" ? last.task.completedAt : toIsoTime(draft.now);
@@ -127,7 +132,7 @@ export class LiveView implements LiveList {
     };
   }
 
-  /** A claim is abandoned without any write, so nothing would report it. */
+  /** Polls, because nothing is written when a claim is abandoned. */
   async #checkClaims(): Promise<void> {
     const claimed = [...this.#shown.values()].filter(({ task }) => task.claim);
     const isUnchanged = await this.#session
@@ -159,6 +164,6 @@ export class LiveView implements LiveList {
     const isSame = isSameList(last.tasks, next.tasks) && isSameList(last.warnings, next.warnings);
     if (last.loaded && isSame && last.folded === next.folded) return;
     this.#snapshot = { ...next, counts: countStages(next.tasks.map(({ stage }) => stage)) };
-    for (const listener of [...this.#listeners]) this.#session.tell(listener);
+    for (const listener of [...this.#listeners]) this.#session.callListener(listener);
   }
 }

@@ -1,11 +1,11 @@
 import { compareIds } from "../model/ids.js";
 import type { StoredTask, Task } from "../model/task.js";
 import type { Draft } from "../operations/draft.js";
-import { type Counts, countStages, warningsOf } from "../operations/listing.js";
-import { showTask, stageOf } from "../rules/presentation.js";
+import { type Counts, collectWarnings, countStages } from "../operations/query.js";
+import { getStage, toTask } from "../rules/derived-state.js";
 import { chooseRows, defaultRows, type Rows } from "./rows.js";
 
-/** Where the work stands. `shown` and `overflow` are what `chooseRows` picks from the whole list. */
+/** A summary of the list. `shown` and `overflow` are what `chooseRows` picks from all its tasks. */
 export interface Overview extends Rows {
   counts: Counts;
   /** Every task that is in progress or assigned, by id. */
@@ -16,14 +16,14 @@ export interface Overview extends Rows {
   warnings: string[];
 }
 
-export async function overviewOf(draft: Draft, rows: number = defaultRows): Promise<Overview> {
+export async function buildOverview(draft: Draft, rows: number = defaultRows): Promise<Overview> {
   const index = await draft.index();
   const listed = index.listed();
-  const show = (task: StoredTask): Task => showTask(task, index, draft);
+  const show = (task: StoredTask): Task => toTask(task, index, draft);
   const candidates = listed.map((task) => ({
     task,
     status: task.status,
-    stage: stageOf(task, index, draft),
+    stage: getStage(task, index, draft),
     completedAt: task.status === "completed" ? task.completedAt : undefined,
   }));
   const { shown, overflow } = chooseRows(candidates, { rows, now: draft.now });
@@ -34,7 +34,7 @@ export async function overviewOf(draft: Draft, rows: number = defaultRows): Prom
     overflow,
     taken: listed.filter(isTaken).map(show),
     lastCompleted: completed.sort(latestFirst).slice(0, rows).map(show),
-    warnings: warningsOf([...index.unreadable.values()], [...listed], index),
+    warnings: collectWarnings([...index.unreadable.values()], [...listed], index),
   };
 }
 

@@ -24,7 +24,7 @@ export function chooseRows<Row extends Ranked>(
 ): Rows<Row> {
   if (tasks.length <= rows) return { shown: [...tasks] };
   const groups: Row[][] = [[], [], [], [], []];
-  for (const task of tasks) groups[rankOf(task, now)]?.push(task);
+  for (const task of tasks) groups[getRank(task, now)]?.push(task);
   const ranked = groups.flat();
 
   const hidden: Record<Status, number> = { in_progress: 0, pending: 0, completed: 0 };
@@ -35,7 +35,7 @@ export function chooseRows<Row extends Ranked>(
   return { shown: ranked.slice(0, rows), overflow: `… +${parts.join(", ")}` };
 }
 
-function rankOf({ status, stage, completedAt }: Ranked, now: number): number {
+function getRank({ status, stage, completedAt }: Ranked, now: number): number {
   if (status === "completed")
     return completedAt && now - Date.parse(completedAt) < recentMs ? 0 : 4;
   if (status === "in_progress") return 1;

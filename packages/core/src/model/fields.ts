@@ -7,12 +7,12 @@ import { limits } from "./limits.js";
 
 const overLimit = { params: { limit: true }, abort: true };
 
-function atMostCharacters(most: number): z.core.$ZodCheck<string> {
+function maxCharacters(max: number): z.core.$ZodCheck<string> {
   // A character is one or two UTF-16 units, so only a string in between needs counting.
   const fits = (value: string): boolean =>
-    value.length <= most || (value.length <= 2 * most && [...value].length <= most);
-  // A function, since formatting a number loads the locale data.
-  const error = (): string => `is longer than the limit of ${most.toLocaleString("en")} characters`;
+    value.length <= max || (value.length <= 2 * max && [...value].length <= max);
+  // The message is built lazily, because formatting a number loads the locale data.
+  const error = (): string => `is longer than the limit of ${max.toLocaleString("en")} characters`;
   return z.refine(fits, { error, ...overLimit });
 }
 
@@ -22,11 +22,11 @@ export const count = z.int("must be a whole number").check(z.gte(0, "must not be
 export const milliseconds = z
   .number("must be a number of milliseconds")
   .check(z.gte(0, "must not be negative"), z.lte(1e14, "is too long"));
-export const filledText = text.check(z.regex(/\S/, "must not be blank"));
-export const subject = filledText.check(atMostCharacters(limits.subjectCharacters));
+export const nonBlankText = text.check(z.regex(/\S/, "must not be blank"));
+export const subject = nonBlankText.check(maxCharacters(limits.subjectCharacters));
 export const nameOrEmpty = text.check(
   z.trim(),
-  atMostCharacters(limits.nameCharacters),
+  maxCharacters(limits.nameCharacters),
   z.regex(/^[^\p{Cc}\u2028\u2029]*$/u, "must be one line with no control characters"),
 );
 export const name = nameOrEmpty.check(z.minLength(1, "must not be blank"));
@@ -54,7 +54,7 @@ export function listOf<Item extends z.ZodMiniType>(item: Item): z.ZodMiniArray<I
   return z.array(item, "must be a list");
 }
 
-// Not z.record, which drops a key named __proto__ and lets through what JSON would alter.
+// Not z.record, which drops a key named __proto__ and accepts values that JSON cannot hold.
 export const metadata = z
   .custom<Record<string, unknown>>(isPlainObject, "must be a JSON object")
   .check(

@@ -77,7 +77,7 @@ const unrecordedFields: (keyof StoredTask)[] = [
 ];
 const valueFields = taskFieldNames.filter((name) => !unrecordedFields.includes(name));
 
-export function changesBetween(
+export function diffTasks(
   before: Partial<StoredTask>,
   after: Partial<StoredTask>,
 ): Record<string, FieldChange> {

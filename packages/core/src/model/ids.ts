@@ -24,7 +24,7 @@ export function sortedIds(ids: Iterable<TaskId>): TaskId[] {
 }
 
 /** `#1, #2, #3`, cut short with a count of the rest. */
-export function formatIds(ids: readonly TaskId[], most = 20): string {
-  const shown = ids.slice(0, most).map((id) => `#${id}`);
-  return shown.join(", ") + (ids.length > most ? ` and ${ids.length - most} more` : "");
+export function formatIds(ids: readonly TaskId[], max = 20): string {
+  const shown = ids.slice(0, max).map((id) => `#${id}`);
+  return shown.join(", ") + (ids.length > max ? ` and ${ids.length - max} more` : "");
 }

@@ -33,7 +33,10 @@ export const newTask = z.strictObject(newTaskFields, anObject);
 export type NewTask = z.input<typeof newTask>;
 
 const plannedTaskFields = {
-  /** What other tasks of the same call name this one by. A key wins over an equal id. */
+  /**
+   * A name by which other tasks in the same call can refer to this one. A key wins over an equal
+   * id.
+   */
   key: optional(field.reference),
   ...newTaskFields,
 };
@@ -57,8 +60,11 @@ export const importedTasks = field.listOf(
       ...plannedTaskFields,
       ...progressFields,
       /** The task's identity in its source. Kept as `metadata.importId`; a repeat is skipped. */
-      importId: optional(field.filledText),
-      /** The task of this list that the entry already is. It is skipped, and edges lead there. */
+      importId: optional(field.nonBlankText),
+      /**
+       * The id of an existing task that this entry stands for. The entry is skipped, and its edges
+       * point to that task.
+       */
       sameAs: optional(field.taskId),
       status: optional(status),
       notes: optional(field.listOf(z.partial(note, { author: true, at: true }))),
@@ -71,7 +77,7 @@ export type ImportedTask = z.input<typeof importedTasks>[number];
 const taskIds = optional(field.listOf(field.taskId));
 
 const completionFields = {
-  note: optional(field.filledText),
+  note: optional(field.nonBlankText),
   result: optional(field.text),
   /** Overrides blockers, holds and ownership, and skips hooks. */
   force: optional(field.flag),
@@ -133,7 +139,7 @@ export type DeleteOptions = z.input<typeof deleteOptions>;
 
 export const runLink = z.strictObject(
   {
-    run: field.filledText,
+    run: field.nonBlankText,
     /** While this process lives, the claim is not abandoned. */
     process: optional(field.text),
     attempt: optional(field.count),
@@ -165,7 +171,7 @@ export const reviews = field.listOf(
       approved: field.flag,
       /** The `job.head` that the person saw. The review is refused if the work has changed. */
       head: optional(field.text),
-      reason: optional(field.filledText),
+      reason: optional(field.nonBlankText),
     },
     anObject,
   ),
@@ -196,7 +202,7 @@ export const claimOptions = z.strictObject(
     oneAtATime: optional(field.flag),
     /** Wait for a task to become ready: this many milliseconds or, with `true`, for ever. */
     wait: optional(z.union([field.flag, field.milliseconds], "must be true or milliseconds")),
-    /** Ends the wait, with no task. */
+    /** Aborting ends the wait, and the claim returns undefined. */
     signal: optional(z.custom<AbortSignal>()),
     /** Others who complete the task only record their result; this handle completes it. */
     supervised: optional(field.flag),

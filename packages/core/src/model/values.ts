@@ -9,9 +9,9 @@ export function isEqual(a: unknown, b: unknown): boolean {
 }
 
 /** A copy that shares nothing with the value, as it would be stored. */
-export function copyOf<Value>(value: Value): Value {
+export function deepCopy<Value>(value: Value): Value {
   if (typeof value !== "object") return value;
-  return Array.isArray(value) ? (value.map(copyOf) as Value) : JSON.parse(JSON.stringify(value));
+  return Array.isArray(value) ? (value.map(deepCopy) as Value) : JSON.parse(JSON.stringify(value));
 }
 
 /** Deep copies of the named fields, in the order named, leaving out those that are undefined. */
@@ -20,11 +20,11 @@ export function pickCopies<Source, Key extends keyof Source>(
   keys: readonly Key[],
 ): Pick<Source, Key> {
   const picked = {} as Pick<Source, Key>;
-  for (const key of keys) if (source[key] !== undefined) picked[key] = copyOf(source[key]);
+  for (const key of keys) if (source[key] !== undefined) picked[key] = deepCopy(source[key]);
   return picked;
 }
 
-export function differingFields(before: StoredTask, after: StoredTask): (keyof StoredTask)[] {
+export function findChangedFields(before: StoredTask, after: StoredTask): (keyof StoredTask)[] {
   const fields = Object.keys({ ...before, ...after }) as (keyof StoredTask)[];
   return fields.filter((field) => !isEqual(before[field], after[field]));
 }

@@ -1,7 +1,7 @@
 import type { StoredTask } from "../model/task.js";
 import type { Draft } from "./draft.js";
 
-/** Ties a task to its owner's process, when the owner's name ends with that process. */
+/** If the owner has a generated name, makes the assignment end when the owner's process exits. */
 export async function bindAssignment(draft: Draft, task: StoredTask): Promise<void> {
   if (task.owner === undefined || task.status === "completed") return;
   const holder = await draft.reader.holderOf(task.owner);

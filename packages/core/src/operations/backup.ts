@@ -4,7 +4,7 @@ import type { ImportedTask } from "../model/inputs.js";
 import { assertListFits } from "../model/limits.js";
 import { isReadable, type StoredTask } from "../model/task.js";
 import type { Draft } from "./draft.js";
-import { byImportId, everyTask, type ImportReport, importTasks } from "./importing.js";
+import { type ImportReport, importTasks, indexByImportId, readAllTasks } from "./import.js";
 import type { Session } from "./session.js";
 
 export async function dumpList(session: Session): Promise<Backup> {
@@ -30,8 +30,9 @@ export async function dumpList(session: Session): Promise<Backup> {
 }
 
 /**
- * Restores a backup: exactly, where none of its ids has been given, else under new ids. A task that
- * is here already is skipped; `recordSkipped` keeps the backup's version of it in the history.
+ * Restores a backup with its own ids if none of them has been used, and otherwise with new ids. A
+ * task that is already in the list is skipped; `recordSkipped` keeps the backup's version of it in
+ * the history.
  */
 export async function loadBackup(
   draft: Draft,
@@ -58,22 +59,22 @@ async function merge(
   { tasks, history }: Backup,
   recordSkipped: boolean,
 ): Promise<ImportReport> {
-  const identityOf = (task: StoredTask): string =>
+  const getImportKey = (task: StoredTask): string =>
     String(task.metadata?.importId ?? `tasks:${task.id}:${task.createdAt ?? task.subject}`);
-  const existing = await everyTask(draft);
-  const known = byImportId(existing);
-  for (const task of existing) known.set(identityOf(task), task.id);
+  const existing = await readAllTasks(draft);
+  const known = indexByImportId(existing);
+  for (const task of existing) known.set(getImportKey(task), task.id);
 
   const items = tasks.map((task): ImportedTask => {
     const { id, blocks, subtasks, attempts, unknownFields, holdKind, askedBy, job, ...content } =
       task;
-    return { ...content, key: id, importId: identityOf(task) };
+    return { ...content, key: id, importId: getImportKey(task) };
   });
   const report = await importTasks(draft, items, known);
-  const addedIds = byImportId(draft.readable(draft.history.map(({ taskId }) => taskId)));
+  const addedIds = indexByImportId(draft.readable(draft.history.map(({ taskId }) => taskId)));
   const newIds = new Map<TaskId, TaskId>();
   for (const task of tasks) {
-    const identity = identityOf(task);
+    const identity = getImportKey(task);
     const knownId = known.get(identity);
     if (knownId !== undefined) {
       if (recordSkipped) draft.record("imported", { ...task, id: knownId }, { task });

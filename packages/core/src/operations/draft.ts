@@ -3,16 +3,16 @@ import type { HistoryAction, HistoryEntry } from "../model/history.js";
 import { sortedIds, type TaskId } from "../model/ids.js";
 import type { Message } from "../model/message.js";
 import { type Entry, isReadable, type StoredTask } from "../model/task.js";
-import { differingFields } from "../model/values.js";
-import type { Caller, Present } from "../rules/claims.js";
+import { findChangedFields } from "../model/values.js";
+import type { Caller, ClaimContext } from "../rules/claims.js";
 import { type Graph, referencesOf } from "../rules/readiness.js";
 import { type Outcome, type Transition, transition } from "../rules/transitions.js";
+import { isRunningHere } from "../store/claim-context.js";
 import type { Commit, StoreReader } from "../store/contract.js";
-import { isRunningHere } from "../store/present.js";
 import type { TaskIndex } from "../store/task-index.js";
 import { toIsoTime } from "../time.js";
 
-/** Thrown on meeting tasks whose creator died during a hook. They are rolled back first. */
+/** Thrown on reading tasks whose creator died during a hook. The session then rolls them back. */
 export class UnfinishedCreation extends Error {
   readonly ids: TaskId[];
 
@@ -23,8 +23,8 @@ export class UnfinishedCreation extends Error {
   }
 }
 
-/** One operation's view of the list: what it has read, and what it means to change. */
-export class Draft implements Graph, Present {
+/** One operation's working copy of the list: the tasks it has read, and its uncommitted changes. */
+export class Draft implements Graph, ClaimContext {
   readonly reader: StoreReader;
   readonly caller: Caller;
   /** The tasks as they were read. */
@@ -32,19 +32,19 @@ export class Draft implements Graph, Present {
   readonly messages: Message[] = [];
   readonly history: HistoryEntry[] = [];
   readonly resultPurges: TaskId[] = [];
-  readonly isRunningHere: Present["isRunningHere"] = isRunningHere;
+  readonly isRunningHere: ClaimContext["isRunningHere"] = isRunningHere;
   highestId?: number;
 
   readonly #read = new Map<TaskId, Entry | undefined>();
   readonly #edited = new Map<TaskId, StoredTask>();
   readonly #deleted = new Map<TaskId, { purge: boolean }>();
-  readonly #toleratesUnfinished: boolean;
+  readonly #ignoresUnfinished: boolean;
 
-  constructor(reader: StoreReader, caller: Caller, toleratesUnfinished: boolean) {
+  constructor(reader: StoreReader, caller: Caller, ignoresUnfinished: boolean) {
     this.reader = reader;
     this.caller = caller;
     this.before = this.#read;
-    this.#toleratesUnfinished = toleratesUnfinished;
+    this.#ignoresUnfinished = ignoresUnfinished;
   }
 
   get now(): number {
@@ -71,8 +71,8 @@ export class Draft implements Graph, Present {
     }
   }
 
-  /** Loads tasks with all that their readiness rests on. */
-  async loadAround(ids: Iterable<TaskId>): Promise<void> {
+  /** Loads tasks along with the blockers, subtasks and ancestors that decide their readiness. */
+  async loadWithContext(ids: Iterable<TaskId>): Promise<void> {
     const seen = new Set(ids);
     await this.load(seen);
     let tasks = this.readable(seen);
@@ -107,7 +107,7 @@ export class Draft implements Graph, Present {
     throw new TaskError("task_not_found", `Task #${id} not found.`, { details: { taskId: id } });
   }
 
-  /** A loaded task that a caller has named, to change it or to link to it. */
+  /** Like `require`, for an id that came from the caller. It refuses the hidden guard task. */
   requireNamed(id: TaskId): StoredTask {
     const task = this.require(id);
     if (!task.guard) return task;
@@ -166,8 +166,8 @@ export class Draft implements Graph, Present {
     });
   }
 
-  /** Leaves a message for the task's owner, unless that is the caller. */
-  tellOwner(
+  /** Adds a message for the task's owner, unless the owner is the caller. */
+  notifyOwner(
     type: Message["type"],
     { id: taskId, owner: to, subject, description }: StoredTask,
     text?: string,
@@ -178,8 +178,8 @@ export class Draft implements Graph, Present {
     this.messages.push(text === undefined ? message : { ...message, text });
   }
 
-  /** Puts in order the id lists that edits have appended to. */
-  tidy(): void {
+  /** Sorts the id lists that edits have appended to, and removes duplicates. */
+  sortIdLists(): void {
     for (const task of this.#edited.values()) {
       for (const field of ["blocks", "blockedBy", "subtasks"] as const) {
         if (task[field].length > 1) task[field] = sortedIds(task[field]);
@@ -200,7 +200,7 @@ export class Draft implements Graph, Present {
   }
 
   #assertFinished(entry: Entry): void {
-    if (this.#toleratesUnfinished || !isReadable(entry) || !entry.provisional) return;
+    if (this.#ignoresUnfinished || !isReadable(entry) || !entry.provisional) return;
     if (this.isGone(entry.provisional.holder)) throw new UnfinishedCreation(entry.provisional);
   }
 }
@@ -213,5 +213,5 @@ export function copyTask(task: StoredTask): StoredTask {
 
 function isSame(task: StoredTask, before: Entry | undefined): boolean {
   if (!isReadable(before) || before.status !== task.status) return false;
-  return differingFields(before, task).length === 0;
+  return findChangedFields(before, task).length === 0;
 }

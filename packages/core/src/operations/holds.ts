@@ -2,17 +2,17 @@ import { TaskError } from "../errors.js";
 import type { TaskId } from "../model/ids.js";
 import type { Review } from "../model/inputs.js";
 import type { Task } from "../model/task.js";
-import { alreadyCompleted } from "../rules/claims.js";
+import { alreadyCompletedError } from "../rules/claims.js";
 import { assertHeldFor } from "../rules/holds.js";
 import type { Session } from "./session.js";
-import { commitUpdate, draftUpdate } from "./updating.js";
+import { commitUpdate, draftUpdate } from "./update.js";
 
 /** Puts a task on hold with a question. A second question is added to the first. */
 export async function askQuestion(session: Session, id: TaskId, question: string): Promise<Task> {
   const { task } = await commitUpdate(session, async (draft) => {
     await draft.load([id]);
     const before = draft.requireWorking(id);
-    if (before.status === "completed") throw alreadyCompleted(before);
+    if (before.status === "completed") throw alreadyCompletedError(before);
     const isOpenAlready = before.holdKind === "question";
     if (before.hold && !isOpenAlready) {
       const message = `Task #${id} is already on hold for another reason. Add a note instead.`;
@@ -34,10 +34,10 @@ export async function answerQuestion(session: Session, id: TaskId, text: string)
     const before = draft.requireWorking(id);
     assertHeldFor(before, "question");
     const drafted = await draftUpdate(draft, id, { hold: "", note: `Answer: ${text}` });
-    // The answer is the news, so the same agent needs no second message about its note.
+    // The asker gets the answer, and needs no second message about the note that holds it.
     const others = draft.messages.splice(0).filter(({ to }) => to !== before.askedBy);
     draft.messages.push(...others);
-    draft.tellOwner("answered", { ...before, owner: before.askedBy }, text);
+    draft.notifyOwner("answered", { ...before, owner: before.askedBy }, text);
     return drafted;
   });
   return task;

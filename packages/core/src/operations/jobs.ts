@@ -1,19 +1,19 @@
 import { TaskError } from "../errors.js";
 import type { TaskId } from "../model/ids.js";
 import type { JobUpdate } from "../model/inputs.js";
-import { copyOf } from "../model/values.js";
-import { startedThrough } from "../rules/claims.js";
+import { deepCopy } from "../model/values.js";
+import { wasStartedBy } from "../rules/claims.js";
 import { recordRun } from "./own-claims.js";
 import type { Session } from "./session.js";
-import { commitUpdate, draftUpdate, type Update } from "./updating.js";
+import { commitUpdate, draftUpdate, type Update } from "./update.js";
 
 /** Stores a job together with its task's status. The caller's claim is the fencing token. */
 export function saveJob(session: Session, id: TaskId, update: JobUpdate): Promise<Update> {
   const { job, run, holdKind, ...changes } = update;
   return commitUpdate(session, async (draft) => {
-    await draft.loadAround([id]);
+    await draft.loadWithContext([id]);
     const task = draft.requireWorking(id);
-    if (task.status === "pending" || !startedThrough(task, draft.caller)) {
+    if (task.status === "pending" || !wasStartedBy(task, draft.caller)) {
       const details = { taskId: id, owner: task.owner };
       throw new TaskError("not_owner", `This handle does not hold task #${id}.`, { details });
     }
@@ -21,7 +21,7 @@ export function saveJob(session: Session, id: TaskId, update: JobUpdate): Promis
     const status = task.status === "completed" ? undefined : changes.status;
     const owner = status === "pending" ? "" : undefined;
     return draftUpdate(draft, id, { ...changes, status, owner }, (edited) => {
-      edited.job = copyOf(job);
+      edited.job = deepCopy(job);
       if (changes.hold) edited.holdKind = holdKind;
       if (run) recordRun(draft, edited, run);
     });

@@ -1,7 +1,7 @@
 import { TaskError } from "../errors.js";
 import type { TaskId } from "../model/ids.js";
 import { isReadable, type StoredTask } from "../model/task.js";
-import { type Cycle, endOf, findCycles, type Link, taskOf, waitsOf } from "../rules/cycles.js";
+import { type Cycle, findCycles, getTaskId, getWaits, type Link, toEnd } from "../rules/cycles.js";
 import { type Graph, referencesOf } from "../rules/readiness.js";
 import type { Draft } from "./draft.js";
 
@@ -33,7 +33,7 @@ export function removeLink(draft: Draft, { task, kind, other }: Link): void {
 export async function removeAllLinks(draft: Draft, task: StoredTask): Promise<void> {
   const { id } = task;
   // The index also knows of edges that another program left on one end only.
-  const referrers = (await draft.index()).referrersOf(id);
+  const referrers = (await draft.index()).getReferrers(id);
   const neighbours = new Set([...referencesOf(task), ...task.blocks, ...referrers]);
   await draft.load(neighbours);
   // Emptied first, so that a task with thousands of links is not searched once for each.
@@ -47,50 +47,50 @@ export async function removeAllLinks(draft: Draft, task: StoredTask): Promise<vo
 }
 
 /** The cycles that the draft's new links close. Each such link touches one of the `roots`. */
-export async function newCycles(draft: Draft, roots: TaskId[]): Promise<Iterable<Cycle>> {
+export async function findNewCycles(draft: Draft, roots: TaskId[]): Promise<Iterable<Cycle>> {
   const isNew = ({ task, kind, other }: Link): boolean => {
     const before = draft.before.get(task);
     if (!isReadable(before)) return true;
     return kind === "parent" ? before.parent !== other : !before.blockedBy.includes(other);
   };
-  // While no older task waits on a new one, a cycle can only be among the new ones.
+  // If no existing task waits on a new one, any cycle must be among the new tasks.
   const isOld = (id: TaskId | undefined): boolean => id !== undefined && !!draft.before.get(id);
   const reachesOld = draft
     .readable(roots)
     .some((task) => isOld(task.id) || isOld(task.parent) || task.blocks.some(isOld));
-  return findCycles(reachesOld ? await upstreamOf(draft, roots) : draft, roots, isNew);
+  return findCycles(reachesOld ? await loadUpstream(draft, roots) : draft, roots, isNew);
 }
 
 export async function assertNoNewCycle(
   draft: Draft,
   roots: TaskId[],
-  nameOf: (id: TaskId) => string = (id) => `#${id}`,
+  describeTask: (id: TaskId) => string = (id) => `#${id}`,
 ): Promise<void> {
-  for (const { path } of await newCycles(draft, roots)) {
-    const named = path.replace(/#(\d+)/g, (_, id: TaskId) => nameOf(id));
+  for (const { path } of await findNewCycles(draft, roots)) {
+    const named = path.replace(/#(\d+)/g, (_, id: TaskId) => describeTask(id));
     throw new TaskError("cycle", `That would make a cycle, each waiting for the next: ${named}.`);
   }
 }
 
-/** Past this depth, one load of the whole list beats a trip to the store for each level. */
-const mostLevels = 128;
+/** Beyond this depth, loading the whole list is cheaper than one store read for each level. */
+const maxLevels = 128;
 
-/** Loads all that the roots wait for. A parent's other subtasks are not among that. */
-async function upstreamOf(draft: Draft, roots: TaskId[]): Promise<Graph> {
-  const seen = new Set(roots.map(endOf));
+/** Loads everything that the roots wait for. That excludes a parent's other subtasks. */
+async function loadUpstream(draft: Draft, roots: TaskId[]): Promise<Graph> {
+  const seen = new Set(roots.map(toEnd));
   let graph: Graph = draft;
   let level = [...seen];
   for (let depth = 0; level.length > 0; depth++) {
-    if (depth === mostLevels) {
+    if (depth === maxLevels) {
       const index = await draft.index();
       graph = { get: (id) => draft.get(id) ?? index.get(id) };
     }
-    const unloaded = level.map(taskOf).filter((id) => !graph.get(id));
+    const unloaded = level.map(getTaskId).filter((id) => !graph.get(id));
     if (unloaded.length > 0) await draft.load(unloaded);
     level = level
-      .flatMap((moment) => waitsOf(moment, graph))
+      .flatMap((milestone) => getWaits(milestone, graph))
       .map(({ on }) => on)
-      .filter((moment) => !seen.has(moment) && seen.add(moment));
+      .filter((milestone) => !seen.has(milestone) && seen.add(milestone));
   }
   return graph;
 }

@@ -2,13 +2,13 @@ import { hostname } from "node:os";
 import type { TaskId } from "../model/ids.js";
 import type { RunLink } from "../model/inputs.js";
 import type { StoredTask } from "../model/task.js";
-import { notOwner, startedThrough } from "../rules/claims.js";
+import { notOwnerError, wasStartedBy } from "../rules/claims.js";
 import { toIsoTime } from "../time.js";
 import type { Draft } from "./draft.js";
 import type { Session } from "./session.js";
 
 function isOwnClaim(draft: Draft, task: StoredTask | undefined): task is StoredTask {
-  return task?.status === "in_progress" && !task.archived && startedThrough(task, draft.caller);
+  return task?.status === "in_progress" && !task.archived && wasStartedBy(task, draft.caller);
 }
 
 export function holdsTask(session: Session, id: TaskId): Promise<boolean> {
@@ -18,16 +18,17 @@ export function holdsTask(session: Session, id: TaskId): Promise<boolean> {
   });
 }
 
-/** Starts the lease of each of this handle's claims anew. */
+/** Restarts the lease of each of this handle's claims. */
 export async function renewClaims(session: Session): Promise<void> {
   for (const [id, claim] of [...session.claimed]) {
     const leaseMs = session.identity.leaseMs ?? claim.leaseMs;
     if (leaseMs === undefined) continue;
-    const terms = await session.claimTerms(leaseMs);
+    const buildClaim = await session.prepareClaim(leaseMs);
     await session.change("task", async (draft) => {
       await draft.load([id]);
       const [task] = draft.readable([id]);
-      if (isOwnClaim(draft, task)) draft.edit(id).claim = { ...task.claim, ...terms(draft.now) };
+      if (isOwnClaim(draft, task))
+        draft.edit(id).claim = { ...task.claim, ...buildClaim(draft.now) };
     });
   }
 }
@@ -36,7 +37,7 @@ export function linkRun(session: Session, id: TaskId, link: RunLink): Promise<vo
   return session.change("task", async (draft) => {
     await draft.load([id]);
     const found = draft.requireWorking(id);
-    if (!startedThrough(found, draft.caller)) throw notOwner(found, draft.caller);
+    if (!wasStartedBy(found, draft.caller)) throw notOwnerError(found, draft.caller);
     recordRun(draft, draft.edit(id), link);
   });
 }

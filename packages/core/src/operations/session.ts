@@ -11,11 +11,13 @@ import { rollBack } from "./rollback.js";
 /** How a handle appears to others, and how long its claims last. */
 export interface Identity {
   agent: string;
-  /** The name means nothing once this process ends, so tasks assigned to it then go free. */
+  /**
+   * The name is valid only while this process runs. Tasks assigned to it are abandoned afterwards.
+   */
   generatedName?: boolean;
   /** The process ends after one call, so its claims last until released. */
   oneShot?: boolean;
-  /** The lease of every claim that names none. `renew` extends it. */
+  /** The default lease for claims. `renew` extends it. */
   leaseMs?: number;
   /** A model uses the handle, so it cannot answer a question or approve work. */
   asAgent?: boolean;
@@ -23,7 +25,7 @@ export interface Identity {
 
 type Work<Value> = (draft: Draft) => Promise<Value>;
 
-/** One handle's line to a store. It runs operations, each on a fresh draft. */
+/** One handle's connection to a store. It runs each operation on a fresh draft. */
 export class Session {
   readonly store: TaskStore;
   readonly hooks: Hooks;
@@ -33,7 +35,7 @@ export class Session {
   /** The tasks that this handle has claimed and not given up, with any lease of their own. */
   readonly claimed: Map<TaskId, { leaseMs?: number }> = new Map();
   isClosed = false;
-  readonly #endings = new Set<() => void>();
+  readonly #cleanups = new Set<() => void>();
   #needsBinding: boolean;
 
   constructor(store: TaskStore, hooks: Hooks, identity: Identity, warn: (message: string) => void) {
@@ -68,18 +70,21 @@ export class Session {
     );
   }
 
-  /** Awaits work that follows a commit. The change is made, so a failure is only a warning. */
+  /**
+   * Awaits work that follows a commit. The change is already committed, so a failure is only a
+   * warning.
+   */
   async afterCommit(what: string, work: Promise<unknown>): Promise<void> {
     await work.catch((error: Error) => this.warn(`Could not ${what}: ${error.message}`));
   }
 
-  /** Calls a subscriber. Its failure harms no write and no other subscriber. */
-  tell(listener: () => unknown): void {
+  /** Calls a subscriber. If it throws, writes and other subscribers are unaffected. */
+  callListener(listener: () => unknown): void {
     void this.afterCommit("notify a listener", (async () => listener())());
   }
 
-  /** What a claim made now, through this handle, would rest on. `now` is the store's time. */
-  async claimTerms(leaseMs = this.identity.leaseMs): Promise<(now: number) => Claim> {
+  /** Returns a function that builds this handle's claim for the store's current time. */
+  async prepareClaim(leaseMs = this.identity.leaseMs): Promise<(now: number) => Claim> {
     const { agent, connection } = this.caller;
     const holder = connection && (await this.store.holder());
     return (now) => ({
@@ -91,18 +96,18 @@ export class Session {
   }
 
   /** Returns a function that calls `end` once. Closing the session calls it too. */
-  untilClosed(end: () => void): () => void {
-    const ending = (): void => {
-      if (this.#endings.delete(ending)) end();
+  onClose(end: () => void): () => void {
+    const cleanup = (): void => {
+      if (this.#cleanups.delete(cleanup)) end();
     };
-    this.#endings.add(ending);
-    if (this.isClosed) ending();
-    return ending;
+    this.#cleanups.add(cleanup);
+    if (this.isClosed) cleanup();
+    return cleanup;
   }
 
   close(): void {
     this.isClosed = true;
-    for (const ending of this.#endings) ending();
+    for (const cleanup of this.#cleanups) cleanup();
   }
 
   assertOpen(): void {
@@ -117,7 +122,7 @@ export class Session {
     return this.store.change(async (reader) => {
       const draft = new Draft(reader, this.caller, ignoresUnfinished);
       const value = await work(draft);
-      draft.tidy();
+      draft.sortIdLists();
       return { commit: draft.toCommit(), value };
     }, options);
   }

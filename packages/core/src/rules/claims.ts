@@ -3,10 +3,10 @@ import { formatIds, type TaskId } from "../model/ids.js";
 import type { Expectation } from "../model/inputs.js";
 import { isReadable, type StoredTask } from "../model/task.js";
 import { clip } from "../text.js";
-import { blockedAncestorOf, type Graph, isWorkable, openAmong } from "./readiness.js";
+import { filterOpen, findBlockedAncestor, type Graph, isWorkable } from "./readiness.js";
 
-/** What claims are judged by: the time, and which processes are left. */
-export interface Present {
+/** What is needed to tell whether a claim has ended: the time, and which processes still run. */
+export interface ClaimContext {
   now: number;
   isGone(holder: string): boolean;
   isRunningHere(process: string): boolean;
@@ -15,55 +15,55 @@ export interface Present {
 /** Who is asking. */
 export interface Caller {
   agent: string;
-  /** Tells this handle from others with its name. A one-shot caller has none. */
+  /** Distinguishes handles that share an agent name. A one-shot caller has none. */
   connection?: string;
   /** The caller is a model, or a command inside a worker's run, and not a person. */
   isAgent?: boolean;
 }
 
-export function isAbandoned(task: StoredTask, present: Present): boolean {
+export function isAbandoned(task: StoredTask, context: ClaimContext): boolean {
   const claim = task.status === "completed" ? undefined : task.claim;
   if (!claim) return false;
   const hasEnded =
-    (claim.expiresAt !== undefined && Date.parse(claim.expiresAt) <= present.now) ||
-    (claim.holder !== undefined && present.isGone(claim.holder));
-  return hasEnded && !(claim.keptBy !== undefined && present.isRunningHere(claim.keptBy));
+    (claim.expiresAt !== undefined && Date.parse(claim.expiresAt) <= context.now) ||
+    (claim.holder !== undefined && context.isGone(claim.holder));
+  return hasEnded && !(claim.keptBy !== undefined && context.isRunningHere(claim.keptBy));
 }
 
-/** Whether a claim for the next task may take this one. */
-export function isNextFor(
+/** Whether a claim that names no task may take this one. */
+export function isClaimableBy(
   task: StoredTask,
   { agent, label }: { agent: string; label?: string },
   graph: Graph,
-  present: Present,
+  context: ClaimContext,
 ): boolean {
   if (label !== undefined && !task.labels.includes(label)) return false;
-  return isFreeFor(task, agent, present) && isWorkable(task, graph);
+  return isFreeFor(task, agent, context) && isWorkable(task, graph);
 }
 
-function isFreeFor(task: StoredTask, agent: string, present: Present): boolean {
+function isFreeFor(task: StoredTask, agent: string, context: ClaimContext): boolean {
   const isWaiting = task.status === "pending" && (task.owner ?? agent) === agent;
-  return isWaiting || isAbandoned(task, present);
+  return isWaiting || isAbandoned(task, context);
 }
 
-export function startedThrough(task: StoredTask, { connection }: Caller): boolean {
+export function wasStartedBy(task: StoredTask, { connection }: Caller): boolean {
   return connection !== undefined && task.claim?.connection === connection;
 }
 
 /**
- * Whether the caller is already at work on the task under the name `owner`.
- * Two living handles that share a name are still two racers.
+ * Whether the caller is already working on the task under the name `owner`. Two live handles that
+ * share a name still compete for it.
  */
-export function isHeldBy(task: StoredTask, caller: Caller, owner: string): boolean {
+export function isAlreadyWorking(task: StoredTask, caller: Caller, owner: string): boolean {
   if (task.status !== "in_progress" || task.owner !== owner) return false;
   const { claim } = task;
-  if (startedThrough(task, caller) || !claim?.connection || !caller.connection) return true;
+  if (wasStartedBy(task, caller) || !claim?.connection || !caller.connection) return true;
   return owner === caller.agent && (claim.by !== owner || Boolean(claim.supervised));
 }
 
-export function assertFreeFor(task: StoredTask, agent: string, present: Present): void {
-  if (isFreeFor(task, agent, present)) return;
-  if (task.status === "completed") throw alreadyCompleted(task);
+export function assertFreeFor(task: StoredTask, agent: string, context: ClaimContext): void {
+  if (isFreeFor(task, agent, context)) return;
+  if (task.status === "completed") throw alreadyCompletedError(task);
   const state = task.status === "pending" ? "assigned to" : "already claimed by";
   throw new TaskError(
     "already_claimed",
@@ -73,7 +73,7 @@ export function assertFreeFor(task: StoredTask, agent: string, present: Present)
   );
 }
 
-export function alreadyCompleted(task: StoredTask): TaskError {
+export function alreadyCompletedError(task: StoredTask): TaskError {
   const by = task.owner ? ` by ${task.owner}` : "";
   return new TaskError(
     "already_completed",
@@ -82,7 +82,7 @@ export function alreadyCompleted(task: StoredTask): TaskError {
   );
 }
 
-export function notOwner(task: StoredTask, caller: Caller): TaskError {
+export function notOwnerError(task: StoredTask, caller: Caller): TaskError {
   const owner = task.owner === caller.agent ? `another agent named ${task.owner}` : task.owner;
   return new TaskError(
     "not_owner",
@@ -104,38 +104,41 @@ export function assertAsExpected(task: StoredTask, expected: Expectation = {}): 
 
 export function assertCanStart(task: StoredTask, graph: Graph): void {
   assertUnblocked(task, graph);
-  if (task.hold) throw blocked(task, `is on hold (${clip(task.hold, 200)}). Clear the hold first`);
-  const ancestor = blockedAncestorOf(task, graph);
+  if (task.hold)
+    throw blockedError(task, `is on hold (${clip(task.hold, 200)}). Clear the hold first`);
+  const ancestor = findBlockedAncestor(task, graph);
   if (!ancestor) return;
   const cause = !isReadable(ancestor)
     ? "cannot be read"
     : ancestor.hold
       ? "is on hold"
-      : `is blocked by ${formatIds(openAmong(ancestor.blockedBy, graph))}`;
-  throw blocked(task, `is part of #${ancestor.id}, which ${cause}. Resolve that first`);
+      : `is blocked by ${formatIds(filterOpen(ancestor.blockedBy, graph))}`;
+  throw blockedError(task, `is part of #${ancestor.id}, which ${cause}. Resolve that first`);
 }
 
 export function assertCanComplete(task: StoredTask, graph: Graph): void {
   assertUnblocked(task, graph);
-  const open = openAmong(task.subtasks, graph);
+  const open = filterOpen(task.subtasks, graph);
   if (open.length > 0)
-    throw blocked(task, `has open subtasks: ${formatIds(open)}. Complete them first`, open);
-  if (task.holdKind === "review") throw blocked(task, "is waiting for a review. Approve it first");
+    throw blockedError(task, `has open subtasks: ${formatIds(open)}. Complete them first`, open);
+  if (task.holdKind === "review")
+    throw blockedError(task, "is waiting for a review. Approve it first");
 }
 
 function assertUnblocked(task: StoredTask, graph: Graph): void {
-  if (task.provisional) throw blocked(task, "is still being checked by a hook. Try again shortly");
-  const open = openAmong(task.blockedBy, graph);
+  if (task.provisional)
+    throw blockedError(task, "is still being checked by a hook. Try again shortly");
+  const open = filterOpen(task.blockedBy, graph);
   if (open.length === 0) return;
   const them = open.length === 1 ? "it" : "them";
-  throw blocked(
+  throw blockedError(
     task,
     `is blocked by ${formatIds(open)}. Complete ${them} first, or remove the edge`,
     open,
   );
 }
 
-export function blocked(task: StoredTask, cause: string, waitingFor?: TaskId[]): TaskError {
+export function blockedError(task: StoredTask, cause: string, waitingFor?: TaskId[]): TaskError {
   const details = { taskId: task.id, waitingFor, canForce: true };
   return new TaskError("blocked", `Task #${task.id} ${cause}.`, { details });
 }

@@ -9,7 +9,7 @@ type Content = Pick<
 type ContentChanges = Pick<CheckedChanges, keyof Content | "addLabels" | "removeLabels">;
 
 /** A task's own content after the changes. An empty string clears an optional text. */
-export function changedContent(task: Content, changes: ContentChanges): Content {
+export function applyContentChanges(task: Content, changes: ContentChanges): Content {
   const labels = new Set([...(changes.labels ?? task.labels), ...(changes.addLabels ?? [])]);
   for (const label of changes.removeLabels ?? []) labels.delete(label);
   return {

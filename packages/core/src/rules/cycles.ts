@@ -20,15 +20,15 @@ export interface Cycle {
  * The start or the end of a task. A start waits for the parent's start and the blockers' ends.
  * An end waits for the task's start and the subtasks' ends. A cycle among these is a deadlock.
  */
-export type Moment = `${"start" | "end"} ${TaskId}`;
+export type Milestone = `${"start" | "end"} ${TaskId}`;
 
 interface Wait {
-  on: Moment;
+  on: Milestone;
   link?: Link;
 }
 
 interface Step {
-  moment: Moment;
+  milestone: Milestone;
   waits: Wait[];
   /** The wait being followed. */
   current?: Wait;
@@ -43,76 +43,79 @@ export function* findCycles(
   roots: Iterable<TaskId>,
   isSuspect: (link: Link) => boolean,
 ): Generator<Cycle> {
-  const finished = new Set<Moment>();
+  const finished = new Set<Milestone>();
   const broken = new Set<string>();
   const stack: Step[] = [];
-  const depths = new Map<Moment, number>();
-  const enter = (moment: Moment): void => {
-    depths.set(moment, stack.length);
-    stack.push({ moment, waits: waitsOf(moment, graph) });
+  const depths = new Map<Milestone, number>();
+  const enter = (milestone: Milestone): void => {
+    depths.set(milestone, stack.length);
+    stack.push({ milestone, waits: getWaits(milestone, graph) });
   };
   const unwindTo = (length: number): void => {
-    for (const step of stack.splice(length)) depths.delete(step.moment);
+    for (const step of stack.splice(length)) depths.delete(step.milestone);
   };
 
   for (const root of roots) {
-    if (!finished.has(endOf(root))) enter(endOf(root));
+    if (!finished.has(toEnd(root))) enter(toEnd(root));
     for (let step = stack.at(-1); step; step = stack.at(-1)) {
       const wait = step.waits.pop();
       step.current = wait;
       if (!wait) {
-        finished.add(step.moment);
+        finished.add(step.milestone);
         unwindTo(stack.length - 1);
         continue;
       }
-      if (finished.has(wait.on) || (wait.link && broken.has(keyOf(wait.link)))) continue;
+      if (finished.has(wait.on) || (wait.link && broken.has(getKey(wait.link)))) continue;
       const from = depths.get(wait.on);
       if (from === undefined) {
         enter(wait.on);
         continue;
       }
-      const at = weakestStep(stack, from, isSuspect);
+      const at = findStepToBreak(stack, from, isSuspect);
       const link = stack[at]?.current?.link;
       if (!link) continue;
       yield { link, path: describePath(stack, from) };
-      broken.add(keyOf(link));
+      broken.add(getKey(link));
       unwindTo(at + 1);
     }
   }
 }
 
-function keyOf({ task, kind, other }: Link): string {
+function getKey({ task, kind, other }: Link): string {
   return `${task} ${kind} ${other}`;
 }
 
-export function endOf(id: TaskId): Moment {
+export function toEnd(id: TaskId): Milestone {
   return `end ${id}`;
 }
 
-export function taskOf(moment: Moment): TaskId {
-  return moment.slice(moment.indexOf(" ") + 1);
+export function getTaskId(milestone: Milestone): TaskId {
+  return milestone.slice(milestone.indexOf(" ") + 1);
 }
 
-export function waitsOf(moment: Moment, graph: Graph): Wait[] {
-  const task = graph.get(taskOf(moment));
+export function getWaits(milestone: Milestone, graph: Graph): Wait[] {
+  const task = graph.get(getTaskId(milestone));
   if (!isReadable(task)) return [];
   const { id, parent } = task;
-  if (moment.startsWith("end")) {
+  if (milestone.startsWith("end")) {
     const subtasks = task.subtasks.map(
-      (child): Wait => ({ on: endOf(child), link: { task: child, kind: "parent", other: id } }),
+      (child): Wait => ({ on: toEnd(child), link: { task: child, kind: "parent", other: id } }),
     );
     return [...subtasks, { on: `start ${id}` }];
   }
   const waits = task.blockedBy.map(
-    (other): Wait => ({ on: endOf(other), link: { task: id, kind: "blockedBy", other } }),
+    (other): Wait => ({ on: toEnd(other), link: { task: id, kind: "blockedBy", other } }),
   );
   if (parent)
     waits.push({ on: `start ${parent}`, link: { task: id, kind: "parent", other: parent } });
   return waits;
 }
 
-/** The last step that follows a suspect link, or -1. A blocker gives way before a parent does. */
-function weakestStep(stack: Step[], from: number, isSuspect: (link: Link) => boolean): number {
+/**
+ * The last step that follows a suspect link, or -1. It prefers to break a blocker link over a
+ * parent link.
+ */
+function findStepToBreak(stack: Step[], from: number, isSuspect: (link: Link) => boolean): number {
   let parentStep = -1;
   for (let at = stack.length - 1; at >= from; at--) {
     const link = stack[at]?.current?.link;
@@ -124,11 +127,13 @@ function weakestStep(stack: Step[], from: number, isSuspect: (link: Link) => boo
 }
 
 function describePath(stack: Step[], from: number): string {
-  const mostSteps = 60;
+  const maxSteps = 60;
   const names = (steps: Step[]): string[] =>
-    steps.map((step) => `#${taskOf(step.moment)}`).filter((name, at, all) => name !== all[at - 1]);
+    steps
+      .map((step) => `#${getTaskId(step.milestone)}`)
+      .filter((name, at, all) => name !== all[at - 1]);
   const path =
-    stack.length - from <= mostSteps
+    stack.length - from <= maxSteps
       ? names(stack.slice(from))
       : [...names(stack.slice(from, from + 10)), "…", ...names(stack.slice(-10))];
   if (path.length === 1 || path.at(-1) !== path[0]) path.push(path[0] as string);

@@ -1,7 +1,7 @@
 import type { TaskId } from "../model/ids.js";
 import { isReadable, type StoredTask } from "../model/task.js";
-import { isAbandoned, type Present } from "./claims.js";
-import { endOf, type Moment, taskOf, waitsOf } from "./cycles.js";
+import { type ClaimContext, isAbandoned } from "./claims.js";
+import { getTaskId, getWaits, type Milestone, toEnd } from "./cycles.js";
 import { type Graph, isOpen, isWorkable } from "./readiness.js";
 
 /** A task that a worker cannot take, and that keeps the list from being finished. */
@@ -34,7 +34,7 @@ export interface AttainableTask {
 export interface Forecast {
   /** The unfinished tasks that the worker is meant for. */
   remaining: TaskId[];
-  /** Those that it can take, now or once living processes have finished their tasks. */
+  /** Those that it can claim, now or after other live processes finish their tasks. */
   attainable: AttainableTask[];
   /** The tasks that living processes hold, where waiting for them may give the worker more to do. */
   awaited: TaskId[];
@@ -49,91 +49,91 @@ export interface ForecastQuery {
   isWaitingForWorker(task: StoredTask): boolean;
 }
 
-/** Plays the list forward, using the same waits as the cycle check. */
+/** Simulates working through the list, using the same wait graph as the cycle check. */
 export function forecast(
   listed: readonly StoredTask[],
   query: ForecastQuery,
   graph: Graph,
-  present: Present,
+  context: ClaimContext,
 ): Forecast {
   const unfinished = listed.filter(isOpen);
   const hasLabel = (task: StoredTask): boolean =>
     query.label === undefined || task.labels.includes(query.label);
-  // A claim from a one-shot command rests on no process, so nothing says that it will ever end.
+  // A one-shot command's claim is tied to no process, so there is no reason to expect it to end.
   const running = unfinished.filter(
     (task) =>
       task.status === "in_progress" &&
       Boolean(task.claim?.holder ?? task.claim?.keptBy) &&
-      !isAbandoned(task, present) &&
+      !isAbandoned(task, context) &&
       !query.isWaitingForWorker(task),
   );
   const obstacles = new Map<TaskId, Obstacle>();
   for (const task of unfinished) {
-    const cause = findObstacle(task, query, present);
+    const cause = findObstacle(task, query, context);
     if (cause) obstacles.set(task.id, { id: task.id, subject: task.subject, ...cause });
   }
-  const takeable = unfinished.filter(({ id }) => !obstacles.has(id));
-  const { order, waiters } = playForward(takeable, running, graph);
+  const claimable = unfinished.filter(({ id }) => !obstacles.has(id));
+  const { order, waiters } = simulate(claimable, running, graph);
 
-  const chainLengths = new Map<Moment, number>();
-  for (const moment of order.reverse()) {
+  const chainLengths = new Map<Milestone, number>();
+  for (const milestone of order.reverse()) {
     let longest = 0;
-    for (const waiter of waiters.get(moment) ?? []) {
+    for (const waiter of waiters.get(milestone) ?? []) {
       longest = Math.max(longest, chainLengths.get(waiter) ?? 0);
     }
-    chainLengths.set(moment, longest + (isEnd(moment) ? 1 : 0));
+    chainLengths.set(milestone, longest + (isEnd(milestone) ? 1 : 0));
   }
-  const attainable = takeable.flatMap((task): AttainableTask[] => {
+  const attainable = claimable.flatMap((task): AttainableTask[] => {
     const { id, priority } = task;
-    const chainLength = chainLengths.get(endOf(id));
+    const chainLength = chainLengths.get(toEnd(id));
     return chainLength ? [{ id, priority, chainLength, isReady: isWorkable(task, graph) }] : [];
   });
 
   const matters = (task: StoredTask): boolean =>
-    hasLabel(task) || waiters.has(endOf(task.id)) || waiters.has(`start ${task.id}`);
-  const inTheWay = unfinished.filter(matters).flatMap(({ id }) => obstacles.get(id) ?? []);
+    hasLabel(task) || waiters.has(toEnd(task.id)) || waiters.has(`start ${task.id}`);
+  const relevantObstacles = unfinished.filter(matters).flatMap(({ id }) => obstacles.get(id) ?? []);
   const listedIds = new Set(listed.map(({ id }) => id));
-  for (const [moment, [waiter]] of waiters) {
-    const id = taskOf(moment);
-    if (!waiter || !isEnd(moment) || listedIds.has(id)) continue;
-    const reason = `#${taskOf(waiter)} waits for it, but it is not in the list or cannot be read`;
-    inTheWay.push({ id, subject: "", kind: "missing", reason });
+  for (const [milestone, [waiter]] of waiters) {
+    const id = getTaskId(milestone);
+    if (!waiter || !isEnd(milestone) || listedIds.has(id)) continue;
+    const reason = `#${getTaskId(waiter)} waits for it, but it is not in the list or cannot be read`;
+    relevantObstacles.push({ id, subject: "", kind: "missing", reason });
   }
   return {
     remaining: unfinished.filter(hasLabel).map(({ id }) => id),
     attainable,
     awaited: running
-      .filter((task) => hasLabel(task) || (chainLengths.get(endOf(task.id)) ?? 0) > 1)
+      .filter((task) => hasLabel(task) || (chainLengths.get(toEnd(task.id)) ?? 0) > 1)
       .map(({ id }) => id),
-    obstacles: inTheWay,
+    obstacles: relevantObstacles,
   };
 }
 
 /** Topologically sorts the starts and ends that can be reached, and maps each to those it delays. */
-function playForward(
-  takeable: StoredTask[],
+function simulate(
+  claimable: StoredTask[],
   running: StoredTask[],
   graph: Graph,
-): { order: Moment[]; waiters: Map<Moment, Moment[]> } {
-  const order = running.map(({ id }) => endOf(id));
-  const waiters = new Map<Moment, Moment[]>();
-  const openWaits = new Map<Moment, number>();
-  const pending = new Set(takeable.map(({ id }) => endOf(id)));
-  for (const moment of pending) {
-    const task = graph.get(taskOf(moment));
+): { order: Milestone[]; waiters: Map<Milestone, Milestone[]> } {
+  const order = running.map(({ id }) => toEnd(id));
+  const waiters = new Map<Milestone, Milestone[]>();
+  const openWaits = new Map<Milestone, number>();
+  const pending = new Set(claimable.map(({ id }) => toEnd(id)));
+  for (const milestone of pending) {
+    const task = graph.get(getTaskId(milestone));
     if (!isReadable(task) || task.hold) continue;
-    const waits = waitsOf(moment, graph)
+    const waits = getWaits(milestone, graph)
       .map(({ on }) => on)
-      .filter((on) => (isEnd(on) ? isOpen(graph.get(taskOf(on))) : graph.get(taskOf(on))));
+      .filter((on) => (isEnd(on) ? isOpen(graph.get(getTaskId(on))) : graph.get(getTaskId(on))));
     for (const on of waits) {
-      waiters.get(on)?.push(moment) ?? waiters.set(on, [moment]);
+      waiters.get(on)?.push(milestone) ?? waiters.set(on, [milestone]);
       if (!isEnd(on)) pending.add(on);
     }
-    openWaits.set(moment, waits.length);
-    if (waits.length === 0) order.push(moment);
+    openWaits.set(milestone, waits.length);
+    if (waits.length === 0) order.push(milestone);
   }
-  for (const moment of order) {
-    for (const waiter of waiters.get(moment) ?? []) {
+  for (const milestone of order) {
+    for (const waiter of waiters.get(milestone) ?? []) {
       const left = (openWaits.get(waiter) ?? 0) - 1;
       openWaits.set(waiter, left);
       if (left === 0) order.push(waiter);
@@ -142,17 +142,17 @@ function playForward(
   return { order, waiters };
 }
 
-function isEnd(moment: Moment): boolean {
-  return moment.startsWith("end");
+function isEnd(milestone: Milestone): boolean {
+  return milestone.startsWith("end");
 }
 
 function findObstacle(
   task: StoredTask,
   { label, owners }: ForecastQuery,
-  present: Present,
+  context: ClaimContext,
 ): Pick<Obstacle, "kind" | "reason"> | undefined {
   const { status, hold, holdKind, owner } = task;
-  const isOwned = !isAbandoned(task, present);
+  const isOwned = !isAbandoned(task, context);
   if (status === "in_progress" && isOwned) {
     return { kind: "in_progress", reason: owner ? `in progress, with ${owner}` : "in progress" };
   }

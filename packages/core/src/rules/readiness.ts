@@ -4,30 +4,35 @@ import { type Entry, isInternal, isReadable, type StoredTask } from "../model/ta
 /** Tasks by id, working or archived. The rules read nothing else. */
 export interface Graph {
   get(id: TaskId): Entry | undefined;
-  /** For a graph that stands still: the nearest task, from each one up, that holds back its subtasks. */
-  readonly heldBackBy?: Map<TaskId, Entry | undefined>;
+  /**
+   * A cache for an unchanging graph: each task's nearest blocked ancestor, counting the task
+   * itself.
+   */
+  readonly blockedAncestors?: Map<TaskId, Entry | undefined>;
 }
 
-/** The graph for a pass over many tasks, during which it must not change. */
-export function standingStill(graph: Graph): Graph {
-  return graph.heldBackBy ? graph : { get: (id) => graph.get(id), heldBackBy: new Map() };
+/** Adds a cache for a pass over many tasks. The graph must not change during the pass. */
+export function memoizeGraph(graph: Graph): Graph {
+  return graph.blockedAncestors
+    ? graph
+    : { get: (id) => graph.get(id), blockedAncestors: new Map() };
 }
 
-/** A task that cannot be read is open. One that exists nowhere is not. */
+/** An unreadable task counts as open. A missing one does not. */
 export function isOpen(entry: Entry | undefined): boolean {
   return entry !== undefined && ("unreadable" in entry || entry.status !== "completed");
 }
 
-export function openAmong(ids: readonly TaskId[], graph: Graph): TaskId[] {
+export function filterOpen(ids: readonly TaskId[], graph: Graph): TaskId[] {
   return ids.filter((id) => isOpen(graph.get(id)));
 }
 
-function anyOpen(ids: readonly TaskId[], graph: Graph): boolean {
+function hasOpen(ids: readonly TaskId[], graph: Graph): boolean {
   return ids.some((id) => isOpen(graph.get(id)));
 }
 
-/** Nearest first. Ends at a loop, which another program may have written. */
-export function* ancestorsOf(task: StoredTask, graph: Graph): Generator<Entry> {
+/** Nearest first. It stops at a cycle, which another program may have written. */
+export function* walkAncestors(task: StoredTask, graph: Graph): Generator<Entry> {
   const seen = new Set([task.id]);
   for (let id = task.parent; id !== undefined && !seen.has(id); ) {
     seen.add(id);
@@ -37,25 +42,25 @@ export function* ancestorsOf(task: StoredTask, graph: Graph): Generator<Entry> {
   }
 }
 
-export function blockedAncestorOf(task: StoredTask, graph: Graph): Entry | undefined {
+export function findBlockedAncestor(task: StoredTask, graph: Graph): Entry | undefined {
   if (task.parent === undefined) return undefined;
-  const { heldBackBy } = graph;
+  const { blockedAncestors } = graph;
   const passed: TaskId[] = [];
   let found: Entry | undefined;
-  for (const ancestor of ancestorsOf(task, graph)) {
-    if (heldBackBy?.has(ancestor.id)) {
-      found = heldBackBy.get(ancestor.id);
+  for (const ancestor of walkAncestors(task, graph)) {
+    if (blockedAncestors?.has(ancestor.id)) {
+      found = blockedAncestors.get(ancestor.id);
       break;
     }
     passed.push(ancestor.id);
-    if (!isReadable(ancestor) || ancestor.hold || anyOpen(ancestor.blockedBy, graph)) {
+    if (!isReadable(ancestor) || ancestor.hold || hasOpen(ancestor.blockedBy, graph)) {
       found = ancestor;
       break;
     }
-    // In a loop the walk ends short of the task itself, so the answer holds for no other.
+    // In a cycle of parents the result depends on the starting task, so it cannot be cached.
     if (ancestor.parent === task.id) return undefined;
   }
-  for (const id of passed) heldBackBy?.set(id, found);
+  for (const id of passed) blockedAncestors?.set(id, found);
   return found?.id === task.id ? undefined : found;
 }
 
@@ -63,11 +68,11 @@ export function blockedAncestorOf(task: StoredTask, graph: Graph): Entry | undef
 export function findInheritedBlockers(task: StoredTask, graph: Graph): TaskId[] {
   const blockers = new Set<TaskId>();
   const seen = new Set([task.id]);
-  let ancestor = blockedAncestorOf(task, graph);
+  let ancestor = findBlockedAncestor(task, graph);
   while (isReadable(ancestor) && !seen.has(ancestor.id)) {
     seen.add(ancestor.id);
-    for (const id of openAmong(ancestor.blockedBy, graph)) blockers.add(id);
-    ancestor = blockedAncestorOf(ancestor, graph);
+    for (const id of filterOpen(ancestor.blockedBy, graph)) blockers.add(id);
+    ancestor = findBlockedAncestor(ancestor, graph);
   }
   for (const id of task.blockedBy) blockers.delete(id);
   return sortedIds(blockers);
@@ -76,13 +81,13 @@ export function findInheritedBlockers(task: StoredTask, graph: Graph): TaskId[] 
 /** Whether the task waits on other tasks: a blocker, a subtask or an ancestor. */
 export function isBlocked(task: StoredTask, graph: Graph): boolean {
   return (
-    anyOpen(task.blockedBy, graph) ||
-    anyOpen(task.subtasks, graph) ||
-    blockedAncestorOf(task, graph) !== undefined
+    hasOpen(task.blockedBy, graph) ||
+    hasOpen(task.subtasks, graph) ||
+    findBlockedAncestor(task, graph) !== undefined
   );
 }
 
-/** Whether nothing but its owner could stand between the task and a taker. */
+/** True if the task could be claimed, ignoring ownership. */
 export function isWorkable(task: StoredTask, graph: Graph): boolean {
   if (task.status === "completed" || task.hold || task.archived || task.provisional) return false;
   return !isInternal(task) && !isBlocked(task, graph);
@@ -93,7 +98,7 @@ export function isReady(task: StoredTask, graph: Graph): boolean {
 }
 
 /** The order in which tasks are handed out. */
-export function byUrgency(a: StoredTask, b: StoredTask): number {
+export function compareByPriority(a: StoredTask, b: StoredTask): number {
   return a.priority - b.priority || compareIds(a.id, b.id);
 }
 

@@ -3,7 +3,10 @@ import { limits } from "../model/limits.js";
 import type { StoredTask } from "../model/task.js";
 import { clip } from "../text.js";
 
-/** A result or hold this short always fits, so that a full task can still be finished. */
+/**
+ * A result or hold up to this size is not counted, so that a task at the limit can still be
+ * finished.
+ */
 const outcomeAllowanceBytes = 64 * 1024;
 
 function countContentBytes(task: StoredTask): number {

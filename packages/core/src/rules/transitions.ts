@@ -2,21 +2,21 @@ import { TaskError } from "../errors.js";
 import type { Claim, Status, StoredTask } from "../model/task.js";
 import { toIsoTime } from "../time.js";
 import {
-  alreadyCompleted,
+  alreadyCompletedError,
   assertCanComplete,
   assertCanStart,
   assertFreeFor,
-  blocked,
+  blockedError,
   type Caller,
+  type ClaimContext,
   isAbandoned,
-  isHeldBy,
-  notOwner,
-  type Present,
-  startedThrough,
+  isAlreadyWorking,
+  notOwnerError,
+  wasStartedBy,
 } from "./claims.js";
 import type { Graph } from "./readiness.js";
 
-/** A request to change who has a task, how far it is, or both. */
+/** A request to change a task's owner, its status, or both. */
 export interface Transition {
   caller: Caller;
   /** `claim` starts a task only if it is free. `release` makes anybody's task pending and unowned. */
@@ -24,7 +24,7 @@ export interface Transition {
   /** An empty string clears the owner. */
   owner?: string;
   force?: boolean;
-  /** What the caller's claim would rest on, should this start the task. */
+  /** The claim to store if this request starts the task. */
   claim?: Claim;
   /** The caller claimed this task earlier, through this handle. */
   claimedBefore?: boolean;
@@ -57,32 +57,39 @@ export function transition(
   task: StoredTask,
   request: Transition,
   graph: Graph,
-  present: Present,
+  context: ClaimContext,
 ): Outcome {
   const { caller, force } = request;
   const { claim, gate } = task;
-  const progress = decide(task, request, graph, present);
-  if (force || (startedThrough(task, caller) && claim?.supervised)) return { progress };
+  const progress = decide(task, request, graph, context);
+  if (force || (wasStartedBy(task, caller) && claim?.supervised)) return { progress };
 
   const completes = progress.status === "completed";
-  if (claim?.supervised && task.status === "in_progress" && !isAbandoned(task, present)) {
+  if (claim?.supervised && task.status === "in_progress" && !isAbandoned(task, context)) {
     if (completes) return defer(claim, "completed");
     if (!("claim" in progress)) return { progress };
     if (caller.isAgent && caller.agent === task.owner) return defer(claim, "released");
-    // The claim goes, but the run that it supervised must still not get past the check.
+    // The claim is removed, but its run must still not complete the task without the worker's
+    // check.
     return { progress: { ...progress, gate: claim.keptBy } };
   }
-  if (completes && gate !== undefined && present.isRunningHere(gate)) {
-    throw blocked(task, "still has a worker's run, whose work is unchecked. Wait for it to stop");
+  if (completes && gate !== undefined && context.isRunningHere(gate)) {
+    throw blockedError(
+      task,
+      "still has a worker's run, whose work is unchecked. Wait for it to stop",
+    );
   }
   return { progress };
 }
 
 /** Refuses to delete a task that someone other than the caller is working on. */
-export function assertMayDelete(task: StoredTask, caller: Caller, present: Present): void {
+export function assertMayDelete(task: StoredTask, caller: Caller, context: ClaimContext): void {
   const { id, status, owner, claim } = task;
-  if (status !== "in_progress" || owner === undefined || isAbandoned(task, present)) return;
-  if (startedThrough(task, caller) || (isHeldBy(task, caller, caller.agent) && !claim?.supervised))
+  if (status !== "in_progress" || owner === undefined || isAbandoned(task, context)) return;
+  if (
+    wasStartedBy(task, caller) ||
+    (isAlreadyWorking(task, caller, caller.agent) && !claim?.supervised)
+  )
     return;
   throw new TaskError(
     "not_owner",
@@ -97,36 +104,41 @@ function defer(claim: Claim, report: Claim["report"]): Outcome {
   return { progress: { claim: { ...claim, report } }, deferred: true };
 }
 
-function decide(task: StoredTask, request: Transition, graph: Graph, present: Present): Progress {
+function decide(
+  task: StoredTask,
+  request: Transition,
+  graph: Graph,
+  context: ClaimContext,
+): Progress {
   const { status, caller, force } = request;
   const owner = request.owner === undefined ? task.owner : request.owner || undefined;
   if (status === "claim") {
-    assertFreeFor(task, caller.agent, present);
+    assertFreeFor(task, caller.agent, context);
     assertCanStart(task, graph);
-    return started(caller.agent, request.claim ?? {}, toIsoTime(present.now));
+    return toStarted(caller.agent, request.claim ?? {}, toIsoTime(context.now));
   }
   if (status === "release") {
-    if (task.status === "completed" && !force) throw alreadyCompleted(task);
-    if (hasLostClaim(task, request)) throw notOwner(task, caller);
+    if (task.status === "completed" && !force) throw alreadyCompletedError(task);
+    if (hasLostClaim(task, request)) throw notOwnerError(task, caller);
     return { ...backToPending, owner: undefined };
   }
-  if (status === "in_progress") return start(task, request, graph, present);
+  if (status === "in_progress") return start(task, request, graph, context);
   if (status === undefined || (status === "pending" && task.status === "pending")) {
     return reassign(task, owner, caller);
   }
 
   const isAllowed = force || request.owner !== undefined || mayFinish(task, request);
   if (task.status === "completed" && status === "completed") {
-    if (!isAllowed) throw alreadyCompleted(task);
+    if (!isAllowed) throw alreadyCompletedError(task);
     return { owner };
   }
-  if (!isAllowed && task.status !== "completed") throw notOwner(task, caller);
+  if (!isAllowed && task.status !== "completed") throw notOwnerError(task, caller);
   if (status === "pending") return { ...backToPending, owner };
 
   if (!force) assertCanComplete(task, graph);
-  // Who finished it stays known, so that a repeat can be told from a former holder's late try.
+  // Keeps the finishing handle's id, to distinguish its retry from a former holder's late attempt.
   const claim = task.claim?.connection ? { connection: task.claim.connection } : undefined;
-  return { ...noHold, status, owner, claim, gate: undefined, completedAt: toIsoTime(present.now) };
+  return { ...noHold, status, owner, claim, gate: undefined, completedAt: toIsoTime(context.now) };
 }
 
 export const noHold: Progress = { hold: undefined, holdKind: undefined, askedBy: undefined };
@@ -143,48 +155,53 @@ function hasLostClaim(
   task: StoredTask,
   { caller, claimedBefore }: Pick<Transition, "caller" | "claimedBefore">,
 ): boolean {
-  if (!claimedBefore || task.owner === undefined || startedThrough(task, caller)) return false;
+  if (!claimedBefore || task.owner === undefined || wasStartedBy(task, caller)) return false;
   return task.owner !== caller.agent || task.claim?.connection !== undefined;
 }
 
 function mayFinish(task: StoredTask, request: Transition): boolean {
-  if (task.owner === undefined || startedThrough(task, request.caller)) return true;
+  if (task.owner === undefined || wasStartedBy(task, request.caller)) return true;
   return task.owner === request.caller.agent && !hasLostClaim(task, request);
 }
 
-function started(
+function toStarted(
   owner: string,
   claim: Claim,
   startedAt: string | undefined,
 ): Progress & { owner: string } {
-  const restsOnSomething = Object.values(claim).some((value) => value !== undefined);
+  const hasClaim = Object.values(claim).some((value) => value !== undefined);
   return {
     status: "in_progress",
     owner,
-    claim: restsOnSomething ? claim : undefined,
+    claim: hasClaim ? claim : undefined,
     startedAt,
     completedAt: undefined,
   };
 }
 
-function start(task: StoredTask, request: Transition, graph: Graph, present: Present): Progress {
+function start(
+  task: StoredTask,
+  request: Transition,
+  graph: Graph,
+  context: ClaimContext,
+): Progress {
   const { caller, force } = request;
-  const ownName = (startedThrough(task, caller) && task.owner) || caller.agent;
+  const ownName = (wasStartedBy(task, caller) && task.owner) || caller.agent;
   const owner = request.owner || ownName;
-  if (isHeldBy(task, caller, owner) && !isAbandoned(task, present)) return {};
+  if (isAlreadyWorking(task, caller, owner) && !isAbandoned(task, context)) return {};
   if (!force) {
-    const takesOver = Boolean(request.owner) && request.owner !== task.owner;
-    if (!takesOver && task.status !== "completed") assertFreeFor(task, owner, present);
+    const isTakeover = Boolean(request.owner) && request.owner !== task.owner;
+    if (!isTakeover && task.status !== "completed") assertFreeFor(task, owner, context);
     assertCanStart(task, graph);
   }
-  return started(owner, request.claim ?? {}, toIsoTime(present.now));
+  return toStarted(owner, request.claim ?? {}, toIsoTime(context.now));
 }
 
 function reassign(task: StoredTask, owner: string | undefined, caller: Caller): Progress {
   if (owner === task.owner) return {};
-  // Work in progress that nobody owns would never be handed out again.
+  // A task in progress with no owner would never be handed out again.
   if (owner === undefined && task.status === "in_progress") return { ...backToPending, owner };
-  const claim = startedThrough(task, caller)
+  const claim = wasStartedBy(task, caller)
     ? { connection: caller.connection, by: caller.agent }
     : undefined;
   return { owner, claim };

@@ -1,10 +1,13 @@
 import { existsSync, readlinkSync } from "node:fs";
 import path from "node:path";
-import { asStorageError, namesIn } from "../file-store/disk.js";
+import { listFolder, toStorageError } from "../file-store/disk.js";
 import { Layout } from "../file-store/layout.js";
 
-/** The list that a name stands for: itself, unless its folder is a link to a list beside it. */
-export function listBehind(dir: string, name: string): string {
+/**
+ * Resolves a name that is a link to another list in the same folder. Other names are returned as
+ * they are.
+ */
+export function resolveListLink(dir: string, name: string): string {
   try {
     const target = readlinkSync(path.join(dir, name));
     return target === path.basename(target) && !target.startsWith(".") ? target : name;
@@ -24,10 +27,10 @@ export function listNames(dir: string): string[] {
     );
   };
   try {
-    return namesIn(dir).filter(
-      (name) => !name.startsWith(".") && isList(name) && listBehind(dir, name) === name,
+    return listFolder(dir).filter(
+      (name) => !name.startsWith(".") && isList(name) && resolveListLink(dir, name) === name,
     );
   } catch (error) {
-    throw asStorageError(error, dir);
+    throw toStorageError(error, dir);
   }
 }

@@ -9,7 +9,7 @@ export function projectOf(folder: string): string {
     const dotGit = path.join(root, ".git");
     const found = statSync(dotGit, { throwIfNoEntry: false });
     if (found)
-      return (found.isFile() ? mainCheckoutOf(dotGit) : findWorkspaceOrigin(dotGit)) ?? root;
+      return (found.isFile() ? findMainCheckout(dotGit) : findWorkspaceOrigin(dotGit)) ?? root;
     if (root === path.dirname(root)) return start;
   }
 }
@@ -22,7 +22,7 @@ function findWorkspaceOrigin(gitFolder: string): string | undefined {
 }
 
 /** Read from git's own files, since starting git would cost more than the whole command. */
-function mainCheckoutOf(dotGitFile: string): string | undefined {
+function findMainCheckout(dotGitFile: string): string | undefined {
   const pointer = /^gitdir:\s*(.+?)\s*$/m.exec(readFileSync(dotGitFile, "utf8"))?.[1];
   if (pointer === undefined) return undefined;
   const gitFolder = path.resolve(path.dirname(dotGitFile), pointer);

@@ -5,12 +5,12 @@ import { TaskError } from "../errors.js";
 import * as field from "../model/fields.js";
 import { shortHash } from "../short-hash.js";
 import { clip } from "../text.js";
-import { listBehind } from "./list-names.js";
+import { resolveListLink } from "./list-names.js";
 import { listNameOf, projectOf } from "./project.js";
 
 type Variables = Record<string, string | undefined>;
 
-/** What a caller can say. The environment, and then a default, supplies the rest. */
+/** The caller's choices. The environment, and then the defaults, supply the rest. */
 export interface SettingsOptions {
   /** The data folder, which holds a folder for each list. Default `~/.tasks`. */
   dir?: string;
@@ -39,7 +39,7 @@ export interface Settings {
   /** Where the list's background runs are kept, for `@tasks/runtime`. */
   runsFolder: string;
   agent: string;
-  /** Nobody chose the name, and it ends with this process. */
+  /** The name was generated, and is valid only while this process runs. */
   generatedName: boolean;
   oneShot: boolean;
   databaseUrl?: string;
@@ -52,7 +52,7 @@ export interface Settings {
   /** The list is one that Claude Code should see, and does not exist there yet. */
   needsClaudeCodeLink: boolean;
   insideHook: boolean;
-  /** A worker started this process, directly or not. */
+  /** A worker started this process, directly or indirectly. */
   insideRun: boolean;
 }
 
@@ -70,18 +70,18 @@ export function resolveSettings(options: SettingsOptions = {}): Settings {
   const databaseUrl = options.databaseUrl ?? (env.TASKS_DATABASE_URL || undefined);
 
   // No shell expands a tilde in a client's config file.
-  const written = field.parse(field.filledText, givenDir ?? "~/.tasks", "dir");
+  const written = field.parse(field.nonBlankText, givenDir ?? "~/.tasks", "dir");
   let dir = path.resolve(
     options.cwd ?? ".",
     written.replace(/^~(?=$|[/\\])/, () => home),
   );
-  let list = fromClaudeCode && listNameFault(name) ? claudeCodeNameOf(name) : name;
+  let list = fromClaudeCode && findListNameProblem(name) ? toClaudeCodeName(name) : name;
   assertListName(list);
   list = list.normalize();
-  if (source === "project") list = listBehind(dir, list);
+  if (source === "project") list = resolveListLink(dir, list);
   let needsClaudeCodeLink = false;
   if (fromClaudeCode && givenDir === undefined && databaseUrl === undefined) {
-    const theirs = path.join(claudeCodeLists, claudeCodeNameOf(name));
+    const theirs = path.join(claudeCodeLists, toClaudeCodeName(name));
     needsClaudeCodeLink = !existsSync(theirs);
     if (!needsClaudeCodeLink) ({ dir, base: list } = path.parse(realpathSync.native(theirs)));
   }
@@ -133,11 +133,11 @@ function chooseList(
 }
 
 /** The folder name that Claude Code gives a list. */
-export function claudeCodeNameOf(list: string): string {
+export function toClaudeCodeName(list: string): string {
   return list.replace(/[^\w-]/g, "-");
 }
 
-function listNameFault(name: string): string | undefined {
+function findListNameProblem(name: string): string | undefined {
   if (!/\S/.test(name)) return "is blank";
   if (name.startsWith(".")) return "starts with a dot";
   if (/[/\\]/.test(name)) return "holds a slash";
@@ -146,7 +146,7 @@ function listNameFault(name: string): string | undefined {
 }
 
 function assertListName(name: string): void {
-  const fault = listNameFault(name);
+  const fault = findListNameProblem(name);
   if (!fault) return;
   const shown = JSON.stringify(clip(name, 60));
   throw new TaskError(

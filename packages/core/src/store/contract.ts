@@ -5,20 +5,20 @@ import type { Entry, StoredTask } from "../model/task.js";
 import type { TaskIndex } from "./task-index.js";
 
 /**
- * Where one list is kept. A store supplies reading, atomic change and notification; the list
+ * The storage for one list. A store provides reads, atomic changes and notifications, and the list
  * decides every change. `@tasks/core/testing` checks a store against this contract.
  */
 export interface TaskStore {
   /** How long claims outlast a holder that cannot reach the store. Absent if they never lapse. */
   readonly lapseMs?: number;
 
-  /** Runs `look` on a state in which no commit is half made. It may be run more than once. */
-  read<Value>(look: (reader: StoreReader) => Promise<Value>): Promise<Value>;
+  /** Runs `query` on a state with no partial commit in it. It may run more than once. */
+  read<Value>(query: (reader: StoreReader) => Promise<Value>): Promise<Value>;
 
   /**
-   * Runs `decide` and makes its commit durable, whole or not at all. No task in the commit may have
-   * changed since `decide` read it: a store locks what is read, or runs `decide` again.
-   * Exclusive changes run one after another. Only they add, remove or write several tasks.
+   * Runs `decide` and commits its result atomically and durably. No task in the commit may have
+   * changed since `decide` read it: a store either locks what is read or runs `decide` again.
+   * Exclusive changes run one at a time. Only they add tasks, remove tasks or write several.
    */
   change<Value>(
     decide: (reader: StoreReader) => Promise<Decision<Value>>,
@@ -43,7 +43,7 @@ export interface TaskStore {
   /** Deletes messages that were read, but not newer ones. Returns those that this call deleted. */
   deleteMessages(agent: string, messages: Message[]): Promise<Message[]>;
 
-  /** Finds faults in the store's own structures, and mends them if asked. */
+  /** Finds problems in the store's own structures, and fixes them if asked. */
   inspect?(options: { fix: boolean }): Promise<Problem[]>;
 
   close(): Promise<void>;
@@ -71,7 +71,8 @@ export interface StoreReader {
 
   /**
    * The task that `agent` should claim next: its own first, then ready or abandoned ones, each by
-   * priority and id. The list checks the answer, and asks again with a wrong one in `except`.
+   * priority and id. The list validates the result. If it is wrong, the list asks again with it in
+   * `except`.
    */
   candidate(query: CandidateQuery): Promise<TaskId | undefined>;
 
@@ -121,7 +122,7 @@ export interface Problem {
   kind: "unreadable" | "one_sided_edge" | "dangling_edge" | "cycle" | "leftover";
   message: string;
   taskId?: TaskId;
-  /** It has one right answer, which `fix` applies. */
+  /** There is a safe automatic fix, which `fix` applies. */
   fixable: boolean;
   fixed: boolean;
 }

@@ -2,7 +2,7 @@ import type { StoredTask } from "../model/task.js";
 
 type Order = (a: StoredTask, b: StoredTask) => number;
 
-/** Tasks kept in order as they come and go. */
+/** A sorted array of tasks that stays sorted through updates. */
 export class SortedTasks {
   readonly items: StoredTask[];
   readonly #order: Order;
@@ -14,7 +14,7 @@ export class SortedTasks {
 
   /** Takes `old` out if it is there, and puts `current` in. */
   replace(old: StoredTask | undefined, current: StoredTask | undefined): void {
-    const at = old ? this.#placeOf(old) : -1;
+    const at = old ? this.#findPosition(old) : -1;
     if (old && this.items[at] === old) {
       if (current && this.#order(old, current) === 0) {
         this.items[at] = current;
@@ -22,10 +22,10 @@ export class SortedTasks {
       }
       this.items.splice(at, 1);
     }
-    if (current) this.items.splice(this.#placeOf(current), 0, current);
+    if (current) this.items.splice(this.#findPosition(current), 0, current);
   }
 
-  #placeOf(task: StoredTask): number {
+  #findPosition(task: StoredTask): number {
     let [low, high] = [0, this.items.length];
     while (low < high) {
       const middle = (low + high) >>> 1;

@@ -7,22 +7,28 @@ import {
   type UnreadableTask,
 } from "../model/task.js";
 import { isEqual } from "../model/values.js";
-import { byUrgency, type Graph, isOpen, isReady, referencesOf } from "../rules/readiness.js";
+import {
+  compareByPriority,
+  type Graph,
+  isOpen,
+  isReady,
+  referencesOf,
+} from "../rules/readiness.js";
 import { SortedTasks } from "./sorted-tasks.js";
 
-/** Past this many changes at once, sorting afresh beats moving tasks one by one. */
+/** Beyond this many changes at once, sorting again is cheaper than moving tasks one by one. */
 const manyChanges = 2000;
 
 /**
- * A working list in memory. A store feeds it changes, and it answers listings at the cost of what
- * changed. Orders are built on first use, so a one-shot command pays only for those it needs.
+ * A working list in memory, which a store updates incrementally. Sort orders are built on first
+ * use, so a one-shot command pays only for those that it needs.
  */
 export class TaskIndex implements Graph {
   /** Unfinished working tasks that have an owner. */
   readonly owned: Map<TaskId, StoredTask> = new Map();
   readonly provisional: Map<TaskId, StoredTask> = new Map();
   readonly unreadable: Map<TaskId, UnreadableTask> = new Map();
-  readonly heldBackBy: Map<TaskId, Entry | undefined> = new Map();
+  readonly blockedAncestors: Map<TaskId, Entry | undefined> = new Map();
 
   /** Undefined marks an id that is known to exist nowhere. */
   readonly #entries = new Map<TaskId, Entry | undefined>();
@@ -43,7 +49,7 @@ export class TaskIndex implements Graph {
   /** Records what each id now is: a task, working or archived, or undefined for nothing. */
   update(changes: ReadonlyMap<TaskId, Entry | undefined>): void {
     if (changes.size > manyChanges) this.#byId = this.#ready = this.#referrers = undefined;
-    this.heldBackBy.clear();
+    this.blockedAncestors.clear();
     const affected = new Set<TaskId>();
     changes.forEach((entry, id) => {
       const old = this.#entries.get(id);
@@ -52,12 +58,12 @@ export class TaskIndex implements Graph {
     });
     for (const id of affected) {
       const task = this.get(id);
-      if (!isReadable(task) || !isWaiting(task)) continue;
+      if (!isReadable(task) || !isUnassigned(task)) continue;
       this.#ready?.replace(task, isReady(task, this) ? task : undefined);
     }
   }
 
-  /** Ids that tasks name and the index has not been told about. Feed them in until none is left. */
+  /** Ids that tasks refer to and the index lacks. Pass them to `update` until none is left. */
   takeUnknownIds(): TaskId[] {
     const unknown = new Set<TaskId>();
     const check = (id: TaskId): unknown => this.#entries.has(id) || unknown.add(id);
@@ -90,13 +96,13 @@ export class TaskIndex implements Graph {
   ready(): readonly StoredTask[] {
     this.#ready ??= new SortedTasks(
       this.working().filter((task) => isReady(task, this)),
-      byUrgency,
+      compareByPriority,
     );
     return this.#ready.items;
   }
 
   /** The tasks that name this one as a blocker, a subtask or their parent. */
-  referrersOf(id: TaskId): ReadonlySet<TaskId> {
+  getReferrers(id: TaskId): ReadonlySet<TaskId> {
     if (!this.#referrers) {
       this.#referrers = new Map();
       for (const entry of this.#entries.values()) this.#link(entry);
@@ -107,8 +113,8 @@ export class TaskIndex implements Graph {
   #replace(id: TaskId, old: Entry | undefined, entry: Entry | undefined): void {
     this.#entries.set(id, entry);
     this.#byId?.replace(listed(old), listed(entry));
-    if (isReadable(old) && isWaiting(old)) this.#ready?.replace(old, undefined);
-    const isRelinked = !(isReadable(old) && isReadable(entry) && areLinkedAlike(old, entry));
+    if (isReadable(old) && isUnassigned(old)) this.#ready?.replace(old, undefined);
+    const isRelinked = !(isReadable(old) && isReadable(entry) && haveSameLinks(old, entry));
     if (old) {
       for (const group of [this.owned, this.provisional, this.unreadable]) group.delete(id);
       if (isRelinked) this.#unlink(old);
@@ -122,7 +128,8 @@ export class TaskIndex implements Graph {
     if (entry.owner !== undefined && isOpen(entry) && listed(entry)) this.owned.set(id, entry);
     if (!isRelinked) return;
     this.#link(entry);
-    // An archived task matters only as a blocker or an ancestor, so its own past is not loaded.
+    // An archived task matters only as a blocker or an ancestor, so its own blockers are not
+    // loaded.
     if (!entry.archived || entry.subtasks.length > 0) this.#unchecked.push(entry);
   }
 
@@ -146,33 +153,34 @@ export class TaskIndex implements Graph {
     affected: Set<TaskId>,
   ): void {
     affected.add(id);
-    // What holds these back also holds back their descendants.
-    const lines = new Set([id]);
+    // Whatever blocks these tasks also blocks their descendants.
+    const subtreeRoots = new Set([id]);
     if (isOpen(old) !== isOpen(entry) || !isReadable(old) || !isReadable(entry)) {
-      for (const referrer of this.referrersOf(id)) {
+      for (const referrer of this.getReferrers(id)) {
         affected.add(referrer);
         const task = this.get(referrer);
         const isSubtask = isReadable(task) && task.parent === id;
-        if (isSubtask || (isReadable(task) && task.blockedBy.includes(id))) lines.add(referrer);
+        if (isSubtask || (isReadable(task) && task.blockedBy.includes(id)))
+          subtreeRoots.add(referrer);
       }
     }
-    for (const ancestor of lines) {
+    for (const ancestor of subtreeRoots) {
       const task = this.get(ancestor);
       if (!isReadable(task)) continue;
-      for (const subtask of task.subtasks) lines.add(subtask);
+      for (const subtask of task.subtasks) subtreeRoots.add(subtask);
       affected.add(ancestor);
     }
   }
 }
 
-/** No other task can be among the ready ones. */
-function isWaiting(task: StoredTask): boolean {
+/** Only such a task can be ready. */
+function isUnassigned(task: StoredTask): boolean {
   return task.status === "pending" && task.owner === undefined;
 }
 
-function areLinkedAlike(a: StoredTask, b: StoredTask): boolean {
-  const isPlacedAlike = a.parent === b.parent && a.archived === b.archived;
-  return isPlacedAlike && isEqual(a.blockedBy, b.blockedBy) && isEqual(a.subtasks, b.subtasks);
+function haveSameLinks(a: StoredTask, b: StoredTask): boolean {
+  const isInSamePlace = a.parent === b.parent && a.archived === b.archived;
+  return isInSamePlace && isEqual(a.blockedBy, b.blockedBy) && isEqual(a.subtasks, b.subtasks);
 }
 
 function listed(entry: Entry | undefined): StoredTask | undefined {

@@ -1,21 +1,23 @@
 import { mkdirSync, rmdirSync, type Stats, statSync, utimesSync } from "node:fs";
 import type { LockOptions, lock } from "proper-lockfile";
 import { wallClockMs } from "../../time.js";
-import { codeOf, ifPresent } from "../disk.js";
+import { getErrorCode, ignoreMissing } from "../disk.js";
 import type { Layout } from "../layout.js";
 import { type LockName, staleMs } from "./records.js";
 
-// Lock directories are what Claude Code and other users of proper-lockfile respect. That library
-// makes them and keeps them fresh. Its take-over is off, because two racers can both win it.
+// Claude Code and other users of proper-lockfile respect lock directories. That library creates and
+// refreshes them. Its stale-lock takeover is turned off, because two processes can both win it.
 
 export const refreshMs = staleMs / 4;
 
-/** The mtime that each of our directories last had. Another one means that it is not ours now. */
+/**
+ * The last mtime of each of our directories. A different mtime means that someone else now owns it.
+ */
 const ownTimes = new Map<string, number>();
 
 let takeLock: typeof lock | undefined;
 
-export function lockedFileOf(layout: Layout, name: LockName): string {
+export function getLockedFile(layout: Layout, name: LockName): string {
   return name === "list" ? layout.listLock : layout.task(name);
 }
 
@@ -24,7 +26,7 @@ export function statDirectory(file: string): Stats | undefined {
 }
 
 export function removeDirectory(file: string): void {
-  ifPresent(() => rmdirSync(`${file}.lock`));
+  ignoreMissing(() => rmdirSync(`${file}.lock`));
 }
 
 export function isOwnDirectory(file: string): boolean {
@@ -42,11 +44,11 @@ export async function takeDirectory(file: string): Promise<(() => Promise<void>)
   try {
     return await (takeLock as typeof lock)(file, options);
   } catch (error) {
-    if (codeOf(error) !== "ELOCKED") throw error;
+    if (getErrorCode(error) !== "ELOCKED") throw error;
   }
   const found = statDirectory(file);
   if (found && wallClockMs() - found.mtimeMs <= staleMs) return undefined;
-  // The caller's record makes it the only one of our processes that can be doing this.
+  // The caller's lock record guarantees that none of our other processes is doing this too.
   if (found) removeDirectory(file);
   return takeDirectory(file);
 }
@@ -56,12 +58,12 @@ function removeIfOwn(directory: string): void {
     if (isOwnDirectory(directory.slice(0, -".lock".length))) rmdirSync(directory);
     ownTimes.delete(directory);
   } catch {
-    // Until it goes, it keeps every other writer out.
+    // It blocks every other writer until it is removed, so keep trying.
     setTimeout(() => removeIfOwn(directory), 100).unref();
   }
 }
 
-function remembering<Rest extends unknown[]>(
+function trackingMtime<Rest extends unknown[]>(
   touch: (directory: string, ...rest: Rest) => void,
 ): (directory: string, ...rest: Rest) => void {
   return (directory, ...rest) => {
@@ -70,8 +72,10 @@ function remembering<Rest extends unknown[]>(
   };
 }
 
-/** A synchronous call in callback form. A trip to the thread pool would cost more than the call. */
-function immediately<Parameters extends unknown[]>(
+/**
+ * Wraps a synchronous call in a callback API. Using the thread pool would cost more than the call.
+ */
+function withCallback<Parameters extends unknown[]>(
   call: (...parameters: Parameters) => unknown,
 ): (...parameters: [...Parameters, (error: unknown, value?: unknown) => void]) => void {
   return (...parameters) => {
@@ -93,10 +97,10 @@ const options: LockOptions = {
   // A writer checks its directories itself, just before it commits.
   onCompromised: () => {},
   fs: {
-    mkdir: immediately(remembering((directory) => mkdirSync(directory, 0o700))),
-    utimes: immediately(remembering(utimesSync)),
-    stat: immediately((directory: string) => statSync(directory)),
-    rmdir: immediately(removeIfOwn),
+    mkdir: withCallback(trackingMtime((directory) => mkdirSync(directory, 0o700))),
+    utimes: withCallback(trackingMtime(utimesSync)),
+    stat: withCallback((directory: string) => statSync(directory)),
+    rmdir: withCallback(removeIfOwn),
     rmdirSync: removeIfOwn,
   },
 };

@@ -2,32 +2,41 @@ import { existsSync } from "node:fs";
 import { uniqueToken } from "../disk.js";
 import type { Layout } from "../layout.js";
 import { ProgressFile } from "../progress.js";
-import { Busy } from "../retry.js";
+import { LockBusy } from "../retry.js";
+import { acquire } from "./contention.js";
 import {
+  getLockedFile,
   isOwnDirectory,
   loadLocking,
-  lockedFileOf,
   refreshMs,
   takeDirectory,
 } from "./directories.js";
-import { announce, isLarge, type LockName, type LockRecord, touch, withdraw } from "./records.js";
-import { win } from "./rivals.js";
+import {
+  createLockRecord,
+  isLarge,
+  type LockName,
+  type LockRecord,
+  removeLockRecord,
+  touch,
+} from "./records.js";
 
-interface Hold {
+interface HeldLocks {
   record: LockRecord;
   names: Set<LockName>;
   refresher: NodeJS.Timeout;
   directories: Map<LockName, () => Promise<void>>;
 }
 
-/** The locks of one try at a change: the list's first, if at all, then those of its tasks. */
+/**
+ * The locks of one attempt at a change: first the list lock, if needed, and then the task locks.
+ */
 export class Locks {
   readonly token: string = uniqueToken();
   readonly progress: ProgressFile;
   readonly #layout: Layout;
-  #list?: Hold;
-  #tasks?: Hold;
-  #vital?: Hold;
+  #list?: HeldLocks;
+  #tasks?: HeldLocks;
+  #statusLocks?: HeldLocks;
 
   constructor(layout: Layout) {
     this.#layout = layout;
@@ -43,97 +52,102 @@ export class Locks {
   }
 
   /**
-   * Holds exactly these tasks' locks, unless it has them all already. Even a large change keeps
-   * other programs from the `vital` ones, if they are few.
+   * Takes exactly these tasks' locks, unless it already has them all. A large change creates no
+   * lock directories, except for `statusChanges` if those are few.
    */
-  async takeTasks(ids: LockName[], vital: LockName[] = []): Promise<void> {
-    const guarded = [ids, vital].find((names) => !isLarge(names)) ?? [];
+  async takeTasks(ids: LockName[], statusChanges: LockName[] = []): Promise<void> {
+    const guarded = [ids, statusChanges].find((names) => !isLarge(names)) ?? [];
     const hasAll = ids.every((id) => this.#tasks?.names.has(id));
-    if (hasAll && guarded.every((id) => this.keepsOthersFrom(id))) return;
+    if (hasAll && guarded.every((id) => this.hasDirectory(id))) return;
     await this.releaseTasks();
     this.#tasks = await this.#take(ids);
-    if (guarded !== ids && guarded.length > 0) this.#vital = await this.#takeWithin(guarded);
+    if (guarded !== ids && guarded.length > 0)
+      this.#statusLocks = await this.#takeDirectoriesOnly(guarded);
   }
 
   async releaseTasks(): Promise<void> {
-    await letGo(this.#vital);
-    await letGo(this.#tasks);
-    this.#tasks = this.#vital = undefined;
+    await releaseHeld(this.#statusLocks);
+    await releaseHeld(this.#tasks);
+    this.#tasks = this.#statusLocks = undefined;
   }
 
-  /** Whether other programs have been kept from the task since its lock was taken. */
-  keepsOthersFrom(id: LockName): boolean {
-    return (this.#vital ?? this.#tasks)?.directories.has(id) ?? false;
+  /** Whether the task has a lock directory, which other programs respect. */
+  hasDirectory(id: LockName): boolean {
+    return (this.#statusLocks ?? this.#tasks)?.directories.has(id) ?? false;
   }
 
-  /** Keeps other programs from a task of a large change for the time of `work`. */
-  async briefly<Value>(id: LockName, work: () => Value): Promise<Value> {
-    const hold = await this.#takeWithin([id]);
+  /** Creates the lock directory of one task of a large change, for the duration of `work`. */
+  async withTaskLock<Value>(id: LockName, work: () => Value): Promise<Value> {
+    const held = await this.#takeDirectoriesOnly([id]);
     try {
       this.assertHeld(id);
-      if (!isOwnDirectory(lockedFileOf(this.#layout, id))) throw takenOver(id);
+      if (!isOwnDirectory(getLockedFile(this.#layout, id))) throw takenOverError(id);
       return work();
     } finally {
-      await letGo(hold);
+      await releaseHeld(held);
     }
   }
 
   /** Throws if a lock, or the one named, was taken over while this process was stalled. */
   assertHeld(only?: LockName): void {
-    for (const hold of [this.#list, this.#tasks, this.#vital]) {
-      if (!hold || (only !== undefined && !hold.names.has(only))) continue;
+    for (const held of [this.#list, this.#tasks, this.#statusLocks]) {
+      if (!held || (only !== undefined && !held.names.has(only))) continue;
       const isLost = (name: LockName): boolean =>
-        hold.directories.has(name) && !isOwnDirectory(lockedFileOf(this.#layout, name));
-      const names = only === undefined ? hold.record.names : [only];
-      const lost = existsSync(hold.record.file) ? names.find(isLost) : names[0];
-      if (lost !== undefined) throw takenOver(lost);
+        held.directories.has(name) && !isOwnDirectory(getLockedFile(this.#layout, name));
+      const names = only === undefined ? held.record.names : [only];
+      const lost = existsSync(held.record.file) ? names.find(isLost) : names[0];
+      if (lost !== undefined) throw takenOverError(lost);
     }
   }
 
   async release(): Promise<void> {
     this.progress.remove();
     await this.releaseTasks();
-    await letGo(this.#list);
+    await releaseHeld(this.#list);
     this.#list = undefined;
   }
 
-  async #take(names: LockName[]): Promise<Hold> {
+  async #take(names: LockName[]): Promise<HeldLocks> {
     await loadLocking();
-    return this.#hold(await win(this.#layout, names, this.token));
+    return this.#takeDirectories(await acquire(this.#layout, names, this.token));
   }
 
-  /** For locks that a large record has won. Should we die, its own record tells which we had. */
-  #takeWithin(names: LockName[]): Promise<Hold> {
-    return this.#hold(announce(this.#layout, names, uniqueToken()));
+  /**
+   * For locks already held by a large record. It writes a separate record, so that crash recovery
+   * knows which directories to remove.
+   */
+  #takeDirectoriesOnly(names: LockName[]): Promise<HeldLocks> {
+    return this.#takeDirectories(createLockRecord(this.#layout, names, uniqueToken()));
   }
 
-  async #hold(record: LockRecord): Promise<Hold> {
+  async #takeDirectories(record: LockRecord): Promise<HeldLocks> {
     const { names } = record;
     const refresher = setInterval(() => touch(record), refreshMs).unref();
-    const hold: Hold = { record, names: new Set(names), refresher, directories: new Map() };
+    const held: HeldLocks = { record, names: new Set(names), refresher, directories: new Map() };
     try {
       for (const name of isLarge(names) ? [] : names) {
-        const file = lockedFileOf(this.#layout, name);
+        const file = getLockedFile(this.#layout, name);
         const release = await takeDirectory(file);
-        if (!release) throw new Busy(name, `another program, such as Claude Code (${file}.lock)`);
-        hold.directories.set(name, release);
+        if (!release)
+          throw new LockBusy(name, `another program, such as Claude Code (${file}.lock)`);
+        held.directories.set(name, release);
       }
-      return hold;
+      return held;
     } catch (error) {
-      await letGo(hold);
+      await releaseHeld(held);
       throw error;
     }
   }
 }
 
-function takenOver(name: LockName): Busy {
-  return new Busy(name, "a process that took it over");
+function takenOverError(name: LockName): LockBusy {
+  return new LockBusy(name, "a process that took it over");
 }
 
-async function letGo(hold: Hold | undefined): Promise<void> {
-  if (!hold) return;
-  // It fails for a directory that was lost, which is then not ours to remove.
-  for (const release of hold.directories.values()) await release().catch(() => {});
-  clearInterval(hold.refresher);
-  withdraw(hold.record);
+async function releaseHeld(held: HeldLocks | undefined): Promise<void> {
+  if (!held) return;
+  // Releasing fails if another process took the directory over, and then it is not ours to remove.
+  for (const release of held.directories.values()) await release().catch(() => {});
+  clearInterval(held.refresher);
+  removeLockRecord(held.record);
 }

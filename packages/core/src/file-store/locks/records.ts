@@ -3,19 +3,20 @@ import path from "node:path";
 import { currentProcess, livenessOf, pidOf } from "@tasks/process";
 import type { TaskId } from "../../model/ids.js";
 import { wallClockMs } from "../../time.js";
-import { ifPresent, namesIn, readText, removeFile, writePrivateFile } from "../disk.js";
+import { ignoreMissing, listFolder, readText, removeFile, writePrivateFile } from "../disk.js";
 import type { Layout } from "../layout.js";
 
 /** The list's lock, or one task's. */
 export type LockName = "list" | TaskId;
 
-/** How long a lock lasts when its holder cannot be known. Claude Code uses the same time. */
+/** How long a lock lasts if its holder's liveness is unknown. Claude Code uses the same timeout. */
 export const staleMs = 10_000;
 
 /**
- * A file whose name says who wants which locks: `scope~token~process`. A process makes its record,
- * then lists the others, and goes on only if none overlaps. Of two rivals at least one sees the
- * other. No name is ever used twice, so removing a dead one's cannot hit a living one's.
+ * A file whose name says who wants which locks: `scope~token~process`. A process creates its
+ * record, lists the others, and proceeds only if none overlaps. Of two competitors, at least one
+ * sees the other. Names are never reused, so removing a dead process's record cannot remove a live
+ * one's.
  */
 export interface LockRecord {
   file: string;
@@ -27,8 +28,8 @@ export interface LockRecord {
 }
 
 /**
- * A large change keeps our processes out by its record, and makes a task's
- * directory only for the moment that it needs it. Claude Code would give up on a longer hold.
+ * A large change excludes our own processes with its record, and creates each task's lock directory
+ * only while it writes that task. Claude Code would give up waiting for a longer lock.
  */
 export function isLarge(names: LockName[]): boolean {
   return names.length > 256;
@@ -37,17 +38,18 @@ export function isLarge(names: LockName[]): boolean {
 export const many = "many";
 const revoked = "revoked";
 
-function fileOf(layout: Layout, { scope, token, holder }: Omit<LockRecord, "file">): string {
+function getRecordPath(layout: Layout, { scope, token, holder }: Omit<LockRecord, "file">): string {
   return `${layout.lockRecords}${path.sep}${scope}~${token}~${encodeURIComponent(holder)}`;
 }
 
-export function announce(layout: Layout, names: LockName[], token: string): LockRecord {
+export function createLockRecord(layout: Layout, names: LockName[], token: string): LockRecord {
   const joined = names.join("+");
   const scope = joined.length > 0 && joined.length <= 60 ? joined : many;
   const parts = { scope, names, token, holder: currentProcess() };
-  const file = fileOf(layout, parts);
+  const file = getRecordPath(layout, parts);
   try {
-    // Content that is not there yet overlaps nothing, and rightly: its writer has yet to look.
+    // A record that is still empty overlaps nothing. That is safe, because its writer has not yet
+    // listed the other records.
     writePrivateFile(file, scope === many ? joined : "");
   } catch (error) {
     if (existsSync(file)) removeFile(file);
@@ -56,12 +58,12 @@ export function announce(layout: Layout, names: LockName[], token: string): Lock
   return { file, ...parts };
 }
 
-/** A living process's record never lapses, so one that cannot be removed now must be later. */
-export function withdraw(record: LockRecord): void {
+/** A live process's record never expires, so a failed removal must be retried. */
+export function removeLockRecord(record: LockRecord): void {
   try {
     removeFile(record.file);
   } catch {
-    setTimeout(() => withdraw(record), 100).unref();
+    setTimeout(() => removeLockRecord(record), 100).unref();
   }
 }
 
@@ -76,10 +78,10 @@ export function touch({ file }: LockRecord): void {
 const recordName = /^([\w+]+)~([\w-]+)~(.+)$/;
 
 export function readRecords(layout: Layout): LockRecord[] {
-  return namesIn(layout.lockRecords).flatMap((name) => recordOf(layout, name) ?? []);
+  return listFolder(layout.lockRecords).flatMap((name) => parseRecord(layout, name) ?? []);
 }
 
-function recordOf(layout: Layout, name: string): LockRecord | undefined {
+function parseRecord(layout: Layout, name: string): LockRecord | undefined {
   const [, scope, token, holder] = recordName.exec(name) ?? [];
   if (!scope || !token || !holder) return undefined;
   const file = layout.lockRecords + path.sep + name;
@@ -91,13 +93,13 @@ function decode(holder: string): string {
   try {
     return decodeURIComponent(holder);
   } catch {
-    // Nobody we can know, so the record lapses by age.
+    // The holder cannot be identified, so the record expires by age.
     return holder;
   }
 }
 
-/** Whether a record no longer counts. Age decides only where the holder cannot be known. */
-export function hasLapsed(record: LockRecord): boolean {
+/** Whether the holder is dead. If its liveness is unknown, the record's age decides. */
+export function isStale(record: LockRecord): boolean {
   if (record.holder === revoked) return true;
   const liveness = livenessOf(record.holder);
   if (liveness !== "unknown") return liveness === "dead";
@@ -105,14 +107,16 @@ export function hasLapsed(record: LockRecord): boolean {
   return touched !== undefined && wallClockMs() - touched > staleMs;
 }
 
-/** Renames a lapsed record, so that a holder that was only stalled finds it gone. */
+/**
+ * Renames a stale record, so that a holder that was only stalled notices that it has lost the lock.
+ */
 export function revoke(layout: Layout, record: LockRecord): LockRecord | undefined {
-  const file = fileOf(layout, { ...record, holder: revoked });
-  return ifPresent(() => renameSync(record.file, file) ?? { ...record, file, holder: revoked });
+  const file = getRecordPath(layout, { ...record, holder: revoked });
+  return ignoreMissing(() => renameSync(record.file, file) ?? { ...record, file, holder: revoked });
 }
 
 /** A token starts with the time at which it was made. */
-export function timeOfToken(token: string): number {
+export function getTokenTime(token: string): number {
   return Number.parseInt(token, 36);
 }
 

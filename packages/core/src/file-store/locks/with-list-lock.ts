@@ -1,4 +1,4 @@
-import { asStorageError } from "../disk.js";
+import { toStorageError } from "../disk.js";
 import type { Layout } from "../layout.js";
 import { withRetry } from "../retry.js";
 import { Locks } from "./locks.js";
@@ -12,7 +12,7 @@ export function withListLock(layout: Layout, work: (locks: Locks) => unknown): P
       await locks.takeList();
       await work(locks);
     } catch (error) {
-      throw asStorageError(error, layout.folder);
+      throw toStorageError(error, layout.folder);
     } finally {
       await locks.release();
     }

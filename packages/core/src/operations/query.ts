@@ -9,9 +9,9 @@ import {
   type Task,
   type TaskWithContext,
 } from "../model/task.js";
-import { isAbandoned, type Present } from "../rules/claims.js";
+import { type ClaimContext, isAbandoned } from "../rules/claims.js";
+import { getStage, toTasks, toTaskWithContext } from "../rules/derived-state.js";
 import { getAttention } from "../rules/holds.js";
-import { showAll, showWithContext, stageOf } from "../rules/presentation.js";
 import { type Graph, referencesOf } from "../rules/readiness.js";
 import type { Draft } from "./draft.js";
 
@@ -30,13 +30,13 @@ export async function getTask(
   draft: Draft,
   id: TaskId,
 ): Promise<{ task?: TaskWithContext; warnings: string[] }> {
-  await draft.loadAround([id]);
+  await draft.loadWithContext([id]);
   if (!draft.get(id)) return { warnings: [] };
   const task = draft.require(id);
   const neighbours = referencesOf(task).flatMap((other) => draft.get(other) ?? []);
   return {
-    task: showWithContext(task, draft, draft),
-    warnings: warningsOf(neighbours, [task], draft),
+    task: toTaskWithContext(task, draft, draft),
+    warnings: collectWarnings(neighbours, [task], draft),
   };
 }
 
@@ -45,35 +45,35 @@ export async function listTasks(draft: Draft, query: CheckedQuery): Promise<Task
   const index = await draft.index();
   const { page, total } = select(query.ready ? index.ready() : index.listed(), query, index, draft);
   return {
-    tasks: showAll(page, index, draft),
+    tasks: toTasks(page, index, draft),
     total,
-    warnings: warningsOf([...index.unreadable.values()], page, index),
+    warnings: collectWarnings([...index.unreadable.values()], page, index),
   };
 }
 
 async function listArchive(draft: Draft, query: CheckedQuery): Promise<TaskPage> {
   const entries = query.ready ? [] : await draft.reader.archived();
   const archived = entries.filter(isReadable).filter((task) => !isInternal(task));
-  if (query.stage) await draft.loadAround(archived.map(({ id }) => id));
+  if (query.stage) await draft.loadWithContext(archived.map(({ id }) => id));
   const { page, total } = select(
     archived.sort((a, b) => compareIds(a.id, b.id)),
     query,
     draft,
     draft,
   );
-  await draft.loadAround(page.map(({ id }) => id));
+  await draft.loadWithContext(page.map(({ id }) => id));
   return {
-    tasks: showAll(page, draft, draft),
+    tasks: toTasks(page, draft, draft),
     total,
-    warnings: warningsOf(entries, page, draft),
+    warnings: collectWarnings(entries, page, draft),
   };
 }
 
 export async function countTasks(draft: Draft): Promise<{ counts: Counts; warnings: string[] }> {
   const index = await draft.index();
   return {
-    counts: countStages(index.listed().map((task) => stageOf(task, index, draft))),
-    warnings: warningsOf([...index.unreadable.values()], [], index),
+    counts: countStages(index.listed().map((task) => getStage(task, index, draft))),
+    warnings: collectWarnings([...index.unreadable.values()], [], index),
   };
 }
 
@@ -95,7 +95,7 @@ function select(
   all: readonly StoredTask[],
   query: CheckedQuery,
   graph: Graph,
-  present: Present,
+  context: ClaimContext,
 ): { page: StoredTask[]; total: number } {
   const {
     status,
@@ -113,9 +113,9 @@ function select(
   if (owner !== undefined) tasks = tasks.filter((task) => (task.owner ?? "") === owner);
   if (label !== undefined) tasks = tasks.filter((task) => task.labels.includes(label));
   if (parent !== undefined) tasks = tasks.filter((task) => task.parent === parent);
-  if (stage !== undefined) tasks = tasks.filter((task) => stageOf(task, graph, present) === stage);
-  if (attention) tasks = tasks.filter((task) => getAttention(task, isAbandoned(task, present)));
-  if (search !== undefined) tasks = tasks.filter(matcherOf(search));
+  if (stage !== undefined) tasks = tasks.filter((task) => getStage(task, graph, context) === stage);
+  if (attention) tasks = tasks.filter((task) => getAttention(task, isAbandoned(task, context)));
+  if (search !== undefined) tasks = tasks.filter(createSearchMatcher(search));
   const total = tasks.length;
   if (query.unfinishedFirst && !query.ready) tasks = unfinishedFirst(tasks, offset + limit);
   return { page: tasks.slice(offset, offset + limit), total };
@@ -132,8 +132,8 @@ function unfinishedFirst(tasks: readonly StoredTask[], wanted: number): StoredTa
   return ordered;
 }
 
-function matcherOf(search: string): (task: StoredTask) => boolean {
-  // An accent typed as a mark of its own, or a full-width letter, is still the same word.
+function createSearchMatcher(search: string): (task: StoredTask) => boolean {
+  // Normalized, so that combining accents and full-width letters match their ordinary forms.
   const plain = (text: string): string => text.normalize("NFKC").toLowerCase();
   const words = plain(search).split(/\s+/);
   return ({ subject, description, result = "", notes }) => {
@@ -143,7 +143,7 @@ function matcherOf(search: string): (task: StoredTask) => boolean {
   };
 }
 
-export function warningsOf(entries: Entry[], shown: StoredTask[], graph: Graph): string[] {
+export function collectWarnings(entries: Entry[], shown: StoredTask[], graph: Graph): string[] {
   const warnings = entries.flatMap((entry) => (isReadable(entry) ? [] : entry.unreadable));
   for (const task of shown) {
     const missing = task.blockedBy.filter((id) => !graph.get(id));

@@ -1,6 +1,6 @@
 import { sortedIds, type TaskId } from "../model/ids.js";
 import { isReadable, type StoredTask } from "../model/task.js";
-import { isReady, isWorkable, openAmong, standingStill } from "../rules/readiness.js";
+import { filterOpen, isReady, isWorkable, memoizeGraph } from "../rules/readiness.js";
 import type { Draft } from "./draft.js";
 import type { Session } from "./session.js";
 
@@ -12,27 +12,27 @@ export interface Unblocking {
 }
 
 /**
- * Finds which of the tasks, and of the descendants of `lines`, the draft has freed, and tells
- * their owners.
+ * Finds which of `subtreeRoots`, their descendants and `parent` the draft has unblocked, and sends
+ * their owners a message.
  */
 export async function findUnblocked(
   draft: Draft,
-  { lines, parent }: { lines: TaskId[]; parent?: TaskId },
+  { subtreeRoots, parent }: { subtreeRoots: TaskId[]; parent?: TaskId },
 ): Promise<Unblocking> {
-  const ids = new Set(lines);
-  for (let level = lines; level.length > 0; ) {
+  const ids = new Set(subtreeRoots);
+  for (let level = subtreeRoots; level.length > 0; ) {
     await draft.load(level);
     const subtasks = draft.readable(level).flatMap((task) => task.subtasks);
     level = subtasks.filter((id) => !ids.has(id) && ids.add(id));
   }
   if (parent !== undefined) ids.add(parent);
   if (ids.size === 0) return { ready: [], waiting: [] };
-  const earlier = standingStill(draft.before);
+  const earlier = memoizeGraph(draft.before);
   const wasWaiting = (id: TaskId): boolean => {
     const before = earlier.get(id);
     return isReadable(before) && !isWorkable(before, earlier);
   };
-  return sortOut(draft, sortedIds(ids), wasWaiting);
+  return partitionByReadiness(draft, sortedIds(ids), wasWaiting);
 }
 
 /**
@@ -40,7 +40,7 @@ export async function findUnblocked(
  * step unblocked. This removes such tasks, and repeats, from the id lists and from the messages.
  */
 export function dropOutdatedUnblocking(draft: Draft, idLists: TaskId[][]): void {
-  const graph = standingStill(draft);
+  const graph = memoizeGraph(draft);
   const isStill = (id: TaskId, test: typeof isReady): boolean =>
     draft.readable([id]).some((task) => test(task, graph));
   const reported = new Set<TaskId>();
@@ -57,21 +57,23 @@ export function dropOutdatedUnblocking(draft: Draft, idLists: TaskId[][]): void 
 }
 
 /**
- * Two callers that finish a task's last two blockers at once each see the other's still open.
- * Looking again after the commit makes sure that at least one of them reports the task.
+ * Two callers that complete a task's last two blockers at the same time each see the other's as
+ * still open. Checking again after the commit ensures that at least one of them reports the task.
  */
 export async function confirmUnblocked(session: Session, first: Unblocking): Promise<TaskId[]> {
   if (first.waiting.length === 0) return first.ready;
   const ready = [...first.ready];
   const lookAgain = async (): Promise<void> => {
-    const late = await session.change("task", (draft) => sortOut(draft, first.waiting, () => true));
+    const late = await session.change("task", (draft) =>
+      partitionByReadiness(draft, first.waiting, () => true),
+    );
     for (const id of late.ready) ready.push(id);
   };
   await session.afterCommit("check what became ready", lookAgain());
   return sortedIds(ready);
 }
 
-async function sortOut(
+async function partitionByReadiness(
   draft: Draft,
   ids: TaskId[],
   wasWaiting: (id: TaskId) => boolean,
@@ -81,13 +83,13 @@ async function sortOut(
   await draft.load(ids);
   for (const task of draft.readable(ids)) {
     if (task.status === "completed" || task.archived) continue;
-    ((await waitsForOneOfMany(draft, task)) ? outcome.waiting : undecided).push(task.id);
+    ((await hasOpenAmongMany(draft, task)) ? outcome.waiting : undecided).push(task.id);
   }
-  await draft.loadAround(undecided);
-  const graph = standingStill(draft);
+  await draft.loadWithContext(undecided);
+  const graph = memoizeGraph(draft);
   for (const task of draft.readable(undecided.filter(wasWaiting))) {
     if (isReady(task, graph)) outcome.ready.push(task.id);
-    else if (isWorkable(task, graph)) draft.tellOwner("unblocked", task);
+    else if (isWorkable(task, graph)) draft.notifyOwner("unblocked", task);
     else outcome.waiting.push(task.id);
   }
   return outcome;
@@ -96,15 +98,15 @@ async function sortOut(
 const few = 16;
 
 /**
- * Spares reading all of a task's thousands of blockers or subtasks each time that one is completed.
- * It looks from the newest, which are handed out last, and stops at the first that is open.
+ * Avoids reading a task's thousands of blockers or subtasks each time one is completed. It starts
+ * with the newest, which are handed out last, and stops at the first open one.
  */
-async function waitsForOneOfMany(draft: Draft, task: StoredTask): Promise<boolean> {
+async function hasOpenAmongMany(draft: Draft, task: StoredTask): Promise<boolean> {
   const awaited = task.blockedBy.concat(task.subtasks);
   for (let size = 2; awaited.length > few; size *= 4) {
     const batch = awaited.splice(-size);
     await draft.load(batch);
-    if (openAmong(batch, draft).length > 0) return true;
+    if (filterOpen(batch, draft).length > 0) return true;
   }
   return false;
 }

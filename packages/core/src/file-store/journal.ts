@@ -5,12 +5,12 @@ import type { Purge } from "../model/history.js";
 import { sortedIds, type TaskId } from "../model/ids.js";
 import type { Message } from "../model/message.js";
 import { type Entry, isReadable, type StoredTask } from "../model/task.js";
-import { differingFields, isEqual } from "../model/values.js";
+import { findChangedFields, isEqual } from "../model/values.js";
 import type { Progress } from "../rules/transitions.js";
-import { ifPresent, uniqueToken, withFile } from "./disk.js";
-import { changesProgress, type TaskChange } from "./task-change.js";
+import { ignoreMissing, uniqueToken, withFile } from "./disk.js";
+import { changesStatusOrOwner, type TaskChange } from "./task-change.js";
 
-/** A change cut down to the fields that differ. */
+/** A change reduced to the fields that differ. */
 export type Patch = { id: TaskId } & ({ create: StoredTask } | { delete: true } | FieldPatch);
 
 interface FieldPatch {
@@ -18,8 +18,11 @@ interface FieldPatch {
   to: Partial<StoredTask>;
 }
 
-/** A change to several files. Once this record is in place the change counts as made. */
-export interface Intent extends Purge {
+/**
+ * The write-ahead record of a change to several files. Once it is in place, the change is
+ * committed.
+ */
+export interface JournalEntry extends Purge {
   token: string;
   patches: Map<TaskId, Patch>;
   messages: Message[];
@@ -28,11 +31,11 @@ export interface Intent extends Purge {
   historyOffset: number;
 }
 
-export function patchOf({ id, before, after }: TaskChange): Patch {
+export function toPatch({ id, before, after }: TaskChange): Patch {
   if (!after) return { id, delete: true };
   if (!before) return { id, create: after };
-  const fields = differingFields(before, after);
-  if (changesProgress({ id, before, after })) fields.push("status", "owner");
+  const fields = findChangedFields(before, after);
+  if (changesStatusOrOwner({ id, before, after })) fields.push("status", "owner");
   const pick = (task: StoredTask): Partial<StoredTask> =>
     Object.fromEntries(fields.map((field) => [field, task[field]]));
   return { id, from: pick(before), to: pick(after) };
@@ -50,17 +53,19 @@ export function applyPatch(patch: Patch, current: Entry | undefined): Entry | un
     const kept = current[field].filter((id) => to.has(id) || !from.has(id));
     merged[field] = sortedIds([...kept, ...[...to].filter((id) => !from.has(id))]);
   }
-  return isProgressOverruled(patch, current) ? { ...merged, ...progressOf(current) } : merged;
+  return wasProgressChangedLater(patch, current) ? { ...merged, ...pickProgress(current) } : merged;
 }
 
-/** Status, owner and claim go together, so a later change to one of them keeps all as they are. */
-function isProgressOverruled({ from, to }: FieldPatch, { status, owner }: StoredTask): boolean {
+/**
+ * Status, owner and claim belong together, so if one was changed later, the patch applies to none.
+ */
+function wasProgressChangedLater({ from, to }: FieldPatch, { status, owner }: StoredTask): boolean {
   const isLike = (side: Partial<StoredTask>): boolean =>
     side.status === status && side.owner === owner;
   return from.status !== undefined && !isLike(from) && !isLike(to);
 }
 
-function progressOf(task: StoredTask): Progress {
+function pickProgress(task: StoredTask): Progress {
   const { status, owner, claim, startedAt, completedAt } = task;
   return { status, owner, claim, startedAt, completedAt };
 }
@@ -79,15 +84,18 @@ function mergeFields(from: Fields, to: Fields, current: Fields): Fields {
   return Object.fromEntries([...merged].filter(([, value]) => value !== undefined));
 }
 
-/** The token comes first, on a line of its own, so that a reader can tell a known intent cheaply. */
-export function encodeIntent({ patches, ...rest }: Omit<Intent, "token">): string {
+/**
+ * The token has the first line to itself, so that a reader can cheaply recognise an entry that it
+ * has already parsed.
+ */
+export function encodeJournal({ patches, ...rest }: Omit<JournalEntry, "token">): string {
   return `${uniqueToken()}\n${JSON.stringify({ patches: [...patches.values()], ...rest })}\n`;
 }
 
-/** The intent now on disk, which is `known` itself when that is still the one. */
-export function readIntent(file: string, known?: Intent): Intent | undefined {
+/** The journal entry on disk. Returns `known` if that is still the current one. */
+export function readJournal(file: string, known?: JournalEntry): JournalEntry | undefined {
   if (!existsSync(file)) return undefined;
-  const read = (descriptor: number): Intent => {
+  const read = (descriptor: number): JournalEntry => {
     const head = Buffer.alloc(64);
     readSync(descriptor, head, 0, head.length, 0);
     const [token = ""] = head.toString().split("\n", 1);
@@ -104,9 +112,9 @@ export function readIntent(file: string, known?: Intent): Intent | undefined {
         patches: new Map(patches.map((patch: Patch) => [patch.id, patch])),
       };
     } catch (cause) {
-      const remedy = "Move it out of the folder, then run `tasks doctor --fix`.";
-      throw new TaskError("storage_failed", `${file} is damaged. ${remedy}`, { cause });
+      const fix = "Move it out of the folder, then run `tasks doctor --fix`.";
+      throw new TaskError("storage_failed", `${file} is damaged. ${fix}`, { cause });
     }
   };
-  return ifPresent(() => withFile(file, "r", read));
+  return ignoreMissing(() => withFile(file, "r", read));
 }

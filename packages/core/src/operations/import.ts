@@ -4,31 +4,31 @@ import { isReadable, type StoredTask } from "../model/task.js";
 import type { Link } from "../rules/cycles.js";
 import { assertTaskFits } from "../rules/task-size.js";
 import { toIsoTime } from "../time.js";
-import { linksOf, newTask, nextIds, quoted } from "./creation.js";
+import { allocateIds, buildTask, getPlannedLinks, quoted } from "./create.js";
 import type { Draft } from "./draft.js";
-import { addLink, newCycles, removeLink } from "./links.js";
+import { addLink, findNewCycles, removeLink } from "./links.js";
 
 export interface ImportReport {
   created: number;
   skipped: number;
-  /** Whatever was skipped for a fault, or dropped. */
+  /** Describes each task that was skipped because of a problem, and each dropped edge. */
   warnings: string[];
 }
 
 /** Every task of the list, working and archived. */
-export async function everyTask(draft: Draft): Promise<StoredTask[]> {
+export async function readAllTasks(draft: Draft): Promise<StoredTask[]> {
   const working = (await draft.index()).working();
   return working.concat((await draft.reader.archived()).filter(isReadable));
 }
 
-export function byImportId(tasks: StoredTask[]): Map<unknown, TaskId> {
+export function indexByImportId(tasks: StoredTask[]): Map<unknown, TaskId> {
   const imported = tasks.filter(({ metadata }) => metadata?.importId !== undefined);
   return new Map(imported.map(({ id, metadata }) => [metadata?.importId, id]));
 }
 
 /**
- * Adds tasks from elsewhere as they are. Unlike a plan, it drops what it cannot keep and says so.
- * `known` gives the task that each import id already is.
+ * Adds tasks from another tool. Unlike a plan, it drops invalid edges with a warning. `known` maps
+ * import ids to existing tasks.
  */
 export async function importTasks(
   draft: Draft,
@@ -36,27 +36,28 @@ export async function importTasks(
   known: Map<unknown, TaskId>,
 ): Promise<ImportReport> {
   const warnings: string[] = [];
-  const knownIdOf = ({ sameAs, importId }: ImportedTask): TaskId | undefined =>
+  const getKnownId = ({ sameAs, importId }: ImportedTask): TaskId | undefined =>
     sameAs === undefined ? known.get(importId) : String(sameAs);
-  const fresh = withoutRepeats(items, warnings).filter((item) => knownIdOf(item) === undefined);
+  const fresh = removeDuplicates(items, warnings).filter((item) => getKnownId(item) === undefined);
   const working = fresh.filter(({ archived }) => !archived).length;
-  const ids = await nextIds(draft, fresh.length, working);
+  const ids = await allocateIds(draft, fresh.length, working);
 
   const idsByKey = new Map<string, TaskId>();
   const names = new Map<TaskId, string>();
   const register = (item: ImportedTask, id: TaskId | undefined): void => {
     if (id === undefined) return;
-    names.set(id, nameOf(item));
+    names.set(id, describeTask(item));
     if (item.key === undefined) return;
     if (!idsByKey.has(String(item.key))) idsByKey.set(String(item.key), id);
-    else warnings.push(`Several tasks have the id ${nameOf(item)}. Edges lead to the first.`);
+    else warnings.push(`Several tasks have the id ${describeTask(item)}. Edges lead to the first.`);
   };
   const freshIds = new Map(fresh.map((item, at) => [item, ids[at] as TaskId]));
-  const idOf = (item: ImportedTask): TaskId | undefined => freshIds.get(item) ?? knownIdOf(item);
-  for (const item of items) register(item, idOf(item));
+  const parseId = (item: ImportedTask): TaskId | undefined =>
+    freshIds.get(item) ?? getKnownId(item);
+  for (const item of items) register(item, parseId(item));
 
   for (const [item, id] of freshIds) {
-    const task = importedTask(item, id, draft);
+    const task = buildImportedTask(item, id, draft);
     assertTaskFits(task);
     draft.add(task);
     draft.record("imported", task);
@@ -64,28 +65,28 @@ export async function importTasks(
 
   const isFresh = new Set(ids);
   const links = items.flatMap((item): Link[] => {
-    const id = idOf(item);
+    const id = parseId(item);
     const resolve = (reference: TaskRef): TaskId | undefined => {
       const other = idsByKey.get(String(reference));
       if (other === undefined && freshIds.has(item)) {
         warnings.push(
-          `Dropped the edge from ${nameOf(item)} to ${quoted(reference)}, which is not there.`,
+          `Dropped the edge from ${describeTask(item)} to ${quoted(reference)}, which is not there.`,
         );
       }
       return other;
     };
-    return id === undefined ? [] : linksOf(item, id, resolve);
+    return id === undefined ? [] : getPlannedLinks(item, id, resolve);
   });
-  // Between two older tasks the list's own edges stand, since they may have been edited.
+  // Edges between two existing tasks are not imported again, because someone may have edited them.
   const newLinks = links.filter(({ task, other }) => isFresh.has(task) || isFresh.has(other));
   await draft.load(newLinks.flatMap(({ task, other }) => [task, other]));
   for (const link of newLinks) {
     const hasParent = link.kind === "parent" && draft.require(link.task).parent !== undefined;
     if (!hasParent) addLink(draft, link);
   }
-  draft.tidy();
+  draft.sortIdLists();
 
-  for (const { link } of [...(await newCycles(draft, ids))]) {
+  for (const { link } of [...(await findNewCycles(draft, ids))]) {
     removeLink(draft, link);
     const [task, other] = [link.task, link.other].map((id) => names.get(id) ?? `#${id}`);
     const relation = link.kind === "parent" ? "is part of" : "waits for";
@@ -94,11 +95,11 @@ export async function importTasks(
   return { created: fresh.length, skipped: items.length - fresh.length, warnings };
 }
 
-function nameOf({ key, subject }: ImportedTask): string {
+function describeTask({ key, subject }: ImportedTask): string {
   return quoted(key ?? subject);
 }
 
-function withoutRepeats(items: ImportedTask[], warnings: string[]): ImportedTask[] {
+function removeDuplicates(items: ImportedTask[], warnings: string[]): ImportedTask[] {
   const seen = new Set<string>();
   return items.filter((item) => {
     if (item.importId === undefined) return true;
@@ -110,12 +111,12 @@ function withoutRepeats(items: ImportedTask[], warnings: string[]): ImportedTask
   });
 }
 
-function importedTask(item: ImportedTask, id: TaskId, draft: Draft): StoredTask {
+function buildImportedTask(item: ImportedTask, id: TaskId, draft: Draft): StoredTask {
   const now = toIsoTime(draft.now);
   const time = (value: string | undefined): string | undefined =>
     value && new Date(value).toISOString();
   const { importId, status = "pending", notes = [] } = item;
-  const task = newTask(item, id, time(item.createdAt) ?? now);
+  const task = buildTask(item, id, time(item.createdAt) ?? now);
   if (importId !== undefined) task.metadata = { ...task.metadata, importId };
   return Object.assign(task, {
     status,

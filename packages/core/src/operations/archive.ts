@@ -1,7 +1,7 @@
 import type { TaskId } from "../model/ids.js";
 import { assertListFits } from "../model/limits.js";
 import { isInternal, type StoredTask, type Task } from "../model/task.js";
-import { showTask } from "../rules/presentation.js";
+import { toTask } from "../rules/derived-state.js";
 import { isOpen } from "../rules/readiness.js";
 import type { Draft } from "./draft.js";
 
@@ -38,11 +38,11 @@ async function archive(draft: Draft, isChosen: (task: StoredTask) => boolean): P
 }
 
 export async function restoreTask(draft: Draft, id: TaskId): Promise<Task> {
-  await draft.loadAround([id]);
+  await draft.loadWithContext([id]);
   if (draft.require(id).archived) {
     assertListFits((await draft.reader.extent()).size + 1);
     draft.edit(id).archived = undefined;
     draft.record("restored", draft.require(id));
   }
-  return showTask(draft.require(id), draft, draft);
+  return toTask(draft.require(id), draft, draft);
 }

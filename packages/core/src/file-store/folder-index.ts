@@ -4,13 +4,13 @@ import type { Entry } from "../model/task.js";
 import { isEqual } from "../model/values.js";
 import { TaskIndex } from "../store/task-index.js";
 import { wallClockMs } from "../time.js";
-import { namesIn } from "./disk.js";
-import { highWaterMark } from "./high-water-mark.js";
+import { listFolder } from "./disk.js";
+import { readHighWaterMark } from "./high-water-mark.js";
 import { HistoryTail } from "./history-file.js";
-import { applyPatch, type Intent, readIntent } from "./intent.js";
-import { idsOfFiles, type Layout } from "./layout.js";
+import { applyPatch, type JournalEntry, readJournal } from "./journal.js";
+import { type Layout, parseTaskFileNames } from "./layout.js";
 import { readThroughCache } from "./task-cache.js";
-import { entryOf, hasTaskFile, readTaskFile, type TaskFile } from "./task-files.js";
+import { hasTaskFile, readTaskFile, type TaskFile, toEntry } from "./task-files.js";
 
 type Batch = Map<TaskId, Entry | undefined>;
 
@@ -23,9 +23,9 @@ const fileTimeStepMs = 2000;
  * This process's in-memory index of a list's folder. It rereads only the tasks that changed. Our own
  * processes' changes come from the history, and other programs' from file events and sweeps.
  */
-export class Mirror {
+export class FolderIndex {
   /** A change to several files that is committed and not yet applied. */
-  intent?: Intent;
+  journal?: JournalEntry;
   /** The tasks that our processes are known to have changed since `begin`. */
   readonly changedSinceBegin: Set<TaskId> = new Set();
   /** The history file was replaced since `begin`, so any task may have changed. */
@@ -62,16 +62,17 @@ export class Mirror {
   }
 
   /**
-   * Invalidates the tasks that our processes have changed since the last call. A writer appends to the
-   * history before it removes its intent, so looking in this order misses no half-made change.
+   * Invalidates the tasks that our processes have changed since the last call. A writer appends to
+   * the history before it removes the journal, so reading the journal first cannot miss a partial
+   * change.
    */
   catchUp(): void {
-    const intent = readIntent(this.#layout.intent, this.intent);
+    const journal = readJournal(this.#layout.journal, this.journal);
     const changed = new Set<TaskId>();
-    if (intent !== this.intent) {
-      for (const each of [intent, this.intent])
+    if (journal !== this.journal) {
+      for (const each of [journal, this.journal])
         for (const id of each?.patches.keys() ?? []) changed.add(id);
-      this.intent = intent;
+      this.journal = journal;
     }
     if (!this.#tail.collect(changed)) {
       this.#index = this.#files = undefined;
@@ -84,17 +85,17 @@ export class Mirror {
     }
   }
 
-  /** Starts an operation from the newest state. */
+  /** Starts an operation from the latest state. */
   begin(): void {
     this.catchUp();
     this.changedSinceBegin.clear();
     this.wasResetSinceBegin = false;
   }
 
-  /** A task from its file, with a committed intent laid over it. */
-  entryOf(id: TaskId, file: TaskFile | undefined): Entry | undefined {
-    const entry = entryOf(this.#layout, id, file);
-    const patch = this.intent?.patches.get(id);
+  /** Decodes a task's file, and applies any committed journal entry to it. */
+  toEntry(id: TaskId, file: TaskFile | undefined): Entry | undefined {
+    const entry = toEntry(this.#layout, id, file);
+    const patch = this.journal?.patches.get(id);
     return patch ? applyPatch(patch, entry) : entry;
   }
 
@@ -112,7 +113,7 @@ export class Mirror {
     this.#sweepIfDue();
     if (!this.#files) {
       if (!this.#index) this.#sweptAt = wallClockMs();
-      const ids = idsOfFiles(namesIn(this.#layout.folder));
+      const ids = parseTaskFileNames(listFolder(this.#layout.folder));
       this.#files = {
         ids: new Set(ids),
         highest: ids.reduce((highest, id) => Math.max(highest, Number(id)), 0),
@@ -128,7 +129,7 @@ export class Mirror {
     this.#staleInFiles.clear();
 
     // Another program's newest files may not have been reported yet.
-    let highestId = Math.max(files.highest, highWaterMark(this.#layout));
+    let highestId = Math.max(files.highest, readHighWaterMark(this.#layout));
     while (hasTaskFile(this.#layout, String(highestId + 1))) highestId++;
     return { highestId, size: files.ids.size };
   }
@@ -162,11 +163,11 @@ export class Mirror {
       // Unlike mtime, ctime moves on a rename too, and no program can set it back.
       const isRecent = (file: string): boolean =>
         (statSync(file, { throwIfNoEntry: false })?.ctimeMs ?? Infinity) >= since;
-      const ids = new Set(idsOfFiles(namesIn(this.#layout.folder)));
+      const ids = new Set(parseTaskFileNames(listFolder(this.#layout.folder)));
       for (const id of ids)
         if (!index.get(id) || isRecent(this.#layout.task(id))) this.invalidate(id);
       for (const { id } of index.archived()) {
-        if (index.referrersOf(id).size > 0 && isRecent(this.#layout.task(id, true)))
+        if (index.getReferrers(id).size > 0 && isRecent(this.#layout.task(id, true)))
           this.invalidate(id);
       }
       for (const { id } of [...index.working(), ...index.unreadable.values()]) {
@@ -179,15 +180,15 @@ export class Mirror {
 
   #loadIndex(): Batch {
     this.#sweptAt = wallClockMs();
-    const ids = idsOfFiles(namesIn(this.#layout.folder));
+    const ids = parseTaskFileNames(listFolder(this.#layout.folder));
     const batch =
-      this.#usesCache && !this.intent
+      this.#usesCache && !this.journal
         ? readThroughCache(this.#layout, ids, this.#read)
         : new Map(ids.map((id) => [id, this.#read(id)]));
     this.#index = new TaskIndex();
     if (ids.length > 0) this.version++;
     this.#update(this.#index, batch);
-    for (const id of this.intent?.patches.keys() ?? []) if (!batch.has(id)) this.invalidate(id);
+    for (const id of this.journal?.patches.keys() ?? []) if (!batch.has(id)) this.invalidate(id);
     return batch;
   }
 
@@ -211,5 +212,5 @@ export class Mirror {
   }
 
   readonly #read = (id: TaskId): Entry | undefined =>
-    this.entryOf(id, readTaskFile(this.#layout, id));
+    this.toEntry(id, readTaskFile(this.#layout, id));
 }

@@ -8,37 +8,37 @@ import {
   taskFieldNames,
 } from "../model/task.js";
 import { pickCopies } from "../model/values.js";
-import { isAbandoned, type Present } from "./claims.js";
+import { type ClaimContext, isAbandoned } from "./claims.js";
 import { getAttention } from "./holds.js";
 import {
-  ancestorsOf,
-  blockedAncestorOf,
+  filterOpen,
+  findBlockedAncestor,
   findInheritedBlockers,
   type Graph,
   isBlocked,
-  openAmong,
-  standingStill,
+  memoizeGraph,
+  walkAncestors,
 } from "./readiness.js";
 
-export function stageOf(task: StoredTask, graph: Graph, present: Present): Stage {
+export function getStage(task: StoredTask, graph: Graph, context: ClaimContext): Stage {
   if (task.status === "completed") return "completed";
   if (task.status === "in_progress")
-    return isAbandoned(task, present) ? "abandoned" : "in_progress";
+    return isAbandoned(task, context) ? "abandoned" : "in_progress";
   if (task.hold) return "on_hold";
   if (task.provisional || isBlocked(task, graph)) return "blocked";
   if (task.owner === undefined) return "ready";
-  return isAbandoned(task, present) ? "abandoned" : "assigned";
+  return isAbandoned(task, context) ? "abandoned" : "assigned";
 }
 
-/** The task as the API shows it. It shares nothing with the store, and has no undefined field. */
-export function showTask(task: StoredTask, graph: Graph, present: Present): Task {
+/** Converts a stored task for the API. The result is a deep copy with no undefined fields. */
+export function toTask(task: StoredTask, graph: Graph, context: ClaimContext): Task {
   const shown: Task = Object.assign(pickCopies(task, taskFieldNames), {
-    stage: stageOf(task, graph, present),
-    openBlockers: openAmong(task.blockedBy, graph),
-    openSubtasks: openAmong(task.subtasks, graph),
+    stage: getStage(task, graph, context),
+    openBlockers: filterOpen(task.blockedBy, graph),
+    openSubtasks: filterOpen(task.subtasks, graph),
   });
   if (task.status === "completed") delete shown.claim;
-  if (isAbandoned(task, present)) shown.abandoned = true;
+  if (isAbandoned(task, context)) shown.abandoned = true;
   const attention = getAttention(task, Boolean(shown.abandoned));
   if (attention) shown.attention = attention;
   if (shown.job) {
@@ -47,35 +47,44 @@ export function showTask(task: StoredTask, graph: Graph, present: Present): Task
     if (commit && task.status === "completed") shown.commit = commit;
     if (unchanged && task.status === "completed") shown.unchanged = true;
   }
-  const ancestor = blockedAncestorOf(task, graph);
+  const ancestor = findBlockedAncestor(task, graph);
   if (ancestor) shown.blockedAncestor = ancestor.id;
   const inherited = ancestor ? findInheritedBlockers(task, graph) : [];
   if (inherited.length > 0) shown.inheritedBlockers = inherited;
   return shown;
 }
 
-export function showAll(tasks: readonly StoredTask[], graph: Graph, present: Present): Task[] {
-  const still = standingStill(graph);
-  return tasks.map((task) => showTask(task, still, present));
+export function toTasks(tasks: readonly StoredTask[], graph: Graph, context: ClaimContext): Task[] {
+  const still = memoizeGraph(graph);
+  return tasks.map((task) => toTask(task, still, context));
 }
 
-/** Whether what follows from the rest of the list is still as `shown` has it. */
-export function isShownAs(task: StoredTask, shown: Task, graph: Graph, present: Present): boolean {
+/** Whether the state derived from other tasks is still the same as in `shown`. */
+export function hasSameDerivedState(
+  task: StoredTask,
+  shown: Task,
+  graph: Graph,
+  context: ClaimContext,
+): boolean {
   const isSame = (ids: TaskId[], open: TaskId[]): boolean =>
-    ids.length === 0 || openAmong(ids, graph).join() === open.join();
+    ids.length === 0 || filterOpen(ids, graph).join() === open.join();
   return (
-    stageOf(task, graph, present) === shown.stage &&
+    getStage(task, graph, context) === shown.stage &&
     isSame(task.blockedBy, shown.openBlockers) &&
     isSame(task.subtasks, shown.openSubtasks) &&
-    blockedAncestorOf(task, graph)?.id === shown.blockedAncestor &&
+    findBlockedAncestor(task, graph)?.id === shown.blockedAncestor &&
     (!shown.blockedAncestor ||
       findInheritedBlockers(task, graph).join() === (shown.inheritedBlockers ?? []).join())
   );
 }
 
 /** A subtask also waited for the blockers of its ancestors, so their results come too. */
-export function showWithContext(task: StoredTask, graph: Graph, present: Present): TaskWithContext {
-  const line = [task, ...ancestorsOf(task, graph)].filter(isReadable);
+export function toTaskWithContext(
+  task: StoredTask,
+  graph: Graph,
+  context: ClaimContext,
+): TaskWithContext {
+  const line = [task, ...walkAncestors(task, graph)].filter(isReadable);
   const blockerResults = [...new Set(line.flatMap(({ blockedBy }) => blockedBy))]
     .map((id) => graph.get(id))
     .filter(isReadable)
@@ -85,5 +94,5 @@ export function showWithContext(task: StoredTask, graph: Graph, present: Present
       ...(result && { result }),
       ...(job?.commit && { commit: job.commit }),
     }));
-  return Object.assign(showTask(task, graph, present), { blockerResults });
+  return Object.assign(toTask(task, graph, context), { blockerResults });
 }

@@ -3,9 +3,9 @@ import { type TaskId, type TaskRef, toTaskId } from "../model/ids.js";
 import type { PlannedTask } from "../model/inputs.js";
 import { assertListFits } from "../model/limits.js";
 import { defaultPriority, type StoredTask, type Task } from "../model/task.js";
-import { changedContent } from "../rules/content.js";
+import { applyContentChanges } from "../rules/content.js";
 import type { Link } from "../rules/cycles.js";
-import { showAll } from "../rules/presentation.js";
+import { toTasks } from "../rules/derived-state.js";
 import { assertTaskFits } from "../rules/task-size.js";
 import { clip } from "../text.js";
 import { toIsoTime } from "../time.js";
@@ -22,10 +22,10 @@ export async function createTasks(session: Session, plan: PlannedTask[]): Promis
   const holder = hooks.length > 0 ? await session.store.holder() : undefined;
   const created = await session.change("list", async (draft) => {
     const ids = await draftPlan(draft, plan);
-    if (holder === undefined) return announce(draft, ids);
+    if (holder === undefined) return finishCreation(draft, ids);
     const provisional = { holder, first: ids[0] as TaskId, last: ids.at(-1) as TaskId };
     for (const id of ids) draft.edit(id).provisional = provisional;
-    return showAll(draft.readable(ids), draft, draft);
+    return toTasks(draft.readable(ids), draft, draft);
   });
   if (holder === undefined) return created;
 
@@ -33,9 +33,9 @@ export async function createTasks(session: Session, plan: PlannedTask[]): Promis
   try {
     for (const task of created) await session.hooks.run(hooks, "TaskCreated", task, session);
     return await session.change("list", async (draft) => {
-      await draft.loadAround(ids);
+      await draft.loadWithContext(ids);
       for (const id of ids) draft.edit(id).provisional = undefined;
-      return announce(draft, ids);
+      return finishCreation(draft, ids);
     });
   } catch (error) {
     await session.change("list", (draft) => rollBack(draft, ids));
@@ -43,14 +43,14 @@ export async function createTasks(session: Session, plan: PlannedTask[]): Promis
   }
 }
 
-function announce(draft: Draft, ids: TaskId[]): Task[] {
+function finishCreation(draft: Draft, ids: TaskId[]): Task[] {
   const tasks = draft.readable(ids);
-  for (const task of tasks) draft.tellOwner("assigned", task);
-  return showAll(tasks, draft, draft);
+  for (const task of tasks) draft.notifyOwner("assigned", task);
+  return toTasks(tasks, draft, draft);
 }
 
 async function draftPlan(draft: Draft, plan: PlannedTask[]): Promise<TaskId[]> {
-  const ids = await nextIds(draft, plan.length, plan.length);
+  const ids = await allocateIds(draft, plan.length, plan.length);
   const keys = new Map<string, TaskId>();
   plan.forEach(({ key }, at) => {
     if (key === undefined) return;
@@ -67,13 +67,13 @@ async function draftPlan(draft: Draft, plan: PlannedTask[]): Promise<TaskId[]> {
     existing.add(id);
     return id;
   };
-  const links = plan.flatMap((planned, at) => linksOf(planned, ids[at] as TaskId, resolve));
-  // Before the new tasks are added, so that a mistaken id cannot land on one of them.
+  const links = plan.flatMap((planned, at) => getPlannedLinks(planned, ids[at] as TaskId, resolve));
+  // Checked before the new tasks are added, so that a mistyped id cannot match one of them.
   await draft.load(existing);
   for (const id of existing) draft.requireNamed(id);
 
   const tasks = plan.map((planned, at) =>
-    newTask(planned, ids[at] as TaskId, toIsoTime(draft.now)),
+    buildTask(planned, ids[at] as TaskId, toIsoTime(draft.now)),
   );
   for (const task of tasks) {
     assertTaskFits(task);
@@ -83,23 +83,23 @@ async function draftPlan(draft: Draft, plan: PlannedTask[]): Promise<TaskId[]> {
   }
   for (const link of links) addLink(draft, link);
   const names = new Map([...keys].map(([key, id]) => [id, quoted(key)]));
-  const nameOf = (id: TaskId): string =>
+  const describeTask = (id: TaskId): string =>
     names.get(id) ?? (draft.before.get(id) ? `#${id}` : quoted(draft.require(id).subject));
-  if (links.length > 0) await assertNoNewCycle(draft, ids, nameOf);
-  draft.tidy();
-  if (existing.size > 0) await draft.loadAround(ids);
+  if (links.length > 0) await assertNoNewCycle(draft, ids, describeTask);
+  draft.sortIdLists();
+  if (existing.size > 0) await draft.loadWithContext(ids);
   return ids;
 }
 
 /** Ids for `count` new tasks, of which `working` will go in the working list. */
-export async function nextIds(draft: Draft, count: number, working: number): Promise<TaskId[]> {
+export async function allocateIds(draft: Draft, count: number, working: number): Promise<TaskId[]> {
   const { highestId, size } = await draft.reader.extent();
   assertListFits(size + working);
   return Array.from({ length: count }, (_, offset) => String(highestId + 1 + offset));
 }
 
 /** The links that a planned task asks for. `resolve` drops one by returning undefined. */
-export function linksOf(
+export function getPlannedLinks(
   planned: PlannedTask,
   id: TaskId,
   resolve: (reference: TaskRef) => TaskId | undefined,
@@ -116,10 +116,10 @@ export function linksOf(
 
 const noContent = { subject: "", description: "", priority: defaultPriority, labels: [] };
 
-export function newTask(planned: PlannedTask, id: TaskId, createdAt: string): StoredTask {
+export function buildTask(planned: PlannedTask, id: TaskId, createdAt: string): StoredTask {
   return {
     id,
-    ...changedContent(noContent, planned),
+    ...applyContentChanges(noContent, planned),
     owner: planned.owner || undefined,
     status: "pending",
     blocks: [],

@@ -1,18 +1,18 @@
-import { changesBetween, type HistoryAction } from "../model/history.js";
+import { diffTasks, type HistoryAction } from "../model/history.js";
 import type { TaskId } from "../model/ids.js";
 import type { CheckedChanges, CheckedUpdate } from "../model/inputs.js";
 import type { Claim, Status, StoredTask, Task } from "../model/task.js";
-import { assertAsExpected, startedThrough } from "../rules/claims.js";
-import { changedContent } from "../rules/content.js";
+import { assertAsExpected, wasStartedBy } from "../rules/claims.js";
+import { applyContentChanges } from "../rules/content.js";
 import type { Link } from "../rules/cycles.js";
+import { toTask } from "../rules/derived-state.js";
 import { assertMayEndHold } from "../rules/holds.js";
-import { showTask } from "../rules/presentation.js";
 import { findInheritedBlockers } from "../rules/readiness.js";
 import { assertTaskFits } from "../rules/task-size.js";
 import { noHold, type Transition } from "../rules/transitions.js";
 import { toIsoTime } from "../time.js";
 import { bindAssignment } from "./assignment.js";
-import { deleteTask } from "./deletion.js";
+import { deleteTask } from "./delete.js";
 import { copyTask, type Draft } from "./draft.js";
 import { addLink, assertNoNewCycle, removeLink } from "./links.js";
 import type { Session } from "./session.js";
@@ -21,7 +21,7 @@ import {
   dropOutdatedUnblocking,
   findUnblocked,
   type Unblocking,
-} from "./unblocking.js";
+} from "./unblock.js";
 
 export interface Update {
   task: Task;
@@ -34,15 +34,15 @@ export interface Update {
 }
 
 type Changes = CheckedChanges & { status?: Status };
-type Drafted = { update: Update; unblocking: Unblocking; isStarter: boolean };
+type Drafted = { update: Update; unblocking: Unblocking; isOwnClaim: boolean };
 
 /** Applies the updates as one change, and returns their results in the order given. */
 export async function updateTasks(session: Session, updates: CheckedUpdate[]): Promise<Update[]> {
   if (updates.length === 0) return [];
   const starts = updates.some(({ changes }) => changes.status === "in_progress");
-  const terms = starts ? await session.claimTerms() : undefined;
+  const buildClaim = starts ? await session.prepareClaim() : undefined;
   const work = (draft: Draft): Promise<Drafted[]> =>
-    draftUpdates(draft, updates, session.claimed, terms);
+    draftUpdates(draft, updates, session.claimed, buildClaim);
 
   const runsHooks = ({ changes }: CheckedUpdate): boolean =>
     changes.status === "completed" && !changes.force;
@@ -77,10 +77,11 @@ export async function commitUpdate(
 
 async function finishUpdate(
   session: Session,
-  { update, unblocking, isStarter }: Drafted,
+  { update, unblocking, isOwnClaim }: Drafted,
 ): Promise<Update> {
   const { id, status } = update.task;
-  if (isStarter && status === "in_progress") session.claimed.set(id, session.claimed.get(id) ?? {});
+  if (isOwnClaim && status === "in_progress")
+    session.claimed.set(id, session.claimed.get(id) ?? {});
   else if (update.changed.some((field) => ["status", "owner", "deleted"].includes(field))) {
     session.claimed.delete(id);
   }
@@ -92,9 +93,9 @@ async function draftUpdates(
   draft: Draft,
   updates: CheckedUpdate[],
   claimed: Session["claimed"],
-  terms?: (now: number) => Claim,
+  buildClaim?: (now: number) => Claim,
 ): Promise<Drafted[]> {
-  await draft.loadAround(updates.map(({ id }) => id));
+  await draft.loadWithContext(updates.map(({ id }) => id));
   for (const { id, expect } of updates) assertAsExpected(draft.requireNamed(id), expect);
 
   const drafted = new Map<CheckedUpdate, Drafted>();
@@ -107,10 +108,10 @@ async function draftUpdates(
       drafted.set(each, {
         update,
         unblocking: { ready: unblocked, waiting: [] },
-        isStarter: false,
+        isOwnClaim: false,
       });
     } else {
-      const claim = terms?.(draft.now);
+      const claim = buildClaim?.(draft.now);
       drafted.set(
         each,
         await draftUpdate(draft, id, { ...changes, status, claim, claimedBefore: claimed.has(id) }),
@@ -120,10 +121,10 @@ async function draftUpdates(
   const results = updates.map((each) => drafted.get(each) as Drafted);
   if (results.length > 1) {
     // A later update may have changed what an earlier one reported.
-    await draft.loadAround(updates.map(({ id }) => id));
+    await draft.loadWithContext(updates.map(({ id }) => id));
     for (const { update } of results) {
       const [task] = draft.readable([update.task.id]);
-      if (task) update.task = showTask(task, draft, draft);
+      if (task) update.task = toTask(task, draft, draft);
     }
     dropOutdatedUnblocking(
       draft,
@@ -169,11 +170,11 @@ export async function draftUpdate(
   editMore?: (task: StoredTask) => void,
 ): Promise<Drafted> {
   const { caller } = draft;
-  await draft.loadAround([id]);
+  await draft.loadWithContext([id]);
   const before = copyTask(draft.requireWorking(id));
   if (changesLinks(changes)) await relink(draft, before, changes);
 
-  const task = Object.assign(draft.edit(id), changedContent(before, changes));
+  const task = Object.assign(draft.edit(id), applyContentChanges(before, changes));
   if (task.hold !== before.hold) {
     assertMayEndHold(before, caller);
     Object.assign(task, noHold, { hold: task.hold });
@@ -193,34 +194,35 @@ export async function draftUpdate(
   });
   if (before.hold && !task.hold) assertMayEndHold(before, caller);
   if (task.status === "in_progress" && (note || task.description !== before.description)) {
-    draft.tellOwner("updated", task, describeNews(before, task));
+    draft.notifyOwner("updated", task, describeUpdate(before, task));
   }
   const isReassigned = task.owner !== before.owner;
-  const isPutBack = task.status === "pending" && before.status !== "pending";
-  if (isPutBack || (isReassigned && status !== "in_progress")) await bindAssignment(draft, task);
-  if (isReassigned && task.status !== "completed") draft.tellOwner("assigned", task);
+  const isReturnedToPending = task.status === "pending" && before.status !== "pending";
+  if (isReturnedToPending || (isReassigned && status !== "in_progress"))
+    await bindAssignment(draft, task);
+  if (isReassigned && task.status !== "completed") draft.notifyOwner("assigned", task);
 
-  if (changesLinks(changes)) draft.tidy();
-  const fieldChanges = changesBetween(before, task);
+  if (changesLinks(changes)) draft.sortIdLists();
+  const fieldChanges = diffTasks(before, task);
   const changed = [...Object.keys(fieldChanges), ...(note ? ["notes"] : [])];
   const isStart = progress.status === "in_progress";
   if (changed.length > 0 || isStart) {
-    draft.record(isStart ? "claimed" : actionOf(changed, task), task, {
+    draft.record(isStart ? "claimed" : chooseHistoryAction(changed, task), task, {
       changes: fieldChanges,
       note,
     });
   }
-  const update: Update = { task: showTask(task, draft, draft), changed, unblocked: [] };
+  const update: Update = { task: toTask(task, draft, draft), changed, unblocked: [] };
   if (deferred) update.deferred = true;
   return {
     update,
-    unblocking: await findUnblocked(draft, freedBy(before, task, changes)),
-    isStarter: startedThrough(task, caller),
+    unblocking: await findUnblocked(draft, getUnblockCandidates(before, task, changes)),
+    isOwnClaim: wasStartedBy(task, caller),
   };
 }
 
 /** A message replaces an unread one, so it repeats the notes that others added since the start. */
-function describeNews(before: StoredTask, task: StoredTask): string {
+function describeUpdate(before: StoredTask, task: StoredTask): string {
   const notes = task.notes
     .filter(({ author, at }) => author !== task.owner && at >= (task.startedAt ?? ""))
     .slice(-5)
@@ -264,20 +266,20 @@ async function relink(draft: Draft, { id, parent }: StoredTask, changes: Changes
     addLink(draft, link);
   }
   if (added.length > 0) await assertNoNewCycle(draft, [id]);
-  await draft.loadAround([id]);
+  await draft.loadWithContext([id]);
 }
 
-/** Where to look for tasks that an update has freed. */
-function freedBy(
+/** Where to look for tasks that an update has unblocked. */
+function getUnblockCandidates(
   before: StoredTask,
   task: StoredTask,
   changes: Changes,
-): { lines: TaskId[]; parent?: TaskId } {
+): { subtreeRoots: TaskId[]; parent?: TaskId } {
   const isFinished = task.status === "completed" && before.status !== "completed";
   const isMoved = task.parent !== before.parent;
-  const isEased = isMoved || changes.removeBlockedBy || (before.hold && !task.hold);
+  const isLessBlocked = isMoved || changes.removeBlockedBy || (before.hold && !task.hold);
   return {
-    lines: (isEased ? [task.id] : []).concat(
+    subtreeRoots: (isLessBlocked ? [task.id] : []).concat(
       isFinished ? task.blocks : [],
       changes.removeBlocks ?? [],
     ),
@@ -285,7 +287,7 @@ function freedBy(
   };
 }
 
-function actionOf(changed: string[], task: StoredTask): HistoryAction {
+function chooseHistoryAction(changed: string[], task: StoredTask): HistoryAction {
   if (changed.includes("status") && task.status === "completed") return "completed";
   return changed.join() === "notes" ? "noted" : "updated";
 }

@@ -2,13 +2,13 @@ import { TaskError } from "../errors.js";
 import type { CheckedClaim } from "../model/inputs.js";
 import type { TaskWithContext } from "../model/task.js";
 import { monotonicMs } from "../time.js";
-import { claimTask } from "./claiming.js";
+import { claimTask } from "./claim.js";
 import type { Session } from "./session.js";
 
-/** A process that dies or a lease that ends writes nothing, so a waiter looks this often. */
+/** Nothing is written when a process dies or a lease expires, so waiters poll at this interval. */
 export const abandonmentCheckMs = 400;
 
-/** Claims as soon as there is something to claim. Undefined when the wait ends first. */
+/** Claims as soon as a task is available. Returns undefined if the wait ends first. */
 export async function claimWhenReady(
   session: Session,
   options: CheckedClaim,
@@ -22,7 +22,7 @@ export async function claimWhenReady(
     wake();
   };
   const unsubscribe = session.store.subscribe(onChange);
-  const forget = session.untilClosed(onChange);
+  const forget = session.onClose(onChange);
   signal?.addEventListener("abort", onChange);
   try {
     while (!session.isClosed && !signal?.aborted) {

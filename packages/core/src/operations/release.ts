@@ -1,9 +1,9 @@
-import { changesBetween } from "../model/history.js";
+import { diffTasks } from "../model/history.js";
 import type { TaskId } from "../model/ids.js";
 import type { Expectation } from "../model/inputs.js";
 import type { StoredTask, Task } from "../model/task.js";
 import { assertAsExpected } from "../rules/claims.js";
-import { showTask } from "../rules/presentation.js";
+import { toTask } from "../rules/derived-state.js";
 import type { Draft } from "./draft.js";
 import type { Session } from "./session.js";
 
@@ -14,7 +14,7 @@ export async function releaseTasks(
   expect?: Expectation,
 ): Promise<Task[]> {
   const released = await session.change(ids.length > 1 ? "list" : "task", async (draft) => {
-    await draft.loadAround(ids);
+    await draft.loadWithContext(ids);
     return ids.map((id) => {
       const task = draft.requireWorking(id);
       assertAsExpected(task, expect);
@@ -28,7 +28,7 @@ export async function releaseTasks(
 export async function releaseAgent(session: Session, owner: string): Promise<Task[]> {
   const released = await session.change("list", async (draft) => {
     const ids = await draft.reader.ownedBy(owner);
-    await draft.loadAround(ids);
+    await draft.loadWithContext(ids);
     return draft
       .readable(ids)
       .filter((task) => task.owner === owner && task.status !== "completed" && !task.archived)
@@ -41,7 +41,7 @@ export async function releaseAgent(session: Session, owner: string): Promise<Tas
 function release(draft: Draft, before: StoredTask, claimedBefore = false): Task {
   draft.transition(before.id, { status: "release", claimedBefore });
   const task = draft.require(before.id);
-  const changes = changesBetween(before, task);
+  const changes = diffTasks(before, task);
   if (Object.keys(changes).length > 0) draft.record("released", task, { changes });
-  return showTask(task, draft, draft);
+  return toTask(task, draft, draft);
 }

@@ -1,16 +1,16 @@
 import type { TaskId } from "../model/ids.js";
 import type { DeleteOptions } from "../model/inputs.js";
 import type { Task } from "../model/task.js";
-import { showTask } from "../rules/presentation.js";
+import { toTask } from "../rules/derived-state.js";
 import { assertMayDelete } from "../rules/transitions.js";
 import { copyTask, type Draft } from "./draft.js";
 import { removeAllLinks } from "./links.js";
 import { findFormerParents, purgeFromAncestors } from "./purge.js";
 import type { Session } from "./session.js";
-import { dropOutdatedUnblocking, findUnblocked } from "./unblocking.js";
+import { dropOutdatedUnblocking, findUnblocked } from "./unblock.js";
 
 export interface Deletion {
-  /** The task as it last was. A purge leaves it out, as what is returned ends up in logs. */
+  /** The task before it was deleted. A purge omits it, because return values end up in logs. */
   task?: Task;
   unblocked: TaskId[];
 }
@@ -33,7 +33,7 @@ async function draftDeletions(
   ids: TaskId[],
   options: DeleteOptions,
 ): Promise<Deletion[]> {
-  await draft.loadAround(ids);
+  await draft.loadWithContext(ids);
   const deletions: Deletion[] = [];
   for (const id of ids) {
     deletions.push(await (options.purge ? purgeTask : deleteTask)(draft, id, options));
@@ -50,19 +50,21 @@ export async function deleteTask(
   id: TaskId,
   { purge = false, force }: DeleteOptions,
 ): Promise<Required<Deletion>> {
-  await draft.loadAround([id]);
+  await draft.loadWithContext([id]);
   const task = copyTask(draft.requireNamed(id));
   if (!force) assertMayDelete(task, draft.caller, draft);
-  const shown = showTask(task, draft, draft);
+  const shown = toTask(task, draft, draft);
   await removeAllLinks(draft, task);
   draft.delete(id, purge);
   draft.record("deleted", purge ? { id } : task, purge ? {} : { task });
-  const lines = [...task.blocks, ...task.subtasks];
-  const { ready } = await findUnblocked(draft, { lines, parent: task.parent });
+  const subtreeRoots = [...task.blocks, ...task.subtasks];
+  const { ready } = await findUnblocked(draft, { subtreeRoots, parent: task.parent });
   return { task: shown, unblocked: ready };
 }
 
-/** Also takes a task that was deleted or rolled back earlier, whose text the history still has. */
+/**
+ * Also accepts a task that was deleted or rolled back earlier, whose text is still in the history.
+ */
 async function purgeTask(draft: Draft, id: TaskId, options: DeleteOptions): Promise<Deletion> {
   const wasGiven = id !== "0" && Number(id) <= (await draft.reader.extent()).highestId;
   if (draft.get(id) || !wasGiven) {
