@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { keepSharedWithClaudeCode, shareWithClaudeCode } from "./claude-code/share-list.js";
 import { TaskError } from "./errors.js";
 import { shareFileStore } from "./file-store/shared-stores.js";
@@ -7,6 +8,8 @@ import { Hooks } from "./hooks/hooks.js";
 import { parse } from "./model/fields.js";
 import { handleOptions } from "./model/inputs.js";
 import { Session } from "./operations/session.js";
+import { projectOf } from "./settings/project.js";
+import { describeRelatedLists, recordProject } from "./settings/project-identity.js";
 import {
   resolveSettings,
   type Settings,
@@ -68,6 +71,13 @@ export async function openTaskList(options: OpenOptions = {}): Promise<TaskList>
     },
     warn,
   );
+  if (settings.source === "project" && typeof options.store !== "object") {
+    const project = projectOf(options.cwd ?? ".");
+    recordProject(settings.dir, project, false);
+    const related = !existsSync(folder) && describeRelatedLists(settings.dir, options.cwd ?? ".");
+    if (related) warn(related);
+    session.onFirstChange = () => recordProject(settings.dir, project, true);
+  }
   const autoReset = options.autoReset ?? settings.source === "session";
   return new TaskList(session, settings, autoReset, release);
 }

@@ -78,6 +78,7 @@ export class TaskList {
     } = options;
     const chosen = { agent: field.parse(field.name, agent, "agent"), oneShot, generatedName };
     const session = new Session(store, hooks, { ...chosen, leaseMs, asAgent }, onWarning);
+    session.onFirstChange = this.#session.onFirstChange;
     const release = this.#session.onClose(() => session.close());
     return new TaskList(session, { ...this.settings, ...chosen }, this.#autoReset, release);
   }

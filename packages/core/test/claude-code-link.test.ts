@@ -253,3 +253,19 @@ test("a project takes a named list as its own, and brings its tasks along", asyn
   await (await openProject()).create({ subject: "Later" });
   expect(await outline(await open())).toEqual(["1 Named", "2 The project's", "3 Later"]);
 });
+
+test.each(["we", "Claude Code"])(
+  "a second name for one Claude Code folder is refused, when %s created the folder",
+  async (creator) => {
+    const { env, link, open } = scene();
+    if (creator !== "we") writeTheirPair(path.join(path.dirname(link), "--"));
+    const openAs = (name) =>
+      open({ list: undefined, env: { ...env, CLAUDE_CODE_TASK_LIST_ID: name } });
+    const { id } = await (await openAs("前端")).create({ subject: "Front end" });
+    await expect(openAs("后端")).rejects.toMatchObject({
+      code: "invalid_input",
+      message: expect.stringContaining("前端"),
+    });
+    expect(await (await openAs("前端")).get(id)).toMatchObject({ subject: "Front end" });
+  },
+);

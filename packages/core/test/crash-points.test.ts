@@ -145,3 +145,18 @@ test("finishing a dead writer's change keeps what another program has written si
     "updated",
   ]);
 });
+
+test("killed at any point, a change and its message are both made or neither is", async () => {
+  const outcomes = new Set();
+  for (let point = 0, ending = "SIGKILL"; ending === "SIGKILL"; point += 2) {
+    const { list, dir } = await scratchList();
+    await list.create({ subject: "A" });
+    const kill = `let n = 0; interceptWrites(() => n++ === ${point} && process.kill(process.pid, "SIGKILL"));`;
+    ending = await startProgram(dir, `${kill} await list.update(1, { owner: "alice" });`).ended;
+    const isAssigned = (await list.get(1)).owner === "alice";
+    if (isAssigned) await expect.poll(() => list.inbox()).toMatchObject([{ type: "assigned" }]);
+    else expect(await list.inbox()).toEqual([]);
+    outcomes.add(isAssigned);
+  }
+  expect(outcomes.size).toBe(2);
+}, 180_000);

@@ -161,3 +161,22 @@ test("the locks of a writer that died in a change to many tasks are taken over",
   await (await scratchList({ dir })).list.note(30, "n");
   expect(readdirSync(file("")).filter((name) => name.endsWith(".json.lock"))).toEqual([]);
 });
+
+test("a writer waits past its timeout while a long change makes progress", async () => {
+  const { dir, file } = await impatientList();
+  const store = createFileStore({ folder: file(""), lockTimeoutMs: 2000 });
+  onTestFinished(() => store.close());
+  const { list, warnings } = await scratchList({ dir, store });
+  // A slow disk: each task takes 3 ms to write.
+  const importer = startProgram(
+    dir,
+    `const cell = new Int32Array(new SharedArrayBuffer(4));
+    interceptWrites((name) => name === "writeFileSync" && Atomics.wait(cell, 0, 0, 3));
+    await list.import(Array(1200).fill({ subject: "Task" }), { onProgress: () => say("writing") });`,
+  );
+  await importer.nextLine();
+  expect(await list.create({ subject: "Afterwards" })).toMatchObject({ id: "1203" });
+  expect(warnings[0]).toMatch(/\d+ of 1200 tasks/);
+  expect(await importer.ended).toBe(0);
+  expect(await list.doctor()).toEqual([]);
+});

@@ -1,4 +1,6 @@
-import { existsSync } from "node:fs";
+import { chownSync, existsSync, readdirSync, statSync } from "node:fs";
+import path from "node:path";
+import { scratchFolder } from "@tasks/test-support/scratch";
 import { expect, test } from "vitest";
 import { storm } from "./soak/storm.mjs";
 import { takeover } from "./soak/takeover.mjs";
@@ -149,4 +151,18 @@ test("a read that other writers keep overtaking is still consistent", async () =
   await writing;
   expect(round).toBeGreaterThan(1);
   expect(first.subject).toBe(second.subject);
+});
+
+test("what root writes in another user's list belongs to that user", async ({ skip }) => {
+  skip(process.geteuid() !== 0, "only root can give files away");
+  const dir = scratchFolder();
+  chownSync(dir, 65534, 65534);
+  const { list } = await scratchList({ dir });
+  await list.plan([{ subject: "A", owner: "bob" }, { subject: "B" }]);
+  await list.complete(2);
+  await list.archive();
+  await list.note(1, "From root");
+  const files = readdirSync(dir, { recursive: true });
+  expect(files).toContain("demo/.archive/2.json");
+  expect(files.filter((name) => statSync(path.join(dir, name)).uid !== 65534)).toEqual([]);
 });

@@ -61,8 +61,8 @@ export class PostgresStore implements TaskStore {
     return this.#transactions.read(query);
   }
 
-  change<Value>(decide: Decide<Value>, { exclusive }: ChangeOptions): Promise<Value> {
-    return this.#transactions.change(decide, exclusive);
+  change<Value>(decide: Decide<Value>, options: ChangeOptions): Promise<Value> {
+    return this.#transactions.change(decide, options);
   }
 
   subscribe(listener: () => void): () => void {

@@ -1,5 +1,5 @@
 import { TaskError } from "@tasks/core";
-import type { Decision, StoreReader } from "@tasks/core/store";
+import type { ChangeOptions, Decision, StoreReader } from "@tasks/core/store";
 import pLimit from "p-limit";
 import { prepareListCommit } from "./commit/list-commit.js";
 import type { PreparedCommit } from "./commit/prepared-commit.js";
@@ -39,10 +39,10 @@ export class Transactions {
     return this.#run("read", (connection) => new Reader(this.#deps, connection).run(query));
   }
 
-  change<Value>(decide: Decide<Value>, exclusive: boolean): Promise<Value> {
+  change<Value>(decide: Decide<Value>, { exclusive, onWait }: ChangeOptions): Promise<Value> {
     const result = exclusive
-      ? this.#listQueue(() => this.#change(decide, "list"))
-      : this.#change(decide, "task");
+      ? this.#listQueue(() => this.#change(decide, "list", onWait))
+      : this.#change(decide, "task", onWait);
     this.#running.add(result);
     return result.finally(() => this.#running.delete(result));
   }
@@ -52,7 +52,11 @@ export class Transactions {
     await Promise.allSettled(this.#running);
   }
 
-  async #change<Value>(decide: Decide<Value>, scope: Scope): Promise<Value> {
+  async #change<Value>(
+    decide: Decide<Value>,
+    scope: Scope,
+    onWait: ChangeOptions["onWait"],
+  ): Promise<Value> {
     let prepared: { commit?: PreparedCommit; value: Value } | undefined;
     // The commit was sent and no reply came. It is then sent again, and not decided again.
     let isInDoubt = false;
@@ -75,7 +79,7 @@ export class Transactions {
     };
 
     try {
-      const value = await this.#run(scope, attempt);
+      const value = await this.#run(scope, attempt, onWait);
       if (prepared?.commit) this.#onCommit();
       return value;
     } catch (error) {
@@ -104,13 +108,40 @@ export class Transactions {
     };
   }
 
-  #run<Value>(scope: Scope, attempt: (connection: Queryable) => Promise<Value>): Promise<Value> {
+  #run<Value>(
+    scope: Scope,
+    attempt: (connection: Queryable) => Promise<Value>,
+    onWait?: ChangeOptions["onWait"],
+  ): Promise<Value> {
     const database = this.#database;
     return database.withRetry(async ({ conflicts, outages }) => {
       if (this.#disconnectsAtLastContact !== database.disconnects) await this.#recordUptime();
       const lock = chooseLock(this.#deps.list, scope, conflicts);
-      return lock ? database.transaction(lock, attempt, outages) : attempt(database);
+      try {
+        return await (lock ? database.transaction(lock, attempt, outages) : attempt(database));
+      } catch (error) {
+        const isLockTimeout = error instanceof TaskError && error.code === "lock_timeout";
+        if (!isLockTimeout || !(await this.#isLockHolderWorking())) throw error;
+        onWait?.(
+          "Another process is committing a large change to the list. Waiting for it to finish.",
+        );
+        throw new WriteConflict();
+      }
     });
+  }
+
+  /** Whether the connection that has the list's lock is executing a statement, and not stalled. */
+  async #isLockHolderWorking(): Promise<boolean> {
+    const { list } = this.#deps;
+    const holders = await this.#database.run(
+      (sql) => sql`
+        select from pg_locks join pg_stat_activity using (pid)
+        where locktype = 'advisory' and granted and mode = 'ExclusiveLock'
+          and (classid::bigint << 32 | objid::bigint) in (tasks.lock_of(${list}), tasks.turn_of(${list}))
+          and datname = current_database() and state = 'active'
+          and wait_event_type is distinct from 'Lock'`,
+    );
+    return holders.length > 0;
   }
 
   /** After a server restart, heartbeat timeouts count from the first contact by any client. */

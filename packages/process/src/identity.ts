@@ -1,44 +1,21 @@
-import { hostname } from "node:os";
-import { system } from "./system.js";
+import { type Liveness, type ProcessId, ProcessTable } from "./process-table.js";
+import { getSystem } from "./system.js";
 
-/**
- * Names one process for all time: `pid.startTime.pidNamespace.bootId@host`.
- * It is a plain string, safe to store and to compare.
- */
-export type ProcessId = string;
+let table: ProcessTable | undefined;
 
-/** `unknown` means that the process is on another machine or in another container. */
-export type Liveness = "alive" | "dead" | "unknown";
-
-interface Place {
-  pidNamespace: string;
-  bootId: string;
-  host: string;
-}
-
-const processIdPattern = /^(\d+)\.(\d+)\.(\w+)\.(\w+)@(.*)$/;
-
-let place: Place | undefined;
-let self: ProcessId | undefined;
-
-function here(): Place {
-  place ??= { pidNamespace: system.pidNamespace(), bootId: system.bootId(), host: hostname() };
-  return place;
+function getTable(): ProcessTable {
+  table ??= new ProcessTable(getSystem());
+  return table;
 }
 
 /** The id of the process that now has this pid, or undefined when none does. */
 export function identifyProcess(pid: number): ProcessId | undefined {
-  const startTime = system.startTime(pid);
-  if (startTime === undefined) return undefined;
-  const { pidNamespace, bootId, host } = here();
-  return `${pid}.${startTime}.${pidNamespace}.${bootId}@${host}`;
+  return getTable().identify(pid);
 }
 
 /** The id of this process. */
 export function currentProcess(): ProcessId {
-  // A sandbox may mount a /proc that does not show us. Others then find our liveness unknown.
-  self ??= identifyProcess(process.pid) ?? `${process.pid}@${hostname()}`;
-  return self;
+  return getTable().self;
 }
 
 /** The pid inside an id. Signal it only after `livenessOf` has said `alive`. */
@@ -46,12 +23,13 @@ export function pidOf(id: ProcessId): number {
   return Number.parseInt(id, 10);
 }
 
-/** Whether the process still runs. A zombie is dead, a stopped process is alive. */
+/** Whether the process still runs. A zombie is dead, and a stopped process is alive. */
 export function livenessOf(id: ProcessId): Liveness {
-  if (id === currentProcess()) return "alive";
-  const [, pid, startTime, pidNamespace, bootId, host] = id.match(processIdPattern) ?? [];
-  if (pid === undefined) return "unknown";
-  if (bootId !== here().bootId) return host === here().host ? "dead" : "unknown";
-  if (pidNamespace !== here().pidNamespace) return "unknown";
-  return system.startTime(Number(pid)) === startTime ? "alive" : "dead";
+  const state = getTable().check(id);
+  return state === "unconfirmed" ? "unknown" : state;
+}
+
+/** True if the process is alive, or if its pid is in use here and a sandbox hides the rest. */
+export function mayBeRunningHere(id: ProcessId): boolean {
+  return ["alive", "unconfirmed"].includes(getTable().check(id));
 }

@@ -1,8 +1,8 @@
 export {
   currentProcess,
   identifyProcess,
-  type Liveness,
   livenessOf,
-  type ProcessId,
+  mayBeRunningHere,
   pidOf,
 } from "./identity.js";
+export type { Liveness, ProcessId } from "./process-table.js";

@@ -1,71 +1,82 @@
 import { readFileSync, readlinkSync } from "node:fs";
 
-/** What an operating system can tell about its processes. */
+/** What an operating system can tell about its processes. Undefined means that it will not say. */
 export interface System {
   /** Changes at every boot. */
-  bootId(): string;
+  readBootId(): string | undefined;
   /** Equal for two processes exactly when they see the same pids. */
-  pidNamespace(): string;
-  /** Tells a process from a later one with its pid. Undefined once it has exited. */
-  startTime(pid: number): string | undefined;
+  readPidNamespace(): string | undefined;
+  /** Distinguishes a process from a later one with the same pid. Null once it has exited. */
+  readStartTime(pid: number): string | null | undefined;
 }
 
 const linux: System = {
-  bootId: () => readFileSync("/proc/sys/kernel/random/boot_id", "utf8").slice(0, 8),
-  pidNamespace: () => Number(readlinkSync("/proc/self/ns/pid").replace(/\D/g, "")).toString(36),
-  startTime(pid) {
-    let stat: string;
-    try {
-      stat = readFileSync(`/proc/${pid}/stat`, "utf8");
-    } catch (error) {
-      // Anything else, such as having no descriptors left, says nothing about the process.
-      if (hasCode(error, "ENOENT") || hasCode(error, "ESRCH")) return undefined;
-      throw error;
-    }
+  readBootId: () =>
+    unlessDenied(() => readFileSync("/proc/sys/kernel/random/boot_id", "utf8").slice(0, 8)),
+  readPidNamespace: () =>
+    unlessDenied(() => Number(readlinkSync("/proc/self/ns/pid").replace(/\D/g, "")).toString(36)),
+  readStartTime(pid) {
+    const stat = unlessDenied(() => readFileSync(`/proc/${pid}/stat`, "utf8"));
+    // /proc can be mounted so that it hides other users' processes.
+    if (stat === undefined) return isPidInUse(pid) ? undefined : null;
     // The command's name, in brackets, may itself hold spaces and brackets.
     const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-    return fields[0] === "Z" || fields[0] === "X" ? undefined : fields[19];
+    return fields[0] === "Z" || fields[0] === "X" ? null : fields[19];
   },
 };
 
-const macos: System = {
-  bootId: () => outputOf("/usr/sbin/sysctl", ["-n", "kern.bootsessionuuid"]).slice(0, 8),
-  pidNamespace: () => "0",
-  startTime(pid) {
-    if (!exists(pid)) return undefined;
-    const line = outputOf("/bin/ps", ["-o", "state=,lstart=", "-p", String(pid)]);
-    const [, state, started] = line.match(/^(\S+)\s+(.+)$/) ?? [];
-    if (!started || state?.startsWith("Z")) return undefined;
-    return String(Date.parse(`${started} UTC`) / 1000);
-  },
-};
+/** The sandboxes of coding agents deny both programs what we ask of them. */
+export function createMacosSystem(ps = "/bin/ps", sysctl = "/usr/sbin/sysctl"): System {
+  return {
+    readBootId: () => runProgram(sysctl, ["-n", "kern.bootsessionuuid"])?.slice(0, 8),
+    readPidNamespace: () => "0",
+    readStartTime(pid) {
+      if (!isPidInUse(pid)) return null;
+      const line = runProgram(ps, ["-o", "state=,lstart=", "-p", String(pid)]);
+      const [, state, started] = line?.match(/^(\S+)\s+(.+)$/) ?? [];
+      if (!started) return isPidInUse(pid) ? undefined : null;
+      return state?.startsWith("Z") ? null : String(Date.parse(`${started} UTC`) / 1000);
+    },
+  };
+}
 
-/** Knows only whether a pid is in use, so a reused pid passes for alive: the safe mistake. */
+/** Knows only whether a pid is in use, so a reused pid counts as alive. That is the safe mistake. */
 const portable: System = {
-  bootId: () => "0",
-  pidNamespace: () => "0",
-  startTime: (pid) => (exists(pid) ? "0" : undefined),
+  readBootId: () => "0",
+  readPidNamespace: () => "0",
+  readStartTime: (pid) => (isPidInUse(pid) ? "0" : null),
 };
 
-export const system: System =
-  process.platform === "linux" ? linux : process.platform === "darwin" ? macos : portable;
+export function getSystem(): System {
+  if (process.platform === "linux") return linux;
+  return process.platform === "darwin" ? createMacosSystem() : portable;
+}
 
-function exists(pid: number): boolean {
+export function isPidInUse(pid: number): boolean {
   try {
     return process.kill(pid, 0);
   } catch (error) {
-    return hasCode(error, "EPERM");
+    return (error as NodeJS.ErrnoException).code === "EPERM";
   }
 }
 
-function outputOf(program: string, args: string[]): string {
+function runProgram(program: string, args: string[]): string | undefined {
   // Loaded here so that Linux never pays for it at start-up.
   const { spawnSync } = process.getBuiltinModule("node:child_process");
-  const result = spawnSync(program, args, { encoding: "utf8", env: { LC_ALL: "C", TZ: "UTC" } });
-  if (result.error) throw result.error;
-  return result.stdout.trim();
+  return unlessDenied(() => {
+    const result = spawnSync(program, args, { encoding: "utf8", env: { LC_ALL: "C", TZ: "UTC" } });
+    if (result.error) throw result.error;
+    return (result.status === 0 && result.stdout.trim()) || undefined;
+  });
 }
 
-function hasCode(error: unknown, code: string): boolean {
-  return (error as NodeJS.ErrnoException).code === code;
+/** Other errors, such as running out of file descriptors, are temporary and must not be cached. */
+function unlessDenied<Value>(read: () => Value): Value | undefined {
+  try {
+    return read();
+  } catch (error) {
+    const { code = "" } = error as NodeJS.ErrnoException;
+    if (["ENOENT", "ESRCH", "EACCES", "EPERM"].includes(code)) return undefined;
+    throw error;
+  }
 }

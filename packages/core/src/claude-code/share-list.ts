@@ -4,7 +4,7 @@ import { TaskError } from "../errors.js";
 import { readText, toStorageError, writePrivateFile } from "../file-store/disk.js";
 import { isSameFolder, linkFolder, withFiles } from "../linking/folder-link.js";
 import { toTaskId } from "../model/ids.js";
-import { type Settings, toClaudeCodeName } from "../settings/settings.js";
+import { claudeCodeListIdFile, type Settings, toClaudeCodeName } from "../settings/settings.js";
 import { ensureGuard, isGuarding } from "./guard.js";
 
 type Warn = (message: string) => void;
@@ -49,6 +49,10 @@ export async function keepSharedWithClaudeCode(settings: Settings, warn: Warn): 
     if (settings.needsClaudeCodeLink) await shareWithClaudeCode(settings, warn);
     else if (isSameFolder(link, settings.folder) && lstatSync(link).isSymbolicLink()) {
       await keepGuard(settings, warn);
+    }
+    const idFile = path.join(settings.folder, claudeCodeListIdFile);
+    if (settings.claudeCodeListId && existsSync(settings.folder) && !existsSync(idFile)) {
+      writePrivateFile(idFile, settings.claudeCodeListId);
     }
   } catch (error) {
     // Reading needs no write access, so this is allowed to fail.

@@ -1,6 +1,7 @@
 import path from "node:path";
 import { toStorageError } from "../file-store/disk.js";
-import { listNameOf, projectOf } from "../settings/project.js";
+import { projectOf } from "../settings/project.js";
+import { findProjectList, recordAdoption } from "../settings/project-identity.js";
 import type { Settings } from "../settings/settings.js";
 import { linkFolder } from "./folder-link.js";
 
@@ -9,9 +10,13 @@ export async function useListForProject(
   { dir, list, folder, agent }: Settings,
   { cwd = ".", onWarning = () => {} }: { cwd?: string; onWarning?: (message: string) => void } = {},
 ): Promise<void> {
-  const own = path.join(dir, listNameOf(projectOf(cwd)));
+  const project = projectOf(cwd);
+  const own = path.join(dir, findProjectList(dir, project));
   if (own === folder) return;
-  await linkFolder({ path: own, target: list }, { folder, agent, warn: onWarning }).catch((error) =>
-    Promise.reject(toStorageError(error, folder)),
-  );
+  try {
+    await linkFolder({ path: own, target: list }, { folder, agent, warn: onWarning });
+    recordAdoption(dir, project, list);
+  } catch (error) {
+    throw toStorageError(error, folder);
+  }
 }

@@ -12,6 +12,7 @@ import { toIsoTime } from "../time.js";
 import { bindAssignment } from "./assignment.js";
 import type { Draft } from "./draft.js";
 import { addLink, assertNoNewCycle } from "./links.js";
+import { warnOfMistypedOwners } from "./mistyped-owners.js";
 import { rollBack } from "./rollback.js";
 import type { Session } from "./session.js";
 
@@ -27,6 +28,10 @@ export async function createTasks(session: Session, plan: PlannedTask[]): Promis
     for (const id of ids) draft.edit(id).provisional = provisional;
     return toTasks(draft.readable(ids), draft, draft);
   });
+  await warnOfMistypedOwners(
+    session,
+    created.map(({ owner }) => owner),
+  );
   if (holder === undefined) return created;
 
   const ids = created.map(({ id }) => id);

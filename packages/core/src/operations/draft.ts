@@ -1,3 +1,4 @@
+import { mayBeRunningHere } from "@tasks/process";
 import { TaskError } from "../errors.js";
 import type { HistoryAction, HistoryEntry } from "../model/history.js";
 import { sortedIds, type TaskId } from "../model/ids.js";
@@ -7,7 +8,6 @@ import { findChangedFields } from "../model/values.js";
 import type { Caller, ClaimContext } from "../rules/claims.js";
 import { type Graph, referencesOf } from "../rules/readiness.js";
 import { type Outcome, type Transition, transition } from "../rules/transitions.js";
-import { isRunningHere } from "../store/claim-context.js";
 import type { Commit, StoreReader } from "../store/contract.js";
 import type { TaskIndex } from "../store/task-index.js";
 import { toIsoTime } from "../time.js";
@@ -32,7 +32,7 @@ export class Draft implements Graph, ClaimContext {
   readonly messages: Message[] = [];
   readonly history: HistoryEntry[] = [];
   readonly resultPurges: TaskId[] = [];
-  readonly isRunningHere: ClaimContext["isRunningHere"] = isRunningHere;
+  readonly isRunningHere: ClaimContext["isRunningHere"] = mayBeRunningHere;
   highestId?: number;
 
   readonly #read = new Map<TaskId, Entry | undefined>();

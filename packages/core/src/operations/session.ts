@@ -34,6 +34,9 @@ export class Session {
   readonly warn: (message: string) => void;
   /** The tasks that this handle has claimed and not given up, with any lease of their own. */
   readonly claimed: Map<TaskId, { leaseMs?: number }> = new Map();
+  /** The owners whose names `warnOfMistypedOwners` has already checked. */
+  readonly checkedOwners: Set<string> = new Set();
+  onFirstChange?: () => void;
   isClosed = false;
   readonly #cleanups = new Set<() => void>();
   #needsBinding: boolean;
@@ -114,17 +117,25 @@ export class Session {
     if (this.isClosed) throw new TaskError("closed", "This task list is closed.");
   }
 
-  #commit<Value>(
+  async #commit<Value>(
     options: ChangeOptions,
     work: Work<Value>,
     ignoresUnfinished: boolean,
   ): Promise<Value> {
-    return this.store.change(async (reader) => {
+    let isChanged = false;
+    const result = await this.store.change(async (reader) => {
       const draft = new Draft(reader, this.caller, ignoresUnfinished);
       const value = await work(draft);
       draft.sortIdLists();
-      return { commit: draft.toCommit(), value };
+      const commit = draft.toCommit();
+      isChanged = commit !== undefined;
+      return { commit, value };
     }, options);
+    if (isChanged) {
+      this.onFirstChange?.();
+      this.onFirstChange = undefined;
+    }
+    return result;
   }
 
   /** If the operation meets tasks whose creator died during a hook, rolls them back and reruns it. */

@@ -15,6 +15,7 @@ import { bindAssignment } from "./assignment.js";
 import { deleteTask } from "./delete.js";
 import { copyTask, type Draft } from "./draft.js";
 import { addLink, assertNoNewCycle, removeLink } from "./links.js";
+import { warnOfMistypedOwners } from "./mistyped-owners.js";
 import type { Session } from "./session.js";
 import {
   confirmUnblocked,
@@ -65,6 +66,10 @@ export async function updateTasks(session: Session, updates: CheckedUpdate[]): P
     unblocking.waiting = unblocking.waiting.filter((id) => !reported.has(id) && reported.add(id));
     results.push(await finishUpdate(session, each));
   }
+  await warnOfMistypedOwners(
+    session,
+    updates.map(({ changes }) => changes.owner),
+  );
   return results;
 }
 

@@ -34,11 +34,38 @@ function findMainCheckout(dotGitFile: string): string | undefined {
   return path.basename(common) === ".git" ? path.dirname(common) : common;
 }
 
-/** A project's list name. It uses only the characters that Claude Code keeps in one. */
-export function listNameOf(project: string): string {
+/** The git folder of a project that `projectOf` returned, if it is a repository. */
+export function findGitFolder(project: string): string | undefined {
+  const isGitFolder = (folder: string): boolean =>
+    existsSync(path.join(folder, "HEAD")) && existsSync(path.join(folder, "objects"));
+  return [path.join(project, ".git"), project].find(isGitFolder);
+}
+
+/** The URL of the remote named origin, without any user name or token. */
+export function readOriginUrl(project: string): string | undefined {
+  const gitFolder = findGitFolder(project);
+  const config = (gitFolder && readIfPossible(path.join(gitFolder, "config"))) ?? "";
+  const section = config.split(/^\s*\[/m).find((each) => each.startsWith('remote "origin"]'));
+  return /^\s*url\s*=\s*(.+?)\s*$/m.exec(section ?? "")?.[1]?.replace(/\/\/[^/]*@/, "//");
+}
+
+/** The repository may belong to another user, whose files we cannot read. */
+export function readIfPossible(file: string): string | undefined {
+  try {
+    return readFileSync(file, "utf8");
+  } catch {
+    return undefined;
+  }
+}
+
+/**
+ * The name that a project's list gets when it is created at this path. It uses only characters that
+ * Claude Code keeps. `suffix` gives further names, for when another project has had the path.
+ */
+export function listNameOf(project: string, suffix = 0): string {
   const name = path
     .basename(project)
     .replace(/[^\w-]+/g, "-")
     .replace(/^-+|-+$/g, "");
-  return `${name.slice(0, 60) || "project"}-${shortHash(project).slice(0, 8)}`;
+  return `${name.slice(0, 60) || "project"}-${shortHash(suffix ? `${project}\0${suffix}` : project).slice(0, 8)}`;
 }

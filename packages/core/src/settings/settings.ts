@@ -6,7 +6,8 @@ import * as field from "../model/fields.js";
 import { shortHash } from "../short-hash.js";
 import { clip } from "../text.js";
 import { resolveListLink } from "./list-names.js";
-import { listNameOf, projectOf } from "./project.js";
+import { projectOf, readIfPossible } from "./project.js";
+import { findProjectList } from "./project-identity.js";
 
 type Variables = Record<string, string | undefined>;
 
@@ -51,6 +52,8 @@ export interface Settings {
   claudeCodeLists: string;
   /** The list is one that Claude Code should see, and does not exist there yet. */
   needsClaudeCodeLink: boolean;
+  /** The name from a Claude Code variable, if Claude Code replaces characters in it. */
+  claudeCodeListId?: string;
   insideHook: boolean;
   /** A worker started this process, directly or indirectly. */
   insideRun: boolean;
@@ -65,7 +68,6 @@ export function resolveSettings(options: SettingsOptions = {}): Settings {
     env.CLAUDE_CONFIG_DIR || path.join(home, ".claude"),
     "tasks",
   );
-  const { name, source, fromClaudeCode } = chooseList(options, env);
   const givenDir = options.dir ?? (env.TASKS_DIR || undefined);
   const databaseUrl = options.databaseUrl ?? (env.TASKS_DATABASE_URL || undefined);
 
@@ -75,6 +77,7 @@ export function resolveSettings(options: SettingsOptions = {}): Settings {
     options.cwd ?? ".",
     written.replace(/^~(?=$|[/\\])/, () => home),
   );
+  const { name, source, fromClaudeCode } = chooseList(options, env, dir);
   let list = fromClaudeCode && findListNameProblem(name) ? toClaudeCodeName(name) : name;
   assertListName(list);
   list = list.normalize();
@@ -85,6 +88,10 @@ export function resolveSettings(options: SettingsOptions = {}): Settings {
     needsClaudeCodeLink = !existsSync(theirs);
     if (!needsClaudeCodeLink) ({ dir, base: list } = path.parse(realpathSync.native(theirs)));
   }
+
+  const isRenamed = fromClaudeCode && toClaudeCodeName(name) !== name;
+  const claudeCodeListId = isRenamed ? name.normalize() : undefined;
+  if (claudeCodeListId) assertNoNameClash(claudeCodeListId, path.join(dir, list));
 
   const oneShot = options.oneShot ?? false;
   const givenAgent = options.agent ?? (env.TASKS_AGENT || undefined);
@@ -102,6 +109,7 @@ export function resolveSettings(options: SettingsOptions = {}): Settings {
     sessionId,
     claudeCodeLists,
     needsClaudeCodeLink,
+    claudeCodeListId,
     insideHook: Boolean(env.TASKS_INSIDE_HOOK),
     insideRun: Boolean(env.TASKS_INSIDE_RUN),
   };
@@ -120,6 +128,7 @@ export function variablesOf({ dir, list, agent, databaseUrl }: Settings): Record
 function chooseList(
   options: SettingsOptions,
   env: Variables,
+  dir: string,
 ): { name: string; source: Settings["source"]; fromClaudeCode?: boolean } {
   const named = options.list ?? (env.TASKS_LIST || undefined);
   if (named !== undefined) return { name: field.parse(field.text, named, "list"), source: "named" };
@@ -129,12 +138,28 @@ function chooseList(
   if (team) return { name: team, source: "team", fromClaudeCode: true };
   if (options.leadsTeam) return { name: options.leadsTeam, source: "team" };
   if (options.sessionId) return { name: options.sessionId, source: "session" };
-  return { name: listNameOf(projectOf(options.cwd ?? ".")), source: "project" };
+  return { name: findProjectList(dir, projectOf(options.cwd ?? ".")), source: "project" };
 }
 
 /** The folder name that Claude Code gives a list. */
 export function toClaudeCodeName(list: string): string {
   return list.replace(/[^\w-]/g, "-");
+}
+
+/** The file in a list's folder that holds the first `claudeCodeListId` that was used for it. */
+export const claudeCodeListIdFile = ".claude-code-id";
+
+/** Claude Code gives two names the same folder if they differ only in characters that it replaces. */
+function assertNoNameClash(name: string, folder: string): void {
+  const folderName = path.basename(folder);
+  const shared = toClaudeCodeName(name);
+  const first = readIfPossible(path.join(folder, claudeCodeListIdFile)) ?? folderName;
+  if (first === name || first === shared || toClaudeCodeName(first) !== shared) return;
+  throw new TaskError(
+    "invalid_input",
+    `Claude Code would keep the lists ${JSON.stringify(name)} and ${JSON.stringify(first)} in one folder, ${shared}. ` +
+      "Give this list a name made of ASCII letters, digits, - and _.",
+  );
 }
 
 function findListNameProblem(name: string): string | undefined {

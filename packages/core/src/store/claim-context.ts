@@ -1,12 +1,12 @@
-import { livenessOf } from "@tasks/process";
+import { mayBeRunningHere } from "@tasks/process";
 import type { ClaimContext } from "../rules/claims.js";
 import type { StoreReader } from "./contract.js";
 
-export function isRunningHere(process: string): boolean {
-  return livenessOf(process) === "alive";
-}
-
 /** The claim context according to a reader. */
 export function getClaimContext(reader: StoreReader): ClaimContext {
-  return { now: reader.now, isGone: (holder) => reader.isGone(holder), isRunningHere };
+  return {
+    now: reader.now,
+    isGone: (holder) => reader.isGone(holder),
+    isRunningHere: mayBeRunningHere,
+  };
 }

@@ -107,6 +107,17 @@ export function batchBehaviour(start: Harness): void {
     expect((await list.list()).total).toBe(0);
   });
 
+  test("assigning to an unknown name suggests a near match", async () => {
+    const warnings: string[] = [];
+    const { list, join } = await start({ onWarning: (message) => warnings.push(message) });
+    for (const agent of ["robert", "worker-1"]) await seed(await join(agent), "A");
+    for (const owner of ["robert", "worker-2", "newcomer"]) await list.update(1, { owner });
+    expect(warnings).toEqual([]);
+    await list.update(1, { owner: "robret" });
+    await list.create({ subject: "B", owner: "Robert" });
+    expect(warnings).toEqual(Array(2).fill(expect.stringContaining('Did you mean "robert"?')));
+  });
+
   test("a subtask shows inherited blockers, and lists filter by stage and attention", async () => {
     const { list } = await start();
     await list.plan([
