@@ -30,7 +30,7 @@ export async function warnOfMistypedOwners(
 }
 
 function isNearMatch(name: string, other: string): boolean {
-  // worker-1 and worker-2 are two agents, not a typo.
-  if (name.replace(/\d+/g, "") === other.replace(/\d+/g, "")) return false;
+  // worker, worker-1 and worker-2 are different agents, not typos.
+  if (name.replace(/[-_]?\d+/g, "") === other.replace(/[-_]?\d+/g, "")) return false;
   return distance(name.toLowerCase(), other.toLowerCase()) <= (name.length < 5 ? 1 : 2);
 }
