@@ -245,6 +245,9 @@ importers:
 
   apps/board:
     dependencies:
+      '@hono/node-server':
+        specifier: 2.1.13
+        version: 2.1.13(hono@4.13.28)
       '@tasks/core':
         specifier: workspace:^
         version: link:../../packages/core
@@ -254,6 +257,15 @@ importers:
       '@tasks/runtime':
         specifier: workspace:^
         version: link:../../packages/runtime
+      '@tasks/worker':
+        specifier: workspace:^
+        version: link:../../packages/worker
+      hono:
+        specifier: ^4.13.28
+        version: 4.13.28
+      zod:
+        specifier: ^4.6.7
+        version: 4.6.7
     devDependencies:
       '@dagrejs/dagre':
         specifier: ^3.1.5
@@ -279,6 +291,9 @@ importers:
       d3-zoom:
         specifier: ^3.0.0
         version: 3.0.1
+      diff:
+        specifier: ^10.0.1
+        version: 10.0.1
       esbuild:
         specifier: ^0.27.0
         version: 0.27.7
@@ -2121,6 +2136,9 @@ packages:
   detect-libc@2.1.2:
     resolution: {integrity: sha512-Btj2BOOO83o3WyH59e8MgXsxEQVcarkUOpEYrubB0urwnN10yQ364rsiByU11nZlqWYZm05i/of7io4mzihBtQ==}
     engines: {node: '>=8'}
+
+  diff@10.0.1:
+    resolution: {integrity: sha512-fWUzbsVHDNoW/++dd0s3nrRiidk2uU12VJYV+km5D1KrDmYeBytG2aNcdHQqB/M2dHGBtrKAV2/sFVCvk1392w==}
 
   dir-glob@3.0.1:
     resolution: {integrity: sha512-WkrWp9GR4KXfKGYzOLmTuGVi1UWFfws377n9cc55/tb6DuqyF6pcQ5AbiHEshaDpY9v6oaSr2XCDidGmMwdzIA==}
@@ -4447,6 +4465,8 @@ snapshots:
   detect-indent@6.1.0: {}
 
   detect-libc@2.1.2: {}
+
+  diff@10.0.1: {}
 
   dir-glob@3.0.1:
     dependencies:

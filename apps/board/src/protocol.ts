@@ -1,14 +1,15 @@
-// What the server and the page say to each other.
+// The messages that the server sends to the page. Requests are in requests.ts.
 import type { HistoryPage, Task, TaskId, TaskWithContext } from "@tasks/core";
 import type { RunStatus } from "@tasks/runtime";
 
-/** What the columns and the graph need of a task. What is empty is left out, to keep it small. */
+/** The part of a task that the columns and the graph show. Empty fields are omitted. */
 export interface Card
   extends Pick<
     Task,
     | "id"
     | "subject"
     | "stage"
+    | "attention"
     | "priority"
     | "owner"
     | "activeForm"
@@ -18,12 +19,16 @@ export interface Card
     | "startedAt"
     | "completedAt"
   > {
+  /** What the worker is doing with the task, as a short phrase. */
+  phase?: string;
   labels?: string[];
   blockedBy?: TaskId[];
   openBlockers?: TaskId[];
+  inheritedBlockers?: TaskId[];
   subtasks?: { open: number; total: number };
   notes?: number;
-  /** The run of each attempt, oldest first. */
+  attempts?: number;
+  /** The ids of the task's runs, oldest first. */
   runs?: string[];
 }
 
@@ -38,37 +43,76 @@ export interface RunRow {
   cwd: string;
   starter: string;
   startTime: number;
-  /** When it would have started had it never paused, and when its clock stopped. */
+  /** `to - from` is the running time without pauses. `to` is absent while the run is running. */
   clock: { from: number; to?: number };
   hasEnded: boolean;
   progress?: { tools: number; tokens: number; activity?: string };
 }
 
-/** What changed since the last message. The first on a connection holds everything. */
+/** What changed since the previous message. The first one on a connection has every item. */
 export interface Delta<Item> {
-  isWhole: boolean;
+  isSnapshot: boolean;
   changed: Item[];
   removed: string[];
   warnings: string[];
 }
 
-export interface ListEvents {
+/** The server-sent events of `/api/events`, by name. */
+export interface ServerEvents {
   about: { list: string; agent: string };
   tasks: Delta<Card>;
   runs: Delta<RunRow>;
+  /** Sent every second, so that the page can tell a quiet list from a dead connection. */
+  heartbeat: null;
 }
 
-export interface OutputEvents {
-  /** `restarts` means that the text does not follow on from the last. */
-  output: { text: string; restarts: boolean; skippedBytes: number };
-  end: { error?: string };
+export interface OutputChunk {
+  text: string;
+  /** The byte offset of `text`. It is past the requested offset if output was skipped. */
+  offset: number;
+  nextOffset: number;
+  /** The run has ended, and no output follows. */
+  isLast: boolean;
 }
+
+export type RunLink = NonNullable<Task["attempts"]>[number];
 
 export interface TaskDetail {
   task: TaskWithContext;
   history: HistoryPage;
+  /** The runs of each attempt, oldest first. */
+  attempts: RunLink[][];
+  /** The subjects of linked tasks that are archived, which the page has no cards for. */
+  archivedSubjects: Record<TaskId, string>;
+  /** Why an abandoned task is abandoned. `at` is the lease's end, or the owner's last change. */
+  abandonment?: { cause: "lease_expired" | "process_ended"; at?: string };
 }
 
-export interface Failure {
+export interface DiffHunk {
+  oldStart: number;
+  newStart: number;
+  /** Each starts with `+`, `-`, a space, or `\` for "No newline at end of file". */
+  lines: string[];
+}
+
+export interface DiffFile {
+  path: string;
+  oldPath?: string;
+  additions: number;
+  deletions: number;
+  binary: boolean;
+  change?: "added" | "deleted";
+  mode?: { from: string; to: string };
+  /** Absent if the diff reached its size limit before the end of this file. */
+  hunks?: DiffHunk[];
+}
+
+export interface Diff {
+  files: DiffFile[];
+  /** The commit that the diff shows. An approval or a rejection names it. */
+  head?: string;
+}
+
+export interface ErrorResponse {
   error: { code: string; message: string };
 }

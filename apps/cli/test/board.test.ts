@@ -1,6 +1,8 @@
 import { spawnSync } from "node:child_process";
 import { cpSync, readFileSync } from "node:fs";
 import path from "node:path";
+import { Client } from "@modelcontextprotocol/client";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { chromiumPages } from "@tasks/test-support/chromium";
 import { scratchFolder } from "@tasks/test-support/scratch";
 import { expect, test } from "vitest";
@@ -8,8 +10,8 @@ import { bin, program } from "./program.js";
 
 const openPage = chromiumPages();
 
-async function serve(tasks: ReturnType<typeof program>, ...words: string[]) {
-  const board = tasks.start(["board", "--json", ...words]);
+async function serve(tasks: ReturnType<typeof program>, ...argv: string[]) {
+  const board = tasks.start(["board", "--json", ...argv]);
   await expect.poll(() => board.output.stdout).toContain("\n");
   return { ...board, url: JSON.parse(board.output.stdout).url as string };
 }
@@ -75,4 +77,21 @@ test("a run started with the CLI can be read and stopped from the page", async (
   await page.getByRole("button", { name: "Stop" }).click();
   await page.getByText(`Stopped ${run.id}`).waitFor();
   expect((await tasks.json(["output", run.id])).run.status).toBe("killed");
+});
+
+test("a task that an MCP agent left pending is abandoned here, as in the CLI", async (context) => {
+  const tasks = program();
+  await tasks.run(["add", "Write the API"]);
+  const client = new Client({ name: "test", version: "1" });
+  const server = { command: process.execPath, args: [bin, "mcp"] };
+  const env = tasks.env as Record<string, string>;
+  await client.connect(new StdioClientTransport({ ...server, env, cwd: tasks.cwd }));
+  await client.callTool({ name: "TaskClaim", arguments: {} });
+  await client.callTool({ name: "TaskUpdate", arguments: { taskId: "1", status: "pending" } });
+  await client.close();
+
+  const page = await openPage(context, (await serve(tasks)).url);
+  await page.getByRole("link", { name: "#1 Abandoned" }).click();
+  await page.getByText(/The process of \S+ has ended.*just now/).waitFor();
+  expect((await tasks.json(["show", "1"])).task.stage).toBe("abandoned");
 });

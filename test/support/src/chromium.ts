@@ -2,11 +2,11 @@ import { type Browser, type BrowserContextOptions, chromium, type Page } from "p
 import { afterAll, expect, onTestFinished, type TestContext } from "vitest";
 import { findProgram, skipIfMissing } from "./requirements.js";
 
-const offline = ["quic", "background-networking", "component-update", "sync", "gpu"];
+const disabledFeatures = ["quic", "background-networking", "component-update", "sync", "gpu"];
 
 /**
- * One headless Chromium for a test file. The function that it gives opens a page, or skips the
- * test where there is no Chromium. A page that throws, or asks another origin, fails its test.
+ * One headless Chromium for a test file. The returned function opens a page, or skips the test if
+ * there is no Chromium. A page that throws, or requests another origin, fails its test.
  */
 export function chromiumPages(): (
   context: TestContext,
@@ -21,24 +21,25 @@ export function chromiumPages(): (
     skipIfMissing(context, executablePath ? undefined : "Chromium is not on PATH");
     browser ??= chromium.launch({
       executablePath,
-      args: offline.map((name) => `--disable-${name}`),
+      args: disabledFeatures.map((name) => `--disable-${name}`),
     });
-    const page = await (await browser).newPage({
+    const profile = await (await browser).newContext({
       viewport: { width: 1440, height: 900 },
       reducedMotion: "reduce",
       ...options,
     });
-    const faults: string[] = [];
-    page.on("pageerror", (error) => faults.push(error.message));
+    const page = await profile.newPage();
+    const errors: string[] = [];
+    page.on("pageerror", (error) => errors.push(error.message));
     page.on("console", (message) => {
-      if (message.text().includes("Content Security Policy")) faults.push(message.text());
+      if (message.text().includes("Content Security Policy")) errors.push(message.text());
     });
     page.on("request", (request) => {
-      if (new URL(request.url()).origin !== new URL(url).origin) faults.push(request.url());
+      if (new URL(request.url()).origin !== new URL(url).origin) errors.push(request.url());
     });
     onTestFinished(async () => {
-      await page.close();
-      expect(faults).toEqual([]);
+      await profile.close();
+      expect(errors).toEqual([]);
     });
     await page.goto(url);
     return page;

@@ -1,38 +1,42 @@
 import { clip, singleLine, type Task } from "@tasks/core";
 import type { Card } from "../protocol.js";
+import { groupRunsByAttempt } from "./task-detail.js";
 
-const mostCharacters = 300;
+const maxCharacters = 300;
 
-function brief(text: string): string {
-  return singleLine(clip(text, mostCharacters));
+function shorten(text: string): string {
+  return singleLine(clip(text, maxCharacters));
 }
 
-function unlessEmpty<Item>(items: Item[]): Item[] | undefined {
-  return items.length > 0 ? items : undefined;
+function omitIfEmpty<Item>(items: Item[] | undefined): Item[] | undefined {
+  return items?.length ? items : undefined;
 }
 
-export function cardOf(task: Task): Card {
+export function toCard(task: Task): Card {
   const { subtasks, openSubtasks } = task;
   const isStarted = task.status === "in_progress";
   return {
     id: task.id,
-    subject: brief(task.subject),
-    // An assignment to an agent that is gone has not been started, and anyone can take it.
-    stage: task.stage === "abandoned" && !isStarted ? "ready" : task.stage,
+    subject: shorten(task.subject),
+    stage: task.stage,
+    attention: task.attention,
     priority: task.priority,
     owner: task.owner,
-    activeForm: isStarted && task.activeForm ? brief(task.activeForm) : undefined,
-    hold: task.hold && brief(task.hold),
+    activeForm: isStarted && task.activeForm ? shorten(task.activeForm) : undefined,
+    // A question is answered on its card, so the card needs all of it.
+    hold: task.attention === "question" ? task.hold : task.hold && shorten(task.hold),
     parent: task.parent,
     blockedAncestor: task.blockedAncestor,
     startedAt: isStarted ? task.startedAt : undefined,
     completedAt: task.completedAt,
-    labels: unlessEmpty(task.labels),
-    blockedBy: unlessEmpty(task.blockedBy),
-    openBlockers: unlessEmpty(task.openBlockers),
+    labels: omitIfEmpty(task.labels),
+    blockedBy: omitIfEmpty(task.blockedBy),
+    openBlockers: omitIfEmpty(task.openBlockers),
+    inheritedBlockers: omitIfEmpty(task.inheritedBlockers),
     subtasks:
       subtasks.length > 0 ? { open: openSubtasks.length, total: subtasks.length } : undefined,
     notes: task.notes.length || undefined,
+    attempts: groupRunsByAttempt(task).length || undefined,
     runs: task.attempts?.map(({ run }) => run),
   };
 }

@@ -1,14 +1,17 @@
-const statuses = {
-  invalid_input: 400,
-  unauthorized: 401,
-  forbidden: 403,
-  not_found: 404,
-  limit_exceeded: 413,
-  port_unavailable: 500,
-} as const;
+import type { Context } from "hono";
+import { HTTPException } from "hono/http-exception";
+import type { ContentfulStatusCode } from "hono/utils/http-status";
+import type { ErrorResponse } from "../protocol.js";
 
 /** Why the board could not start, or refused a request. */
-export type BoardErrorCode = keyof typeof statuses;
+export type BoardErrorCode =
+  | "invalid_input"
+  | "unauthorized"
+  | "forbidden"
+  | "not_found"
+  | "conflict"
+  | "limit_exceeded"
+  | "port_unavailable";
 
 /** Every error that the board itself throws. Match on `code`. */
 export class BoardError extends Error {
@@ -21,15 +24,24 @@ export class BoardError extends Error {
   }
 }
 
-const statusesOfOthers: Record<string, number> = { task_not_found: 404, storage_failed: 500 };
+/** Any other code is a refusal by the list, the runtime or the worker, and is sent as 409. */
+const statusByCode: Record<string, ContentfulStatusCode> = {
+  invalid_input: 400,
+  unauthorized: 401,
+  forbidden: 403,
+  not_found: 404,
+  task_not_found: 404,
+  limit_exceeded: 413,
+  storage_failed: 500,
+  internal: 500,
+};
 
-/** An error with a code is a refusal by the board, the list or the runtime. Any other is a fault. */
-export function describeFailure(error: unknown): { status: number; code: string; message: string } {
-  const { code, message } = error as { code?: string; message: string };
-  if (code === undefined) return { status: 500, code: "internal", message };
-  return {
-    status: statuses[code as BoardErrorCode] ?? statusesOfOthers[code] ?? 409,
-    code,
-    message,
-  };
+export function sendError(error: Error & { code?: string }, context: Context): Response {
+  // Hono throws an HTTPException for a body that it cannot parse.
+  const code = error instanceof HTTPException ? "invalid_input" : (error.code ?? "internal");
+  const status = statusByCode[code] ?? 409;
+  if (context.req.header("accept")?.includes("text/html")) {
+    return context.text(error.message, status);
+  }
+  return context.json({ error: { code, message: error.message } } satisfies ErrorResponse, status);
 }

@@ -1,70 +1,91 @@
-import type { IncomingMessage, ServerResponse } from "node:http";
-import { type NewTask, type Task, TaskError, type TaskList } from "@tasks/core";
+import { limits, type NewTask, type TaskList } from "@tasks/core";
 import { longestChain } from "@tasks/formats";
 import type { Runtime } from "@tasks/runtime";
-import type { ListEvents, RunRow, TaskDetail } from "../protocol.js";
-import { readFields } from "./bodies.js";
-import { cardOf } from "./cards.js";
-import { type Source, sendDeltas } from "./deltas.js";
-import { EventStream } from "./event-stream.js";
-import { sendOutput } from "./run-output.js";
+import { Hono } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import { streamSSE } from "hono/streaming";
+import { validator } from "hono/validator";
+import * as z from "zod/mini";
+import * as requests from "../requests.js";
+import { BoardError } from "./errors.js";
+import { streamEvents } from "./event-stream.js";
+import { deduplicateRequests } from "./idempotency.js";
+import { readOutputChunk } from "./run-output.js";
+import { createRunReader } from "./run-rows.js";
+import { checkSeenState } from "./seen-state.js";
+import { readTaskDetail } from "./task-detail.js";
 
-export interface Call {
-  list: TaskList;
-  runtime: Runtime;
-  runs: Source<RunRow>;
-  request: IncomingMessage;
-  response: ServerResponse;
-  query: URLSearchParams;
-  /** What stands for `:id` in the path. */
-  id: string;
-}
+const limitBody = bodyLimit({
+  // Room for the largest task, with JSON's escapes.
+  maxSize: 2 * limits.taskBytes,
+  onError() {
+    throw new BoardError("limit_exceeded", "A request can hold at most 2 MB.");
+  },
+});
 
-const mostHistoryEntries = 200;
+/** The API that the page calls. Each action is one call to the list, the runtime or the worker. */
+export function createApiRoutes(list: TaskList, runtime: Runtime): Hono {
+  const api = new Hono();
+  const readRuns = createRunReader(runtime);
 
-/** What a route gives is sent as JSON, unless it has begun a stream. */
-export const routes: Record<string, (call: Call) => unknown> = {
-  "GET /api/events": sendEvents,
-  "GET /api/chain": ({ list }) => idsOf(longestChain(list.live().getSnapshot().tasks)),
-  "GET /api/search": async ({ list, query }) =>
-    idsOf((await list.list({ search: query.get("text") ?? "" })).tasks),
-  "GET /api/tasks/:id": detailOf,
-  "POST /api/tasks": async ({ list, request }) => list.create(await readFields<NewTask>(request)),
-  "POST /api/tasks/:id/notes": async ({ list, id, request }) =>
-    list.note(id, (await readFields<{ text: string }>(request)).text),
-  "POST /api/tasks/:id/release": ({ list, id }) => list.release(id),
-  "POST /api/tasks/:id/retry": async ({ list, id }) => (await list.update(id, { hold: "" })).task,
-  "GET /api/runs/:id/output": ({ runtime, id, response }) =>
-    sendOutput(runtime, id, new EventStream(response)),
-  "POST /api/runs/:id/stop": async ({ runtime, id }) => (await runtime.stopTask(id)).run,
-};
-
-function idsOf(tasks: readonly Task[]): string[] {
-  return tasks.map(({ id }) => id);
-}
-
-function sendEvents({ list, runs, response }: Call): void {
-  const stream = new EventStream<ListEvents>(response);
-  const live = list.live();
-  const tasks: Source<Task> = {
-    subscribe: live.subscribe,
-    current: () => {
-      const { loaded, tasks: items, warnings } = live.getSnapshot();
-      return loaded ? { items, warnings } : undefined;
-    },
-  };
-  void stream.send("about", { list: list.settings.list, agent: list.agent });
-  sendDeltas(tasks, cardOf, (delta) => stream.send("tasks", delta), stream.signal);
-  sendDeltas(
-    runs,
-    (row) => row,
-    (delta) => stream.send("runs", delta),
-    stream.signal,
+  api.get("/events", (context) =>
+    streamSSE(context, (stream) => streamEvents(stream, { list, runtime, readRuns })),
   );
+  api.get("/chain", (context) =>
+    context.json(longestChain(list.live().getSnapshot().tasks).map(({ id }) => id)),
+  );
+  api.get("/search", async (context) => {
+    const { tasks } = await list.list({ search: context.req.query("text") ?? "" });
+    return context.json(tasks.map(({ id }) => id));
+  });
+  api.get("/tasks/:id", async (context) =>
+    context.json(await readTaskDetail(list, context.req.param("id"))),
+  );
+  api.get("/runs/:id/output", async (context) => {
+    const offset = context.req.query("offset");
+    const from = offset ? Number(offset) : undefined;
+    return context.json(await readOutputChunk(runtime, context.req.param("id"), from));
+  });
+
+  api.post("*", limitBody, deduplicateRequests());
+
+  /** Adds a POST route whose response is the id of the task or run that it acted on. */
+  function addAction<Body>(
+    path: string,
+    schema: z.ZodMiniType<Body>,
+    act: (id: string, body: Body) => Promise<unknown>,
+  ): void {
+    const parseBody = validator("json", (value) => parseRequest(schema, value));
+    api.post(path, parseBody, async (context) => {
+      const id = context.req.param("id") ?? "";
+      await act(id, context.req.valid("json") as Body);
+      return context.json({ id });
+    });
+  }
+
+  api.post(
+    "/tasks",
+    validator("json", (value) => value as NewTask),
+    async (context) => context.json({ id: (await list.create(context.req.valid("json"))).id }),
+  );
+  addAction("/tasks/:id/notes", requests.noteRequest, (id, { text }) => list.note(id, text));
+  addAction("/tasks/:id/update", requests.updateRequest, async (id, { seen, changes }) =>
+    list.update(id, changes, await checkSeenState(list, id, seen)),
+  );
+  addAction("/tasks/:id/release", requests.releaseRequest, async (id, { seen }) =>
+    list.release(id, await checkSeenState(list, id, seen)),
+  );
+  addAction("/tasks/:id/answer", requests.answerRequest, async (id, { seen, text }) => {
+    await checkSeenState(list, id, seen);
+    await list.answer(id, text);
+  });
+  addAction("/runs/:id/stop", z.object({}), (id) => runtime.stopTask(id));
+  return api;
 }
 
-async function detailOf({ list, id }: Call): Promise<TaskDetail> {
-  const task = await list.get(id);
-  if (!task) throw new TaskError("task_not_found", `There is no task #${id}.`);
-  return { task, history: await list.history({ taskId: id, limit: mostHistoryEntries }) };
+function parseRequest<Body>(schema: z.ZodMiniType<Body>, value: unknown): Body {
+  const result = schema.safeParse(value);
+  if (result.success) return result.data;
+  const field = result.error.issues[0]?.path.join(".") || "body";
+  throw new BoardError("invalid_input", `The request's ${field} is missing or invalid.`);
 }

@@ -1,18 +1,18 @@
-import { randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
+import { createServer, type RequestListener, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
+import { getRequestListener } from "@hono/node-server";
 import type { TaskList } from "@tasks/core";
 import type { Runtime } from "@tasks/runtime";
-import { admit, securityHeaders } from "./access.js";
-import { sendJson, sendText } from "./bodies.js";
-import { BoardError, describeFailure } from "./errors.js";
-import { LiveRuns } from "./live-runs.js";
-import { pageFiles } from "./page.js";
-import { routes } from "./routes.js";
+import { Hono } from "hono";
+import { requireAccess, setSecurityHeaders } from "./access.js";
+import { BoardError, sendError } from "./errors.js";
+import { createPageRoutes } from "./page-files.js";
+import { createApiRoutes } from "./routes.js";
+import { deriveToken, loadSecret } from "./token.js";
 
 export interface BoardOptions {
-  /** The list to show. What a person does on the page is done as its agent. */
+  /** The list to show. Changes made on the page are recorded under its agent's name. */
   list: TaskList;
   /** Where the list's runs are read and stopped. */
   runtime: Runtime;
@@ -22,7 +22,7 @@ export interface BoardOptions {
 
 /** A board that is being served. */
 export interface Board {
-  /** The page's address. It carries the token, so whoever has it can use the board. */
+  /** The page's address. It contains the token, so anyone who has it can use the board. */
   url: string;
   /** Stops serving. The list and the runtime stay open. */
   close(): Promise<void>;
@@ -32,32 +32,25 @@ const loopback = "127.0.0.1";
 
 /** Serves a list's board on loopback, until it is closed. */
 export async function startBoard({ list, runtime, port = 0 }: BoardOptions): Promise<Board> {
-  const token = randomBytes(24).toString("hex");
-  const files = pageFiles(token);
-  const runs = new LiveRuns(runtime);
+  const secret = await loadSecret(list.settings.dir);
+  const server = createServer();
+  const boundPort = await listen(server, port);
+  const token = deriveToken(secret, list.settings, boundPort);
 
-  async function answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const { pathname, searchParams: query } = admit(request, token);
-    const file = request.method === "GET" && files.get(pathname);
-    if (file) return sendText(response, 200, file.type, file.text);
-    const parts = pathname.split("/");
-    const id = parts[3] ?? "";
-    const route = routes[`${request.method} ${id ? parts.with(3, ":id").join("/") : pathname}`];
-    if (!route) throw new BoardError("not_found", `There is no ${request.method} ${pathname}.`);
-    const value = await route({ list, runtime, runs, request, response, query, id });
-    if (!response.headersSent) sendJson(response, 200, value);
-  }
-
-  const server = createServer((request, response) => {
-    response.setHeaders(securityHeaders);
-    answer(request, response).catch((error) => refuse(request, response, error));
-  });
-  await listen(server, port);
-  // The list is read while the browser starts, and stays in memory between visits.
+  const app = new Hono()
+    .use(setSecurityHeaders, requireAccess(token))
+    .route("/", createPageRoutes(token))
+    .route("/api", createApiRoutes(list, runtime))
+    .notFound(({ req }) => {
+      throw new BoardError("not_found", `There is no ${req.method} ${req.path}.`);
+    })
+    .onError(sendError);
+  server.on("request", createRequestListener(app));
+  // This loads the list while the browser starts, and keeps it in memory between visits.
   const unsubscribe = list.live().subscribe(() => {});
 
   return {
-    url: `http://${loopback}:${(server.address() as AddressInfo).port}/?token=${token}`,
+    url: `http://${loopback}:${boundPort}/?token=${token}`,
     close: () =>
       new Promise((resolve) => {
         unsubscribe();
@@ -67,29 +60,32 @@ export async function startBoard({ list, runtime, port = 0 }: BoardOptions): Pro
   };
 }
 
-async function listen(server: Server, port: number): Promise<void> {
+/**
+ * By default Hono's adapter replaces the global `Request`, which belongs to the host program.
+ * Without that, its own request objects cannot be cloned, so the app gets standard ones.
+ */
+function createRequestListener(app: Hono): RequestListener {
+  return getRequestListener(
+    ({ url, method, headers, body }) =>
+      app.fetch(new Request(url, { method, headers, body, duplex: "half" })),
+    { overrideGlobalObjects: false },
+  );
+}
+
+async function listen(server: Server, port: number): Promise<number> {
   if (!Number.isInteger(port) || port < 0 || port > 65_535) {
     throw new BoardError("invalid_input", `The port must be from 0 to 65535, not ${port}.`);
   }
   try {
     await once(server.listen(port, loopback), "listening");
+    return (server.address() as AddressInfo).port;
   } catch (cause) {
     const { code, message } = cause as NodeJS.ErrnoException;
-    const why = code === "EADDRINUSE" ? "another program is using it" : message;
+    const reason = code === "EADDRINUSE" ? "another program is using it" : message;
     throw new BoardError(
       "port_unavailable",
-      `Cannot serve on port ${port}: ${why}. Name another, or none for any free one.`,
+      `Cannot serve on port ${port}: ${reason}. Choose another port, or omit it to use a free one.`,
       { cause },
     );
   }
-}
-
-function refuse(request: IncomingMessage, response: ServerResponse, error: unknown): void {
-  const { status, code, message } = describeFailure(error);
-  // The rest of a refused body is thrown away, so that its sender gets to read the answer.
-  request.resume();
-  if (response.headersSent) response.destroy();
-  else if (request.headers.accept?.includes("text/html"))
-    sendText(response, status, "text/plain", message);
-  else sendJson(response, status, { error: { code, message } });
 }

@@ -9,7 +9,7 @@ import { style } from "../terminal/style.js";
 export default defineCommand({
   details:
     "It prints the page's address and serves it, to this machine only, until Ctrl-C.\n" +
-    "The address carries a token: whoever has it can read and change the list.",
+    "The address contains a token: anyone who has it can read and change the list.",
   options: {
     port: {
       value: "N",
@@ -23,7 +23,7 @@ export default defineCommand({
     const list = await context.openList();
     const { url, close } = await startBoard({ list, runtime: runtimeOf(list.settings), port });
     context.atEnd(close);
-    // A list that cannot be used at all is an error, where the page would keep trying.
+    // Fail now if the list cannot be read at all. The page would only keep retrying.
     await list.list({ limit: 0 });
 
     const name = style.bold(singleLine(list.settings.list));

@@ -1,99 +1,113 @@
-import { computed, signal } from "@preact/signals";
+import { computed } from "@preact/signals";
 import type { JSX } from "preact";
 import type { Card } from "../../protocol.js";
-import { Icon } from "../parts/icon.js";
-import { useKeptFocus } from "../parts/kept-focus.js";
-import { LongList } from "../parts/long-list.js";
-import { number } from "../parts/words.js";
-import { isFiltered, isStuck, matching } from "../state/filters.js";
+import { usePreservedFocus } from "../components/focus.js";
+import { formatNumber } from "../components/format.js";
+import { Icon } from "../components/icon.js";
+import { PagedList } from "../components/paged-list.js";
+import { isFiltered, matchingCards } from "../state/filters.js";
 import { tasks } from "../state/list.js";
-import { selectedTask } from "../state/place.js";
-import { type Column, columnNames, columnOf, columns } from "../state/stages.js";
+import { selectedTask, setParams, watchParam } from "../state/route.js";
+import { attentionNames, type Column, columnNames, columns, getColumn } from "../state/stages.js";
 import { TaskCard } from "./task-card.js";
 
-const whenEmpty: Record<Column, string> = {
-  blocked: "Nothing is waiting",
+const emptyMessages: Partial<Record<Column, string>> = {
+  blocked: "Nothing is blocked",
   ready: "Nothing is ready",
   in_progress: "Nobody is working",
   completed: "Nothing is done yet",
 };
 
-function byUrgency(a: Card, b: Card): number {
+const attentionOrder = Object.keys(attentionNames);
+
+function compareByUrgency(a: Card, b: Card): number {
   return (
-    Number(isStuck(b)) - Number(isStuck(a)) ||
+    attentionOrder.indexOf(a.attention ?? "") - attentionOrder.indexOf(b.attention ?? "") ||
     a.priority - b.priority ||
     Number(a.id) - Number(b.id)
   );
 }
 
-function newestFirst(a: Card, b: Card): number {
+function compareNewestFirst(a: Card, b: Card): number {
   const [first, second] = [a.completedAt ?? "", b.completedAt ?? ""];
   return first === second ? Number(b.id) - Number(a.id) : first < second ? 1 : -1;
 }
 
-const sorted = computed(() => {
-  const groups: Record<Column, Card[]> = { blocked: [], ready: [], in_progress: [], completed: [] };
-  for (const card of matching.value) groups[columnOf[card.stage]].push(card);
-  for (const column of columns)
-    groups[column].sort(column === "completed" ? newestFirst : byUrgency);
-  return groups;
+const cardsByColumn = computed(() => {
+  const entries = columns.map((column) => [
+    column,
+    matchingCards.value
+      .filter((card) => getColumn(card) === column)
+      .sort(column === "completed" ? compareNewestFirst : compareByUrgency),
+  ]);
+  return Object.fromEntries(entries) as Record<Column, Card[]>;
 });
 
-/** A narrow screen has room for one column. */
-const chosen = signal<Column | undefined>(undefined);
-const mostTellingFirst: Column[] = ["in_progress", "ready", "blocked", "completed"];
+/** "Needs you" appears only when it has a task. */
+const visibleColumns = computed(() =>
+  columns.filter((column) => column !== "attention" || cardsByColumn.value.attention.length > 0),
+);
+
+const columnParam = watchParam("column");
+const defaultColumns: Column[] = ["attention", "in_progress", "ready", "blocked", "completed"];
+
+/** The column to show on a screen with room for only one. */
+const currentColumn = computed(() => {
+  const selected = tasks.value.items.get(selectedTask.value ?? "");
+  const preferred = selected ? [getColumn(selected), ...defaultColumns] : defaultColumns;
+  return (
+    visibleColumns.value.find((column) => column === columnParam.value) ??
+    preferred.find((column) => cardsByColumn.value[column].length > 0)
+  );
+});
 
 function Heading({ column }: { column: Column }): JSX.Element {
   return (
     <>
       <Icon name={column} />
-      {columnNames[column]} <span class="count">{number(sorted.value[column].length)}</span>
+      {columnNames[column]}{" "}
+      <span class="count">{formatNumber(cardsByColumn.value[column].length)}</span>
     </>
   );
 }
 
 export function Columns(): JSX.Element {
-  const groups = sorted.value;
-  const open = tasks.value.items.get(selectedTask.value ?? "");
-  const shown =
-    chosen.value ??
-    (open ? columnOf[open.stage] : mostTellingFirst.find((column) => groups[column].length > 0));
-  useKeptFocus();
-
+  usePreservedFocus();
   return (
     <>
       <div class="column-switch">
-        {columns.map((column) => (
+        {visibleColumns.value.map((column) => (
           <button
             key={column}
             type="button"
-            aria-pressed={column === shown}
-            onClick={() => {
-              chosen.value = column;
-            }}
+            aria-pressed={column === currentColumn.value}
+            onClick={() => setParams({ column })}
           >
             <Heading column={column} />
           </button>
         ))}
       </div>
       <div class="columns">
-        {columns.map((column) => (
+        {visibleColumns.value.map((column) => (
           <section
             key={column}
-            class={column === shown ? "column shown" : "column"}
+            class={`column column-${column} ${column === currentColumn.value ? "current" : ""}`}
             aria-label={columnNames[column]}
           >
             <h2>
               <Heading column={column} />
             </h2>
             <div class="column-cards">
-              <LongList class="cards" items={groups[column]} step={25} growsOnScroll>
-                {(card, position) => (
-                  <TaskCard key={card.id} card={card} isFirst={position === 0} />
-                )}
-              </LongList>
-              {groups[column].length === 0 && (
-                <p class="placeholder">{isFiltered.value ? "No match" : whenEmpty[column]}</p>
+              <PagedList
+                class="cards"
+                items={cardsByColumn.value[column]}
+                pageSize={25}
+                loadsOnScroll
+              >
+                {(card, index) => <TaskCard key={card.id} card={card} isFirst={index === 0} />}
+              </PagedList>
+              {cardsByColumn.value[column].length === 0 && (
+                <p class="placeholder">{isFiltered.value ? "No match" : emptyMessages[column]}</p>
               )}
             </div>
           </section>

@@ -1,30 +1,33 @@
 import { useComputed } from "@preact/signals";
 import type { JSX } from "preact";
 import type { Card } from "../../protocol.js";
-import { Agent, Labels, Priority } from "../parts/badges.js";
-import { Icon, type IconName } from "../parts/icon.js";
-import { Ago, Elapsed } from "../parts/time.js";
-import { someIds } from "../parts/words.js";
-import { linkTo, selectedTask } from "../state/place.js";
+import { Agent, Labels, Priority, Status } from "../components/badges.js";
+import { capitalize } from "../components/format.js";
+import { Icon, type IconName } from "../components/icon.js";
+import { Ago, Elapsed } from "../components/time.js";
+import { getActivity } from "../state/list.js";
+import { linkToTask, selectedTask } from "../state/route.js";
+import { attentionNames, getDisplayState } from "../state/stages.js";
+import { AnswerForm } from "../task/answer-form.js";
+import { describeBlock } from "../task/describe-block.js";
 
-const mostLabels = 3;
+const maxLabels = 3;
 
-/** Why the task is where it is. */
-function reasonOf(card: Card): string | undefined {
-  if (card.stage === "completed") return undefined;
-  if (card.stage === "abandoned") return "Abandoned: its owner is gone";
-  if (card.hold) return `On hold: ${card.hold}`;
-  if (card.stage === "in_progress") return card.activeForm;
-  if (card.openBlockers) return `Waits for ${someIds(card.openBlockers)}`;
-  if (card.blockedAncestor) return `Waits with its parent #${card.blockedAncestor}`;
-  return card.subtasks?.open ? "Waits for its subtasks" : undefined;
+/** One line on why the task is in its column. */
+function describeState(card: Card): string | undefined {
+  if (card.stage === "completed" || card.attention === "question") return undefined;
+  if (card.attention === "abandoned") return "Its owner is gone, so anyone can take it";
+  if (card.hold) return card.hold;
+  if (card.stage !== "in_progress") return describeBlock(card);
+  const parts = [card.phase && capitalize(card.phase), getActivity(card)];
+  return parts.filter(Boolean).join(" · ");
 }
 
-function Tally(props: { icon: IconName; name: string; value: string | number }): JSX.Element {
+function Counter(props: { icon: IconName; name: string; value: string | number }): JSX.Element {
   return (
-    <span class="tally" title={props.name}>
+    <span class="counter" title={props.name}>
       <Icon name={props.icon} />
-      <span class="spoken">{props.name}: </span>
+      <span class="sr-only">{props.name}: </span>
       {props.value}
     </span>
   );
@@ -32,14 +35,14 @@ function Tally(props: { icon: IconName; name: string; value: string | number }):
 
 /** Only the first card of a column is a tab stop. The arrow keys reach the rest. */
 export function TaskCard({ card, isFirst }: { card: Card; isFirst: boolean }): JSX.Element {
-  const { id, subtasks, runs = [] } = card;
+  const { id, attention, subtasks, attempts = 0 } = card;
   const isSelected = useComputed(() => selectedTask.value === id).value;
-  const reason = reasonOf(card);
+  const reason = describeState(card);
   return (
-    <li>
+    <li class={`card-box is-${getDisplayState(card)}`}>
       <a
-        class={`card is-${card.stage}`}
-        href={linkTo("board", id)}
+        class="card"
+        href={linkToTask(id)}
         data-id={id}
         tabIndex={isFirst ? 0 : -1}
         aria-current={isSelected}
@@ -47,33 +50,40 @@ export function TaskCard({ card, isFirst }: { card: Card; isFirst: boolean }): J
         <span class="card-top">
           <span class="id">#{id}</span>
           <Priority value={card.priority} />
-          {card.parent && <span class="clipped">part of #{card.parent}</span>}
+          {card.parent && <span class="truncate">part of #{card.parent}</span>}
           {subtasks && (
-            <Tally
+            <Counter
               icon="subtasks"
               name="Subtasks done"
               value={`${subtasks.total - subtasks.open}/${subtasks.total}`}
             />
           )}
-          {runs.length > 1 && <Tally icon="retry" name="Attempts" value={runs.length} />}
-          {card.notes && <Tally icon="note" name="Notes" value={card.notes} />}
-          <span class="when">
+          {attempts > 1 && <Counter icon="retry" name="Attempts" value={attempts} />}
+          {card.notes && <Counter icon="note" name="Notes" value={card.notes} />}
+          <span class="card-corner">
+            {attention && <Status name={attention}>{attentionNames[attention]}</Status>}
             {card.stage === "completed" && card.completedAt && <Ago at={card.completedAt} />}
-            {card.startedAt && <Elapsed from={Date.parse(card.startedAt)} />}
+            {!attention && card.startedAt && <Elapsed from={Date.parse(card.startedAt)} />}
           </span>
         </span>
         <span class="subject">{card.subject}</span>
         {reason && (
           <span class="reason">
-            <Icon name={card.stage === "in_progress" ? "running" : card.stage} />
+            {!attention && <Icon name={card.stage === "in_progress" ? "running" : card.stage} />}
             <span>{reason}</span>
           </span>
         )}
         <span class="card-bottom">
           {card.owner && <Agent name={card.owner} />}
-          <Labels labels={card.labels?.slice(0, mostLabels)} />
+          <Labels labels={card.labels?.slice(0, maxLabels)} />
         </span>
       </a>
+      {attention === "question" && card.hold && <AnswerForm id={id} question={card.hold} />}
+      {attention === "review" && (
+        <a class="button" href={linkToTask(id, "changes")}>
+          Review changes
+        </a>
+      )}
     </li>
   );
 }

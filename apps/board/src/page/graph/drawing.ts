@@ -1,4 +1,4 @@
-import type { Arrow } from "./neighbourhood.js";
+import type { Edge } from "./subgraph.js";
 
 export const nodeSize = { width: 184, height: 76 };
 
@@ -12,13 +12,13 @@ export interface Size {
   height: number;
 }
 
-export interface Outline {
+export interface LayoutInput {
   ids: string[];
-  arrows: Arrow[];
+  edges: Edge[];
 }
 
-/** Where things go. A node's point is its centre. */
+/** The result of a layout. A node's point is its centre. */
 export interface Drawing extends Size {
   nodes: (Point & { id: string })[];
-  edges: (Arrow & { points: Point[] })[];
+  edges: (Edge & { points: Point[] })[];
 }

@@ -1,101 +1,132 @@
-import { computed, effect, signal } from "@preact/signals";
-import { keepAsking } from "../state/asking.js";
-import { isFiltered, matching } from "../state/filters.js";
+import { computed, effect, untracked } from "@preact/signals";
+import { buildUrl, get, NetworkError } from "../state/api.js";
+import { isFiltered, isSearching, matchingCards, searchedId } from "../state/filters.js";
 import { cards, tasks } from "../state/list.js";
-import { selectedTask, view } from "../state/place.js";
-import { addressOf, get } from "../state/server.js";
-import type { Drawing, Outline } from "./drawing.js";
+import { createQuery } from "../state/query.js";
+import { selectedTask, setParams, view, watchParam } from "../state/route.js";
+import type { Drawing, LayoutInput } from "./drawing.js";
 import {
+  buildAdjacency,
+  buildSubgraph,
   type Candidate,
-  linksOf,
-  mostDrawnWhole,
-  nearest,
-  neighbourhoodOf,
-} from "./neighbourhood.js";
+  findNearest,
+  findNeighbours,
+  maxNodes,
+} from "./subgraph.js";
 
-const chainAnswer = keepAsking(
+const chainQuery = createQuery(
   () => (view.value === "graph" && cards.value.length > 0 ? "chain" : undefined),
   (path) => get<string[]>(path),
 );
+const isChainLoaded = computed(() => chainQuery.value !== undefined);
 
 /** The longest remaining chain, from its first task. */
-export const chain = computed(() => chainAnswer.value?.value ?? []);
+export const chain = computed(() => chainQuery.value?.value ?? []);
 export const chainSteps = computed(() => new Map(chain.value.map((id, step) => [id, step])));
-export const matchingIds = computed(() => new Set(matching.value.map(({ id }) => id)));
-export const isPartial = computed(() => cards.value.length > mostDrawnWhole);
+export const matchingIds = computed(() => new Set(matchingCards.value.map(({ id }) => id)));
+export const adjacency = computed(() => buildAdjacency(tasks.value.items));
+export const isPartial = computed(() => cards.value.length > maxNodes);
 
-/** A part of a large graph is about a screenful, unless the reader asks for more. */
-export const drawsMore = signal(false);
-const room = computed(() => (drawsMore.value ? mostDrawnWhole : 24));
+const drawParam = watchParam("draw");
+export const drawsMore = computed(() => drawParam.value === "more");
+/** A large graph is drawn about one screenful at a time. */
+const nodeCount = computed(() => (drawsMore.value ? maxNodes : 24));
 
-/** The task that was last opened, or moved to along the chain. */
-export const chosenCentre = signal<string | undefined>(undefined);
+const focusParam = watchParam("focus");
+
+/** The task that the person opened, searched for or moved to. */
+export const focusedId = computed(() =>
+  tasks.value.items.has(focusParam.value) ? focusParam.value : undefined,
+);
+
+// The first match is written to the address once, so later changes to the list do not move it.
 effect(() => {
-  if (selectedTask.value) chosenCentre.value = selectedTask.value;
+  if (view.value !== "graph" || focusParam.value || isSearching.value) return;
+  const match = isFiltered.value ? (searchedId.value ?? matchingCards.value[0]?.id) : undefined;
+  const focus = match ?? selectedTask.value;
+  if (focus) setParams({ focus });
 });
 
-// A change of filter moves the drawing to what matches.
-const firstMatch = computed(() => (isFiltered.value ? matching.value[0]?.id : undefined));
-effect(() => {
-  if (firstMatch.value) chosenCentre.value = firstMatch.value;
+/** The task that a large graph is drawn around. With none focused, it follows the work. */
+export const centreId = computed(
+  () =>
+    focusedId.value ??
+    chain.value[0] ??
+    (cards.value.find(({ stage }) => stage !== "completed") ?? cards.value[0])?.id ??
+    "",
+);
+
+/** The centre with its blockers and dependents. They are always drawn, and never dimmed. */
+export const centreGroup = computed(() => {
+  const neighbours = findNeighbours(centreId.value, adjacency.value, nodeCount.value / 2 - 1);
+  return new Set([centreId.value, ...neighbours]);
 });
 
-/** The task that a large graph is drawn around. Left alone, it follows the work. */
-export const centre = computed(() => {
-  const chosen = chosenCentre.value;
-  if (chosen && tasks.value.items.has(chosen)) return chosen;
-  return (
-    chain.value[0] ?? (cards.value.find(({ stage }) => stage !== "completed") ?? cards.value[0])?.id
-  );
-});
-
-/** The centre, and then other tasks: soon if they match a filter, and else only to fill the room. */
-function seeds(): Candidate[] {
-  const unfinished = matching.value.filter(({ stage }) => stage !== "completed");
-  const others = [...unfinished.slice(0, room.value), ...matching.value.slice(0, room.value)];
-  const distance = isFiltered.value ? 4 : 1000;
+/** The centre's group comes first. Other matches follow soon, and unrelated tasks fill the rest. */
+function listSeeds(count: number): Candidate[] {
+  const unfinished = matchingCards.value.filter(({ stage }) => stage !== "completed");
+  const others = [...unfinished.slice(0, count), ...matchingCards.value.slice(0, count)];
+  const distance = isFiltered.value ? 5 : 1000;
   return [
-    [centre.value ?? "", 0],
-    ...others.map(({ id }, position): Candidate => [id, distance * (1 + position / 10)]),
+    ...[...centreGroup.value].map((id, index): Candidate => [id, Math.min(index, 1)]),
+    ...others.map(({ id }, index): Candidate => [id, distance * (1 + index / 10)]),
   ];
 }
 
-export const links = computed(() => linksOf(tasks.value.items));
+/** Tasks on the chain are preferred, and completed ones are avoided. */
+function getCost(id: string): number {
+  if (chainSteps.value.has(id)) return 2;
+  return tasks.value.items.get(id)?.stage === "completed" ? 4 : 3;
+}
 
-export const neighbourhood = computed(() => {
+/** What the person asked to see. The drawn tasks and the camera change only when this does. */
+export const viewKey = computed(
+  () => `${centreId.value} ${isPartial.value && nodeCount.value} ${isChainLoaded.value}`,
+);
+
+const surroundingIds = computed(() => {
+  void viewKey.value;
+  return untracked(() =>
+    findNearest(nodeCount.value, listSeeds(nodeCount.value), adjacency.value, getCost),
+  );
+});
+
+export const subgraph = computed(() => {
   const { items } = tasks.value;
-  if (!isPartial.value) return neighbourhoodOf(new Set(items.keys()), links.value);
-  const steps = chainSteps.value;
-  const stepTo = (id: string): number =>
-    steps.has(id) ? 2 : items.get(id)?.stage === "completed" ? 4 : 3;
-  return neighbourhoodOf(nearest(room.value, seeds(), links.value, stepTo), links.value);
+  const ids = isPartial.value ? [...surroundingIds.value, ...centreGroup.value] : [...items.keys()];
+  return buildSubgraph(new Set(ids.filter((id) => items.has(id))), adjacency.value);
 });
 
 let worker: Worker | undefined;
 
-function layOut(outline: Outline): Promise<Drawing> {
+function layOutInWorker(input: LayoutInput): Promise<Drawing> {
   return new Promise((resolve, reject) => {
-    worker ??= new Worker(addressOf("layout.js"));
+    worker ??= new Worker(buildUrl("layout.js"));
     worker.onmessage = ({ data }) => resolve(data);
-    worker.onerror = ({ message = "its script did not load" }) => {
+    worker.onerror = ({ message }) => {
       worker?.terminate();
       worker = undefined;
-      reject(new Error(`The graph could not be laid out: ${message}`));
+      // An error event with no message means that the script did not load.
+      reject(
+        message ? new Error(`The graph could not be laid out: ${message}`) : new NetworkError(),
+      );
     };
-    worker.postMessage(outline);
+    worker.postMessage(input);
   });
 }
 
-// As text, an outline that has not changed is equal to the last, so a change of stage moves nothing.
-const outline = computed(() => {
-  if (view.value !== "graph" || !chainAnswer.value) return undefined;
-  const { ids, arrows } = neighbourhood.value;
-  return JSON.stringify({ ids, arrows });
+// As JSON, an unchanged input equals the last one, so a change of stage causes no new layout.
+const layoutInput = computed(() => {
+  if (view.value !== "graph" || !isChainLoaded.value) return undefined;
+  const { ids, edges } = subgraph.value;
+  return JSON.stringify({ ids, edges });
 });
 
-export const drawing = keepAsking(
-  () => outline.value,
-  (text) => layOut(JSON.parse(text)),
+export const layoutQuery = createQuery(
+  () => layoutInput.value,
+  (json) => layOutInWorker(JSON.parse(json)),
 );
 
-export const isLayingOut = computed(() => !drawing.value || drawing.value.key !== outline.value);
+export const isLayingOut = computed(
+  () => !layoutQuery.value || layoutQuery.value.key !== layoutInput.value,
+);

@@ -1,70 +1,68 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { Problem } from "../parts/action.js";
-import { Icon, type IconName } from "../parts/icon.js";
-import { useKeptFocus } from "../parts/kept-focus.js";
-import { counted, number } from "../parts/words.js";
+import { ErrorMessage } from "../components/action.js";
+import { usePreservedFocus } from "../components/focus.js";
+import { formatCount, formatNumber } from "../components/format.js";
+import { Icon, type IconName } from "../components/icon.js";
 import { cards } from "../state/list.js";
+import { setParams } from "../state/route.js";
 import { Camera } from "./camera.js";
 import {
-  centre,
+  centreGroup,
+  centreId,
   chain,
   chainSteps,
-  chosenCentre,
-  drawing,
   drawsMore,
+  focusedId,
   isLayingOut,
   isPartial,
+  layoutQuery,
+  viewKey,
 } from "./graph-state.js";
-import { Overview } from "./overview.js";
+import { Minimap } from "./minimap.js";
 import { Edges, Node } from "./shapes.js";
 
 function Legend({ drawn }: { drawn: number }): JSX.Element {
   const { length } = chain.value;
-  const step = chainSteps.value.get(centre.value ?? "");
+  const kinds = new Set(layoutQuery.value?.value?.edges.map(({ kind }) => kind));
+  const step = chainSteps.value.get(centreId.value);
   return (
     <div class="legend">
       {length > 0 && (
         <span class="key chain">
-          Longest remaining chain <b>{counted(length, "task")}</b>
+          Longest remaining chain <b>{formatCount(length, "task")}</b>
         </span>
       )}
       {isPartial.value && length > 0 && (
-        <label class="along">
+        <label class="chain-slider">
           <input
             type="range"
             aria-label="Step along the chain"
             min={1}
             max={length}
             value={(step ?? 0) + 1}
-            onInput={({ currentTarget }) => {
-              chosenCentre.value = chain.value[currentTarget.valueAsNumber - 1];
-            }}
+            onInput={({ currentTarget }) =>
+              setParams({ focus: chain.value[currentTarget.valueAsNumber - 1] })
+            }
           />
-          {step !== undefined && `step ${number(step + 1)}`}
+          {step !== undefined && `step ${formatNumber(step + 1)}`}
         </label>
       )}
       {isPartial.value ? (
-        <span class="extent">
+        <span class="node-count">
           <b>
-            {drawn} of {counted(cards.value.length, "task")}
+            {drawn} of {formatCount(cards.value.length, "task")}
           </b>
-          around #{centre.value}
-          <button
-            type="button"
-            onClick={() => {
-              drawsMore.value = !drawsMore.value;
-            }}
-          >
+          around #{centreId.value}
+          <button type="button" onClick={() => setParams({ draw: drawsMore.value ? "" : "more" })}>
             {drawsMore.value ? "Draw fewer" : "Draw more"}
           </button>
         </span>
       ) : (
         <>
           <span class="key">Blocks</span>
-          {drawing.value?.value?.edges.some(({ isSubtask }) => isSubtask) && (
-            <span class="key subtask">Part of</span>
-          )}
+          {kinds.has("inherited") && <span class="key inherited">Blocks through a parent</span>}
+          {kinds.has("subtask") && <span class="key subtask">Part of</span>}
         </>
       )}
     </div>
@@ -72,23 +70,32 @@ function Legend({ drawn }: { drawn: number }): JSX.Element {
 }
 
 export function GraphView(): JSX.Element {
-  useKeptFocus();
-  const frame = useRef<HTMLDivElement>(null);
-  const sheet = useRef<HTMLDivElement>(null);
+  usePreservedFocus();
+  const viewport = useRef<HTMLDivElement>(null);
+  const canvas = useRef<HTMLDivElement>(null);
   const camera = useRef<Camera>(undefined);
-  const { value: drawn, error } = drawing.value ?? {};
-  const middle = drawn?.nodes.find(({ id }) => id === centre.value);
+  const { value: drawn, error } = layoutQuery.value ?? {};
+  const centre = drawn?.nodes.find(({ id }) => id === centreId.value);
 
   useLayoutEffect(() => {
-    if (frame.current && sheet.current) camera.current = new Camera(frame.current, sheet.current);
+    if (viewport.current && canvas.current)
+      camera.current = new Camera(viewport.current, canvas.current);
     return () => camera.current?.close();
   }, []);
 
+  const [key, isCurrent] = [viewKey.value, !isLayingOut.value];
+  const shownKey = useRef("");
   useLayoutEffect(() => {
-    if (drawn && middle) camera.current?.show(drawn, middle, chosenCentre.value !== undefined);
-  }, [drawn, middle]);
+    if (!drawn || !centre || !isCurrent) return;
+    const group = drawn.nodes.filter(({ id }) => centreGroup.value.has(id));
+    const scene = { size: drawn, centre, group };
+    if (!focusedId.value) camera.current?.follow(scene);
+    else if (key === shownKey.current) camera.current?.anchor(scene);
+    else camera.current?.show(scene);
+    shownKey.current = key;
+  }, [drawn, centre, key, isCurrent]);
 
-  const control = (icon: IconName, name: string, act: () => void): JSX.Element => (
+  const renderButton = (icon: IconName, name: string, act: () => void): JSX.Element => (
     <button type="button" class="square" aria-label={name} title={name} onClick={act}>
       <Icon name={icon} />
     </button>
@@ -97,16 +104,16 @@ export function GraphView(): JSX.Element {
   return (
     <section class="graph" aria-label="Dependency graph" aria-busy={isLayingOut.value}>
       <Legend drawn={drawn?.nodes.length ?? 0} />
-      {isPartial.value && <Overview />}
-      <Problem message={error} />
-      <div class="frame" ref={frame}>
-        <div class="sheet" ref={sheet}>
+      {isPartial.value && <Minimap />}
+      <ErrorMessage message={error} />
+      <div class="viewport" ref={viewport}>
+        <div class="canvas" ref={canvas}>
           {drawn && <Edges {...drawn} />}
           {drawn?.nodes.map((node) => (
             <Node
               key={node.id}
               {...node}
-              isTabStop={node === (middle ?? drawn.nodes[0])}
+              isTabStop={node === (centre ?? drawn.nodes[0])}
               onFocus={(at) => camera.current?.reveal(at)}
             />
           ))}
@@ -114,9 +121,9 @@ export function GraphView(): JSX.Element {
       </div>
       {isLayingOut.value && <p class="laying-out">Laying out…</p>}
       <div class="zoom">
-        {control("plus", "Zoom in", () => camera.current?.zoomBy(1.25))}
-        {control("minus", "Zoom out", () => camera.current?.zoomBy(0.8))}
-        {control("fit", "Fit the drawing", () => camera.current?.fit())}
+        {renderButton("plus", "Zoom in", () => camera.current?.zoomBy(1.25))}
+        {renderButton("minus", "Zoom out", () => camera.current?.zoomBy(0.8))}
+        {renderButton("fit", "Fit the drawing", () => camera.current?.fitAll())}
       </div>
     </section>
   );

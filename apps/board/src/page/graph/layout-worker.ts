@@ -1,5 +1,5 @@
-// Layout runs in a worker, so that the page answers the keyboard however long it takes.
-import type { Outline } from "./drawing.js";
+// Layout runs in a worker, so that the page stays responsive however long it takes.
+import type { LayoutInput } from "./drawing.js";
 import { layOut } from "./layout.js";
 
-addEventListener("message", ({ data }: MessageEvent<Outline>) => postMessage(layOut(data)));
+addEventListener("message", ({ data }: MessageEvent<LayoutInput>) => postMessage(layOut(data)));

@@ -1,23 +1,23 @@
 import { Graph, graphlib, layout } from "@dagrejs/dagre";
-import { type Drawing, nodeSize, type Outline, type Point } from "./drawing.js";
+import { type Drawing, type LayoutInput, nodeSize, type Point } from "./drawing.js";
 
 const gap = { x: 56, y: 20 };
-const pitch = { x: nodeSize.width + gap.x, y: nodeSize.height + 2 * gap.y };
-const nodesInRow = 6;
+const spacing = { x: nodeSize.width + gap.x, y: nodeSize.height + 2 * gap.y };
+const nodesPerRow = 6;
 
-/** Lays out each connected part by itself, the largest first, and sets the parts in rows. */
-export function layOut({ ids, arrows }: Outline): Drawing {
+/** Lays out each connected component separately, and arranges them in rows, largest first. */
+export function layOut({ ids, edges }: LayoutInput): Drawing {
   const whole = new Graph();
   for (const id of ids) whole.setNode(id);
-  for (const { from, to } of arrows) whole.setEdge(from, to);
+  for (const { from, to } of edges) whole.setEdge(from, to);
   const parts = graphlib.alg
     .components(whole)
     .sort((a, b) => b.length - a.length)
-    .map((part) => ({ ids: part, arrows: arrows.filter(({ to }) => part.includes(to)) }));
-  return pack(parts.map((part) => folded(layered(part))));
+    .map((part) => ({ ids: part, edges: edges.filter(({ to }) => part.includes(to)) }));
+  return packInRows(parts.map((part) => wrapLongChain(layOutInRanks(part))));
 }
 
-function layered({ ids, arrows }: Outline): Drawing {
+function layOutInRanks({ ids, edges }: LayoutInput): Drawing {
   const graph = new Graph().setGraph({
     rankdir: "LR",
     ranksep: gap.x,
@@ -25,63 +25,63 @@ function layered({ ids, arrows }: Outline): Drawing {
     edgesep: 10,
   });
   for (const id of ids) graph.setNode(id, { ...nodeSize });
-  // Reversed, because dagre then sets the lower ids of siblings on top.
-  for (const { from, to } of arrows.toReversed()) graph.setEdge(from, to, {});
+  // Reversed, because dagre then puts the lower ids of siblings on top.
+  for (const { from, to } of edges.toReversed()) graph.setEdge(from, to, {});
   layout(graph);
   const side = nodeSize.width / 2;
   return {
     width: graph.graph().width,
     height: graph.graph().height,
     nodes: ids.map((id) => ({ id, x: graph.node(id).x, y: graph.node(id).y })),
-    edges: arrows.map((arrow) => {
-      const [from, to] = [graph.node(arrow.from), graph.node(arrow.to)];
-      // Of the route, only the places where it passes a rank of nodes matter. It runs level there.
-      const passes = (graph.edge(arrow.from, arrow.to).points as Point[])
+    edges: edges.map((edge) => {
+      const [from, to] = [graph.node(edge.from), graph.node(edge.to)];
+      // Keep only the points where the edge crosses a rank of nodes, and run it level there.
+      const crossings = (graph.edge(edge.from, edge.to).points as Point[])
         .slice(1, -1)
         .filter((_, position) => position % 2 === 1)
         .flatMap(({ x, y }) => [
           { x: x - side, y },
           { x: x + side, y },
         ]);
-      const points = [{ x: from.x + side, y: from.y }, ...passes, { x: to.x - side, y: to.y }];
-      return { ...arrow, points };
+      const points = [{ x: from.x + side, y: from.y }, ...crossings, { x: to.x - side, y: to.y }];
+      return { ...edge, points };
     }),
   };
 }
 
-/** A long single file would be a thread across the screen, so it winds down the page instead. */
-function folded(part: Drawing): Drawing {
-  const isSingleFile = part.height <= nodeSize.height && part.edges.length < part.nodes.length;
-  if (!isSingleFile || part.nodes.length <= nodesInRow) return part;
+/** A long chain in one row would be too wide to read, so it snakes down the page instead. */
+function wrapLongChain(part: Drawing): Drawing {
+  const isChain = part.height <= nodeSize.height && part.edges.length < part.nodes.length;
+  if (!isChain || part.nodes.length <= nodesPerRow) return part;
   const nodes = part.nodes
     .toSorted((a, b) => a.x - b.x)
     .map(({ id }, step) => {
-      const [row, along] = [Math.floor(step / nodesInRow), step % nodesInRow];
-      const column = row % 2 === 0 ? along : nodesInRow - 1 - along;
+      const [row, along] = [Math.floor(step / nodesPerRow), step % nodesPerRow];
+      const column = row % 2 === 0 ? along : nodesPerRow - 1 - along;
       return {
         id,
-        x: column * pitch.x + nodeSize.width / 2,
-        y: row * pitch.y + nodeSize.height / 2,
+        x: column * spacing.x + nodeSize.width / 2,
+        y: row * spacing.y + nodeSize.height / 2,
       };
     });
   const edges = part.edges.map((edge) => {
     const step = nodes.findIndex(({ id }) => id === edge.from);
     const [from, to] = nodes.slice(step, step + 2) as [Point, Point] & typeof nodes;
-    return { ...edge, points: [rimOf(from, to), rimOf(to, from)] };
+    return { ...edge, points: [getBorderPoint(from, to), getBorderPoint(to, from)] };
   });
-  const height = (Math.ceil(nodes.length / nodesInRow) - 1) * pitch.y + nodeSize.height;
-  return { width: nodesInRow * pitch.x - gap.x, height, nodes, edges };
+  const height = (Math.ceil(nodes.length / nodesPerRow) - 1) * spacing.y + nodeSize.height;
+  return { width: nodesPerRow * spacing.x - gap.x, height, nodes, edges };
 }
 
-function rimOf(node: Point, towards: Point): Point {
+function getBorderPoint(node: Point, towards: Point): Point {
   return {
     x: node.x + (Math.sign(towards.x - node.x) * nodeSize.width) / 2,
     y: node.y + (Math.sign(towards.y - node.y) * nodeSize.height) / 2,
   };
 }
 
-function pack(parts: Drawing[]): Drawing {
-  const rowWidth = Math.max(nodesInRow * pitch.x, ...parts.map(({ width }) => width));
+function packInRows(parts: Drawing[]): Drawing {
+  const rowWidth = Math.max(nodesPerRow * spacing.x, ...parts.map(({ width }) => width));
   const all: Drawing = { width: 0, height: 0, nodes: [], edges: [] };
   let corner: Point = { x: 0, y: 0 };
   for (const part of parts) {

@@ -1,14 +1,15 @@
 import type { JSX } from "preact";
-import { Agent } from "../parts/badges.js";
-import { Icon } from "../parts/icon.js";
-import { counted, number, someIds } from "../parts/words.js";
+import { Agent } from "../components/badges.js";
+import { formatCount, formatNumber } from "../components/format.js";
+import { Icon } from "../components/icon.js";
 import { tasks } from "../state/list.js";
-import { linkTo, selectedTask } from "../state/place.js";
-import { stageNames } from "../state/stages.js";
+import { linkToTask, selectedTask } from "../state/route.js";
+import { getDisplayState, stateNames } from "../state/stages.js";
+import { describeBlock } from "../task/describe-block.js";
 import { type Drawing, nodeSize, type Point } from "./drawing.js";
-import { chainSteps, matchingIds, neighbourhood } from "./graph-state.js";
+import { centreGroup, chainSteps, focusedId, matchingIds, subgraph } from "./graph-state.js";
 
-function curveThrough(points: Point[]): string {
+function buildCurve(points: Point[]): string {
   return points
     .map(({ x, y }, position) => {
       const last = points[position - 1];
@@ -19,22 +20,22 @@ function curveThrough(points: Point[]): string {
     .join("");
 }
 
-const edgeKinds = ["met", "open", "chain", "selected"] as const;
+const edgeStyles = ["resolved", "open", "chain", "selected"] as const;
 
-function kindOf({ from, to }: Drawing["edges"][number]): (typeof edgeKinds)[number] {
+function getEdgeStyle({ from, to }: Drawing["edges"][number]): (typeof edgeStyles)[number] {
   const step = chainSteps.value.get(from);
   if (step !== undefined && chainSteps.value.get(to) === step + 1) return "chain";
   if (selectedTask.value === from || selectedTask.value === to) return "selected";
-  return tasks.value.items.get(from)?.stage === "completed" ? "met" : "open";
+  return tasks.value.items.get(from)?.stage === "completed" ? "resolved" : "open";
 }
 
 export function Edges({ edges, width, height }: Drawing): JSX.Element {
   return (
     <svg class="edges" width={width} height={height} aria-hidden="true">
-      {edgeKinds.map((kind) => (
-        <g key={kind} class={kind} marker-end={`url(#${kind})`}>
+      {edgeStyles.map((style) => (
+        <g key={style} class={style} marker-end={`url(#${style})`}>
           <marker
-            id={kind}
+            id={style}
             refX="7"
             refY="4"
             markerWidth="8"
@@ -45,13 +46,9 @@ export function Edges({ edges, width, height }: Drawing): JSX.Element {
             <polygon points="0,0 8,4 0,8" />
           </marker>
           {edges
-            .filter((edge) => kindOf(edge) === kind)
-            .map(({ from, to, isSubtask, points }) => (
-              <path
-                key={`${from} ${to} ${isSubtask}`}
-                class={isSubtask ? "subtask" : ""}
-                d={curveThrough(points)}
-              />
+            .filter((edge) => getEdgeStyle(edge) === style)
+            .map(({ from, to, kind, points }) => (
+              <path key={`${from} ${to} ${kind}`} class={kind} d={buildCurve(points)} />
             ))}
         </g>
       ))}
@@ -59,12 +56,15 @@ export function Edges({ edges, width, height }: Drawing): JSX.Element {
   );
 }
 
-function Hidden({ side, count = 0 }: { side: string; count?: number }): JSX.Element | null {
+function HiddenCount({ side, count = 0 }: { side: string; count?: number }): JSX.Element | null {
   if (count === 0) return null;
   return (
-    <span class={`hidden-links ${side}`} title={`${counted(count, "more task")} ${side} this one`}>
-      +{number(count)}
-      <span class="spoken"> not drawn {side} it</span>
+    <span
+      class={`hidden-links ${side}`}
+      title={`${formatCount(count, "more task")} ${side} this one`}
+    >
+      +{formatNumber(count)}
+      <span class="sr-only"> not drawn {side} it</span>
     </span>
   );
 }
@@ -80,12 +80,16 @@ export function Node({ id, x, y, isTabStop, onFocus }: NodeProps): JSX.Element |
   if (!card) return null;
   const { width, height } = nodeSize;
   const isOnChain = chainSteps.value.has(id);
-  const hidden = neighbourhood.value.hidden.get(id);
+  const isFocused = focusedId.value === id;
+  const isRelevant = matchingIds.value.has(id) || (focusedId.value && centreGroup.value.has(id));
+  const state = getDisplayState(card);
+  const classes = [isOnChain && "on-chain", isFocused && "focused", !isRelevant && "unmatched"];
+  const hidden = subgraph.value.hidden.get(id);
   return (
     <a
-      class={`node is-${card.stage}${isOnChain ? " on-chain" : ""}${matchingIds.value.has(id) ? "" : " unmatched"}`}
+      class={`node is-${state} ${classes.filter(Boolean).join(" ")}`}
       style={`left:${x - width / 2}px;top:${y - height / 2}px;width:${width}px;height:${height}px`}
-      href={linkTo("graph", id)}
+      href={linkToTask(id)}
       title={card.subject}
       data-id={id}
       draggable={false}
@@ -94,18 +98,18 @@ export function Node({ id, x, y, isTabStop, onFocus }: NodeProps): JSX.Element |
       onFocus={({ currentTarget }) => currentTarget.matches(":focus-visible") && onFocus({ x, y })}
     >
       <span class="card-top">
-        <Icon name={card.stage} />
+        <Icon name={state} />
         <span class="id">#{id}</span>
         {card.owner && card.stage !== "completed" && <Agent name={card.owner} />}
       </span>
       <span class="subject">{card.subject}</span>
-      <span class="spoken">
-        {stageNames[card.stage]}
-        {card.openBlockers && `, waits for ${someIds(card.openBlockers)}`}
+      <span class="sr-only">
+        {stateNames[state]}
+        {card.stage === "blocked" && `. ${describeBlock(card) ?? ""}`}
         {isOnChain && ", on the longest chain"}
       </span>
-      <Hidden side="before" count={hidden?.before} />
-      <Hidden side="after" count={hidden?.after} />
+      <HiddenCount side="before" count={hidden?.before} />
+      <HiddenCount side="after" count={hidden?.after} />
     </a>
   );
 }

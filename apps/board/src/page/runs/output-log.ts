@@ -1,57 +1,48 @@
-const mostLines = 2000;
-const mostCharacters = 256 * 1024;
-/** Drawing rests this many times as long as it took, so a flood leaves the page usable. */
-const restFactor = 5;
+const maxLines = 2000;
+const maxCharacters = 256 * 1024;
 
-/** Where the part of a text that is kept begins. */
-function startOfNewest(text: string): number {
+/** The index at which the newest `maxLines` lines, or `maxCharacters` characters, begin. */
+function findTailStart(text: string): number {
   let start = text.length;
-  for (let lines = 0; lines <= mostLines && start > 0; lines++) {
+  for (let lines = 0; lines <= maxLines && start > 0; lines++) {
     start = text.lastIndexOf("\n", start - 1);
   }
-  return Math.max(start > 0 ? start + 1 : 0, text.length - mostCharacters);
+  return Math.max(start > 0 ? start + 1 : 0, text.length - maxCharacters);
 }
 
-/** Keeps the newest output in an element. It stays at the end, unless the reader has scrolled up. */
+/** Keeps the newest output in an element, scrolled to its end. */
 export class OutputLog {
   readonly #element: HTMLElement;
-  readonly #onCut: () => void;
-  /** One node, changed in place, so that a selection survives what arrives. */
-  readonly #shown = new Text();
-  #waiting = "";
-  #restarts = false;
-  #restsUntil = 0;
-  #timer?: number;
+  /** One node that is changed in place, so that new output does not clear a selection. */
+  readonly #text = new Text();
+  #lastEndPosition = 0;
 
-  constructor(element: HTMLElement, onCut: () => void) {
+  constructor(element: HTMLElement) {
     this.#element = element;
-    this.#onCut = onCut;
-    element.append(this.#shown);
+    element.append(this.#text);
   }
 
-  add(text: string, restarts: boolean): void {
-    this.#waiting = restarts ? text : this.#waiting + text;
-    this.#restarts ||= restarts;
-    this.#timer ??= window.setTimeout(() => this.#draw(), this.#restsUntil - performance.now());
+  get isScrolledUp(): boolean {
+    const { scrollHeight, scrollTop, clientHeight } = this.#element;
+    // A log that has only been made smaller is not at its end either, but has not scrolled.
+    return scrollTop < this.#lastEndPosition && scrollHeight - scrollTop - clientHeight > 24;
   }
 
-  #draw(): void {
-    const began = performance.now();
-    const element = this.#element;
-    const isAtEnd = element.scrollHeight - element.scrollTop - element.clientHeight < 24;
-    if (this.#restarts) this.#shown.data = "";
-    this.#shown.appendData(this.#waiting);
-    const start = startOfNewest(this.#shown.data);
-    if (start > 0) {
-      this.#shown.deleteData(0, start);
-      this.#onCut();
-    }
-    // Asking for the height lays the text out now, which makes that part of the time taken.
-    const { scrollHeight } = element;
-    if (isAtEnd) element.scrollTop = scrollHeight;
+  clear(): void {
+    this.#text.data = "";
+  }
 
-    [this.#waiting, this.#restarts, this.#timer] = ["", false, undefined];
-    const now = performance.now();
-    this.#restsUntil = now + restFactor * (now - began);
+  /** Returns true if old lines were dropped to make room. */
+  append(text: string): boolean {
+    this.#text.appendData(text);
+    const start = findTailStart(this.#text.data);
+    this.#text.deleteData(0, start);
+    this.scrollToEnd();
+    return start > 0;
+  }
+
+  scrollToEnd(): void {
+    this.#element.scrollTop = this.#element.scrollHeight;
+    this.#lastEndPosition = this.#element.scrollTop;
   }
 }

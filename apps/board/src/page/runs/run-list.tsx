@@ -1,18 +1,18 @@
 import { computed } from "@preact/signals";
 import type { JSX } from "preact";
 import type { RunRow } from "../../protocol.js";
-import { Status } from "../parts/badges.js";
-import { Empty, NoMatch } from "../parts/empty.js";
-import { useKeptFocus } from "../parts/kept-focus.js";
-import { LongList } from "../parts/long-list.js";
-import { Ago, Elapsed } from "../parts/time.js";
-import { search } from "../state/filters.js";
-import { runs, taskOfRun } from "../state/list.js";
-import { linkTo, selectedRun } from "../state/place.js";
-import { statusNames } from "./run-panel.js";
+import { Status } from "../components/badges.js";
+import { Empty, NoMatch } from "../components/empty.js";
+import { usePreservedFocus } from "../components/focus.js";
+import { PagedList } from "../components/paged-list.js";
+import { Ago, Elapsed } from "../components/time.js";
+import { searchText } from "../state/filters.js";
+import { runs, taskByRun } from "../state/list.js";
+import { linkTo, selectedRun } from "../state/route.js";
+import { statusNames } from "./status-names.js";
 
 export const matchingRuns = computed(() => {
-  const words = search.value.toLowerCase().split(/\s+/);
+  const words = searchText.value.toLowerCase().split(/\s+/);
   return [...runs.value.items.values()]
     .filter((run) => {
       const texts = [run.id, run.description, run.command, run.starter, statusNames[run.status]];
@@ -23,7 +23,7 @@ export const matchingRuns = computed(() => {
 });
 
 function Row({ run, isFirst }: { run: RunRow; isFirst: boolean }): JSX.Element {
-  const task = taskOfRun.value.get(run.id);
+  const task = taskByRun.value.get(run.id);
   return (
     <li>
       <a
@@ -34,11 +34,12 @@ function Row({ run, isFirst }: { run: RunRow; isFirst: boolean }): JSX.Element {
         aria-current={selectedRun.value === run.id}
       >
         <Status name={run.status}>{statusNames[run.status]}</Status>
-        <span class="run-words">
-          <span class="clipped subject">{run.description}</span>
-          <span class="clipped faint">
+        <span class="run-text">
+          <span class="truncate subject">{run.description}</span>
+          <span class="truncate faint">
             <span class="id">{run.id}</span> · {run.type.replaceAll("_", " ")}
             {task && ` · task #${task.id}`}
+            {!run.hasEnded && run.progress?.activity && ` · ${run.progress.activity}`}
             {run.status === "failed" && ` · ${run.outcome}`}
           </span>
         </span>
@@ -52,7 +53,7 @@ function Row({ run, isFirst }: { run: RunRow; isFirst: boolean }): JSX.Element {
 }
 
 export function RunList(): JSX.Element | null {
-  useKeptFocus();
+  usePreservedFocus();
   if (!runs.value.isLoaded) return null;
   if (runs.value.items.size === 0) {
     return (
@@ -66,9 +67,9 @@ export function RunList(): JSX.Element | null {
   if (matchingRuns.value.length === 0) return <NoMatch noun="run" />;
   return (
     <section class="run-list" aria-label="Runs">
-      <LongList class="runs" items={matchingRuns.value} step={40} growsOnScroll>
+      <PagedList class="runs" items={matchingRuns.value} pageSize={40} loadsOnScroll>
         {(run, position) => <Row key={run.id} run={run} isFirst={position === 0} />}
-      </LongList>
+      </PagedList>
     </section>
   );
 }

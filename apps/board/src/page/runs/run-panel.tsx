@@ -1,27 +1,20 @@
 import type { JSX } from "preact";
 import type { RunRow } from "../../protocol.js";
-import { Problem, useAction } from "../parts/action.js";
-import { Agent, Status } from "../parts/badges.js";
-import { Fact, Panel, Title } from "../parts/panel.js";
-import { Ago, Elapsed } from "../parts/time.js";
-import { counted } from "../parts/words.js";
-import { runs, taskOfRun } from "../state/list.js";
-import { post } from "../state/server.js";
+import { ErrorMessage, useAction } from "../components/action.js";
+import { Agent, Status } from "../components/badges.js";
+import { focusPanel } from "../components/focus.js";
+import { formatCount } from "../components/format.js";
+import { Fact, Panel, Title } from "../components/panel.js";
+import { Ago, Elapsed } from "../components/time.js";
+import { post } from "../state/api.js";
+import { runs, taskByRun } from "../state/list.js";
 import { TaskLink } from "../task/links.js";
 import { Output } from "./output.js";
-
-export const statusNames: Record<RunRow["status"], string> = {
-  pending: "Pending",
-  running: "Running",
-  paused: "Paused",
-  completed: "Completed",
-  failed: "Failed",
-  killed: "Stopped",
-};
+import { statusNames } from "./status-names.js";
 
 function Facts({ run }: { run: RunRow }): JSX.Element {
   const { progress } = run;
-  const task = taskOfRun.value.get(run.id);
+  const task = taskByRun.value.get(run.id);
   return (
     <dl class="facts">
       <Fact name="Outcome">{run.outcome !== run.status && run.outcome}</Fact>
@@ -40,9 +33,9 @@ function Facts({ run }: { run: RunRow }): JSX.Element {
       </Fact>
       <Fact name="Progress">
         {progress &&
-          `${counted(progress.tools, "tool call")}, ${counted(progress.tokens, "token")}`}
+          `${formatCount(progress.tools, "tool call")}, ${formatCount(progress.tokens, "token")}`}
       </Fact>
-      <Fact name="Doing">{!run.hasEnded && progress?.activity}</Fact>
+      <Fact name="Activity">{!run.hasEnded && progress?.activity}</Fact>
     </dl>
   );
 }
@@ -53,7 +46,7 @@ export function RunPanel({ id }: { id: string }): JSX.Element {
 
   async function stop(): Promise<string> {
     await post(`runs/${id}/stop`);
-    document.querySelector<HTMLElement>(".panel")?.focus();
+    focusPanel();
     return `Stopped ${id}`;
   }
 
@@ -66,7 +59,7 @@ export function RunPanel({ id }: { id: string }): JSX.Element {
           type="button"
           class="danger"
           aria-disabled={action.isBusy}
-          onClick={() => action.perform(stop)}
+          onClick={() => action.run(stop)}
         >
           {action.isBusy ? "Stopping…" : "Stop"}
         </button>
@@ -74,10 +67,10 @@ export function RunPanel({ id }: { id: string }): JSX.Element {
     </>
   );
   return (
-    <Panel id={id} label={`Run ${id}`} heading={heading}>
-      <div class="panel-body run-body">
+    <Panel id={id} label={`Run ${id}`} heading={heading} size="wide">
+      <div class="panel-body">
         {run && <Title>{run.description}</Title>}
-        <Problem message={action.error} />
+        <ErrorMessage message={action.error} />
         {run && <Facts run={run} />}
         <Output id={id} />
       </div>

@@ -1,51 +1,62 @@
-import { batch, computed, signal } from "@preact/signals";
-import type { Card } from "../../protocol.js";
-import { keepAsking } from "./asking.js";
-import { cards } from "./list.js";
-import { get } from "./server.js";
+import { computed } from "@preact/signals";
+import { get } from "./api.js";
+import { cards, tasks } from "./list.js";
+import { createQuery } from "./query.js";
+import { type FilterName, filterNames, setParams, watchParam } from "./route.js";
 
-export const search = signal("");
-export const owner = signal("");
-export const label = signal("");
-export const priority = signal("");
-export const onlyStuck = signal(false);
+export const filters = {
+  search: watchParam("search"),
+  owner: watchParam("owner"),
+  label: watchParam("label"),
+  priority: watchParam("priority"),
+};
 
-export const isFiltered = computed(() =>
-  Boolean(search.value.trim() || owner.value || label.value || priority.value || onlyStuck.value),
-);
+export const searchText = computed(() => filters.search.value.trim());
+export const isFiltered = computed(() => filterNames.some((name) => filters[name].value.trim()));
+
+/** The chosen column and the graph's centre are reset, so that the view moves to the matches. */
+function setFilters(values: Partial<Record<FilterName, string>>): void {
+  setParams({ ...values, column: "", focus: "" });
+}
+
+export function setFilter(name: FilterName, value: string): void {
+  setFilters({ [name]: value });
+}
 
 export function clearFilters(): void {
-  batch(() => {
-    for (const filter of [search, owner, label, priority]) filter.value = "";
-    onlyStuck.value = false;
-  });
+  setFilters(Object.fromEntries(filterNames.map((name) => [name, ""])));
 }
 
-/** Whether it goes nowhere until a person or another agent steps in. */
-export function isStuck({ stage }: Card): boolean {
-  return stage === "on_hold" || stage === "abandoned";
-}
+/** The task whose id is in the search box, with or without `#`. */
+export const searchedId = computed(() => {
+  const id = /^#?(\d+)$/.exec(searchText.value)?.[1];
+  return id && tasks.value.items.has(id) ? id : undefined;
+});
 
-// Cards hold no descriptions, notes or results, so the list itself does the searching.
-export const found = keepAsking(
-  () => (search.value.trim() && cards.value.length > 0 ? search.value.trim() : undefined),
+// The server searches, with the same code as `tasks list --search`.
+export const searchResult = createQuery(
+  () => (searchText.value && cards.value.length > 0 ? searchText.value : undefined),
   async (text) =>
-    new Set(
-      /^#\d+$/.test(text) ? [text.slice(1)] : [text, ...(await get<string[]>("search", { text }))],
-    ),
+    new Set(/^#\d+$/.test(text) ? [text.slice(1)] : await get<string[]>("search", { text })),
 );
 
-export const matching = computed(() => {
+export const isSearching = computed(
+  () => searchText.value !== "" && searchResult.value?.key !== searchText.value,
+);
+
+export const matchingCards = computed(() => {
   if (!isFiltered.value) return cards.value;
-  const ids = search.value.trim() ? found.value?.value : undefined;
-  const wanted = { owner: owner.value, label: label.value, priority: priority.value };
-  const stuck = onlyStuck.value;
+  const ids = searchText.value ? searchResult.value?.value : undefined;
+  const [owner, label, priority] = [
+    filters.owner.value,
+    filters.label.value,
+    filters.priority.value,
+  ];
   return cards.value.filter(
     (card) =>
       (!ids || ids.has(card.id)) &&
-      (!wanted.owner || card.owner === wanted.owner) &&
-      (!wanted.label || card.labels?.includes(wanted.label)) &&
-      (!wanted.priority || card.priority === Number(wanted.priority)) &&
-      (!stuck || isStuck(card)),
+      (!owner || card.owner === owner) &&
+      (!label || card.labels?.includes(label)) &&
+      (!priority || card.priority === Number(priority)),
   );
 });

@@ -1,47 +1,51 @@
 import { computed, type Signal, signal } from "@preact/signals";
-import type { Card, Delta, ListEvents, RunRow } from "../../protocol.js";
-import { type Connection, follow } from "./server.js";
+import type { Card, Delta, RunRow, ServerEvents } from "../../protocol.js";
+import { connect } from "./connection.js";
 
-interface Mirror<Item> {
+/** The page's copy of the server's tasks or runs. */
+interface Collection<Item> {
   isLoaded: boolean;
   items: ReadonlyMap<string, Item>;
   warnings: string[];
 }
 
-function mirror<Item>(): Signal<Mirror<Item>> {
-  return signal<Mirror<Item>>({ isLoaded: false, items: new Map(), warnings: [] });
+function createCollection<Item>(): Signal<Collection<Item>> {
+  return signal<Collection<Item>>({ isLoaded: false, items: new Map(), warnings: [] });
 }
 
-function apply<Item extends { id: string }>(to: Signal<Mirror<Item>>, delta: Delta<Item>): void {
-  const items = new Map(delta.isWhole ? [] : to.value.items);
+function applyDelta<Item extends { id: string }>(
+  collection: Signal<Collection<Item>>,
+  delta: Delta<Item>,
+): void {
+  const items = new Map(delta.isSnapshot ? [] : collection.value.items);
   for (const id of delta.removed) items.delete(id);
   for (const item of delta.changed) items.set(item.id, item);
-  to.value = { isLoaded: true, items, warnings: delta.warnings };
+  collection.value = { isLoaded: true, items, warnings: delta.warnings };
 }
 
-export const about = signal<ListEvents["about"] | undefined>(undefined);
-export const connection = signal<Connection>("connecting");
-export const tasks = mirror<Card>();
-export const runs = mirror<RunRow>();
+export const about = signal<ServerEvents["about"] | undefined>(undefined);
+export const tasks = createCollection<Card>();
+export const runs = createCollection<RunRow>();
 
 export const cards = computed(() => [...tasks.value.items.values()]);
 
-export const taskOfRun = computed(
+export const taskByRun = computed(
   () => new Map(cards.value.flatMap((card) => card.runs?.map((run) => [run, card] as const) ?? [])),
 );
 
-export function followList(): void {
-  follow<ListEvents>(
-    "events",
-    {
-      about: (value) => {
-        about.value = value;
-      },
-      tasks: (delta) => apply(tasks, delta),
-      runs: (delta) => apply(runs, delta),
+/** What the agent of a task in progress last did, if its run is on this machine. */
+export function getActivity(card: Card): string | undefined {
+  if (card.stage !== "in_progress") return undefined;
+  const run = runs.value.items.get(card.runs?.at(-1) ?? "");
+  return (run && !run.hasEnded ? run.progress?.activity : undefined) ?? card.activeForm;
+}
+
+export function startSync(): void {
+  connect({
+    about: (value) => {
+      about.value = value;
     },
-    (state) => {
-      connection.value = state;
-    },
-  );
+    tasks: (delta) => applyDelta(tasks, delta),
+    runs: (delta) => applyDelta(runs, delta),
+  });
 }

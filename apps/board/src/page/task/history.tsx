@@ -1,33 +1,34 @@
 import type { FieldChange, HistoryEntry, HistoryPage } from "@tasks/core";
 import type { JSX } from "preact";
-import { LongList } from "../parts/long-list.js";
-import { Section } from "../parts/panel.js";
-import { Ago } from "../parts/time.js";
-import { number, someIds } from "../parts/words.js";
+import { formatIds, formatNumber } from "../components/format.js";
+import { PagedList } from "../components/paged-list.js";
+import { Section } from "../components/panel.js";
+import { Ago } from "../components/time.js";
 
-const mostCharacters = 80;
+const maxCharacters = 80;
 
-function wordsOf(value: unknown): string {
+function formatValue(value: unknown): string {
   const text = typeof value === "string" ? value : JSON.stringify(value);
-  const start = Array.from(text.slice(0, 2 * mostCharacters))
-    .slice(0, mostCharacters)
+  const start = Array.from(text.slice(0, 2 * maxCharacters))
+    .slice(0, maxCharacters)
     .join("");
   return start === text ? text : `${start}…`;
 }
 
 function describeChange(field: string, { to, added, removed }: FieldChange): string {
   const name = field.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`);
-  if (!added && !removed) return to === undefined ? `${name} cleared` : `${name}: ${wordsOf(to)}`;
+  if (!added && !removed)
+    return to === undefined ? `${name} cleared` : `${name}: ${formatValue(to)}`;
   return [
-    added?.length && `${name} ${someIds(added)}`,
-    removed?.length && `no longer ${name} ${someIds(removed)}`,
+    added?.length && `${name} ${formatIds(added)}`,
+    removed?.length && `no longer ${name} ${formatIds(removed)}`,
   ]
     .filter(Boolean)
     .join("; ");
 }
 
 function Entry({ entry }: { entry: HistoryEntry }): JSX.Element {
-  // Every other action names its change of status itself.
+  // Actions such as "claimed" already say how the status and the owner changed.
   const changes = Object.entries(entry.changes ?? {}).filter(
     ([field, { to }]) => entry.action === "updated" || (field !== "status" && to !== entry.agent),
   );
@@ -51,12 +52,12 @@ export function History({ entries, total }: HistoryPage): JSX.Element | null {
   if (total === 0) return null;
   return (
     <Section title="History" count={total}>
-      <LongList class="history" items={entries.toReversed()} step={10}>
+      <PagedList class="history" items={entries.toReversed()} pageSize={10}>
         {(entry, position) => <Entry key={total - position} entry={entry} />}
-      </LongList>
+      </PagedList>
       {total > entries.length && (
         <p class="faint">
-          The newest {entries.length} of {number(total)}.{" "}
+          The newest {entries.length} of {formatNumber(total)}.{" "}
           <code>tasks log {entries[0]?.taskId}</code> has the rest.
         </p>
       )}

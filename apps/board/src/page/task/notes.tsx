@@ -1,49 +1,31 @@
 import type { Task } from "@tasks/core";
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
-import { Problem, submitOnControlEnter, useAction } from "../parts/action.js";
-import { Agent } from "../parts/badges.js";
-import { LongList } from "../parts/long-list.js";
-import { Section } from "../parts/panel.js";
-import { Ago } from "../parts/time.js";
-import { post } from "../state/server.js";
-
-/** Unsent notes, by task, so that a look at another task loses nothing. */
-const drafts = new Map<string, string>();
+import { ErrorMessage, useAction } from "../components/action.js";
+import { Agent } from "../components/badges.js";
+import { DraftArea, Form, sendDraft } from "../components/form.js";
+import { PagedList } from "../components/paged-list.js";
+import { Section } from "../components/panel.js";
+import { Ago } from "../components/time.js";
+import { post } from "../state/api.js";
+import { getStoredSignal } from "../state/storage.js";
 
 function NoteForm({ id }: { id: string }): JSX.Element {
-  const [text, setText] = useState(drafts.get(id) ?? "");
+  const draft = getStoredSignal(`note:${id}`, "");
   const action = useAction();
 
-  function edit(draft: string): void {
-    drafts.set(id, draft);
-    setText(draft);
-  }
-
-  function submit(event: Event): void {
-    event.preventDefault();
-    void action.perform(async () => {
-      await post(`tasks/${id}/notes`, { text });
-      if (drafts.get(id) === text) edit("");
-      return `Added a note to #${id}`;
-    });
+  async function addNote(): Promise<string> {
+    await sendDraft(draft, (text) => post(`tasks/${id}/notes`, { text }));
+    return `Added a note to #${id}`;
   }
 
   return (
-    <form class="note-form" onSubmit={submit}>
-      <textarea
-        aria-label="New note"
-        placeholder="Leave a note for whoever takes this task"
-        rows={2}
-        value={text}
-        onInput={(event) => edit(event.currentTarget.value)}
-        onKeyDown={submitOnControlEnter}
-      />
-      <Problem message={action.error} />
+    <Form class="inline-form" onSubmit={() => action.run(addNote)}>
+      <DraftArea label="New note" placeholder="A note for whoever works on this" draft={draft} />
+      <ErrorMessage message={action.error} />
       <button type="submit" aria-disabled={action.isBusy}>
         Add note
       </button>
-    </form>
+    </Form>
   );
 }
 
@@ -51,9 +33,9 @@ export function Notes({ task }: { task: Task }): JSX.Element {
   return (
     <Section title="Notes" count={task.notes.length}>
       {!task.archived && <NoteForm id={task.id} />}
-      <LongList class="notes" items={task.notes.toReversed()} step={20}>
-        {(note, position) => (
-          <li key={task.notes.length - position}>
+      <PagedList class="notes" items={task.notes.toReversed()} pageSize={20}>
+        {(note, index) => (
+          <li key={task.notes.length - index}>
             <p class="byline">
               <Agent name={note.author} />
               <Ago at={note.at} />
@@ -61,7 +43,7 @@ export function Notes({ task }: { task: Task }): JSX.Element {
             <p class="prose">{note.text}</p>
           </li>
         )}
-      </LongList>
+      </PagedList>
     </Section>
   );
 }

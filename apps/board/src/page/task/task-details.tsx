@@ -1,0 +1,74 @@
+import type { JSX } from "preact";
+import type { Card, TaskDetail } from "../../protocol.js";
+import { Agent, Labels } from "../components/badges.js";
+import { capitalize, formatUsage } from "../components/format.js";
+import { Fact, Section } from "../components/panel.js";
+import { Ago } from "../components/time.js";
+import { getActivity } from "../state/list.js";
+import { priorityNames } from "../state/stages.js";
+import { Attempts } from "./attempts.js";
+import { describeBlock } from "./describe-block.js";
+import { History } from "./history.js";
+import { TaskLinks } from "./links.js";
+import { Notes } from "./notes.js";
+import { TaskActions } from "./task-actions.js";
+
+/** `card` is absent for an archived task. */
+export function TaskDetails({ detail, card }: { detail: TaskDetail; card?: Card }): JSX.Element {
+  const { task, history, attempts, archivedSubjects } = detail;
+  const openBlockers = new Set(task.openBlockers);
+  const links = {
+    "Part of": task.parent ? [task.parent] : [],
+    Subtasks: task.subtasks,
+    "Blocked by": task.openBlockers,
+    "Blocked through its parent by": task.inheritedBlockers,
+    "Came after": task.blockedBy.filter((id) => !openBlockers.has(id)),
+    Blocks: task.blocks,
+  };
+  const times = { Created: task.createdAt, Started: task.startedAt, Completed: task.completedAt };
+  return (
+    <>
+      <TaskActions {...detail} />
+      <dl class="facts">
+        <Fact name="Waiting">{card?.stage === "blocked" && describeBlock(card)}</Fact>
+        <Fact name="Owner">{task.owner && <Agent name={task.owner} />}</Fact>
+        <Fact name="Phase">{card?.phase && capitalize(card.phase)}</Fact>
+        <Fact name="Activity">{card && getActivity(card)}</Fact>
+        <Fact name="Usage">{task.usage && formatUsage(task.usage)}</Fact>
+        <Fact name="Commit">
+          {task.unchanged
+            ? "No file changed"
+            : task.commit && <code title={task.commit}>{task.commit.slice(0, 10)}</code>}
+        </Fact>
+        <Fact name="Priority">{priorityNames[task.priority]}</Fact>
+        <Fact name="Labels">{task.labels.length > 0 && <Labels labels={task.labels} />}</Fact>
+        {Object.entries(times).map(([name, at]) => (
+          <Fact key={name} name={name}>
+            {at && <Ago at={at} />}
+          </Fact>
+        ))}
+      </dl>
+      {task.description && (
+        <Section title="Description">
+          <p class="prose">{task.description}</p>
+        </Section>
+      )}
+      {task.result && (
+        <Section title="Result">
+          <p class="prose callout is-completed">{task.result}</p>
+        </Section>
+      )}
+      {Object.entries(links).map(([title, ids]) => (
+        <TaskLinks key={title} title={title} ids={ids} archivedSubjects={archivedSubjects} />
+      ))}
+      <Attempts attempts={attempts} />
+      <Notes task={task} />
+      {task.metadata && Object.keys(task.metadata).length > 0 && (
+        <Section title="Metadata">
+          <pre class="prose callout">{JSON.stringify(task.metadata, undefined, 2)}</pre>
+        </Section>
+      )}
+      <History {...history} />
+    </>
+  );
+}

@@ -1,0 +1,62 @@
+import {
+  type HistoryPage,
+  type Task,
+  TaskError,
+  type TaskList,
+  type TaskWithContext,
+} from "@tasks/core";
+import type { RunLink, TaskDetail } from "../protocol.js";
+
+const maxHistoryEntries = 200;
+const maxArchivedLookups = 100;
+
+export async function requireTask(list: TaskList, id: string): Promise<TaskWithContext> {
+  const task = await list.get(id);
+  if (!task) throw new TaskError("task_not_found", `There is no task #${id}.`);
+  return task;
+}
+
+export async function readTaskDetail(list: TaskList, id: string): Promise<TaskDetail> {
+  const task = await requireTask(list, id);
+  const history = await list.history({ taskId: id, limit: maxHistoryEntries });
+  return {
+    task,
+    history,
+    attempts: groupRunsByAttempt(task),
+    archivedSubjects: await readArchivedSubjects(list, task),
+    abandonment: task.stage === "abandoned" ? explainAbandonment(task, history) : undefined,
+  };
+}
+
+/** Consecutive runs with the same attempt number are steps of one attempt. */
+export function groupRunsByAttempt({ attempts: runs = [] }: Task): RunLink[][] {
+  const groups: RunLink[][] = [];
+  for (const run of runs) {
+    const last = groups.at(-1);
+    if (last && run.attempt !== undefined && run.attempt === last[0]?.attempt) last.push(run);
+    else groups.push([run]);
+  }
+  return groups;
+}
+
+async function readArchivedSubjects(list: TaskList, task: Task): Promise<Record<string, string>> {
+  const missing = new Set(task.blockedBy.concat(task.blocks, task.subtasks, task.parent ?? []));
+  for (const { id } of list.live().getSnapshot().tasks) missing.delete(id);
+  const subjects: Record<string, string> = {};
+  for (const id of [...missing].slice(0, maxArchivedLookups)) {
+    // An unreadable neighbour has its own warning, and must not hide this task.
+    const linked = await list.get(id).catch(() => undefined);
+    if (linked?.archived) subjects[id] = linked.subject;
+  }
+  return subjects;
+}
+
+function explainAbandonment(task: Task, { entries }: HistoryPage): TaskDetail["abandonment"] {
+  const expiresAt = task.claim?.expiresAt;
+  if (expiresAt && Date.parse(expiresAt) <= Date.now()) {
+    return { cause: "lease_expired", at: expiresAt };
+  }
+  // Nothing records when a process dies, so the owner's last change is the best estimate.
+  const lastChange = entries.findLast(({ agent }) => agent === task.owner);
+  return { cause: "process_ended", at: lastChange?.at ?? task.startedAt };
+}

@@ -1,0 +1,14 @@
+import type { Page } from "playwright-core";
+import { expect } from "vitest";
+
+export const phone = { viewport: { width: 375, height: 740 }, hasTouch: true };
+
+/** Waits until the visible elements that match are those of the given tasks, in order. */
+export function expectIds(page: Page, selector: string, ids: number[]) {
+  const visible = page.locator(selector).filter({ visible: true });
+  return expect
+    .poll(() => visible.evaluateAll((items) => items.map((item) => item.dataset.id)))
+    .toEqual(ids.map(String));
+}
+
+export const cardsIn = (column: string) => `[aria-label="${column}"] .card`;
