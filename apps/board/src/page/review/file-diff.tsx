@@ -75,7 +75,8 @@ function Lines({ file: { path }, rows, comments }: FileDiffProps & { rows: Row[]
               ) : (
                 <span class="line-numbers">{numbers}</span>
               )}
-              <code>{code}</code>
+              <code class="sign">{code.charAt(0)}</code>
+              <code>{code.slice(1)}</code>
             </div>
             {comments && comment && (
               <CommentBox
