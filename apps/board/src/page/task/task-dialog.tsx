@@ -64,23 +64,23 @@ function DraftDialog({ draft }: { draft: TaskDraft }): JSX.Element {
         </label>
         <label>
           Labels
-          <input {...bind("labels")} placeholder="api, docs" />
+          <input {...bind("labels")} placeholder="Separate with commas" />
         </label>
         <label>
           Blocked by
-          <input {...bind("blockedBy")} placeholder="#3, #7" />
+          <input {...bind("blockedBy")} placeholder="Task ids" />
         </label>
         <label>
           Blocks
-          <input {...bind("blocks")} placeholder="#9" />
+          <input {...bind("blocks")} placeholder="Task ids" />
         </label>
         <label>
           Part of
-          <input {...bind("parent")} placeholder="#2" />
+          <input {...bind("parent")} placeholder="A task id" />
         </label>
         <label>
           Hold
-          <input {...bind("hold")} placeholder="Why not to start it yet" />
+          <input {...bind("hold")} placeholder="A reason to wait" />
         </label>
         <ErrorMessage message={isSending ? undefined : draft.error} />
         <p class="buttons">
