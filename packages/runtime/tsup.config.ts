@@ -1,3 +1,8 @@
 import { library } from "../../tsup.library.ts";
 
-export default library(["src/index.ts", "src/revive.ts", "src/supervisor-main.ts"]);
+export default library([
+  "src/index.ts",
+  "src/git/index.ts",
+  "src/revive.ts",
+  "src/supervisor-main.ts",
+]);

@@ -1,5 +1,13 @@
+import path from "node:path";
 import { RunError } from "./errors.js";
+import { isFilledFolder } from "./git/problems.js";
+import { Repository } from "./git/repository.js";
+import { readStatus } from "./git/status.js";
+import { Workspace } from "./git/workspace.js";
 
+export { git, gitIdentity } from "./git/run-git.js";
+
+/** A workspace whose work goes to one branch of the user's repository. */
 export interface Worktree {
   /** Any folder of the repository that it belongs to. */
   repository: string;
@@ -9,73 +17,61 @@ export interface Worktree {
   base: string;
 }
 
-/** Set while a git hook runs, and they would point every command at the user's own checkout. */
-const redirections = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX"];
-
-/** Runs git and gives what it printed. Throws `git_failed` with git's own message. */
-export function git(cwd: string, args: readonly string[]): Promise<string> {
-  const { spawn } = process.getBuiltinModule("node:child_process");
-  const env = { ...process.env };
-  for (const name of redirections) delete env[name];
-  return new Promise((resolve, reject) => {
-    const fail = (reason: string): void =>
-      reject(new RunError("git_failed", `git failed in ${cwd}: ${reason}`));
-    // In a group of its own, so that Ctrl-C does not end it halfway and leave its locks behind.
-    const child = spawn("git", ["-C", cwd, ...args], {
-      env,
-      detached: true,
-      stdio: ["ignore", "pipe", "pipe"],
-    });
-    const printed = { stdout: "", stderr: "" };
-    for (const name of ["stdout", "stderr"] as const) {
-      child[name].setEncoding("utf8").on("data", (text: string) => {
-        printed[name] += text;
-      });
-    }
-    child.on("error", (error) => fail(error.message));
-    child.on("close", (code, signal) => {
-      if (code === 0) resolve(printed.stdout.trimEnd());
-      else
-        fail(printed.stderr.trim() || printed.stdout.trim() || `It ended with ${signal ?? code}`);
-    });
-  });
-}
-
 /** Checks out a new branch in a new folder. `base` is any revision, `HEAD` by default. */
 export async function createWorktree(
   options: Omit<Worktree, "base"> & { base?: string },
 ): Promise<Worktree> {
-  const { repository, path, branch } = options;
-  const revision = `${options.base ?? "HEAD"}^{commit}`;
-  const base = await git(repository, ["rev-parse", "--verify", "--end-of-options", revision]);
-  await git(repository, ["worktree", "add", "--quiet", "-b", branch, "--", path, base]);
-  return { repository, path, branch, base };
+  const { branch, base: revision = "HEAD" } = options;
+  const workspace = await openWorkspace(options);
+  const { repository, folder } = workspace;
+  const base = await repository.resolve(revision);
+  if (!base) throw new RunError("git_failed", `There is no commit ${revision} to start from.`);
+  if (isFilledFolder(folder)) throw new RunError("git_failed", `${folder} already exists.`);
+  await repository.git(["branch", "--no-track", "--", branch, base]);
+  await workspace.reset(branch, base);
+  return { repository: options.repository, path: options.path, branch, base };
 }
 
-/** Commits whatever has changed, if anything has, and gives the worktree's latest commit. */
-export async function commitWorktree({ path }: Worktree, message: string): Promise<string> {
-  if (await git(path, ["status", "--porcelain", "--untracked-files=normal"])) {
-    await git(path, ["add", "--all"]);
-    // Nobody is there to answer a hook or to unlock a key, and the work must not be lost to either.
-    const unattended = ["--quiet", "--no-verify", "--no-gpg-sign", "--message", message];
-    await git(path, [...(await gitIdentity(path)), "commit", ...unattended]);
+/**
+ * Commits whatever has changed, moves the branch there, and returns that commit. Any other commit
+ * that was made in the folder gets a branch beside it, `BRANCH-COMMIT`.
+ */
+export async function commitWorktree(worktree: Worktree, message: string): Promise<string> {
+  const workspace = await openWorkspace(worktree);
+  const { repository } = workspace;
+  const { head, branches } = await workspace.save(
+    message,
+    (commit) => `${worktree.branch}-${commit.slice(0, 8)}`,
+  );
+  const branch = await repository.getBranch(worktree.branch);
+  // If the user has checked the branch out or committed to it, the work stays beside it.
+  if (!branch || branch.checkout || !(await repository.isAncestor(branch.commit, head)))
+    return head;
+  const name = `${worktree.branch}-${head.slice(0, 8)}`;
+  if ((await repository.moveBranch(branch.name, head, branch.commit)) && branches.includes(name)) {
+    await repository.deleteBranches([{ name, commit: head }]);
   }
-  return git(path, ["rev-parse", "HEAD"]);
+  return head;
 }
 
-/** Removes the folder, unless it has uncommitted work, and the branch if asked. */
+/** Removes the folder, and the branch if asked. It refuses if the folder has unsaved work. */
 export async function removeWorktree(
-  { repository, path, branch }: Worktree,
+  worktree: Worktree,
   { deleteBranch = false } = {},
 ): Promise<void> {
-  await git(repository, ["worktree", "remove", "--", path]);
-  if (deleteBranch) await git(repository, ["branch", "--quiet", "-D", "--", branch]);
+  const workspace = await openWorkspace(worktree);
+  const { repository, folder } = workspace;
+  const { changed, untracked } = await readStatus(folder);
+  if (changed.length + untracked.length === 0) await commitWorktree(worktree, "-");
+  if (changed.length + untracked.length > 0 || new Workspace(repository, folder).hasUnsavedWork) {
+    throw new RunError("git_failed", `${folder} holds uncommitted work, and is left in place.`);
+  }
+  await workspace.remove();
+  const branch = deleteBranch && (await repository.getBranch(worktree.branch));
+  if (branch) await repository.deleteBranches([branch]);
 }
 
-/** Arguments that let git commit where the user has set no name. None where they have. */
-export function gitIdentity(cwd: string): Promise<string[]> {
-  return git(cwd, ["var", "GIT_COMMITTER_IDENT"]).then(
-    () => [],
-    () => ["-c", "user.name=tasks", "-c", "user.email=tasks@localhost"],
-  );
+async function openWorkspace(worktree: Pick<Worktree, "repository" | "path">): Promise<Workspace> {
+  const folder = path.resolve(worktree.repository, worktree.path);
+  return new Workspace(await Repository.open(worktree.repository), folder);
 }

@@ -347,6 +347,6 @@ test("a worktree keeps an agent's changes off the checkout, and goes if there ar
   const idle = await runtime.run(acp([], {}, { cwd, worktree: true }));
   expect(idle).toMatchObject({ status: "completed", worktree: undefined });
   await runtime.clean();
-  expect(readdirSync(path.join(runtime.dir, "worktrees"))).toEqual([busy.id]);
+  expect(readdirSync(path.join(runtime.dir, "worktrees"))).toEqual([busy.id, `${busy.id}.state`]);
   expect(existsSync(busy.worktree?.path ?? "")).toBe(true);
 });

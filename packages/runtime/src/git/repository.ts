@@ -1,0 +1,167 @@
+import { existsSync } from "node:fs";
+import path from "node:path";
+import { RunError } from "../errors.js";
+import {
+  type GitOptions,
+  type GitResult,
+  git,
+  gitIdentity,
+  runGit,
+  splitOutput,
+} from "./run-git.js";
+
+/** The merged tree. If there are `conflicts`, those files hold conflict markers. */
+export interface MergeResult {
+  tree: string;
+  conflicts: string[];
+}
+
+export interface Branch {
+  name: string;
+  commit: string;
+  /** The folder in which it is checked out, if any. */
+  checkout?: string;
+}
+
+/** A task is completed only after its commit is on disk, and git does not flush by default. */
+const durable = ["-c", "core.fsync=objects,reference"];
+
+/** The user's repository. No method changes its working tree, index, stash or HEAD. */
+export class Repository {
+  private constructor(
+    /** The top folder of the user's checkout. */
+    readonly root: string,
+    /** The `.git` folder that all its worktrees share. */
+    readonly gitDir: string,
+    /** Where in the checkout it was opened, such as `packages/api/`, or an empty string. */
+    readonly prefix: string,
+    readonly objectFormat: string,
+    /** Arguments for commands that commit. */
+    readonly identity: string[],
+  ) {}
+
+  /** Whether the folder is inside a checkout. It starts no process. */
+  static exists(cwd: string): boolean {
+    const folder = path.resolve(cwd);
+    if (existsSync(path.join(folder, ".git"))) return true;
+    return folder !== path.dirname(folder) && Repository.exists(path.dirname(folder));
+  }
+
+  static async open(cwd: string): Promise<Repository> {
+    const facts = ["--show-toplevel", "--git-common-dir", "--show-object-format", "--show-prefix"];
+    const [version, output, identity] = await Promise.all([
+      git(cwd, ["version"]),
+      runGit(cwd, ["rev-parse", "--path-format=absolute", ...facts]),
+      gitIdentity(cwd),
+    ]);
+    const [major = 0, minor = 0] = version.match(/\d+/g)?.map(Number) ?? [];
+    if (major === 2 && minor < 38) {
+      throw new RunError(
+        "git_failed",
+        `Workspaces need git 2.38 or later, and this is ${version}.`,
+      );
+    }
+    const [root = "", gitDir = "", objectFormat = "", prefix = ""] = output.stdout.split("\n");
+    return new Repository(root, gitDir, prefix, objectFormat, identity);
+  }
+
+  run(args: readonly string[], options?: GitOptions): Promise<GitResult> {
+    return runGit(this.root, [...durable, ...this.identity, ...args], options);
+  }
+
+  async git(args: readonly string[], options?: GitOptions): Promise<string> {
+    return (await this.run(args, options)).stdout.trimEnd();
+  }
+
+  /** The commit that a revision names, or undefined if there is none. */
+  async resolve(revision: string): Promise<string | undefined> {
+    // Unlike `rev-parse`, this reports a missing name in its output and a failure in its exit code.
+    const input = `${revision}^{commit}\n`;
+    const output = await this.git(["cat-file", "--batch-check=%(objectname)"], { input });
+    return /^[0-9a-f]+$/.test(output) ? output : undefined;
+  }
+
+  async isAncestor(ancestor: string, descendant: string): Promise<boolean> {
+    if (ancestor === descendant) return true;
+    return (await this.git(["rev-list", "-1", ancestor, `^${descendant}`, "--"])) === "";
+  }
+
+  getTree(commit: string): Promise<string> {
+    return this.git(["rev-parse", "--verify", `${commit}^{tree}`]);
+  }
+
+  /** Merges two commits with no working tree. */
+  async merge(ours: string, theirs: string): Promise<MergeResult> {
+    const flags = ["--write-tree", "--name-only", "--no-messages", "--allow-unrelated-histories"];
+    const { exitCode, stdout } = await this.run(["merge-tree", ...flags, "-z", ours, theirs], {
+      answers: [1],
+    });
+    const [tree, ...conflicts] = splitOutput(stdout, "\0");
+    if (!tree) throw new RunError("git_failed", `git merge-tree failed in ${this.root}.`);
+    // Some conflicts, such as a folder that was renamed in two ways, name no file.
+    if (exitCode === 1 && conflicts.length === 0) conflicts.push("a renamed folder");
+    return { tree, conflicts };
+  }
+
+  /** Applies the change between `from` and `to` to the commit `onto`, as a cherry-pick does. */
+  async replay(onto: string, from: string, to: string): Promise<MergeResult> {
+    // `merge-tree --merge-base` needs git 2.40, so give both sides `from` as their only parent.
+    const side = (commit: string): Promise<string> => this.commit(`${commit}^{tree}`, [from], "-");
+    return this.merge(...(await Promise.all([side(onto), side(to)])));
+  }
+
+  /** Writes a commit that no ref names yet. */
+  commit(tree: string, parents: string[], message: string): Promise<string> {
+    const args = ["commit-tree", "--no-gpg-sign", ...parents.flatMap((parent) => ["-p", parent])];
+    return this.git([...args, tree], { input: `${message}\n` });
+  }
+
+  /** The branches that match a `for-each-ref` pattern, such as `tasks/demo-*`. */
+  async listBranches(pattern: string, ...filters: string[]): Promise<Branch[]> {
+    const format = "--format=%(refname:lstrip=2)%00%(objectname)%00%(worktreepath)";
+    const output = await this.git(["for-each-ref", format, ...filters, `refs/heads/${pattern}`]);
+    return splitOutput(output).map((line) => {
+      const [name = "", commit = "", checkout] = line.split("\0");
+      return { name, commit, checkout: checkout || undefined };
+    });
+  }
+
+  async getBranch(name: string): Promise<Branch | undefined> {
+    return (await this.listBranches(name)).find((branch) => branch.name === name);
+  }
+
+  /** Compare-and-swap. False if the branch was not at `from`; undefined means it must not exist. */
+  async moveBranch(name: string, to: string, from: string | undefined): Promise<boolean> {
+    try {
+      await this.git(["update-ref", "-m", "tasks", `refs/heads/${name}`, to, from ?? ""]);
+      return true;
+    } catch (error) {
+      const current = await this.resolve(`refs/heads/${name}`);
+      if (current === from) throw error;
+      return current === to;
+    }
+  }
+
+  /** Deletes branches, except those that are checked out. It fails if one has moved meanwhile. */
+  async deleteBranches(branches: Branch[]): Promise<void> {
+    const input = branches
+      .filter(({ checkout }) => !checkout)
+      .map(({ name, commit }) => `delete refs/heads/${name} ${commit}\n`)
+      .join("");
+    if (input) await this.git(["update-ref", "--stdin"], { input });
+  }
+
+  /** Fetches exactly the given refspecs, and follows no tags or submodules. */
+  async fetch(source: string, refspecs: string[], options?: GitOptions): Promise<void> {
+    const settings = ["-c", "protocol.version=2", "-c", "protocol.file.allow=always"];
+    const flags = ["--quiet", "--no-tags", "--no-prune", "--no-recurse-submodules", "--refmap="];
+    const noSideEffects = ["--no-write-fetch-head", "--no-auto-gc", "--no-write-commit-graph"];
+    const args = [...settings, "fetch", ...flags, ...noSideEffects, "--", source, ...refspecs];
+    await this.git(args, options);
+  }
+
+  async getConfig(key: string): Promise<string | undefined> {
+    const { exitCode, stdout } = await this.run(["config", "--get", key], { answers: [1] });
+    return exitCode === 0 ? stdout.trimEnd() : undefined;
+  }
+}

@@ -1,0 +1,132 @@
+import { RunError } from "../errors.js";
+
+export interface GitOptions {
+  input?: string;
+  env?: NodeJS.ProcessEnv;
+  /** Exit codes other than 0 that are an answer and not a failure. */
+  answers?: readonly number[];
+  timeoutMs?: number;
+  /** Stop git after this many characters of output. */
+  maxOutput?: number;
+}
+
+export interface GitResult {
+  exitCode: number;
+  stdout: string;
+}
+
+/** Git sets these for a hook. They would point every command at the user's own checkout. */
+export const gitLocationVariables: readonly string[] = [
+  "GIT_DIR",
+  "GIT_COMMON_DIR",
+  "GIT_WORK_TREE",
+  "GIT_INDEX_FILE",
+  "GIT_OBJECT_DIRECTORY",
+  "GIT_PREFIX",
+];
+
+/** Long enough to check out a very large repository with LFS. */
+const defaultTimeoutMs = 15 * 60_000;
+
+/** Nobody is there to answer a hook or unlock a key, and no setting may change what a command does. */
+const unattended = [
+  "core.hooksPath=/dev/null",
+  "core.fsmonitor=false",
+  "core.safecrlf=false",
+  "core.quotePath=false",
+  "color.ui=false",
+  "commit.gpgSign=false",
+  "log.showSignature=false",
+  "gc.auto=0",
+  "maintenance.auto=false",
+  "submodule.recurse=false",
+  "rerere.enabled=false",
+].flatMap((setting) => ["-c", setting]);
+
+/** Runs git with no hooks, no prompts and a time limit. Throws `git_failed` with git's message. */
+export function runGit(
+  cwd: string,
+  args: readonly string[],
+  options: GitOptions = {},
+): Promise<GitResult> {
+  const { input, answers = [], timeoutMs = defaultTimeoutMs, maxOutput = Infinity } = options;
+  const { spawn } = process.getBuiltinModule("node:child_process");
+  const env: NodeJS.ProcessEnv = { ...process.env, GIT_TERMINAL_PROMPT: "0" };
+  for (const name of gitLocationVariables) delete env[name];
+
+  return new Promise((resolve, reject) => {
+    // In a session of its own, so that Ctrl-C does not end it halfway and ssh finds no terminal.
+    const child = spawn("git", ["-C", cwd, ...unattended, ...args], {
+      env: Object.assign(env, options.env),
+      detached: true,
+    });
+    const kill = (): void => {
+      try {
+        process.kill(-(child.pid as number), "SIGTERM");
+      } catch {
+        // It has already exited.
+      }
+    };
+    const fail = (reason: string): void => {
+      clearTimeout(timer);
+      const name = args.find((word) => /^[a-z-]+$/.test(word) && !word.startsWith("-"));
+      reject(new RunError("git_failed", `git ${name} failed in ${cwd}: ${reason}`));
+    };
+    const timer = setTimeout(() => {
+      kill();
+      fail(`it timed out after ${timeoutMs / 1000} s`);
+    }, timeoutMs);
+
+    let [stdout, stderr] = ["", ""];
+    child.stdin.on("error", () => {}).end(input);
+    child.stdout.setEncoding("utf8").on("data", (text: string) => {
+      if (stdout.length > maxOutput) return;
+      stdout += text;
+      if (stdout.length > maxOutput) kill();
+    });
+    child.stderr.setEncoding("utf8").on("data", (text: string) => {
+      stderr = (stderr + text).slice(-4000);
+    });
+    child.on("error", (error) => fail(error.message));
+    child.on("close", (code, signal) => {
+      const exitCode = stdout.length > maxOutput ? 0 : (code ?? -1);
+      // Git also exits with 1 after some errors, which it then prints.
+      const isAnswer = answers.includes(exitCode) && !/^(?:fatal|error):/m.test(stderr);
+      if (exitCode !== 0 && !isAnswer) {
+        return fail(
+          stderr.trim() || stdout.trim().slice(-500) || `it ended with ${signal ?? code}`,
+        );
+      }
+      clearTimeout(timer);
+      resolve({ exitCode, stdout });
+    });
+  });
+}
+
+/** Runs git and returns what it printed, without the final line break. */
+export async function git(
+  cwd: string,
+  args: readonly string[],
+  options?: GitOptions,
+): Promise<string> {
+  return (await runGit(cwd, args, options)).stdout.trimEnd();
+}
+
+/** Arguments that let git commit where the user has set no name. None where they have. */
+export async function gitIdentity(cwd: string): Promise<string[]> {
+  const { stdout } = await runGit(cwd, ["config", "--get-regexp", "^(user|committer)\\."], {
+    answers: [1],
+  });
+  const { GIT_COMMITTER_NAME, GIT_COMMITTER_EMAIL, EMAIL } = process.env;
+  const hasName = GIT_COMMITTER_NAME || /^\w+\.name \S/m.test(stdout);
+  const hasEmail = GIT_COMMITTER_EMAIL || EMAIL || /^\w+\.email \S/m.test(stdout);
+  return [
+    ...(hasName ? [] : ["-c", "user.name=tasks"]),
+    ...(hasEmail ? [] : ["-c", "user.email=tasks@localhost"]),
+  ];
+}
+
+/** Splits git's output into lines or, for `-z` output, into records. */
+export function splitOutput(output: string, separator: "\n" | "\0" = "\n"): string[] {
+  return output.split(separator).filter((record) => record !== "");
+}

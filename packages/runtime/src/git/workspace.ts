@@ -1,0 +1,230 @@
+import {
+  appendFileSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { rm } from "node:fs/promises";
+import path from "node:path";
+import { hasGitFolder, writeGitFolder, writeHead } from "./git-folder.js";
+import { isPrepared, recordPrepared, restorePrepared, toIgnorePattern } from "./prepared-files.js";
+import type { WorkProblem } from "./problems.js";
+import type { Repository } from "./repository.js";
+import { git } from "./run-git.js";
+import { type Checkpoint, collectWork, findUnmergedStrays } from "./save-work.js";
+import { readStatus } from "./status.js";
+import { readGitFile } from "./stray-commits.js";
+
+export interface SavedWork {
+  /** The commit with all the files. It equals `base` if the attempt did nothing. */
+  head: string;
+  base: string;
+  /** The branches that were made in the user's repository. */
+  branches: string[];
+  /** If there are any, `head` is only a backup, and must not be merged. */
+  problems: WorkProblem[];
+  /** New paths that git ignores, and that are therefore in no commit. */
+  ignored: string[];
+}
+
+interface State extends Checkpoint {
+  /** It holds work that no commit could take, so it must not be reset or removed. */
+  hasUnsavedWork?: boolean;
+  isReusable: boolean;
+}
+
+/** `git clean` takes the paths to keep as arguments, which limits their number. */
+const maxKeptPaths = 500;
+
+/**
+ * A folder in which an agent or a command works: a private repository that borrows the user's
+ * objects. Its state is in a file beside it, out of the agent's way.
+ */
+export class Workspace {
+  readonly repository: Repository;
+  readonly folder: string;
+  #state: State | undefined;
+
+  constructor(repository: Repository, folder: string) {
+    this.repository = repository;
+    this.folder = folder;
+    const isThere = existsSync(this.#stateFile) && existsSync(folder);
+    this.#state = isThere ? JSON.parse(readFileSync(this.#stateFile, "utf8")) : undefined;
+  }
+
+  /** The same subfolder as the repository was opened in. It is created if git does not track it. */
+  get cwd(): string {
+    const cwd = path.resolve(this.folder, this.repository.prefix);
+    mkdirSync(cwd, { recursive: true });
+    return cwd;
+  }
+
+  /** Undefined until the files are checked out in full. */
+  get checkpoint(): Pick<Checkpoint, "branch" | "base" | "head"> | undefined {
+    return this.#state;
+  }
+
+  get hasUnsavedWork(): boolean {
+    return this.#state?.hasUnsavedWork === true;
+  }
+
+  get hasPreparedFiles(): boolean {
+    return Object.keys(this.#state?.prepared.fileCounts ?? {}).length > 0;
+  }
+
+  /** Discards everything but intact prepared files, and checks out `head` on a new `branch`. */
+  async reset(branch: string, head: string, base: string = head): Promise<void> {
+    const { folder } = this;
+    const before = this.#state;
+    this.#setState(undefined);
+    const isReused = before?.isReusable === true && hasGitFolder(folder);
+    if (!isReused) await rm(folder, { recursive: true, force: true });
+    // The index stays, so that git rewrites only the files that differ.
+    for (const name of isReused ? readdirSync(path.join(folder, ".git")) : []) {
+      if (name !== "index") this.#removeGitFile(name);
+    }
+    const intact = isReused ? restorePrepared(folder, before.prepared) : [];
+    const kept = intact.length > maxKeptPaths ? [] : intact;
+    await writeGitFolder(this.repository, folder);
+    writeHead(folder, branch, head);
+    await git(folder, ["read-tree", "--reset", "-u", head]);
+
+    const exclusions = kept.map((name) => `--exclude=${toIgnorePattern(name)}`);
+    if (isReused) await git(folder, ["clean", "-ffdxq", ...exclusions]);
+    const counts = kept.map((name) => [name, before?.prepared.fileCounts[name]]);
+    const prepared = {
+      fileCounts: Object.fromEntries(counts),
+      endedAt: before?.prepared.endedAt ?? 0,
+    };
+    this.#excludeFromGit(kept);
+    this.#setState({ branch, base, head, prepared, isReusable: true });
+  }
+
+  /** Records all untracked files as part of the set-up, so that they are in no commit. */
+  async markPrepared(): Promise<void> {
+    const { untracked, ignored } = await readStatus(this.folder);
+    this.#excludeFromGit(untracked);
+    const prepared = recordPrepared(this.folder, [...untracked, ...ignored]);
+    const isReusable = !existsSync(path.join(this.folder, ".git", "modules"));
+    this.#setState({ ...this.#requireState(), prepared, isReusable });
+  }
+
+  /**
+   * Brings saved work up to date with `commit`, and returns the files that conflict. Their markers
+   * stay in place, and the next `save` concludes the merge.
+   */
+  async merge(commit: string, message: string): Promise<string[]> {
+    const { repository, folder } = this;
+    const state = this.#requireState();
+    const { base, head, branch } = state;
+    if (base === commit) return [];
+    // If the target's history was rewritten, a merge would bring the old history back.
+    const isMerged = await repository.isAncestor(head, commit);
+    const keepsHistory = !isMerged && (await repository.isAncestor(base, commit));
+    const { tree, conflicts } = await (keepsHistory
+      ? repository.merge(head, commit)
+      : repository.replay(commit, isMerged ? head : base, head));
+    const isConcluded = keepsHistory && conflicts.length === 0;
+    const next = isConcluded ? await repository.commit(tree, [head, commit], message) : commit;
+
+    // With no state, a crash in between makes the caller start again from the saved `head`.
+    this.#setState(undefined);
+    this.#removeGitFile("index.lock");
+    await git(folder, ["read-tree", "--reset", "-u", tree]);
+    if (keepsHistory && !isConcluded) {
+      writeFileSync(path.join(folder, ".git", "MERGE_HEAD"), `${commit}\n`);
+      this.#setState({ ...state, merging: commit });
+    } else {
+      writeHead(folder, branch, next);
+      this.#setState({ ...state, base: commit, head: next });
+    }
+    return conflicts;
+  }
+
+  /**
+   * Commits the files, and copies that commit and every other that the attempt made to the user's
+   * repository. `nameBranch` names the branch for each. It is safe to repeat.
+   */
+  async save(message: string, nameBranch: (commit: string) => string): Promise<SavedWork> {
+    const { repository, folder } = this;
+    const state = this.#requireState();
+    await this.#repairGitFolder(state);
+    const work = await collectWork(repository, folder, state, message);
+    const { base, head, lastCommit, snapshot } = work;
+    const hasUnsavedWork = snapshot.problems.length > 0;
+    const facts = {
+      lastCommit,
+      hasUnsavedWork,
+      isReusable: state.isReusable && snapshot.isReusable,
+    };
+
+    const commits = [...(head === base ? [] : [head]), ...work.strays.map(({ commit }) => commit)];
+    const branches = commits.map((commit) => nameBranch(commit));
+    if (commits.length > 0) {
+      this.#setState({ ...state, ...facts });
+      await repository.fetch(
+        folder,
+        commits.map((commit, at) => `${commit}:refs/heads/${branches[at]}`),
+      );
+    }
+
+    const problems = [...work.problems, ...(await findUnmergedStrays(repository, work))];
+    if (problems.length === 0) {
+      renameSync(snapshot.indexFile, path.join(folder, ".git", "index"));
+      writeHead(folder, state.branch, head);
+      this.#removeGitFile("MERGE_HEAD");
+    }
+    this.#removeGitFile("logs/HEAD");
+    const progress = problems.length === 0 ? { base, head, merging: undefined } : {};
+    this.#setState({ ...state, ...facts, ...progress });
+    const ignored = snapshot.status.ignored.filter((name) => !isPrepared(state.prepared, name));
+    return { head, base, branches, problems, ignored };
+  }
+
+  async remove(): Promise<void> {
+    this.#setState(undefined);
+    await rm(this.folder, { recursive: true, force: true, maxRetries: 2 });
+  }
+
+  /** The user may have moved the project, or an agent may have deleted or replaced `.git`. */
+  async #repairGitFolder({ branch, head }: State): Promise<void> {
+    const { folder } = this;
+    const isIntact = hasGitFolder(folder) && existsSync(path.join(folder, ".git", "index"));
+    if (isIntact && readGitFile(folder, "tasks-origin") === this.repository.root) return;
+    await writeGitFolder(this.repository, folder);
+    if (isIntact) return;
+    writeHead(folder, branch, head);
+    await git(folder, ["read-tree", head]);
+  }
+
+  #excludeFromGit(paths: string[]): void {
+    const lines = paths.map((name) => `\n${toIgnorePattern(name)}`).join("");
+    if (lines) appendFileSync(path.join(this.folder, ".git", "info", "exclude"), `${lines}\n`);
+  }
+
+  #removeGitFile(name: string): void {
+    rmSync(path.join(this.folder, ".git", name), { recursive: true, force: true });
+  }
+
+  get #stateFile(): string {
+    return `${this.folder}.state`;
+  }
+
+  #requireState(): State {
+    if (!this.#state) throw new Error(`The workspace ${this.folder} is not set up.`);
+    return this.#state;
+  }
+
+  #setState(state: State | undefined): void {
+    this.#state = state;
+    const [file, draft] = [this.#stateFile, `${this.#stateFile}.draft`];
+    if (state) {
+      writeFileSync(draft, JSON.stringify(state), { mode: 0o600, flush: true });
+      renameSync(draft, file);
+    } else rmSync(file, { force: true });
+  }
+}
