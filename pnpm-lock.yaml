@@ -590,6 +590,9 @@ importers:
       '@tasks/runtime':
         specifier: workspace:^
         version: link:../runtime
+      zod:
+        specifier: ^4.6.7
+        version: 4.6.7
     devDependencies:
       '@tasks/test-support':
         specifier: workspace:^

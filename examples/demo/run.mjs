@@ -46,12 +46,13 @@ function setUp() {
 
 function run(command) {
   const { status } = spawnSync("/bin/sh", ["-c", command], { cwd: project, env, stdio: "inherit" });
-  if (status !== 0) throw new Error(`The demo stopped at: ${command}`);
+  // The worker exits with 4 when it waits for a person.
+  if (status !== 0 && status !== 4) throw new Error(`The demo stopped at: ${command}`);
 }
 
 function show(comment, ...commands) {
-  const isColoured = process.stdout.isTTY && !process.env.NO_COLOR;
-  const paint = (code, text) => (isColoured ? `\x1b[${code}m${text}\x1b[0m` : text);
+  const isColored = process.stdout.isTTY && !process.env.NO_COLOR;
+  const paint = (code, text) => (isColored ? `\x1b[${code}m${text}\x1b[0m` : text);
   console.log(`\n${paint(2, `# ${comment}`)}`);
   for (const command of commands) {
     console.log(paint(1, `$ ${command}`));
@@ -64,20 +65,22 @@ process.on("SIGINT", () => {});
 try {
   setUp();
   show("A Markdown plan becomes a task graph.", "tasks import plan.md", "tasks graph");
+  const work = 'tasks work -j 4 --acp demo-agent --allow edit --check "node test.mjs"';
+  show("Four scripted agents work at once. One fails its check, and two conflict.", work);
+  show("The check caught the mistake, and the same session repaired it.", "tasks show 3");
   show(
-    "Four scripted agents work at once, in git worktrees. One makes a mistake.",
-    'tasks work -j 4 --acp demo-agent --allow edit --check "node test.mjs"',
+    "One agent asked a question. Its session goes on with the answer.",
+    "tasks answer 9 MIT",
+    work,
   );
-  show("The check caught the mistake, and the retry was told of it.", "tasks show 3");
   show(
     "The checkout is untouched until you merge.",
     "git merge --quiet tasks/shortener",
     "node test.mjs",
   );
+  show("In the morning, the report says what happened.", "tasks report");
   console.log("\nWith a real agent, in your own repository:");
-  console.log(
-    '  tasks work -j 4 --agent claude --check "npm test" -- --permission-mode acceptEdits',
-  );
+  console.log('  tasks work -j 4 --agent claude --allow edit --check "npm test"');
 } catch (error) {
   console.error(error.message);
   process.exitCode = 1;

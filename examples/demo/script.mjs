@@ -18,6 +18,8 @@ const validation = (body) =>
 assert(!isAllowed("javascript:alert(1)"), "a javascript: URL was accepted");`,
   );
 
+const readme = "# Link shortener\n\n`POST /` with a URL gives a code. `GET /CODE` redirects.\n";
+
 export const script = {
   "Store links": {
     answer: "createStore() has add(code, url), which refuses a used code, and get(code).",
@@ -47,11 +49,11 @@ export const newCode = () => randomBytes(6).toString("base64url").slice(0, 7);`,
     ),
   },
 
-  // The first try is wrong. The agent mends it only if its prompt tells of the failed test.
+  // The first try is wrong. The agent repairs it only if its prompt tells of the failed test.
   "Validate target URLs": {
     answer: "isAllowed(url) accepts any URL that parses.",
     files: validation("URL.canParse(url)"),
-    mend: {
+    next: {
       when: "a javascript: URL was accepted",
       answer: "isAllowed(url) accepts http and https. The first attempt let javascript: through.",
       files: validation("URL.canParse(url) && /^https?:$/.test(new URL(url).protocol)"),
@@ -59,23 +61,26 @@ export const newCode = () => randomBytes(6).toString("base64url").slice(0, 7);`,
   },
 
   "Limit each client's rate": {
-    answer: "createLimit(most, windowMs) gives a function that says whether a client may go on.",
+    answer: "createLimit(max, windowMs) gives a function that says whether a client may go on.",
     files: withTest(
       "limit",
-      `export function createLimit(most, windowMs, counts = new Map()) {
+      `export function createLimit(max, windowMs, counts = new Map()) {
   setInterval(() => counts.clear(), windowMs).unref();
-  return (client) => counts.set(client, (counts.get(client) ?? 0) + 1).get(client) <= most;
+  return (client) => counts.set(client, (counts.get(client) ?? 0) + 1).get(client) <= max;
 }`,
       "createLimit",
       `assert.deepEqual(["a", "a", "b"].map(createLimit(1, 1000)), [true, false, true]);`,
     ),
   },
 
+  // This task and the next run side by side and both write src/api.mjs, so one gets a conflict.
   "Create a link": {
     answer: "create(store, url) answers 201 with the code, or 400.",
-    files: withTest(
-      "create",
-      `import { newCode } from "./codes.mjs";
+    files: {
+      "src/api.mjs": 'export { create } from "./create.mjs";\n',
+      ...withTest(
+        "create",
+        `import { newCode } from "./codes.mjs";
 import { isAllowed } from "./validate.mjs";
 
 export function create(store, url) {
@@ -83,32 +88,35 @@ export function create(store, url) {
   const code = newCode();
   return store.add(code, url) ? { status: 201, code } : create(store, url);
 }`,
-      "create",
-      `assert.equal(create(undefined, "ftp://example.com").status, 400);`,
-    ),
+        "create",
+        `assert.equal(create(undefined, "ftp://example.com").status, 400);`,
+      ),
+    },
   },
 
   "Follow a link": {
     answer: "follow(store, code) answers 302 and counts the visit, or 404.",
-    files: withTest(
-      "follow",
-      `export function follow(store, code) {
+    files: {
+      "src/api.mjs": 'export { follow } from "./follow.mjs";\n',
+      ...withTest(
+        "follow",
+        `export function follow(store, code) {
   const link = store.get(code);
   if (!link) return { status: 404 };
   link.visits++;
   return { status: 302, location: link.url };
 }`,
-      "follow",
-      `assert.equal(follow(new Map(), "none").status, 404);`,
-    ),
+        "follow",
+        `assert.equal(follow(new Map(), "none").status, 404);`,
+      ),
+    },
   },
 
   "Route requests": {
     answer: "createApp() gives a handler for POST / and GET /CODE, limited to 60 a minute.",
     files: withTest(
       "app",
-      `import { create } from "./create.mjs";
-import { follow } from "./follow.mjs";
+      `import { create, follow } from "./api.mjs";
 import { createLimit } from "./limit.mjs";
 import { createStore } from "./store.mjs";
 
@@ -126,9 +134,12 @@ assert.equal(app({ method: "GET", path: "/" + code }).location, "https://example
   },
 
   "Write the README": {
-    answer: "README.md describes both routes.",
-    files: {
-      "README.md": "# Link shortener\n\n`POST /` with a URL gives a code. `GET /CODE` redirects.\n",
+    question: "Which licence should the README name?",
+    files: { "README.md": readme },
+    next: {
+      when: "Answer: MIT",
+      answer: "README.md describes both routes, and names the MIT licence.",
+      files: { "README.md": `${readme}\nMIT licence.\n` },
     },
   },
 };

@@ -40,12 +40,27 @@ export const commandGroups: CommandGroups = {
       summary: "Ask a person a question about a task",
       load: () => import("./commands/ask.js"),
     },
-    answer: { summary: "Answer a task's question", load: () => import("./commands/answer.js") },
     inbox: { summary: "Read your messages", load: () => import("./commands/inbox.js") },
     work: {
       summary: "Work through the list with commands or agents",
       needsUnix: true,
       load: () => import("./commands/work.js"),
+    },
+  },
+
+  Review: {
+    report: {
+      summary: "Show what the workers did, and what needs you",
+      load: () => import("./commands/report.js"),
+    },
+    answer: { summary: "Answer a task's question", load: () => import("./commands/answer.js") },
+    diff: { summary: "Show a task's change", load: () => import("./commands/diff.js") },
+    approve: { summary: "Let reviewed work land", load: () => import("./commands/approve.js") },
+    reject: { summary: "Send work back to its agent", load: () => import("./commands/reject.js") },
+    revert: {
+      summary: "Undo a task that has landed",
+      needsUnix: true,
+      load: () => import("./commands/revert.js"),
     },
   },
 
@@ -64,7 +79,7 @@ export const commandGroups: CommandGroups = {
     pause: { summary: "Pause a run", load: () => import("./commands/pause.js") },
     resume: { summary: "Resume a paused run", load: () => import("./commands/resume.js") },
     clean: {
-      summary: "Remove finished runs and their output",
+      summary: "Remove finished runs, or leftover branches",
       load: () => import("./commands/clean.js"),
     },
   },

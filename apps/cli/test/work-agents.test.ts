@@ -14,11 +14,13 @@ const diamond = [
 ];
 
 /** Left and Right meet, so both change the same line. Bottom is broken until it is told so. */
-const doTask = `case $TASK_SUBJECT in
+const doTask = `if grep -q '^<<<<<<<' shared.txt; then sed -i '/^[<=>]\\{7\\}/d' shared.txt; exit; fi
+if test -e broken; then rm broken; exit; fi
+case $TASK_SUBJECT in
   Left | Right)
     touch "$MARKS/$TASK_SUBJECT"
     until test -f "$MARKS/Left" && test -f "$MARKS/Right"; do sleep 0.05; done;;
-  Bottom) test "$TASK_ATTEMPT" = 2 || touch broken;;
+  Bottom) touch broken;;
 esac
 echo "$TASK_SUBJECT" >> shared.txt`;
 const check = "test ! -e broken || { echo It is broken; exit 1; }";
@@ -41,7 +43,7 @@ async function diamondInRepository() {
       expect.stringContaining("Merge conflict"),
       expect.stringContaining("It is broken"),
     ]);
-    expect(summary.keptBranches).toHaveLength(2);
+    expect(summary.keptBranches).toEqual([]);
     expect(checkout()).toEqual(before);
   }
   return { ...tasks, expectMerged };
@@ -96,7 +98,11 @@ describe("the real Claude Code client", () => {
 
   test("takes a diamond to a merged branch, past a conflict and a failed check", async () => {
     const tasks = await diamondInRepository();
-    const steps = [{ name: "Bash", input: { command: doTask } }, { text: "Appended a line" }];
+    const turn = [
+      { name: "Bash", input: { command: doTask } },
+      { text: "Appended a line\nTASK COMPLETE" },
+    ];
+    const steps = [...turn, ...turn];
     const complete = {
       name: "mcp__tasks__TaskUpdate",
       input: { taskId: "1", status: "completed", result: "Recorded", note: "From the agent" },
@@ -114,7 +120,9 @@ describe("the real Claude Code client", () => {
     expect(await tasks.list.get(1)).toMatchObject({ result: "Recorded", notes: [{}] });
     expect((await tasks.list.get(4))?.result).toBe("Appended a line");
     expect(conversations[1]?.prompt).toContain("Recorded");
-    expect(conversations.at(-1)?.prompt).toContain("It is broken");
+    // Each repair is a second prompt in the session that did the work.
+    expect(conversations).toHaveLength(4);
+    expect(conversations.at(-1)?.prompts[1]).toContain("It is broken");
   }, 180_000);
 
   test("gets no permission that the user did not give, and its own hold is lifted", async () => {
@@ -131,7 +139,7 @@ describe("the real Claude Code client", () => {
       scripts: [{ when: "Do task", steps }],
     });
     expect([exitCode, conversations.length, readdirSync(cwd)]).toEqual([1, 1, []]);
-    expect(stdout).toContain(`tasks ${words.join(" ")} --permission-mode acceptEdits\n`);
+    expect(stdout).toContain("tasks work --agent claude --allow edit -- --model sonnet\n");
     expect(await list.counts()).toMatchObject({ ready: 2 });
   });
 
@@ -143,7 +151,7 @@ describe("the real Claude Code client", () => {
       ["--retries", "0"],
       [{ when: "Do task", steps }],
     );
-    expect([exitCode, summary.stopped.reason, summary.failed.length]).toEqual([1, "failing", 3]);
+    expect([exitCode, summary.stopped.reason, summary.failed.length]).toEqual([1, "failing", 1]);
     expect(await tasks.list.counts()).toMatchObject({ ready: 5 });
   });
 });

@@ -183,13 +183,10 @@ describe("when the worker is ended", () => {
     });
   });
 
-  test.for([
-    ["while the command runs", ["--run", `echo old > work.txt; ${hang}`]],
-    ["during the check", ["--run", "echo old > work.txt", "--check", `touch junk; ${hang}`]],
-  ] as const)("work that is in a worktree %s is kept", async ([, words]) => {
+  test("a command's half-done work is kept on a branch, and the command runs again", async () => {
     const { start, json, list, mark, git, makeRepository } = await planned(chain.slice(0, 1));
     makeRepository();
-    const worker = start(["work", "--worktree", ...words]);
+    const worker = start(["work", "--worktree", "--run", `echo old > work.txt; ${hang}`]);
     await expect.poll(() => mark("pids")).not.toBe("");
     worker.child.kill("SIGKILL");
     await worker.ended;

@@ -1,8 +1,19 @@
+import { TaskError } from "@tasks/core";
+
 /** Why the worker cannot start or go on. The codes are stable; the messages are not. */
 export type WorkErrorCode =
-  "invalid_input" | "agent_not_found" | "no_repository" | "no_commits" | "branch_unavailable";
+  | "invalid_input"
+  | "agent_not_found"
+  | "no_repository"
+  | "no_commits"
+  | "ignored_folder"
+  | "branch_unavailable"
+  | "remote_unavailable"
+  | "no_work"
+  | "revert_failed"
+  | "pull_request_failed";
 
-/** A fault in how the worker was set up, which no retry would mend. */
+/** A fault in the set-up or in a request, which no retry would fix. */
 export class WorkError extends Error {
   override readonly name = "WorkError";
 
@@ -14,32 +25,10 @@ export class WorkError extends Error {
   }
 }
 
-/** Where a failure's cause lies: in the task, maybe outside it, or in what the agent may do. */
-export type Blame = "task" | "setup" | "permissions";
-
-interface FailureDetails {
-  /** The run that failed, and the end of its output. */
-  run?: string;
-  output?: string;
-  /** Somebody meant it, or another try is sure to end the same way. */
-  isFinal?: boolean;
-  /** By default, this goes by how soon the failure came. */
-  blame?: Blame;
-}
-
-/** Ends one attempt at a task. */
-export class AttemptFailure extends Error {
-  constructor(
-    message: string,
-    readonly details: FailureDetails = {},
-  ) {
-    super(message);
-  }
-}
-
-/** The work passed its check, but a hook refused it. */
-export class Rejection extends AttemptFailure {}
-
-export function messageOf(error: unknown): string {
+export function getMessage(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
+}
+
+export function hasCode(error: unknown, ...codes: TaskError["code"][]): error is TaskError {
+  return error instanceof TaskError && codes.includes(error.code);
 }

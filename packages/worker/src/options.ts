@@ -1,77 +1,169 @@
 import type { TaskList, TaskRef } from "@tasks/core";
-import type { Command, Runtime } from "@tasks/runtime";
+import { agentPresets, type Command, type Runtime } from "@tasks/runtime";
+import { type Clock, systemClock } from "./clock.js";
 import { WorkError } from "./errors.js";
 import type { WorkEvent } from "./events.js";
-import type { Executor } from "./executor.js";
+import {
+  type AgentExecutor,
+  assertCanStart,
+  type Executor,
+  isAgent,
+  requireCommand,
+} from "./executors/executor.js";
 
-export interface WorkOptions {
+/** How a task is done and checked. */
+export interface Profile {
+  executor: Executor;
+  /** A task is completed only if this passes. With workspaces it runs on the merged result. */
+  check?: Command;
+}
+
+export interface WorkOptions extends Profile {
   list: TaskList;
   /** Hosts the runs. Workers on one list and machine must use the same folder. */
   runtime: Runtime;
-  executor: Executor;
-  /** How many tasks at once. Default 1. */
+  /** How many tasks are executed at once. Default 1. */
   concurrency?: number;
-  /** A task is completed only if this passes. With worktrees it runs on the merged result. */
-  check?: Command;
-  /** Runs first in each attempt, such as `npm ci` for a new worktree. */
+  /** Sets up a folder, as `npm ci` does. It runs before a task's first turn, and before a check. */
   prepare?: Command;
   /** How many more tries a failed task gets. Default 1. */
   retries?: number;
   /** The limit for each run: the executor's, the check's and the preparation's. */
   timeoutMs?: number;
+  /** An agent that is silent for this long is stopped and resumed. Default 20 minutes. */
+  idleTimeoutMs?: number;
   /** Take only tasks with this label. */
   label?: string;
+  /** By label: what differs for the tasks that have that label. */
+  profiles?: Record<string, Partial<Profile>>;
   /** Tasks whose holds are cleared first, so that they are tried again. */
   unhold?: TaskRef[];
-  /** A git worktree for each attempt. Default: for agents in a repository, when several run at once. */
+
+  /** A workspace for each task. Default: for agents in a repository, when several run at once. */
   worktree?: boolean;
   /** The integration branch, which implies `worktree`. Default `tasks/<list>`. */
   branch?: string;
-  /** When nothing is left, wait for more until `signal` is aborted. */
+  /** The git remote that holds the integration branch, which implies `worktree`. */
+  remote?: string;
+  /** Start a task even if its blockers' commits cannot be found. */
+  ignoreMissingCommits?: boolean;
+  /** How many checks run at once. Default: `concurrency`. */
+  checkJobs?: number;
+  /** How many waiting tasks one run of the check may cover. Default 1. */
+  batch?: number;
+
+  /** Caps for this worker. At a cap it starts no more turns, and keeps all work. */
+  budgetUsd?: number;
+  maxTokens?: number;
+  maxTasks?: number;
+
+  /** Checked work waits for a person's approval. It implies `worktree`. */
+  review?: boolean;
+  /** An agent that reads each task's diff and may object. It implies `worktree`. */
+  reviewer?: AgentExecutor;
+  /** Gets JSON on stdin when a task needs a person, when the worker pauses and when it ends. */
+  notify?: Command;
+  /** When nothing is left, wait for more until the worker is stopped. */
   watch?: boolean;
-  /** Go on even when task after task fails at once and alike. */
+  /** Wait for answers, reviews and lifted holds, and end when nothing is left. */
+  waitForPerson?: boolean;
+  /** Do not stop after repeated immediate failures, or after a refused edit. */
   keepGoing?: boolean;
+  /** The command line that starts this worker again, for reports to show. */
+  commandLine?: string;
+
   cwd?: string;
   /** Stops the runs and releases their tasks. */
   signal?: AbortSignal;
   onEvent?: (event: WorkEvent) => void;
+  clock?: Clock;
 }
+
+type Defaulted =
+  "concurrency" | "retries" | "checkJobs" | "batch" | "idleTimeoutMs" | "cwd" | "clock";
 
 export type CheckedOptions = WorkOptions &
-  Required<Pick<WorkOptions, "concurrency" | "retries" | "cwd">> & {
+  Required<Pick<WorkOptions, Defaulted>> & {
     /** Runs are stopped when the store has not answered for this long. */
-    cutOffMs: number;
+    outageLimitMs: number;
   };
 
-export function checkOptions(options: WorkOptions): CheckedOptions {
-  const { concurrency = 1, retries = 1, cwd = process.cwd() } = options;
+export function checkOptions(given: WorkOptions): CheckedOptions {
   for (const name of ["list", "runtime", "executor"] as const) {
-    if (!options[name]) throw new WorkError("invalid_input", `${name} is required.`);
+    if (!given[name]) refuse(`${name} is required.`);
   }
-  requireWholeNumber(concurrency, 1, "The number of tasks at once");
-  requireWholeNumber(retries, 0, "The number of retries");
-  if (options.timeoutMs !== undefined && !(options.timeoutMs >= 1)) {
-    throw new WorkError("invalid_input", "The time-out must be at least 1 ms.");
+  const { concurrency = 1, retries = 1, checkJobs = concurrency, batch = 1 } = given;
+  const { idleTimeoutMs = 20 * 60_000, cwd = process.cwd(), clock = systemClock } = given;
+  // Stop at 60% of the lease, leaving time for one heartbeat and for the kill.
+  const outageLimitMs = (given.list.lapseMs ?? 30_000) * 0.6;
+  const defaults = { concurrency, retries, checkJobs, batch, idleTimeoutMs, cwd, clock };
+  const options = { ...given, ...defaults, outageLimitMs };
+
+  for (const name of [
+    "concurrency",
+    "retries",
+    "checkJobs",
+    "batch",
+    "maxTokens",
+    "maxTasks",
+  ] as const) {
+    const [value, min] = [options[name], name === "retries" ? 0 : 1];
+    if (value === undefined || (Number.isInteger(value) && value >= min)) continue;
+    refuse(`${name} must be a whole number of at least ${min}, not ${value}.`);
   }
-  if (options.check !== undefined) requireCommand(options.check, "The check");
-  if (options.prepare !== undefined) requireCommand(options.prepare, "The preparation");
-  if (options.branch !== undefined && options.worktree === false) {
-    throw new WorkError("invalid_input", "An integration branch needs worktrees.");
+  for (const name of ["timeoutMs", "idleTimeoutMs", "budgetUsd"] as const) {
+    const value = options[name];
+    if (value !== undefined && !(value > 0)) refuse(`${name} must be more than 0, not ${value}.`);
   }
-  // A holder renews every so often, and a run takes time to stop. Both must fit into the rest.
-  const cutOffMs = (options.list.lapseMs ?? 30_000) * 0.6;
-  return { ...options, concurrency, retries, cutOffMs, cwd };
+  for (const name of ["prepare", "notify"] as const) {
+    if (options[name] !== undefined) requireCommand(options[name], name);
+  }
+  const needsWorkspaces = findWorkspaceOption(options);
+  if (needsWorkspaces && options.worktree === false) refuse(`${needsWorkspaces} needs worktrees.`);
+
+  for (const { check } of listProfiles(options))
+    if (check !== undefined) requireCommand(check, "check");
+  const executors = listProfiles(options).map(({ executor }) => executor);
+  for (const executor of new Set([...executors, ...(options.reviewer ? [options.reviewer] : [])])) {
+    assertCanStart(executor, cwd);
+    if (options.budgetUsd !== undefined) assertReportsCost(executor);
+  }
+  return options;
 }
 
-/** Gives the first word of an array, or all of a string. */
-export function requireCommand(command: Command | undefined, name: string): string {
-  const start = Array.isArray(command) ? command[0] : command;
-  if (typeof start === "string" && start.trim() !== "") return start;
-  throw new WorkError("invalid_input", `${name} must be a command that is not blank.`);
+/** The first of the options that imply `worktree`. */
+export function findWorkspaceOption(options: WorkOptions): string | undefined {
+  const names = ["branch", "remote", "review", "reviewer"] as const;
+  return names.find((name) => options[name] !== undefined && options[name] !== false);
 }
 
-function requireWholeNumber(value: number, least: number, name: string): void {
-  if (Number.isInteger(value) && value >= least) return;
-  const message = `${name} must be a whole number of at least ${least}, not ${value}.`;
+/** An empty name is the default profile. Undefined if this worker has no such profile. */
+export function getProfile(options: WorkOptions, name: string): Profile | undefined {
+  const { executor, check, profiles = {} } = options;
+  if (name === "") return { executor, check };
+  const own = Object.hasOwn(profiles, name) ? profiles[name] : undefined;
+  return own && { executor: own.executor ?? executor, check: own.check ?? check };
+}
+
+export function listProfiles(options: WorkOptions): Profile[] {
+  return ["", ...Object.keys(options.profiles ?? {})].flatMap(
+    (name) => getProfile(options, name) ?? [],
+  );
+}
+
+/** There is no price table here, so a budget can count only what an agent reports. */
+function assertReportsCost(executor: Executor): void {
+  const protocol = isAgent(executor) ? executor.agent.protocol : undefined;
+  if (
+    protocol === "stream" ||
+    (protocol && protocol !== "acp" && agentPresets[protocol].reportsCost)
+  )
+    return;
+  const name =
+    protocol === "acp" ? "An ACP agent" : protocol ? `The agent ${protocol}` : "A command";
+  refuse(`${name} reports no cost, so a budget cannot apply to it. Use --max-tokens instead.`);
+}
+
+function refuse(message: string): never {
   throw new WorkError("invalid_input", message);
 }

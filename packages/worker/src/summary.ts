@@ -1,44 +1,68 @@
-import type { TaskId } from "@tasks/core";
-import type { Obstacle } from "./outlook.js";
+import type { Obstacle, TaskId, Usage } from "@tasks/core";
+import type { Failure } from "./job/job.js";
 
 /** Why the latest attempt at a task failed. */
 export interface TaskFailure {
   id: TaskId;
   subject: string;
   attempts: number;
+  kind: Failure["kind"];
   cause: string;
   /** The run that failed, and the end of its output. */
   run?: string;
   output?: string;
+  /** The check also fails without the task's work. */
+  failsOnBase?: boolean;
 }
 
 /** Why the worker ended while there may have been more to take. */
 export interface Stop {
   /**
-   * `failing`: several tasks in a row failed at once and alike, so the tasks are not the cause.
-   * `refused`: the agent was given no permissions, and was refused an edit.
+   * - `failing`: the cause of the failures lies outside the tasks, such as a login or a broken check.
+   * - `refused`: the agent has no permission to edit.
+   * - `cap`: the budget, the token limit or the task limit was reached.
    */
-  reason: "interrupted" | "failing" | "refused" | "error";
+  reason: "interrupted" | "failing" | "refused" | "cap" | "error";
   message: string;
   /** The tasks that failed for this reason, and so are not on hold. */
   spared?: TaskId[];
 }
 
+/** Where the tasks' time went, summed over all tasks. */
+export interface TimeSpent {
+  agentsMs: number;
+  checksMs: number;
+  /** In the merge queue, but not being checked. */
+  queuedMs: number;
+  /** Waiting for a slot, or for a limit to end. */
+  waitingMs: number;
+  /** Workspaces, preparation and commits. */
+  setupMs: number;
+}
+
 export interface WorkSummary {
   /** In the order in which they were completed. */
   completed: TaskId[];
-  /** Out of tries. They are on hold, but for those in `stopped.spared`. */
-  failed: TaskId[];
-  failures: TaskFailure[];
+  /** Those of `completed` that changed no file. */
+  unchanged: TaskId[];
   /** Those of `completed` that were completed by force or by another program. */
   unchecked: TaskId[];
-  /** The other unfinished tasks that the worker was meant for. */
+  /** Out of tries. They are on hold, except for those in `stopped.spared`. */
+  failed: TaskId[];
+  failures: TaskFailure[];
+  /** The tasks that wait for an answer or a review, or that failed before this run. */
+  waiting: TaskId[];
+  /** The unfinished tasks that the worker was meant for, other than `failed`. */
   remaining: TaskId[];
   /** The tasks that somebody has to see to before the rest can be done. */
   obstacles: Obstacle[];
   stopped?: Stop;
+  /** What a person should check, such as an agent that may have written outside its workspace. */
+  warnings: string[];
   durationMs: number;
-  /** Summed over the agents' runs. */
+  time: TimeSpent;
+  /** Summed over all the agents' requests. `tokens` is input plus output. */
+  usage: Usage;
   tokens: number;
   /** The integration branch, if it holds commits that the checkout does not. */
   branch?: string;

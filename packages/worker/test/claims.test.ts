@@ -37,9 +37,13 @@ test("when a second worker gets a released task, the first one's run is ended be
   expect((await first).failed).toEqual([]);
 });
 
-test("a task that is always given back is not run for ever", async () => {
-  const { work, task } = await setting(independent(1));
-  const summary = await work(({ id }, { list }) => list.release(id));
+test("a task that is always taken away is not run for ever", async () => {
+  const { work, task, open } = await setting(independent(1));
+  const alice = await open({ agent: "alice" });
+  const summary = await work(async ({ id }, { signal }) => {
+    await alice.release(id);
+    await new Promise((resolve) => signal.addEventListener("abort", resolve));
+  });
   expect(summary.failed).toEqual(["1"]);
   expect((await task(1)).hold).toContain("3 times");
 });

@@ -90,7 +90,7 @@ test("an agent's answer is the result, and its tokens are counted", async () => 
   const usage = { input_tokens: 100, output_tokens: 5 };
   async function* messages() {
     yield { type: "assistant", message: { id: "m", content: "Thinking", usage } };
-    yield { type: "result", result: "The answer" };
+    yield { type: "result", result: "The answer\n\n**TASK COMPLETE**" };
   }
   const { tokens } = await work({ agent: { protocol: "stream", messages } });
   expect([tokens, (await task(2)).result]).toEqual([210, "The answer"]);

@@ -21,7 +21,7 @@ test("each task starts from its blockers' work, and the checkout is untouched", 
   expect(read("shared.txt")).toBe("edited\n");
   expect(notices()).toEqual([expect.stringContaining("uncommitted changes")]);
   expect(git("branch", "--format=%(refname:short)")).toBe("main\ntasks/demo");
-  expect(readdirSync(path.join(runtime.dir, "worktrees"))).toEqual([]);
+  expect(readdirSync(path.join(runtime.dir, "workspaces"))).toEqual([]);
 });
 
 /** Two tasks that are both under way before either ends. */
@@ -181,12 +181,12 @@ test("several agents get worktrees by default, and share a folder only outside g
   const folders: string[] = [];
   async function* messages({ cwd }: { cwd: string }) {
     folders.push(cwd);
-    yield { type: "result", result: "Done" };
+    yield { type: "result", result: "TASK COMPLETE" };
   }
   const executor = { agent: { protocol: "stream", messages } } as const;
   const [inGit, outside] = [await repository(independent(1)), await setting(independent(1))];
   await inGit.work(executor, { concurrency: 2 });
   await outside.work(executor, { concurrency: 2 });
-  expect(folders).toEqual([expect.stringContaining("/worktrees/task-1-"), outside.cwd]);
+  expect(folders).toEqual([expect.stringContaining("/workspaces/"), outside.cwd]);
   expect(outside.notices()).toEqual([expect.stringContaining("share one folder")]);
 });

@@ -1,6 +1,7 @@
 import { defineCommand } from "../framework/command.js";
 import { idArgument } from "../tasks/fields.js";
 import { titleOf } from "../tasks/rows.js";
+import { describeNextStep } from "../work/next-step.js";
 
 export default defineCommand({
   details:
@@ -12,7 +13,7 @@ export default defineCommand({
     const list = await context.openList();
     const task = await list.answer(id, text);
     const isWaitingForWorker = task.job !== undefined && task.status === "pending";
-    const next = isWaitingForWorker ? ["If no worker is running, resume it with: tasks work"] : [];
+    const next = isWaitingForWorker ? describeNextStep(list, "To resume it") : [];
     return { json: { task }, text: () => [`Answered ${titleOf(task)}`, ...next] };
   },
 });

@@ -1,18 +1,45 @@
-import { defineCommand } from "../framework/command.js";
+import { singleLine } from "@tasks/core";
+import { defineCommand, type Outcome } from "../framework/command.js";
+import type { Context } from "../framework/context.js";
+import { UsageError } from "../framework/errors.js";
 import { duration } from "../framework/values.js";
 import { formatSize } from "../runs/run-table.js";
 import { runtimeOf } from "../runs/runtime.js";
+import { print } from "../terminal/output.js";
 import { countOf } from "../terminal/wording.js";
 
 export default defineCommand({
   details: "Without it, finished runs are removed after 7 days, or when together they pass 2 GB.",
   options: {
     olderThan: { value: "DURATION", parse: duration, help: "Only runs that ended this long ago" },
+    branches: { help: "Instead, remove the branches and workspaces that no unfinished task needs" },
+    dryRun: { help: "With --branches: only list them" },
   },
-  examples: ["tasks clean", "tasks clean --older-than 1d"],
-  async run({ olderThan }, context) {
+  examples: ["tasks clean", "tasks clean --older-than 1d", "tasks clean --branches --dry-run"],
+  async run({ olderThan, branches, dryRun }, context) {
+    if (branches && olderThan !== undefined)
+      throw new UsageError("--older-than is for runs, not for --branches.");
+    if (branches) return cleanBranches(context, dryRun);
+    if (dryRun) throw new UsageError("--dry-run needs --branches.");
     const cleaned = await runtimeOf(context.settings).clean({ olderThanMs: olderThan });
     const count = countOf(cleaned.removed.length, "finished run");
     return { json: cleaned, text: () => `Removed ${count}, ${formatSize(cleaned.freedBytes)}` };
   },
 });
+
+async function cleanBranches(context: Context, dryRun = false): Promise<Outcome> {
+  const { findLeftovers } = await import("@tasks/worker");
+  const { branches, workspaces, remove } = await findLeftovers({ list: await context.openList() });
+  // Listed first, with their commits, so that `git branch NAME COMMIT` can bring one back.
+  const lines = [
+    ...branches.map(({ name, commit }) => `${singleLine(name)} ${commit.slice(0, 12)}`),
+    ...workspaces.map(singleLine),
+  ];
+  if (!context.json) print(lines);
+  if (!dryRun) await remove();
+  const counts = `${branches.length} ${branches.length === 1 ? "branch" : "branches"} and ${countOf(workspaces.length, "workspace")}`;
+  return {
+    json: { branches, workspaces, removed: !dryRun },
+    text: () => `${dryRun ? "Would remove" : "Removed"} ${counts}`,
+  };
+}

@@ -22,6 +22,8 @@ export interface Option extends Input {
   /** The value's name in the help, such as `TEXT`. An option without one is a switch. */
   value?: string;
   short?: string;
+  /** The heading that it is listed under in the help. */
+  group?: string;
 }
 
 type One<Spec> = Spec extends { parse: Parser<infer Value> }
@@ -41,7 +43,13 @@ export type OptionValues<Specs> = {
   [Name in keyof Specs]?: Specs[Name] extends { value: string } ? Given<Specs[Name]> : true;
 };
 
-export const exitCodes = { done: 0, failed: 1, wrongUsage: 2, nothingToClaim: 3 } as const;
+export const exitCodes = {
+  done: 0,
+  failed: 1,
+  wrongUsage: 2,
+  nothingToClaim: 3,
+  needsPerson: 4,
+} as const;
 
 /** A command's result. The framework prints `json` under `--json`, and otherwise `text`. */
 export interface Outcome {

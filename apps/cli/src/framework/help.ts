@@ -71,12 +71,23 @@ async function commandHelp(groups: CommandGroups, name: string): Promise<string[
       "Arguments",
       positionals.map(([key, argument]) => [toPlaceholder(key), describeInput(argument)]),
     ),
-    ...section("Options", optionRows(command.options ?? {})),
+    ...groupOptions(command.options ?? {}).flatMap(([title, options]) =>
+      section(title, optionRows(options)),
+    ),
     ...section("Options of every command", optionRows(sharedOptions)),
     "",
     style.bold("Examples"),
     ...command.examples.map((example) => `  ${example}`),
   ];
+}
+
+function groupOptions(options: Record<string, Option>): [string, Record<string, Option>][] {
+  const groups = new Map<string, Record<string, Option>>();
+  for (const [key, option] of Object.entries(options)) {
+    const { group = "Options" } = option;
+    groups.set(group, { ...groups.get(group), [key]: option });
+  }
+  return [...groups];
 }
 
 function formatUsage([key, { optional, many }]: [string, Argument]): string {

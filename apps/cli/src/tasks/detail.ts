@@ -52,7 +52,7 @@ function listFields(task: Task): string[][] {
   const time = (at: string | undefined): string | undefined => at && formatTime(at);
   const line = (text: string | undefined): string | undefined => text && singleLine(text);
   const { subtasks, openSubtasks, metadata: allMetadata = {} } = task;
-  const { importId, importedFrom, ...metadata } = allMetadata;
+  const { importId, importChecksum, importedFrom, ...metadata } = allMetadata;
   const facts = {
     Status: formatStatus(task),
     Owner: formatOwner(task),

@@ -1,13 +1,14 @@
-import { singleLine, type Task } from "@tasks/core";
+import { clip, singleLine, type Task } from "@tasks/core";
 import type { Step, WorkEvent } from "@tasks/worker";
 import { titleOf } from "../tasks/rows.js";
 import { style } from "../terminal/style.js";
-import { countOf, formatDuration } from "../terminal/wording.js";
+import { countOf, formatDuration, formatTime } from "../terminal/wording.js";
 
 export const stepNames: Record<Step, string> = {
   prepare: "preparing",
   execute: "running",
-  merge: "merging",
+  review: "being reviewed",
+  merge: "queued to merge",
   check: "checking",
 };
 
@@ -18,8 +19,16 @@ export function formatElapsed(milliseconds: number): string {
     : formatDuration(milliseconds);
 }
 
+/** `15:00` in local time, with the date if that is not today. */
+export function formatUntil(time: number): string {
+  const [date, clock] = formatTime(Math.ceil(time / 60_000) * 60_000)
+    .slice(0, 16)
+    .split(" ");
+  return formatTime(Date.now()).startsWith(date ?? "") ? `${clock}` : `${date} ${clock}`;
+}
+
 /** One line for an event, or none for those that only a live view shows. */
-export function lineOf(event: WorkEvent): string | undefined {
+export function formatEvent(event: WorkEvent): string | undefined {
   switch (event.kind) {
     case "started": {
       const { list, total, concurrency, branch } = event;
@@ -29,19 +38,29 @@ export function lineOf(event: WorkEvent): string | undefined {
       return `Working on ${name}: ${countOf(total, "task")} to take${pace}${target}.`;
     }
     case "waiting":
-      return event.on.length > 0 ? `Waiting for ${holdersOf(event.on)}.` : "Waiting for new tasks.";
+      return event.on.length > 0
+        ? `Waiting for ${formatAwaited(event.on)}.`
+        : "Waiting for new tasks.";
     case "step":
       return `● ${titleOf(event.task)}: ${stepNames[event.step]}${event.run ? ` (${event.run})` : ""}`;
     case "completed": {
       const how = event.unchecked
-        ? style.yellow("completed past the worker, unchecked")
-        : style.dim(`completed in ${formatElapsed(event.durationMs)}`);
+        ? style.yellow("completed outside the worker; the check did not gate it")
+        : style.dim(
+            `completed in ${formatElapsed(event.durationMs)}${event.task.unchanged ? ", with no change to any file" : ""}`,
+          );
       return `${style.green("✓")} ${titleOf(event.task)}: ${how}`;
     }
+    case "paused":
+      return `${style.yellow("‖")} ${singleLine(event.agent)} is paused until ${formatUntil(event.until)}. ${clip(singleLine(event.cause), 300)}`;
+    case "question":
+      return `${style.yellow("?")} ${titleOf(event.task)}: asks: ${clip(singleLine(event.task.hold ?? ""), 300)}`;
+    case "review":
+      return `${style.yellow("?")} ${titleOf(event.task)}: waits for your review`;
     case "retrying":
       return `${style.yellow("↻")} ${titleOf(event.task)}: retrying. ${singleLine(event.failure.cause)}`;
     case "failed":
-      return `${style.red("✗")} ${titleOf(event.task)}: failed. ${singleLine(event.failure.cause)}`;
+      return `${style.red("✗")} ${titleOf(event.task)}: failed. ${clip(singleLine(event.failure.cause), 400)}`;
     case "released":
       return `${style.blue("○")} ${titleOf(event.task)}: released. ${singleLine(event.reason)}`;
     case "lost":
@@ -51,7 +70,9 @@ export function lineOf(event: WorkEvent): string | undefined {
   }
 }
 
-function holdersOf(tasks: Task[]): string {
-  const named = tasks.slice(0, 5).map(({ id, owner = "" }) => `#${id} (${singleLine(owner)})`);
+function formatAwaited(tasks: Task[]): string {
+  const named = tasks
+    .slice(0, 5)
+    .map(({ id, owner = "you", hold }) => `#${id} (${hold ? "you" : singleLine(owner)})`);
   return named.join(", ") + (tasks.length > 5 ? ` and ${tasks.length - 5} more` : "");
 }

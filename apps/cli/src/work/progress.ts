@@ -8,7 +8,7 @@ import { print, warn } from "../terminal/output.js";
 import { type Moment, Screen } from "../terminal/screen.js";
 import { isTerminal, style } from "../terminal/style.js";
 import { formatDuration, formatNumber } from "../terminal/wording.js";
-import { lineOf, stepNames } from "./event-lines.js";
+import { formatEvent, formatUntil, stepNames } from "./event-lines.js";
 
 export interface ProgressView {
   show: (event: WorkEvent) => void;
@@ -23,23 +23,24 @@ interface Activity {
   progress?: AgentProgress;
 }
 
-export function progressView(list: TaskList, asJson: boolean): ProgressView {
-  if (!asJson && isTerminal()) return liveView(list);
+export function createProgressView(list: TaskList, asJson: boolean): ProgressView {
+  if (!asJson && isTerminal()) return createLiveView(list);
   return {
     show(event) {
       if (event.kind === "notice") warn(event.message);
-      else if (!asJson) print(lineOf(event) ?? []);
+      else if (!asJson) print(formatEvent(event) ?? []);
     },
     close() {},
   };
 }
 
 /** What has ended scrolls by above a frame of what is at work. */
-function liveView(list: TaskList): ProgressView {
+function createLiveView(list: TaskList): ProgressView {
   const activities = new Map<TaskId, Activity>();
   const live = list.live();
   const unsubscribe = live.subscribe(() => {});
   let waiting: string | undefined;
+  let pausedUntil = 0;
 
   const screen = new Screen((moment) => {
     const { loaded, counts } = live.getSnapshot();
@@ -47,7 +48,9 @@ function liveView(list: TaskList): ProgressView {
     const { width, height } = moment;
     const header = ["", ...(counts.total > 0 ? headerOf("", counts, width) : [])];
     const shown = [...activities.values()].slice(0, Math.max(1, height - header.length));
-    const rows = shown.map((activity) => rowOf(activity, moment));
+    const rows = shown.map((activity) => formatRow(activity, moment));
+    if (pausedUntil > moment.now)
+      header.push(style.yellow(`Paused until ${formatUntil(pausedUntil)}`));
     const body = waiting ? [style.dim(waiting)] : table(rows, { width, flexible: 0, keep: 0.5 });
     return [...header, ...body].map((line) => truncate(line, width));
   });
@@ -59,7 +62,7 @@ function liveView(list: TaskList): ProgressView {
         screen.log(`${style.yellow("warning:")} ${singleLine(event.message)}`);
         return;
       case "waiting":
-        waiting = lineOf(event);
+        waiting = formatEvent(event);
         return;
       case "attempt":
         waiting = undefined;
@@ -72,8 +75,9 @@ function liveView(list: TaskList): ProgressView {
         if (activity) activity.progress = event.progress;
         return;
       default:
+        if (event.kind === "paused") pausedUntil = event.until;
         if ("task" in event) activities.delete(event.task.id);
-        screen.log(lineOf(event) ?? []);
+        screen.log(formatEvent(event) ?? []);
     }
   }
 
@@ -86,7 +90,7 @@ function liveView(list: TaskList): ProgressView {
   };
 }
 
-function rowOf({ task, attempt, since, step, progress }: Activity, { now }: Moment): string[] {
+function formatRow({ task, attempt, since, step, progress }: Activity, { now }: Moment): string[] {
   const doing = progress?.recentActivities.at(-1)?.description ?? progress?.summary;
   return [
     `${style.cyan(spinnerAt(now))} ${titleOf(task)}`,

@@ -1,107 +1,160 @@
-import { formatIds, printable, singleLine } from "@tasks/core";
-import { clip, commandText } from "@tasks/runtime";
-import type { TaskFailure, WorkSummary } from "@tasks/worker";
+import { clip, formatIds, printable, singleLine } from "@tasks/core";
+import { commandText } from "@tasks/runtime";
+import type { Obstacle, TaskFailure, TimeSpent, WorkSummary } from "@tasks/worker";
+import { formatUsage } from "../tasks/job.js";
 import { joinFacts, titleOf } from "../tasks/rows.js";
 import { style } from "../terminal/style.js";
 import { countOf, formatNumber } from "../terminal/wording.js";
+import { repeatCommand } from "./command-line.js";
 import { formatElapsed } from "./event-lines.js";
 
-const mostEntries = 10;
+const maxEntries = 10;
 const outputLines = 5;
 
 interface Invocation {
   /** The command line that was typed. */
-  words: string[];
+  argv: string[];
   /** Those of its options that another command needs to find the same list. */
-  place: string[];
-  /** What would let the agent edit files, as options and as the agent's own arguments. */
-  toAllowEdits: Additions;
-}
-
-interface Additions {
-  options?: string[];
-  agentArguments?: string[];
+  listOptions: string[];
+  isBatched: boolean;
 }
 
 /** What is done, what failed and why, what still waits, and what to type next. */
-export function summaryLines(summary: WorkSummary, invocation: Invocation): string[] {
-  const { place } = invocation;
-  const { completed, failed, failures, unchecked, remaining, obstacles, stopped } = summary;
-  const { tokens, branch, keptBranches } = summary;
+export function formatSummary(summary: WorkSummary, invocation: Invocation): string[] {
+  const {
+    completed,
+    unchanged,
+    unchecked,
+    failed,
+    failures,
+    waiting,
+    remaining,
+    obstacles,
+    stopped,
+  } = summary;
+  const { branch, keptBranches, warnings } = summary;
+  const command = (...words: string[]): string =>
+    commandText(["tasks", ...words, ...invocation.listOptions]);
   const headline = joinFacts([
     style.green(`${formatNumber(completed.length)} completed`),
     failed.length > 0 && style.red(`${formatNumber(failed.length)} failed`),
     remaining.length > 0 && `${formatNumber(remaining.length)} left`,
     formatElapsed(summary.durationMs),
-    tokens > 0 && countOf(tokens, "token"),
+    formatUsage(summary.usage) ?? false,
   ]);
+  const ids = (title: string, some: string[]): string[] =>
+    some.length > 0 ? [`${title}: ${formatIds(some)}`] : [];
   const sections = [
-    [style.bold(headline)],
+    [style.bold(headline), ...formatTimeSpent(summary, invocation)],
     stopped ? [printable(stopped.message)] : [],
-    section("Failed", failures, (failure) => failureLines(failure, place)),
-    unchecked.length > 0
-      ? [`Completed past the worker, so unchecked: ${formatIds(unchecked)}`]
-      : [],
-    section("In the way", obstacles, (each) => [`${titleOf(each)}: ${brief(each.reason)}`]),
-    remaining.length > 0 ? [`Still to do: ${formatIds(remaining)}`] : [],
-    section("Unmerged work is kept on", keptBranches, (name) => [name]),
+    formatSection("Failed", failures, (failure) => formatFailure(failure, command)),
+    formatSection(
+      "Waiting for you",
+      obstacles.filter(({ id }) => waiting.includes(id)),
+      (each) => formatObstacle(each, command),
+    ),
+    formatSection(
+      "In the way",
+      obstacles.filter(({ id }) => !waiting.includes(id)),
+      (each) => formatObstacle(each, command),
+    ),
+    formatSection("Check this", warnings, (warning) => [singleLine(warning)]),
     [
-      branch && `To take the work:  ${style.cyan(commandText(["git", "merge", branch]))}`,
-      nextStep(summary, invocation),
-    ].filter((line) => typeof line === "string"),
+      ...ids("Completed with no change to any file", unchanged),
+      ...ids("Completed outside the worker, so the check did not gate them", unchecked),
+      ...ids("Still to do", remaining),
+    ],
+    formatSection("Unmerged work is kept on", keptBranches, (name) => [name]),
+    [
+      ...(branch
+        ? [`To take the work:  ${style.cyan(commandText(["git", "merge", branch]))}`]
+        : []),
+      ...formatNextStep(summary, invocation),
+    ],
   ];
   return sections.flatMap((lines) => (lines.length > 0 ? ["", ...lines] : []));
 }
 
-function section<Item>(title: string, items: Item[], linesOf: (item: Item) => string[]): string[] {
-  if (items.length === 0) return [];
-  const more = items.length > mostEntries ? [`and ${items.length - mostEntries} more`] : [];
-  const lines = [...items.slice(0, mostEntries).flatMap(linesOf), ...more];
-  return [`${title}:`, ...lines.map((line) => `  ${line}`)];
-}
+const timeNames: Record<keyof TimeSpent, string> = {
+  agentsMs: "agents",
+  checksMs: "checks",
+  queuedMs: "merge queue",
+  waitingMs: "waiting",
+  setupMs: "set-up",
+};
 
-function failureLines(failure: TaskFailure, place: string[]): string[] {
-  const { attempts, cause, output, run } = failure;
-  const tail = output ? output.split("\n").slice(-outputLines) : [];
+function formatTimeSpent({ time }: WorkSummary, { isBatched }: Invocation): string[] {
+  const parts = Object.entries(timeNames).flatMap(([key, name]) => {
+    const milliseconds = time[key as keyof TimeSpent];
+    return milliseconds >= 1000 ? `${name} ${formatElapsed(milliseconds)}` : [];
+  });
+  if (parts.length === 0) return [];
+  const isQueueSlow = time.queuedMs > 5000 && time.queuedMs > time.checksMs && time.checksMs > 1000;
   return [
-    `${titleOf(failure)}, after ${countOf(attempts, "attempt")}: ${brief(cause)}`,
-    ...tail.map((line) => style.dim(`  │ ${brief(line)}`)),
-    ...(output && run
-      ? [style.dim(`  All of it: ${commandText(["tasks", "output", run, ...place])}`)]
+    style.dim(`Time, summed over tasks: ${parts.join(", ")}`),
+    ...(isQueueSlow && !isBatched
+      ? ["Tasks waited long for their checks. With --batch 8, one check covers several."]
       : []),
   ];
 }
 
-function brief(text: string): string {
-  return clip(singleLine(text), 300);
+function formatSection<Item>(
+  title: string,
+  items: Item[],
+  format: (item: Item) => string[],
+): string[] {
+  if (items.length === 0) return [];
+  const more = items.length > maxEntries ? [`and ${items.length - maxEntries} more`] : [];
+  const lines = [...items.slice(0, maxEntries).flatMap(format), ...more];
+  return [`${title}:`, ...lines.map((line) => `  ${line}`)];
 }
 
-function nextStep(summary: WorkSummary, { words, toAllowEdits }: Invocation): string | undefined {
-  const { failed, obstacles, stopped } = summary;
+type FormatCommand = (...words: string[]) => string;
+
+function formatFailure(failure: TaskFailure, command: FormatCommand): string[] {
+  const { attempts, cause, output, run } = failure;
+  const tail = output ? output.split("\n").slice(-outputLines) : [];
+  return [
+    `${titleOf(failure)}, after ${countOf(attempts, "attempt")}: ${shorten(cause)}`,
+    ...tail.map((line) => style.dim(`  │ ${shorten(line)}`)),
+    ...(output && run ? [style.dim(`  All of it: ${command("output", run)}`)] : []),
+  ];
+}
+
+function formatObstacle(obstacle: Obstacle, command: FormatCommand): string[] {
+  const { id, kind, reason } = obstacle;
+  const commands =
+    kind === "question"
+      ? [command("answer", id, "TEXT")]
+      : kind === "review"
+        ? [command("diff", id), command("approve", id)]
+        : [];
+  const next = commands.map(style.cyan).join(style.dim(" · "));
+  return [`${titleOf(obstacle)}: ${shorten(reason)}`, ...(next ? [`  ${next}`] : [])];
+}
+
+function shorten(text: string): string {
+  return clip(singleLine(text), 400);
+}
+
+function formatNextStep(
+  { failed, obstacles, stopped, waiting }: WorkSummary,
+  { argv }: Invocation,
+): string[] {
   const held = [
     ...failed.filter((id) => !stopped?.spared?.includes(id)),
-    ...obstacles.filter(({ reason }) => reason.startsWith("on hold: Failed")).map(({ id }) => id),
+    ...obstacles.filter(({ kind }) => kind === "failed").map(({ id }) => id),
   ];
-  if (held.length === 0 && !stopped) return undefined;
+  if (held.length + waiting.length === 0 && !stopped) return [];
   const isRefused = stopped?.reason === "refused";
-  const { options = [], agentArguments } = isRefused ? toAllowEdits : {};
-  const unhold = held.length > 0 ? ["--unhold", held.join(",")] : [];
-  const command = commandAgain(words, { options: [...options, ...unhold], agentArguments });
-  const purpose = held.length + failed.length > 0 ? "To retry" : "To go on";
-  return `${isRefused ? "To let it edit" : purpose}:  ${style.cyan(command)}`;
-}
-
-/** The command line that was typed, without its holds to clear and a database's password. */
-function commandAgain(words: string[], { options = [], agentArguments = [] }: Additions): string {
-  const kept: string[] = [];
-  const rest = [...words];
-  for (let word = rest.shift(); word !== undefined && word !== "--"; word = rest.shift()) {
-    const flag = word.match(/^--(?:unhold|database-url)(?==|$)/)?.[0];
-    if (flag === word) rest.shift();
-    if (flag === "--database-url") kept.push(flag, "URL");
-    if (flag === undefined) kept.push(word);
-  }
-  rest.push(...agentArguments);
-  const afterDashes = rest.length > 0 ? ["--", ...rest] : [];
-  return printable(commandText(["tasks", ...kept, ...options, ...afterDashes]));
+  const options = [
+    ...(isRefused ? ["--allow", "edit"] : []),
+    ...(held.length > 0 ? ["--unhold", held.join(",")] : []),
+  ];
+  const purpose = isRefused
+    ? "To let it edit"
+    : held.length + failed.length > 0
+      ? "To retry"
+      : "To go on";
+  return [`${purpose}:  ${style.cyan(repeatCommand(argv, options))}`];
 }

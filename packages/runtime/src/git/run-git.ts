@@ -5,6 +5,8 @@ export interface GitOptions {
   env?: NodeJS.ProcessEnv;
   /** Exit codes other than 0 that are an answer and not a failure. */
   answers?: readonly number[];
+  /** Accepts a result by its output, whatever the exit code. */
+  isAnswer?(result: GitResult): boolean;
   timeoutMs?: number;
   /** Stop git after this many characters of output. */
   maxOutput?: number;
@@ -13,6 +15,7 @@ export interface GitOptions {
 export interface GitResult {
   exitCode: number;
   stdout: string;
+  stderr: string;
 }
 
 /** Git sets these for a hook. They would point every command at the user's own checkout. */
@@ -91,14 +94,17 @@ export function runGit(
     child.on("close", (code, signal) => {
       const exitCode = stdout.length > maxOutput ? 0 : (code ?? -1);
       // Git also exits with 1 after some errors, which it then prints.
-      const isAnswer = answers.includes(exitCode) && !/^(?:fatal|error):/m.test(stderr);
+      const result = { exitCode, stdout, stderr };
+      const isAnswer =
+        options.isAnswer?.(result) ??
+        (answers.includes(exitCode) && !/^(?:fatal|error):/m.test(stderr));
       if (exitCode !== 0 && !isAnswer) {
         return fail(
           stderr.trim() || stdout.trim().slice(-500) || `it ended with ${signal ?? code}`,
         );
       }
       clearTimeout(timer);
-      resolve({ exitCode, stdout });
+      resolve(result);
     });
   });
 }

@@ -20,7 +20,7 @@ export interface Checkpoint {
   merging?: string;
   prepared: PreparedFiles;
   /** The latest commit that a save wrote, so that saving the same files again writes no other. */
-  lastCommit?: { content: string; commit: string };
+  lastCommit?: { tree: string; parents: string; commit: string };
 }
 
 /** Everything that an attempt did, as commits that exist only in the workspace so far. */
@@ -43,9 +43,15 @@ export async function collectWork(
   const isMerging = merging !== undefined && readGitFile(folder, "MERGE_HEAD").trim() === merging;
   const hasMerged =
     isMerging || (merging && !(await git(folder, ["rev-list", "-1", merging, `^${tip}`])));
-  const base = merging && hasMerged ? merging : checkpoint.base;
+  const merged = merging && hasMerged ? merging : checkpoint.base;
+  // The attempt may have moved HEAD back, to before the commit that it started from.
+  const common =
+    tip === checkpoint.head || isMerging
+      ? merged
+      : await git(folder, ["merge-base", merged, tip], { answers: [1] });
+  const base = common || merged;
 
-  const started = [...new Set([checkpoint.head, base])];
+  const started = [...new Set([checkpoint.head, merged])];
   const usersCommits = readUsersCommits(folder);
   const [strays, markers, foreign, mustSquash, tipTree] = await Promise.all([
     findStrayCommits(folder, tip, new Set([...started, ...usersCommits])),
@@ -55,7 +61,7 @@ export async function collectWork(
     git(folder, ["rev-parse", `${tip}^{tree}`]),
   ]);
   const problems = [...findUnfinishedOperation(folder, merging), ...snapshot.problems, ...markers];
-  if (foreign) {
+  if (foreign || !common) {
     const place = status.branch ? `the branch ${status.branch}` : "another line of history";
     const advice = `Go back to the branch ${checkpoint.branch}, and make the change there`;
     problems.push({
@@ -66,14 +72,13 @@ export async function collectWork(
   // Commits that hold prepared files, which may be secrets, are replaced by one that does not.
   if (mustSquash) strays.push({ commit: tip });
   const parents = [mustSquash ? checkpoint.head : tip];
-  if (isMerging || (mustSquash && base !== checkpoint.base)) parents.push(base);
+  if (isMerging || (mustSquash && merged !== checkpoint.base)) parents.push(merged);
 
   let { lastCommit } = checkpoint;
   if (tree === tipTree && parents.join() === tip) {
     return { base, head: tip, lastCommit, snapshot, strays, problems };
   }
-  const content = [tree, ...parents].join();
-  if (lastCommit?.content !== content) {
+  if (lastCommit?.tree !== tree || lastCommit.parents !== parents.join()) {
     const args = [
       "commit-tree",
       "--no-gpg-sign",
@@ -81,7 +86,7 @@ export async function collectWork(
       tree,
     ];
     const commit = await git(folder, [...repository.identity, ...args], { input: `${message}\n` });
-    lastCommit = { content, commit };
+    lastCommit = { tree, parents: parents.join(), commit };
   }
   return { base, head: lastCommit.commit, lastCommit, snapshot, strays, problems };
 }

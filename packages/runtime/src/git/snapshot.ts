@@ -21,9 +21,10 @@ export async function takeSnapshot(
   folder: string,
   base: string,
   prepared: PreparedFiles,
+  indexName = "tasks-index",
 ): Promise<Snapshot> {
   const [status, { gitlinks, hidden }] = await Promise.all([readStatus(folder), readIndex(folder)]);
-  const indexFile = path.join(folder, ".git", "tasks-index");
+  const indexFile = path.join(folder, ".git", indexName);
   for (const file of [indexFile, `${indexFile}.lock`]) rmSync(file, { force: true });
   // A link keeps the file's time, which git needs to notice edits made in the same second.
   linkSync(path.join(folder, ".git", "index"), indexFile);

@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import {
   appendFileSync,
   existsSync,
@@ -14,8 +15,9 @@ import { hasGitFolder, writeGitFolder, writeHead } from "./git-folder.js";
 import { isPrepared, recordPrepared, restorePrepared, toIgnorePattern } from "./prepared-files.js";
 import type { WorkProblem } from "./problems.js";
 import type { Repository } from "./repository.js";
-import { git } from "./run-git.js";
+import { type GitOptions, type GitResult, git, runGit } from "./run-git.js";
 import { type Checkpoint, collectWork, findUnmergedStrays } from "./save-work.js";
+import { takeSnapshot } from "./snapshot.js";
 import { readStatus } from "./status.js";
 import { readGitFile } from "./stray-commits.js";
 
@@ -27,6 +29,8 @@ export interface SavedWork {
   branches: string[];
   /** If there are any, `head` is only a backup, and must not be merged. */
   problems: WorkProblem[];
+  /** An earlier backup that this save has replaced. */
+  superseded?: string;
   /** New paths that git ignores, and that are therefore in no commit. */
   ignored: string[];
 }
@@ -104,13 +108,19 @@ export class Workspace {
     this.#setState({ branch, base, head, prepared, isReusable: true });
   }
 
-  /** Records all untracked files as part of the set-up, so that they are in no commit. */
-  async markPrepared(): Promise<void> {
+  /**
+   * Runs a set-up, and records all untracked files as its own, so that they are in no commit. If it
+   * throws, the workspace is not set up, and the next reset starts from an empty folder.
+   */
+  async prepare(setUp: () => Promise<void>): Promise<void> {
+    const state = this.#requireState();
+    this.#setState(undefined);
+    await setUp();
     const { untracked, ignored } = await readStatus(this.folder);
     this.#excludeFromGit(untracked);
     const prepared = recordPrepared(this.folder, [...untracked, ...ignored]);
     const isReusable = !existsSync(path.join(this.folder, ".git", "modules"));
-    this.#setState({ ...this.#requireState(), prepared, isReusable });
+    this.#setState({ ...state, prepared, isReusable });
   }
 
   /**
@@ -182,7 +192,36 @@ export class Workspace {
     const progress = problems.length === 0 ? { base, head, merging: undefined } : {};
     this.#setState({ ...state, ...facts, ...progress });
     const ignored = snapshot.status.ignored.filter((name) => !isPrepared(state.prepared, name));
-    return { head, base, branches, problems, ignored };
+    const backup = state.lastCommit;
+    const isSuperseded =
+      backup?.commit !== head &&
+      backup?.parents === lastCommit?.parents &&
+      head === lastCommit?.commit;
+    return {
+      head,
+      base,
+      branches,
+      problems,
+      ignored,
+      superseded: isSuperseded ? backup?.commit : undefined,
+    };
+  }
+
+  /** The files as they are now, while someone else is at work on them. Nothing is saved. */
+  async peek(): Promise<{ base: string; tree: string }> {
+    const { base, merging = base, prepared } = this.#requireState();
+    const { tree, indexFile } = await takeSnapshot(
+      this.folder,
+      merging,
+      prepared,
+      `tasks-index-${randomUUID()}`,
+    );
+    rmSync(indexFile, { force: true });
+    return { base: merging, tree };
+  }
+
+  run(args: readonly string[], options?: GitOptions): Promise<GitResult> {
+    return runGit(this.folder, args, options);
   }
 
   async remove(): Promise<void> {

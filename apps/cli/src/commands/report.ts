@@ -1,0 +1,19 @@
+import { getReport } from "@tasks/worker";
+import { defineCommand } from "../framework/command.js";
+import { duration } from "../framework/values.js";
+import { findAttention, formatAttention } from "../tasks/attention.js";
+import { formatReport } from "../work/report.js";
+
+export default defineCommand({
+  details: "It reads what is stored, so it works while a worker runs and at any time afterwards.",
+  options: {
+    since: { value: "DURATION", parse: duration, help: "Only tasks completed within this time" },
+  },
+  examples: ["tasks report", "tasks report --since 12h"],
+  async run({ since }, context) {
+    const list = await context.openList();
+    const report = await getReport({ list, since: since && Date.now() - since });
+    const attention = formatAttention(await findAttention(list)).slice(0, -1);
+    return { json: report, text: () => formatReport(report, attention) };
+  },
+});

@@ -1,0 +1,22 @@
+import { printable } from "@tasks/core";
+import { commandText } from "@tasks/runtime";
+import type { Context } from "../framework/context.js";
+
+/** The command line that was typed, with more options, and without `--unhold` or a database's password. */
+export function repeatCommand(argv: string[], options: string[] = []): string {
+  const kept: string[] = [];
+  const rest = [...argv];
+  for (let word = rest.shift(); word !== undefined && word !== "--"; word = rest.shift()) {
+    const flag = word.match(/^--(?:unhold|database-url)(?==|$)/)?.[0];
+    if (flag === word) rest.shift();
+    if (flag === "--database-url") kept.push(flag, "URL");
+    if (flag === undefined) kept.push(word);
+  }
+  const afterDashes = rest.length > 0 ? ["--", ...rest] : [];
+  return printable(commandText(["tasks", ...kept, ...options, ...afterDashes]));
+}
+
+/** The options that another command needs to find the same list. */
+export function getListOptions({ settingsOptions: { dir, list } }: Context): string[] {
+  return [dir ? ["--dir", dir] : [], list ? ["--list", list] : []].flat();
+}

@@ -1,0 +1,109 @@
+import type { JobUpdate, TaskList, TaskWithContext, Update } from "@tasks/core";
+import { hasCode } from "../errors.js";
+import { isStoreOutage, withRetry } from "../policies/retry.js";
+
+const pollMs = 500;
+/** An agent whose task was completed outside the worker has this long to give its last answer. */
+const completionGraceMs = 5000;
+
+/** `completed` and `lost` are somebody else's doing. */
+export type ClaimStatus = "held" | "completed" | "lost";
+
+/** A claim of this worker's, watched for as long as the worker acts on it. */
+export class Claim {
+  readonly list: TaskList;
+  /** The task as it was last read. */
+  task: TaskWithContext;
+  status: ClaimStatus = "held";
+  /** The executor is running, as opposed to the merge or the check. */
+  isExecuting = false;
+
+  readonly #abort = new AbortController();
+  readonly #connection: string | undefined;
+  readonly #outageLimitMs: number;
+  readonly #timer: NodeJS.Timeout;
+  #unansweredSince: number | undefined;
+  #completedSince: number | undefined;
+
+  constructor(list: TaskList, task: TaskWithContext, outageLimitMs: number) {
+    this.list = list;
+    this.task = task;
+    this.#connection = task.claim?.connection;
+    this.#outageLimitMs = outageLimitMs;
+    this.#timer = setInterval(() => void this.#poll(), Math.min(pollMs, outageLimitMs / 8));
+  }
+
+  /** Aborted when work on the task must end. Its reason is an error that says why. */
+  get signal(): AbortSignal {
+    return this.#abort.signal;
+  }
+
+  interrupt(reason: string): void {
+    this.#abort.abort(new Error(reason));
+  }
+
+  /** Reads the task again, and outlasts a short outage. */
+  async refresh(): Promise<void> {
+    this.#record(await this.#retry(() => this.list.get(this.task.id)));
+  }
+
+  /** Stores the job. Undefined if the task is no longer this worker's to change. */
+  async save(update: JobUpdate): Promise<Update | undefined> {
+    const write = (changes: JobUpdate): Promise<Update> =>
+      this.#retry(() => this.list.saveJob(this.task.id, changes));
+    try {
+      const saved = await write(update).catch((error: unknown) => {
+        if (!hasCode(error, "limit_exceeded")) throw error;
+        // A full task has no room for a note, but must still be held or released.
+        return write({ ...update, note: undefined });
+      });
+      this.task = { ...saved.task, blockerResults: this.task.blockerResults };
+      return saved;
+    } catch (error) {
+      if (!hasCode(error, "not_owner", "task_not_found", "task_archived")) throw error;
+      await this.refresh();
+      return undefined;
+    }
+  }
+
+  close(): void {
+    clearInterval(this.#timer);
+  }
+
+  #retry<Value>(call: () => Promise<Value>): Promise<Value> {
+    return withRetry(call, isStoreOutage, this.#outageLimitMs);
+  }
+
+  #record(task: TaskWithContext | undefined): void {
+    const status = this.#getStatus(task);
+    if (task && status !== "lost") this.task = task;
+    if (this.status !== "lost") this.status = status;
+    if (status === "lost") this.interrupt("The worker lost its claim");
+  }
+
+  #getStatus(task: TaskWithContext | undefined): ClaimStatus {
+    if (task?.status === "completed") return "completed";
+    const isOurs = task?.status === "in_progress" && task.claim?.connection === this.#connection;
+    return isOurs && !task.archived ? "held" : "lost";
+  }
+
+  async #poll(): Promise<void> {
+    const now = performance.now();
+    this.#unansweredSince ??= now;
+    if (now - this.#unansweredSince >= this.#outageLimitMs) {
+      this.interrupt("The worker was cut off from the list");
+    }
+    const reply = await this.list.get(this.task.id).then(
+      (task) => ({ task }),
+      () => undefined,
+    );
+    if (!reply) return;
+    this.#unansweredSince = undefined;
+    // The reply may be older than a save that overtook it, so it only ever ends the work.
+    const status = this.#getStatus(reply.task);
+    if (status === "lost") this.interrupt("The worker lost its claim");
+    if (status !== "completed" || !this.isExecuting) return;
+    this.#completedSince ??= now;
+    if (now - this.#completedSince >= completionGraceMs) this.interrupt("The task is completed");
+  }
+}

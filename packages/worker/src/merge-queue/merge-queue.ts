@@ -1,0 +1,223 @@
+import type { JobEvent } from "../job/events.js";
+import type { Failure } from "../job/job.js";
+import {
+  type Action,
+  type Build,
+  type Entry,
+  growWindow,
+  planNextAction,
+  shrinkWindow,
+  type Window,
+} from "./plan.js";
+
+/** The result of merging one piece of work onto a commit. */
+export type Merge =
+  | { kind: "merged"; commit: string; unchanged: boolean }
+  | Extract<JobEvent, { kind: "conflicted" | "outdated" }>;
+
+/** All that the queue needs of git and processes. */
+export interface QueueBackend<Work> {
+  getTip(): Promise<string>;
+  merge(work: Work, onto: string): Promise<Merge>;
+  /** Resolves with the failure, if there is one, once the check's processes have ended. */
+  check(works: Work[], commit: string, signal: AbortSignal): Promise<Failure | undefined>;
+  /** The last word before work lands. An event takes it out of the queue. */
+  confirm(work: Work, commit: string, isDryRun: boolean): Promise<JobEvent | undefined>;
+  /** Compare-and-swap on the branch. */
+  advance(from: string, to: string): Promise<boolean>;
+}
+
+export interface Submission<Work> extends Pick<Entry, "checkKey" | "isDryRun"> {
+  work: Work;
+  /** If its check fails, also run the check without its work. */
+  checksBase: boolean;
+  /** Withdraws it, unless it is already landing. */
+  signal: AbortSignal;
+}
+
+interface Item<Work> extends Entry, Submission<Work> {
+  /** Its merge onto those ahead of it. */
+  merge?: Merge;
+  resolve(event: JobEvent): void;
+  reject(error: unknown): void;
+}
+
+interface Run<Work> extends Build<Item<Work>> {
+  onto: string;
+  commit: string;
+  abort: AbortController;
+  failure?: Failure;
+}
+
+/**
+ * Lands work in order, and only on a commit that has passed its check. Each entry is checked as
+ * merged onto those ahead of it, so that checks run in parallel, as in Zuul's gating.
+ */
+export class MergeQueue<Work> {
+  readonly #backend: QueueBackend<Work>;
+  readonly #batchSize: number;
+  readonly #running = new Map<Run<Work>, Promise<void>>();
+  #entries: Item<Work>[] = [];
+  #builds: Run<Work>[] = [];
+  #window: Window;
+  #error: { cause: unknown } | undefined;
+  #isBusy = false;
+
+  constructor(backend: QueueBackend<Work>, checkJobs: number, batchSize: number) {
+    this.#backend = backend;
+    this.#batchSize = batchSize;
+    this.#window = { size: checkJobs, max: checkJobs, streak: 0 };
+  }
+
+  get window(): number {
+    return this.#window.size;
+  }
+
+  /** Resolves when the work has landed or left the queue. Rejects if git or the store fails. */
+  submit(submission: Submission<Work>): Promise<JobEvent> {
+    const wake = (): void => void this.#process();
+    submission.signal.addEventListener("abort", wake);
+    return new Promise<JobEvent>((resolve, reject) => {
+      this.#entries.push({ ...submission, maxBatch: this.#batchSize, resolve, reject });
+      wake();
+    }).finally(() => submission.signal.removeEventListener("abort", wake));
+  }
+
+  /** Resolves when no check is running. */
+  async whenIdle(): Promise<void> {
+    await Promise.all(this.#running.values());
+  }
+
+  /** Takes one action at a time, until the plan says to wait. */
+  async #process(): Promise<void> {
+    if (this.#isBusy) return;
+    this.#isBusy = true;
+    for (;;) {
+      try {
+        if (this.#error) throw this.#error.cause;
+        const withdrawn = this.#entries.find(({ signal }) => signal.aborted);
+        if (withdrawn) {
+          this.#drop(withdrawn, { kind: "skipped" });
+          continue;
+        }
+        const [entries, builds, window] = [this.#entries, this.#builds, this.#window.size];
+        const action = planNextAction({ entries, builds, window, running: this.#running.size });
+        if (!action) break;
+        await this.#perform(action);
+      } catch (error) {
+        this.#error = undefined;
+        this.#cancelFrom(0);
+        for (const entry of this.#entries.splice(0)) entry.reject(error);
+      }
+    }
+    this.#isBusy = false;
+  }
+
+  async #perform(action: Action<Item<Work>, Run<Work>>): Promise<void> {
+    if (action.kind === "start") return this.#start(action.entries);
+    if (action.kind === "unpark") return this.#finish(action.entry, action.entry.merge as JobEvent);
+    const { kind, build } = action;
+    if (kind === "land") return this.#land(build);
+    this.#cancelFrom(this.#builds.indexOf(build));
+    for (const entry of build.entries) {
+      if (kind === "bisect") entry.maxBatch = Math.ceil(build.entries.length / 2);
+      if (kind === "confirm") entry.mustRunAlone = true;
+      if (kind === "reject") await this.#reject(entry, build);
+    }
+  }
+
+  async #start(candidates: Item<Work>[]): Promise<void> {
+    const ahead = this.#builds.findLast((build) => !build.entries[0]?.isDryRun);
+    const onto = ahead?.commit ?? (await this.#backend.getTip());
+    let commit = onto;
+    for (const entry of candidates) {
+      entry.merge = await this.#backend.merge(entry.work, commit);
+      if (entry.merge.kind === "merged") commit = entry.merge.commit;
+      else entry.isParked = true;
+    }
+    const entries = candidates.filter(({ isParked }) => !isParked);
+    if (entries.length === 0) return;
+
+    const overlapped = this.#running.size > 0;
+    const build: Run<Work> = {
+      entries,
+      onto,
+      commit,
+      overlapped,
+      status: "running",
+      abort: new AbortController(),
+    };
+    for (const other of this.#running.keys()) other.overlapped = true;
+    this.#builds.push(build);
+    this.#running.set(build, this.#check(build));
+  }
+
+  async #check(build: Run<Work>): Promise<void> {
+    const { entries, commit, abort } = build;
+    try {
+      build.failure = await this.#backend.check(
+        entries.map(({ work }) => work),
+        commit,
+        abort.signal,
+      );
+      build.status = build.failure ? "failed" : "passed";
+    } catch (cause) {
+      if (!abort.signal.aborted) this.#error = { cause };
+    }
+    this.#running.delete(build);
+    void this.#process();
+  }
+
+  async #land(build: Run<Work>): Promise<void> {
+    const { entries, onto, commit } = build;
+    const isDryRun = entries.some((entry) => entry.isDryRun);
+    for (const entry of entries) {
+      const refusal = await this.#backend.confirm(entry.work, commit, isDryRun);
+      if (refusal) return this.#drop(entry, refusal);
+    }
+    // If another worker has moved the branch, nothing that was checked here may land.
+    if (!isDryRun && !(await this.#backend.advance(onto, commit))) return this.#cancelFrom(0);
+
+    this.#builds.shift();
+    this.#window = (entries[0]?.mustRunAlone ? shrinkWindow : growWindow)(this.#window);
+    for (const entry of entries) {
+      const merge = entry.merge as Extract<Merge, { kind: "merged" }>;
+      this.#finish(entry, isDryRun ? { kind: "passed" } : { ...merge, kind: "landed" });
+    }
+  }
+
+  async #reject(entry: Item<Work>, { onto, failure }: Run<Work>): Promise<void> {
+    // The failure may be due to work that another worker has since replaced.
+    if ((await this.#backend.getTip()) !== onto) return;
+    let failsOnBase: true | undefined;
+    if (entry.checksBase && !failure?.isFinal) {
+      await this.whenIdle();
+      if (await this.#backend.check([entry.work], onto, entry.signal)) failsOnBase = true;
+    }
+    if (entry.signal.aborted) return;
+    this.#finish(entry, {
+      kind: "failed",
+      failure: { ...(failure as Failure), failsOnBase, maybeSystemic: failsOnBase },
+    });
+  }
+
+  /** Takes an entry out, and cancels the builds that include its work. */
+  #drop(entry: Item<Work>, event: JobEvent): void {
+    const at = this.#builds.findIndex(({ entries }) => entries.includes(entry));
+    if (at >= 0) this.#cancelFrom(at);
+    this.#finish(entry, event);
+  }
+
+  #finish(entry: Item<Work>, event: JobEvent): void {
+    this.#entries = this.#entries.filter((other) => other !== entry);
+    entry.resolve(event);
+  }
+
+  #cancelFrom(index: number): void {
+    for (const build of this.#builds.splice(index)) build.abort.abort();
+    // An entry that is still ahead of a build keeps its place, and what it conflicts with.
+    const lastBuilt = this.#builds.at(-1)?.entries.at(-1);
+    const firstFree = lastBuilt ? this.#entries.indexOf(lastBuilt) + 1 : 0;
+    for (const entry of this.#entries.slice(firstFree)) entry.isParked = false;
+  }
+}

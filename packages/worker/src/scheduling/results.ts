@@ -1,0 +1,85 @@
+import { formatIds, type TaskId } from "@tasks/core";
+import type { Outcome } from "../job/effects.js";
+import {
+  closedBreaker,
+  describeOpenBreaker,
+  isOpen,
+  recordFailure,
+} from "../policies/circuit-breaker.js";
+import type { Stop, TaskFailure } from "../summary.js";
+
+/** Tasks that keep splitting or blocking themselves, with none completed, would spend all night. */
+const maxReleasesWithoutProgress = 25;
+
+/** What came of the tasks that this worker took, and whether it should take more. */
+export class Results {
+  /** In the order in which they ended. */
+  readonly completed = new Map<TaskId, { unchanged: boolean; unchecked: boolean }>();
+  readonly failures = new Map<TaskId, TaskFailure>();
+  /** Failed tasks that are not on hold. This worker does not take them again. */
+  readonly spared = new Set<TaskId>();
+
+  readonly #keepGoing: boolean;
+  #breaker = closedBreaker;
+  #releases = 0;
+
+  constructor(keepGoing: boolean) {
+    this.#keepGoing = keepGoing;
+  }
+
+  /** True while the failures say that more tasks would only fail too. A success can still change that. */
+  get isCircuitOpen(): boolean {
+    return isOpen(this.#breaker) || this.#releases >= maxReleasesWithoutProgress;
+  }
+
+  /** The tasks whose holds are to be lifted, since the cause of their failure lies elsewhere. */
+  get blameless(): TaskId[] {
+    return isOpen(this.#breaker) ? this.#breaker.ids : [];
+  }
+
+  record({ ending, failure, isSpared }: Outcome): void {
+    const { id, subject, unchanged = false } = ending.task;
+    this.failures.delete(id);
+    this.completed.delete(id);
+    if (ending.kind === "completed")
+      this.completed.set(id, { unchanged, unchecked: ending.unchecked });
+    if (ending.kind === "failed") this.failures.set(id, ending.failure);
+    if (ending.kind === "released") this.#releases++;
+    if (isSpared) this.spared.add(id);
+    if (ending.kind === "completed" || ending.kind === "review")
+      [this.#breaker, this.#releases] = [closedBreaker, 0];
+    if (failure && !this.#keepGoing)
+      this.#breaker = recordFailure(this.#breaker, { id, subject }, failure);
+  }
+
+  /** Why the worker could not finish, if the cause lies outside the tasks. */
+  describeStop(): Stop | undefined {
+    const spared = [...new Set([...this.spared, ...this.blameless])];
+    const failures = [...this.spared].flatMap((id) => this.failures.get(id) ?? []);
+    const find = (kind: TaskFailure["kind"]): TaskFailure | undefined =>
+      failures.find((failure) => failure.kind === kind);
+    if (find("permission")) {
+      const message =
+        "The worker stopped because the agent has no permission to edit files. Give it one with --allow edit. No task is on hold for that.";
+      return { reason: "refused", message, spared };
+    }
+    const unusable = find("agent");
+    if (unusable)
+      return {
+        reason: "failing",
+        message: `${unusable.cause}\nNo task is on hold for that.`,
+        spared,
+      };
+    if (failures.length > 0) {
+      const message = `The worker could not go on with ${formatIds([...this.spared])}. The work is kept, and no task is on hold for that.`;
+      return { reason: "error", message, spared };
+    }
+    if (isOpen(this.#breaker))
+      return { reason: "failing", message: describeOpenBreaker(this.#breaker), spared };
+    if (!this.isCircuitOpen) return undefined;
+    return {
+      reason: "failing",
+      message: `The worker stopped because ${this.#releases} tasks in a row were split or blocked, and none was completed.`,
+    };
+  }
+}
