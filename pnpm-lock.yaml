@@ -273,6 +273,9 @@ importers:
       '@preact/signals':
         specifier: ^2.12.0
         version: 2.12.0(preact@11.3.0)
+      '@tasks/postgres':
+        specifier: workspace:^
+        version: link:../../packages/postgres
       '@tasks/test-support':
         specifier: workspace:^
         version: link:../../test/support

@@ -1,6 +1,7 @@
 // The messages that the server sends to the page. Requests are in requests.ts.
 import type { HistoryPage, Task, TaskId, TaskWithContext } from "@tasks/core";
 import type { RunStatus } from "@tasks/runtime";
+import type { ChangedFile, WorkerStatus } from "@tasks/worker";
 
 /** The part of a task that the columns and the graph show. Empty fields are omitted. */
 export interface Card
@@ -49,6 +50,11 @@ export interface RunRow {
   progress?: { tools: number; tokens: number; activity?: string };
 }
 
+export type WorkerRow = Pick<
+  WorkerStatus,
+  "name" | "state" | "pausedUntil" | "usage" | "budgetUsd" | "maxTokens" | "branch"
+> & { hasEnded: boolean };
+
 /** What changed since the previous message. The first one on a connection has every item. */
 export interface Delta<Item> {
   isSnapshot: boolean;
@@ -63,7 +69,7 @@ export interface ServerEvents {
   tasks: Delta<Card>;
   runs: Delta<RunRow>;
   /** Sent every second, so that the page can tell a quiet list from a dead connection. */
-  heartbeat: null;
+  heartbeat: { workers: WorkerRow[] };
 }
 
 export interface OutputChunk {
@@ -95,12 +101,7 @@ export interface DiffHunk {
   lines: string[];
 }
 
-export interface DiffFile {
-  path: string;
-  oldPath?: string;
-  additions: number;
-  deletions: number;
-  binary: boolean;
+export interface DiffFile extends ChangedFile {
   change?: "added" | "deleted";
   mode?: { from: string; to: string };
   /** Absent if the diff reached its size limit before the end of this file. */

@@ -56,9 +56,14 @@ test("a truncated diff has no lines for the file that was cut, or those after it
   const diff = createDiff({}, (at) => {
     for (const name of "abc") writeFileSync(at(name), `${name}1\n${name}2\n`);
   });
-  const cut = diff.slice(0, diff.indexOf("+b2"));
-  const { files } = parseDiff({ diff: cut, files: listFiles(..."abc"), truncated: true });
-  expect(files.map(({ hunks }) => hunks?.length)).toEqual([1, undefined, undefined]);
+  const countHunks = (end: string) =>
+    parseDiff({
+      diff: diff.slice(0, diff.indexOf(end)),
+      files: listFiles(..."abc"),
+      truncated: true,
+    }).files.map(({ hunks }) => hunks?.length);
+  expect(countHunks("diff --git a/c")).toEqual([1, 1, undefined]);
+  expect(countHunks("+a2")).toEqual([undefined, undefined, undefined]);
 });
 
 test("a rejection names the file and line of each comment", () => {

@@ -1,3 +1,4 @@
+import axe from "axe-core";
 import type { Page } from "playwright-core";
 import { expect } from "vitest";
 
@@ -12,3 +13,14 @@ export function expectIds(page: Page, selector: string, ids: number[]) {
 }
 
 export const cardsIn = (column: string) => `[aria-label="${column}"] .card`;
+
+/** Checks that the page passes axe, and needs no sideways scrolling. */
+export async function expectAccessible(page: Page) {
+  if (!(await page.evaluate("'axe' in window"))) await page.evaluate(axe.source);
+  const { violations } = await page.evaluate<axe.AxeResults>("axe.run({ preload: false })");
+  const problems = violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
+  expect(problems).toEqual([]);
+  expect(await page.evaluate("document.documentElement.scrollWidth")).toBe(
+    page.viewportSize()?.width,
+  );
+}

@@ -1,7 +1,6 @@
 import { chromiumPages } from "@tasks/test-support/chromium";
-import axe from "axe-core";
 import { expect, test } from "vitest";
-import { cardsIn, expectIds, phone } from "./page-queries.js";
+import { cardsIn, expectAccessible, expectIds, phone } from "./page-queries.js";
 import { serveBoard, servePlan } from "./serve-board.js";
 
 const openPage = chromiumPages();
@@ -153,14 +152,9 @@ test.for([
     await list.ask(3, "How long should it be?");
     const run = await host.start({ type: "local_bash", command: "echo started; sleep 60" });
     const page = await openPage(context, url, { colorScheme, viewport: { width, height: 800 } });
-    await page.evaluate(axe.source);
     async function check(part: string) {
       await page.locator(part).filter({ visible: true }).first().waitFor();
-      const { violations } = await page.evaluate<axe.AxeResults>("axe.run({ preload: false })");
-      expect(
-        violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`)),
-      ).toEqual([]);
-      expect(await page.evaluate("document.documentElement.scrollWidth")).toBe(width);
+      await expectAccessible(page);
     }
 
     await check(".card");

@@ -1,4 +1,3 @@
-import path from "node:path";
 // The built package, since the page exists only there.
 import { startBoard } from "@tasks/board";
 import { type OpenOptions, openTaskList } from "@tasks/core";
@@ -18,7 +17,7 @@ export async function serveBoard(options: OpenOptions = {}) {
     onWarning() {},
     ...options,
   });
-  const runs = { dir: path.join(dir, "runs") };
+  const runs = { dir: list.settings.runsFolder };
   const [runtime, host] = [createRuntime(runs), createRuntime(runs)];
   const board = await startBoard({ list, runtime });
   onTestFinished(async () => {

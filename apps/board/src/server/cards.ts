@@ -1,4 +1,5 @@
 import { clip, singleLine, type Task } from "@tasks/core";
+import { describePhase } from "@tasks/worker";
 import type { Card } from "../protocol.js";
 import { groupRunsByAttempt } from "./task-detail.js";
 
@@ -20,6 +21,7 @@ export function toCard(task: Task): Card {
     subject: shorten(task.subject),
     stage: task.stage,
     attention: task.attention,
+    phase: describePhase(task),
     priority: task.priority,
     owner: task.owner,
     activeForm: isStarted && task.activeForm ? shorten(task.activeForm) : undefined,

@@ -1,4 +1,5 @@
 import { clip, singleLine } from "@tasks/core";
+import type { TaskDiff } from "@tasks/worker";
 import { parsePatch, type StructuredPatch } from "diff";
 import type { Diff, DiffFile } from "../protocol.js";
 import type { LineComment } from "../requests.js";
@@ -6,17 +7,10 @@ import type { LineComment } from "../requests.js";
 export const maxDiffBytes = 8 * 1024 * 1024;
 const maxLineLength = 2000;
 
-interface UnifiedDiff {
-  diff: string;
-  files: Pick<DiffFile, "path" | "oldPath" | "additions" | "deletions" | "binary">[];
-  head?: string;
-  truncated: boolean;
-}
-
 /** Splits a unified diff by file. Files past the point where it was truncated get no hunks. */
-export function parseDiff({ diff, files, head, truncated }: UnifiedDiff): Diff {
-  // The last file of a truncated diff may be incomplete.
-  const complete = truncated ? diff.slice(0, diff.lastIndexOf("\ndiff --git ") + 1) : diff;
+export function parseDiff({ diff, files, head, truncated }: TaskDiff): Diff {
+  // A diff is truncated between two files, unless its first file is itself too large.
+  const complete = truncated && !diff.includes("\ndiff --git ") ? "" : diff;
   // A file that becomes a symbolic link has two patches: a deletion and a creation.
   const patchesByPath = new Map<string, StructuredPatch[]>();
   for (const patch of parsePatch(complete)) {

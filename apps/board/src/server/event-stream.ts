@@ -4,6 +4,7 @@ import type { SSEStreamingApi } from "hono/streaming";
 import type { Delta, RunRow, ServerEvents } from "../protocol.js";
 import { toCard } from "./cards.js";
 import type { RunReader } from "./run-rows.js";
+import { readWorkerRows } from "./worker-rows.js";
 
 const heartbeatMs = 1000;
 
@@ -41,7 +42,9 @@ export async function streamEvents(
       (listener) => runtime.watch(listener),
       async () => send("runs", diffRuns(await readRuns())),
     ),
-    repeatOnChange(stream, subscribeToInterval(heartbeatMs), () => send("heartbeat", null)),
+    repeatOnChange(stream, subscribeToInterval(heartbeatMs), () =>
+      send("heartbeat", { workers: readWorkerRows(list) }),
+    ),
   ]);
 }
 

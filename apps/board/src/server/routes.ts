@@ -1,12 +1,14 @@
 import { limits, type NewTask, type TaskList } from "@tasks/core";
 import { longestChain } from "@tasks/formats";
 import type { Runtime } from "@tasks/runtime";
+import { approveTasks, diffTask, rejectTask } from "@tasks/worker";
 import { Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { streamSSE } from "hono/streaming";
 import { validator } from "hono/validator";
 import * as z from "zod/mini";
 import * as requests from "../requests.js";
+import { formatRejection, maxDiffBytes, parseDiff } from "./diff.js";
 import { BoardError } from "./errors.js";
 import { streamEvents } from "./event-stream.js";
 import { deduplicateRequests } from "./idempotency.js";
@@ -41,6 +43,10 @@ export function createApiRoutes(list: TaskList, runtime: Runtime): Hono {
   api.get("/tasks/:id", async (context) =>
     context.json(await readTaskDetail(list, context.req.param("id"))),
   );
+  api.get("/tasks/:id/diff", async (context) => {
+    const id = context.req.param("id");
+    return context.json(parseDiff(await diffTask({ list, id, maxBytes: maxDiffBytes })));
+  });
   api.get("/runs/:id/output", async (context) => {
     const offset = context.req.query("offset");
     const from = offset ? Number(offset) : undefined;
@@ -79,6 +85,12 @@ export function createApiRoutes(list: TaskList, runtime: Runtime): Hono {
     await checkSeenState(list, id, seen);
     await list.answer(id, text);
   });
+  addAction("/tasks/:id/approve", requests.approveRequest, (id, { head }) =>
+    approveTasks({ list, ids: [id], heads: { [id]: head } }),
+  );
+  addAction("/tasks/:id/reject", requests.rejectRequest, (id, { head, reason, comments }) =>
+    rejectTask({ list, id, head, reason: formatRejection(reason, comments) }),
+  );
   addAction("/runs/:id/stop", z.object({}), (id) => runtime.stopTask(id));
   return api;
 }

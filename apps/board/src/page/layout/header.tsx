@@ -7,6 +7,7 @@ import { about, cards, runs } from "../state/list.js";
 import { linkToView, view, views } from "../state/route.js";
 import { type Column, columns, getColumn } from "../state/stages.js";
 import { openNewTask } from "../task/task-drafts.js";
+import { WorkerStatus } from "./worker-status.js";
 
 const viewNames = { board: "Board", graph: "Graph", runs: "Runs" };
 const connectionNames = {
@@ -83,6 +84,7 @@ export function Header(): JSX.Element {
           </a>
         ))}
       </nav>
+      <WorkerStatus />
       <Progress />
       <p class={`connection is-${connection.value}`}>{connectionNames[connection.value]}</p>
       <button

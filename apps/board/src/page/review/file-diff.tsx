@@ -1,4 +1,4 @@
-import type { Signal } from "@preact/signals";
+import { type Signal, useComputed } from "@preact/signals";
 import { Fragment, type JSX } from "preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { DiffFile, DiffHunk } from "../../protocol.js";
@@ -39,7 +39,11 @@ interface FileDiffProps {
 }
 
 function Lines({ file: { path }, rows, comments }: FileDiffProps & { rows: Row[] }): JSX.Element {
-  const own = comments?.value.filter((comment) => comment.path === path) ?? [];
+  // Compared as JSON, so that typing a comment renders only its own file again.
+  const json = useComputed(() =>
+    JSON.stringify(comments?.value.filter((comment) => comment.path === path) ?? []),
+  );
+  const own: LineComment[] = JSON.parse(json.value);
   const [justOpened, setJustOpened] = useState<LineRef>();
 
   function openComment(ref: LineRef): void {
@@ -56,8 +60,8 @@ function Lines({ file: { path }, rows, comments }: FileDiffProps & { rows: Row[]
         const comment = own.find((candidate) => isSameLine(candidate, ref));
         const numbers = (
           <>
-            <span>{oldLine}</span>
-            <span>{newLine}</span>
+            <span data-line={oldLine} />
+            <span data-line={newLine} />
           </>
         );
         return (
@@ -109,11 +113,12 @@ function LazyLines(props: FileDiffProps): JSX.Element {
     return () => observer.disconnect();
   }, [isNear]);
 
+  const shown = useMemo(() => rows.slice(0, limit), [rows, limit]);
   const remaining = rows.length - limit;
   return (
     <>
-      <div ref={element} style={{ minHeight: `${Math.min(rows.length, limit) * lineHeight}px` }}>
-        {isNear && <Lines {...props} rows={rows.slice(0, limit)} />}
+      <div ref={element} style={{ minHeight: `${shown.length * lineHeight}px` }}>
+        {isNear && <Lines key={Boolean(props.comments)} {...props} rows={shown} />}
       </div>
       {remaining > 0 && (
         <button type="button" class="quiet more" onClick={() => setLimit(limit + 5 * pageSize)}>

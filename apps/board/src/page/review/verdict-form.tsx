@@ -3,6 +3,7 @@ import { ErrorMessage, useAction } from "../components/action.js";
 import { DraftArea, Form, sendDraft } from "../components/form.js";
 import { formatCount } from "../components/format.js";
 import { post } from "../state/api.js";
+import { workers } from "../state/list.js";
 import { closePanel, selectedTask } from "../state/route.js";
 import { getStoredSignal } from "../state/storage.js";
 import { CommentBox } from "./comment-box.js";
@@ -17,7 +18,8 @@ export function VerdictForm({ id, head }: { id: string; head: string }): JSX.Ele
 
   function finish(message: string): string {
     if (selectedTask.value === id) closePanel();
-    return message;
+    const hasWorker = workers.value.some(({ hasEnded }) => !hasEnded);
+    return hasWorker ? message : `${message}. Run “tasks work” to continue with it.`;
   }
 
   async function approve(): Promise<string> {

@@ -10,39 +10,44 @@ export function buildUrl(path: string, query: Record<string, string> = {}): stri
   return `${path}?${new URLSearchParams({ ...query, token })}`;
 }
 
-async function fetchJson(url: string, options?: RequestInit): Promise<[Response, unknown]> {
-  try {
-    const response = await fetch(url, options);
-    return [response, await response.json()];
-  } catch {
-    throw new NetworkError();
-  }
-}
-
-function unwrap<Result>([response, body]: [Response, unknown]): Result {
+async function fetchJson<Result>(url: string, options?: RequestInit): Promise<Result> {
+  const response = await fetch(url, options).catch(() => undefined);
+  const body = await response?.json().catch(() => undefined);
+  if (!response || body === undefined) throw new NetworkError();
   if (!response.ok) throw new Error((body as ErrorResponse).error.message);
-  return body as Result;
+  return body;
 }
 
-export async function get<Result>(path: string, query?: Record<string, string>): Promise<Result> {
-  return unwrap(await fetchJson(buildUrl(`api/${path}`, query)));
+export function get<Result>(path: string, query?: Record<string, string>): Promise<Result> {
+  return fetchJson(buildUrl(`api/${path}`, query));
 }
-
-/** Idempotency keys of requests with no response yet. Sending the same request reuses its key. */
-const pendingKeys = getStoredSignal<Record<string, string>>("pending-requests", {});
 
 /** Resolves with the id of the task or run that the request acted on. */
-export async function post(path: string, fields: object = {}): Promise<string> {
-  const body = JSON.stringify(fields);
-  const request = path + body;
+export async function post(path: string, fields: object = {}, headers = {}): Promise<string> {
+  const result = await fetchJson<{ id: string }>(buildUrl(`api/${path}`), {
+    method: "POST",
+    headers: { "Content-Type": "application/json", ...headers },
+    body: JSON.stringify(fields),
+  });
+  return result.id;
+}
+
+/** The idempotency key of each request that has had no response yet. */
+const pendingKeys = getStoredSignal<Record<string, string>>("pending-requests", {});
+
+/** For a request that adds something. Sending it again after a lost response adds nothing more. */
+export async function postOnce(path: string, fields: object): Promise<string> {
+  const request = path + JSON.stringify(fields);
   const key = pendingKeys.value[request] ?? crypto.randomUUID();
   pendingKeys.value = { ...pendingKeys.value, [request]: key };
-  const result = await fetchJson(buildUrl(`api/${path}`), {
-    method: "POST",
-    headers: { "Content-Type": "application/json", "Idempotency-Key": key },
-    body,
-  });
-  const { [request]: _, ...others } = pendingKeys.value;
-  pendingKeys.value = others;
-  return unwrap<{ id: string }>(result).id;
+  let hasResponse = true;
+  try {
+    return await post(path, fields, { "Idempotency-Key": key });
+  } catch (error) {
+    hasResponse = !(error instanceof NetworkError);
+    throw error;
+  } finally {
+    const { [request]: _, ...others } = pendingKeys.value;
+    if (hasResponse) pendingKeys.value = others;
+  }
 }

@@ -1,5 +1,5 @@
 import { computed, type Signal, signal } from "@preact/signals";
-import type { Card, Delta, RunRow, ServerEvents } from "../../protocol.js";
+import type { Card, Delta, RunRow, ServerEvents, WorkerRow } from "../../protocol.js";
 import { connect } from "./connection.js";
 
 /** The page's copy of the server's tasks or runs. */
@@ -26,6 +26,7 @@ function applyDelta<Item extends { id: string }>(
 export const about = signal<ServerEvents["about"] | undefined>(undefined);
 export const tasks = createCollection<Card>();
 export const runs = createCollection<RunRow>();
+export const workers = signal<WorkerRow[]>([]);
 
 export const cards = computed(() => [...tasks.value.items.values()]);
 
@@ -47,5 +48,8 @@ export function startSync(): void {
     },
     tasks: (delta) => applyDelta(tasks, delta),
     runs: (delta) => applyDelta(runs, delta),
+    heartbeat: (value) => {
+      workers.value = value.workers;
+    },
   });
 }

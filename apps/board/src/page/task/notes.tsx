@@ -6,7 +6,7 @@ import { DraftArea, Form, sendDraft } from "../components/form.js";
 import { PagedList } from "../components/paged-list.js";
 import { Section } from "../components/panel.js";
 import { Ago } from "../components/time.js";
-import { post } from "../state/api.js";
+import { postOnce } from "../state/api.js";
 import { getStoredSignal } from "../state/storage.js";
 
 function NoteForm({ id }: { id: string }): JSX.Element {
@@ -14,7 +14,7 @@ function NoteForm({ id }: { id: string }): JSX.Element {
   const action = useAction();
 
   async function addNote(): Promise<string> {
-    await sendDraft(draft, (text) => post(`tasks/${id}/notes`, { text }));
+    await sendDraft(draft, (text) => postOnce(`tasks/${id}/notes`, { text }));
     return `Added a note to #${id}`;
   }
 

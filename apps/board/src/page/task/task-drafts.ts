@@ -4,7 +4,7 @@ import { computed, signal } from "@preact/signals";
 import type { Task } from "@tasks/core";
 import type { TaskDetail } from "../../protocol.js";
 import { showToast } from "../components/action.js";
-import { get, NetworkError, post } from "../state/api.js";
+import { get, NetworkError, post, postOnce } from "../state/api.js";
 import { getStoredSignal } from "../state/storage.js";
 import {
   emptyFields,
@@ -80,7 +80,7 @@ export async function submitDraft(draft: TaskDraft): Promise<void> {
     showToast(
       taskId
         ? `Saved #${await post(`tasks/${taskId}/update`, toUpdate(original, fields))}`
-        : `Added #${await post("tasks", toNewTask(fields))}`,
+        : `Added #${await postOnce("tasks", toNewTask(fields))}`,
     );
     discardDraft(key);
   } catch (error) {
