@@ -86,7 +86,7 @@ test("an overview opens few files, and agrees with the whole list", async () => 
   onTestFinished(() => syncBuiltinESMExports(reads.mockRestore()));
   const overview = await once((each) => each.overview({ rows: 3 }));
   const opened = reads.mock.calls.filter(([file]) => /\d\.json$/.test(String(file)));
-  expect(reads).toHaveBeenCalledWith(file(".cache.json"), "utf8");
+  expect(reads).toHaveBeenCalledWith(file(".cache.json"));
   expect(opened).toEqual([]);
 
   const { tasks } = await list.list();

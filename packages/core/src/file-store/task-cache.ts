@@ -17,7 +17,11 @@ const minCacheMisses = 300;
 const maxCachedBytes = 4096;
 
 /** A version of this package with other fields would have decoded the files differently. */
-const cacheVersion = Object.keys(storedTaskSchema.shape).join();
+const cacheVersion = `2 ${Object.keys(storedTaskSchema.shape)}`;
+
+const listFields = ["blocks", "blockedBy", "subtasks", "labels", "notes"] as const;
+/** A stored task is never changed in place, so all can share one empty list. */
+const emptyList: never[] = [];
 
 /** Gives the same result as calling `read` for each id. */
 export function readThroughCache(
@@ -57,11 +61,24 @@ function isOlderThanClockTick(ctimeMs: number, now: number): boolean {
 
 function loadRows(layout: Layout): Map<TaskId, Row> {
   try {
-    const { version, rows } = JSON.parse(readFileSync(layout.cache, "utf8"));
-    return new Map(version === cacheVersion ? rows.map((row: Row) => [row[1].id, row]) : []);
+    const { version, rows } = JSON.parse(readFileSync(layout.cache).toString());
+    if (version !== cacheVersion) return new Map();
+    return new Map(rows.map((row: Row) => [restoreEmptyLists(row[1]).id, row]));
   } catch {
     return new Map();
   }
+}
+
+/** Empty lists are a fifth of the time that it takes to parse the cache. */
+function omitEmptyLists([ctimeMs, task]: Row): [number, Partial<StoredTask>] {
+  const compact: Partial<StoredTask> = { ...task };
+  for (const name of listFields) if (task[name].length === 0) compact[name] = undefined;
+  return [ctimeMs, compact];
+}
+
+function restoreEmptyLists(task: StoredTask): StoredTask {
+  for (const name of listFields) task[name] ??= emptyList;
+  return task;
 }
 
 function saveRows(layout: Layout, rows: Row[], historyOffset: number): void {
@@ -69,7 +86,7 @@ function saveRows(layout: Layout, rows: Row[], historyOffset: number): void {
   try {
     makeFolder(layout.staging);
     try {
-      writePrivateFile(temporary, JSON.stringify({ version: cacheVersion, rows }));
+      writePrivateFile(temporary, JSON.stringify({ version: cacheVersion, rows: rows.map(omitEmptyLists) }));
       renameSync(temporary, layout.cache);
     } finally {
       removeFile(temporary);
