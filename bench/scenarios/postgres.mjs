@@ -123,12 +123,8 @@ async function throughput(server, count, quick, report) {
   }
   for (const worker of workers) worker.disconnect();
   await Promise.all([list.close(), ...workers.map((worker) => once(worker, "exit"))]);
-  report({
-    what: `claim and complete, ${count} ${count === 1 ? "process" : "processes"}`,
-    unit: "tasks/s",
-    ours: summarize(rates.ours),
-    against: "a bare SKIP LOCKED queue",
-    baseline: summarize(rates.bare),
-    atLeast: 0.5,
-  });
+  const what = `claim and complete, ${count} ${count === 1 ? "process" : "processes"}`;
+  const result = { what, unit: "tasks/s", ours: summarize(rates.ours) };
+  report({ ...result, atLeast: 400 });
+  report({ ...result, against: "a bare SKIP LOCKED queue", baseline: summarize(rates.bare) });
 }

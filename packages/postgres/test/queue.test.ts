@@ -12,6 +12,8 @@ function randomChange(random: (below: number) => number, size: number): TaskChan
     { status: "completed", force: true },
     { status: "pending", owner: "", force: true },
     { hold: random(3) ? "" : "Wait" },
+    { owner: random(2) ? "" : "someone" },
+    { metadata: { _internal: random(4) ? null : true } },
     { addBlockedBy: [other] },
     { removeBlockedBy: [other] },
     { parent: random(4) ? String(other) : "" },
@@ -22,7 +24,7 @@ function randomChange(random: (below: number) => number, size: number): TaskChan
 
 // The list would pass over a task that the queue wrongly offers, so only this test can see one.
 test.for([1, 2, 3])(
-  "the queue holds just the ready tasks after racing changes (seed %i)",
+  "the SQL index equals the readiness rules after racing changes (seed %i)",
   async (seed) => {
     let state = seed;
     const random = (below: number) => {
@@ -43,6 +45,10 @@ test.for([1, 2, 3])(
             .catch((error) => expect(error.code).toBe("cycle")),
         ),
       );
+      if (round % 20 === 19) {
+        await list.archive();
+        for (let id = 1; id <= size; id++) await list.restore(id);
+      }
       const queued = await sql`
       select id from tasks.tasks
       where list = ${fixture.list} and owner = '' and pending and workable and not blocked
@@ -51,6 +57,11 @@ test.for([1, 2, 3])(
       select id from tasks.label_queue where list = ${fixture.list} order by priority, id`;
       const idsOf = (tasks: readonly { id?: string }[]) => tasks.map(({ id }) => id);
       expect(idsOf(queued)).toEqual(idsOf((await list.ready()).tasks));
+      const assigned = await sql`
+      select id from tasks.tasks
+      where list = ${fixture.list} and owner <> '' and pending and workable and not blocked
+      order by id`;
+      expect(idsOf(assigned)).toEqual(idsOf((await list.list({ stage: "assigned" })).tasks));
       expect(idsOf(labelled)).toEqual(idsOf((await list.ready({ label: "odd" })).tasks));
     }
   },

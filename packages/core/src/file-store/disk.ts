@@ -51,7 +51,7 @@ export function removeFile(file: string): boolean {
  * Gives a file that root has created to the owner of its folder, who could otherwise not read it.
  * It never follows a link, so the folder's owner cannot use this to take another file.
  */
-export function inheritOwner(file: string): void {
+function inheritOwner(file: string): void {
   if (process.geteuid?.() !== 0) return;
   const { uid, gid } = statSync(path.dirname(file));
   try {

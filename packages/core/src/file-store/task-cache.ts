@@ -86,7 +86,10 @@ function saveRows(layout: Layout, rows: Row[], historyOffset: number): void {
   try {
     makeFolder(layout.staging);
     try {
-      writePrivateFile(temporary, JSON.stringify({ version: cacheVersion, rows: rows.map(omitEmptyLists) }));
+      writePrivateFile(
+        temporary,
+        JSON.stringify({ version: cacheVersion, rows: rows.map(omitEmptyLists) }),
+      );
       renameSync(temporary, layout.cache);
     } finally {
       removeFile(temporary);

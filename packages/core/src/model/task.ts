@@ -119,7 +119,7 @@ const storedObject = z
  *
  * It is looser than `inputs.ts`, because it must accept whatever another program has stored.
  */
-export const taskSchema = z.object({
+const taskSchema = z.object({
   id: field.taskId,
   subject: field.text,
   description: field.text,
