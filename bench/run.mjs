@@ -15,6 +15,9 @@ const { values: options, positionals } = parseArgs({
     peers: { type: "string" },
     shapes: { type: "string" },
     cpu: { type: "boolean" },
+    cases: { type: "string" },
+    seed: { type: "string" },
+    profile: { type: "boolean" },
   },
 });
 

@@ -29,8 +29,9 @@ export function scratchHome() {
       encoding: "utf8",
       maxBuffer: 2 ** 30,
     });
-    if (status !== 0) throw new Error(`${[program, ...args].join(" ")} failed: ${stderr}${stdout}`);
-    return stdout;
+    if (status === 0) return stdout;
+    const error = new Error(`${[program, ...args].join(" ")} failed: ${stderr}${stdout}`);
+    throw Object.assign(error, { stdout });
   };
   return {
     home,

@@ -1,0 +1,88 @@
+import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import path from "node:path";
+import { fileURLToPath } from "node:url";
+import { cli } from "../../frame/scratch.mjs";
+import { homeWith } from "../../frame/workload.mjs";
+
+const scripts = fileURLToPath(new URL("bin", import.meta.url));
+const probe = fileURLToPath(new URL("probe.cjs", import.meta.url));
+
+export const resultBranch = "result";
+export const getSubject = ({ id }) => `Task ${id}`;
+/** bin/codex looks for these words in its prompt. */
+export const getDescription = ({ id }) => `Do scripted task ${id}.`;
+
+/** A scratch home with the graph as a task list, a git repository, and the scripted agent on its PATH. */
+export async function createProject(graph, { fileCount = 20 } = {}) {
+  const { home, env } = await homeWith(
+    graph.map((task) => ({
+      key: task.id,
+      subject: getSubject(task),
+      description: getDescription(task),
+      blockedBy: task.blockedBy,
+    })),
+  );
+  env.PATH = `${scripts}${path.delimiter}${env.PATH}`;
+  const root = path.join(home, "project");
+
+  function write(file, text) {
+    const target = path.resolve(root, file);
+    mkdirSync(path.dirname(target), { recursive: true });
+    writeFileSync(target, text);
+  }
+
+  function run(program, ...args) {
+    const options = { env, cwd: root, encoding: "utf8", maxBuffer: 2 ** 30, timeout: 600_000 };
+    const { status, stdout, stderr, error } = spawnSync(program, args.map(String), options);
+    if (status === 0) return stdout;
+    throw new Error(`${[program, ...args].join(" ")} failed: ${error ?? stderr + stdout}`);
+  }
+
+  const git = (...args) => run("git", ...args);
+  const readLog = (name) =>
+    readFileSync(path.join(home, `${name}.log`), "utf8")
+      .split("\n")
+      .filter(Boolean);
+
+  for (const name of ["started", "errors", "checks"]) write(`../${name}.log`, "");
+  for (const { id, seconds, blockedBy } of graph)
+    write(`../graph/${id}`, `${[seconds, ...blockedBy].join(" ")}\n`);
+  // Automatic garbage collection would run in the background, during the measurement.
+  write("../.gitconfig", "[user]\nname = Bench\nemail = bench@example.com\n[gc]\nauto = 0\n");
+  write("shared.txt", "edited by\n");
+  for (let index = 1; index < fileCount; index++)
+    write(`src/${Math.floor(index / 100)}/${index}.txt`, `A line of file ${index}.\n`.repeat(50));
+  git("init", "--quiet", "--initial-branch", "main");
+  git("add", "--all");
+  git("commit", "--quiet", "--message", "Start");
+  git("repack", "-adq");
+
+  return {
+    graph,
+    home,
+    env,
+    write,
+    run,
+    git,
+    readLog,
+
+    /** Runs `tasks work` with workspaces, and returns its summary. */
+    work(args, { agent = 'scripted-agent "$TASK_ID"', nodeArgs = [] } = {}) {
+      const words = ["work", "--json", "--worktree", "--branch", resultBranch, "--run", agent];
+      return JSON.parse(run(process.execPath, ...nodeArgs, cli, ...words, ...args));
+    },
+
+    probeArgs: ["--require", probe],
+    readProbe: () => JSON.parse(readFileSync(path.join(home, "probe.json"), "utf8")),
+
+    /** A time counts only if every task was merged, and none started without its blockers' files. */
+    assertMerged(branch = resultBranch) {
+      assert.deepEqual(readLog("errors"), []);
+      const files = new Set(git("ls-tree", "--name-only", branch).split("\n"));
+      const missing = graph.filter(({ id }) => !files.has(`task-${id}.txt`)).map(({ id }) => id);
+      assert.deepEqual(missing, [], `These tasks are not on ${branch}: ${missing.join(", ")}`);
+    },
+  };
+}
