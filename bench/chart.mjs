@@ -3,8 +3,9 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { parseArgs } from "node:util";
 import { medianOf } from "./frame/report.mjs";
 
-/** `what` finds a result. Of several sizes, the last is drawn, and what it captures goes in the note. */
+/** `what` matches a result. The last size that matches is drawn, and the captured text goes in the note. */
 const headlines = [
+  { title: "Plan to merged branch", scenario: "plan", what: /^(a graph of \d+, -j \d+)/ },
   { title: "Add a task", note: "CLI", scenario: "cli", what: /^add, (.*)/ },
   { title: "List what is ready", note: "CLI", scenario: "cli", what: /^ready, (.*)/ },
   { title: "Create a task", note: "MCP", scenario: "mcp", what: /^create, (.*)/ },
@@ -16,6 +17,8 @@ const headlines = [
   { title: "Run a command", note: "start to result", scenario: "runs spooler", what: /^run true/ },
   { title: "Run a chain", scenario: "work spooler", what: /^(a chain of \d+)/ },
 ];
+
+const nonPeers = ["node -e 0", "lower bound"];
 
 const [width, columnGap, barHeight, rowHeight] = [860, 44, 15, 22];
 const panelWidth = (width - columnGap) / 2;
@@ -32,13 +35,13 @@ const style = `
   .ours rect { fill: #2f7df0; fill-opacity: 1 }
 `;
 
-function panelOf({ title, note, scenario, what }, results) {
+function createPanel({ title, note, scenario, what }, results) {
   const matches = scenario
     .split(" ")
     .flatMap((name) => results[name] ?? [])
     .filter((result) => what.test(result.what));
   const rows = matches.filter((result) => result.what === matches.at(-1).what);
-  const peers = rows.filter(({ against }) => against && against !== "node -e 0");
+  const peers = rows.filter(({ against }) => against && !nonPeers.includes(against));
   if (peers.length === 0) return [];
   const [{ ours, unit = "ms", what: found }] = rows;
   const bars = peers
@@ -55,20 +58,20 @@ function panelOf({ title, note, scenario, what }, results) {
   };
 }
 
-function labelOf(value, unit) {
+function formatValue(value, unit) {
   if (unit === "tasks") return String(value);
-  if (unit === "ms" && value >= 1000) return labelOf(value / 1000, "s");
+  if (unit === "ms" && value >= 1000) return formatValue(value / 1000, "s");
   return `${value.toLocaleString("en", { maximumSignificantDigits: value < 100 ? 2 : 3 })} ${unit}`;
 }
 
-function draw({ title, note, unit, bars }, left, top) {
-  const most = Math.max(...bars.map(({ value }) => value)) || 1;
+function drawPanel({ title, note, unit, bars }, left, top) {
+  const max = Math.max(...bars.map(({ value }) => value)) || 1;
   const rows = bars.map(({ name, value, outOf = "" }, at) => {
-    const length = value && Math.max(2, (value / most) * (panelWidth - nameWidth - valueWidth));
+    const length = value && Math.max(2, (value / max) * (panelWidth - nameWidth - valueWidth));
     return `  <g${at === 0 ? ' class="ours"' : ""} transform="translate(0 ${34 + at * rowHeight})">
     <text y="12">${name}</text>
     <rect x="${nameWidth}" width="${length.toFixed(1)}" height="${barHeight}" rx="2"/>
-    <text x="${(nameWidth + length + 7).toFixed(1)}" y="12">${labelOf(value, unit)} ${outOf}</text>
+    <text x="${(nameWidth + length + 7).toFixed(1)}" y="12">${formatValue(value, unit)} ${outOf}</text>
   </g>`;
   });
   return `<g transform="translate(${left} ${top})">
@@ -79,12 +82,14 @@ ${rows.join("\n")}
 </g>`;
 }
 
-function chartOf(panels) {
+function drawChart(panels) {
   const parts = [];
   let top = 0;
   for (let at = 0; at < panels.length; at += 2) {
     const pair = panels.slice(at, at + 2);
-    parts.push(...pair.map((panel, column) => draw(panel, column * (panelWidth + columnGap), top)));
+    parts.push(
+      ...pair.map((panel, column) => drawPanel(panel, column * (panelWidth + columnGap), top)),
+    );
     top += 54 + rowHeight * Math.max(...pair.map(({ bars }) => bars.length));
   }
   const height = top + 12;
@@ -105,12 +110,12 @@ const results = Object.assign(
   {},
   ...positionals.map((file) => JSON.parse(readFileSync(file, "utf8"))),
 );
-const panels = headlines.flatMap((headline) => panelOf(headline, results));
+const panels = headlines.flatMap((headline) => createPanel(headline, results));
 if (panels.length === 0) {
   console.error("There is nothing to draw. Name the --json file of a run with --peers.");
   process.exit(2);
 }
 writeFileSync(
   values.out ?? new URL("../docs/images/performance.svg", import.meta.url),
-  chartOf(panels),
+  drawChart(panels),
 );

@@ -2,7 +2,7 @@
 import { existsSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { parseArgs } from "node:util";
-import { leaveTheNetwork } from "./frame/network.mjs";
+import { rerunInNetworkNamespace } from "./frame/network.mjs";
 import { describeMachine, printResults } from "./frame/report.mjs";
 import { removeScratch } from "./frame/scratch.mjs";
 
@@ -21,7 +21,7 @@ const { values: options, positionals } = parseArgs({
   },
 });
 
-function refuse(message) {
+function exitWithError(message) {
   console.error(message);
   process.exit(2);
 }
@@ -31,13 +31,14 @@ const known = readdirSync(new URL("scenarios", import.meta.url))
   .map((name) => name.slice(0, -".mjs".length));
 const unknown = positionals.filter((name) => !known.includes(name));
 if (unknown.length > 0)
-  refuse(`No scenario is named ${unknown.join(", ")}. There are: ${known.join(", ")}.`);
+  exitWithError(`No scenario is named ${unknown.join(", ")}. There are: ${known.join(", ")}.`);
 
 const peerFolder = options.peers && path.resolve(options.peers);
 if (peerFolder) {
   const bin = path.join(peerFolder, "bin");
-  if (!existsSync(bin)) refuse(`${peerFolder} has no peers. Run bench/install-peers.sh first.`);
-  leaveTheNetwork();
+  if (!existsSync(bin))
+    exitWithError(`${peerFolder} has no peers. Run bench/install-peers.sh first.`);
+  rerunInNetworkNamespace();
   process.env.PATH = `${bin}${path.delimiter}${process.env.PATH}`;
 }
 
@@ -50,8 +51,8 @@ for (const name of positionals.length > 0 ? positionals : known) {
   statSync(".");
   const scenario = await import(`./scenarios/${name}.mjs`);
   if (scenario.onlyWhenNamed && positionals.length === 0) continue;
-  const usualSizes = quick ? [100] : (scenario.defaultSizes ?? [100, 1000, 10_000]);
-  const sizes = options.sizes?.split(",").map(Number) ?? usualSizes;
+  const defaultSizes = quick ? [100] : (scenario.defaultSizes ?? [100, 1000, 10_000]);
+  const sizes = options.sizes?.split(",").map(Number) ?? defaultSizes;
   const results = [];
   const report = (result) => results.push(result);
   console.log(`\n## ${name}: ${scenario.title}\n`);
@@ -59,7 +60,7 @@ for (const name of positionals.length > 0 ? positionals : known) {
   try {
     all[name] = (await scenario.run({ quick, sizes, report, hasPeers, options })) ?? results;
   } catch (error) {
-    // The other scenarios' figures are still worth having.
+    // The other scenarios' figures are still useful.
     console.error(error);
     process.exitCode = 1;
   }

@@ -1,10 +1,10 @@
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 
-/** Starts a server, with the official client. `call` gives a result's text, and throws a refusal. */
+/** Starts a server, with the official client. `call` returns a result's text, or throws its error. */
 export async function connect({ server: [command, ...args], env, home }) {
   const transport = new StdioClientTransport({ command, args, env, cwd: home, stderr: "ignore" });
-  // The one handshake that all the servers speak, so that none pays for a negotiation.
+  // All the servers support this handshake, so none spends time negotiating a version.
   const client = new Client(
     { name: "bench", version: "1" },
     { versionNegotiation: { mode: "legacy" } },

@@ -5,7 +5,7 @@ import { scratchHome } from "./scratch.mjs";
 
 /**
  * Calls `work` with a function that runs the pueue client against a daemon of its own.
- * Gives undefined, without calling it, when pueue is not on the PATH.
+ * Returns undefined, without calling it, when pueue is not on the PATH.
  */
 export async function withPueue(work) {
   const { home, env, run } = scratchHome();

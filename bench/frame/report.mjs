@@ -1,7 +1,8 @@
 import { cpus, platform } from "node:os";
 
 // A result is { what, ours, unit = "ms", against, baseline, atMost, atLeast }. `ours` and
-// `baseline` are numbers or summaries. The target bounds ours ÷ baseline or, with no baseline, ours.
+// `baseline` are numbers or summaries. The target applies to ours ÷ baseline, or to `ours` alone
+// if there is no baseline.
 
 export function describeMachine() {
   return `${cpus().length} × ${cpus()[0]?.model}, ${platform()}, Node ${process.version}. Medians, with quartiles.`;
@@ -16,31 +17,31 @@ export function figure(value) {
   );
 }
 
-function shown(measure, unit) {
+function formatMeasure(measure, unit) {
   const spread =
     measure.low === undefined ? "" : ` (${figure(measure.low)}–${figure(measure.high)})`;
   return `${figure(medianOf(measure))} ${unit}${spread}`;
 }
 
-function cellsOf({ what, ours, unit = "ms", against = "", baseline, atMost, atLeast }) {
+function formatRow({ what, ours, unit = "ms", against = "", baseline, atMost, atLeast }) {
   const hasBaseline = baseline !== undefined;
-  const judged = medianOf(ours) / (hasBaseline ? medianOf(baseline) : 1);
-  const bound = atMost ?? atLeast;
-  const isMet = judged <= (atMost ?? Infinity) && judged >= (atLeast ?? -Infinity);
+  const value = medianOf(ours) / (hasBaseline ? medianOf(baseline) : 1);
+  const target = atMost ?? atLeast;
+  const isMet = value <= (atMost ?? Infinity) && value >= (atLeast ?? -Infinity);
   return [
     what,
-    shown(ours, unit),
-    hasBaseline ? `${against}: ${shown(baseline, unit)}` : "",
-    hasBaseline && Number.isFinite(judged) ? `${figure(judged)} ×` : "",
-    bound === undefined
+    formatMeasure(ours, unit),
+    hasBaseline ? `${against}: ${formatMeasure(baseline, unit)}` : "",
+    hasBaseline && Number.isFinite(value) ? `${figure(value)} ×` : "",
+    target === undefined
       ? ""
-      : `${atMost === undefined ? "≥" : "≤"} ${figure(bound)} ${isMet ? "met" : "MISSED"}`,
+      : `${atMost === undefined ? "≥" : "≤"} ${figure(target)} ${isMet ? "met" : "MISSED"}`,
   ];
 }
 
 export function printResults(results) {
   if (results.length === 0) return;
-  printTable([["What", "Ours", "Beside", "Ratio", "Target"], ...results.map(cellsOf)]);
+  printTable([["What", "Ours", "Baseline", "Ratio", "Target"], ...results.map(formatRow)]);
 }
 
 /** Prints a Markdown table, whose first row is its heading. */

@@ -14,7 +14,7 @@ export function removeScratch() {
 }
 
 /**
- * An empty home, removed when the scenario ends, and an environment that knows of nothing else.
+ * An empty home, removed when the scenario ends, and a clean environment that points at it.
  * `options` opens its list through the library, and `tasks(...)` runs the CLI on it.
  */
 export function scratchHome() {

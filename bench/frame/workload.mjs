@@ -3,7 +3,7 @@ import { scratchHome } from "./scratch.mjs";
 
 /**
  * The standard list: 200-byte descriptions, each task blocked by up to two earlier ones, and the
- * oldest 30% completed. It is seeded, and in `list.import`'s shape. Keys are the ids that it gets.
+ * oldest 30% completed. It is seeded, and ready for `list.import`. Each key is the task's id.
  */
 export function workload(size, { completed = 0.3 } = {}) {
   let state = 2027;

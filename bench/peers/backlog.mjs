@@ -4,7 +4,7 @@ import { scratchHome } from "../frame/scratch.mjs";
 
 const statuses = { pending: "To Do", in_progress: "In Progress", completed: "Done" };
 
-const fileOf = ({ key, subject, description, status, blockedBy }) => `---
+const formatTaskFile = ({ key, subject, description, status, blockedBy }) => `---
 id: TASK-${key}
 title: ${subject}
 status: ${statuses[status]}
@@ -32,7 +32,7 @@ export function open(tasks) {
   const folder = path.join(scratch.home, "backlog", "tasks");
   for (const task of tasks) {
     const fileName = `task-${task.key} - ${task.subject.replaceAll(" ", "-")}.md`;
-    writeFileSync(path.join(folder, fileName), fileOf(task));
+    writeFileSync(path.join(folder, fileName), formatTaskFile(task));
   }
   return {
     ...scratch,

@@ -1,6 +1,7 @@
-// A task system exports its `name`, and `open(tasks)`, which gives a scratch home that holds the
-// tasks, and: `commands` (each gives a command line), `server` and `tools` (each gives a tool's name
-// and input) where it has them, and `stored()`, the subject and status of every task that it kept.
+// Each adapter exports a `name` and `open(tasks)`, which returns a scratch home with those tasks, plus:
+// - `commands`: functions that return a command line, if the system has a CLI;
+// - `server` and `tools`: its MCP server's command, and functions that return a tool's name and input;
+// - `stored()`: the subject and status of every task in its store.
 import assert from "node:assert/strict";
 import * as backlog from "./backlog.mjs";
 import * as taskMaster from "./task-master.mjs";
@@ -15,7 +16,7 @@ export async function openEach(systems, tasks) {
   return opened;
 }
 
-/** The id of the first of the workload's tasks that some output names. */
+/** The id of the first workload task that the text mentions. */
 export function firstTaskIn(text) {
   const id = text.match(/Task number (\d+)/)?.[1];
   return id && Number(id);

@@ -17,7 +17,7 @@ export function open(tasks) {
   writeFileSync(path.join(folder, "config.json"), JSON.stringify(config));
   Object.assign(scratch.env, { TASKMASTER_SKIP_AUTO_UPDATE: "1", TASK_MASTER_TOOLS: "standard" });
 
-  const theirs = tasks.map(({ key, subject, description, status, blockedBy }) => ({
+  const records = tasks.map(({ key, subject, description, status, blockedBy }) => ({
     id: key,
     title: subject,
     description,
@@ -26,7 +26,7 @@ export function open(tasks) {
     dependencies: blockedBy,
     subtasks: [],
   }));
-  writeFileSync(file, JSON.stringify({ master: { tasks: theirs, metadata: {} } }, null, 2));
+  writeFileSync(file, JSON.stringify({ master: { tasks: records, metadata: {} } }, null, 2));
 
   const tool = (name, input) => [name, { projectRoot: scratch.home, ...input }];
   return {

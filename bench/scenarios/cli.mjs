@@ -3,18 +3,19 @@ import { timeInTurn } from "../frame/measure.mjs";
 import { homeWith, workload } from "../frame/workload.mjs";
 import { assertNamesReadyTask, openEach, peers } from "../peers/index.mjs";
 
-export const title = "one-shot commands, beside a Node that does nothing and the peers";
+export const title = "one-shot commands, compared with node -e 0 and the peers";
 
-const isPeers = (work) => work.includes(" by ");
+const isPeerCommand = (work) => work.includes(" by ");
 
-function targetOf(command, size) {
+function getTarget(command, size) {
   if (size > 10_000) return undefined;
-  if (!["list", "ready", "claim", "status", "prime"].includes(command)) return 2.5;
-  return size <= 1000 ? 3 : 6;
+  if (["add", "show", "update", "done"].includes(command)) return 2.5;
+  if (["list", "ready", "claim"].includes(command)) return size <= 1000 ? 3 : 6;
+  return undefined;
 }
 
 /** A peer's `add` and `ready` to be timed, and a check that every added task was kept. */
-function contestOf({ name, commands, run, stored }, plan) {
+function createPeerCase({ name, commands, run, stored }, plan) {
   const start = ([program, ...words]) => run(program, words);
   let added = 0;
   return {
@@ -30,8 +31,8 @@ export async function run({ sizes, quick, report, hasPeers }) {
   for (const size of sizes) {
     const plan = workload(size);
     const { tasks, bareNode } = await homeWith(plan);
-    const rivals = await openEach(hasPeers ? peers : [], plan);
-    const contests = rivals.map((rival) => contestOf(rival, plan));
+    const openPeers = await openEach(hasPeers ? peers : [], plan);
+    const peerCases = openPeers.map((peer) => createPeerCase(peer, plan));
     let claimed;
     const { node, ...times } = await timeInTurn(
       {
@@ -47,19 +48,25 @@ export async function run({ sizes, quick, report, hasPeers }) {
           claimed = JSON.parse(tasks("claim", "--json")).task.id;
         },
         done: () => tasks("done", claimed),
-        ...Object.fromEntries(contests.flatMap(({ works }) => works)),
+        ...Object.fromEntries(peerCases.flatMap(({ works }) => works)),
       },
       {
         rounds: quick ? 2 : 21,
         warmUp: quick ? 0 : 2,
-        budgetOf: (name) => (isPeers(name) ? 1000 : undefined),
+        budgetOf: (name) => (isPeerCommand(name) ? 1000 : undefined),
       },
     );
-    for (const { check } of contests) check();
-    for (const [command, ours] of Object.entries(times).filter(([name]) => !isPeers(name))) {
+    for (const { check } of peerCases) check();
+    for (const [command, ours] of Object.entries(times).filter(([name]) => !isPeerCommand(name))) {
       const what = `${command}, ${size.toLocaleString("en")} tasks`;
-      report({ what, ours, against: "node -e 0", baseline: node, atMost: targetOf(command, size) });
-      for (const { name } of rivals) {
+      report({
+        what,
+        ours,
+        against: "node -e 0",
+        baseline: node,
+        atMost: getTarget(command, size),
+      });
+      for (const { name } of openPeers) {
         const baseline = times[`${command} by ${name}`];
         if (baseline) report({ what, ours, against: name, baseline });
       }

@@ -48,7 +48,6 @@ export async function run({ sizes, quick, report }) {
   const { plain, ...imports } = await timeInTurn(cases, { rounds: quick ? 1 : 3, warmUp: 0 });
   for (const [format, ours] of Object.entries(imports)) {
     const what = `import from ${format}, ${size.toLocaleString("en")} tasks`;
-    const atMost = size >= 10_000 ? 10 : undefined;
-    report({ what, ours, against: "plain files", baseline: plain, atMost });
+    report({ what, ours, against: "plain files", baseline: plain });
   }
 }

@@ -5,11 +5,11 @@ import { timeInTurn } from "../frame/measure.mjs";
 import { scratchHome } from "../frame/scratch.mjs";
 import { homeWith } from "../frame/workload.mjs";
 
-export const title = "runs and a chain, beside task-spooler, which keeps no record on disk";
+export const title = "runs and a chain, compared with task-spooler, which keeps no record on disk";
 
 const against = "task-spooler";
 
-async function roundTrip(tsp, { quick, report }) {
+async function timeRoundTrip(tsp, { quick, report }) {
   const { tasks } = scratchHome();
   const { ours, baseline } = await timeInTurn(
     {
@@ -17,7 +17,7 @@ async function roundTrip(tsp, { quick, report }) {
         const { id } = JSON.parse(tasks("run", "--json", "true")).run;
         assert.equal(JSON.parse(tasks("output", id, "--wait", "--json")).run.status, "completed");
       },
-      // The wait exits as the job did.
+      // `tsp -w` exits with the job's exit code.
       baseline: () => tsp("-w", tsp("true")),
     },
     { rounds: quick ? 1 : 15 },
@@ -25,7 +25,7 @@ async function roundTrip(tsp, { quick, report }) {
   report({ what: "run true, then output --wait", ours, against, baseline });
 }
 
-async function chain(tsp, { quick, report }) {
+async function timeChain(tsp, { quick, report }) {
   const [length, rounds] = quick ? [3, 1] : [200, 3];
   const links = Array.from({ length }, (_, at) => ({
     key: at + 1,
@@ -35,7 +35,7 @@ async function chain(tsp, { quick, report }) {
   let [scratch, gate, last] = [];
   const { ours, baseline } = await timeInTurn(
     {
-      // Adding is free for both: the chain waits behind a job that waits on a pipe.
+      // Adding is not timed: the chain waits behind a job that blocks on a pipe.
       async prepare() {
         scratch = await homeWith(links);
         gate = path.join(scratch.home, "gate");
@@ -66,8 +66,8 @@ export async function run(options) {
   env.TMPDIR = home;
   const tsp = (...words) => run("tsp", words).trim();
   try {
-    await roundTrip(tsp, options);
-    await chain(tsp, options);
+    await timeRoundTrip(tsp, options);
+    await timeChain(tsp, options);
   } finally {
     tsp("-K");
   }

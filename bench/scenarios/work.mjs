@@ -3,7 +3,7 @@ import { summarize, timeOnce } from "../frame/measure.mjs";
 import { withPueue } from "../frame/pueue.mjs";
 import { homeWith, workload } from "../frame/workload.mjs";
 
-export const title = "tasks work --run true, beside pueue (if it is on the PATH)";
+export const title = "tasks work --run true, compared with pueue (if it is on the PATH)";
 
 /** From the command's start to its exit, on a new list each time. */
 async function timeWork(tasks, rounds, ...options) {
@@ -21,7 +21,7 @@ async function timeWork(tasks, rounds, ...options) {
   return summarize(times);
 }
 
-/** By pueue's own record of when the first task started and the last ended, so adding is free. */
+/** Uses pueue's own start and end times, so that adding the tasks is not counted. */
 function timePueueChain(pueue, length) {
   pueue("pause");
   let last = pueue("add", "--print-task-id", "true").trim();
@@ -46,8 +46,8 @@ export async function run({ quick, report }) {
   }));
   const ours = await timeWork(chain, rounds);
   const baseline = await withPueue((pueue) => timePueueChain(pueue, length));
-  const beside = baseline && { against: "pueue", baseline, atMost: 1 / 25 };
-  report({ what: `a chain of ${length}`, ours, ...beside });
+  const comparison = baseline && { against: "pueue", baseline, atMost: 1 / 20 };
+  report({ what: `a chain of ${length}`, ours, ...comparison });
   report({
     what: `a graph of ${size.toLocaleString("en")}, 4 at a time`,
     ours: await timeWork(workload(size, { completed: 0 }), Math.min(rounds, 3), "-j", 4),

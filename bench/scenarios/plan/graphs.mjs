@@ -58,10 +58,10 @@ function getChainCosts(graph, getCost) {
 
 /** Groups the tasks so that each group depends only on earlier groups. */
 export function groupByDepth(graph) {
-  const groups = [];
-  for (const [index, depth] of getChainCosts(graph, () => 1).entries())
-    (groups[depth - 1] ??= []).push(graph[index]);
-  return groups;
+  const depths = getChainCosts(graph, () => 1);
+  return Array.from({ length: Math.max(...depths) }, (_, level) =>
+    graph.filter(({ id }) => depths[id - 1] === level + 1),
+  );
 }
 
 /**
