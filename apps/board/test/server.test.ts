@@ -4,7 +4,7 @@ import path from "node:path";
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
 import { startBoard } from "@tasks/board";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { serveBoard, servePlan } from "./serve-board.js";
 
 const asJson = { "content-type": "application/json" };
@@ -115,6 +115,16 @@ test("a page is sent the whole list once, and then only what changes", async () 
     .toMatchObject({ isSnapshot: false, changed: [{ id: "3", notes: 1 }] });
   await list.delete(3);
   await expect.poll(() => deltas[2]).toMatchObject({ changed: [], removed: ["3"] });
+});
+
+test("a stream stops watching the runs when its page disconnects", async () => {
+  const { buildUrl, runtime } = await serveBoard();
+  const unwatch = vi.fn();
+  const watch = vi.spyOn(runtime, "watch").mockReturnValue(unwatch);
+  const response = await fetch(buildUrl("/api/events"));
+  await expect.poll(() => watch).toHaveBeenCalled();
+  await response.body?.cancel();
+  await expect.poll(() => unwatch).toHaveBeenCalled();
 });
 
 test("a task file that cannot be read is named to the page", async () => {

@@ -162,6 +162,21 @@ test("a task shows its phase, and then each failed attempt with its steps", asyn
   await page.getByRole("log").getByText("wrong total").waitFor();
 });
 
+test("the header says until when a worker is paused", async (context) => {
+  const { url, startWorker } = await serveRepository({ "tax.js": "" });
+  const resetsAt = Math.floor(Date.now() / 3_600_000 + 2) * 3600 + 25 * 60;
+  async function* messages() {
+    yield { type: "rate_limit_event", rate_limit_info: { status: "rejected", resetsAt } };
+    const result = "API Error: 429 rate limit";
+    yield { type: "result", subtype: "success", is_error: true, api_error_status: 429, result };
+  }
+  void startWorker({ executor: { agent: { protocol: "stream", messages } }, maxTokens: 2e6 });
+  const page = await openPage(context, url, { timezoneId: "UTC", locale: "en-GB" });
+  const hour = new Date(resetsAt * 1000).getUTCHours();
+  await page.getByText(new RegExp(`Worker paused until .*${hour}:25`)).waitFor();
+  await page.getByText("0 of 2M tokens").waitFor();
+});
+
 test("a diff of 500 files and 50,000 lines renders only what is in view", async (context) => {
   const { url, startWorker } = await serveRepository({ "old.txt": "one\ntwo\nthree\n" });
   function executor(_: unknown, { cwd }: { cwd: string }) {

@@ -48,3 +48,20 @@ export function Icon({ name }: { name: IconName }): JSX.Element {
     </svg>
   );
 }
+
+interface IconButtonProps {
+  icon: IconName;
+  label: string;
+  /** Draws a border, for a button that floats over other content. */
+  isOutlined?: boolean;
+  onClick: () => void;
+}
+
+export function IconButton({ icon, label, isOutlined, onClick }: IconButtonProps): JSX.Element {
+  const classes = isOutlined ? "square" : "quiet square";
+  return (
+    <button type="button" class={classes} aria-label={label} title={label} onClick={onClick}>
+      <Icon name={icon} />
+    </button>
+  );
+}

@@ -3,7 +3,7 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import { closePanel } from "../state/route.js";
 import { restoreFocus } from "./focus.js";
 import { formatNumber } from "./format.js";
-import { Icon } from "./icon.js";
+import { IconButton } from "./icon.js";
 
 interface PanelProps {
   /** The task or run that it shows. */
@@ -26,15 +26,7 @@ export function Panel({ id, label, heading, size, children }: PanelProps): JSX.E
     <section class={`panel ${size ?? ""}`} aria-label={label} tabIndex={-1} ref={panel}>
       <div class="panel-heading">
         <div class="panel-title">{heading}</div>
-        <button
-          type="button"
-          class="quiet square"
-          aria-label="Close"
-          title="Close (Esc)"
-          onClick={closePanel}
-        >
-          <Icon name="close" />
-        </button>
+        <IconButton icon="close" label="Close" onClick={closePanel} />
       </div>
       {children}
     </section>

@@ -3,7 +3,7 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import { ErrorMessage } from "../components/action.js";
 import { usePreservedFocus } from "../components/focus.js";
 import { formatCount, formatNumber } from "../components/format.js";
-import { Icon, type IconName } from "../components/icon.js";
+import { IconButton } from "../components/icon.js";
 import { cards } from "../state/list.js";
 import { setParams } from "../state/route.js";
 import { Camera } from "./camera.js";
@@ -95,12 +95,6 @@ export function GraphView(): JSX.Element {
     shownKey.current = key;
   }, [drawn, centre, key, isCurrent]);
 
-  const renderButton = (icon: IconName, name: string, act: () => void): JSX.Element => (
-    <button type="button" class="square" aria-label={name} title={name} onClick={act}>
-      <Icon name={icon} />
-    </button>
-  );
-
   return (
     <section class="graph" aria-label="Dependency graph" aria-busy={isLayingOut.value}>
       <Legend drawn={drawn?.nodes.length ?? 0} />
@@ -121,9 +115,24 @@ export function GraphView(): JSX.Element {
       </div>
       {isLayingOut.value && <p class="laying-out">Laying out…</p>}
       <div class="zoom">
-        {renderButton("plus", "Zoom in", () => camera.current?.zoomBy(1.25))}
-        {renderButton("minus", "Zoom out", () => camera.current?.zoomBy(0.8))}
-        {renderButton("fit", "Fit the drawing", () => camera.current?.fitAll())}
+        <IconButton
+          icon="plus"
+          label="Zoom in"
+          isOutlined
+          onClick={() => camera.current?.zoomBy(1.25)}
+        />
+        <IconButton
+          icon="minus"
+          label="Zoom out"
+          isOutlined
+          onClick={() => camera.current?.zoomBy(0.8)}
+        />
+        <IconButton
+          icon="fit"
+          label="Fit the drawing"
+          isOutlined
+          onClick={() => camera.current?.fitAll()}
+        />
       </div>
     </section>
   );

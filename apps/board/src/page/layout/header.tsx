@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { formatNumber } from "../components/format.js";
-import { Icon } from "../components/icon.js";
+import { Icon, IconButton } from "../components/icon.js";
 import { buildUrl } from "../state/api.js";
 import { connection } from "../state/connection.js";
 import { about, cards, runs } from "../state/list.js";
@@ -87,15 +87,7 @@ export function Header(): JSX.Element {
       <WorkerStatus />
       <Progress />
       <p class={`connection is-${connection.value}`}>{connectionNames[connection.value]}</p>
-      <button
-        type="button"
-        class="quiet square"
-        aria-label="Switch light and dark"
-        title="Switch light and dark"
-        onClick={switchTheme}
-      >
-        <Icon name="theme" />
-      </button>
+      <IconButton icon="theme" label="Switch light and dark" onClick={switchTheme} />
       <button
         type="button"
         class="primary"

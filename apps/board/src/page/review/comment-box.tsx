@@ -2,7 +2,7 @@ import type { Signal } from "@preact/signals";
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { LineComment } from "../../requests.js";
-import { Icon } from "../components/icon.js";
+import { IconButton } from "../components/icon.js";
 import { isSameLine } from "./comments.js";
 
 interface CommentBoxProps {
@@ -32,17 +32,13 @@ export function CommentBox({ comment, comments, takesFocus }: CommentBoxProps): 
           );
         }}
       />
-      <button
-        type="button"
-        class="quiet square"
-        aria-label="Remove the comment"
-        title="Remove the comment"
+      <IconButton
+        icon="close"
+        label="Remove the comment"
         onClick={() => {
           comments.value = comments.value.filter((other) => !isSameLine(other, comment));
         }}
-      >
-        <Icon name="close" />
-      </button>
+      />
     </div>
   );
 }
