@@ -3,6 +3,7 @@ import type { Options } from "tsup";
 import { bundledLicenses } from "../../tsup.licenses.ts";
 import { cacheableChunks } from "./build/cacheable-chunks.js";
 import manifest from "./package.json" with { type: "json" };
+import { createConfigSchema } from "./src/config/schema.js";
 
 /** Programs that are started by path. Each becomes `dist/NAME.js`. */
 const programs = {
@@ -12,6 +13,10 @@ const programs = {
 rmSync("dist", { recursive: true, force: true });
 mkdirSync("dist");
 writeFileSync("dist/package.json", '{ "type": "commonjs" }\n');
+writeFileSync(
+  "dist/tasks.config.schema.json",
+  `${JSON.stringify(createConfigSchema(), null, 2)}\n`,
+);
 
 const shared = { target: "node20", removeNodeProtocol: false } satisfies Options;
 

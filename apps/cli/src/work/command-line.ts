@@ -2,7 +2,10 @@ import { printable } from "@tasks/core";
 import { commandText } from "@tasks/runtime";
 import type { Context } from "../framework/context.js";
 
-/** The command line that was typed, with more options, and without `--unhold` or a database's password. */
+/**
+ * The command line that was typed, with more options, and without a database's password or the flags
+ * that are meant once. A repeated `--trust` would accept a config that has changed since.
+ */
 export function repeatCommand(argv: string[], options: string[] = []): string {
   const kept: string[] = [];
   const rest = [...argv];
@@ -10,7 +13,7 @@ export function repeatCommand(argv: string[], options: string[] = []): string {
     const flag = word.match(/^--(?:unhold|database-url)(?==|$)/)?.[0];
     if (flag === word) rest.shift();
     if (flag === "--database-url") kept.push(flag, "URL");
-    if (flag === undefined) kept.push(word);
+    if (flag === undefined && word !== "--trust" && word !== "--save") kept.push(word);
   }
   const afterDashes = rest.length > 0 ? ["--", ...rest] : [];
   return printable(commandText(["tasks", ...kept, ...options, ...afterDashes]));

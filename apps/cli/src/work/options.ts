@@ -1,12 +1,25 @@
 import { fileURLToPath } from "node:url";
 import type { Agent } from "@tasks/runtime";
-import type { AgentExecutor, Executor, WorkOptions } from "@tasks/worker";
-import type { Option, OptionValues } from "../framework/command.js";
+import {
+  type AgentExecutor,
+  type Executor,
+  type Profile,
+  WorkError,
+  type WorkOptions,
+} from "@tasks/worker";
+import {
+  flagOf,
+  type Option,
+  type OptionValues,
+  type Parser,
+  sharedOptions,
+} from "../framework/command.js";
 import { quoted, UsageError } from "../framework/errors.js";
 import { duration, taskIds, wholeNumber } from "../framework/values.js";
 import { agentOf, typeOptions } from "../runs/run-spec.js";
 
-const serverTools = [
+/** What `tasks mcp` offers. Asking it would load the whole server, so a test keeps the two equal. */
+export const serverTools = [
   "TaskCreate",
   "TaskGet",
   "TaskList",
@@ -18,7 +31,18 @@ const serverTools = [
   "TaskStop",
 ];
 
-function inGroup<const Options extends Record<string, Option>>(
+/** An option that the config file can hold too. */
+export interface Setting extends Option {
+  /** Its JSON Schema, if it is a number. Otherwise a switch is a boolean, and the rest are strings. */
+  number?: { type: "integer" | "number"; minimum?: number; exclusiveMinimum?: number };
+}
+
+function count(minimum: number, help: string): Setting & { value: string; parse: Parser<number> } {
+  const number = { type: "integer", minimum } as const;
+  return { value: "N", parse: wholeNumber(minimum), number, help };
+}
+
+export function inGroup<const Options extends Record<string, Setting>>(
   group: string,
   options: Options,
 ): Options {
@@ -43,31 +67,19 @@ export const agentOptions = inGroup("Who does the tasks", {
   agentArg: typeOptions.agentArg,
 });
 
-export const workOptions = {
+/** The one definition of the worker's settings: the flags, the config file and its JSON Schema. */
+const settingOptions = {
   ...agentOptions,
   ...inGroup("Who does the tasks", {
     run: { value: "COMMAND", help: "Run this shell command on each task" },
-    jobs: {
-      short: "j",
-      value: "N",
-      parse: wholeNumber(1),
-      help: "How many tasks run in parallel (default: 1)",
-    },
+    jobs: { ...count(1, "How many tasks run in parallel (default: 1)"), short: "j" },
   }),
   ...inGroup("Checks and retries", {
     check: { value: "COMMAND", help: "Complete a task only if this passes" },
     prepare: { value: "COMMAND", help: "Set up each workspace with this, such as npm ci" },
-    retries: { value: "N", parse: wholeNumber(), help: "More tries after a failure (default: 1)" },
-    checkJobs: {
-      value: "N",
-      parse: wholeNumber(1),
-      help: "How many checks run in parallel (default: -j)",
-    },
-    batch: {
-      value: "N",
-      parse: wholeNumber(1),
-      help: "Check up to N waiting tasks in one run (default: 1)",
-    },
+    retries: count(0, "More tries after a failure (default: 1)"),
+    checkJobs: count(1, "How many checks run in parallel (default: -j)"),
+    batch: count(1, "Check up to N waiting tasks in one run (default: 1)"),
     keepGoing: { help: "Do not stop after repeated immediate failures" },
   }),
   ...inGroup("Git", {
@@ -78,13 +90,14 @@ export const workOptions = {
     ignoreMissingCommits: { help: "Start a task even if its blockers' commits are not here" },
   }),
   ...inGroup("Limits", {
-    budget: { value: "USD", parse: dollars, help: "Start nothing more after spending this much" },
-    maxTokens: {
-      value: "N",
-      parse: wholeNumber(1),
-      help: "Start nothing more after this many tokens",
+    budget: {
+      value: "USD",
+      parse: dollars,
+      number: { type: "number", exclusiveMinimum: 0 },
+      help: "Start nothing more after spending this much",
     },
-    maxTasks: { value: "N", parse: wholeNumber(1), help: "Take at most this many tasks" },
+    maxTokens: count(1, "Start nothing more after this many tokens"),
+    maxTasks: count(1, "Take at most this many tasks"),
     timeout: { value: "DURATION", parse: duration, help: "Fail a run that takes longer" },
     idleTimeout: {
       value: "DURATION",
@@ -103,66 +116,112 @@ export const workOptions = {
   }),
   ...inGroup("Which tasks", {
     label: { value: "LABEL", help: "Take only tasks with this label" },
-    unhold: { value: "IDS", parse: taskIds, help: "Clear these tasks' holds, to try them again" },
     watch: { help: "When nothing is left, wait for more" },
   }),
+} as const satisfies Record<string, Setting>;
+
+export const configFlags = inGroup("tasks.config.json", {
+  trust: { help: "Accept the file's commands and permissions as they are now" },
+  noConfig: { help: "Do not read the file" },
+});
+
+export const workOptions = {
+  ...settingOptions,
+  ...inGroup("Which tasks", {
+    unhold: { value: "IDS", parse: taskIds, help: "Clear these tasks' holds, to try them again" },
+  }),
+  ...inGroup("In the background", {
+    detach: { help: "Return at once, and work as a run that waits for your answers" },
+  }),
+  ...inGroup("tasks.config.json", { save: { help: "Write these options to the file, then work" } }),
+  ...configFlags,
 } as const satisfies Record<string, Option>;
 
-export type WorkValues = OptionValues<typeof workOptions>;
+export const configOptions = { ...settingOptions, list: sharedOptions.list };
 
-/** The library's options for what was typed. */
-export function toWorkOptions(values: WorkValues): Omit<WorkOptions, "list" | "runtime"> {
-  const {
-    check,
-    prepare,
-    retries,
-    checkJobs,
-    batch,
-    keepGoing,
-    branch,
-    remote,
-    ignoreMissingCommits,
-  } = values;
-  const { maxTokens, maxTasks, review, reviewer, notify, label, unhold, watch } = values;
-  if (values.worktree && values.noWorktree)
-    throw new UsageError("Give --worktree or --no-worktree, not both.");
+const { run, check } = settingOptions;
+export const profileOptions = { ...agentOptions, run, check };
+
+export type ProfileSettings = OptionValues<typeof profileOptions>;
+export type WorkSettings = OptionValues<typeof configOptions> & {
+  profiles?: Record<string, ProfileSettings>;
+};
+
+/** The settings that the library has another name for. */
+const libraryNames = {
+  jobs: "concurrency",
+  budget: "budgetUsd",
+  timeout: "timeoutMs",
+  idleTimeout: "idleTimeoutMs",
+} as const;
+
+/** The library's options. Each profile must be complete, as `mergeSettings` makes it. */
+export function toWorkOptions(settings: WorkSettings): Omit<WorkOptions, "list" | "runtime"> {
+  const { check, prepare, retries, checkJobs, batch, keepGoing, branch, remote } = settings;
+  const { ignoreMissingCommits, maxTokens, maxTasks, review, notify, label, watch } = settings;
+  const { worktree, noWorktree, reviewer, profiles = {} } = settings;
+  if (worktree && noWorktree) throw new UsageError("Give --worktree or --no-worktree, not both.");
   return {
-    ...{
-      check,
-      prepare,
-      retries,
-      checkJobs,
-      batch,
-      keepGoing,
-      branch,
-      remote,
-      ignoreMissingCommits,
-    },
-    ...{ maxTokens, maxTasks, review, notify, label, unhold, watch },
-    executor: toExecutor(values),
-    concurrency: values.jobs,
-    worktree: values.noWorktree ? false : values.worktree,
-    budgetUsd: values.budget,
-    timeoutMs: values.timeout,
-    idleTimeoutMs: values.idleTimeout,
+    ...{ check, prepare, retries, checkJobs, batch, keepGoing, branch, remote },
+    ...{ ignoreMissingCommits, maxTokens, maxTasks, review, notify, label, watch },
+    executor: toExecutor(settings),
+    [libraryNames.jobs]: settings.jobs,
+    [libraryNames.budget]: settings.budget,
+    [libraryNames.timeout]: settings.timeout,
+    [libraryNames.idleTimeout]: settings.idleTimeout,
+    worktree: noWorktree ? false : worktree,
     reviewer: reviewer && { agent: { protocol: reviewer } },
+    profiles: Object.fromEntries(
+      Object.entries(profiles).map(([name, profile]) => [name, toProfile(name, profile)]),
+    ),
   };
 }
 
-export function toExecutor(values: Pick<WorkValues, "run" | keyof typeof agentOptions>): Executor {
-  const { run, agentArg = [] } = values;
-  const agent = agentOf(values);
-  if (agent && run === undefined) return withTaskTools(agent);
-  if (agent || run === undefined) throw new UsageError("Specify one of --run, --agent or --acp.");
+/** The library's refusal of an option, which opens with its name, as an error that names the flag. */
+export function toUsageError(error: unknown): unknown {
+  if (!(error instanceof WorkError) || error.code !== "invalid_input") return error;
+  const keys = new Map<string, string>([
+    ...Object.keys(settingOptions).map((key) => [key, key] as const),
+    ...Object.entries(libraryNames).map(([key, name]) => [name, key] as const),
+    ["The executor", "run"],
+    ["The agent", "acp"],
+  ]);
+  const message = error.message.replace(/^(?:The )?\w+(?= must | needs )/, (name) =>
+    keys.has(name) ? flagOf(keys.get(name) as string) : name,
+  );
+  return new UsageError(message);
+}
+
+function toProfile(name: string, profile: ProfileSettings): Profile {
+  try {
+    return { executor: toExecutor(profile), check: profile.check };
+  } catch (error) {
+    throw new UsageError(`In the profile ${quoted(name)}: ${(error as Error).message}`);
+  }
+}
+
+const howToStart = `Specify one of --run, --agent or --acp, to say who does the tasks. For example:
+tasks work --agent claude --allow edit --check "npm test"
+Add --save to keep the options in tasks.config.json. After that, tasks work is enough.`;
+
+function toExecutor(settings: ProfileSettings): Executor {
+  const { run, agentArg = [] } = settings;
+  const agent = agentOf(settings);
+  if (run === undefined) {
+    if (agent) return withTaskTools(agent);
+    throw new UsageError(howToStart);
+  }
+  if (agent) throw new UsageError("Specify one of --run, --agent or --acp.");
   if (agentArg.length > 0)
     throw new UsageError("With --run, put the arguments in the command itself.");
   return { command: run };
 }
 
+export function getOwnCommand(...words: string[]): [string, ...string[]] {
+  return [process.execPath, fileURLToPath(new URL("./bin.js", import.meta.url)), ...words];
+}
+
 function withTaskTools(agent: Agent): AgentExecutor {
-  const program = fileURLToPath(new URL("./bin.js", import.meta.url));
-  return {
-    agent,
-    mcpServer: { command: process.execPath, args: [program, "mcp"], tools: serverTools },
-  };
+  const [command, ...args] = getOwnCommand("mcp");
+  return { agent, mcpServer: { command, args, tools: serverTools } };
 }

@@ -1,0 +1,50 @@
+import type { ProfileSettings, WorkSettings } from "../work/options.js";
+
+const executorKeys = ["agent", "acp", "run"] as const;
+
+/** Those of `base`'s settings that still apply once `overrides` is laid over it. */
+export function omitOverridden<Base extends WorkSettings>(
+  base: Base,
+  overrides: WorkSettings,
+): Base {
+  const omitted = new Set(Object.keys(overrides));
+  if (changesExecutor(base, overrides)) {
+    // One agent's model and arguments mean nothing to another.
+    for (const key of [...executorKeys, "model", "agentArg"]) omitted.add(key);
+  }
+  if (overrides.run !== undefined) omitted.add("allow");
+  if (overrides.worktree || overrides.noWorktree) omitted.add("worktree").add("noWorktree");
+  return Object.fromEntries(Object.entries(base).filter(([key]) => !omitted.has(key))) as Base;
+}
+
+/** The flags over the file, and each profile over both. */
+export function mergeSettings(file: WorkSettings, flags: WorkSettings): WorkSettings {
+  const { profiles = {}, ...settings } = { ...omitOverridden(file, flags), ...flags };
+  const resolve = (profile: ProfileSettings): ProfileSettings => {
+    // A profile that names no executor was written for the file's own.
+    const own = namesExecutor(profile) ? profile : omitAgentSettings(profile, file, flags);
+    return { ...omitOverridden(settings, own), ...own };
+  };
+  const entries = Object.entries(profiles).map(([label, profile]) => [label, resolve(profile)]);
+  return { ...settings, profiles: Object.fromEntries(entries) };
+}
+
+function omitAgentSettings(
+  profile: ProfileSettings,
+  file: WorkSettings,
+  flags: WorkSettings,
+): ProfileSettings {
+  if (!changesExecutor(file, flags)) return profile;
+  const { model: _model, agentArg: _agentArg, ...rest } = profile;
+  return omitOverridden(rest, flags.run === undefined ? {} : { run: flags.run });
+}
+
+function namesExecutor(settings: ProfileSettings): boolean {
+  return executorKeys.some((key) => settings[key] !== undefined);
+}
+
+function changesExecutor(base: ProfileSettings, overrides: ProfileSettings): boolean {
+  if (overrides.run !== undefined) return true;
+  const differs = executorKeys.some((key) => overrides[key] !== base[key]);
+  return namesExecutor(base) && namesExecutor(overrides) && differs;
+}
