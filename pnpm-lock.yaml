@@ -315,6 +315,9 @@ importers:
       '@decimalturn/toml-patch':
         specifier: ^3.3.0
         version: 3.3.0
+      '@exodus/bytes':
+        specifier: ^1.16.0
+        version: 1.16.0
       '@modelcontextprotocol/client':
         specifier: 2.6.0
         version: 2.6.0

@@ -4,6 +4,11 @@ import { type CommandGroups, indexByName } from "./framework/command-groups.js";
 export const commandGroups: CommandGroups = {
   Plan: {
     add: { summary: "Add a task", load: () => import("./commands/add.js") },
+    plan: {
+      summary: "Have an agent turn a goal into tasks",
+      needsUnix: true,
+      load: () => import("./commands/plan.js"),
+    },
     update: { summary: "Change tasks", load: () => import("./commands/update.js") },
     note: { summary: "Add a note to a task", load: () => import("./commands/note.js") },
     delete: { summary: "Delete tasks", load: () => import("./commands/delete.js") },

@@ -19,6 +19,13 @@ export { findLeftovers, type Leftovers } from "./person/leftovers.js";
 export { getReport, type LandedTask, type Report } from "./person/report.js";
 export { type Revert, revertTask } from "./person/revert-task.js";
 export { approveTasks, rejectTask } from "./person/review-task.js";
+export {
+  type PlanEvent,
+  type PlanOptions,
+  type PlanResult,
+  type Proposal,
+  planTasks,
+} from "./planner/plan-tasks.js";
 export type { Stop, TaskFailure, TimeSpent, WorkSummary } from "./summary.js";
 export { work } from "./work.js";
 export { listWorkers, type WorkerStatus } from "./worker-status.js";

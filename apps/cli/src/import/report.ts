@@ -26,6 +26,6 @@ export function formatImportReport(
 }
 
 /** For example, `8 tasks: 1 can start at once, and the longest chain is 6`. */
-function formatShape({ tasks, ready, longestChain }: GraphShape): string {
+export function formatShape({ tasks, ready, longestChain }: GraphShape): string {
   return `${countOf(tasks, "task")}: ${formatNumber(ready)} can start at once, and the longest chain is ${formatNumber(longestChain)}`;
 }
