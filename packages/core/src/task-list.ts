@@ -24,6 +24,7 @@ import {
 } from "./operations/import.js";
 import { takeMessages } from "./operations/inbox.js";
 import { runCompletionHooks, saveJob } from "./operations/jobs.js";
+import { loadBackupParts } from "./operations/load-parts.js";
 import { holdsTask, linkRun, renewClaims } from "./operations/own-claims.js";
 import { type Counts, countTasks, getTask, listTasks, type TaskPage } from "./operations/query.js";
 import { releaseAgent, releaseTasks } from "./operations/release.js";
@@ -36,7 +37,7 @@ import type { HistoryPage, Problem, TaskStore } from "./store/contract.js";
 
 const liveViews = new WeakMap<TaskStore, LiveView>();
 
-/** One agent's handle on a list. Each call is atomic. */
+/** One agent's handle on a list. Each call is atomic, except `loadParts`. */
 export class TaskList {
   /** The list's location, and this handle's agent name. */
   readonly settings: Settings;
@@ -285,6 +286,12 @@ export class TaskList {
     return this.#session.store.history(field.parse(input.historyQuery, query, "query"));
   }
 
+  /** Grows with each purge. Text derived from the list is safe to keep only while this is the same. */
+  async countPurges(): Promise<number> {
+    this.#session.assertOpen();
+    return (await this.#session.store.history({ purgesOnly: true, limit: 0 })).total;
+  }
+
   /** Takes this agent's unread messages, oldest first. Pass `deliver` if none may be lost. */
   async inbox(options: input.InboxOptions = {}): Promise<Message[]> {
     return takeMessages(this.#session, field.parse(input.inboxOptions, options, "options"));
@@ -310,6 +317,21 @@ export class TaskList {
   async load(backup: Backup, options: input.ImportOptions = {}): Promise<ImportReport> {
     const checked = parseBackup(backup);
     return this.#runImport(options, (draft) => loadBackup(draft, checked));
+  }
+
+  /**
+   * Restores a large backup into a new list, with one part in memory at a time. `readParts` is
+   * called twice. Nothing is written unless every part is valid, but each part is its own commit.
+   */
+  async loadParts(
+    readParts: () => AsyncIterable<Backup>,
+    options: input.ImportOptions = {},
+  ): Promise<ImportReport> {
+    return loadBackupParts(
+      this.#session,
+      readParts,
+      field.parse(input.importOptions, options, "options"),
+    );
   }
 
   /** Finds damage. With `fix`, it also applies the safe automatic fixes. */

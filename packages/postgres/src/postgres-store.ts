@@ -1,6 +1,6 @@
-import type { TaskId } from "@tasks/core";
 import type {
   ChangeOptions,
+  HistoryFilter,
   HistoryPage,
   Message,
   StoreReader,
@@ -69,7 +69,7 @@ export class PostgresStore implements TaskStore {
     return this.#feed.subscribe(listener);
   }
 
-  history(query: { taskId?: TaskId; limit?: number }): Promise<HistoryPage> {
+  history(query: HistoryFilter): Promise<HistoryPage> {
     return readHistory(this.#database, this.#list, query);
   }
 

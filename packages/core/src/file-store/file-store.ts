@@ -6,6 +6,7 @@ import type { Message } from "../model/message.js";
 import type {
   ChangeOptions,
   Decision,
+  HistoryFilter,
   HistoryPage,
   Problem,
   StoreReader,
@@ -79,7 +80,7 @@ class FileStore implements TaskStore {
     return this.#feed.subscribe(listener);
   }
 
-  history(query: { taskId?: TaskId; limit?: number }): Promise<HistoryPage> {
+  history(query: HistoryFilter): Promise<HistoryPage> {
     return this.#onDisk((layout) => readHistory(layout.history, query));
   }
 

@@ -1,7 +1,7 @@
 import { fdatasyncSync, fstatSync, readSync, statSync, writeFileSync, writeSync } from "node:fs";
 import { type HistoryEntry, type Purge, redactEntry } from "../model/history.js";
 import type { TaskId } from "../model/ids.js";
-import type { HistoryPage } from "../store/contract.js";
+import type { HistoryFilter, HistoryPage } from "../store/contract.js";
 import { ignoreMissing, withFile } from "./disk.js";
 
 // The history has one JSON object on each line, starting with its task's id. Other processes also
@@ -91,15 +91,22 @@ function parseEntry(line: string): HistoryEntry | undefined {
   }
 }
 
+/** A purge's entry has nothing after its action. Checking the bytes avoids parsing every line. */
+function isPurge({ chunk, end }: Line): boolean {
+  const ending = '"action":"deleted"}';
+  return chunk.toString("latin1", end - ending.length, end) === ending;
+}
+
 export function readHistory(
   file: string,
-  { taskId, limit = Infinity }: { taskId?: TaskId; limit?: number },
+  { taskId, purgesOnly, limit = Infinity }: HistoryFilter,
 ): HistoryPage {
   let lines: Line[] = [];
   let total = 0;
   scanHistory(file, 0, (id, line) => {
     const isBare = line.end - line.from <= id.length + '{"taskId":""}'.length;
     if (isBare || (taskId !== undefined && id !== taskId)) return;
+    if (purgesOnly && !isPurge(line)) return;
     total++;
     lines.push(line);
     if (lines.length > 2 * limit) lines = lines.slice(lines.length - limit);

@@ -46,12 +46,14 @@ export async function loadBackup(
   if (!isExact) return merge(draft, backup, recordSkipped);
 
   assertListFits(size + backup.tasks.filter(({ archived }) => !archived).length);
-  for (const task of backup.tasks) {
-    draft.add(task.status === "completed" ? { ...task } : { ...task, completedAt: undefined });
-  }
+  for (const task of backup.tasks) addBackupTask(draft, task);
   for (const entry of backup.history) if (isUnused(entry.taskId)) draft.history.push(entry);
   if (backup.highestId > highestId) draft.highestId = backup.highestId;
   return { created: backup.tasks.length, skipped: 0, warnings: [] };
+}
+
+export function addBackupTask(draft: Draft, task: StoredTask): void {
+  draft.add({ ...task, completedAt: task.status === "completed" ? task.completedAt : undefined });
 }
 
 async function merge(

@@ -29,7 +29,7 @@ export interface TaskStore {
   subscribe(listener: () => void): () => void;
 
   /** The newest `limit` entries, oldest first, and how many there are in all. */
-  history(query: { taskId?: TaskId; limit?: number }): Promise<HistoryPage>;
+  history(query: HistoryFilter): Promise<HistoryPage>;
 
   /** Names this process in claims. `isGone` holds for the name once the process has ended. */
   holder(): Promise<string>;
@@ -110,6 +110,13 @@ export interface Commit extends Purge {
   messages: Message[];
   /** No id up to this one, nor any id in the commit, may be given again. */
   highestId?: number;
+}
+
+export interface HistoryFilter {
+  taskId?: TaskId;
+  /** Only entries that record a purge: their action is `deleted`, and they have no subject. */
+  purgesOnly?: boolean;
+  limit?: number;
 }
 
 export interface HistoryPage {

@@ -8,6 +8,7 @@ export type {
   ChangeOptions,
   Commit,
   Decision,
+  HistoryFilter,
   HistoryPage,
   Problem,
   StoreReader,

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import type { Backup } from "../model/backup.js";
 import { expectRefusal, type Harness, idsOf, seed } from "./harness.js";
 
 const done = { status: "completed" } as const;
@@ -105,6 +106,33 @@ export function batchBehaviour(start: Harness): void {
     await list.deleteMany([2, 3]);
     await list.delete(1, { force: true });
     expect((await list.list()).total).toBe(0);
+  });
+
+  test("a backup restored in parts is checked first, and ends up the same", async () => {
+    const { list: source } = await start();
+    await source.plan([
+      { subject: "Waits for a later part", blockedBy: ["b"] },
+      { key: "a", subject: "Archived" },
+      { key: "b", subject: "Ready", blockedBy: ["a"] },
+      { subject: "Deleted" },
+    ]);
+    await source.complete(2);
+    await source.archive();
+    await source.delete(4);
+    const backup = await source.dump();
+    async function* readParts(tasks = backup.tasks): AsyncGenerator<Backup> {
+      for (const task of tasks) yield { ...backup, tasks: [task], history: [] };
+      yield { ...backup, tasks: [] };
+    }
+    const { list } = await start();
+    await expectRefusal(
+      list.loadParts(() => readParts([...backup.tasks, {} as never])),
+      "invalid_input",
+    );
+    expect(await list.loadParts(readParts)).toMatchObject({ created: 3 });
+    expect(await list.dump()).toEqual(backup);
+    expect([(await list.claim())?.id, await list.claim()]).toEqual(["3", undefined]);
+    await expectRefusal(list.loadParts(readParts), "limit_exceeded", "new list");
   });
 
   test("assigning to an unknown name suggests a near match", async () => {

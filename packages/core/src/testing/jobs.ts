@@ -107,7 +107,9 @@ export function jobBehaviour(start: Harness): void {
       await list.complete(1, { result: `Done.\n#2 Parent: ${quoting}` });
       await list.archive();
       if (when !== "at once") await list.delete(3);
+      expect(await list.countPurges()).toBe(0);
       await list.delete(3, { purge: true });
+      expect(await list.countPurges()).toBeGreaterThan(0);
       expect(JSON.stringify(await list.dump())).not.toContain("s3cret");
       expect((await list.get(1))?.result).toBe("Done.\n#2 Parent: Done.\n#4 Other");
     },
