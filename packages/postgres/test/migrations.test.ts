@@ -13,6 +13,7 @@ test("a migration never changes: add a new one, and its hash here", () => {
   expect(migrations.map((sql) => createHash("sha256").update(sql).digest("hex"))).toEqual([
     "1e0af9c174301079c5f4eb3934cd1363e00ba58b3a39d4f7597115319750cc63",
     "59adf65f98bf41300bc690e0edaa7ed4b247077c87829366d4997d4e8f813a04",
+    "6ac405d8825487b2a3813d021d385c59a15749522d3a9388403f183703a3ca68",
   ]);
 });
 

@@ -2,6 +2,7 @@ import { inspect } from "node:util";
 import { startProxy } from "@tasks/test-support/faulty-proxy";
 import { expect, test } from "vitest";
 import { listNamesIn, openPostgresStore, storeFor } from "../src/index.js";
+import { migrations } from "../src/migrations/migrate.js";
 import { Fixture } from "./server.js";
 
 const fixture = new Fixture({ fsync: "off", wal_writer_delay: "10s" });
@@ -18,7 +19,9 @@ test("eight stores that start at once on an empty database make one schema", asy
   const lists = await Promise.all([..."abcdefgh"].map((agent) => fixture.join(agent, { url })));
   await Promise.all(lists.map((list) => list.create({ subject: "Mine" })));
   expect((await lists[0]?.list())?.total).toBe(8);
-  expect(fixture.server.sql("select version from tasks.migrations", database)).toBe("1\n2");
+  expect(fixture.server.sql("select count(*) from tasks.migrations", database)).toBe(
+    String(migrations.length),
+  );
 });
 
 test("a newer schema is refused", async () => {

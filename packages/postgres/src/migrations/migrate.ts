@@ -2,9 +2,10 @@ import { TaskError } from "@tasks/core";
 import type { Database, Queryable, Statement } from "../connection/database.js";
 import { initialSchema } from "./001-initial-schema.js";
 import { oneClaimPath } from "./002-one-claim-path.js";
+import { indexedBlockerLookup } from "./003-indexed-blocker-lookup.js";
 
 /** The schema's version is the number of these that have run. Add to the end, and never edit one. */
-export const migrations: readonly string[] = [initialSchema, oneClaimPath];
+export const migrations: readonly string[] = [initialSchema, oneClaimPath, indexedBlockerLookup];
 
 const lockMigrations: Statement = (sql) => sql`select pg_advisory_xact_lock(1952543595::bigint)`;
 
