@@ -67,6 +67,11 @@ export const commandGroups: CommandGroups = {
       needsUnix: true,
       load: () => import("./commands/revert.js"),
     },
+    pr: {
+      summary: "Open or update a pull request for the landed work",
+      needsUnix: true,
+      load: () => import("./commands/pr.js"),
+    },
   },
 
   "Run in the background": {

@@ -26,6 +26,7 @@ export {
   type Proposal,
   planTasks,
 } from "./planner/plan-tasks.js";
+export { openPullRequest, type PullRequest } from "./pull-request/open-pull-request.js";
 export type { Stop, TaskFailure, TimeSpent, WorkSummary } from "./summary.js";
 export { work } from "./work.js";
 export { listWorkers, type WorkerStatus } from "./worker-status.js";

@@ -2,7 +2,7 @@ import { clip, singleLine, type Task } from "@tasks/core";
 
 const closingKeyword = String.raw`\b(?:clos(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|resolv(?:e[sd]?|ing)|implement(?:s|ed|ing)?)`;
 const issueReference = String.raw`(?:issues?\s+)?(?:[\w./-]*#\d+|GH-\d+|https?://\S+)`;
-const closesIssue = new RegExp(String.raw`(${closingKeyword}):?\s*(${issueReference})`, "gi");
+const closesIssue = new RegExp(String.raw`(${closingKeyword})[\s:]*(${issueReference})`, "gi");
 
 /** A task's text as one line that cannot mention a person or close an issue on a code host. */
 export function toInertLine(text: string): string {

@@ -35,6 +35,8 @@ export class IntegrationBranch {
   readonly remote: Remote | undefined;
   /** The user's HEAD when the worker started. */
   checkoutHead: string | undefined;
+  /** The branches with unmerged work that this process has pushed. */
+  readonly #pushed = new Set<string>();
 
   constructor(repository: Repository, name: string, remote?: Remote) {
     this.repository = repository;
@@ -97,6 +99,9 @@ export class IntegrationBranch {
     ]);
     if (!isRelated) return { kind: "outdated" };
     if (conflicts.length > 0) return { kind: "conflicted", files: conflicts };
+    // A worker that lost its claim while it pushed may have landed this very work since.
+    if (tree === ontoTree && (await repository.isAncestor(head, onto)))
+      return { kind: "merged", commit: onto, unchanged: false };
     return {
       kind: "merged",
       commit: await repository.commit(tree, [onto, head], message),
@@ -125,14 +130,12 @@ export class IntegrationBranch {
   }
 
   async saveWork(workspace: Workspace, task: Pick<Task, "id" | "subject">): Promise<SavedWork> {
-    const previous = workspace.checkpoint?.head;
     const saved = await workspace.save(formatTitle(task), (commit) =>
       this.getKeptBranch(task.id, commit),
     );
-    const isNew = saved.head !== previous && saved.head !== saved.base;
-    if (isNew && !saved.problems.some(({ kind }) => kind === "foreign_commits")) {
-      await this.remote?.moveBranch(this.getKeptBranch(task.id, saved.head), saved.head, undefined);
-    }
+    // Commits of the user's other branches are not the worker's to publish.
+    if (!saved.problems.some(({ kind }) => kind === "foreign_commits"))
+      await this.pushWork(task.id, saved);
     if (saved.superseded) {
       const name = this.getKeptBranch(task.id, saved.superseded);
       const backup = await this.repository.getBranch(name);
@@ -142,14 +145,21 @@ export class IntegrationBranch {
     return saved;
   }
 
+  /** Puts unmerged work on the remote, if there is one, for other machines to go on from. */
+  async pushWork(id: TaskId, { base, head }: Work): Promise<void> {
+    const name = this.getKeptBranch(id, head);
+    if (!this.remote || head === base || this.#pushed.has(name)) return;
+    await this.remote.moveBranch(name, head, undefined);
+    this.#pushed.add(name);
+  }
+
   /** The work that a job names, with any commits that the user has added to its branch. */
   async findSavedWork(id: TaskId, { base, head }: Partial<Work>): Promise<Work | undefined> {
     if (!base || !head || head === base) return undefined;
     const { repository, remote } = this;
     const name = this.getKeptBranch(id, head);
-    const tip =
-      (await repository.resolve(`refs/heads/${name}`)) ?? (await remote?.fetchBranch(name));
-    const found = tip ?? (await repository.resolve(head));
+    const tips = [await repository.resolve(`refs/heads/${name}`), await remote?.fetchBranch(name)];
+    const found = tips.find((tip) => tip && tip !== head) ?? (await repository.resolve(head));
     return found ? { base, head: found } : undefined;
   }
 

@@ -7,11 +7,29 @@ import { withRetry } from "../policies/retry.js";
 /** A remote that has answered before is given this long to come back. */
 const outageLimitMs = 5 * 60_000;
 
-/** Nobody is there to type a password, in a terminal or in a window. */
+/** How often a transfer is tried while the remote answers other requests. */
+const maxTransferTries = 3;
+
 const unattended = {
   timeoutMs: 10 * 60_000,
-  env: { GIT_ASKPASS: "", SSH_ASKPASS_REQUIRE: "never", GCM_INTERACTIVE: "never" },
+  env: {
+    // Nobody is there to type a password, in a terminal or in a window.
+    GIT_ASKPASS: "",
+    SSH_ASKPASS_REQUIRE: "never",
+    GCM_INTERACTIVE: "never",
+    // A connection that has gone silent fails after a minute.
+    GIT_HTTP_LOW_SPEED_LIMIT: "1",
+    GIT_HTTP_LOW_SPEED_TIME: "60",
+  },
 };
+
+const pushFlags = [
+  "--porcelain",
+  "--no-verify",
+  "--no-follow-tags",
+  "--no-signed",
+  "--recurse-submodules=no",
+];
 
 /** A git remote, reached through git alone. */
 export class Remote {
@@ -20,12 +38,13 @@ export class Remote {
   readonly #signal: AbortSignal | undefined;
   #hasAnswered = false;
 
-  constructor(repository: Repository, name: string, signal?: AbortSignal) {
+  private constructor(repository: Repository, name: string, signal?: AbortSignal) {
     this.#repository = repository;
     this.name = name;
     this.#signal = signal;
   }
 
+  /** With a `signal`, calls wait out an outage until it aborts. Without one they fail at once. */
   static async open(repository: Repository, name: string, signal?: AbortSignal): Promise<Remote> {
     const names = splitOutput(await repository.git(["remote"]));
     if (names.includes(name)) return new Remote(repository, name, signal);
@@ -37,19 +56,22 @@ export class Remote {
     );
   }
 
-  async listBranches(pattern: string): Promise<Branch[]> {
-    const output = await this.#call(() =>
-      this.#repository.git(["ls-remote", "--", this.name, `refs/heads/${pattern}`], unattended),
+  /** Opens the remote that another clone knows as `name`, and that this one may call `origin`. */
+  static openNamedElsewhere(repository: Repository, name: string): Promise<Remote> {
+    return Remote.open(repository, name).catch((error: unknown) =>
+      Remote.open(repository, "origin").catch(() => Promise.reject(error)),
     );
+  }
+
+  async listBranches(pattern: string): Promise<Branch[]> {
+    const output = await this.#list(["--heads"], `refs/heads/${pattern}`);
     return [...output.matchAll(/^(\w+)\trefs\/heads\/(.+)$/gm)].map(
       ([, commit = "", name = ""]) => ({ name, commit }),
     );
   }
 
   async getDefaultBranch(): Promise<string> {
-    const output = await this.#call(() =>
-      this.#repository.git(["ls-remote", "--symref", "--", this.name, "HEAD"], unattended),
-    );
+    const output = await this.#list(["--symref"], "HEAD");
     const name = output.match(/^ref: refs\/heads\/(.+)\tHEAD$/m)?.[1];
     if (name) return name;
     throw new WorkError(
@@ -60,16 +82,25 @@ export class Remote {
 
   /** The branch's commit, which is then in the local repository too. Undefined if there is no such branch. */
   async fetchBranch(name: string): Promise<string | undefined> {
-    for (let tries = 0; tries < 3; tries++) {
-      const branch = (await this.listBranches(name)).find((each) => each.name === name);
-      if (!branch || (await this.#repository.resolve(branch.commit))) return branch?.commit;
-      await this.#call(() => this.#repository.fetch(this.name, [`refs/heads/${name}`], unattended));
-      if (await this.#repository.resolve(branch.commit)) return branch.commit;
+    const repository = this.#repository;
+    // Without a ref for what it has fetched, git would download all of that again each time.
+    const refspec = `+refs/heads/${name}:refs/remotes/${this.name}/${name}`;
+    let cause = "It keeps being replaced.";
+    for (let tries = 0; tries < maxTransferTries; tries++) {
+      const commit = (await this.listBranches(name)).find((each) => each.name === name)?.commit;
+      if (!commit || (await repository.resolve(commit))) return commit;
+      // Two fetches at once can fail on the ref's lock, with the commit in place.
+      await repository.fetch(this.name, [refspec], unattended).catch((error: unknown) => {
+        cause = getMessage(error);
+      });
+      if (await repository.resolve(commit)) return commit;
     }
-    throw new WorkError(
-      "remote_unavailable",
-      `The branch ${name} could not be fetched from ${this.name}.`,
-    );
+    throw this.#createError(`did not send the branch ${name}. ${cause}`);
+  }
+
+  /** Tries to fetch commits that may be on no branch any more. Hosts keep those of a pull request. */
+  async tryFetchCommits(commits: string[]): Promise<void> {
+    await this.#repository.fetch(this.name, commits, unattended).catch(() => {});
   }
 
   /** Compare-and-swap. An undefined `to` deletes the branch, and an undefined `from` creates it. */
@@ -78,61 +109,54 @@ export class Remote {
     to: string | undefined,
     from: string | undefined,
   ): Promise<boolean> {
-    const repository = this.#repository;
-    const ref = `refs/heads/${name}`;
-    const flags = [
-      "--porcelain",
-      "--no-verify",
-      "--no-follow-tags",
-      "--no-signed",
-      "--recurse-submodules=no",
-    ];
-    const args = [
-      "push",
-      ...flags,
-      `--force-with-lease=${ref}:${from ?? ""}`,
-      "--",
-      this.name,
-      `${to ?? ""}:${ref}`,
-    ];
-    const { exitCode, stdout, stderr } = await this.#call(async () => {
-      // LFS uploads its files from a hook, and the worker runs none.
-      if (to && existsSync(path.join(repository.gitDir, "lfs", "objects"))) {
-        await repository.git(["lfs", "push", this.name, to], unattended);
-      }
-      return repository.run(args, {
-        ...unattended,
-        isAnswer: (result) => /^!\t/m.test(result.stdout),
-      });
-    });
-    if (exitCode === 0) return true;
-    // A lost reply may hide this worker's own push, and another worker may have built on it since.
-    const current = await this.fetchBranch(name);
-    if (current !== from)
-      return to && current ? repository.isAncestor(to, current) : current === to;
-    const reason = [
-      stdout.match(/^!\t.*\t(.*)$/m)?.[1],
-      ...(stderr.match(/^remote: .*\S/gm) ?? []),
-    ].join("\n");
-    throw new WorkError(
-      "remote_unavailable",
-      `The remote ${this.name} refused a push to ${name}: ${reason}`,
-    );
+    for (let tries = 1; ; tries++) {
+      const failure = await this.#push(name, to, from).catch(getMessage);
+      if (failure === undefined) return true;
+      // A lost reply may hide this worker's own push, and another worker may have built on it since.
+      const current = await this.fetchBranch(name);
+      if (current !== from)
+        return to && current ? this.#repository.isAncestor(to, current) : current === to;
+      if (tries === maxTransferTries)
+        throw this.#createError(`refused a push to ${name}: ${failure}`);
+    }
   }
 
-  async #call<Value>(call: () => Promise<Value>): Promise<Value> {
+  /** Returns the reason if the push was rejected. */
+  async #push(name: string, to = "", from = ""): Promise<string | undefined> {
+    const repository = this.#repository;
+    // LFS uploads its files from a hook, and the worker runs none.
+    if (to && existsSync(path.join(repository.gitDir, "lfs", "objects"))) {
+      await repository.git(["lfs", "push", this.name, to], unattended);
+    }
+    const ref = `refs/heads/${name}`;
+    const { exitCode, stdout, stderr } = await repository.run(
+      ["push", ...pushFlags, `--force-with-lease=${ref}:${from}`, "--", this.name, `${to}:${ref}`],
+      { ...unattended, isAnswer: (result) => /^!\t/m.test(result.stdout) },
+    );
+    if (exitCode === 0) return undefined;
+    const serverLines = stderr.match(/^remote: .*\S/gm) ?? [];
+    return [stdout.match(/^!\t.*\t(.*)$/m)?.[1], ...serverLines].join("\n");
+  }
+
+  /** Every failed transfer is followed by a listing, so this is the one place that waits out an outage. */
+  async #list(flags: string[], pattern: string): Promise<string> {
     try {
-      const value = await withRetry(
-        call,
-        () => this.#hasAnswered && !this.#signal?.aborted,
+      const output = await withRetry(
+        () => this.#repository.git(["ls-remote", ...flags, "--", this.name, pattern], unattended),
+        () => this.#hasAnswered && this.#signal?.aborted === false,
         outageLimitMs,
       );
       this.#hasAnswered = true;
-      return value;
+      return output;
     } catch (error) {
-      // A remote's address can hold a token.
-      const cause = getMessage(error).replace(/(\/\/)[^/\s]*@/g, "$1");
-      throw new WorkError("remote_unavailable", `The remote ${this.name} cannot be used. ${cause}`);
+      this.#hasAnswered = false;
+      throw this.#createError(`cannot be used. ${getMessage(error)}`);
     }
+  }
+
+  #createError(problem: string): WorkError {
+    // A remote's address can hold a token.
+    const text = problem.replace(/(\/\/)[^/\s]*@/g, "$1");
+    return new WorkError("remote_unavailable", `The remote ${this.name} ${text}`);
   }
 }

@@ -13,7 +13,7 @@ export interface TaskRequest {
   cwd?: string;
 }
 
-/** A task that a worker has worked on in a workspace, with the branch that its work is for. */
+/** A task that a worker did in a workspace, and its branch. It fetches the work if that is on a remote. */
 export async function openTaskWork({
   list,
   id,
@@ -31,7 +31,16 @@ export async function openTaskWork({
       `Task #${task.id} has no recorded change. Only tasks that a worker did with --worktree have one.`,
     );
   }
-  return { task, job, branch: await openBranch({ ...job, branch: job.branch }, cwd) };
+  const branch = await openBranch({ ...job, branch: job.branch }, cwd);
+  const { repository, remote } = branch;
+  const commit = getWorkCommit(task, job);
+  if (remote && !(await repository.resolve(commit))) {
+    if (task.status === "completed" || job.head === job.base) await branch.findTip();
+    else await branch.findSavedWork(task.id, job);
+    // The branch may have been squashed and deleted.
+    if (!(await repository.resolve(commit))) await remote.tryFetchCommits([commit]);
+  }
+  return { task, job, branch };
 }
 
 /** Opens an integration branch in the checkout where it was used or, on another machine, in `cwd`. */
@@ -39,9 +48,10 @@ export async function openBranch(
   place: Pick<Job, "repository" | "machine" | "remote"> & { branch: string },
   cwd: string = process.cwd(),
 ): Promise<IntegrationBranch> {
+  // Any clone will do for a branch on a remote, so the user's own comes first.
   const isHere =
     place.machine === hostname() &&
-    !place.remote &&
+    !(place.remote && Repository.exists(cwd)) &&
     place.repository &&
     Repository.exists(place.repository);
   const folder = isHere ? (place.repository as string) : cwd;
@@ -49,26 +59,29 @@ export async function openBranch(
     throw new WorkError("no_repository", `${folder} is not in a git repository.`);
   const repository = await Repository.open(folder);
   const remote =
-    place.remote === undefined ? undefined : await Remote.open(repository, place.remote);
+    place.remote === undefined
+      ? undefined
+      : await Remote.openNamedElsewhere(repository, place.remote);
   return new IntegrationBranch(repository, place.branch, remote);
 }
 
-/** The two commits between which a task's change lies. It fetches them if they are on a remote. */
+/** The two commits between which a task's change lies. */
 export async function findChange(
   task: Task,
   job: Job,
-  branch: IntegrationBranch,
+  { repository }: IntegrationBranch,
 ): Promise<{ from: string; to: string }> {
-  const { repository } = branch;
-  const { base = "", head = base, commit } = job;
-  const isLanded = task.status === "completed" && commit !== undefined && head !== base;
-  const to = isLanded ? commit : head;
-  if (!(await repository.resolve(to)))
-    await (task.status === "completed" || head === base
-      ? branch.findTip()
-      : branch.findSavedWork(task.id, job));
-  if (await repository.resolve(to)) return { from: isLanded ? `${commit}^` : base, to };
-  const where =
-    job.machine === hostname() ? "no longer in this repository" : `on the machine ${job.machine}`;
-  throw new WorkError("no_work", `The work of task #${task.id} is ${where}.`);
+  const { base = "", head = base } = job;
+  const commit = getWorkCommit(task, job);
+  if (!(await repository.resolve(commit))) {
+    const where =
+      job.machine === hostname() ? "not in this repository" : `on the machine ${job.machine}`;
+    throw new WorkError("no_work", `The work of task #${task.id} is ${where}.`);
+  }
+  const isOwnMerge = commit !== head && (await repository.resolve(`${commit}^2`)) === head;
+  return isOwnMerge ? { from: `${commit}^`, to: commit } : { from: base, to: head };
+}
+
+function getWorkCommit({ status }: Task, { base = "", head = base, commit }: Job): string {
+  return status === "completed" && commit !== undefined && head !== base ? commit : head;
 }

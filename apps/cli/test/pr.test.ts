@@ -1,0 +1,144 @@
+import { symlinkSync, writeFileSync } from "node:fs";
+import path from "node:path";
+import type { PlannedTask } from "@tasks/core";
+import { findProgram, skipIfMissing } from "@tasks/test-support/requirements";
+import { scratchFolder } from "@tasks/test-support/scratch";
+import { beforeEach, expect, test } from "vitest";
+import { missingGitHubTools, startGitHub } from "./github-stand-in.js";
+import { createRemote } from "./machines-setting.js";
+
+beforeEach((context) => skipIfMissing(context, missingGitHubTools()));
+
+async function onGitHub(plan: PlannedTask[]) {
+  const remote = createRemote();
+  const github = await startGitHub((branch) => remote.git("rev-parse", branch));
+  function addMachine(env: NodeJS.ProcessEnv = {}) {
+    const machine = remote.addMachine({ ...github.env, ...env });
+    machine.git("remote", "set-url", "origin", "git@github.localhost:acme/app.git");
+    machine.git("config", `url.${remote.folder}.insteadOf`, "git@github.localhost:acme/app.git");
+    return machine;
+  }
+  const machine = addMachine();
+  const list = await machine.open();
+  await list.plan(plan);
+  const command = `echo "private output in $PWD"; case $TASK_SUBJECT in
+    Fails) exit 1;; Nothing) ;; *) echo "$TASK_ID" > "$TASK_ID.txt";; esac`;
+  const work = (...options: string[]) =>
+    machine.json(["work", "--worktree", "--retries", "0", "--run", command, ...options]);
+  return { ...machine, remote, github, list, work, addMachine };
+}
+
+test("it pushes the branch and opens one pull request, which later runs update", async () => {
+  const { remote, github, list, work, json, run } = await onGitHub([{ subject: "Add a parser" }]);
+  expect(await json(["pr"])).toMatchObject({ exit: 1, error: { code: "no_work" } });
+  await work();
+  const url = `${github.url}/pull/1`;
+
+  expect(await json(["pr", "--draft"])).toMatchObject({ exit: 0, url });
+  expect(remote.git("show", "tasks/demo:1.txt")).toBe("1");
+  expect(github.pulls).toMatchObject([
+    { title: "Add a parser", draft: true, head: { ref: "tasks/demo" }, base: { ref: "main" } },
+  ]);
+  expect((await run(["pr"])).stdout).toContain(`up to date, with 1 task: ${url}`);
+  expect(github.writes).toBe(1);
+
+  github.pulls[0].body = `Please review.\n${github.pulls[0].body}\nThanks.`.replaceAll(
+    "\n",
+    "\r\n",
+  );
+  await list.create({ subject: "Add a printer" });
+  await work();
+  await run(["archive"]);
+  remote.git("branch", "develop", "main");
+  expect(await json(["pr", "--base", "develop"])).toMatchObject({ url, tasks: ["1", "2"] });
+  expect(github.pulls).toMatchObject([
+    { title: "Add a parser and 1 more task", base: { ref: "develop" } },
+  ]);
+  expect(github.pulls[0].body).toMatch(
+    /^Please review.\s+<!--.*\s+- `Add a parser \(task 1\)`\n- `Add a printer \(task 2\)`\s+<!--.*\s+Thanks.$/,
+  );
+  expect(remote.git("show", "tasks/demo:2.txt")).toBe("2");
+});
+
+test("it closes only this repository's issues whose tasks landed, and task text does nothing", async () => {
+  const issue = (repository: string, number: number) => ({
+    url: `http://github.localhost/${repository}/issues/${number}`,
+  });
+  const { remote, github, cwd, work, run } = await onGitHub([
+    { subject: "Fixes #7, closes: acme/app#8 for @octocat ` &#64;team", description: "Fixes #9" },
+    { subject: "Elsewhere", metadata: issue("acme/other", 11) },
+    { subject: "Nothing", metadata: issue("acme/app", 12) },
+    { subject: "Fails", metadata: issue("acme/app", 13) },
+  ]);
+  const issues = [{ number: 14, title: "Imported", state: "OPEN", ...issue("Acme/App", 14) }];
+  writeFileSync(path.join(cwd, ".git", "issues.json"), JSON.stringify(issues));
+  await run(["import", ".git/issues.json"]);
+  await work();
+  await run(["pr"]);
+
+  const { title, body } = github.pulls[0];
+  const messages = remote.git("log", "--format=%B", "main..tasks/demo");
+  const active = /@\w+|\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s+[\w/]*#\d+/gi;
+  expect([title, messages, body].join("\n").match(active)).toEqual(["Closes #14"]);
+  expect(body).toMatch(/^- `` Fixes .* &#64;team \(task 1\) ``$/m);
+  expect(body).toContain("`Nothing (task 3)`: no file changed");
+  expect(body).not.toMatch(/Fails|private output/);
+});
+
+test("a gh that is missing, logged out or refused gives the cause", async () => {
+  const { remote, github, work, run } = await onGitHub([{ subject: "Add a parser" }]);
+  await work();
+  const onlyGit = scratchFolder();
+  symlinkSync(findProgram("git") ?? "", path.join(onlyGit, "git"));
+
+  for (const [env, cause] of [
+    [{ PATH: onlyGit }, "needs gh"],
+    [{ GH_TOKEN: undefined }, "gh auth login"],
+    [{ GH_REPO: "acme/hidden" }, "Not Found"],
+  ] as const) {
+    expect(await run(["pr"], { env })).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining(cause),
+    });
+  }
+  expect((await run(["pr", "--base", "absent"])).stderr).toContain('no branch named "absent"');
+  expect(remote.listBranches()).toEqual(["main"]);
+
+  github.refusal = "Draft pull requests are not supported in this repository.";
+  expect((await run(["pr", "--draft"])).stderr).toContain(github.refusal);
+  github.refusal = "";
+  expect(await run(["pr"])).toMatchObject({ code: 0 });
+});
+
+test("it never pushes over someone else's commit", async () => {
+  const { remote, github, work, run } = await onGitHub([{ subject: "Add a parser" }]);
+  const theirs = remote.git("commit-tree", "-p", "main", "-m", "Theirs", "main^{tree}");
+  remote.git("branch", "tasks/demo", theirs);
+  await work();
+  expect((await run(["pr"])).stderr).toContain("has commits that yours lacks");
+  expect(remote.git("rev-parse", "tasks/demo")).toBe(theirs);
+  expect(github.pulls).toEqual([]);
+});
+
+test.for([[[]], [["--remote", "origin"]]])(
+  "after a squash it opens nothing until more has landed, with work %j",
+  async ([options]) => {
+    const here = await onGitHub([{ subject: "Add a parser" }]);
+    const { remote, github, list, work, git } = here;
+    const { json } = options.length > 0 ? here.addMachine({ TASKS_DIR: here.dir }) : here;
+    await work(...options);
+    await json(["pr"]);
+    const sha = remote.git("rev-parse", "tasks/demo");
+    const squash = remote.git("commit-tree", "-p", "main", "-m", "Squash", `${sha}^{tree}`);
+    remote.git("update-ref", "refs/heads/main", squash);
+    const head = { ref: "tasks/demo", sha };
+    Object.assign(github.pulls[0], { state: "closed", merged_at: new Date().toISOString(), head });
+
+    expect(await json(["pr"])).toMatchObject({ outcome: "merged", url: `${github.url}/pull/1` });
+    git("pull", "--ff-only");
+    await list.create({ subject: "Add a printer" });
+    await work(...options);
+    expect(await json(["pr"])).toMatchObject({ url: `${github.url}/pull/2`, tasks: ["2"] });
+    expect(remote.git("rev-parse", "tasks/demo^")).toBe(squash);
+  },
+);
