@@ -138,8 +138,10 @@ export class Workspace {
     const { tree, conflicts } = await (keepsHistory
       ? repository.merge(head, commit)
       : repository.replay(commit, isMerged ? head : base, head));
-    const isConcluded = keepsHistory && conflicts.length === 0;
-    const next = isConcluded ? await repository.commit(tree, [head, commit], message) : commit;
+    const parents = keepsHistory ? [head, commit] : [commit];
+    const isConcluded = conflicts.length === 0;
+    const next =
+      isConcluded && !isMerged ? await repository.commit(tree, parents, message) : commit;
 
     // With no state, a crash in between makes the caller start again from the saved `head`.
     this.#setState(undefined);

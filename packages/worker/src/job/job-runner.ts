@@ -1,6 +1,5 @@
 import { formatIds, type TaskId } from "@tasks/core";
 import { type Agent, RunError } from "@tasks/runtime";
-import { systemClock } from "../clock.js";
 import type { Isolation, StepContext, WorkerContext } from "../context.js";
 import { getMessage, WorkError } from "../errors.js";
 import { getAgentKey, isAgent, isReadOnly } from "../executors/executor.js";
@@ -100,7 +99,9 @@ export class JobRunner implements StepContext {
         }
         this.#recycleWorkspace();
         if (event.kind === "conflicted") await this.#waitForEarlierRepairs(event.files[0] ?? "");
-        event = await this.#runStep().catch((error: unknown): JobEvent => {
+        // After an effect the reducer gets a say first, in case the task may not go on.
+        const step = effect ? Promise.resolve<JobEvent>({ kind: "skipped" }) : this.#runStep();
+        event = await step.catch((error: unknown): JobEvent => {
           if (this.claim.signal.aborted && !this.job.run && this.job.phase !== "commit")
             return { kind: "skipped" };
           if (error instanceof WorkError) fatal = error;
@@ -202,7 +203,7 @@ export class JobRunner implements StepContext {
         const delayMs = gitRetryDelaysMs[tries];
         if (delayMs === undefined || !(error instanceof RunError && error.code === "git_failed"))
           throw error;
-        await systemClock.sleep(delayMs);
+        await this.worker.clock.sleep(delayMs);
         // A workspace that was being reset or prepared has to be set up again.
         if (this.lease && !this.lease.workspace.checkpoint) return { kind: "workspace_lost" };
       }

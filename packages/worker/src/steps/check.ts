@@ -3,7 +3,7 @@ import { hasCode } from "../errors.js";
 import { describeFailure, type RunRequest, runCommand } from "../executors/runs.js";
 import type { JobEvent } from "../job/events.js";
 import type { Failure } from "../job/job.js";
-import { needsUpdate } from "../job/reducer.js";
+import { needsUpdate } from "../job/next-phase.js";
 
 /** Checks a task in the folder that all tasks share. With workspaces, the merge queue checks. */
 export async function checkInPlace(context: StepContext): Promise<JobEvent> {

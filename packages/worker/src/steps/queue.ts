@@ -2,7 +2,7 @@ import { commandText } from "@tasks/runtime";
 import { formatPaths } from "@tasks/runtime/git";
 import type { Isolation, StepContext } from "../context.js";
 import type { JobEvent } from "../job/events.js";
-import { mayLand } from "../job/reducer.js";
+import { mayLand } from "../job/next-phase.js";
 
 /** Waits in the merge queue until the work has landed, or has been turned back. */
 export async function waitInQueue(
