@@ -52,6 +52,8 @@ export interface StepContext {
   /** An earlier submission may have landed without being recorded. */
   mayHaveLanded: boolean;
   getSituation(): Situation;
+  /** Lets other tasks have the slot for a while. The step then runs again. */
+  sleepWithoutSlot(milliseconds: number): Promise<JobEvent>;
   /** Records that a run or a check has started. A step returns its outcome instead. */
   record(event: Extract<JobEvent, { kind: "run_started" | "check_started" }>): void;
 }

@@ -118,17 +118,32 @@ describe("repair", () => {
     expect(executor.turns).toHaveLength(15);
   });
 
-  test("markers that are left unresolved use up tries, and never land", async () => {
-    const { work, git } = await project(2);
+  test.for([
+    ["markers that are left", "shared.txt", "true", "markers"],
+    ["a merge that is aborted", "shared.txt", "git merge --abort", "Merge conflict"],
+    ["a binary file that is left", "a.bin", "true", "a.bin was left as it is"],
+  ])("a conflict uses up a try after %s", async ([, file, answer, cause]) => {
+    const { work, git, commit } = await project(2);
+    commit("a.bin", "\0");
     const both = gate();
     const executor = scriptedAgent(async ({ id, turn, sh }) => {
       if (executor.turns.length === 2) both.open();
       await both.opened;
-      if (turn === 1) sh(`echo ${id} >> shared.txt`);
+      sh(turn === 1 ? `echo ${id} >> ${file}` : (answer as string));
     });
-    const { failures } = await work(executor, { concurrency: 2, retries: 1 });
-    expect(failures).toMatchObject([{ attempts: 2, cause: expect.stringContaining("markers") }]);
+    const { failures } = await work(executor, { concurrency: 2 });
+    expect(failures).toMatchObject([{ cause: expect.stringContaining(cause as string) }]);
+    expect(executor.turns).toHaveLength(3);
     expect(git("show", "tasks/demo:shared.txt")).not.toContain("<<<");
+  });
+
+  test("a subtask that is added while its parent is being checked does not take the slot from it", async () => {
+    const { work, list, task } = await project();
+    const executor = scriptedAgent(({ id, sh }) => void sh(`touch ${id}.txt`));
+    const working = work(executor, { retries: 1, check: "test -f 2.txt || { sleep 0.5; false; }" });
+    await expect.poll(async () => (await task(1)).job?.phase).toBe("check");
+    await list.create({ subject: "Part", parent: 1 });
+    expect((await working).completed).toEqual(["2", "1"]);
   });
 
   test("tries are counted across restarts, and lifting the hold resets them", async () => {

@@ -38,6 +38,16 @@ describe("work that cannot be merged is kept, and its task is not completed", ()
       "echo w > w.txt; git stash push -qum the-work; echo x > x; git stash -qu; echo x > x",
       "a stash",
     ],
+    [
+      "an amended start",
+      "git rm -q shared.txt; git commit -q --amend --allow-empty -m the-work",
+      "amended or reset away",
+    ],
+    [
+      "a rebase that stopped on its first commit",
+      `${diverge}; touch b; git add b; git commit -qm last-work; git rebase side || true`,
+      "rebase is unfinished",
+    ],
     ["an orphan branch", `git switch -q --orphan new; ${commitWork}`, "unrelated commits"],
     ["a branch of the user's", `git switch -q private; ${commitWork}`, "the branch private"],
   ])("%s", async ([, command, cause]) => {
@@ -50,7 +60,9 @@ describe("work that cannot be merged is kept, and its task is not completed", ()
     expect(failures).toMatchObject([
       { kind: "workspace", cause: expect.stringContaining(cause as string) },
     ]);
-    expect(git("log", "--branches=tasks/demo-1-*", "--format=%s")).toContain("the-work");
+    expect(git("log", "--branches=tasks/demo-1-*", "--format=%s")).toContain(
+      command?.includes("last-work") ? "last-work" : "the-work",
+    );
     expect([git("rev-parse", "tasks/demo"), git("rev-parse", "private")]).toEqual([
       git("rev-parse", "main"),
       before,
@@ -275,6 +287,38 @@ describe("the user's repository", () => {
     expect(read("new.bin")).toBe("old\nnew\n");
   });
 
+  test("keeps a stashed LFS file when a task prunes", async (context) => {
+    skipIfMissing(context, findProgram("git-lfs") ? undefined : "git-lfs is not installed");
+    const { work, sh, read } = await project();
+    sh(
+      "git lfs install --local; git lfs track '*.bin'; echo old > a.bin; git add -A; git commit -qm lfs; echo draft > a.bin; git stash -q",
+    );
+    await work("git lfs prune --force");
+    sh("git stash pop -q");
+    expect(read("a.bin")).toBe("draft\n");
+  });
+
+  test("keeps the files that its hooks and excludes link to", async () => {
+    const { work, sh, read } = await project();
+    sh(
+      "mkdir .git/own; echo mine > .git/own/pre-push; echo mine > .git/own/exclude; rm -r .git/hooks .git/info/exclude",
+    );
+    sh("ln -s $PWD/.git/own .git/hooks; ln -s $PWD/.git/own/exclude .git/info/exclude");
+    await work("echo theirs > .git/hooks/pre-push", { prepare: "touch .env" });
+    expect([read(".git/own/pre-push"), read(".git/own/exclude")]).toEqual(["mine\n", "mine\n"]);
+  });
+
+  test("may be pruned while a task waits", async () => {
+    const { work, sh } = await project();
+    sh("git switch -qc gone; touch g; git add g; git commit -qm gone; git switch -q main");
+    const executor = scriptedAgent(
+      ({ turn, sh }) => sh("touch w.txt") || (turn < 3 ? "Not yet" : undefined),
+    );
+    await work(executor);
+    sh("git branch -qD gone; git reflog expire --expire=now --all; git gc -q --prune=now");
+    expect((await work(executor, { unhold: [1] })).completed).toEqual(["1"]);
+  });
+
   test("is named in the summary when a task changes it instead of its workspace", async () => {
     const { work } = await project();
     const { warnings, unchanged } = await work('echo w > "$TASK_ROOT/astray.txt"');
@@ -354,6 +398,13 @@ describe("files that are not the task's work", () => {
     const results = await Promise.all([1, 2, 3].map(async (id) => (await task(id)).result));
     expect(results[0]).toMatch(/ 1 clean deps shared.txt tools$/);
     expect(new Set(results).size).toBe(1);
+  });
+
+  test("the preparation's edits to tracked files are not a task's work", async () => {
+    const { work } = await project();
+    expect(
+      (await work("true", { prepare: "echo port=$TASK_SLOT >> shared.txt" })).unchanged,
+    ).toEqual(["1"]);
   });
 
   test("a preparation that cannot run twice in one folder still works", async () => {

@@ -1,6 +1,6 @@
 import { execSync } from "node:child_process";
 import { expect, test } from "vitest";
-import { findLeftovers } from "../src/index.js";
+import { type FunctionExecutor, findLeftovers } from "../src/index.js";
 import { project, scriptedAgent } from "./setting.js";
 
 const addFiles = "echo $TASK_ID > $TASK_ID.txt; touch junk-$TASK_ID; echo $TASK_ID >> shared.txt";
@@ -21,6 +21,10 @@ test.for([
   [
     "a squash that was edited first",
     "git merge -q --squash tasks/demo; git rm -qf junk-1; git commit -q --no-edit",
+  ],
+  [
+    "a squash that was edited and given a new message",
+    "git merge -q --squash tasks/demo; git rm -qf junk-1; git commit -qm feature",
   ],
   [
     "a squash of the first task alone",
@@ -65,6 +69,28 @@ test("when its base is rewritten, landed and unfinished work is carried over wit
   );
   await leftovers.remove();
   expect(git("branch", "--format=%(refname:short)")).toBe("main\ntasks/demo");
+});
+
+test("a task is not taken for another whose commit has the same time and subject", async () => {
+  const { work, sh, landed } = await project(2);
+  await work("touch $TASK_ID.txt; git add -A; git commit -qm convert --date=@1700000000");
+  sh("git cherry-pick tasks/demo^^2");
+  await work("true");
+  expect(landed()).toEqual(["1.txt", "2.txt", "shared.txt"]);
+});
+
+test("a split task's work is not brought back after the user has taken and corrected it", async () => {
+  const { work, sh, landed } = await project();
+  const executor: FunctionExecutor = async ({ id }, { list, cwd }) => {
+    for (const subject of id === "1" ? ["A", "B"] : []) await list.create({ subject, parent: id });
+    execSync(`echo ${id} > ${id}.txt`, { cwd });
+  };
+  await work(executor, { maxTasks: 2 });
+  sh(
+    "git merge -q --squash tasks/demo; git commit -qm squash; git rm -q 1.txt; git commit -qm tidy",
+  );
+  expect((await work(executor)).completed).toEqual(["3", "1"]);
+  expect(landed()).toEqual(["2.txt", "3.txt", "shared.txt"]);
 });
 
 test("work that cannot be carried over stops the worker before it changes anything", async () => {

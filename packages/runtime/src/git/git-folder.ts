@@ -1,4 +1,4 @@
-import { cpSync, existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import type { Repository } from "./repository.js";
 import { git, runGit, splitOutput } from "./run-git.js";
@@ -30,8 +30,9 @@ export async function writeGitFolder(repository: Repository, folder: string): Pr
   for (const name of ["hooks", "shallow", "info/exclude", "info/attributes"]) {
     const source = path.join(repository.gitDir, name);
     if (!existsSync(source)) continue;
-    const filter = (file: string): boolean => !file.endsWith(".sample");
-    cpSync(source, path.join(gitDir, name), { recursive: true, filter });
+    const filter = (file: string): boolean => !file.endsWith(".sample") && existsSync(file);
+    // A copied link would let a write in the workspace reach the user's own file.
+    cpSync(source, path.join(gitDir, name), { recursive: true, dereference: true, filter });
   }
   const files = {
     config,
@@ -43,6 +44,25 @@ export async function writeGitFolder(repository: Repository, folder: string): Pr
     "tasks-origin": repository.root,
   };
   for (const [name, text] of Object.entries(files)) writeFileSync(path.join(gitDir, name), text);
+}
+
+/** Removes the copied refs whose objects the user has since pruned, which would make git fail. */
+export async function dropDeadRefs(folder: string): Promise<void> {
+  const file = path.join(folder, ".git", "packed-refs");
+  const text = existsSync(file) ? readFileSync(file, "utf8") : "";
+  const input = `${text.match(/^[0-9a-f]+/gm)?.join("\n") ?? ""}\n`;
+  const answers = await git(folder, ["cat-file", "--batch-check"], {
+    input,
+    env: { GIT_NO_LAZY_FETCH: "1" },
+  });
+  const dead = new Set(answers.match(/^[0-9a-f]+(?= missing$)/gm));
+  if (dead.size === 0) return;
+  writeFileSync(
+    file,
+    text.replace(/^([0-9a-f]+) .*\n(?:\^.*\n)?/gm, (entry, id: string) =>
+      dead.has(id) ? "" : entry,
+    ),
+  );
 }
 
 export function hasGitFolder(folder: string): boolean {
@@ -71,7 +91,7 @@ function getTemplate(repository: Repository): Promise<Template> {
 }
 
 async function readTemplate(repository: Repository): Promise<Template> {
-  const { root, gitDir, objectFormat } = repository;
+  const { root, objectFormat } = repository;
   const listConfig = ["config", "--list", "-z"];
   const refs = ["refs/heads", "refs/remotes", "refs/tags"];
   const [inProject, anywhere, packedRefs] = await Promise.all([
@@ -90,7 +110,6 @@ async function readTemplate(repository: Repository): Promise<Template> {
       entry.includes("\n") ? entry.slice(entry.indexOf("\n") + 1) : "true",
     ]);
   const settings = [
-    ["lfs.storage", path.join(gitDir, "lfs")],
     ...inherited,
     ["core.repositoryformatversion", objectFormat === "sha1" ? "0" : "1"],
     ...(objectFormat === "sha1" ? [] : [["extensions.objectformat", objectFormat]]),

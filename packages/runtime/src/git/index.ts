@@ -1,3 +1,4 @@
+export { hashFile } from "./files.js";
 export { formatPaths, type WorkProblem } from "./problems.js";
 export { type Branch, type MergeResult, Repository } from "./repository.js";
 export { git, gitLocationVariables, splitOutput } from "./run-git.js";

@@ -7,6 +7,8 @@ export interface PreparedFiles {
   fileCounts: Record<string, number>;
   /** When the set-up ended. Anything newer is an attempt's doing. */
   endedAt: number;
+  /** The tracked files that the set-up changed, each with a hash of what it left. */
+  edits?: Record<string, string>;
 }
 
 export function recordPrepared(folder: string, paths: string[]): PreparedFiles {

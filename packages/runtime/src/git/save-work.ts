@@ -8,6 +8,7 @@ import {
   readGitFile,
   readUsersCommits,
   type StrayCommit,
+  wasAmended,
 } from "./stray-commits.js";
 
 /** Where a workspace stood when it was last set up or saved. */
@@ -30,6 +31,16 @@ export interface CollectedWork extends Pick<Checkpoint, "base" | "head" | "lastC
   problems: WorkProblem[];
 }
 
+/** What an attempt did to the history that it was given. */
+interface History {
+  /** The commit that HEAD is on. */
+  tip: string;
+  base: string;
+  /** The parents of a commit that holds the attempt's files. */
+  parents: string[];
+  problems: WorkProblem[];
+}
+
 export async function collectWork(
   repository: Repository,
   folder: string,
@@ -39,40 +50,29 @@ export async function collectWork(
   const { merging, prepared } = checkpoint;
   const snapshot = await takeSnapshot(folder, merging ?? checkpoint.base, prepared);
   const { tree, status } = snapshot;
-  const tip = status.head ?? checkpoint.head;
-  const isMerging = merging !== undefined && readGitFile(folder, "MERGE_HEAD").trim() === merging;
-  const hasMerged =
-    isMerging || (merging && !(await git(folder, ["rev-list", "-1", merging, `^${tip}`])));
-  const merged = merging && hasMerged ? merging : checkpoint.base;
-  // The attempt may have moved HEAD back, to before the commit that it started from.
-  const common =
-    tip === checkpoint.head || isMerging
-      ? merged
-      : await git(folder, ["merge-base", merged, tip], { answers: [1] });
-  const base = common || merged;
+  const given = [checkpoint.head, checkpoint.base, ...(merging ? [merging] : [])];
+  const history = await readHistory(
+    folder,
+    checkpoint,
+    given,
+    status.head ?? checkpoint.head,
+    status.branch,
+  );
+  const { tip, base, parents } = history;
 
-  const started = [...new Set([checkpoint.head, merged])];
-  const usersCommits = readUsersCommits(folder);
-  const [strays, markers, foreign, mustSquash, tipTree] = await Promise.all([
-    findStrayCommits(folder, tip, new Set([...started, ...usersCommits])),
-    findConflictMarkers(folder, base, tree),
-    status.branch !== checkpoint.branch && hasUsersCommits(folder, tip, started, usersCommits),
-    tip !== checkpoint.head && hasPreparedFiles(folder, tip, started, prepared),
-    git(folder, ["rev-parse", `${tip}^{tree}`]),
+  const isUntouched = tip === checkpoint.head && snapshot.isClean;
+  const [strays, markers, tipTree] = await Promise.all([
+    findStrayCommits(folder, tip, new Set([...given, ...readUsersCommits(folder)])),
+    isUntouched && tip === base ? [] : findConflictMarkers(folder, base, tree),
+    isUntouched ? tree : git(folder, ["rev-parse", `${tip}^{tree}`]),
   ]);
-  const problems = [...findUnfinishedOperation(folder, merging), ...snapshot.problems, ...markers];
-  if (foreign || !common) {
-    const place = status.branch ? `the branch ${status.branch}` : "another line of history";
-    const advice = `Go back to the branch ${checkpoint.branch}, and make the change there`;
-    problems.push({
-      kind: "foreign_commits",
-      message: `HEAD is on ${place}, which has unrelated commits. ${advice}`,
-    });
-  }
-  // Commits that hold prepared files, which may be secrets, are replaced by one that does not.
-  if (mustSquash) strays.push({ commit: tip });
-  const parents = [mustSquash ? checkpoint.head : tip];
-  if (isMerging || (mustSquash && merged !== checkpoint.base)) parents.push(merged);
+  if (!parents.includes(tip)) strays.push({ commit: tip });
+  const problems = [
+    ...findUnfinishedOperation(folder, merging),
+    ...snapshot.problems,
+    ...markers,
+    ...history.problems,
+  ];
 
   let { lastCommit } = checkpoint;
   if (tree === tipTree && parents.join() === tip) {
@@ -91,41 +91,85 @@ export async function collectWork(
   return { base, head: lastCommit.commit, lastCommit, snapshot, strays, problems };
 }
 
+/** `given` are the commits that the attempt started with, and `branch` is the one that HEAD is on. */
+async function readHistory(
+  folder: string,
+  checkpoint: Checkpoint,
+  given: string[],
+  tip: string,
+  branch: string | undefined,
+): Promise<History> {
+  const { merging, head } = checkpoint;
+  const isMerging = merging !== undefined && readGitFile(folder, "MERGE_HEAD").trim() === merging;
+  if (tip === head) {
+    return isMerging
+      ? { tip, base: merging, parents: [tip, merging], problems: [] }
+      : { tip, base: checkpoint.base, parents: [tip], problems: [] };
+  }
+  // The agent may have concluded the workspace's merge itself, or aborted it.
+  const hasMerged =
+    merging !== undefined &&
+    (isMerging || !(await git(folder, ["rev-list", "-1", merging, `^${tip}`])));
+  const start = hasMerged ? merging : checkpoint.base;
+  const isOwnBranch = branch === checkpoint.branch;
+  const [forkPoint, isForeign, mustSquash] = await Promise.all([
+    isMerging ? start : git(folder, ["merge-base", start, tip], { answers: [1] }),
+    !isOwnBranch && hasUsersCommits(folder, tip, given),
+    hasPreparedFiles(folder, tip, given, checkpoint.prepared),
+  ]);
+
+  // Commits that hold prepared files, which may be secrets, are replaced by one that does not.
+  const parents = [
+    mustSquash ? head : tip,
+    ...(isMerging || (mustSquash && hasMerged) ? [start] : []),
+  ];
+  // A new branch from an older commit merges soundly. A rewrite of the start would be undone by the merge.
+  const isRewritten = forkPoint !== start && (isOwnBranch || wasAmended(folder, start));
+  if (forkPoint && !isForeign && !isRewritten)
+    return { tip, base: forkPoint, parents, problems: [] };
+  const message = isRewritten
+    ? `The commit ${start.slice(0, 8)}, which the task started from, was amended or reset away. Make the change in new commits on top of it`
+    : `HEAD is on ${branch ? `the branch ${branch}` : "another line of history"}, which has unrelated commits. Go back to the branch ${checkpoint.branch}, and make the change there`;
+  return { tip, base: start, parents, problems: [{ kind: "foreign_commits", message }] };
+}
+
 /** Stray commits are a problem only if `head` lacks their changes, as it does not after a squash. */
 export async function findUnmergedStrays(
   repository: Repository,
   { head, strays, snapshot }: CollectedWork,
 ): Promise<WorkProblem[]> {
   const problems: WorkProblem[] = [];
+  const isIncluded = async (commit: string | undefined): Promise<boolean> =>
+    !commit || (await repository.merge(head, commit)).tree === snapshot.tree;
   for (const { commit, place } of strays) {
-    if (!place || (await repository.merge(head, commit)).tree === snapshot.tree) continue;
+    // A stash keeps untracked files in its third parent.
+    if (
+      !place ||
+      ((await isIncluded(commit)) && (await isIncluded(await repository.resolve(`${commit}^3`))))
+    )
+      continue;
     const message = `Work was left in ${place} (${commit.slice(0, 8)}), and is not in the files. Bring it in, or delete it`;
     problems.push({ kind: "stray_commit", message });
   }
   return problems;
 }
 
-async function hasUsersCommits(
-  folder: string,
-  tip: string,
-  started: string[],
-  usersCommits: string[],
-): Promise<boolean> {
+async function hasUsersCommits(folder: string, tip: string, given: string[]): Promise<boolean> {
   const count = (excluded: string[]): Promise<string> =>
     git(folder, ["rev-list", "--count", "--ignore-missing", "--stdin"], {
       input: [tip, ...excluded.map((commit) => `^${commit}`)].join("\n"),
     });
-  return (await count(started)) !== (await count([...started, ...usersCommits]));
+  return (await count(given)) !== (await count([...given, ...readUsersCommits(folder)]));
 }
 
 async function hasPreparedFiles(
   folder: string,
   tip: string,
-  started: string[],
+  given: string[],
   prepared: PreparedFiles,
 ): Promise<boolean> {
   if (Object.keys(prepared.fileCounts).length === 0) return false;
-  const input = await git(folder, ["rev-list", tip, "--not", ...started]);
+  const input = await git(folder, ["rev-list", tip, "--not", ...given]);
   const flags = [
     "--stdin",
     "-r",

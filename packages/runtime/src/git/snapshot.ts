@@ -1,5 +1,6 @@
 import { existsSync, linkSync, rmSync } from "node:fs";
 import path from "node:path";
+import { hashFile } from "./files.js";
 import { isPrepared, type PreparedFiles } from "./prepared-files.js";
 import { findNestedWork, listGitlinks, type WorkProblem } from "./problems.js";
 import { git, splitOutput } from "./run-git.js";
@@ -14,6 +15,8 @@ export interface Snapshot {
   problems: WorkProblem[];
   /** It has no checked-out submodule and no hidden index entry, which a reset would not undo. */
   isReusable: boolean;
+  /** The tree is that of HEAD. */
+  isClean: boolean;
 }
 
 /** Writes the tree through an index of its own, so that an unfinished merge or rebase is not disturbed. */
@@ -51,9 +54,20 @@ export async function takeSnapshot(
   await updateIndex(["--force-remove"], dissolved);
   await updateIndex(["--no-assume-unchanged"], hidden);
   await updateIndex(["--no-skip-worktree"], hidden.filter(exists));
-  if (status.changed.length + status.untracked.length + dissolved.length + hidden.length > 0) {
-    const exclusions = untrackedRepositories.map((name) => `:(exclude,literal)${name}`);
-    await git(folder, ["add", "--all", "--", ".", ...exclusions], { env });
+  const isClean =
+    status.changed.length + status.untracked.length + dissolved.length + hidden.length === 0;
+  if (!isClean) {
+    const setUpEdits = status.changed.filter(
+      (name) => prepared.edits?.[name] === hashFile(path.join(folder, name)),
+    );
+    const exclusions = [...untrackedRepositories, ...setUpEdits].map(
+      (name) => `:(exclude,literal)${name}`,
+    );
+    const input = [".", ...exclusions].join("\0");
+    await git(folder, ["add", "--all", "--pathspec-from-file=-", "--pathspec-file-nul"], {
+      env,
+      input,
+    });
   }
   if (Object.keys(prepared.fileCounts).length > 0) {
     const args = ["diff-index", "--cached", "--name-only", "--diff-filter=A", "-z", base];
@@ -67,6 +81,7 @@ export async function takeSnapshot(
     tree: await git(folder, ["write-tree"], { env }),
     indexFile,
     status,
+    isClean,
     problems: await findNestedWork(folder, base, nested),
     isReusable: hidden.length === 0 && !nested.some((name) => exists(`${name}/.git`)),
   };

@@ -20,11 +20,17 @@ export async function findStrayCommits(
 ): Promise<StrayCommit[]> {
   const candidates = new Map<string, string | undefined>();
   const excluded = new Set([head]);
+  let beforeRebase: string | undefined;
   for (const { from, message } of readReflog(folder, "HEAD")) {
-    if (/^commit \(amend\)|^(?:rebase|pull)\b.*\((?:start|reword|squash|fixup)\)/.test(message)) {
-      excluded.add(from);
-    } else if (message.startsWith("checkout:")) candidates.set(from, "a commit that HEAD has left");
-    else if (!/^(?:rebase|pull)\b/.test(message)) candidates.set(from, undefined);
+    const rebaseStep = message.match(/^(?:rebase|pull)\b[^:]*\((\w+)\):/)?.[1];
+    // A rebase replaces its commits only if it finishes.
+    if (rebaseStep === "start") {
+      beforeRebase = from;
+      candidates.set(from, undefined);
+    } else if (rebaseStep === "finish" && beforeRebase) excluded.add(beforeRebase);
+    else if (message.startsWith("commit (amend)")) excluded.add(from);
+    else if (message.startsWith("checkout:")) candidates.set(from, "a commit that HEAD has left");
+    else if (!rebaseStep) candidates.set(from, undefined);
   }
   const format =
     "--format=%(if)%(*objectname)%(then)%(*objectname)%(else)%(objectname)%(end) %(objectname) %(refname)";
@@ -50,6 +56,12 @@ export async function findStrayCommits(
   return commits
     .map(([commit = ""]) => ({ commit, place: candidates.get(commit) }))
     .filter(({ commit, place }) => place !== undefined || !parents.has(commit));
+}
+
+export function wasAmended(folder: string, commit: string): boolean {
+  return readReflog(folder, "HEAD").some(
+    ({ from, message }) => from === commit && message.startsWith("commit (amend)"),
+  );
 }
 
 /** The commits that the user's refs named when the workspace was set up. */

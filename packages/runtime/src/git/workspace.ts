@@ -9,9 +9,9 @@ import {
   rmSync,
   writeFileSync,
 } from "node:fs";
-import { rm } from "node:fs/promises";
 import path from "node:path";
-import { hasGitFolder, writeGitFolder, writeHead } from "./git-folder.js";
+import { copyLfsObjects, hashFile, removeFolder } from "./files.js";
+import { dropDeadRefs, hasGitFolder, writeGitFolder, writeHead } from "./git-folder.js";
 import { isPrepared, recordPrepared, restorePrepared, toIgnorePattern } from "./prepared-files.js";
 import type { WorkProblem } from "./problems.js";
 import type { Repository } from "./repository.js";
@@ -82,11 +82,23 @@ export class Workspace {
 
   /** Discards everything but intact prepared files, and checks out `head` on a new `branch`. */
   async reset(branch: string, head: string, base: string = head): Promise<void> {
-    const { folder } = this;
     const before = this.#state;
     this.#setState(undefined);
-    const isReused = before?.isReusable === true && hasGitFolder(folder);
-    if (!isReused) await rm(folder, { recursive: true, force: true });
+    if (before?.isReusable && hasGitFolder(this.folder)) {
+      try {
+        return await this.#checkOut(branch, head, base, before);
+      } catch {
+        // Whatever the last attempt left is in the way, such as a read-only folder.
+      }
+    }
+    await removeFolder(this.folder);
+    await this.#checkOut(branch, head, base);
+  }
+
+  /** `before` is the state of a workspace that is used again. */
+  async #checkOut(branch: string, head: string, base: string, before?: State): Promise<void> {
+    const { folder } = this;
+    const isReused = before !== undefined;
     // The index stays, so that git rewrites only the files that differ.
     for (const name of isReused ? readdirSync(path.join(folder, ".git")) : []) {
       if (name !== "index") this.#removeGitFile(name);
@@ -116,9 +128,13 @@ export class Workspace {
     const state = this.#requireState();
     this.#setState(undefined);
     await setUp();
-    const { untracked, ignored } = await readStatus(this.folder);
+    const { changed, untracked, ignored } = await readStatus(this.folder);
     this.#excludeFromGit(untracked);
-    const prepared = recordPrepared(this.folder, [...untracked, ...ignored]);
+    const edits = changed.map((name) => [name, hashFile(path.join(this.folder, name))]);
+    const prepared = {
+      ...recordPrepared(this.folder, [...untracked, ...ignored]),
+      edits: Object.fromEntries(edits),
+    };
     const isReusable = !existsSync(path.join(this.folder, ".git", "modules"));
     this.#setState({ ...state, prepared, isReusable });
   }
@@ -176,12 +192,17 @@ export class Workspace {
 
     const commits = [...(head === base ? [] : [head]), ...work.strays.map(({ commit }) => commit)];
     const branches = commits.map((commit) => nameBranch(commit));
-    if (commits.length > 0) {
-      this.#setState({ ...state, ...facts });
-      await repository.fetch(
-        folder,
-        commits.map((commit, at) => `${commit}:refs/heads/${branches[at]}`),
-      );
+    // The user may have committed to the branch of an earlier save, or checked it out.
+    const isKept =
+      head === state.head &&
+      head !== base &&
+      (await repository.resolve(`refs/heads/${branches[0]}`));
+    const refspecs = commits
+      .map((commit, at) => `${commit}:refs/heads/${branches[at]}`)
+      .slice(isKept ? 1 : 0);
+    if (refspecs.length > 0) {
+      copyLfsObjects(path.join(folder, ".git"), repository.gitDir);
+      await repository.fetch(folder, refspecs);
     }
 
     const problems = [...work.problems, ...(await findUnmergedStrays(repository, work))];
@@ -209,6 +230,12 @@ export class Workspace {
     };
   }
 
+  /** Call this before going on in a workspace that has waited, since the user's repository has moved on. */
+  async reopen(): Promise<void> {
+    await this.#repairGitFolder(this.#requireState());
+    await dropDeadRefs(this.folder);
+  }
+
   /** The files as they are now, while someone else is at work on them. Nothing is saved. */
   async peek(): Promise<{ base: string; tree: string }> {
     const { base, merging = base, prepared } = this.#requireState();
@@ -228,7 +255,7 @@ export class Workspace {
 
   async remove(): Promise<void> {
     this.#setState(undefined);
-    await rm(this.folder, { recursive: true, force: true, maxRetries: 2 });
+    await removeFolder(this.folder);
   }
 
   /** The user may have moved the project, or an agent may have deleted or replaced `.git`. */

@@ -15,6 +15,8 @@ export interface Briefing {
   /** Why it gets another turn, and what has happened since its last. */
   feedback?: Feedback;
   conflicts?: string[];
+  /** Those of them that have no markers. */
+  unmarked?: string[];
   landed?: string[];
 }
 
@@ -23,7 +25,7 @@ const maxContextCharacters = 30_000;
 const minCharactersEach = 300;
 const maxDiffCharacters = 150_000;
 const ownTags =
-  /<(?=\s*\/?\s*(?:task|subject|description|metadata|part-of|blocker|note|failure|landed|conflicts|diff|result)(?![\w-]))/gi;
+  /<(?=\s*\/?\s*(?:task|subject|description|metadata|part-of|blocker|note|failure|landed|conflicts|unmarked|diff|result)(?![\w-]))/gi;
 
 /** The prompt that starts a session. */
 export function buildPrompt(task: TaskWithContext, briefing: Briefing): string {
@@ -144,7 +146,10 @@ const reasons: Record<Exclude<Feedback["kind"], "failure">, string> = {
     "Someone has added to the task since you began. Make sure that your work takes it into account.",
 };
 
-function describeFeedback(feedback: Feedback, { landed = [], conflicts = [] }: Briefing): Lines {
+function describeFeedback(
+  feedback: Feedback,
+  { landed = [], conflicts = [], unmarked = [] }: Briefing,
+): Lines {
   return [
     feedback.kind === "failure"
       ? [
@@ -159,6 +164,10 @@ function describeFeedback(feedback: Feedback, { landed = [], conflicts = [] }: B
     conflicts.length > 0 && [
       "That work conflicts with yours in these files. Edit them so that both changes are kept and no conflict marker is left. The merge is then concluded for you.",
       element("conflicts", conflicts.slice(0, 200).join("\n")),
+    ],
+    unmarked.length > 0 && [
+      "These have no markers, because they are binary or one side deleted or moved them. Decide what each should be. `git show MERGE_HEAD:PATH` gives the other side.",
+      element("unmarked", unmarked.join("\n")),
     ],
   ];
 }

@@ -112,14 +112,13 @@ async function planSync(
 ): Promise<string | undefined> {
   const { repository, name } = branch;
   const { head, isOrigin } = source;
-  const landings = await listLandings(branch, tip, source);
-  const newest = landings.at(-1);
-  if (!newest) {
+  const { landings, base } = await listLandings(branch, tip, source);
+  if (landings.length === 0) {
     const hasForeignCommits = branch.remote && !(await repository.isAncestor(tip, head));
     return hasForeignCommits ? undefined : head;
   }
   const taken = await findTakenLandings(repository, landings, [head, ...source.earlierHeads], tip);
-  const wasRewritten = isOrigin && !(await repository.isAncestor(newest.base, head));
+  const wasRewritten = isOrigin && !(await repository.isAncestor(base, head));
   if (taken.size > 0 || wasRewritten) {
     return restart(
       branch,
@@ -141,12 +140,12 @@ async function planSync(
   return undefined;
 }
 
-/** The commits with work that the branch has and the source lacks, oldest first. */
+/** The commits with work that the branch has and the source lacks, oldest first, and the source's newest commit below them. */
 async function listLandings(
   branch: IntegrationBranch,
   tip: string,
   { head, lastSynced }: Source,
-): Promise<Landing[]> {
+): Promise<{ landings: Landing[]; base: string }> {
   const floor = lastSynced && (await branch.repository.resolve(lastSynced));
   const commits = await readCommits(
     branch.repository,
@@ -162,11 +161,7 @@ async function listLandings(
     if (commit.subject !== formatCheckoutMerge(branch.name)) landings.push({ ...commit, base });
     else base = commit.parents[1] ?? base;
   }
-  const newest = landings.at(-1);
-  // A rewrite of commits that were merged in after the last landing counts too.
-  if (newest && newest.base !== base)
-    landings.push({ ...(own.at(-1) as Landing), base, changes: new Map(), parents: [] });
-  return landings;
+  return { landings, base };
 }
 
 /** Starts again from the user's HEAD, and carries over only the work that they have not taken. */
@@ -178,10 +173,7 @@ async function restart(
   notify: Notify,
 ): Promise<string | undefined> {
   const { repository, name, remote } = branch;
-  if (
-    remote &&
-    untaken.some(({ subject, parents }) => parents.length > 0 && !isTaskTitle(subject))
-  ) {
+  if (remote && untaken.some(({ subject }) => !isTaskTitle(subject))) {
     throw new WorkError(
       "branch_unavailable",
       `${name} on ${remote.name} has been merged in part, and holds commits that are not the worker's. Merge or delete it, or name another branch.`,
@@ -190,8 +182,7 @@ async function restart(
   let tip = head;
   let carried = 0;
   for (const { id, parents, message, subject } of untaken) {
-    if (!parents[0]) continue;
-    const { tree, conflicts } = await repository.replay(tip, parents[0], id);
+    const { tree, conflicts } = await repository.replay(tip, parents[0] as string, id);
     if (conflicts.length > 0) {
       throw new WorkError(
         "branch_unavailable",

@@ -3,7 +3,7 @@ import { type Repository, splitOutput } from "@tasks/runtime/git";
 export interface Commit {
   id: string;
   parents: string[];
-  /** The author's time and the subject, which survive a rebase or a cherry-pick. */
+  /** The author's time, the subject and the paths, which survive a rebase or a cherry-pick. */
   fingerprint: string;
   subject: string;
   message: string;
@@ -18,6 +18,9 @@ export interface Landing extends Commit {
 
 /** More than this many of the user's commits since the last run are not searched. */
 const maxUsersCommits = 2000;
+
+/** An empty file's id, in SHA-1 and in SHA-256. */
+const emptyBlob = /^(?:e69de29bb2d1|473a0f4c3be8)/;
 
 /** Reads commits, oldest first. */
 export async function readCommits(
@@ -45,7 +48,7 @@ export async function readCommits(
     return {
       id,
       parents: parents.split(" "),
-      fingerprint: `${time} ${subject}`,
+      fingerprint: [time, subject, ...changes.keys()].join("\n"),
       subject,
       message,
       changes,
@@ -74,7 +77,10 @@ export async function findTakenLandings(
 
   const fingerprints = new Set(theirs.map(({ fingerprint }) => fingerprint));
   const messages = theirs.map(({ message }) => message).join("\n");
-  for (const landing of landings) {
+  const versions = new Set(
+    theirs.flatMap(({ changes }) => [...changes].map(([file, [, after]]) => `${after} ${file}`)),
+  );
+  for (const [at, landing] of landings.entries()) {
     const [first, merged] = landing.parents;
     const own = merged
       ? await readCommits(repository, [merged, `^${first}`], "--no-merges")
@@ -83,12 +89,31 @@ export async function findTakenLandings(
     const isCopied = ({ id, fingerprint }: Commit): boolean =>
       fingerprints.has(fingerprint) || messages.includes(id);
     const isNamed = messages.includes(`* ${landing.subject.replace(/^Merge /, "")}`);
-    if (isNamed || (own.length > 0 && own.every(isCopied))) taken.add(landing);
+    if (
+      isNamed ||
+      hasMostFiles(landing, landings.slice(at), versions) ||
+      (own.length > 0 && own.every(isCopied))
+    )
+      taken.add(landing);
   }
   for (const commit of theirs) {
     for (const landing of await findSquashed(repository, landings, commit)) taken.add(landing);
   }
   return taken;
+}
+
+/**
+ * Recognises a squash that the user edited before committing it: their commits have at least half of
+ * the landing's files as it or a later one left them, among them a new one, which they would not have written by chance.
+ */
+function hasMostFiles({ changes }: Landing, since: Landing[], versions: Set<string>): boolean {
+  const found = [...changes].filter(([file]) =>
+    since.some((later) => versions.has(`${later.changes.get(file)?.[1]} ${file}`)),
+  );
+  const hasNewFile = found.some(
+    ([, [before, after]]) => /^0+$/.test(before) && !emptyBlob.test(after),
+  );
+  return hasNewFile && 2 * found.length >= changes.size;
 }
 
 /** The longest run of landings, from the first, whose changes the commit already has. */

@@ -59,7 +59,13 @@ export class WorkspacePool {
   ): Promise<WorkspaceLease | undefined> {
     while (this.#open(name).checkpoint?.branch === branch) {
       const lease = this.tryLock(name);
-      if (lease?.workspace.checkpoint?.branch === branch) return lease;
+      if (lease?.workspace.checkpoint?.branch === branch) {
+        await lease.workspace.reopen().catch((error: unknown) => {
+          this.unlock(lease);
+          throw error;
+        });
+        return lease;
+      }
       if (lease) this.unlock(lease);
       await systemClock.sleep(50 + Math.random() * 50, signal);
       signal.throwIfAborted();

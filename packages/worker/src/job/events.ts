@@ -14,6 +14,9 @@ export type JobEvent =
       head: string;
       needsPrepare: boolean;
       conflicts: string[];
+      unmarked?: Job["unmarked"];
+      /** The commit that was merged in. */
+      onto?: string;
     }
   /** The workspace is gone, or is on another machine. */
   | { kind: "workspace_lost" }
@@ -30,7 +33,7 @@ export type JobEvent =
   | { kind: "check_started" }
   /** The work passed its check, and has not landed because it needs approval. */
   | { kind: "passed" }
-  | { kind: "conflicted"; files: string[] }
+  | { kind: "conflicted"; files: string[]; onto?: string }
   /** The branch's history was rewritten under the work. */
   | { kind: "outdated" }
   | { kind: "landed"; commit?: string; unchanged?: boolean };

@@ -57,6 +57,7 @@ export class JobRunner implements StepContext {
 
   readonly #hooks: RunnerHooks;
   #slot: (SlotNumber & { permit(): void }) | undefined;
+  #gitFailures = 0;
   #conflictPermit: (() => void) | undefined;
   #timer: { since: number; bucket: keyof TimeSpent };
 
@@ -125,6 +126,13 @@ export class JobRunner implements StepContext {
   record(event: JobEvent): void {
     this.#dispatch(event);
     if (event.kind === "check_started") this.#countTime("checksMs");
+  }
+
+  async sleepWithoutSlot(milliseconds: number): Promise<JobEvent> {
+    this.#freeSlot();
+    this.#countTime("waitingMs");
+    await this.worker.clock.sleep(milliseconds, this.claim.signal);
+    return { kind: "skipped" };
   }
 
   getSituation(): Situation {
@@ -196,11 +204,13 @@ export class JobRunner implements StepContext {
     }
     const [step, bucket] = steps[phase];
     this.#countTime(bucket);
-    for (let tries = 0; ; tries++) {
+    for (;;) {
       try {
-        return await step(this, this.worker.isolation as Isolation);
+        const event = await step(this, this.worker.isolation as Isolation);
+        if (phase !== "workspace") this.#gitFailures = 0;
+        return event;
       } catch (error) {
-        const delayMs = gitRetryDelaysMs[tries];
+        const delayMs = gitRetryDelaysMs[this.#gitFailures++];
         if (delayMs === undefined || !(error instanceof RunError && error.code === "git_failed"))
           throw error;
         await this.worker.clock.sleep(delayMs);

@@ -111,6 +111,10 @@ const jobSchema = z.object({
   isUnpermitted: flag,
   /** `head` is only a backup: it holds conflict markers, for example. */
   hasProblems: flag,
+  /** The commit of the latest conflict. A second conflict with it is no progress, and uses up a try. */
+  conflictedWith: commit,
+  /** Conflicting files that have no markers, each with a hash of what the merge left. */
+  unmarked: optional(z.record(z.string(), z.string())),
   /** New paths that git ignores. */
   ignored: optional(z.array(z.string())),
 

@@ -31,12 +31,18 @@ export function fail(failed: Job, failure: Failure, situation: Situation): Trans
   return { job: held, effect: { kind: "fail", failure, attempt, hold: true } };
 }
 
-/** Someone else's work landed, which is progress, so a conflict uses up no try. */
-export function conflict(job: Job, failure: Failure, situation: Situation): Transition {
+/** Someone else's work landed, which is progress, so a conflict with a new commit uses up no try. */
+export function conflict(
+  job: Job,
+  failure: Failure,
+  onto: string | undefined,
+  situation: Situation,
+): Transition {
   if (situation.isCompleted) return finish(job);
   if (situation.isParent && !canRepair(job, situation))
     return fail(job, { ...failure, isFinal: true }, situation);
-  return retry(job, failure, situation);
+  if (onto !== undefined && onto === job.conflictedWith) return fail(job, failure, situation);
+  return retry({ ...job, conflictedWith: onto }, failure, situation);
 }
 
 export function retry(job: Job, failure: Failure, situation: Situation): Transition {

@@ -44,17 +44,32 @@ function applyEvent(job: Job, event: JobEvent, situation: Situation): Transition
       if (conflicts.length === 0) return { job: afterWorkspace(ready, needsPrepare, situation) };
       const failure = describeConflict(job, conflicts);
       if (!situation.isAgent)
-        return job.turn ? conflict(ready, failure, situation) : fail(ready, failure, situation);
+        return job.turn
+          ? conflict(ready, failure, event.onto, situation)
+          : fail(ready, failure, situation);
       const earlier = job.feedback?.kind === "failure" ? job.feedback : undefined;
       const feedback = earlier ?? { kind: "failure", failure };
       return {
-        job: afterWorkspace({ ...ready, turn: undefined, feedback }, needsPrepare, situation),
+        job: afterWorkspace(
+          {
+            ...ready,
+            turn: undefined,
+            feedback,
+            unmarked: event.unmarked,
+            conflictedWith: event.onto,
+          },
+          needsPrepare,
+          situation,
+        ),
       };
     }
-    case "workspace_lost":
-      return {
-        job: nextTurn({ ...job, workspace: undefined }, { kind: "interrupted" }, situation),
-      };
+    case "workspace_lost": {
+      const lost = { ...job, workspace: undefined };
+      // In these two phases the files held nothing that was not saved.
+      if (job.phase === "workspace" || job.phase === "prepare")
+        return { job: startWork(lost, situation) };
+      return { job: nextTurn(lost, job.feedback ?? { kind: "interrupted" }, situation) };
+    }
     case "prepared":
       return { job: afterWorkspace(job, false, situation) };
     case "run_started": {
@@ -77,6 +92,8 @@ function applyEvent(job: Job, event: JobEvent, situation: Situation): Transition
         base,
         head,
         hasProblems: failure && true,
+        // An agent that is asked about them once, and says again that it is done, has confirmed them.
+        unmarked: job.turn?.kind === "done" ? undefined : job.unmarked,
         ignored: ignored.length > 0 ? ignored.slice(0, 20) : undefined,
       };
       if (situation.isReadOnly && head !== base && (head !== job.head || job.isUnpermitted)) {
@@ -92,7 +109,7 @@ function applyEvent(job: Job, event: JobEvent, situation: Situation): Transition
       if (situation.isCompleted) return finish(job);
       return { job: { ...job, phase: "review" }, effect: { kind: "wait", for: "review" } };
     case "conflicted":
-      return conflict(job, describeConflict(job, event.files), situation);
+      return conflict(job, describeConflict(job, event.files), event.onto, situation);
     case "outdated":
       return { job: { ...job, phase: "workspace", sync: true } };
     case "landed":

@@ -61,6 +61,7 @@ export class MergeQueue<Work> {
   #builds: Run<Work>[] = [];
   #window: Window;
   #error: { cause: unknown } | undefined;
+  #failuresInARow: number | undefined;
   #isBusy = false;
 
   constructor(backend: QueueBackend<Work>, checkJobs: number, batchSize: number) {
@@ -69,8 +70,9 @@ export class MergeQueue<Work> {
     this.#window = { size: checkJobs, max: checkJobs, streak: 0 };
   }
 
-  get window(): number {
-    return this.#window.size;
+  /** Whether the check has shown that it can pass: it has, and not failed three times in a row since. */
+  get isHealthy(): boolean {
+    return this.#failuresInARow !== undefined && this.#failuresInARow < 3;
   }
 
   /** Resolves when the work has landed or left the queue. Rejects if git or the store fails. */
@@ -131,7 +133,8 @@ export class MergeQueue<Work> {
     const onto = ahead?.commit ?? (await this.#backend.getTip());
     let commit = onto;
     for (const entry of candidates) {
-      entry.merge = await this.#backend.merge(entry.work, commit);
+      const merge = await this.#backend.merge(entry.work, commit);
+      entry.merge = merge.kind === "conflicted" ? { ...merge, onto: commit } : merge;
       if (entry.merge.kind === "merged") commit = entry.merge.commit;
       else entry.isParked = true;
     }
@@ -179,6 +182,7 @@ export class MergeQueue<Work> {
     if (!isDryRun && !(await this.#backend.advance(onto, commit))) return this.#cancelFrom(0);
 
     this.#builds.shift();
+    this.#failuresInARow = 0;
     this.#window = (entries[0]?.mustRunAlone ? shrinkWindow : growWindow)(this.#window);
     for (const entry of entries) {
       const merge = entry.merge as Extract<Merge, { kind: "merged" }>;
@@ -195,6 +199,7 @@ export class MergeQueue<Work> {
       if (await this.#backend.check([entry.work], onto, entry.signal)) failsOnBase = true;
     }
     if (entry.signal.aborted) return;
+    if (this.#failuresInARow !== undefined) this.#failuresInARow++;
     this.#finish(entry, {
       kind: "failed",
       failure: { ...(failure as Failure), failsOnBase, maybeSystemic: failsOnBase },

@@ -59,7 +59,7 @@ export class Dispatcher {
   }
 
   /** Deletes the task's branches whose work has landed, or is on a newer branch. */
-  async deleteMergedBranches({ ending: { task } }: Outcome): Promise<void> {
+  async cleanUpBranches({ ending: { task } }: Outcome): Promise<void> {
     const { isolation, emit } = this.#worker;
     const newest = task.commit ?? task.job?.head;
     if (!isolation || !newest) return;

@@ -109,9 +109,13 @@ export class Scheduler {
   }
 
   #canClaim(): boolean {
-    const { slots, options } = this.#worker;
-    // Each task in the merge queue keeps a workspace, so the queue may not grow without limit.
-    const maxJobs = 2 * options.concurrency + 2 * Math.max(options.checkJobs, options.batch, 8);
+    const { slots, options, isolation } = this.#worker;
+    // A queued task keeps a workspace, and may yet turn out to have been spent on a broken check.
+    const capacity = options.checkJobs * options.batch;
+    const maxQueued = isolation?.queue.isHealthy
+      ? 2 * Math.max(capacity, 8)
+      : Math.max(capacity, 4);
+    const maxJobs = options.concurrency + maxQueued;
     return (
       slots.isAvailable &&
       this.jobs.size < maxJobs &&
@@ -255,7 +259,7 @@ export class Scheduler {
     emit(ending);
     if (fatal) this.#onError(fatal);
     const cleanup = this.#dispatcher
-      .deleteMergedBranches(outcome)
+      .cleanUpBranches(outcome)
       .finally(() => this.#cleanups.delete(cleanup));
     this.#cleanups.add(cleanup);
   }

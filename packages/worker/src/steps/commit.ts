@@ -1,6 +1,6 @@
 import { lstatSync } from "node:fs";
 import path from "node:path";
-import { formatPaths, readStatus } from "@tasks/runtime/git";
+import { formatPaths, hashFile, readStatus } from "@tasks/runtime/git";
 import type { Isolation, StepContext } from "../context.js";
 import type { JobEvent } from "../job/events.js";
 import type { Failure } from "../job/job.js";
@@ -14,9 +14,16 @@ export async function commit(context: StepContext, { branch }: Isolation): Promi
   context.synced = undefined;
   if (branches.length === 0 && job.turn?.kind !== "interrupted")
     await warnOfCheckoutChanges(context);
-  if (problems.length === 0) return { kind: "committed", base, head, ignored };
-
   const causes = problems.map(({ message }) => message);
+  const unresolved = Object.entries(job.turn?.kind === "done" ? (job.unmarked ?? {}) : {})
+    .filter(([name, hash]) => hashFile(path.join(workspace.folder, name)) === hash)
+    .map(([name]) => name);
+  if (unresolved.length > 0) {
+    causes.push(
+      `The conflict in ${formatPaths(unresolved)} was left as it is, which drops one side's change. Resolve it, or confirm that this is right`,
+    );
+  }
+  if (causes.length === 0) return { kind: "committed", base, head, ignored };
   if (workspace.hasUnsavedWork) causes.push(`The files are in ${workspace.folder}`);
   const failure: Failure = { kind: "workspace", cause: causes.join(". ") };
   // Commits of the user's other branches must not be built on, even by another machine.

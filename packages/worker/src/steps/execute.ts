@@ -76,7 +76,12 @@ async function startAgent(
   const agent = getAgentKey(executor.agent);
   const canResume = job.agent === agent && executor.agent.protocol !== "stream";
   const resume = canResume ? job.sessionId : undefined;
-  const briefing = { ...basics, ...synced, feedback: job.feedback };
+  const briefing = {
+    ...basics,
+    ...synced,
+    feedback: job.feedback,
+    unmarked: Object.keys(job.unmarked ?? {}),
+  };
   const prompt = resume
     ? buildFollowUp(
         task,

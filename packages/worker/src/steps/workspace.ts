@@ -1,57 +1,100 @@
-import { splitOutput } from "@tasks/runtime/git";
+import { readFileSync } from "node:fs";
+import path from "node:path";
+import { hashFile, splitOutput, type Workspace } from "@tasks/runtime/git";
 import type { Isolation, StepContext } from "../context.js";
 import { formatTitle } from "../git/commit-messages.js";
-import { findParentWork } from "../git/parent-work.js";
+import type { IntegrationBranch, Work } from "../git/integration-branch.js";
+import { findParentWork, hasLanded, isAncestorRunning } from "../git/parent-work.js";
 import type { JobEvent } from "../job/events.js";
 
-/** Gives the job a workspace with its work so far and, where asked, with what has landed since. */
+const parentPollMs = 100;
+
+/** Gives the job a workspace with its work so far and, where it needs that, with what has landed since. */
 export async function openWorkspace(context: StepContext, isolation: Isolation): Promise<JobEvent> {
   const { claim, job } = context;
   const { branch, pool } = isolation;
   const { task } = claim;
-  const isNew = context.lease === undefined;
+  const ready = {
+    kind: "workspace_ready",
+    workspace: job.workspace,
+    needsPrepare: false,
+    conflicts: [] as string[],
+  } as const;
+  // Subtasks are ready as soon as they exist, which is before their parent's turn has ended.
+  if (await isAncestorRunning(claim)) return context.sleepWithoutSlot(parentPollMs);
+
   // A person may have edited the files while the task waited.
   const saved = context.lease && (await branch.saveWork(context.lease.workspace, task));
-  if (saved && (saved.problems.length > 0 || !job.sync)) {
-    const { base, head } = saved;
-    return {
-      kind: "workspace_ready",
-      workspace: job.workspace,
-      base,
-      head,
-      needsPrepare: false,
-      conflicts: [],
-    };
-  }
+  if (saved && saved.problems.length > 0)
+    return { ...ready, base: job.base ?? saved.base, head: job.head ?? saved.head };
 
-  const own = job.restart ? undefined : await branch.findSavedWork(task.id, saved ?? job);
-  const start = own ?? (await findParentWork(context, isolation));
   const tip = await branch.getTip();
-  if (!start && isNew && context.getSituation().isParent && job.turn) {
-    return { kind: "workspace_ready", base: tip, head: tip, needsPrepare: false, conflicts: [] };
-  }
+  const start = await chooseStart(context, isolation, saved ?? job);
+  if (!start && context.getSituation().isParent && job.turn)
+    return { ...ready, workspace: undefined, base: tip, head: tip };
+  const isInPlace = saved !== undefined && saved.head === (start?.head ?? saved.base);
+  if (isInPlace && !job.sync) return { ...ready, base: saved.base, head: saved.head };
 
   context.lease ??= pool.take();
   const { workspace, name } = context.lease;
-  const isInPlace = !isNew && (!own || own.head === saved?.head);
   if (!isInPlace)
     await workspace.reset(branch.getTaskBranch(task.id), start?.head ?? tip, start?.base);
-  const { base: from = tip } = workspace.checkpoint ?? {};
+  const before = workspace.checkpoint as Work;
   const conflicts = await workspace.merge(tip, `Merge ${branch.name} into ${formatTitle(task)}`);
-  const range = ["--first-parent", "--format=%s", "-30", tip, `^${from}`];
-  const landed =
-    from === tip ? [] : splitOutput(await branch.repository.git(["log", ...range, "--"]));
-  context.synced = { conflicts, landed: own || saved ? landed : [] };
+  context.synced = {
+    conflicts,
+    landed: job.feedback && !job.restart ? await listLanded(branch, before.base, tip) : [],
+  };
 
   // Until the agent has resolved the conflicts, the saved work is what another workspace starts from.
-  const { base = tip, head = tip } =
-    conflicts.length > 0 ? (start ?? {}) : (workspace.checkpoint ?? {});
+  const { base, head } = conflicts.length > 0 ? before : (workspace.checkpoint as Work);
+  const unmarked = findUnmarkedConflicts(workspace, conflicts);
   return {
-    kind: "workspace_ready",
+    ...ready,
     workspace: name,
     base,
     head,
     needsPrepare: !isInPlace,
     conflicts,
+    unmarked,
+    onto: tip,
   };
+}
+
+/** The job's own saved work, or else that of a parent that split itself. Undefined for a fresh start. */
+async function chooseStart(
+  context: StepContext,
+  isolation: Isolation,
+  own: Partial<Work>,
+): Promise<Work | undefined> {
+  const { claim, job } = context;
+  const work = job.restart ? undefined : await isolation.branch.findSavedWork(claim.task.id, own);
+  // A parent's work lands with its first subtask.
+  if (work && !(context.getSituation().isParent && (await hasLanded(isolation.branch, work.head))))
+    return work;
+  return findParentWork(context, isolation);
+}
+
+async function listLanded(
+  { repository }: IntegrationBranch,
+  from: string,
+  to: string,
+): Promise<string[]> {
+  if (from === to) return [];
+  return splitOutput(
+    await repository.git(["log", "--first-parent", "--format=%s", "-30", to, `^${from}`, "--"]),
+  );
+}
+
+/** A binary file, or one that the other side deleted, has no markers to show that it is unresolved. */
+function findUnmarkedConflicts(
+  { folder }: Workspace,
+  conflicts: string[],
+): Record<string, string> | undefined {
+  const entries = conflicts.slice(0, 100).flatMap((name) => {
+    const file = path.join(folder, name);
+    const hash = hashFile(file);
+    return hash && readFileSync(file).includes("<<<<<<<") ? [] : [[name, hash]];
+  });
+  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
 }

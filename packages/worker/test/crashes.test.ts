@@ -1,0 +1,110 @@
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import path from "node:path";
+import { HookCommands } from "@tasks/core";
+import { findProgram } from "@tasks/test-support/requirements";
+import { scratchFolder } from "@tasks/test-support/scratch";
+import { expect, test } from "vitest";
+import { project } from "./setting.js";
+import { isExhaustive, runWorker } from "./worker-process.js";
+
+const realGit = findProgram("git");
+
+/** Counts the worker's git commands. At number $AT it fails once, fails from then on, or kills the worker. */
+const gitShim = `#!/bin/sh
+if test "$PPID" = "$WORKER_PID"; then
+  echo "$$ $*" >> "$MARKS/git"
+  number=$(grep -n "^$$ " "$MARKS/git" | tail -n 1 | cut -d: -f1)
+  case "$FAULT:$((number == AT))$((number >= AT))" in
+    once:11 | always:?1) echo "fatal: injected" >&2; exit 128;;
+    kill:11) ${realGit} "$@"; kill -9 $PPID; exit;;
+  esac
+fi
+exec ${realGit} "$@"`;
+
+/** Kills the worker the first time that it gets to the step named in $FAULT. */
+const killIn = (step: string) =>
+  `if test "$FAULT" = ${step} && mkdir "$MARKS/killed" 2>/dev/null; then kill -9 $WORKER_PID; sleep 60; fi`;
+
+/** Its first turn fails the check, and its second meets a conflict. Each logs what it was asked. */
+const agent = `prompt=$(cat); test -n "$prompt" || exit 1
+echo '{"type":"system","subtype":"init","session_id":"one"}'
+case $prompt in
+  *"<conflicts>"*) turn=resolve; sed -i '/^[<=>]\\{7\\}/d' shared.txt;;
+  *"check failed"*) turn=repair; rm red
+    cd "$TASK_ROOT"; git switch -q tasks/demo; echo other >> shared.txt; git commit -qam other; git switch -q main;;
+  *) turn=first; test -e half.txt || { touch half.txt red; echo mine >> shared.txt; }; ${killIn("execute")};;
+esac
+echo $turn >> "$MARKS/turns"
+echo '{"type":"result","subtype":"success","result":"TASK COMPLETE"}'`;
+
+async function runWithFault(fault: string, at = 0) {
+  const { dir, cwd, list, work, commit, git, landed, task, runtime } = await project(1);
+  await work("touch earlier.txt");
+  commit("since.txt", "");
+  await list.create({ subject: "Second", blockedBy: [1] });
+  const marks = scratchFolder();
+  writeFileSync(path.join(marks, "agent"), agent);
+  const bin = scratchFolder();
+  writeFileSync(path.join(bin, "git"), gitShim, { mode: 0o755 });
+  if (fault === "hook")
+    await new HookCommands(list.settings.folder).add({
+      event: "TaskCompleted",
+      command: killIn("hook").replace("sleep 60", "sleep 1"),
+    });
+  const options = {
+    dir,
+    cwd,
+    agent: ["sh", path.join(marks, "agent")],
+    prepare: `touch .env; ${killIn("prepare")}`,
+    check: `${killIn("check")}; test ! -e red`,
+  };
+  const env = { MARKS: marks, PATH: `${bin}:${process.env.PATH}` };
+
+  const first = await runWorker(options, { ...env, FAULT: fault, AT: String(at) });
+  const commands = existsSync(`${marks}/git`)
+    ? readFileSync(`${marks}/git`, "utf8")
+        .split(/^\d+ -C /m)
+        .slice(1)
+    : [];
+  const where = `${fault} at ${at}: ${commands[at - 1]?.replace(/-c \S+ /g, "")}`;
+  const { summary, stderr } = await runWorker(options, env);
+  expect([stderr, summary?.stopped, summary?.remaining, summary?.failures], where).toEqual([
+    "",
+    undefined,
+    [],
+    [],
+  ]);
+  expect(landed(), where).toEqual(["earlier.txt", "half.txt", "shared.txt", "since.txt"]);
+  expect(git("show", "tasks/demo:shared.txt"), where).toBe("start\nmine\nother");
+  expect(readFileSync(`${marks}/turns`, "utf8"), where).toBe("first\nrepair\nresolve\n");
+  expect(git("log", "--first-parent", "--format=%H", "--grep=task 2", "tasks/demo"), where).toBe(
+    (await task(2)).commit,
+  );
+  expect(readdirSync(path.join(runtime.dir, "workspaces")), where).toEqual([]);
+  return { first, commands };
+}
+
+test.for(["prepare", "execute", "check", "hook"])(
+  "after kill -9 in the %s step, the same command finishes",
+  async (step) => {
+    expect((await runWithFault(step)).first.wasKilled).toBe(true);
+  },
+);
+
+// `npm run soak` tries every command. This takes a different few for each kind of fault.
+const stride = isExhaustive ? 1 : 24;
+
+test.for([
+  ["once", "one failure of", 3],
+  ["always", "git failing from", 11],
+  ["kill", "kill -9 after", 19],
+] as const)(
+  "%s: nothing is lost or redone by %s a git command",
+  { timeout: 3_600_000 },
+  async ([fault, , offset]) => {
+    const { commands } = await runWithFault("none");
+    expect(commands.length).toBeGreaterThan(50);
+    for (let at = 1 + (offset % stride); at <= commands.length; at += stride)
+      await runWithFault(fault, at);
+  },
+);
