@@ -92,7 +92,7 @@ test.for(["prepare", "execute", "check", "hook"])(
 );
 
 // `npm run soak` tries every command. This takes a different few for each kind of fault.
-const stride = isExhaustive ? 1 : 24;
+const stride = isExhaustive ? 1 : 40;
 
 test.for([
   ["once", "one failure of", 3],
