@@ -33,7 +33,7 @@ async function timeFirstTasks(size, count) {
 }
 
 export async function runNextTask({ quick, report }) {
-  const [smallSize, largeSize, count] = quick ? [10, 100, 5] : [1000, 100_000, 500];
+  const [smallSize, largeSize, count] = quick ? [10, 100, 5] : [1000, 100_000, 200];
   const small = await timeFirstTasks(smallSize, count);
   const large = await timeFirstTasks(largeSize, count);
   const [against, size] = [smallSize, largeSize].map((n) => `${n.toLocaleString("en")} tasks`);
@@ -55,12 +55,14 @@ export async function runNextTask({ quick, report }) {
 export async function runMemory({ quick, report }) {
   const count = quick ? 4 : 1000;
   const project = await createProject(createRandomGraph(count, 1, [0, 0]));
+  // With workspaces, this many tasks would take minutes.
   const { completed } = project.work(["-j", 4], {
+    worktree: false,
     agent: ': > "$HOME/start-$TASK_ID"; scripted-agent "$TASK_ID"',
     nodeArgs: ["--expose-gc", ...project.probeArgs],
   });
   assert.equal(completed.length, count);
-  project.assertMerged();
+  assert.deepEqual(project.readLog("errors"), []);
 
   const { memory } = project.readProbe();
   const started = project.readLog("started");

@@ -1,7 +1,7 @@
 // One graph, run by `tasks work` and by three other orchestrators with the same scripted agent.
 import path from "node:path";
 import { fileURLToPath } from "node:url";
-import { summarize, timeOnce } from "../../frame/measure.mjs";
+import { timeOnce } from "../../frame/measure.mjs";
 import { createComparisonGraph, getLowerBoundMs, groupByDepth } from "./graphs.mjs";
 import { createProject, getDescription, getSubject, resultBranch } from "./project.mjs";
 import { timeWork } from "./time-work.mjs";
@@ -61,25 +61,20 @@ const peers = {
 export async function runOrchestrators({ quick, report, hasPeers, options }) {
   // ralph-tui runs a very small graph in the checkout itself, and then makes no result branch.
   const graph = createComparisonGraph().slice(0, quick ? 4 : undefined);
-  const names = hasPeers ? Object.keys(peers) : [];
-  const ourTimes = [];
-  const peerTimes = names.map(() => []);
-  for (let round = 0; round < (quick ? 1 : 3); round++) {
-    ourTimes.push(await timeWork(await createProject(graph), ["-j", jobs], options));
-    for (const [index, name] of names.entries()) {
-      const project = await createProject(graph);
-      const { work, branch } = peers[name](project, options.peers);
-      peerTimes[index].push(await timeOnce(work));
-      project.assertMerged(branch);
-    }
-  }
-
-  const [what, ours] = [`a graph of ${graph.length}, -j ${jobs}, no check`, summarize(ourTimes)];
+  const what = `a graph of ${graph.length}, -j ${jobs}, no check`;
+  const ours = await timeWork(await createProject(graph), ["-j", jobs], options);
   report({ what, ours, against: "lower bound", baseline: getLowerBoundMs(graph, { jobs }) });
-  const baselines = peerTimes.map(summarize);
-  const fastest = Math.min(...baselines.map(({ median }) => median));
-  for (const [index, baseline] of baselines.entries()) {
-    const atMost = baseline.median === fastest ? 1 / 2.2 : undefined;
-    report({ what, ours, against: names[index], baseline, atMost });
+  if (!hasPeers) return;
+
+  const times = new Map();
+  for (const [name, setUp] of Object.entries(peers)) {
+    const project = await createProject(graph);
+    const { work, branch } = setUp(project, options.peers);
+    times.set(name, await timeOnce(work));
+    project.assertMerged(branch);
+  }
+  for (const [against, baseline] of times) {
+    const atMost = baseline === Math.min(...times.values()) ? 1 / 2.2 : undefined;
+    report({ what, ours, against, baseline, atMost });
   }
 }

@@ -68,9 +68,10 @@ export async function createProject(graph, { fileCount = 20 } = {}) {
     git,
     readLog,
 
-    /** Runs `tasks work` with workspaces, and returns its summary. */
-    work(args, { agent = 'scripted-agent "$TASK_ID"', nodeArgs = [] } = {}) {
-      const words = ["work", "--json", "--worktree", "--branch", resultBranch, "--run", agent];
+    /** Runs `tasks work` and returns its summary. */
+    work(args, { agent = 'scripted-agent "$TASK_ID"', nodeArgs = [], worktree = true } = {}) {
+      const where = worktree ? ["--worktree", "--branch", resultBranch] : ["--no-worktree"];
+      const words = ["work", "--json", ...where, "--run", agent];
       return JSON.parse(run(process.execPath, ...nodeArgs, cli, ...words, ...args));
     },
 

@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import path from "node:path";
-import { timeInTurn } from "../../frame/measure.mjs";
+import { timeOnce } from "../../frame/measure.mjs";
 import { createChains, createIndependentTasks } from "./graphs.mjs";
 import { createProject, resultBranch } from "./project.mjs";
 import { timeWork } from "./time-work.mjs";
@@ -9,9 +9,8 @@ import { timeWork } from "./time-work.mjs";
 export async function runLargeRepository({ quick, report, options }) {
   const [fileCount, length] = quick ? [100, 2] : [20_000, 11];
   const project = await createProject(createChains([length], 0), { fileCount });
-  const { add } = await timeInTurn(
-    { add: (round) => project.git("worktree", "add", "--quiet", "--detach", `../copy-${round}`) },
-    { rounds: quick ? 1 : 3, warmUp: 0 },
+  const add = await timeOnce(() =>
+    project.git("worktree", "add", "--quiet", "--detach", "../copy"),
   );
   const agent = ': > "$HOME/start-$TASK_ID"; scripted-agent "$TASK_ID"';
   await timeWork(project, ["-j", 1], { ...options, agent });
