@@ -159,6 +159,17 @@ test("--save keeps comments, replaces the executor, and lets bare tasks work go 
   expect(await json(["work"])).toMatchObject({ completed: ["2"] });
 });
 
+test("--save with another executor removes the old agent's model from a profile", async () => {
+  const profiles = { small: { model: "haiku", check: "true" } };
+  const { run, file } = await configured({ agent: "claude", profiles, worktree: false });
+  await run(["work", "--run", "true", "--save", "--trust"]);
+  expect(JSON.parse(readFileSync(file, "utf8"))).toEqual({
+    profiles: { small: { check: "true" } },
+    worktree: false,
+    run: "true",
+  });
+});
+
 test("--save does not accept the file's other commands unseen", async () => {
   const { json, mark } = await configured({ check: record("check") });
   const { error } = await json(["work", "--run", "true", "--save"]);

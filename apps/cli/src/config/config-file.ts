@@ -4,9 +4,10 @@ import type { Context } from "../framework/context.js";
 import { CommandError, UsageError } from "../framework/errors.js";
 import { findCheckoutRoot } from "../setup/checkout.js";
 import { applyChanges, planChange, readConfig } from "../setup/config-file.js";
+import { getTableAt } from "../setup/config-format.js";
 import { jsonWithComments } from "../setup/json-format.js";
 import type { WorkSettings } from "../work/options.js";
-import { omitOverridden } from "./merge.js";
+import { adaptProfile, omitOverridden } from "./merge.js";
 import { parseSettings, toJsonValue } from "./parse.js";
 import { type ConfigContent, recordTrust, requireTrust } from "./trust.js";
 
@@ -53,6 +54,11 @@ export function saveConfig(config: Config, flags: WorkSettings, context: Context
       throw new CommandError("invalid_config", `${file} has just changed. Try again.`);
     for (const key of Object.keys(settings))
       if (!(key in kept) && !(key in flags)) delete content[key];
+    for (const [label, profile] of Object.entries(settings.profiles ?? {})) {
+      const adapted = adaptProfile(profile, settings, flags);
+      const table = getTableAt(content, ["profiles", label]);
+      for (const key of Object.keys(profile)) if (!(key in adapted)) delete table[key];
+    }
     if (flags.noWorktree) delete content.worktree;
     for (const [key, value] of Object.entries(flags)) content[key] = toJsonValue(key, value);
     saved = content;

@@ -21,20 +21,20 @@ export function omitOverridden<Base extends WorkSettings>(
 export function mergeSettings(file: WorkSettings, flags: WorkSettings): WorkSettings {
   const { profiles = {}, ...settings } = { ...omitOverridden(file, flags), ...flags };
   const resolve = (profile: ProfileSettings): ProfileSettings => {
-    // A profile that names no executor was written for the file's own.
-    const own = namesExecutor(profile) ? profile : omitAgentSettings(profile, file, flags);
+    const own = adaptProfile(profile, file, flags);
     return { ...omitOverridden(settings, own), ...own };
   };
   const entries = Object.entries(profiles).map(([label, profile]) => [label, resolve(profile)]);
   return { ...settings, profiles: Object.fromEntries(entries) };
 }
 
-function omitAgentSettings(
+/** A profile that names no executor was written for the file's own, which the flags may replace. */
+export function adaptProfile(
   profile: ProfileSettings,
   file: WorkSettings,
   flags: WorkSettings,
 ): ProfileSettings {
-  if (!changesExecutor(file, flags)) return profile;
+  if (namesExecutor(profile) || !changesExecutor(file, flags)) return profile;
   const { model: _model, agentArg: _agentArg, ...rest } = profile;
   return omitOverridden(rest, flags.run === undefined ? {} : { run: flags.run });
 }

@@ -1,4 +1,5 @@
 import { fileURLToPath } from "node:url";
+import { isDeepStrictEqual } from "node:util";
 import type { Agent } from "@tasks/runtime";
 import {
   type AgentExecutor,
@@ -159,21 +160,24 @@ const libraryNames = {
 export function toWorkOptions(settings: WorkSettings): Omit<WorkOptions, "list" | "runtime"> {
   const { check, prepare, retries, checkJobs, batch, keepGoing, branch, remote } = settings;
   const { ignoreMissingCommits, maxTokens, maxTasks, review, notify, label, watch } = settings;
-  const { worktree, noWorktree, reviewer, profiles = {} } = settings;
+  const { worktree, noWorktree, reviewer } = settings;
   if (worktree && noWorktree) throw new UsageError("Give --worktree or --no-worktree, not both.");
+  const executor = toExecutor(settings);
+  const profiles = Object.entries(settings.profiles ?? {}).map(([name, profile]) => [
+    name,
+    toProfile(name, profile, executor),
+  ]);
   return {
     ...{ check, prepare, retries, checkJobs, batch, keepGoing, branch, remote },
     ...{ ignoreMissingCommits, maxTokens, maxTasks, review, notify, label, watch },
-    executor: toExecutor(settings),
+    executor,
     [libraryNames.jobs]: settings.jobs,
     [libraryNames.budget]: settings.budget,
     [libraryNames.timeout]: settings.timeout,
     [libraryNames.idleTimeout]: settings.idleTimeout,
     worktree: noWorktree ? false : worktree,
     reviewer: reviewer && { agent: { protocol: reviewer } },
-    profiles: Object.fromEntries(
-      Object.entries(profiles).map(([name, profile]) => [name, toProfile(name, profile)]),
-    ),
+    profiles: profiles.length > 0 ? Object.fromEntries(profiles) : undefined,
   };
 }
 
@@ -192,9 +196,14 @@ export function toUsageError(error: unknown): unknown {
   return new UsageError(message);
 }
 
-function toProfile(name: string, profile: ProfileSettings): Profile {
+function toProfile(name: string, profile: ProfileSettings, fallback: Executor): Profile {
   try {
-    return { executor: toExecutor(profile), check: profile.check };
+    const executor = toExecutor(profile);
+    // The worker tells executors apart by identity, as when it stops using one that cannot log in.
+    return {
+      executor: isDeepStrictEqual(executor, fallback) ? fallback : executor,
+      check: profile.check,
+    };
   } catch (error) {
     throw new UsageError(`In the profile ${quoted(name)}: ${(error as Error).message}`);
   }
