@@ -3,13 +3,13 @@ import { drawGraph, measureGraph } from "@tasks/formats";
 import type { PlanOptions } from "@tasks/worker";
 import { formatShape } from "../import/report.js";
 import { ask } from "../terminal/prompt.js";
-import { style } from "../terminal/style.js";
+import { style, terminalWidth } from "../terminal/style.js";
 
 /** Each task in full, since agents will act on all of it. Then the graph and its shape. */
 export function formatProposal(tasks: Task[]): string[] {
   const details = tasks.flatMap(({ id, subject, description }) => [
     style.bold(`#${id} ${singleLine(subject)}`),
-    ...(description ? printable(description).split("\n") : []).map((line) => `   ${line}`),
+    ...wrap(printable(description), terminalWidth() - 3).map((line) => `   ${line}`),
   ]);
   const graph = drawGraph(tasks).trimEnd().split("\n");
   return ["", ...details, "", ...graph, "", `The plan has ${formatShape(measureGraph(tasks))}.`];
@@ -25,4 +25,12 @@ export async function askForDecision(signal: AbortSignal): ReturnType<PlanOption
     const changes = /^c(?:hange)?$/i.test(answer) && (await ask("What should change? ", signal));
     if (changes) return { changes };
   }
+}
+
+/** Breaks lines at spaces. A word that is longer than the width stays whole. */
+function wrap(text: string, width: number): string[] {
+  if (text === "") return [];
+  if (width === Infinity) return text.split("\n");
+  const line = new RegExp(`.{1,${Math.max(20, width)}}(?: |$)|\\S+ ?`, "g");
+  return text.split("\n").flatMap((each) => each.match(line)?.map((part) => part.trimEnd()) ?? "");
 }

@@ -53,6 +53,8 @@ export async function planTasks(options: PlanOptions): Promise<PlanResult> {
       agent,
       description: `Plan: ${clip(goal, 200)}`,
       env: getEnvironment(scratch),
+      // A project's settings name the list for Claude Code, over any variable of ours.
+      disallowedTools: ["TaskCreate", "TaskUpdate", "mcp__tasks"],
     };
     const session = new PlanSession({ ...options, spec });
     for (let prompt = buildPlanPrompt(goal, unfinished); ; ) {

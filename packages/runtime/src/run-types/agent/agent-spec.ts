@@ -105,6 +105,8 @@ export interface AgentSpec extends BaseSpec {
   prompt: string;
   agent: Agent;
   mcpServers?: Record<string, McpServerSpec>;
+  /** For Claude Code: tools to withhold, even those that need no permission or that settings allow. */
+  disallowedTools?: readonly string[];
   /** Work in a new git worktree, on a branch that is kept if the agent changed anything. */
   worktree?: boolean;
   /** The `sessionId` of an earlier run. The agent continues that conversation with `prompt`. */

@@ -20,7 +20,7 @@ export const claude: Preset = {
   permissionFlag: /^--(?:[\w-]*permission|(?:dis)?allowed-?tools|settings)/i,
 
   async start(options, context) {
-    const { resume, mcpServers = {} } = context.spec;
+    const { resume, mcpServers = {}, disallowedTools = [] } = context.spec;
     const servers = Object.entries(mcpServers);
     const allowedTools = [
       ...Object.entries(toolsByKind).flatMap(([kind, tools]) =>
@@ -39,6 +39,7 @@ export const claude: Preset = {
       ...options.args,
       ...(servers.length > 0 ? ["--mcp-config", configFile] : []),
       ...(allowedTools.length > 0 ? ["--allowedTools", ...allowedTools] : []),
+      ...(disallowedTools.length > 0 ? ["--disallowedTools", ...disallowedTools] : []),
     ];
 
     const removeConfig = (): void => rmSync(configFile, { force: true });
