@@ -8,8 +8,14 @@ import { Hooks } from "./hooks/hooks.js";
 import { parse } from "./model/fields.js";
 import { handleOptions } from "./model/inputs.js";
 import { Session } from "./operations/session.js";
+import { readChoice, recordChoice, shareOwnFolder } from "./settings/database-list.js";
+import { resolveListLink } from "./settings/list-names.js";
 import { projectOf } from "./settings/project.js";
-import { describeRelatedLists, recordProject } from "./settings/project-identity.js";
+import {
+  describeRelatedLists,
+  findProjectList,
+  recordProject,
+} from "./settings/project-identity.js";
 import {
   resolveSettings,
   type Settings,
@@ -43,9 +49,9 @@ export interface OpenOptions extends SettingsOptions {
 /** Opens a list. With no options, it is the list that `tasks` would use in this folder. */
 export async function openTaskList(options: OpenOptions = {}): Promise<TaskList> {
   parse(handleOptions, options, "options");
-  const settings = resolveSettings(options);
-  const { agent, generatedName, oneShot, folder } = settings;
   const warn = options.onWarning ?? createWarnOnce();
+  const { settings, keepChoice } = await chooseSettings(options, warn);
+  const { agent, generatedName, oneShot, folder } = settings;
   if (options.shareWithClaudeCode) await shareWithClaudeCode(settings, warn);
   else if (typeof options.store !== "object") await keepSharedWithClaudeCode(settings, warn);
   const { store, release } = await openStore(options, settings);
@@ -76,10 +82,44 @@ export async function openTaskList(options: OpenOptions = {}): Promise<TaskList>
     recordProject(settings.dir, project, false);
     const related = !existsSync(folder) && describeRelatedLists(settings.dir, options.cwd ?? ".");
     if (related) warn(related);
-    session.onFirstChange = () => recordProject(settings.dir, project, true);
+    session.onFirstChange = () => {
+      recordProject(settings.dir, project, true);
+      keepChoice?.();
+    };
   }
   const autoReset = options.autoReset ?? settings.source === "session";
   return new TaskList(session, settings, autoReset, release);
+}
+
+/** Only the database can tell whether a project has a list there from before it shared one by origin. */
+async function chooseSettings(
+  options: OpenOptions,
+  warn: (message: string) => void,
+): Promise<{ settings: Settings; keepChoice?: () => void }> {
+  const settings = resolveSettings(options);
+  const { dir, list, source, databaseUrl } = settings;
+  if (source !== "project" || !databaseUrl) return { settings };
+  const project = projectOf(options.cwd ?? ".");
+  const ownList = resolveListLink(dir, findProjectList(dir, project));
+  if (list === ownList) return { settings };
+  const own = { ...resolveSettings({ ...options, list: ownList }), source };
+  if (typeof options.store !== "function") return { settings: own };
+  const place = { dir, project, ownList, databaseUrl };
+  if (readChoice(place)) return { settings };
+
+  const store = await options.store(own);
+  if (!store) return { settings: own };
+  const { highestId } = await store.read((reader) => reader.extent()).finally(() => store.close());
+  if (highestId === 0) {
+    shareOwnFolder(place, list);
+    return { settings, keepChoice: () => recordChoice(place, list) };
+  }
+  recordProject(dir, project, true);
+  recordChoice(place, ownList);
+  warn(
+    `This clone keeps its list ${ownList}. To share it, set TASKS_LIST to that in other clones.`,
+  );
+  return { settings: own };
 }
 
 async function openStore(

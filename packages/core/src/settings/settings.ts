@@ -5,6 +5,7 @@ import { TaskError } from "../errors.js";
 import * as field from "../model/fields.js";
 import { shortHash } from "../short-hash.js";
 import { clip } from "../text.js";
+import { findDatabaseList } from "./database-list.js";
 import { resolveListLink } from "./list-names.js";
 import { projectOf, readIfPossible } from "./project.js";
 import { findProjectList } from "./project-identity.js";
@@ -81,7 +82,18 @@ export function resolveSettings(options: SettingsOptions = {}): Settings {
   let list = fromClaudeCode && findListNameProblem(name) ? toClaudeCodeName(name) : name;
   assertListName(list);
   list = list.normalize();
-  if (source === "project") list = resolveListLink(dir, list);
+  if (source === "project") {
+    const linked = resolveListLink(dir, list);
+    list =
+      linked === list && databaseUrl
+        ? findDatabaseList({
+            dir,
+            project: projectOf(options.cwd ?? "."),
+            ownList: list,
+            databaseUrl,
+          })
+        : linked;
+  }
   let needsClaudeCodeLink = false;
   if (fromClaudeCode && givenDir === undefined && databaseUrl === undefined) {
     const theirs = path.join(claudeCodeLists, toClaudeCodeName(name));
