@@ -69,7 +69,7 @@ export async function run({ quick, report }) {
   ];
   const server = await PostgresServer.create();
   try {
-    for (const { name, shape, atLeast } of cases) {
+    for (const { name, shape, atLeast } of quick ? cases.slice(1) : cases) {
       const [one, three] = [[], []];
       for (let round = 0; round < (quick || !atLeast ? 1 : 2); round++) {
         one.push(await drain(server, 1, shape));

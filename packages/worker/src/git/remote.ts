@@ -23,6 +23,9 @@ const unattended = {
   },
 };
 
+/** How `git push --porcelain` says that the branch was not at the expected commit. */
+const staleLease = "[rejected] (stale info)";
+
 const pushFlags = [
   "--porcelain",
   "--no-verify",
@@ -112,6 +115,7 @@ export class Remote {
     for (let tries = 1; ; tries++) {
       const failure = await this.#push(name, to, from).catch(getMessage);
       if (failure === undefined) return true;
+      if (failure === staleLease && tries === 1) return false;
       // A lost reply may hide this worker's own push, and another worker may have built on it since.
       const current = await this.fetchBranch(name);
       if (current !== from)
