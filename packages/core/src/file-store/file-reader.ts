@@ -10,6 +10,7 @@ import { readNameHolder } from "./bound-names.js";
 import { listFolder } from "./disk.js";
 import type { FolderIndex } from "./folder-index.js";
 import { type Layout, parseTaskFileNames } from "./layout.js";
+import { isStale, type LockRecord, readRecords } from "./locks/records.js";
 import type { ProgressFile } from "./progress.js";
 import { isMove, type TaskChange } from "./task-change.js";
 import { hasTaskFile, isSameFile, readTaskFile, type TaskFile } from "./task-files.js";
@@ -66,10 +67,14 @@ export class FileReader implements StoreReader {
 
   /** A candidate is checked against its files, so only "none is ready" needs a consistent index. */
   async candidate(query: CandidateQuery): Promise<TaskId | undefined> {
-    const best = this.#findCandidate(this.#folderIndex.index(), query);
+    // Loading the index can take long, so the locks and the latest commits are read after it.
+    this.#folderIndex.index();
+    const locks = readRecords(this.#layout);
+    this.#folderIndex.catchUp();
+    const best = this.#findCandidate(this.#folderIndex.index(), query, locks);
     if (best !== undefined) return best;
     this.#folderIndex.catchUp();
-    return this.#findCandidate(await this.index(), query);
+    return this.#findCandidate(await this.index(), query, locks);
   }
 
   async ownedBy(agent: string): Promise<TaskId[]> {
@@ -125,11 +130,13 @@ export class FileReader implements StoreReader {
     return [...changes.values()];
   }
 
-  /** Prefers a task whose lock was not busy, so that racing claimers spread over the ready tasks. */
-  #findCandidate(index: TaskIndex, query: CandidateQuery): TaskId | undefined {
+  /** Prefers a task that is not locked, so that racing claimers spread over the ready tasks. */
+  #findCandidate(index: TaskIndex, query: CandidateQuery, locks: LockRecord[]): TaskId | undefined {
+    const isLocked = (id: TaskId): boolean =>
+      this.#busyLocks.has(id) || locks.some((lock) => lock.scope === id && !isStale(lock));
     let first: TaskId | undefined;
     for (const id of listCandidates(index, query, getClaimContext(this))) {
-      if (!this.#busyLocks.has(id)) return id;
+      if (!isLocked(id)) return id;
       first ??= id;
     }
     return first;
