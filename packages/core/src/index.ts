@@ -66,6 +66,7 @@ export type { Update } from "./operations/update.js";
 export type { AttainableTask, Forecast, Obstacle } from "./rules/forecast.js";
 export { listNames } from "./settings/list-names.js";
 export { listNameOf, projectOf } from "./settings/project.js";
+export { findProjectList } from "./settings/project-identity.js";
 export {
   generateAgentName,
   resolveSettings,

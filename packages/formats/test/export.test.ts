@@ -1,5 +1,9 @@
+import { writeFileSync } from "node:fs";
+import path from "node:path";
+import { scratchFolder } from "@tasks/test-support/scratch";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { LargeBackup } from "../src/import/input/large-backup.js";
 import { importTasks } from "../src/index.js";
 import { emptyList, exported, imported } from "./lists.js";
 
@@ -40,6 +44,35 @@ test.each([
   ["damaged", (text) => text.replace('"pending"', '"odd"'), /input:3: status must be/],
 ])("a backup that is %s is refused", async (_, spoil, message) => {
   await expect(imported(spoil(await exported(await usedList())))).rejects.toThrow(message);
+});
+
+test("a backup read in parts restores the same, and nothing of a damaged one is written", async () => {
+  const backup = await exported(await usedList());
+  const file = path.join(scratchFolder(), "backup.jsonl");
+  const list = await emptyList();
+  const restore = (text) => {
+    writeFileSync(file, text);
+    return new LargeBackup(file, "input", 200).restore(list, {});
+  };
+  await expect(restore(backup.replace(/.*\n$/, ""))).rejects.toThrow("cut short");
+  await expect(restore(backup.slice(0, -9))).rejects.toThrow("not valid JSON");
+  expect(await restore(`\ufeff${backup.replaceAll("\n", "\r\n")}`)).toMatchObject({ created: 4 });
+  expect(await exported(list)).toBe(backup);
+});
+
+test("a piped backup may be larger than the import limit", async () => {
+  const backup = await exported(await usedList());
+  const padding = Buffer.alloc(2 ** 20, " ").fill("\n", 2 ** 20 - 1);
+  async function* stream() {
+    yield Buffer.from(backup);
+    for (let megabytes = 0; megabytes < 257; megabytes++) yield padding;
+  }
+  const list = await emptyList();
+  expect(await importTasks(list, { stream: stream() })).toMatchObject({
+    created: 4,
+    shape: { tasks: 4 },
+  });
+  expect(await exported(list)).toBe(backup);
 });
 
 test("Markdown is the working list as a checklist", async () => {

@@ -55,6 +55,7 @@ export {
   completedTasks,
   type Digest,
   type DreamSource,
+  readCurrentDigest,
   readDigest,
 } from "./run-types/dream/digest.js";
 export {

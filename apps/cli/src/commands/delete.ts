@@ -8,14 +8,18 @@ export default defineCommand({
     "Several tasks are deleted together, or none is.",
   arguments: { ids: idsArgument },
   options: {
-    purge: { help: "Erase its text from the history too, even if already deleted" },
+    purge: { help: "Also erase its history and runs, even if already deleted" },
     force: { short: "f", help: "Delete it even if someone else is working on it" },
   },
   examples: ["tasks delete 3", "tasks delete 3,4 --purge"],
   async run({ ids: groups, ...options }, context) {
     const ids = flattenIds(groups);
     const list = await context.openList();
+    // Loaded only for a purge, because the runtime is slow to load.
+    const runs = options.purge ? await import("../runs/purge-runs.js") : undefined;
+    const taskRuns = (await runs?.findTaskRuns(list, ids)) ?? [];
     const deletions = await list.deleteMany(ids, options);
+    await runs?.purgeRuns(list, taskRuns);
     const unblocked = [...new Set(deletions.flatMap((deletion) => deletion.unblocked))];
     const tasks = deletions.flatMap(({ task }) => task ?? []);
     return {

@@ -4,6 +4,7 @@ import { defineCommand } from "../framework/command.js";
 import { runtimeOf } from "../runs/runtime.js";
 import { quotation } from "../tasks/detail.js";
 import { titleOf } from "../tasks/rows.js";
+import { onOutputClosed, print } from "../terminal/output.js";
 import { style } from "../terminal/style.js";
 import { formatTime } from "../terminal/wording.js";
 
@@ -13,16 +14,22 @@ export default defineCommand({
   examples: ["tasks inbox --as alice"],
   async run(_input, context) {
     const list = await context.openList();
-    const messages = await list.inbox();
-    const notifications = await runtimeOf(list.settings).takeNotifications();
-    const lines = [
-      ...messages.flatMap(formatMessage),
-      ...notifications.flatMap(formatRunNotification),
-    ];
-    return {
-      json: { messages, notifications },
-      text: () => (lines.length > 0 ? lines : `No messages for ${singleLine(list.agent)}.`),
+    const deliver = async (messages: Message[]): Promise<void> => {
+      const notifications = await runtimeOf(list.settings).takeNotifications();
+      const lines = [
+        ...messages.flatMap(formatMessage),
+        ...notifications.flatMap(formatRunNotification),
+      ];
+      let isClosed = false;
+      onOutputClosed(() => {
+        isClosed = true;
+      });
+      if (context.json) print(JSON.stringify({ messages, notifications }));
+      else print(lines.length > 0 ? lines : `No messages for ${singleLine(list.agent)}.`);
+      if (isClosed) throw new Error("The output was closed, so the messages are still unread.");
     };
+    await list.inbox({ deliver });
+    return undefined;
   },
 });
 

@@ -1,10 +1,12 @@
-import { type Counts, singleLine } from "@tasks/core";
+import { type Counts, resolveSettings, singleLine, useListForProject } from "@tasks/core";
 import { defineCommand } from "../framework/command.js";
 import type { Context } from "../framework/context.js";
+import { quoted, UsageError } from "../framework/errors.js";
 import { getListNames } from "../framework/store.js";
 import { joinFacts } from "../tasks/rows.js";
 import { unfinishedCounts } from "../tasks/stages.js";
 import { table } from "../terminal/layout.js";
+import { warn } from "../terminal/output.js";
 import { style, terminalWidth } from "../terminal/style.js";
 
 interface Summary {
@@ -17,8 +19,12 @@ interface Summary {
 
 export default defineCommand({
   details: "A star marks the list that commands use here. Choose another with --list.",
-  examples: ["tasks lists"],
-  async run(_input, context) {
+  options: {
+    use: { value: "NAME", help: "Make it this project's list, and merge the current one into it" },
+  },
+  examples: ["tasks lists", "tasks lists --use my-app-3k9x2q1z"],
+  async run({ use }, context) {
+    if (use !== undefined) await adoptList(context, use);
     const { dir, databaseUrl, list: current } = context.settings;
     const lists: Summary[] = [];
     for (const name of await getListNames(context.settings)) {
@@ -33,6 +39,16 @@ export default defineCommand({
     };
   },
 });
+
+async function adoptList(context: Context, list: string): Promise<void> {
+  const settings = resolveSettings({ ...context.settingsOptions, list, oneShot: true });
+  if (!(await getListNames(settings)).includes(settings.list)) {
+    throw new UsageError(
+      `There is no list named ${quoted(list)}. To see the names, run: tasks lists`,
+    );
+  }
+  await useListForProject(settings, { onWarning: warn });
+}
 
 async function countTasks(context: Context, dir: string, name: string): Promise<Partial<Summary>> {
   try {

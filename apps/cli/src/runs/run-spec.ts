@@ -120,13 +120,12 @@ export async function createRunSpec(
         url,
         headers,
       };
-    case "dream":
+    case "dream": {
       if (words[0] !== undefined) throwUsageError(`Did not expect ${quoted(words[0])}.`);
-      return {
-        type,
-        agent: agentOf(options),
-        list: await completedTasks(await context.openList()),
-      };
+      const list = await context.openList();
+      const purgeCount = await list.countPurges();
+      return { type, agent: agentOf(options), purgeCount, list: await completedTasks(list) };
+    }
   }
 }
 

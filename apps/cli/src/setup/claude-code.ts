@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import path from "node:path";
-import { listNameOf, projectOf, resolveSettings, type Settings } from "@tasks/core";
+import { findProjectList, projectOf, resolveSettings, type Settings } from "@tasks/core";
 import { findCheckoutRoot, isLinkedWorktree, withGitExclusion } from "./checkout.js";
 import { installHooks } from "./claude-code-hooks.js";
 import type { Client, SetupRequest } from "./client.js";
@@ -45,7 +45,7 @@ export const claudeCode: Client = {
     const settings = planChange(
       { file: local, format: plainJson, summary: "the list's name and the hooks" },
       (content) => {
-        if (remove) removeListName(content, [listNameOf(projectOf(".")), given]);
+        if (remove) removeListName(content, [findProjectList(list.dir, projectOf(".")), given]);
         // Claude Code's own tools read only files, so a list in a database is named for ours alone.
         else if (list.databaseUrl) setAt(content, ["env", "TASKS_LIST"], list.list);
         else if (!named || (given ?? named) !== named)

@@ -1,7 +1,8 @@
 import type { TaskList } from "@tasks/core";
-import { readDigest } from "@tasks/runtime";
+import { readCurrentDigest } from "@tasks/runtime";
 import { prime } from "@tasks/tools";
 
-export function buildPrimeText(list: TaskList): Promise<string> {
-  return prime(list, { digest: readDigest(list.settings.runsFolder)?.text });
+export async function buildPrimeText(list: TaskList): Promise<string> {
+  const digest = await readCurrentDigest(list.settings.runsFolder, list);
+  return prime(list, { digest: digest?.text });
 }

@@ -9,6 +9,7 @@ import {
 } from "@tasks/core";
 import { type GraphShape, measureGraph } from "../graph/measure-graph.js";
 import { ImportError } from "./import-error.js";
+import type { LargeBackup } from "./input/large-backup.js";
 import { type ImportInput, readInput } from "./input/read-input.js";
 import { type Matching, matchTasks } from "./matching/match-tasks.js";
 import { linkSiblings } from "./ordering.js";
@@ -48,32 +49,39 @@ export interface ImportResult extends ImportReport {
   started: TaskId[];
 }
 
-/** Adds a plan, another tool's backlog or a backup to a list. It adds every task or none. */
+/** Adds a plan, another tool's backlog or a backup to a list. It adds every task or none, unless a backup over the size limit is interrupted. */
 export async function importTasks(
   list: TaskList,
   input: ImportInput,
   options: ImportTasksOptions = {},
 ): Promise<ImportResult> {
-  const source = await readInput(input);
-  return source.format === "backup"
-    ? restoreBackup(list, source, options)
-    : importSource(list, source, options);
+  const cleanUps: (() => void)[] = [];
+  try {
+    const source = await readInput(input, cleanUps);
+    return source.format === "backup" || source.format === "large backup"
+      ? await restoreBackup(list, source, options)
+      : await importSource(list, source, options);
+  } finally {
+    for (const cleanUp of cleanUps) cleanUp();
+  }
 }
 
 async function restoreBackup(
   list: TaskList,
-  { backup, locate }: BackupFile,
+  file: BackupFile | LargeBackup,
   { order, update, ...options }: ImportTasksOptions,
 ): Promise<ImportResult> {
+  const { locate } = file;
   if (order || update) {
     throw new ImportError(
       locate("header", 0),
       "a backup is restored as it is, so it cannot be reordered or used as an update",
     );
   }
-  const report = await list
-    .load(backup, options)
-    .catch((error) => throwWithLocation(error, locate));
+  const report = await (file.format === "backup"
+    ? list.load(file.backup, options)
+    : file.restore(list, options)
+  ).catch((error) => throwWithLocation(error, locate));
   const warnings = new Warnings();
   warnings.addAll(report.warnings);
   return {
@@ -82,7 +90,7 @@ async function restoreBackup(
     ...report,
     updated: 0,
     warnings: warnings.toArray(),
-    shape: measureGraph(backup.tasks),
+    shape: measureGraph(file.format === "backup" ? file.backup.tasks : file.graph),
     started: [],
   };
 }

@@ -43,8 +43,8 @@ export interface Runtime {
   watch(onChange: () => void): () => void;
   /** Becomes the host of every run whose host died. */
   recover(): void;
-  /** Removes finished runs and their output: all, or those that ended `olderThanMs` ago. */
-  clean(options?: { olderThanMs?: number }): Promise<Cleaned>;
+  /** Removes finished runs and their output: all, or those in `ids` or that ended `olderThanMs` ago. */
+  clean(options?: { olderThanMs?: number; ids?: string[] }): Promise<Cleaned>;
   /**
    * Stops the runs that this runtime hosts. With `keepResumable`, shells and remote agents keep
    * running, for another process to recover.

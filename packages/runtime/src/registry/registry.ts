@@ -200,9 +200,15 @@ export class Registry implements Runtime {
     }
   }
 
-  async clean({ olderThanMs = 0 } = {}): Promise<Cleaned> {
+  async clean({
+    olderThanMs = 0,
+    ids,
+  }: {
+    olderThanMs?: number;
+    ids?: string[];
+  } = {}): Promise<Cleaned> {
     await this.list();
-    return this.#pruner.clean(olderThanMs);
+    return this.#pruner.clean(olderThanMs, ids);
   }
 
   /** Throws what `start` would throw for a spec that is not valid. */

@@ -37,8 +37,8 @@ export class Pruner {
     if (isDue || this.#unprunedBytes > this.#retention.maxTotalBytes / 20) this.#prune();
   }
 
-  clean(maxAgeMs: number): Cleaned {
-    return prune(this.#folder, { ...this.#retention, maxAgeMs });
+  clean(maxAgeMs: number, ids?: string[]): Cleaned {
+    return prune(this.#folder, { ...this.#retention, maxAgeMs }, ids);
   }
 
   close(): void {
@@ -61,10 +61,11 @@ function getDiskBytes(run: TaskState): number {
 }
 
 /** Removes finished runs, oldest first. The newest is never removed for its size alone. */
-function prune(folder: RunFolder, { maxAgeMs, maxTotalBytes }: Retention): Cleaned {
+function prune(folder: RunFolder, { maxAgeMs, maxTotalBytes }: Retention, ids?: string[]): Cleaned {
   const now = Date.now();
   const finished: TaskState[] = [];
   for (const id of new Set([...folder.ids("files"), ...folder.ids("ended")])) {
+    if (ids && !ids.includes(id)) continue;
     const run = folder.read(id);
     if (run && isFinal(run.status)) finished.push(run);
     if (run) continue;

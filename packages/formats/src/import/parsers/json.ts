@@ -34,7 +34,7 @@ function isJson(text: string): boolean {
   }
 }
 
-function parseJson(text: string, locate: Located["locate"]): Located {
+export function parseJson(text: string, locate: Located["locate"]): Located {
   try {
     return { value: JSON.parse(text), locate };
   } catch (error) {

@@ -18,7 +18,26 @@ export function isBackupHeader(value: unknown): boolean {
 }
 
 export function readBackup(header: Located, records: Iterable<Located>): BackupFile {
-  const { version, highestId, ...counts } = header.value as Record<string, unknown>;
+  const file = readBackupPart(header, records);
+  const { tasks, history } = file.backup;
+  assertBackupComplete(header, { tasks: tasks.length, history: history.length });
+  return file;
+}
+
+export function assertBackupComplete(
+  header: Located,
+  found: Record<"tasks" | "history", number>,
+): void {
+  const counts = header.value as Record<string, unknown>;
+  for (const [part, length] of Object.entries(found)) {
+    if (counts[part] === length) continue;
+    const cause = `the header counts ${counts[part]} records of ${part}, and the file has ${length}, so it was cut short or edited`;
+    throw new ImportError(header.locate([]), cause);
+  }
+}
+
+export function readBackupPart(header: Located, records: Iterable<Located>): BackupFile {
+  const { version, highestId } = header.value as Record<string, unknown>;
   if (version !== backupFormat.version) {
     const cause = `this backup has version ${version}: upgrade tasks to read it`;
     throw new ImportError(header.locate([]), cause, "newer_format");
@@ -29,11 +48,6 @@ export function readBackup(header: Located, records: Iterable<Located>): BackupF
     const { task, history } = isRecord(record.value) ? record.value : {};
     if (!task && !history) throw new ImportError(record.locate([]), 'expected "task" or "history"');
     (task ? parts.tasks : parts.history).push({ ...record, value: task ?? history });
-  }
-  for (const [part, { length }] of Object.entries(parts)) {
-    if (counts[part] === length) continue;
-    const cause = `the header counts ${counts[part]} records of ${part}, and the file has ${length}, so it was cut short or edited`;
-    throw new ImportError(header.locate([]), cause);
   }
 
   const [tasks, history] = Object.values(parts).map((part) => part.map(({ value }) => value));

@@ -1,4 +1,4 @@
-import { readFileSync, renameSync, writeFileSync } from "node:fs";
+import { readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { oneLine } from "../../base/text.js";
 import { ignoreMissing } from "../../storage/files.js";
@@ -16,6 +16,8 @@ export interface CompletedTask {
 /** What dreaming needs of a task list. A `TaskList` of `@tasks/core` fits. */
 export interface DreamSource {
   list(query: { status: "completed"; archived?: boolean }): Promise<{ tasks: CompletedTask[] }>;
+  /** Grows whenever a task's text is purged. */
+  countPurges?(): Promise<number>;
 }
 
 /** A summary of completed tasks, of bounded length. */
@@ -29,6 +31,8 @@ export interface Digest {
    * Covered tasks that `through` cannot identify: completed at exactly that time, or with no time.
    */
   alsoSeen: string[];
+  /** The list's purge count before its tasks were read. Absent means 0. */
+  purgeCount?: number;
 }
 
 /** The digest of the runs folder `dir`, if a dream has written one. */
@@ -40,6 +44,22 @@ export function readDigest(dir: string): Digest | undefined {
     // The next dream writes it afresh from the list.
     return undefined;
   }
+}
+
+/** Deletes the digest if the list has had a purge since, because it may quote the purged text. */
+export async function readCurrentDigest(
+  dir: string,
+  list: Pick<DreamSource, "countPurges">,
+): Promise<Digest | undefined> {
+  const digest = readDigest(dir);
+  if (!digest || !list.countPurges || (digest.purgeCount ?? 0) === (await list.countPurges()))
+    return digest;
+  try {
+    rmSync(path.join(dir, "digest.json"), { force: true });
+  } catch {
+    // A reader needs no write access. The digest is withheld either way.
+  }
+  return undefined;
 }
 
 export function writeDigest(dir: string, digest: Digest, scratchFolder: string): void {

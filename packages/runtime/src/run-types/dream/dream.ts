@@ -12,7 +12,7 @@ import {
   findUnseenTasks,
   formatTaskLine,
   joinLinesWithin,
-  readDigest,
+  readCurrentDigest,
   writeDigest,
 } from "./digest.js";
 
@@ -21,6 +21,8 @@ export interface DreamSpec extends BaseSpec {
   type: "dream";
   /** The list or, for a dream that a supervisor is to host, its `completedTasks`. */
   list: DreamSource | CompletedTask[];
+  /** With `completedTasks`: what the list's `countPurges` gave before they were read. */
+  purgeCount?: number;
   /** Writes the digest. Without one, it is extracted. */
   agent?: Agent;
   /** In characters. Default 4,000. */
@@ -78,11 +80,12 @@ async function requireNoOtherDream({ runtime, state, signal }: DreamRun): Promis
 }
 
 async function updateDigest(
-  { list, agent, maxLength = 4000 }: DreamSpec,
+  { list, agent, maxLength = 4000, purgeCount: givenCount }: DreamSpec,
   run: DreamRun,
 ): Promise<Fields<DreamState>> {
   const { dir } = run.runtime;
-  const old = readDigest(dir);
+  const purgeCount = (Array.isArray(list) ? givenCount : await list.countPurges?.()) ?? 0;
+  const old = await readCurrentDigest(dir, { countPurges: async () => purgeCount });
   const { tasks, ...cursor } = await findUnseenTasks(list, old);
   if (tasks.length === 0) {
     run.write("No task was completed since the last dream.\n");
@@ -96,6 +99,7 @@ async function updateDigest(
     text: clip(text, maxLength),
     taskCount: (old?.taskCount ?? 0) + tasks.length,
     ...cursor,
+    purgeCount: purgeCount || undefined,
   };
   writeDigest(dir, digest, run.folder);
   run.write(`${digest.text}\n`);
@@ -143,7 +147,10 @@ export interface IdleDreamOptions extends Pick<DreamSpec, "agent" | "maxLength">
 export function dreamWhenIdle(runtime: Runtime, options: IdleDreamOptions): () => void {
   const { idleMs = 5 * 60_000, ...spec } = options;
   async function dreamIfDue(): Promise<void> {
-    const { tasks } = await findUnseenTasks(spec.list, readDigest(runtime.dir));
+    const { tasks } = await findUnseenTasks(
+      spec.list,
+      await readCurrentDigest(runtime.dir, spec.list),
+    );
     // Nobody asked for it, so nobody is notified.
     if (tasks.length > 0) await runtime.start({ type: "dream", starter: "idle dream", ...spec });
   }
