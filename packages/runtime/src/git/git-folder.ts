@@ -1,4 +1,12 @@
-import { cpSync, existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  writeFileSync,
+} from "node:fs";
 import path from "node:path";
 import type { Repository } from "./repository.js";
 import { git, runGit, splitOutput } from "./run-git.js";
@@ -63,6 +71,11 @@ export async function dropDeadRefs(folder: string): Promise<void> {
       dead.has(id) ? "" : entry,
     ),
   );
+}
+
+/** Whether a command in the workspace has written objects, as `git commit` does. */
+export function hasOwnObjects(folder: string): boolean {
+  return readdirSync(path.join(folder, ".git", "objects")).some((name) => name !== "info");
 }
 
 export function hasGitFolder(folder: string): boolean {

@@ -23,9 +23,6 @@ export interface Branch {
   checkout?: string;
 }
 
-/** A task is completed only after its commit is on disk, and git does not flush by default. */
-const durable = ["-c", "core.fsync=objects,reference"];
-
 /** The user's repository. No method changes its working tree, index, stash or HEAD. */
 export class Repository {
   private constructor(
@@ -66,7 +63,7 @@ export class Repository {
   }
 
   run(args: readonly string[], options?: GitOptions): Promise<GitResult> {
-    return runGit(this.root, [...durable, ...this.identity, ...args], options);
+    return runGit(this.root, [...this.identity, ...args], options);
   }
 
   async git(args: readonly string[], options?: GitOptions): Promise<string> {

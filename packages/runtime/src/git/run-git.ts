@@ -25,6 +25,7 @@ export const gitLocationVariables: readonly string[] = [
   "GIT_WORK_TREE",
   "GIT_INDEX_FILE",
   "GIT_OBJECT_DIRECTORY",
+  "GIT_ALTERNATE_OBJECT_DIRECTORIES",
   "GIT_PREFIX",
 ];
 
@@ -44,6 +45,8 @@ const unattended = [
   "maintenance.auto=false",
   "submodule.recurse=false",
   "rerere.enabled=false",
+  // A task is completed only after its commit is on disk, and git does not flush by default.
+  "core.fsync=objects,reference",
 ].flatMap((setting) => ["-c", setting]);
 
 /** Runs git with no hooks, no prompts and a time limit. Throws `git_failed` with git's message. */

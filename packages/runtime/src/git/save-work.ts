@@ -1,3 +1,4 @@
+import path from "node:path";
 import { isPrepared, type PreparedFiles } from "./prepared-files.js";
 import { findConflictMarkers, findUnfinishedOperation, type WorkProblem } from "./problems.js";
 import type { Repository } from "./repository.js";
@@ -48,7 +49,13 @@ export async function collectWork(
   message: string,
 ): Promise<CollectedWork> {
   const { merging, prepared } = checkpoint;
-  const snapshot = await takeSnapshot(folder, merging ?? checkpoint.base, prepared);
+  const env = getSharedObjectsEnv(repository, folder);
+  const snapshot = await takeSnapshot(folder, {
+    base: merging ?? checkpoint.base,
+    prepared,
+    env,
+    indexName: "tasks-index",
+  });
   const { tree, status } = snapshot;
   const given = [checkpoint.head, checkpoint.base, ...(merging ? [merging] : [])];
   const history = await readHistory(
@@ -85,10 +92,22 @@ export async function collectWork(
       ...parents.flatMap((parent) => ["-p", parent]),
       tree,
     ];
-    const commit = await git(folder, [...repository.identity, ...args], { input: `${message}\n` });
+    const commit = await git(folder, [...repository.identity, ...args], {
+      env,
+      input: `${message}\n`,
+    });
     lastCommit = { tree, parents: parents.join(), commit };
   }
   return { base, head: lastCommit.commit, lastCommit, snapshot, strays, problems };
+}
+
+/** Makes git write new objects straight into the user's repository. */
+function getSharedObjectsEnv(repository: Repository, folder: string): NodeJS.ProcessEnv {
+  return {
+    GIT_OBJECT_DIRECTORY: path.join(repository.gitDir, "objects"),
+    // Quoted, because a colon would otherwise separate two paths.
+    GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(path.join(folder, ".git", "objects")),
+  };
 }
 
 /** `given` are the commits that the attempt started with, and `branch` is the one that HEAD is on. */

@@ -7,6 +7,8 @@ export interface Status {
   branch?: string;
   /** Tracked paths that differ from HEAD. */
   changed: string[];
+  /** Those of them that are gone. */
+  deleted: string[];
   /** Files, and nested repositories, which end in a slash. */
   untracked: string[];
   /** Files, and folders that are ignored as a whole, which end in a slash. */
@@ -17,23 +19,25 @@ export interface Status {
 const fieldsBeforePath: Record<string, number> = { "1": 8, u: 10 };
 
 /** Reads `git status`, whatever the user's settings hide. It writes nothing, not even the index. */
-export async function readStatus(folder: string): Promise<Status> {
+export async function readStatus(folder: string, env?: NodeJS.ProcessEnv): Promise<Status> {
   const format = ["--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames"];
   const everything = ["--untracked-files=all", "--ignored=matching", "--ignore-submodules=dirty"];
-  const { stdout } = await runGit(folder, [
-    "--no-optional-locks",
-    "status",
-    ...format,
-    ...everything,
-  ]);
-  const status: Status = { changed: [], untracked: [], ignored: [] };
+  const { stdout } = await runGit(
+    folder,
+    ["--no-optional-locks", "status", ...format, ...everything],
+    { env },
+  );
+  const status: Status = { changed: [], deleted: [], untracked: [], ignored: [] };
   for (const record of splitOutput(stdout, "\0")) {
     const fields = record.split(" ");
     const [kind = "", name, value] = fields;
     if (kind === "?") status.untracked.push(record.slice(2));
     else if (kind === "!") status.ignored.push(record.slice(2));
-    else if (kind !== "#") status.changed.push(fields.slice(fieldsBeforePath[kind]).join(" "));
-    else if (name === "branch.oid" && value !== "(initial)") status.head = value;
+    else if (kind !== "#") {
+      const file = fields.slice(fieldsBeforePath[kind]).join(" ");
+      status.changed.push(file);
+      if (kind === "1" && name?.includes("D")) status.deleted.push(file);
+    } else if (name === "branch.oid" && value !== "(initial)") status.head = value;
     else if (name === "branch.head" && value !== "(detached)") status.branch = value;
   }
   return status;

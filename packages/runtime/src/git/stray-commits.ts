@@ -18,6 +18,8 @@ export async function findStrayCommits(
   head: string,
   known: ReadonlySet<string>,
 ): Promise<StrayCommit[]> {
+  // Every commit, checkout and stash writes a reflog.
+  if (!existsSync(path.join(folder, ".git", "logs"))) return [];
   const candidates = new Map<string, string | undefined>();
   const excluded = new Set([head]);
   let beforeRebase: string | undefined;

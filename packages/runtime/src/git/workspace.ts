@@ -11,7 +11,13 @@ import {
 } from "node:fs";
 import path from "node:path";
 import { copyLfsObjects, hashFile, removeFolder } from "./files.js";
-import { dropDeadRefs, hasGitFolder, writeGitFolder, writeHead } from "./git-folder.js";
+import {
+  dropDeadRefs,
+  hasGitFolder,
+  hasOwnObjects,
+  writeGitFolder,
+  writeHead,
+} from "./git-folder.js";
 import { isPrepared, recordPrepared, restorePrepared, toIgnorePattern } from "./prepared-files.js";
 import type { WorkProblem } from "./problems.js";
 import type { Repository } from "./repository.js";
@@ -192,18 +198,11 @@ export class Workspace {
 
     const commits = [...(head === base ? [] : [head]), ...work.strays.map(({ commit }) => commit)];
     const branches = commits.map((commit) => nameBranch(commit));
-    // The user may have committed to the branch of an earlier save, or checked it out.
-    const isKept =
-      head === state.head &&
-      head !== base &&
-      (await repository.resolve(`refs/heads/${branches[0]}`));
-    const refspecs = commits
-      .map((commit, at) => `${commit}:refs/heads/${branches[at]}`)
-      .slice(isKept ? 1 : 0);
-    if (refspecs.length > 0) {
-      copyLfsObjects(path.join(folder, ".git"), repository.gitDir);
-      await repository.fetch(folder, refspecs);
-    }
+    if (commits.length > 0) copyLfsObjects(path.join(folder, ".git"), repository.gitDir);
+    if (commits.length > 0 && hasOwnObjects(folder)) await repository.fetch(folder, commits);
+    // A branch that exists already stays where it is, since the user may have committed to it.
+    for (const commit of commits)
+      await repository.moveBranch(nameBranch(commit), commit, undefined);
 
     const problems = [...work.problems, ...(await findUnmergedStrays(repository, work))];
     if (problems.length === 0) {
@@ -239,12 +238,11 @@ export class Workspace {
   /** The files as they are now, while someone else is at work on them. Nothing is saved. */
   async peek(): Promise<{ base: string; tree: string }> {
     const { base, merging = base, prepared } = this.#requireState();
-    const { tree, indexFile } = await takeSnapshot(
-      this.folder,
-      merging,
+    const { tree, indexFile } = await takeSnapshot(this.folder, {
+      base: merging,
       prepared,
-      `tasks-index-${randomUUID()}`,
-    );
+      indexName: `tasks-index-${randomUUID()}`,
+    });
     rmSync(indexFile, { force: true });
     return { base: merging, tree };
   }

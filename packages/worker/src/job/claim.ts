@@ -22,6 +22,7 @@ export class Claim {
   readonly #connection: string | undefined;
   readonly #outageLimitMs: number;
   readonly #timer: NodeJS.Timeout;
+  #lastSave: Promise<unknown> = Promise.resolve();
   #unansweredSince: number | undefined;
   #completedSince: number | undefined;
 
@@ -42,13 +43,30 @@ export class Claim {
     this.#abort.abort(new Error(reason));
   }
 
-  /** Reads the task again, and outlasts a short outage. */
+  /** Waits for any save, then reads the task again. It outlasts a short outage. */
   async refresh(): Promise<void> {
-    this.#record(await this.#retry(() => this.list.get(this.task.id)));
+    await this.#lastSave;
+    await this.#read();
   }
 
   /** Stores the job. Undefined if the task is no longer this worker's to change. */
-  async save(update: JobUpdate): Promise<Update | undefined> {
+  save(update: JobUpdate): Promise<Update | undefined> {
+    const saved = this.#lastSave.then(() => this.#write(update));
+    // If the caller does not wait, the next save or refresh does, and throws this one's error.
+    this.#lastSave = saved;
+    saved.catch(() => {});
+    return saved;
+  }
+
+  close(): void {
+    clearInterval(this.#timer);
+  }
+
+  async #read(): Promise<void> {
+    this.#record(await this.#retry(() => this.list.get(this.task.id)));
+  }
+
+  async #write(update: JobUpdate): Promise<Update | undefined> {
     const write = (changes: JobUpdate): Promise<Update> =>
       this.#retry(() => this.list.saveJob(this.task.id, changes));
     try {
@@ -61,13 +79,9 @@ export class Claim {
       return saved;
     } catch (error) {
       if (!hasCode(error, "not_owner", "task_not_found", "task_archived")) throw error;
-      await this.refresh();
+      await this.#read();
       return undefined;
     }
-  }
-
-  close(): void {
-    clearInterval(this.#timer);
   }
 
   #retry<Value>(call: () => Promise<Value>): Promise<Value> {

@@ -94,14 +94,15 @@ export class JobRunner implements StepContext {
         const effect = this.#dispatch(event);
         const outcome = effect && (await applyEffect(this, effect, began));
         if (outcome) return { ...outcome, fatal };
-        // A finished turn must survive a crash. Every other step stores the job when its run starts.
-        if (!effect && (this.job.phase === "commit" || this.job.phase === "queued")) {
-          await this.claim.save({ job: this.job });
-        }
         this.#recycleWorkspace();
         if (event.kind === "conflicted") await this.#waitForEarlierRepairs(event.files[0] ?? "");
         // After an effect the reducer gets a say first, in case the task may not go on.
         const step = effect ? Promise.resolve<JobEvent>({ kind: "skipped" }) : this.#runStep();
+        // A finished turn must survive a crash, so it is stored while git works. Nothing lands before
+        // that. Every other step stores the job when its run starts.
+        const { phase } = this.job;
+        if (!effect && (phase === "commit" || phase === "queued"))
+          void this.claim.save({ job: this.job });
         event = await step.catch((error: unknown): JobEvent => {
           if (this.claim.signal.aborted && !this.job.run && this.job.phase !== "commit")
             return { kind: "skipped" };

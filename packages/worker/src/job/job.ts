@@ -58,7 +58,7 @@ const feedback = z.union([
   z.object({ kind: z.enum(["follow_up", "interrupted", "answered", "unblocked", "updated"]) }),
 ]);
 
-export const phases = [
+const phases = [
   "workspace",
   "prepare",
   "execute",

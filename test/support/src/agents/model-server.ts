@@ -1,10 +1,11 @@
 import { once } from "node:events";
 import http from "node:http";
 import { json } from "node:stream/consumers";
-import type { ApiError, Usage } from "./script.js";
+import type { Usage } from "./script.js";
 import { anthropic } from "./wire-formats/anthropic.js";
 import { gemini } from "./wire-formats/gemini.js";
 import { openai } from "./wire-formats/openai.js";
+import type { ApiError } from "./wire-formats/wire-format.js";
 import { type Block, sendJson, type Turn } from "./wire-formats/wire-format.js";
 
 /** Serves as much of each provider's API as the agents need, on a Unix socket. */

@@ -1,4 +1,5 @@
 import type { ModelRequest } from "./wire-formats/anthropic.js";
+import type { ApiError } from "./wire-formats/wire-format.js";
 
 /** One thing in a model's message. */
 export type Reply =
@@ -9,13 +10,6 @@ export type Reply =
   | { write: string; content: string }
   | { run: string }
   | { mcp: string; input?: object };
-
-export interface ApiError {
-  status: number;
-  message: string;
-  /** Makes it a subscription's usage limit that ends at this time, in milliseconds since 1970. */
-  resetsAt?: number;
-}
 
 /** One thing that the model does, or that happens between two of its turns. */
 export type Step =

@@ -1,8 +1,8 @@
 import type { ShellResult } from "./namespace.js";
-import type { ApiError, Conversation, Reply, Script, Step } from "./script.js";
+import type { Conversation, Reply, Script, Step } from "./script.js";
 import { findCall } from "./tool-calls.js";
 import type { ModelRequest } from "./wire-formats/anthropic.js";
-import type { Block, Turn } from "./wire-formats/wire-format.js";
+import type { ApiError, Block, Turn } from "./wire-formats/wire-format.js";
 
 interface Playback {
   script: Script;

@@ -1,5 +1,11 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
-import type { ApiError } from "../script.js";
+
+export interface ApiError {
+  status: number;
+  message: string;
+  /** Makes it a subscription's usage limit that ends at this time, in milliseconds since 1970. */
+  resetsAt?: number;
+}
 
 export interface Tool {
   name: string;
