@@ -11,8 +11,8 @@ import { scratchFolder } from "@tasks/test-support/scratch";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { IntegrationBranch } from "../src/git/integration-branch.js";
 import { Remote } from "../src/git/remote.js";
-import { diffTask, type WorkOptions } from "../src/index.js";
-import { independent, repository } from "./setting.js";
+import { approveTasks, diffTask, type WorkOptions } from "../src/index.js";
+import { independent, repository, scriptedAgent } from "./setting.js";
 
 const writeFile = 'echo "$TASK_ID" > "$TASK_ID.txt"';
 const chain: PlannedTask[] = [
@@ -42,7 +42,7 @@ async function withRemote(plan: PlannedTask[]) {
     onTestFinished(() => runtime.close());
     return {
       ...{ cwd, git },
-      work: (command: string, options: Partial<WorkOptions> = {}) =>
+      work: (command: WorkOptions["executor"] | string, options: Partial<WorkOptions> = {}) =>
         here.work(command, { cwd, runtime, remote: "origin", ...options }),
       commit(file: string) {
         writeFileSync(path.join(cwd, file), "by hand\n");
@@ -166,6 +166,59 @@ describe("a branch on a remote", () => {
     expect(remote("rev-parse", "tasks/demo")).toBe(person.git("rev-parse", "HEAD"));
   });
 
+  test("keeps a commit that someone pushed before the first task landed", async () => {
+    const { clone, listFiles } = await withRemote(chain);
+    const person = clone();
+    person.commit("theirs.txt");
+    person.git("push", "origin", "HEAD:tasks/demo");
+    await clone().work(writeFile, { maxTasks: 1 });
+    await clone().work(writeFile);
+    expect(listFiles()).toEqual(["1.txt", "2.txt", "shared.txt", "theirs.txt"]);
+  });
+
+  test("is not the default branch unless it is named", async () => {
+    const { clone, remote } = await withRemote(independent(1));
+    const { work } = clone();
+    remote("branch", "--move", "main", "tasks/demo");
+    await expect(work(writeFile)).rejects.toThrow("--branch");
+    expect(await work(writeFile, { branch: "tasks/demo" })).toMatchObject({ completed: ["1"] });
+  });
+
+  test("gets the work that was made for it, and a local branch does not", async () => {
+    const { clone, list } = await withRemote(independent(1));
+    const { work } = clone();
+    await work(writeFile, { review: true });
+    await list.review([{ id: 1, approved: true }]);
+    expect(await work(writeFile, { remote: undefined, worktree: true })).toMatchObject({
+      obstacles: [{ id: "1", reason: expect.stringContaining("--remote origin") }],
+    });
+  });
+
+  test("an approval is refused once someone has pushed to the task's branch", async () => {
+    const { clone, list, task } = await withRemote(independent(1));
+    await clone().work(writeFile, { review: true });
+    const name = `tasks/demo-1-${(await task(1)).job?.head?.slice(0, 8)}`;
+    const person = clone();
+    person.git("pull", "origin", name);
+    person.commit("theirs.txt");
+    person.git("push", "origin", `HEAD:${name}`);
+    await expect(approveTasks({ list, ids: [1], cwd: clone().cwd })).rejects.toThrow("has changed");
+  });
+
+  test("has the merge that a repair starts from, in case this machine dies", async () => {
+    const { clone, remote, task } = await withRemote(independent(1));
+    const [worker, person] = [clone(), clone()];
+    person.commit("theirs.txt");
+    let pushed = "";
+    const agent = scriptedAgent(({ turn, sh }) => {
+      if (turn === 1) person.git("push", "origin", "HEAD:tasks/demo");
+      else pushed = remote("branch", "--format=%(objectname)");
+      sh(turn === 1 ? "touch broken" : "mv broken work.txt");
+    });
+    await worker.work(agent, { check: "test ! -e broken" });
+    expect(pushed).toContain(worker.git("rev-parse", `${(await task(1)).job?.head}^`));
+  });
+
   test("takes work once, though a worker that lost its claim has landed it meanwhile", async () => {
     const { clone, task } = await withRemote(independent(1));
     const { cwd, work } = clone();
@@ -194,7 +247,7 @@ describe("a remote that fails", () => {
   });
 
   test("away for a time: the worker waits for it", async () => {
-    const { clone, folder, listFiles } = await withRemote(independent(1));
+    const { clone, folder, listFiles, notices } = await withRemote(independent(1));
     const { cwd, git, work } = clone();
     const tried = path.join(cwd, ".git", "tried");
     git(
@@ -204,6 +257,7 @@ describe("a remote that fails", () => {
     );
     const summary = work(`${writeFile}; mv ${folder} ${folder}.away`);
     await expect.poll(() => existsSync(tried)).toBe(true);
+    await expect.poll(notices).toContainEqual(expect.stringContaining("does not answer"));
     renameSync(`${folder}.away`, folder);
     expect(await summary).toMatchObject({ completed: ["1"] });
     expect(listFiles()).toContain("1.txt");

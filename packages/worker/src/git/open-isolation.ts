@@ -47,7 +47,13 @@ export async function openIsolation(
   const remote =
     options.remote === undefined
       ? undefined
-      : await Remote.open(repository, options.remote, signal);
+      : await Remote.open(repository, options.remote, signal, notify);
+  if (options.branch === undefined && (await remote?.getDefaultBranch()) === name) {
+    throw new WorkError(
+      "branch_unavailable",
+      `${name} is the default branch of ${options.remote}. Name it, or another, with --branch.`,
+    );
+  }
   const branch = new IntegrationBranch(repository, name, remote);
   const [{ changed, untracked }, included] = await Promise.all([
     readStatus(repository.root),

@@ -39,18 +39,30 @@ export class Remote {
   readonly name: string;
   readonly #repository: Repository;
   readonly #signal: AbortSignal | undefined;
+  readonly #notify: ((message: string) => void) | undefined;
   #hasAnswered = false;
 
-  private constructor(repository: Repository, name: string, signal?: AbortSignal) {
+  private constructor(
+    repository: Repository,
+    name: string,
+    signal?: AbortSignal,
+    notify?: (message: string) => void,
+  ) {
     this.#repository = repository;
     this.name = name;
     this.#signal = signal;
+    this.#notify = notify;
   }
 
   /** With a `signal`, calls wait out an outage until it aborts. Without one they fail at once. */
-  static async open(repository: Repository, name: string, signal?: AbortSignal): Promise<Remote> {
+  static async open(
+    repository: Repository,
+    name: string,
+    signal?: AbortSignal,
+    notify?: (message: string) => void,
+  ): Promise<Remote> {
     const names = splitOutput(await repository.git(["remote"]));
-    if (names.includes(name)) return new Remote(repository, name, signal);
+    if (names.includes(name)) return new Remote(repository, name, signal, notify);
     const known =
       names.length > 0 ? `It has: ${names.join(", ")}.` : "Add one with git remote add.";
     throw new WorkError(
@@ -144,10 +156,17 @@ export class Remote {
 
   /** Every failed transfer is followed by a listing, so this is the one place that waits out an outage. */
   async #list(flags: string[], pattern: string): Promise<string> {
+    let failures = 0;
+    const isTransient = (): boolean => {
+      if (!this.#hasAnswered || this.#signal?.aborted !== false) return false;
+      if (failures++ === 0)
+        this.#notify?.(`The remote ${this.name} does not answer. Waiting for it.`);
+      return true;
+    };
     try {
       const output = await withRetry(
         () => this.#repository.git(["ls-remote", ...flags, "--", this.name, pattern], unattended),
-        () => this.#hasAnswered && this.#signal?.aborted === false,
+        isTransient,
         outageLimitMs,
       );
       this.#hasAnswered = true;

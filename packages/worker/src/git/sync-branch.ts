@@ -153,7 +153,9 @@ async function listLandings(
     "--first-parent",
   );
   // With no record, whatever lies below the worker's first commit is the user's old history.
-  const first = floor ? 0 : commits.findIndex(({ subject }) => isTaskTitle(subject));
+  // On a remote it may be anybody's, and must not be pushed over.
+  const first =
+    floor || branch.remote ? 0 : commits.findIndex(({ subject }) => isTaskTitle(subject));
   const own = first < 0 ? [] : commits.slice(first);
   const landings: Landing[] = [];
   let base = own[0]?.parents[0] ?? tip;

@@ -58,6 +58,8 @@ export function loadJob(
       refusal: `Its work is in a workspace for ${stored.branch}. Run the worker with --worktree`,
     };
   }
+  if (stored.remote !== undefined && options.remote === undefined && hasWork)
+    return { refusal: `Its work is for a remote. Run the worker with --remote ${stored.remote}` };
   const isSameMachine = stored.machine === place.machine;
   if (
     stored.branch === place.branch &&

@@ -36,7 +36,7 @@ async function assertBranchUnchanged(list: TaskList, id: TaskRef, cwd?: string):
   if (!work?.job.head) return;
   const { task, job, branch } = work;
   const name = branch.getKeptBranch(task.id, work.job.head);
-  const tip = await branch.repository.resolve(`refs/heads/${name}`);
+  const tip = (await branch.findSavedWork(task.id, job))?.head;
   if (tip === undefined || tip === job.head) return;
   const message = `The work on task #${task.id} has changed since its check: ${name} has new commits. Reject it to have them checked.`;
   throw new TaskError("conflict", message, { details: { taskId: task.id } });

@@ -48,6 +48,8 @@ export async function openWorkspace(context: StepContext, isolation: Isolation):
 
   // Until the agent has resolved the conflicts, the saved work is what another workspace starts from.
   const { base, head } = conflicts.length > 0 ? before : (workspace.checkpoint as Work);
+  // The job is about to name this commit, so another machine must be able to fetch it.
+  await branch.pushWork(task.id, { base, head });
   const unmarked = findUnmarkedConflicts(workspace, conflicts);
   return {
     ...ready,
