@@ -13,7 +13,7 @@ export default defineCommand({
     const list = await context.openList();
     const task = await list.answer(id, text);
     const isWaitingForWorker = task.job !== undefined && task.status === "pending";
-    const next = isWaitingForWorker ? describeNextStep(list, "To resume it") : [];
+    const next = isWaitingForWorker ? describeNextStep(list, task, "To resume it") : [];
     return { json: { task }, text: () => [`Answered ${titleOf(task)}`, ...next] };
   },
 });

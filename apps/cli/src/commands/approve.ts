@@ -16,7 +16,7 @@ export default defineCommand({
       json: { tasks },
       text: () => [
         ...tasks.map((task) => `Approved ${titleOf(task)}`),
-        ...describeNextStep(list, "To land it"),
+        ...describeNextStep(list, tasks[0], "To land it"),
       ],
     };
   },

@@ -14,7 +14,10 @@ export default defineCommand({
     const task = await rejectTask({ list, id, reason: text });
     return {
       json: { task },
-      text: () => [`Rejected ${titleOf(task)}`, ...describeNextStep(list, "To have it repaired")],
+      text: () => [
+        `Rejected ${titleOf(task)}`,
+        ...describeNextStep(list, task, "To have it repaired"),
+      ],
     };
   },
 });

@@ -9,13 +9,14 @@ export default defineCommand({
   details:
     "It adds a commit to the integration branch, if the latest worker's check passes on that commit.\nThe task is then pending and on hold.",
   arguments: { id: idArgument },
+  options: { check: { value: "COMMAND", help: "Use this check instead" } },
   examples: ["tasks revert 3"],
-  async run({ id }, context) {
+  async run({ id, check }, context) {
     const list = await context.openList();
     const runtime = createRuntime({ dir: list.settings.runsFolder });
     context.atEnd(() => runtime.close());
     context.interruption().addEventListener("abort", () => void runtime.close());
-    const revert = await revertTask({ list, runtime, id });
+    const revert = await revertTask({ list, runtime, id, check });
     const { task, commit, branch, dependents } = revert;
     return {
       json: revert,

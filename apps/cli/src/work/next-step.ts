@@ -1,12 +1,22 @@
-import { printable, type TaskList } from "@tasks/core";
+import { printable, type Task, type TaskList } from "@tasks/core";
+import { commandText } from "@tasks/runtime";
 import { listWorkers } from "@tasks/worker";
 import { style } from "../terminal/style.js";
 
 /** After a person's decision: the command that acts on it, unless a worker is running that will. */
-export function describeNextStep(list: TaskList, purpose: string): string[] {
+export function describeNextStep(
+  list: TaskList,
+  task: Task | undefined,
+  purpose: string,
+): string[] {
   const workers = listWorkers(list);
   if (workers.some(({ state }) => state !== "finished" && state !== "died")) return [];
-  const command =
-    workers.find(({ commandLine }) => commandLine)?.commandLine ?? "tasks work --worktree";
+  const { remote } = (task?.job ?? {}) as { remote?: string };
+  const fallback = commandText([
+    "tasks",
+    "work",
+    ...(remote ? ["--remote", remote] : ["--worktree"]),
+  ]);
+  const command = workers.find(({ commandLine }) => commandLine)?.commandLine ?? fallback;
   return [`No worker is running here. ${purpose}:  ${style.cyan(printable(command))}`];
 }

@@ -8,7 +8,10 @@ import { describeFailure, type RunRequest, runStep, stopRun } from "./runs.js";
 /** An agent that may not edit has this long to give its answer, before it spends more on trying. */
 const afterRefusalMs = 2000;
 
-type Conversation = Pick<AgentSpec, "prompt" | "resume" | "priorUsage" | "followUp">;
+type Conversation = Pick<
+  AgentSpec,
+  "prompt" | "resume" | "priorUsage" | "followUp" | "disallowedTools"
+>;
 
 /** Runs one turn of an agent, and counts what it spends as it goes. */
 export async function runAgent(

@@ -163,10 +163,9 @@ export class IntegrationBranch {
     return found ? { base, head: found } : undefined;
   }
 
-  /** The branches with the work of one task or of all, less those that are merged. */
-  async listKeptBranches(id?: TaskId): Promise<(Branch & { task: TaskId })[]> {
-    const pattern = id ? `${this.getTaskBranch(id)}-*` : `${this.name}-*`;
-    return this.#parseKept(await this.repository.listBranches(pattern));
+  /** The branches with work that has not landed. */
+  async listKeptBranches(): Promise<(Branch & { task: TaskId })[]> {
+    return this.#parseKept(await this.repository.listBranches(`${this.name}-*`));
   }
 
   /** Deletes a task's branches that `commit` includes, apart from the one that keeps `commit` itself. */

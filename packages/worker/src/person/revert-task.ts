@@ -21,7 +21,11 @@ export interface Revert {
   dependents: TaskId[];
 }
 
-type RevertRequest = TaskRequest & { runtime: Runtime };
+type RevertRequest = TaskRequest & {
+  runtime: Runtime;
+  /** Default: the check that a worker last used for this list on this machine. */
+  check?: Command;
+};
 
 /** Adds a commit that undoes a landed task, if the latest worker's check passes on it, and reopens the task on hold. */
 export async function revertTask(request: RevertRequest): Promise<Revert> {
@@ -74,12 +78,17 @@ export async function revertTask(request: RevertRequest): Promise<Revert> {
 
 /** Returns why the commit fails, if it does. */
 async function checkCommit(
-  { list, runtime }: RevertRequest,
+  { list, runtime, check: given }: RevertRequest,
   branch: IntegrationBranch,
   task: Task,
   commit: string,
 ): Promise<string | undefined> {
-  const { check, prepare } = listWorkers(list).find((worker) => worker.check !== undefined) ?? {};
+  const workers = listWorkers(list);
+  const latest = workers.find((worker) => worker.check !== undefined);
+  const [check, prepare] = [given ?? latest?.check, latest?.prepare];
+  if (!check && workers.length === 0) {
+    return "No worker has run on this machine, so the list's check is not known here. Name it with --check.";
+  }
   if (!check) return undefined;
   const { repository } = branch;
   const locks = new Locks(path.join(runtime.dir, "locks"));

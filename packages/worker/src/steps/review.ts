@@ -29,7 +29,8 @@ export async function review(context: StepContext, { branch, pool }: Isolation):
   const run = await pool.withCopy(head, ({ cwd }) =>
     runAgent(
       executor,
-      { prompt },
+      // The project's own settings may give it task tools, and a reviewer must change no task.
+      { prompt, disallowedTools: ["TaskCreate", "TaskUpdate", "mcp__tasks"] },
       {
         ...{ contexts: [context], step: "review", cwd, slot, signal: claim.signal },
         onStart: (id) => context.record({ kind: "run_started", run: id }),
