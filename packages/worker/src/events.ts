@@ -2,8 +2,9 @@ import type { Task } from "@tasks/core";
 import type { AgentProgress } from "@tasks/runtime";
 import type { TaskFailure } from "./summary.js";
 
-/** The parts of an attempt. At `merge` the task is in the merge queue, and holds no slot. */
-export type Step = "prepare" | "execute" | "review" | "merge" | "check";
+/** The parts of an attempt. At `merge` the task is in the merge queue, and holds no slot.
+ * `baseline` runs a failed check again without the task's work. */
+export type Step = "prepare" | "execute" | "review" | "merge" | "check" | "baseline";
 
 /** What the worker reports as it goes. Texts are the users' own: make them safe before printing. */
 export type WorkEvent =

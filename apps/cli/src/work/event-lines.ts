@@ -10,6 +10,7 @@ export const stepNames: Record<Step, string> = {
   review: "being reviewed",
   merge: "queued to merge",
   check: "checking",
+  baseline: "checking without its work",
 };
 
 /** As `formatDuration`, with tenths where whole seconds would say little. */

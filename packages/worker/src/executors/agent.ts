@@ -32,6 +32,8 @@ export async function runAgent(
   };
   const spec: AgentSpec = {
     ...{ type: "local_agent", agent: executor.agent, idleTimeoutMs, ...conversation },
+    // Claude Code's own task tools write the list's files directly, which would bypass the check.
+    disallowedTools: conversation.disallowedTools ?? ["TaskCreate", "TaskUpdate"],
     mcpServers: getMcpServers(executor, context),
     projectRoot: worker.isolation && worker.root,
   };

@@ -42,13 +42,13 @@ export function createQueueBackend(
     merge: ({ job, claim }, onto) => branch.merge(job, onto, `Merge ${formatTitle(claim.task)}`),
     advance: (from, to) => branch.advance(from, to),
 
-    async check(works, commit, signal) {
+    async check(works, commit, signal, step) {
       const contexts = works as Contexts;
       if (!contexts[0].profile.check) return undefined;
       for (const context of contexts) context.record({ kind: "check_started" });
       return confirmAcrossWorkers(locks, signal, () =>
         inPreparedCopy(contexts, commit, signal, ({ cwd }, slot) =>
-          runCheck({ contexts, cwd, slot, signal }),
+          runCheck({ contexts, cwd, slot, signal }, step),
         ),
       );
     },

@@ -20,7 +20,12 @@ export interface QueueBackend<Work> {
   getTip(): Promise<string>;
   merge(work: Work, onto: string): Promise<Merge>;
   /** Resolves with the failure, if there is one, once the check's processes have ended. */
-  check(works: Work[], commit: string, signal: AbortSignal): Promise<Failure | undefined>;
+  check(
+    works: Work[],
+    commit: string,
+    signal: AbortSignal,
+    step?: "check" | "baseline",
+  ): Promise<Failure | undefined>;
   /** The last word before work lands. An event takes it out of the queue. */
   confirm(work: Work, commit: string, isDryRun: boolean): Promise<JobEvent | undefined>;
   /** Compare-and-swap on the branch. */
@@ -196,7 +201,8 @@ export class MergeQueue<Work> {
     let failsOnBase: true | undefined;
     if (entry.checksBase && !failure?.isFinal) {
       await this.whenIdle();
-      if (await this.#backend.check([entry.work], onto, entry.signal)) failsOnBase = true;
+      if (await this.#backend.check([entry.work], onto, entry.signal, "baseline"))
+        failsOnBase = true;
     }
     if (entry.signal.aborted) return;
     if (this.#failuresInARow !== undefined) this.#failuresInARow++;

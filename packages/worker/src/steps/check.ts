@@ -19,11 +19,14 @@ export async function checkInPlace(context: StepContext): Promise<JobEvent> {
   return failure ? { kind: "failed", failure } : { kind: "landed" };
 }
 
-export async function runCheck(request: Omit<RunRequest, "step">): Promise<Failure | undefined> {
+export async function runCheck(
+  request: Omit<RunRequest, "step">,
+  step: "check" | "baseline" = "check",
+): Promise<Failure | undefined> {
   const [context] = request.contexts;
   const { check } = context.profile;
   if (!check) return undefined;
-  const run = await runCommand(check, { ...request, step: "check" });
+  const run = await runCommand(check, { ...request, step });
   return run.status === "completed" ? undefined : describeFailure(context, "check", run);
 }
 
