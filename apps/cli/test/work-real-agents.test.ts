@@ -225,6 +225,19 @@ if (runsAll)
       expect(await list.counts()).toMatchObject({ ready: 1 });
     });
 
+    test("Claude Code's own TaskUpdate, on a list that tasks setup shares with it", async () => {
+      const { play, list } = await createProject();
+      const steps = [
+        { name: "TaskUpdate", input: { taskId: "1", status: "completed" } },
+        { text: "Done" },
+      ];
+      const { summary } = await play(
+        "tasks setup claude-code && tasks work --json --agent claude --allow edit --check false",
+        [{ steps }],
+      );
+      expect([summary.completed, (await list.get(1))?.status]).toEqual([[], "pending"]);
+    });
+
     test("an empty reply under Gemini", async () => {
       const { play, list } = await createProject();
       const { summary } = await play("tasks work --json --agent gemini --allow edit --retries 0", [

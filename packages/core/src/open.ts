@@ -73,7 +73,8 @@ export async function openTaskList(options: OpenOptions = {}): Promise<TaskList>
       generatedName,
       oneShot,
       leaseMs: options.leaseMs,
-      asAgent: options.asAgent || settings.insideRun,
+      asAgent: options.asAgent,
+      insideRun: settings.insideRun,
     },
     warn,
   );

@@ -66,7 +66,7 @@ export class TaskList {
   /** Another agent's handle on the same list. It lasts until it, or this one, is closed. */
   as(
     agent: string,
-    options: Omit<Identity, "agent"> & { onWarning?: (message: string) => void } = {},
+    options: Omit<Identity, "agent" | "insideRun"> & { onWarning?: (message: string) => void } = {},
   ): TaskList {
     field.parse(input.handleOptions, options, "options");
     const { store, hooks, warn } = this.#session;
@@ -78,7 +78,12 @@ export class TaskList {
       asAgent = this.#session.identity.asAgent,
     } = options;
     const chosen = { agent: field.parse(field.name, agent, "agent"), oneShot, generatedName };
-    const session = new Session(store, hooks, { ...chosen, leaseMs, asAgent }, onWarning);
+    const session = new Session(
+      store,
+      hooks,
+      { ...chosen, leaseMs, asAgent, insideRun: this.settings.insideRun },
+      onWarning,
+    );
     session.onFirstChange = this.#session.onFirstChange;
     const release = this.#session.onClose(() => session.close());
     return new TaskList(session, { ...this.settings, ...chosen }, this.#autoReset, release);

@@ -270,6 +270,14 @@ describe("limits", () => {
 });
 
 describe("profiles", () => {
+  test("a label that a task's own run sets selects none", async () => {
+    const { work, open, task } = await setting(independent(1));
+    const inside = await open({ env: { TASKS_INSIDE_RUN: "1" } });
+    await inside.update(1, { addLabels: ["easy"] });
+    await work("true", { check: "false", profiles: { easy: { check: "true" } } });
+    expect((await task(1)).hold).toContain("The check failed");
+  });
+
   test("a label selects one, it stays fixed, and two are an error", async () => {
     const { work, list, task } = await setting([
       { subject: "A", labels: ["docs"] },

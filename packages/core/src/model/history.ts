@@ -67,6 +67,7 @@ const unrecordedFields: (keyof StoredTask)[] = [
   "notes",
   "holdKind",
   "askedBy",
+  "runLabels",
   "job",
   "attempts",
   "claim",

@@ -133,6 +133,8 @@ const taskSchema = z.object({
   /** From 0, the highest, to 4. */
   priority: field.priority,
   labels: field.listOf(field.text),
+  /** Those of the labels that were set inside a worker's run. They select no profile. */
+  runLabels: optional(field.listOf(field.text)),
   metadata: optional(storedObject),
   notes: field.listOf(noteSchema),
   result: optionalText,

@@ -68,8 +68,18 @@ async function merge(
   for (const task of existing) known.set(getImportKey(task), task.id);
 
   const items = tasks.map((task): ImportedTask => {
-    const { id, blocks, subtasks, attempts, unknownFields, holdKind, askedBy, job, ...content } =
-      task;
+    const {
+      id,
+      blocks,
+      subtasks,
+      attempts,
+      unknownFields,
+      holdKind,
+      askedBy,
+      job,
+      runLabels,
+      ...content
+    } = task;
     return { ...content, key: id, importId: getImportKey(task) };
   });
   const report = await importTasks(draft, items, known);
@@ -85,8 +95,8 @@ async function merge(
     const id = addedIds.get(identity) as TaskId;
     known.set(identity, id);
     newIds.set(task.id, id);
-    const { attempts, unknownFields, holdKind, askedBy, job } = task;
-    Object.assign(draft.edit(id), { attempts, unknownFields, holdKind, askedBy, job });
+    const { attempts, unknownFields, holdKind, askedBy, job, runLabels } = task;
+    Object.assign(draft.edit(id), { attempts, unknownFields, holdKind, askedBy, job, runLabels });
   }
   if (report.created === 0) return report;
 

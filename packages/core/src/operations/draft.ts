@@ -6,6 +6,7 @@ import type { Message } from "../model/message.js";
 import { type Entry, isReadable, type StoredTask } from "../model/task.js";
 import { findChangedFields } from "../model/values.js";
 import type { Caller, ClaimContext } from "../rules/claims.js";
+import { getRunLabels } from "../rules/content.js";
 import { type Graph, referencesOf } from "../rules/readiness.js";
 import { type Outcome, type Transition, transition } from "../rules/transitions.js";
 import type { Commit, StoreReader } from "../store/contract.js";
@@ -189,6 +190,15 @@ export class Draft implements Graph, ClaimContext {
 
   toCommit(): Commit | undefined {
     const { history, messages, resultPurges, highestId } = this;
+    for (const task of this.#edited.values()) {
+      if (!task.runLabels && !this.caller.insideRun) continue;
+      const before = this.#read.get(task.id);
+      task.runLabels = getRunLabels(
+        task,
+        isReadable(before) ? before.labels : [],
+        this.caller.insideRun,
+      );
+    }
     const writes = [...this.#edited.values()].filter(
       (task) => !isSame(task, this.#read.get(task.id)),
     );

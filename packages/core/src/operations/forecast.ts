@@ -5,7 +5,7 @@ export async function forecastList(
   draft: Draft,
   { label, owners = [] }: { label?: string; owners?: string[] },
 ): Promise<Forecast> {
-  const { agent, isAgent } = draft.caller;
+  const { agent, insideRun } = draft.caller;
   const index = await draft.index();
   return forecast(
     index.listed(),
@@ -14,7 +14,8 @@ export async function forecastList(
       owners: [agent, ...owners],
       // A task under the caller's name belongs to whoever started the caller and now waits for it,
       // unless it is that of a second worker with the same name.
-      isWaitingForWorker: ({ owner, claim }) => owner === agent && (isAgent || !claim?.supervised),
+      isWaitingForWorker: ({ owner, claim }) =>
+        owner === agent && (insideRun || !claim?.supervised),
     },
     index,
     draft,

@@ -21,6 +21,8 @@ export interface Identity {
   leaseMs?: number;
   /** A model uses the handle, so it cannot answer a question or approve work. */
   asAgent?: boolean;
+  /** A worker started this process. It implies `asAgent`. */
+  insideRun?: boolean;
 }
 
 type Work<Value> = (draft: Draft) => Promise<Value>;
@@ -48,7 +50,8 @@ export class Session {
     this.warn = warn;
     this.#needsBinding = Boolean(identity.generatedName);
     const connection = identity.oneShot ? undefined : Math.random().toString(36).slice(2, 12);
-    this.caller = { agent: identity.agent, connection, isAgent: identity.asAgent };
+    const { agent, asAgent, insideRun } = identity;
+    this.caller = { agent, connection, insideRun, isAgent: asAgent || insideRun };
   }
 
   /** Runs an operation and discards whatever it changed in its draft. */

@@ -19,6 +19,7 @@ export interface Caller {
   connection?: string;
   /** The caller is a model, or a command inside a worker's run, and not a person. */
   isAgent?: boolean;
+  insideRun?: boolean;
 }
 
 export function isAbandoned(task: StoredTask, context: ClaimContext): boolean {

@@ -24,6 +24,18 @@ export function applyContentChanges(task: Content, changes: ContentChanges): Con
   };
 }
 
+/** The labels of a changed task that were set inside a worker's run, now or earlier. */
+export function getRunLabels(
+  task: StoredTask,
+  labelsBefore: string[],
+  isInsideRun = false,
+): string[] | undefined {
+  const labels = task.labels.filter(
+    (label) => task.runLabels?.includes(label) || (isInsideRun && !labelsBefore.includes(label)),
+  );
+  return labels.length > 0 ? labels : undefined;
+}
+
 function mergeMetadata(current: Metadata = {}, changes: Metadata): Metadata | undefined {
   const merged = new Map(Object.entries(current));
   // The copy keeps the caller's later edits to its own object out of the list.

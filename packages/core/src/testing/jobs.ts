@@ -115,6 +115,21 @@ export function jobBehaviour(start: Harness): void {
     },
   );
 
+  test("labels that are set inside a worker's run are marked, for as long as they stay", async () => {
+    const { list, join } = await start();
+    await list.create({ subject: "A", labels: ["mine"] });
+    const agent = await join("agent", { env: { TASKS_INSIDE_RUN: "1" } });
+    await agent.update(1, { addLabels: ["docs", "mine"] });
+    await agent.create({ subject: "B", labels: ["docs"] });
+    expect((await list.list()).tasks).toMatchObject([
+      { runLabels: ["docs"] },
+      { runLabels: ["docs"] },
+    ]);
+    await list.update(1, { removeLabels: ["docs"] });
+    await list.update(1, { addLabels: ["docs"] });
+    expect((await list.get(1))?.runLabels).toBeUndefined();
+  });
+
   test("a refusal carries its facts", async () => {
     const { list, join } = await start();
     await list.plan([{ subject: "A" }, { subject: "B", blockedBy: [], key: "b" }]);

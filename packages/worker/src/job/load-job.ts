@@ -14,9 +14,7 @@ export function chooseProfile(
   const job = readJob(task);
   // An agent must not be able to pick a weaker check or wider permissions for the tasks that it adds.
   const labels = task.labels.filter(
-    (label) =>
-      !(task as { agentLabels?: string[] }).agentLabels?.includes(label) &&
-      getProfile(options, label),
+    (label) => !task.runLabels?.includes(label) && getProfile(options, label),
   );
   const fixed = job?.phase === "done" ? undefined : job?.profile;
   if (fixed === undefined && labels.length > 1) {
