@@ -4,12 +4,14 @@ export { describeStatus } from "./base/describe-status.js";
 export type { Execution, Fields, RunContext, RunType } from "./base/run-type.js";
 export type {
   Cleaned,
+  LiveRuns,
   OutputPage,
   OutputRange,
   ReadOptions,
   RunEvent,
   RunNotification,
   RunOutput,
+  RunsSnapshot,
   Runtime,
   Stopped,
 } from "./base/runtime.js";

@@ -1,6 +1,6 @@
 import { existsSync, statSync, writeFileSync } from "node:fs";
 import path from "node:path";
-import { expect, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { transition } from "../src/base/state.js";
 import { isBackgroundTask } from "../src/index.js";
 import { scratchRuntime, shell } from "./setting.js";
@@ -166,4 +166,36 @@ test("an id is not used twice", async () => {
     code: "invalid_input",
   });
   expect((await runtime.read(id)).output).toBe("first\n");
+});
+
+test("a live view follows another host's runs, and keeps the objects of those that did not change", async () => {
+  const host = scratchRuntime();
+  const reader = scratchRuntime({ dir: host.dir });
+  const earlier = await host.run(shell("true"));
+  const [live, all] = [reader.live(), reader.live({ all: true })];
+  const statuses = (view = live) => view.getSnapshot().runs.map(({ id, status }) => [id, status]);
+  expect(live.getSnapshot().loaded).toBe(false);
+  const listener = vi.fn();
+  const unsubscribe = live.subscribe(listener);
+  onTestFinished(all.subscribe(() => {}));
+  await expect.poll(() => live.getSnapshot().loaded && all.getSnapshot().loaded).toBe(true);
+  expect(statuses()).toEqual([]);
+  expect(statuses(all)).toEqual([[earlier.id, "completed"]]);
+
+  const sleeper = await host.start(shell("sleep 60"));
+  await expect.poll(statuses).toEqual([[sleeper.id, "running"]]);
+  const [running] = live.getSnapshot().runs;
+  const quick = await host.run(shell("exit 3"));
+  await expect.poll(statuses).toEqual([
+    [sleeper.id, "running"],
+    [quick.id, "failed"],
+  ]);
+  expect(live.getSnapshot().runs[0]).toBe(running);
+  expect(listener).toHaveBeenCalled();
+
+  unsubscribe();
+  listener.mockClear();
+  await host.clean();
+  await expect.poll(() => statuses(all)).toEqual([[sleeper.id, "running"]]);
+  expect(listener).not.toHaveBeenCalled();
 });

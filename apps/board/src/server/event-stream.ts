@@ -1,25 +1,20 @@
 import type { TaskList } from "@tasks/core";
-import type { Runtime } from "@tasks/runtime";
+import type { LiveRuns } from "@tasks/runtime";
 import type { SSEStreamingApi } from "hono/streaming";
-import type { Delta, RunRow, ServerEvents } from "../protocol.js";
+import type { Delta, ServerEvents } from "../protocol.js";
 import { toCard } from "./cards.js";
-import type { RunReader } from "./run-rows.js";
+import { toRunRow } from "./run-rows.js";
 import { readWorkerRows } from "./worker-rows.js";
 
 const heartbeatMs = 1000;
 
 type Subscribe = (listener: () => void) => () => void;
 
-interface EventSources {
-  list: TaskList;
-  runtime: Runtime;
-  readRuns: RunReader;
-}
-
 /** Sends a page the tasks and the runs, and then what changes, until the page disconnects. */
 export async function streamEvents(
   stream: SSEStreamingApi,
-  { list, runtime, readRuns }: EventSources,
+  list: TaskList,
+  liveRuns: LiveRuns,
 ): Promise<void> {
   async function send<Name extends keyof ServerEvents>(
     event: Name,
@@ -30,18 +25,18 @@ export async function streamEvents(
 
   const live = list.live();
   const diffTasks = createDiffer(toCard);
-  const diffRuns = createDiffer((row: RunRow) => row);
+  const diffRuns = createDiffer(toRunRow);
   await send("about", { list: list.settings.list, agent: list.agent });
   await Promise.all([
     repeatOnChange(stream, live.subscribe, async () => {
       const { loaded, tasks, warnings } = live.getSnapshot();
       if (loaded) await send("tasks", diffTasks({ items: tasks, warnings }));
     }),
-    repeatOnChange(
-      stream,
-      (listener) => runtime.watch(listener),
-      async () => send("runs", diffRuns(await readRuns())),
-    ),
+    repeatOnChange(stream, liveRuns.subscribe, async () => {
+      const { loaded, runs, warnings } = liveRuns.getSnapshot();
+      if (!loaded && warnings.length === 0) return;
+      await send("runs", diffRuns({ items: runs, warnings }));
+    }),
     repeatOnChange(stream, subscribeToInterval(heartbeatMs), () =>
       send("heartbeat", { workers: readWorkerRows(list) }),
     ),

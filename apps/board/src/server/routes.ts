@@ -13,7 +13,6 @@ import { BoardError } from "./errors.js";
 import { streamEvents } from "./event-stream.js";
 import { deduplicateRequests } from "./idempotency.js";
 import { readOutputChunk } from "./run-output.js";
-import { createRunReader } from "./run-rows.js";
 import { checkSeenState } from "./seen-state.js";
 import { readTaskDetail } from "./task-detail.js";
 
@@ -28,10 +27,10 @@ const limitBody = bodyLimit({
 /** The API that the page calls. Each action is one call to the list, the runtime or the worker. */
 export function createApiRoutes(list: TaskList, runtime: Runtime): Hono {
   const api = new Hono();
-  const readRuns = createRunReader(runtime);
+  const liveRuns = runtime.live({ all: true });
 
   api.get("/events", (context) =>
-    streamSSE(context, (stream) => streamEvents(stream, { list, runtime, readRuns })),
+    streamSSE(context, (stream) => streamEvents(stream, list, liveRuns)),
   );
   api.get("/chain", (context) =>
     context.json(longestChain(list.live().getSnapshot().tasks).map(({ id }) => id)),

@@ -2,8 +2,8 @@ import { defineCommand } from "../framework/command.js";
 import { wholeNumber } from "../framework/values.js";
 import { getStatus } from "../live/overview.js";
 import { plainView, terminalView } from "../live/views.js";
-import { LiveRuns } from "../runs/live-runs.js";
 import { runtimeOf } from "../runs/runtime.js";
+import { renderRuns, reportRunChanges } from "../runs/watch-runs.js";
 import { print } from "../terminal/output.js";
 import { isTerminal } from "../terminal/style.js";
 
@@ -26,9 +26,11 @@ export default defineCommand({
     const interrupted = context.interrupted();
     await new Promise<void>((quit) => {
       void interrupted.then(quit);
-      const runs = new LiveRuns(runtimeOf(list.settings), isTerminal() ? undefined : print);
-      context.atEnd(runs.close);
-      const options = { title: list.settings.list, rows, quit, footer: runs.lines.bind(runs) };
+      const runs = runtimeOf(list.settings).live();
+      // The terminal view redraws on a timer, so it only needs the snapshot to stay current.
+      context.atEnd(isTerminal() ? runs.subscribe(() => {}) : reportRunChanges(runs, print));
+      const footer = (width: number, height: number): string[] => renderRuns(runs, width, height);
+      const options = { title: list.settings.list, rows, quit, footer };
       const view = (isTerminal() ? terminalView : plainView)(live.getSnapshot, options);
       context.atEnd(view.close);
       const unsubscribe = live.subscribe(() => {

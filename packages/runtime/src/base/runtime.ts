@@ -41,6 +41,8 @@ export interface Runtime {
   subscribe(listener: (event: RunEvent) => void): () => void;
   /** Calls back when any run's record may have changed, whichever process hosts it. */
   watch(onChange: () => void): () => void;
+  /** A view of the runs as they change. `all` adds those that had ended before it was first read. */
+  live(options?: { all?: boolean }): LiveRuns;
   /** Becomes the host of every run whose host died. */
   recover(): void;
   /** Removes finished runs and their output: all, or those in `ids` or that ended `olderThanMs` ago. */
@@ -50,6 +52,21 @@ export interface Runtime {
    * running, for another process to recover.
    */
   close(options?: { keepResumable?: boolean }): Promise<void>;
+}
+
+/** Runs as they change. The two functions fit React's `useSyncExternalStore`. */
+export interface LiveRuns {
+  subscribe: (listener: () => void) => () => void;
+  getSnapshot: () => RunsSnapshot;
+}
+
+export interface RunsSnapshot {
+  /** False until the runs have been read once. */
+  loaded: boolean;
+  /** Oldest first. A run that has not changed is the same object as in the last snapshot. */
+  runs: readonly TaskState[];
+  /** Why the latest read failed, if it did. `runs` then has the result of the one before. */
+  warnings: string[];
 }
 
 export interface OutputRange {

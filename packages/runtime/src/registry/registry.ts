@@ -1,6 +1,7 @@
 import type { RunType } from "../base/run-type.js";
 import type {
   Cleaned,
+  LiveRuns,
   OutputRange,
   ReadOptions,
   RunEvent,
@@ -28,6 +29,7 @@ import { RunFolder } from "../storage/run-folder.js";
 import { createRunId } from "../storage/run-id.js";
 import { Control } from "./control.js";
 import { getRunType, Host } from "./host.js";
+import { LiveRunsView } from "./live-runs.js";
 import { createNotification, notificationTailBytes } from "./notification.js";
 import type { RuntimeOptions } from "./options.js";
 
@@ -191,6 +193,10 @@ export class Registry implements Runtime {
 
   watch(onChange: () => void): () => void {
     return watchFolder(this.#folder.live, 1000, onChange);
+  }
+
+  live({ all = false } = {}): LiveRuns {
+    return new LiveRunsView(this, all);
   }
 
   recover(): void {
