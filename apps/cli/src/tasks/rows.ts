@@ -1,4 +1,5 @@
 import { defaultPriority, formatIds, singleLine, type Task, type TaskId } from "@tasks/core";
+import { flattenTree } from "@tasks/formats/tree";
 import { table } from "../terminal/layout.js";
 import { style, terminalWidth } from "../terminal/style.js";
 import { stageLabel } from "./stages.js";
@@ -42,29 +43,10 @@ export interface TreeRow {
 
 /** The same tasks, with each subtask moved under its parent if that is among them. */
 export function toTreeRows(tasks: readonly Task[]): TreeRow[] {
-  const present = new Set(tasks.map(({ id }) => id));
-  const children = new Map<TaskId | undefined, Task[]>();
-  for (const task of tasks) {
-    const parent = task.parent && present.has(task.parent) ? task.parent : undefined;
-    const siblings = children.get(parent) ?? [];
-    children.set(parent, siblings);
-    siblings.push(task);
-  }
-  const treeRows = new Map<TaskId, TreeRow>();
-  // Another program can write a cycle of parents. Those tasks have no root, so they go last.
-  const stack = [...(children.get(undefined) ?? []), ...tasks]
-    .reverse()
-    .map((task) => ({ task, depth: 0 }));
-  for (let next = stack.pop(); next; next = stack.pop()) {
-    const { task, depth } = next;
-    if (treeRows.has(task.id)) continue;
+  return flattenTree(tasks).map(({ task, depth }) => {
     const indent = depth === 0 ? "" : `${"  ".repeat(Math.min(depth, maxIndent) - 1)}└ `;
-    treeRows.set(task.id, { task, indent: style.dim(indent) });
-    for (const child of children.get(task.id)?.toReversed() ?? []) {
-      stack.push({ task: child, depth: depth + 1 });
-    }
-  }
-  return [...treeRows.values()];
+    return { task, indent: style.dim(indent) };
+  });
 }
 
 export function taskTable(tasks: readonly Task[]): string[] {

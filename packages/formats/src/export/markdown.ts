@@ -1,5 +1,5 @@
 import { defaultPriority, printable, type Task } from "@tasks/core";
-import { flattenTree, type TreeRow } from "../graph/traversal.js";
+import { flattenTree, type TreeRow } from "../graph/tree.js";
 import {
   escapeSubject,
   escapeValue,

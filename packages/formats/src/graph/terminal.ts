@@ -2,7 +2,8 @@ import { type Stage, stageMarks, type Task } from "@tasks/core";
 import { toOneLine } from "../text.js";
 import { drawLanes, groupConnected } from "./lanes.js";
 import { stages } from "./stages.js";
-import { type Dependencies, flattenTree, sortTopologically } from "./traversal.js";
+import { type Dependencies, sortTopologically } from "./traversal.js";
+import { flattenTree } from "./tree.js";
 
 /**
  * Colours a piece of the drawing: a stage's mark, the chain's star, or the lines and annotations.
