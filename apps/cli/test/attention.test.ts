@@ -1,4 +1,6 @@
+import { describePhase } from "@tasks/worker";
 import { expect, test } from "vitest";
+import { formatPhase } from "../src/tasks/job.js";
 import { program } from "./program.js";
 
 /** A list in which this process acts as the worker. */
@@ -73,7 +75,7 @@ test("show and watch tell the worker's phases apart, and say what landed", async
   const { tasks, list, print } = await withWorker("Write the API", "Check the docs");
   const { output, ended } = tasks.start(["watch", "--until-done"]);
   await list.claim({ id: 1, supervised: true });
-  const phases = { execute: "working", queued: "queued for its check", check: "being checked" };
+  const phases = { execute: "running", queued: "queued to merge", check: "being checked" };
   for (const [phase, name] of Object.entries(phases)) {
     await list.saveJob(1, { job: { phase, attempt: 2 } });
     await expect.poll(() => output.stdout).toContain(`worker · ${name} (try 2)`);
@@ -95,4 +97,17 @@ test("show and watch tell the worker's phases apart, and say what landed", async
     "#1 [completed] Write the API · worker · 0123456 · 12,400 tokens, $0.31",
   );
   expect(stdout).toContain("#2 [completed] Check the docs · worker · no file changed");
+});
+
+test("the CLI names each phase, and a pause, as the worker and the board do", async () => {
+  const { list } = await withWorker("Write the API");
+  await list.claim({ id: 1, supervised: true });
+  const phases = ["workspace", "prepare", "execute", "commit", "review", "queued", "check"];
+  const paused = { phase: "execute", notBefore: Date.now() + 3_600_000 };
+  for (const fields of [...phases.map((phase) => ({ phase })), paused]) {
+    const job = { ...fields, attempt: 1, counters: {} };
+    await list.saveJob(1, { job });
+    const task = (await list.get(1)) ?? expect.unreachable();
+    expect(formatPhase(task)).toBe(describePhase(task) ?? expect.unreachable());
+  }
 });

@@ -67,7 +67,9 @@ test("it starts no agent when something is missing", async () => {
   const { run, mark } = await withAnswers();
   const fail = async (...words: string[]) => (await run(["plan", ...words])).stderr;
   expect(await fail("Goal", "--acp", agent)).toContain("Give --yes");
-  expect(await fail("Goal", "--yes")).toContain("Say who plans");
+  expect(await fail("Goal", "--yes")).toContain(
+    "Specify --agent NAME (claude, codex, gemini, opencode)",
+  );
   expect(await fail("Goal", "--yes", "--acp", "no-such-agent")).toContain("was not found");
   expect(await fail("--file", "gone.md", "--yes", "--acp", agent)).toContain("no such file");
   expect(mark("prompt-1")).toBe("");

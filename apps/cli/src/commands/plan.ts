@@ -56,7 +56,7 @@ export default defineCommand({
     const agent = settings.agent || settings.acp ? agentOf(settings) : undefined;
     if (!agent)
       throw new UsageError(
-        "Say who plans: --agent claude, codex, gemini or opencode, or --acp COMMAND.",
+        `Specify --agent NAME (${agentOptions.agent.choices.join(", ")}) or --acp COMMAND.`,
       );
 
     const signal = context.interruption();

@@ -1,4 +1,10 @@
-import { type Agent, completedTasks, type RunSpec } from "@tasks/runtime";
+import {
+  type Agent,
+  agentPresets,
+  completedTasks,
+  type PresetName,
+  type RunSpec,
+} from "@tasks/runtime";
 import { flagOf, type Option, type OptionValues } from "../framework/command.js";
 import type { Context } from "../framework/context.js";
 import { quoted, UsageError } from "../framework/errors.js";
@@ -29,7 +35,7 @@ export const typeOptions = {
   type: { value: "TYPE", choices: types, help: "What to run (default: a shell command)" },
   agent: {
     value: "NAME",
-    choices: ["claude", "codex", "gemini", "opencode"],
+    choices: Object.keys(agentPresets) as PresetName[],
     help: "Give the prompt to this agent",
   },
   model: { value: "NAME", help: "The model that --agent uses" },

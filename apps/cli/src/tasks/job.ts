@@ -1,22 +1,24 @@
 import { singleLine, type Task, type Usage } from "@tasks/core";
 import { formatNumber } from "../terminal/wording.js";
 
+/** The words of the worker's `describePhase`. Importing it would slow every command, so a test keeps the two equal. */
 const phaseNames = new Map([
-  ["workspace", "creating its workspace"],
+  ["workspace", "setting up"],
   ["prepare", "preparing"],
-  ["execute", "working"],
-  ["commit", "committing"],
-  ["queued", "queued for its check"],
+  ["execute", "running"],
+  ["commit", "saving its work"],
+  ["review", "being reviewed"],
+  ["queued", "queued to merge"],
   ["check", "being checked"],
-  ["review", "in review"],
 ]);
 
 /** The worker's current step on a task, such as `being checked (try 2)`. */
 export function formatPhase({ job, status, abandoned }: Task): string | undefined {
   if (!job || job.phase === "done" || status === "completed") return undefined;
   const phase = singleLine(job.phase);
-  const isRunning = status === "in_progress" && !abandoned;
-  const name = isRunning ? (phaseNames.get(phase) ?? phase) : `stopped at ${phase}`;
+  const isPaused = "notBefore" in job && Number(job.notBefore) > Date.now();
+  const activity = isPaused ? "paused" : (phaseNames.get(phase) ?? phase);
+  const name = status === "in_progress" && !abandoned ? activity : `stopped at ${phase}`;
   return job.attempt > 1 ? `${name} (try ${job.attempt})` : name;
 }
 
