@@ -30,7 +30,7 @@ export interface HttpOptions extends ServerOptions {
   allowedHosts?: string[];
   /** The bearer token. Default `TASKS_MCP_TOKEN`, else a generated one. */
   token?: string;
-  /** An agent's claims lapse when it has been silent this long. Default 30 minutes. */
+  /** An agent's claims expire when it has been silent this long. Default 30 minutes. */
   leaseMs?: number;
   /** The maximum number of sessions and named agents in memory. Default 1,000. */
   maxAgents?: number;

@@ -1,5 +1,5 @@
 import type { Message, TaskList } from "@tasks/core";
-import { safeLine, safeText, totalBytes, truncate } from "./text.js";
+import { toSafeLine, toSafeText, totalBytes, truncate } from "./text.js";
 import type { NoticeSource } from "./toolbox.js";
 
 /** The agent's unread messages: assignments, unblocked tasks, answers, and changes to its tasks. */
@@ -28,9 +28,9 @@ const events: Record<Message["type"], string> = {
 
 function describeMessage(message: Message): string {
   const { type, from, at, taskId, subject, description, text = description } = message;
-  const heading = `Message from ${safeLine(from, 100)} at ${safeLine(at, 40)}: task #${taskId} ${events[type]}: ${safeLine(subject, 300)}`;
+  const heading = `Message from ${toSafeLine(from, 100)} at ${toSafeLine(at, 40)}: task #${taskId} ${events[type]}: ${toSafeLine(subject, 300)}`;
   if (!text) return heading;
-  const whole = safeText(text);
+  const whole = toSafeText(text);
   const shown = truncate(whole, 1000);
   return `${heading}\n  ${shown}${shown === whole ? "" : " (TaskGet has the rest)"}`;
 }
@@ -51,7 +51,7 @@ export function warningNotices(): WarningNotices {
     onWarning(message) {
       if (known.has(message)) return;
       known.add(message);
-      pending.push(`Warning: ${safeText(message)}`);
+      pending.push(`Warning: ${toSafeText(message)}`);
     },
     async notices() {
       const texts = pending.splice(0);

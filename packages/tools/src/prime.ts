@@ -6,8 +6,8 @@ import {
   type TaskList,
   type TaskPage,
 } from "@tasks/core";
-import { taskLine } from "./list/render.js";
-import { byteLength, safeLine, safeText, truncate, truncateToFit } from "./text.js";
+import { renderTaskLine } from "./list/render.js";
+import { byteLength, toSafeLine, toSafeText, truncate, truncateToFit } from "./text.js";
 
 export interface PrimeOptions {
   /** What earlier work has taught, such as the digest that a dream run writes. */
@@ -34,7 +34,7 @@ export async function prime(list: TaskList, { digest }: PrimeOptions = {}): Prom
   const sections = buildSections(overview, await list.ready({ limit: maxReady }), list.agent);
   const { completed, total } = overview.counts;
   const opening = [
-    `Task list ${safeLine(list.settings.list, 80)}: ${completed} of ${total} completed. You are ${safeLine(list.agent, 80)}.`,
+    `Task list ${toSafeLine(list.settings.list, 80)}: ${completed} of ${total} completed. You are ${toSafeLine(list.agent, 80)}.`,
     ...(overview.warnings.length > 0
       ? ["Part of the list is damaged: `tasks doctor` says how."]
       : []),
@@ -43,7 +43,7 @@ export async function prime(list: TaskList, { digest }: PrimeOptions = {}): Prom
     completed < total
       ? "TaskGet shows a whole task, TaskList the rest, and TaskClaim takes the next. Complete each as soon as it is done."
       : "Nothing is open. Record work of three or more steps with TaskPlan.";
-  const earlier = digest?.trim() ? `Earlier work:\n  ${safeText(digest.trim())}` : "";
+  const earlier = digest?.trim() ? `Earlier work:\n  ${toSafeText(digest.trim())}` : "";
 
   const fixedLines = [...opening, ...sections.map(({ heading }) => heading), closing];
   const room = maxPrimeBytes - byteLength(fixedLines.join("\n")) - 1;
@@ -74,8 +74,8 @@ function buildSections(overview: Overview, ready: Page, agent: string): Section[
     section("Yours", withLastNote, first(5, own)),
     // After a restart an agent may have a new name, and finds its work in one of these two.
     section("Left unfinished, free to claim", withLastNote, first(2, at("abandoned"))),
-    section("In progress under other names", taskLine, first(3, at("in_progress"))),
-    section("Ready", taskLine, ready),
+    section("In progress under other names", renderTaskLine, first(3, at("in_progress"))),
+    section("Ready", renderTaskLine, ready),
     section("Recently completed", withResult, finished),
   ].filter(({ lines }) => lines.length > 0);
 }
@@ -93,12 +93,12 @@ function section(
 
 function withLastNote(task: Task): string[] {
   const note = task.status === "in_progress" && task.notes.at(-1);
-  return [taskLine(task), ...(note ? [`  Last note: ${safeLine(note.text, 300)}`] : [])];
+  return [renderTaskLine(task), ...(note ? [`  Last note: ${toSafeLine(note.text, 300)}`] : [])];
 }
 
 function withResult({ id, subject, result }: Task): string[] {
-  const line = `#${id} [completed] ${safeLine(subject, 200)}`;
-  return result ? [line, `  Result: ${safeLine(result, 300)}`] : [line];
+  const line = `#${id} [completed] ${toSafeLine(subject, 200)}`;
+  return result ? [line, `  Result: ${toSafeLine(result, 300)}`] : [line];
 }
 
 function byUrgency(a: Task, b: Task): number {

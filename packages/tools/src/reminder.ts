@@ -6,7 +6,7 @@ import {
   type ReminderMessage,
   reminderMessage,
 } from "@tasks/todo-v1";
-import { safeLine } from "./text.js";
+import { toSafeLine } from "./text.js";
 
 export interface ReminderOptions {
   /** The names of all the tools that the model has. Default: the task tools. */
@@ -51,7 +51,7 @@ export function taskReminder(
   const lines = tasks
     .toSorted((a, b) => ranks[a.status] - ranks[b.status] || compareIds(a.id, b.id))
     .slice(0, limit)
-    .map(({ id, status, subject }) => `#${id}. [${status}] ${safeLine(subject, 200)}`);
+    .map(({ id, status, subject }) => `#${id}. [${status}] ${toSafeLine(subject, 200)}`);
   if (total > lines.length) lines.push(`… and ${total - lines.length} more, which TaskList shows`);
   return reminderMessage({ heading }, [advice, ...lines].join("\n"));
 }

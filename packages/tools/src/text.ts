@@ -10,12 +10,12 @@ export const maxResultBytes = 15_000;
 const hostTag = /<(?=\s*\/?\s*(?:system-reminder|task-notification|tool_result|function_result))/gi;
 
 /** Users' text, with later lines indented so that they cannot imitate the tool's own output. */
-export function safeText(text: string): string {
+export function toSafeText(text: string): string {
   return printable(text).replace(hostTag, "&lt;").replaceAll("\n", "\n  ");
 }
 
 /** Users' text as one line of at most `bytes`. */
-export function safeLine(text: string, bytes = Infinity): string {
+export function toSafeLine(text: string, bytes = Infinity): string {
   return truncate(singleLine(text).replace(hostTag, "&lt;"), bytes);
 }
 

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { toDotPath } from "zod/v4/core";
-import { safeText, truncate } from "./text.js";
+import { toSafeText, truncate } from "./text.js";
 
 /** `text` is for the model. A refusal changes nothing, and its `code` also ends the text. */
 export interface ToolResult {
@@ -58,7 +58,7 @@ export function defineTool<Schema extends z.ZodMiniObject>({
 }
 
 export function refusal(code: string, message: string): ToolResult {
-  return { text: `${truncate(safeText(message), 8000)} [${code}]`, isError: true, code };
+  return { text: `${truncate(toSafeText(message), 8000)} [${code}]`, isError: true, code };
 }
 
 /** Some models write null for each field that they mean to leave out, in a list's items too. */

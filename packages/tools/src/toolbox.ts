@@ -4,7 +4,7 @@ import {
   countFitting,
   maxReplyBytes,
   maxResultBytes,
-  safeLine,
+  toSafeLine,
   totalBytes,
   truncate,
 } from "./text.js";
@@ -48,7 +48,7 @@ export function createToolbox({ tools, notices = [] }: ToolboxOptions): Toolbox 
       if (left <= 0) return;
       // The tool has done its work, so a failure here must not hide its result.
       const texts = await source(left).catch((error: Error) => [
-        `Warning: could not check for messages: ${safeLine(error.message)}`,
+        `Warning: could not check for messages: ${toSafeLine(error.message)}`,
       ]);
       for (const text of texts) waiting.push(truncate(text, maxNoticeBytes));
     }
@@ -58,7 +58,7 @@ export function createToolbox({ tools, notices = [] }: ToolboxOptions): Toolbox 
     offers: () => tools.map(toOffer),
     async call(name, input, call = {}) {
       const tool = tools.find((each) => each.name === name || each.aliases?.includes(name));
-      const result = tool ? await tool.handler(input, call) : unknownTool(name, tools);
+      const result = tool ? await tool.handler(input, call) : refuseUnknownTool(name, tools);
       const size = byteLength(result.text);
       const room = size > maxReplyBytes ? maxReplyBytes - maxResultBytes : maxReplyBytes - size;
       // Nobody reads the result of a cancelled call.
@@ -70,9 +70,12 @@ export function createToolbox({ tools, notices = [] }: ToolboxOptions): Toolbox 
   };
 }
 
-function unknownTool(name: string, tools: readonly Tool[]): ToolResult {
+function refuseUnknownTool(name: string, tools: readonly Tool[]): ToolResult {
   const names = tools.map((tool) => tool.name).join(", ");
-  return refusal("unknown_tool", `There is no tool ${safeLine(name, 80)}. The tools are ${names}.`);
+  return refusal(
+    "unknown_tool",
+    `There is no tool ${toSafeLine(name, 80)}. The tools are ${names}.`,
+  );
 }
 
 function toOffer({ name, description, inputSchema, isReadOnly }: Tool): ToolOffer {

@@ -1,6 +1,6 @@
 import { defineCommand } from "../framework/command.js";
 import { fieldOptions } from "../tasks/fields.js";
-import { describeBlockers, joinFacts, titleOf } from "../tasks/rows.js";
+import { describeBlockers, formatTitle, joinFacts } from "../tasks/rows.js";
 
 export default defineCommand({
   arguments: { subject: { help: 'A short title, such as "Write the API"' } },
@@ -19,7 +19,7 @@ export default defineCommand({
     });
     return {
       json: { task },
-      text: () => joinFacts([`Added ${titleOf(task)}`, ...describeBlockers(task)]),
+      text: () => joinFacts([`Added ${formatTitle(task)}`, ...describeBlockers(task)]),
     };
   },
 });

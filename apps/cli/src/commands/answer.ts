@@ -1,6 +1,6 @@
 import { defineCommand } from "../framework/command.js";
 import { idArgument } from "../tasks/fields.js";
-import { titleOf } from "../tasks/rows.js";
+import { formatTitle } from "../tasks/rows.js";
 import { describeNextStep } from "../work/next-step.js";
 
 export default defineCommand({
@@ -14,6 +14,6 @@ export default defineCommand({
     const task = await list.answer(id, text);
     const isWaitingForWorker = task.job !== undefined && task.status === "pending";
     const next = isWaitingForWorker ? describeNextStep(list, task, "To resume it") : [];
-    return { json: { task }, text: () => [`Answered ${titleOf(task)}`, ...next] };
+    return { json: { task }, text: () => [`Answered ${formatTitle(task)}`, ...next] };
   },
 });

@@ -1,7 +1,7 @@
 import { approveTasks } from "@tasks/worker";
 import { defineCommand } from "../framework/command.js";
 import { flattenIds, idsArgument } from "../tasks/fields.js";
-import { titleOf } from "../tasks/rows.js";
+import { formatTitle } from "../tasks/rows.js";
 import { describeNextStep } from "../work/next-step.js";
 
 export default defineCommand({
@@ -15,7 +15,7 @@ export default defineCommand({
     return {
       json: { tasks },
       text: () => [
-        ...tasks.map((task) => `Approved ${titleOf(task)}`),
+        ...tasks.map((task) => `Approved ${formatTitle(task)}`),
         ...describeNextStep(list, tasks[0], "To land it"),
       ],
     };

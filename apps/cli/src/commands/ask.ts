@@ -1,6 +1,6 @@
 import { defineCommand } from "../framework/command.js";
 import { idArgument } from "../tasks/fields.js";
-import { titleOf } from "../tasks/rows.js";
+import { formatTitle } from "../tasks/rows.js";
 
 export default defineCommand({
   details:
@@ -14,6 +14,6 @@ export default defineCommand({
     const next = task.claim?.supervised
       ? "End your turn now. Your work is kept, and you will be resumed with the answer."
       : `It is on hold until a person runs: tasks answer ${id} TEXT`;
-    return { json: { task }, text: () => [`Asked a question on ${titleOf(task)}`, next] };
+    return { json: { task }, text: () => [`Asked a question on ${formatTitle(task)}`, next] };
   },
 });

@@ -2,7 +2,7 @@ import { startBoard } from "@tasks/board";
 import { singleLine } from "@tasks/core";
 import { defineCommand } from "../framework/command.js";
 import { wholeNumber } from "../framework/values.js";
-import { runtimeOf } from "../runs/runtime.js";
+import { openRuntime } from "../runs/runtime.js";
 import { print } from "../terminal/output.js";
 import { style } from "../terminal/style.js";
 
@@ -21,7 +21,7 @@ export default defineCommand({
   async run({ port }, context) {
     const interrupted = context.interrupted();
     const list = await context.openList();
-    const { url, close } = await startBoard({ list, runtime: runtimeOf(list.settings), port });
+    const { url, close } = await startBoard({ list, runtime: openRuntime(list.settings), port });
     context.atEnd(close);
     // Fail now if the list cannot be read at all. The page would only keep retrying.
     await list.list({ limit: 0 });

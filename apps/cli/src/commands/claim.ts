@@ -3,8 +3,8 @@ import { defineCommand, exitCodes, type Outcome } from "../framework/command.js"
 import { duration } from "../framework/values.js";
 import { formatDetails } from "../tasks/detail.js";
 import { idArgument } from "../tasks/fields.js";
-import { titleOf } from "../tasks/rows.js";
-import { unfinishedCounts } from "../tasks/stages.js";
+import { formatTitle } from "../tasks/rows.js";
+import { formatUnfinishedCounts } from "../tasks/stages.js";
 
 export default defineCommand({
   details:
@@ -26,18 +26,18 @@ export default defineCommand({
   async run({ lease, wait, timeout, ...options }, context) {
     const list = await context.openList();
     const task = await list.claim({ ...options, leaseMs: lease, wait: timeout ?? wait });
-    if (!task) return nothingToClaim(list, options.label);
-    return { json: { task }, text: () => [`Claimed ${titleOf(task)}`, ...formatDetails(task)] };
+    if (!task) return explainNothingToClaim(list, options.label);
+    return { json: { task }, text: () => [`Claimed ${formatTitle(task)}`, ...formatDetails(task)] };
   },
 });
 
-async function nothingToClaim(list: TaskList, label: string | undefined): Promise<Outcome> {
+async function explainNothingToClaim(list: TaskList, label: string | undefined): Promise<Outcome> {
   const message = `No task ${label ? `with the label ${singleLine(label)} ` : ""}is ready.`;
   // The warnings matter most here: a task that cannot be read may be why nothing is ready.
   const { counts, warnings } = await list.overview({ rows: 0 });
-  const rest = unfinishedCounts(counts);
+  const rest = formatUnfinishedCounts(counts);
   return {
-    exitCode: exitCodes.nothingToClaim,
+    exitCode: exitCodes.explainNothingToClaim,
     json: { task: null, error: { code: "nothing_to_claim", message }, warnings },
     text: () => (rest.length > 0 ? `${message} The list has ${rest.join(", ")}.` : message),
   };

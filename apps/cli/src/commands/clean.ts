@@ -4,9 +4,9 @@ import type { Context } from "../framework/context.js";
 import { UsageError } from "../framework/errors.js";
 import { duration } from "../framework/values.js";
 import { formatSize } from "../runs/run-table.js";
-import { runtimeOf } from "../runs/runtime.js";
+import { openRuntime } from "../runs/runtime.js";
+import { formatCount } from "../terminal/format.js";
 import { print } from "../terminal/output.js";
-import { countOf } from "../terminal/wording.js";
 
 export default defineCommand({
   details: "Without it, finished runs are removed after 7 days, or when together they pass 2 GB.",
@@ -21,8 +21,8 @@ export default defineCommand({
       throw new UsageError("--older-than is for runs, not for --branches.");
     if (branches) return cleanBranches(context, dryRun);
     if (dryRun) throw new UsageError("--dry-run needs --branches.");
-    const cleaned = await runtimeOf(context.settings).clean({ olderThanMs: olderThan });
-    const count = countOf(cleaned.removed.length, "finished run");
+    const cleaned = await openRuntime(context.settings).clean({ olderThanMs: olderThan });
+    const count = formatCount(cleaned.removed.length, "finished run");
     return { json: cleaned, text: () => `Removed ${count}, ${formatSize(cleaned.freedBytes)}` };
   },
 });
@@ -37,7 +37,7 @@ async function cleanBranches(context: Context, dryRun = false): Promise<Outcome>
   ];
   if (!context.json) print(lines);
   if (!dryRun) await remove();
-  const counts = `${branches.length} ${branches.length === 1 ? "branch" : "branches"} and ${countOf(workspaces.length, "workspace")}`;
+  const counts = `${branches.length} ${branches.length === 1 ? "branch" : "branches"} and ${formatCount(workspaces.length, "workspace")}`;
   return {
     json: { branches, workspaces, removed: !dryRun },
     text: () => `${dryRun ? "Would remove" : "Removed"} ${counts}`,

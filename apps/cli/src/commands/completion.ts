@@ -1,11 +1,11 @@
-import { bashScript } from "../completion/bash.js";
-import { fishScript } from "../completion/fish.js";
+import { renderBashScript } from "../completion/bash.js";
+import { renderFishScript } from "../completion/fish.js";
 import { loadGrammar } from "../completion/grammar.js";
-import { zshScript } from "../completion/zsh.js";
+import { renderZshScript } from "../completion/zsh.js";
 import { type Command, defineCommand } from "../framework/command.js";
 import type { CommandGroups } from "../framework/command-groups.js";
 
-const scripts = { bash: bashScript, zsh: zshScript, fish: fishScript };
+const scripts = { bash: renderBashScript, zsh: renderZshScript, fish: renderFishScript };
 
 /** Takes the commands as an argument, since importing their table would be circular. */
 export default function createCompletionCommand(groups: CommandGroups): Command {

@@ -1,6 +1,6 @@
 import { defineCommand } from "../framework/command.js";
 import { flattenIds, idsArgument } from "../tasks/fields.js";
-import { nowReady, titleOf } from "../tasks/rows.js";
+import { formatNowReady, formatTitle } from "../tasks/rows.js";
 
 export default defineCommand({
   details:
@@ -29,9 +29,9 @@ export default defineCommand({
           : { deleted: ids, tasks, unblocked },
       text: () => [
         ...deletions.map(({ task }, at) =>
-          task ? `Deleted ${titleOf(task)}` : `Purged #${ids[at]}`,
+          task ? `Deleted ${formatTitle(task)}` : `Purged #${ids[at]}`,
         ),
-        ...nowReady(unblocked),
+        ...formatNowReady(unblocked),
       ],
     };
   },

@@ -1,7 +1,7 @@
 import { type Problem, singleLine } from "@tasks/core";
 import { defineCommand, exitCodes } from "../framework/command.js";
+import { formatCount } from "../terminal/format.js";
 import { style } from "../terminal/style.js";
-import { countOf } from "../terminal/wording.js";
 
 export default defineCommand({
   details:
@@ -27,9 +27,9 @@ function formatProblem({ message, fixed }: Problem): string {
 
 function summarize(found: number, remaining: Problem[]): string {
   if (found === 0) return "No problems found.";
-  if (remaining.length === 0) return `Fixed ${countOf(found, "problem")}.`;
+  if (remaining.length === 0) return `Fixed ${formatCount(found, "problem")}.`;
   const fixable = remaining.filter((problem) => problem.fixable).length;
   const advice =
     fixable > 0 ? `To fix ${fixable}: tasks doctor --fix` : "Fix them by hand as described above.";
-  return `${countOf(remaining.length, "problem")} left. ${advice}`;
+  return `${formatCount(remaining.length, "problem")} left. ${advice}`;
 }

@@ -1,12 +1,12 @@
 import { drawGraph, graphFormats, longestChain, type Paint } from "@tasks/formats";
 import { defineCommand } from "../framework/command.js";
-import { inStageColour } from "../tasks/stages.js";
+import { paintStage } from "../tasks/stages.js";
 import { truncate } from "../terminal/layout.js";
-import { style, terminalWidth } from "../terminal/style.js";
+import { getTerminalWidth, style } from "../terminal/style.js";
 
 const paint: Paint = (role, text) => {
   if (role === "chain") return style.magenta(text);
-  return role === "faint" ? style.dim(text) : inStageColour(role, text);
+  return role === "faint" ? style.dim(text) : paintStage(role, text);
 };
 
 export default defineCommand({
@@ -24,7 +24,7 @@ export default defineCommand({
       return { json: { format, text: drawGraph(tasks, { format }), longestChain: chain } };
     }
     const lines = drawGraph(tasks, { format, paint }).trimEnd().split("\n");
-    const width = format === "text" ? terminalWidth() : Infinity;
+    const width = format === "text" ? getTerminalWidth() : Infinity;
     return { text: () => lines.map((line) => truncate(line, width)) };
   },
 });

@@ -2,8 +2,8 @@ import { type HookCommand, HookCommands, hookEvents, singleLine } from "@tasks/c
 import { defineCommand } from "../framework/command.js";
 import { CommandError, UsageError } from "../framework/errors.js";
 import { duration } from "../framework/values.js";
+import { formatDuration } from "../terminal/format.js";
 import { table } from "../terminal/layout.js";
-import { formatDuration } from "../terminal/wording.js";
 
 export default defineCommand({
   details:

@@ -2,9 +2,9 @@ import { importTasks } from "@tasks/formats";
 import { defineCommand } from "../framework/command.js";
 import { UsageError } from "../framework/errors.js";
 import { formatImportReport } from "../import/report.js";
+import { formatCount, formatNumber } from "../terminal/format.js";
 import { printError, warn, writeError } from "../terminal/output.js";
 import { isTerminal } from "../terminal/style.js";
-import { countOf, formatNumber } from "../terminal/wording.js";
 
 const minTasksForProgress = 2000;
 
@@ -50,7 +50,7 @@ function createProgressReporter(): (done: number, total: number) => void {
     const step = Math.floor((done / total) * (isLive ? 100 : 4));
     if (total < minTasksForProgress || step === shown) return;
     shown = step;
-    const line = `Writing ${formatNumber(done)} of ${countOf(total, "task")}`;
+    const line = `Writing ${formatNumber(done)} of ${formatCount(total, "task")}`;
     if (isLive) writeError(`\r\x1b[K${done < total ? `${line}\r` : ""}`);
     else printError(line);
   };

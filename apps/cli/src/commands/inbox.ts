@@ -1,12 +1,12 @@
 import { type Message, singleLine } from "@tasks/core";
 import type { RunNotification } from "@tasks/runtime";
 import { defineCommand } from "../framework/command.js";
-import { runtimeOf } from "../runs/runtime.js";
-import { quotation } from "../tasks/detail.js";
-import { titleOf } from "../tasks/rows.js";
+import { openRuntime } from "../runs/runtime.js";
+import { formatBlockQuote } from "../tasks/detail.js";
+import { formatTitle } from "../tasks/rows.js";
+import { formatTime } from "../terminal/format.js";
 import { onOutputClosed, print } from "../terminal/output.js";
 import { style } from "../terminal/style.js";
-import { formatTime } from "../terminal/wording.js";
 
 export default defineCommand({
   details:
@@ -15,7 +15,7 @@ export default defineCommand({
   async run(_input, context) {
     const list = await context.openList();
     const deliver = async (messages: Message[]): Promise<void> => {
-      const notifications = await runtimeOf(list.settings).takeNotifications();
+      const notifications = await openRuntime(list.settings).takeNotifications();
       const lines = [
         ...messages.flatMap(formatMessage),
         ...notifications.flatMap(formatRunNotification),
@@ -37,7 +37,7 @@ function formatRunNotification({ run, summary }: RunNotification): string[] {
   const [heading = "", ...detail] = summary.split("\n");
   return [
     `${style.dim(formatTime(run.endTime ?? run.startTime))}  run ${run.id} ${singleLine(heading)}`,
-    ...(detail.length > 0 ? quotation(detail.join("\n")) : []),
+    ...(detail.length > 0 ? formatBlockQuote(detail.join("\n")) : []),
   ];
 }
 
@@ -52,7 +52,7 @@ function formatMessage(message: Message): string[] {
   const { type, from, at, taskId, subject, description, text = description } = message;
   const event = `${style.magenta(singleLine(from))} ${verbs[type]}`;
   return [
-    `${style.dim(formatTime(at))}  ${event} ${titleOf({ id: taskId, subject })}`,
-    ...(text ? quotation(text) : []),
+    `${style.dim(formatTime(at))}  ${event} ${formatTitle({ id: taskId, subject })}`,
+    ...(text ? formatBlockQuote(text) : []),
   ];
 }

@@ -2,7 +2,7 @@ import { stages, statuses } from "@tasks/core";
 import { defineCommand } from "../framework/command.js";
 import { taskId } from "../framework/values.js";
 import { statusOption } from "../tasks/fields.js";
-import { pageOptions, pageOutcome, resolveLimit } from "../tasks/page.js";
+import { pageOptions, resolveLimit, toPageOutcome } from "../tasks/page.js";
 
 export default defineCommand({
   options: {
@@ -29,6 +29,6 @@ export default defineCommand({
     const whenEmpty = isFiltered
       ? "No task matches."
       : 'No tasks yet. Add one: tasks add "SUBJECT"';
-    return pageOutcome(page, { offset: query.offset, whenEmpty });
+    return toPageOutcome(page, { offset: query.offset, whenEmpty });
   },
 });

@@ -4,10 +4,10 @@ import type { Context } from "../framework/context.js";
 import { quoted, UsageError } from "../framework/errors.js";
 import { getListNames } from "../framework/store.js";
 import { joinFacts } from "../tasks/rows.js";
-import { unfinishedCounts } from "../tasks/stages.js";
+import { formatUnfinishedCounts } from "../tasks/stages.js";
 import { table } from "../terminal/layout.js";
 import { warn } from "../terminal/output.js";
-import { style, terminalWidth } from "../terminal/style.js";
+import { getTerminalWidth, style } from "../terminal/style.js";
 
 interface Summary {
   name: string;
@@ -34,7 +34,7 @@ export default defineCommand({
       json: { lists, current, dir },
       text: () =>
         lists.length > 0
-          ? table(lists.map(toRow), { width: terminalWidth() })
+          ? table(lists.map(toRow), { width: getTerminalWidth() })
           : `No lists yet in ${databaseUrl ? "the database" : singleLine(dir)}.`,
     };
   },
@@ -63,7 +63,7 @@ function toRow({ name, current, counts, problem = "" }: Summary): string[] {
   return [
     current ? `${style.green("*")} ${style.bold(singleLine(name))}` : `  ${singleLine(name)}`,
     counts
-      ? joinFacts([`${counts.completed}/${counts.total} done`, ...unfinishedCounts(counts)])
+      ? joinFacts([`${counts.completed}/${counts.total} done`, ...formatUnfinishedCounts(counts)])
       : style.red(singleLine(problem)),
   ];
 }

@@ -1,6 +1,6 @@
 import { defineCommand } from "../framework/command.js";
 import { idArgument } from "../tasks/fields.js";
-import { historyTable } from "../tasks/history.js";
+import { renderHistoryTable } from "../tasks/history.js";
 import { limitOptions, resolveLimit } from "../tasks/page.js";
 import { style } from "../terminal/style.js";
 
@@ -22,7 +22,7 @@ export default defineCommand({
       text: () =>
         total === 0
           ? `No history${id ? ` of #${id}` : " yet"}.`
-          : [...historyTable(entries), ...(more ? [style.dim(more)] : [])],
+          : [...renderHistoryTable(entries), ...(more ? [style.dim(more)] : [])],
     };
   },
 });

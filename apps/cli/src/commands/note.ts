@@ -1,6 +1,6 @@
 import { defineCommand } from "../framework/command.js";
 import { idArgument } from "../tasks/fields.js";
-import { titleOf } from "../tasks/rows.js";
+import { formatTitle } from "../tasks/rows.js";
 
 export default defineCommand({
   details: "Notes keep their author and time, and whoever claims the task next is shown them.",
@@ -9,6 +9,6 @@ export default defineCommand({
   async run({ id, text }, context) {
     const list = await context.openList();
     const task = await list.note(id, text);
-    return { json: { task }, text: () => `Added a note to ${titleOf(task)}` };
+    return { json: { task }, text: () => `Added a note to ${formatTitle(task)}` };
   },
 });

@@ -1,8 +1,8 @@
 import { plainText, type RunOutput } from "@tasks/runtime";
 import { defineCommand } from "../framework/command.js";
 import { duration, wholeNumber } from "../framework/values.js";
-import { formatSize, statusLine } from "../runs/run-table.js";
-import { runArgument, runtimeOf } from "../runs/runtime.js";
+import { formatRunStatus, formatSize } from "../runs/run-table.js";
+import { openRuntime, runArgument } from "../runs/runtime.js";
 import { printError, write } from "../terminal/output.js";
 import { errorStyle, isTerminal } from "../terminal/style.js";
 
@@ -27,7 +27,7 @@ export default defineCommand({
     "tasks output b3kf9x2ma --follow --offset 0 > all.log",
   ],
   async run({ run: id, wait, timeout, offset, follow }, context) {
-    const runtime = runtimeOf(context.settings);
+    const runtime = openRuntime(context.settings);
     const timeoutMs = timeout ?? (follow ? Number.POSITIVE_INFINITY : undefined);
     const options = { offset, maxBytes, timeoutMs };
     if (context.json) return { json: await runtime.read(id, { ...options, wait: wait || follow }) };
@@ -67,5 +67,7 @@ function reportGap({ offset, droppedBytes }: RunOutput, wanted: number): void {
 function reportEnd({ run, offset, nextOffset, retrievalStatus }: RunOutput): void {
   const isCut = nextOffset - offset > maxBytes / 2 && nextOffset < run.outputOffset;
   if (isCut) printNotice(`For what comes after this: --offset ${nextOffset}`);
-  printNotice(statusLine(run) + (retrievalStatus === "timeout" ? " (the wait timed out)" : ""));
+  printNotice(
+    formatRunStatus(run) + (retrievalStatus === "timeout" ? " (the wait timed out)" : ""),
+  );
 }

@@ -10,10 +10,10 @@ import { readGoalFile } from "../plan/read-goal.js";
 import { askForDecision, formatProposal } from "../plan/review.js";
 import { agentOf } from "../runs/run-spec.js";
 import { formatUsage } from "../tasks/job.js";
+import { formatCount } from "../terminal/format.js";
 import { print, printError, warn } from "../terminal/output.js";
 import { canAsk } from "../terminal/prompt.js";
 import { errorStyle, style } from "../terminal/style.js";
-import { countOf } from "../terminal/wording.js";
 import { getListOptions } from "../work/command-line.js";
 import { agentOptions, configFlags, inGroup, toUsageError } from "../work/options.js";
 
@@ -100,7 +100,7 @@ export default defineCommand({
         ...(created.length === 0
           ? ["Nothing was stored."]
           : [
-              `Added ${countOf(created.length, "task")}: ${formatIds(created.map(({ id }) => id))}`,
+              `Added ${formatCount(created.length, "task")}: ${formatIds(created.map(({ id }) => id))}`,
               `To do them:  ${style.cyan(singleLine(commandText([...next, ...getListOptions(context)])))}`,
             ]),
       ],

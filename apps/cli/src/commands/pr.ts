@@ -1,7 +1,7 @@
 import { singleLine } from "@tasks/core";
 import { openPullRequest } from "@tasks/worker";
 import { defineCommand } from "../framework/command.js";
-import { countOf } from "../terminal/wording.js";
+import { formatCount } from "../terminal/format.js";
 
 export default defineCommand({
   details:
@@ -14,7 +14,7 @@ export default defineCommand({
   examples: ["tasks pr", "tasks pr --draft --base develop"],
   async run({ draft, base, remote }, context) {
     const pull = await openPullRequest({ list: await context.openList(), draft, base, remote });
-    const count = countOf(pull.tasks.length, "task");
+    const count = formatCount(pull.tasks.length, "task");
     const headline = {
       created: `Opened a pull request with ${count}`,
       updated: `Updated the pull request, which has ${count}`,

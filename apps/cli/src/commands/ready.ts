@@ -1,5 +1,5 @@
 import { defineCommand } from "../framework/command.js";
-import { pageOptions, pageOutcome, resolveLimit } from "../tasks/page.js";
+import { pageOptions, resolveLimit, toPageOutcome } from "../tasks/page.js";
 
 export default defineCommand({
   details: "A task is ready when it is pending, with no open blocker or subtask, hold or owner.",
@@ -12,6 +12,6 @@ export default defineCommand({
     const limit = resolveLimit(size);
     const list = await context.openList();
     const page = await list.ready({ label, offset, limit });
-    return pageOutcome(page, { offset, whenEmpty: "No task is ready." });
+    return toPageOutcome(page, { offset, whenEmpty: "No task is ready." });
   },
 });

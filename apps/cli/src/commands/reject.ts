@@ -1,7 +1,7 @@
 import { rejectTask } from "@tasks/worker";
 import { defineCommand } from "../framework/command.js";
 import { idArgument } from "../tasks/fields.js";
-import { titleOf } from "../tasks/rows.js";
+import { formatTitle } from "../tasks/rows.js";
 import { describeNextStep } from "../work/next-step.js";
 
 export default defineCommand({
@@ -15,7 +15,7 @@ export default defineCommand({
     return {
       json: { task },
       text: () => [
-        `Rejected ${titleOf(task)}`,
+        `Rejected ${formatTitle(task)}`,
         ...describeNextStep(list, task, "To have it repaired"),
       ],
     };

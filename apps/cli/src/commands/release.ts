@@ -2,7 +2,7 @@ import { singleLine, type Task } from "@tasks/core";
 import { defineCommand } from "../framework/command.js";
 import { UsageError } from "../framework/errors.js";
 import { flattenIds, idsArgument } from "../tasks/fields.js";
-import { titleOf } from "../tasks/rows.js";
+import { formatTitle } from "../tasks/rows.js";
 
 export default defineCommand({
   details:
@@ -31,6 +31,6 @@ export default defineCommand({
 function formatRelease(task: Task): string {
   // An agent under a worker can only ask for its task to be released.
   return task.status === "in_progress"
-    ? `Recorded that you gave back ${titleOf(task)}. Its worker takes it back when you stop.`
-    : `Released ${titleOf(task)}`;
+    ? `Recorded that you gave back ${formatTitle(task)}. Its worker takes it back when you stop.`
+    : `Released ${formatTitle(task)}`;
 }

@@ -1,6 +1,6 @@
 import { defineCommand } from "../framework/command.js";
 import { idArgument } from "../tasks/fields.js";
-import { titleOf } from "../tasks/rows.js";
+import { formatTitle } from "../tasks/rows.js";
 
 export default defineCommand({
   arguments: { id: idArgument },
@@ -8,6 +8,6 @@ export default defineCommand({
   async run({ id }, context) {
     const list = await context.openList();
     const task = await list.restore(id);
-    return { json: { task }, text: () => `Restored ${titleOf(task)}` };
+    return { json: { task }, text: () => `Restored ${formatTitle(task)}` };
   },
 });

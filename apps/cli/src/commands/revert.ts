@@ -3,7 +3,7 @@ import { createRuntime } from "@tasks/runtime";
 import { revertTask } from "@tasks/worker";
 import { defineCommand } from "../framework/command.js";
 import { idArgument } from "../tasks/fields.js";
-import { titleOf } from "../tasks/rows.js";
+import { formatTitle } from "../tasks/rows.js";
 
 export default defineCommand({
   details:
@@ -21,7 +21,7 @@ export default defineCommand({
     return {
       json: revert,
       text: () => [
-        `Reverted ${titleOf(task)} with commit ${commit.slice(0, 8)} on ${singleLine(branch)}. The task is on hold.`,
+        `Reverted ${formatTitle(task)} with commit ${commit.slice(0, 8)} on ${singleLine(branch)}. The task is on hold.`,
         ...(dependents.length > 0
           ? [`These completed tasks depend on it: ${formatIds(dependents, Infinity)}`]
           : []),

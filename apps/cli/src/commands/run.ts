@@ -2,8 +2,8 @@ import { singleLine } from "@tasks/core";
 import { defineCommand, exitCodes } from "../framework/command.js";
 import { duration, size } from "../framework/values.js";
 import { createRunSpec, typeOptions } from "../runs/run-spec.js";
-import { statusLine } from "../runs/run-table.js";
-import { runtimeOf } from "../runs/runtime.js";
+import { formatRunStatus } from "../runs/run-table.js";
+import { openRuntime } from "../runs/runtime.js";
 import { style } from "../terminal/style.js";
 
 export default defineCommand({
@@ -39,7 +39,7 @@ export default defineCommand({
   async run({ command, description, timeout, maxOutput, cwd, ...options }, context) {
     // Opening the list makes the link, without which Claude Code would later move it elsewhere.
     if (context.settings.needsClaudeCodeLink) await context.openList();
-    const run = await runtimeOf(context.settings).start({
+    const run = await openRuntime(context.settings).start({
       ...(await createRunSpec(command, options, context)),
       description,
       cwd,
@@ -47,7 +47,7 @@ export default defineCommand({
       maxOutputBytes: maxOutput,
     });
     if (run.status === "failed") {
-      return { json: { run }, text: () => statusLine(run), exitCode: exitCodes.failed };
+      return { json: { run }, text: () => formatRunStatus(run), exitCode: exitCodes.failed };
     }
     return {
       json: { run },

@@ -2,7 +2,7 @@ import { defineCommand } from "../framework/command.js";
 import { CommandError } from "../framework/errors.js";
 import { formatDetails } from "../tasks/detail.js";
 import { idArgument } from "../tasks/fields.js";
-import { titleOf } from "../tasks/rows.js";
+import { formatTitle } from "../tasks/rows.js";
 
 export default defineCommand({
   arguments: { id: idArgument },
@@ -14,6 +14,6 @@ export default defineCommand({
       const message = `There is no task #${id} in the list ${list.settings.list}.`;
       throw new CommandError("task_not_found", `${message} See: tasks list`);
     }
-    return { json: { task }, text: () => [titleOf(task), ...formatDetails(task)] };
+    return { json: { task }, text: () => [formatTitle(task), ...formatDetails(task)] };
   },
 });

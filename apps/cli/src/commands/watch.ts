@@ -1,8 +1,8 @@
 import { defineCommand } from "../framework/command.js";
 import { wholeNumber } from "../framework/values.js";
 import { getStatus } from "../live/overview.js";
-import { plainView, terminalView } from "../live/views.js";
-import { runtimeOf } from "../runs/runtime.js";
+import { createPlainView, createTerminalView } from "../live/views.js";
+import { openRuntime } from "../runs/runtime.js";
 import { renderRuns, reportRunChanges } from "../runs/watch-runs.js";
 import { print } from "../terminal/output.js";
 import { isTerminal } from "../terminal/style.js";
@@ -19,19 +19,19 @@ export default defineCommand({
   async run({ rows, untilDone }, context) {
     if (context.json) return getStatus(await context.openList(), rows);
     const list = await context.openList({ oneShot: false, onWarning: () => {} });
-    // Fail now if the list cannot be read. The live view would retry for ever.
+    // Fail now if the list cannot be read. The live view would retry forever.
     await list.list({ limit: 0 });
 
     const live = list.live();
     const interrupted = context.interrupted();
     await new Promise<void>((quit) => {
       void interrupted.then(quit);
-      const runs = runtimeOf(list.settings).live();
+      const runs = openRuntime(list.settings).live();
       // The terminal view redraws on a timer, so it only needs the snapshot to stay current.
       context.atEnd(isTerminal() ? runs.subscribe(() => {}) : reportRunChanges(runs, print));
       const footer = (width: number, height: number): string[] => renderRuns(runs, width, height);
       const options = { title: list.settings.list, rows, quit, footer };
-      const view = (isTerminal() ? terminalView : plainView)(live.getSnapshot, options);
+      const view = (isTerminal() ? createTerminalView : createPlainView)(live.getSnapshot, options);
       context.atEnd(view.close);
       const unsubscribe = live.subscribe(() => {
         view.update();

@@ -2,11 +2,11 @@ import type { Argument } from "../framework/command.js";
 import { type Grammar, quoteForShell } from "./grammar.js";
 
 /** Works on the bash 3.2 of macOS, and without the bash-completion package. */
-export function bashScript(grammars: Grammar[]): string {
+export function renderBashScript(grammars: Grammar[]): string {
   return `_tasks() {
   local current=\${COMP_WORDS[COMP_CWORD]} flags= valued= slot=0 offer= at word option=
   case \${COMP_WORDS[1]} in
-${grammars.map(flagsCase).join("\n")}
+${grammars.map(renderFlagsCase).join("\n")}
   esac
   for ((at = 2; at < COMP_CWORD; at++)); do
     word=\${COMP_WORDS[at]}
@@ -23,7 +23,7 @@ ${grammars.map(flagsCase).join("\n")}
     offer=$flags
   else
     case "\${COMP_WORDS[1]} \${option:-$slot}" in
-${grammars.flatMap(valueCases).join("\n")}
+${grammars.flatMap(renderValueCases).join("\n")}
     esac
   fi
   COMPREPLY=()
@@ -36,14 +36,14 @@ ${grammars.flatMap(valueCases).join("\n")}
 complete -o filenames -F _tasks tasks`;
 }
 
-function flagsCase({ name, options }: Grammar): string {
+function renderFlagsCase({ name, options }: Grammar): string {
   const long = options.map(({ flags }) => flags[0]).join(" ");
   const valued = options.flatMap(({ value, flags }) => (value ? flags : [])).join(" ");
   return `    ${name}) flags='${long}' valued='${valued}' ;;`;
 }
 
 /** Each is keyed by an option's flags or an argument's position. `/` stands for paths. */
-function valueCases({ name, options, arguments: positionals }: Grammar): string[] {
+function renderValueCases({ name, options, arguments: positionals }: Grammar): string[] {
   const toCase = (keys: unknown[], { choices, path }: Argument): string[] => {
     const offer = path ? "/" : choices?.join(" ");
     const pattern = keys.map((key) => `'${name} ${key}'`).join(" | ");

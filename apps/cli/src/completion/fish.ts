@@ -1,7 +1,7 @@
 import type { Argument } from "../framework/command.js";
 import { type Grammar, quoteForShell } from "./grammar.js";
 
-export function fishScript(grammars: Grammar[]): string {
+export function renderFishScript(grammars: Grammar[]): string {
   return `# Whether the command is the first argument and, if given, the second counts its arguments so far.
 function __tasks_at
     set -l words (commandline -opc)

@@ -2,7 +2,7 @@ import type { Argument } from "../framework/command.js";
 import { type Grammar, quoteForShell } from "./grammar.js";
 
 /** Works both when evaluated and when saved as `_tasks` in a folder of `fpath`. */
-export function zshScript(grammars: Grammar[]): string {
+export function renderZshScript(grammars: Grammar[]): string {
   return `#compdef tasks
 _tasks() {
   if ((CURRENT == 2)); then

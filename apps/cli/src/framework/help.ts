@@ -36,11 +36,12 @@ export function findCommand(groups: CommandGroups, name: string): CommandEntry {
 
 /** The help of one command or, with no name, of the program. */
 export async function getHelp(groups: CommandGroups, name: string | undefined): Promise<Outcome> {
-  const lines = name === undefined ? programHelp(groups) : await commandHelp(groups, name);
+  const lines =
+    name === undefined ? renderProgramHelp(groups) : await renderCommandHelp(groups, name);
   return { json: { help: lines.join("\n") }, text: () => lines };
 }
 
-function programHelp(groups: CommandGroups): string[] {
+function renderProgramHelp(groups: CommandGroups): string[] {
   const width = Math.max(...[...indexByName(groups).keys()].map((name) => name.length));
   return [
     "A task graph that agents and people share, and work that runs in the background.",
@@ -52,13 +53,13 @@ function programHelp(groups: CommandGroups): string[] {
         Object.entries(commands).map(([name, { summary }]) => [name.padEnd(width), summary]),
       ),
     ),
-    ...section("Options of every command", optionRows(sharedOptions)),
+    ...section("Options of every command", toOptionRows(sharedOptions)),
     "",
     'Start with: tasks add "Design the schema". For examples: tasks COMMAND --help',
   ];
 }
 
-async function commandHelp(groups: CommandGroups, name: string): Promise<string[]> {
+async function renderCommandHelp(groups: CommandGroups, name: string): Promise<string[]> {
   const { summary, load } = findCommand(groups, name);
   const command: Command = (await load()).default;
   const positionals = Object.entries(command.arguments ?? {});
@@ -72,9 +73,9 @@ async function commandHelp(groups: CommandGroups, name: string): Promise<string[
       positionals.map(([key, argument]) => [toPlaceholder(key), describeInput(argument)]),
     ),
     ...groupOptions(command.options ?? {}).flatMap(([title, options]) =>
-      section(title, optionRows(options)),
+      section(title, toOptionRows(options)),
     ),
-    ...section("Options of every command", optionRows(sharedOptions)),
+    ...section("Options of every command", toOptionRows(sharedOptions)),
     "",
     style.bold("Examples"),
     ...command.examples.map((example) => `  ${example}`),
@@ -95,7 +96,7 @@ function formatUsage([key, { optional, many }]: [string, Argument]): string {
   return optional ? `[${name}]` : name;
 }
 
-function optionRows(options: Record<string, Option>): string[][] {
+function toOptionRows(options: Record<string, Option>): string[][] {
   return Object.entries(options).map(([key, option]) => [
     [option.short ? `-${option.short},` : "   ", flagOf(key), option.value ?? []].flat().join(" "),
     describeInput(option),

@@ -1,5 +1,5 @@
 import type { GraphShape, ImportResult } from "@tasks/formats";
-import { countOf, formatNumber } from "../terminal/wording.js";
+import { formatCount, formatNumber } from "../terminal/format.js";
 
 const maxStartedIds = 200;
 
@@ -9,10 +9,10 @@ export function formatImportReport(
   { dryRun, update }: { dryRun?: boolean; update?: boolean },
 ): string[] {
   const summary = [
-    `${dryRun ? "Would import" : "Imported"} ${countOf(created, "task")} from ${formatName}`,
+    `${dryRun ? "Would import" : "Imported"} ${formatCount(created, "task")} from ${formatName}`,
     update && `${formatNumber(updated)} ${dryRun ? "to update" : "updated"}`,
     skipped > 0 && `${formatNumber(skipped)} skipped`,
-    warnings.length > 0 && countOf(warnings.length, "warning"),
+    warnings.length > 0 && formatCount(warnings.length, "warning"),
   ];
   const lines = [`${summary.filter(Boolean).join(", ")}.`, `The file has ${formatShape(shape)}.`];
   if (started.length === 0) return lines;
@@ -20,12 +20,12 @@ export function formatImportReport(
   const rest = started.length > maxStartedIds ? ` (the first ${maxStartedIds})` : "";
   return [
     ...lines,
-    `It marks ${countOf(started.length, "task")} as in progress, so no agent will take them.`,
+    `It marks ${formatCount(started.length, "task")} as in progress, so no agent will take them.`,
     `If nobody is working on them, release them${rest}: tasks release ${ids}`,
   ];
 }
 
 /** For example, `8 tasks: 1 can start at once, and the longest chain is 6`. */
 export function formatShape({ tasks, ready, longestChain }: GraphShape): string {
-  return `${countOf(tasks, "task")}: ${formatNumber(ready)} can start at once, and the longest chain is ${formatNumber(longestChain)}`;
+  return `${formatCount(tasks, "task")}: ${formatNumber(ready)} can start at once, and the longest chain is ${formatNumber(longestChain)}`;
 }

@@ -2,7 +2,7 @@ import type { TaskList } from "@tasks/core";
 import type { Outcome } from "../framework/command.js";
 import { findAttention, formatAttention } from "../tasks/attention.js";
 import { withoutLongTexts } from "../tasks/page.js";
-import { style, terminalWidth } from "../terminal/style.js";
+import { getTerminalWidth, style } from "../terminal/style.js";
 import { renderFrame } from "./render.js";
 
 /** The result of `tasks status`: what needs a person, one frame of the live view, and hints. */
@@ -32,7 +32,7 @@ export async function getStatus(list: TaskList, rows?: number): Promise<Outcome>
       ...formatAttention(attention),
       ...renderFrame(
         { tasks: shown, counts, overflow },
-        { title, width: terminalWidth(), rows, still: true },
+        { title, width: getTerminalWidth(), rows, still: true },
       ),
       "",
       style.dim(hints.filter(Boolean).slice(0, 2).join(" ")),

@@ -15,10 +15,10 @@ import {
   type TreeRow,
   toTreeRows,
 } from "../tasks/rows.js";
-import { inStageColour, unfinishedCounts } from "../tasks/stages.js";
+import { formatUnfinishedCounts, paintStage } from "../tasks/stages.js";
+import { formatDuration, formatNumber } from "../terminal/format.js";
 import { measureWidth, table, truncate } from "../terminal/layout.js";
 import { style } from "../terminal/style.js";
-import { formatDuration, formatNumber } from "../terminal/wording.js";
 
 export interface FrameOptions {
   title: string;
@@ -40,7 +40,7 @@ const spinnerStepMs = 100;
 const spinner = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const narrowWidth = 60;
 
-export function spinnerAt(now: number): string {
+export function getSpinnerFrame(now: number): string {
   return spinner.charAt(Math.floor(now / spinnerStepMs) % spinner.length);
 }
 
@@ -49,7 +49,7 @@ export function renderFrame(snapshot: FrameData, options: FrameOptions): string[
   const { title, width, height = Infinity, now = Date.now() } = options;
   const { tasks, counts, folded, overflow, warnings = [] } = snapshot;
   const name = style.bold(truncate(singleLine(title), Math.floor(width * 0.4)));
-  const warning = warningLine(warnings);
+  const warning = renderWarnings(warnings);
   const fit = (lines: string[]): string[] =>
     lines.slice(0, height).map((line) => truncate(line, width));
 
@@ -60,7 +60,7 @@ export function renderFrame(snapshot: FrameData, options: FrameOptions): string[
   if (tasks.length === 0) {
     return fit([`${name}  No tasks yet.`, ...warning, 'Add one: tasks add "Design the schema"']);
   }
-  const header = [...headerOf(name, counts, width), ...warning, ""];
+  const header = [...renderHeader(name, counts, width), ...warning, ""];
   const room = height - header.length;
   const wanted = options.rows ?? (height === Infinity ? 10 : Infinity);
   // Unless all tasks are shown, one line goes to the count of the rest.
@@ -68,19 +68,19 @@ export function renderFrame(snapshot: FrameData, options: FrameOptions): string[
   const choice = overflow
     ? { shown: [...tasks], overflow }
     : chooseRowsCached(tasks, Math.max(0, rows), now);
-  return fit([...header, ...taskLines(choice, { ...options, now })]);
+  return fit([...header, ...renderTaskLines(choice, { ...options, now })]);
 }
 
-function warningLine([first, ...others]: string[]): string[] {
+function renderWarnings([first, ...others]: string[]): string[] {
   const count = others.length > 0 ? `${others.length + 1} warnings: ` : "";
   return first === undefined ? [] : [style.yellow(`! ${count}${singleLine(first)}`)];
 }
 
-export function headerOf(name: string, counts: Counts, width: number): string[] {
+export function renderHeader(name: string, counts: Counts, width: number): string[] {
   const done = `${formatNumber(counts.completed)}/${formatNumber(counts.total)} done`;
-  const bar = progressBar(counts, Math.min(30, width - measureWidth(name) - done.length - 4));
+  const bar = renderProgressBar(counts, Math.min(30, width - measureWidth(name) - done.length - 4));
   const lines = [[name, bar, done].filter(Boolean).join("  ")];
-  for (const [at, count] of unfinishedCounts(counts).entries()) {
+  for (const [at, count] of formatUnfinishedCounts(counts).entries()) {
     const joined = joinFacts([lines.at(-1), count]);
     if (at > 0 && measureWidth(joined) <= width) lines[lines.length - 1] = joined;
     else lines.push(count);
@@ -88,7 +88,7 @@ export function headerOf(name: string, counts: Counts, width: number): string[] 
   return lines;
 }
 
-function progressBar({ completed, in_progress, total }: Counts, length: number): string {
+function renderProgressBar({ completed, in_progress, total }: Counts, length: number): string {
   if (length < 4) return "";
   const done = Math.floor((completed / total) * length);
   const active = Math.min(length - done, Math.ceil((in_progress / total) * length));
@@ -99,7 +99,10 @@ function progressBar({ completed, in_progress, total }: Counts, length: number):
   );
 }
 
-function taskLines({ shown, overflow }: Rows, options: FrameOptions & { now: number }): string[] {
+function renderTaskLines(
+  { shown, overflow }: Rows,
+  options: FrameOptions & { now: number },
+): string[] {
   // A truncated list is in order of importance, which a tree layout would destroy.
   const treeRows = overflow ? shown.map((task) => ({ task, indent: "" })) : toTreeRows(shown);
   const idWidth = shown.reduce((widest, { id }) => Math.max(widest, id.length + 1), 0);
@@ -129,12 +132,12 @@ function toRow(
   const { id, stage, subject, activeForm, startedAt } = task;
   const isActive = stage === "in_progress";
   const brief = width < narrowWidth;
-  const mark = isActive && !still ? spinnerAt(now) : stageMarks[stage];
+  const mark = isActive && !still ? getSpinnerFrame(now) : stageMarks[stage];
   const text = singleLine((isActive && activeForm) || subject);
   const weighted = isActive ? style.bold(text) : stage === "completed" ? style.dim(text) : text;
   const elapsed = isActive && !brief && startedAt && formatDuration(now - Date.parse(startedAt));
   return [
-    `${inStageColour(stage, mark)} ${style.dim(`#${id}`.padEnd(idWidth))} ${indent}${weighted}`,
+    `${paintStage(stage, mark)} ${style.dim(`#${id}`.padEnd(idWidth))} ${indent}${weighted}`,
     joinFacts([
       stage === "abandoned" && style.red("abandoned"),
       stage === "completed" ? style.dim(singleLine(task.owner ?? "")) : formatOwner(task),

@@ -1,7 +1,7 @@
 import { chooseRows, type Snapshot, singleLine, type Task, type TaskId } from "@tasks/core";
 import { describeJob } from "../tasks/job.js";
-import { describeBlockers, formatOwner, joinFacts, titleOf } from "../tasks/rows.js";
-import { formatStageName, unfinishedCounts } from "../tasks/stages.js";
+import { describeBlockers, formatOwner, formatTitle, joinFacts } from "../tasks/rows.js";
+import { formatStageName, formatUnfinishedCounts } from "../tasks/stages.js";
 import { onQuitKey } from "../terminal/keys.js";
 import { print, warn } from "../terminal/output.js";
 import { Screen } from "../terminal/screen.js";
@@ -21,7 +21,7 @@ export interface View {
 }
 
 /** The list on the whole terminal. Its last frame stays behind when the view is closed. */
-export function terminalView(
+export function createTerminalView(
   getSnapshot: () => Snapshot,
   { title, rows, quit, footer }: ViewOptions,
 ): View {
@@ -45,15 +45,18 @@ export function terminalView(
 }
 
 /** For piped output: the current tasks, then a line for each change. */
-export function plainView(getSnapshot: () => Snapshot, { title, rows = 50 }: ViewOptions): View {
+export function createPlainView(
+  getSnapshot: () => Snapshot,
+  { title, rows = 50 }: ViewOptions,
+): View {
   let last: Map<TaskId, Task> | undefined;
   let lastProgress = "";
   const update = (): void => {
     const { tasks, counts, warnings } = getSnapshot();
     const current = new Map(tasks.map((task) => [task.id, task]));
-    const lines = last ? changeLines(last, current) : openingLines(tasks, rows);
+    const lines = last ? formatTaskChanges(last, current) : formatInitialTasks(tasks, rows);
     const done = `${singleLine(title)}: ${counts.completed}/${counts.total} done`;
-    const progress = joinFacts([done, ...unfinishedCounts(counts)]);
+    const progress = joinFacts([done, ...formatUnfinishedCounts(counts)]);
     for (const warning of warnings) warn(warning);
     print(progress === lastProgress ? lines : [...lines, progress]);
     [last, lastProgress] = [current, progress];
@@ -61,12 +64,12 @@ export function plainView(getSnapshot: () => Snapshot, { title, rows = 50 }: Vie
   return { update, close: () => {} };
 }
 
-function openingLines(tasks: readonly Task[], rows: number): string[] {
+function formatInitialTasks(tasks: readonly Task[], rows: number): string[] {
   const { shown, overflow } = chooseRows(tasks, { rows });
   return [...shown.map(formatTask), ...(overflow ? [overflow] : [])];
 }
 
-function changeLines(last: Map<TaskId, Task>, current: Map<TaskId, Task>): string[] {
+function formatTaskChanges(last: Map<TaskId, Task>, current: Map<TaskId, Task>): string[] {
   const changed = [...current.values()].filter((task) => {
     const before = last.get(task.id);
     return !before || (before !== task && formatTask(before) !== formatTask(task));
@@ -78,7 +81,7 @@ function changeLines(last: Map<TaskId, Task>, current: Map<TaskId, Task>): strin
 function formatTask(task: Task): string {
   const { id, stage, subject, activeForm } = task;
   return joinFacts([
-    titleOf({ id, subject: `[${formatStageName(stage)}] ${subject}` }),
+    formatTitle({ id, subject: `[${formatStageName(stage)}] ${subject}` }),
     stage === "in_progress" && activeForm && singleLine(activeForm),
     formatOwner(task),
     ...describeJob(task),

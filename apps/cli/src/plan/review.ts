@@ -3,13 +3,13 @@ import { drawGraph, measureGraph } from "@tasks/formats";
 import type { PlanOptions } from "@tasks/worker";
 import { formatShape } from "../import/report.js";
 import { ask } from "../terminal/prompt.js";
-import { style, terminalWidth } from "../terminal/style.js";
+import { getTerminalWidth, style } from "../terminal/style.js";
 
 /** Each task in full, since agents will act on all of it. Then the graph and its shape. */
 export function formatProposal(tasks: Task[]): string[] {
   const details = tasks.flatMap(({ id, subject, description }) => [
     style.bold(`#${id} ${singleLine(subject)}`),
-    ...wrap(printable(description), terminalWidth() - 3).map((line) => `   ${line}`),
+    ...wrap(printable(description), getTerminalWidth() - 3).map((line) => `   ${line}`),
   ]);
   const graph = drawGraph(tasks).trimEnd().split("\n");
   return ["", ...details, "", ...graph, "", `The plan has ${formatShape(measureGraph(tasks))}.`];

@@ -1,6 +1,6 @@
 import type { TaskId, TaskList } from "@tasks/core";
 import { readCurrentDigest } from "@tasks/runtime";
-import { runtimeOf } from "./runtime.js";
+import { openRuntime } from "./runtime.js";
 
 /** The runs that worked on these tasks. Call it before the purge, which erases the record of them. */
 export async function findTaskRuns(list: TaskList, ids: TaskId[]): Promise<string[]> {
@@ -14,7 +14,7 @@ export async function findTaskRuns(list: TaskList, ids: TaskId[]): Promise<strin
 
 /** Stops and removes the purged tasks' runs and every dream, with their children, and the digest. */
 export async function purgeRuns(list: TaskList, taskRuns: string[]): Promise<void> {
-  const runtime = runtimeOf(list.settings);
+  const runtime = openRuntime(list.settings);
   const runs = await runtime.list({ all: true });
   const ids = new Set(
     runs.filter(({ id, type }) => type === "dream" || taskRuns.includes(id)).map(({ id }) => id),

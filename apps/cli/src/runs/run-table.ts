@@ -1,8 +1,8 @@
 import { singleLine } from "@tasks/core";
 import { activeMs, describeStatus, type RunStatus, type TaskState } from "@tasks/runtime";
+import { formatCount, formatDuration } from "../terminal/format.js";
 import { table } from "../terminal/layout.js";
 import { type Colour, style } from "../terminal/style.js";
-import { countOf, formatDuration } from "../terminal/wording.js";
 
 const colours: Record<RunStatus, Colour> = {
   pending: "dim",
@@ -19,11 +19,11 @@ export function formatSize(bytes: number): string {
 }
 
 /** `b3kf9x2ma failed: Exit code 3`. */
-export function statusLine(run: TaskState): string {
+export function formatRunStatus(run: TaskState): string {
   return `${run.id} ${singleLine(describeStatus(run))}`;
 }
 
-export function runTable(runs: TaskState[], width: number): string[] {
+export function renderRunTable(runs: TaskState[], width: number): string[] {
   const rows = runs.map((run) => [
     style.bold(run.id),
     run.pausedAt === undefined ? style[colours[run.status]](run.status) : style.yellow("paused"),
@@ -38,11 +38,11 @@ export function runTable(runs: TaskState[], width: number): string[] {
 function describeProgress(run: TaskState): string {
   if (run.error) return run.error;
   if (run.type === "remote_agent") return run.remoteState ?? "";
-  if (run.type === "monitor_mcp") return countOf(run.changeCount, "change");
+  if (run.type === "monitor_mcp") return formatCount(run.changeCount, "change");
   if (run.type !== "local_agent") return "";
   const { toolUseCount, tokenCount, recentActivities } = run.progress;
   const latest = run.status === "running" && recentActivities.at(-1)?.description;
-  return [countOf(toolUseCount, "tool use"), countOf(tokenCount, "token"), latest]
+  return [formatCount(toolUseCount, "tool use"), formatCount(tokenCount, "token"), latest]
     .filter(Boolean)
     .join(", ");
 }

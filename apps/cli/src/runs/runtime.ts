@@ -3,7 +3,7 @@ import { connectRuntime, isRunId, type Runtime } from "@tasks/runtime";
 import { quoted, UsageError } from "../framework/errors.js";
 
 /** The runs of a list. Those that it starts are hosted by the supervisor. */
-export function runtimeOf(settings: Settings): Runtime {
+export function openRuntime(settings: Settings): Runtime {
   return connectRuntime({ dir: settings.runsFolder, starter: settings.agent });
 }
 

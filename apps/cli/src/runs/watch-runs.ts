@@ -1,7 +1,7 @@
 import { singleLine } from "@tasks/core";
 import type { LiveRuns, TaskState } from "@tasks/runtime";
 import { style } from "../terminal/style.js";
-import { runTable, statusLine } from "./run-table.js";
+import { formatRunStatus, renderRunTable } from "./run-table.js";
 
 const showEndedForMs = 30_000;
 
@@ -15,7 +15,7 @@ export function renderRuns(live: LiveRuns, width: number, height: number): strin
   if (runs.length === 0 || height < 3) return [];
   const count = Math.min(runs.length, height - 2);
   const heading = count < runs.length ? `Runs (${count} of ${runs.length})` : "Runs";
-  return ["", style.bold(heading), ...runTable(runs.slice(0, count), width)];
+  return ["", style.bold(heading), ...renderRunTable(runs.slice(0, count), width)];
 }
 
 /** Reports a line for each run that appears or changes its status. Returns a function that stops. */
@@ -25,8 +25,8 @@ export function reportRunChanges(live: LiveRuns, report: (line: string) => void)
     const { runs } = live.getSnapshot();
     for (const run of runs) {
       const before = previous.get(run.id);
-      if (before === run || (before && statusLine(before) === statusLine(run))) continue;
-      report(`${statusLine(run)} · ${singleLine(run.description)}`);
+      if (before === run || (before && formatRunStatus(before) === formatRunStatus(run))) continue;
+      report(`${formatRunStatus(run)} · ${singleLine(run.description)}`);
     }
     previous = new Map(runs.map((run) => [run.id, run]));
   });

@@ -1,9 +1,9 @@
 import { type Attention, printable, type Task, type TaskList, type TaskPage } from "@tasks/core";
+import { formatNumber } from "../terminal/format.js";
 import { truncate } from "../terminal/layout.js";
-import { style, terminalWidth } from "../terminal/style.js";
-import { formatNumber } from "../terminal/wording.js";
-import { quotation } from "./detail.js";
-import { titleOf } from "./rows.js";
+import { getTerminalWidth, style } from "../terminal/style.js";
+import { formatBlockQuote } from "./detail.js";
+import { formatTitle } from "./rows.js";
 
 /** In the order in which they are shown. */
 const kinds: Record<Attention, { label: string; commands: (id: string) => string[] }> = {
@@ -38,7 +38,7 @@ export function formatAttention({ tasks, total }: AttentionPage): string[] {
     ...tasks.flatMap(formatEntry),
     ...(rest > 0 ? [style.dim(`… and ${formatNumber(rest)} more: tasks list --attention`)] : []),
     "",
-  ].map((line) => truncate(line, terminalWidth()));
+  ].map((line) => truncate(line, getTerminalWidth()));
 }
 
 function formatEntry(task: Task): string[] {
@@ -47,8 +47,8 @@ function formatEntry(task: Task): string[] {
   const shown = reason.slice(0, maxReasonLines).map((line) => truncate(line, maxReasonLineWidth));
   if (reason.length > shown.length) shown.push(`… (tasks show ${task.id} has the rest)`);
   return [
-    `${style.yellow(label)} ${titleOf(task)}`,
-    ...shown.flatMap(quotation),
+    `${style.yellow(label)} ${formatTitle(task)}`,
+    ...shown.flatMap(formatBlockQuote),
     `  ${commands(task.id).map(style.cyan).join(style.dim(" · "))}`,
   ];
 }

@@ -7,12 +7,12 @@ import {
   type TaskId,
   type TaskWithContext,
 } from "@tasks/core";
+import { formatTime } from "../terminal/format.js";
 import { table } from "../terminal/layout.js";
 import { style } from "../terminal/style.js";
-import { formatTime } from "../terminal/wording.js";
 import { formatPhase, formatUsage } from "./job.js";
-import { formatOwner, titleOf } from "./rows.js";
-import { formatStageName, stageLabel } from "./stages.js";
+import { formatOwner, formatTitle } from "./rows.js";
+import { formatStageLabel, formatStageName } from "./stages.js";
 
 const holdNames: Record<HoldKind, string> = {
   question: "waiting for the answer to a question",
@@ -26,22 +26,22 @@ export function formatDetails(task: TaskWithContext): string[] {
     ...table(listFields(task)).map((line) => `  ${line}`),
     ...section(
       task.holdKind === "question" ? "Question" : "Reason for the hold",
-      task.holdKind && task.hold ? quotation(task.hold) : [],
+      task.holdKind && task.hold ? formatBlockQuote(task.hold) : [],
     ),
-    ...section("Description", task.description ? quotation(task.description) : []),
-    ...section("Result", task.result ? quotation(task.result) : []),
+    ...section("Description", task.description ? formatBlockQuote(task.description) : []),
+    ...section("Result", task.result ? formatBlockQuote(task.result) : []),
     ...section(
       "Notes",
       task.notes.flatMap(({ author, at, text }) => [
         `  ${style.magenta(singleLine(author))} ${style.dim(formatTime(at))}`,
-        ...quotation(text),
+        ...formatBlockQuote(text),
       ]),
     ),
     ...section(
       "Builds on",
       task.blockerResults.flatMap((blocker) => [
-        `  ${titleOf(blocker)}`,
-        ...(blocker.result ? quotation(blocker.result) : []),
+        `  ${formatTitle(blocker)}`,
+        ...(blocker.result ? formatBlockQuote(blocker.result) : []),
       ]),
     ),
   ];
@@ -95,11 +95,11 @@ function formatStatus({ stage, status, archived }: Task): string {
     stage === status ? [] : formatStageName(status),
     archived ? "archived" : [],
   ].flat();
-  return stageLabel(stage) + (extras.length > 0 ? style.dim(` (${extras.join(", ")})`) : "");
+  return formatStageLabel(stage) + (extras.length > 0 ? style.dim(` (${extras.join(", ")})`) : "");
 }
 
 /** Prefixes each line with a bar, so that users' text cannot imitate the CLI's own output. */
-export function quotation(text: string): string[] {
+export function formatBlockQuote(text: string): string[] {
   const lines = printable(text).trimEnd().split("\n");
   return lines.map((line) => `  ${style.dim("│")} ${line}`.trimEnd());
 }

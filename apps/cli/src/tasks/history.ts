@@ -1,10 +1,10 @@
 import { type FieldChange, formatIds, type HistoryEntry, singleLine } from "@tasks/core";
+import { formatTime } from "../terminal/format.js";
 import { table, truncate } from "../terminal/layout.js";
-import { style, terminalWidth } from "../terminal/style.js";
-import { formatTime } from "../terminal/wording.js";
+import { getTerminalWidth, style } from "../terminal/style.js";
 import { joinFacts } from "./rows.js";
 
-export function historyTable(entries: HistoryEntry[]): string[] {
+export function renderHistoryTable(entries: HistoryEntry[]): string[] {
   const rows = entries.map((entry) => [
     style.dim(formatTime(entry.at)),
     style.magenta(singleLine(entry.agent)),
@@ -12,7 +12,7 @@ export function historyTable(entries: HistoryEntry[]): string[] {
     style.bold(`#${singleLine(entry.taskId)}`),
     describeChanges(entry) || singleLine(entry.subject ?? ""),
   ]);
-  return table(rows, { width: terminalWidth() });
+  return table(rows, { width: getTerminalWidth() });
 }
 
 function describeChanges({ action, changes = {}, note }: HistoryEntry): string {

@@ -1,5 +1,5 @@
 import { singleLine, type Task, type Usage } from "@tasks/core";
-import { formatNumber } from "../terminal/wording.js";
+import { formatNumber } from "../terminal/format.js";
 
 /** The words of the worker's `describePhase`. Importing it would slow every command, so a test keeps the two equal. */
 const phaseNames = new Map([

@@ -3,7 +3,7 @@ import type { Option, Outcome } from "../framework/command.js";
 import { UsageError } from "../framework/errors.js";
 import { wholeNumber } from "../framework/values.js";
 import { style } from "../terminal/style.js";
-import { taskTable } from "./rows.js";
+import { renderTaskTable } from "./rows.js";
 
 const defaultLimit = 50;
 
@@ -32,7 +32,7 @@ export function withoutLongTexts({ description, notes, result, ...row }: Task): 
 }
 
 /** A page of tasks without their long texts. A truncated page says how to get the rest. */
-export function pageOutcome(
+export function toPageOutcome(
   { tasks, total, warnings }: TaskPage,
   { offset = 0, whenEmpty }: { offset?: number; whenEmpty: string },
 ): Outcome {
@@ -45,6 +45,6 @@ export function pageOutcome(
   return {
     json: { tasks: tasks.map(withoutLongTexts), total, more, warnings },
     text: () =>
-      total === 0 ? whenEmpty : [...taskTable(tasks), ...(more ? [style.dim(more)] : [])],
+      total === 0 ? whenEmpty : [...renderTaskTable(tasks), ...(more ? [style.dim(more)] : [])],
   };
 }

@@ -1,13 +1,13 @@
 import { defaultPriority, formatIds, singleLine, type Task, type TaskId } from "@tasks/core";
 import { flattenTree } from "@tasks/formats/tree";
 import { table } from "../terminal/layout.js";
-import { style, terminalWidth } from "../terminal/style.js";
-import { stageLabel } from "./stages.js";
+import { getTerminalWidth, style } from "../terminal/style.js";
+import { formatStageLabel } from "./stages.js";
 
 const maxIndent = 6;
 
 /** `#3 Write the tests`. */
-export function titleOf({ id, subject }: Pick<Task, "id" | "subject">): string {
+export function formatTitle({ id, subject }: Pick<Task, "id" | "subject">): string {
   return `${style.bold(`#${id}`)} ${singleLine(subject)}`;
 }
 
@@ -49,10 +49,10 @@ export function toTreeRows(tasks: readonly Task[]): TreeRow[] {
   });
 }
 
-export function taskTable(tasks: readonly Task[]): string[] {
+export function renderTaskTable(tasks: readonly Task[]): string[] {
   const rows = toTreeRows(tasks).map(({ task, indent }) => [
     style.bold(`#${task.id}`),
-    stageLabel(task.stage),
+    formatStageLabel(task.stage),
     task.priority === defaultPriority
       ? ""
       : style[task.priority < defaultPriority ? "red" : "dim"](`P${task.priority}`),
@@ -64,9 +64,9 @@ export function taskTable(tasks: readonly Task[]): string[] {
       task.labels.length > 0 && style.cyan(`[${singleLine(task.labels.join(", "))}]`),
     ]),
   ]);
-  return table(rows, { width: terminalWidth(), flexible: 3, alignRight: [0] });
+  return table(rows, { width: getTerminalWidth(), flexible: 3, alignRight: [0] });
 }
 
-export function nowReady(unblocked: TaskId[]): string[] {
+export function formatNowReady(unblocked: TaskId[]): string[] {
   return unblocked.length > 0 ? [`Now ready: ${formatIds(unblocked)}`] : [];
 }

@@ -1,6 +1,6 @@
 import { type Counts, type Stage, type Status, stageMarks } from "@tasks/core";
+import { formatNumber } from "../terminal/format.js";
 import { type Colour, style } from "../terminal/style.js";
-import { formatNumber } from "../terminal/wording.js";
 
 /** In the order in which counts are given. */
 const colours: Record<Stage, Colour> = {
@@ -17,20 +17,18 @@ export function formatStageName(stage: Stage | Status): string {
   return stage.replace("_", " ");
 }
 
-export function inStageColour(stage: Stage, text: string): string {
+export function paintStage(stage: Stage, text: string): string {
   return style[colours[stage]](text);
 }
 
 /** `● in progress`. */
-export function stageLabel(stage: Stage): string {
-  return inStageColour(stage, `${stageMarks[stage]} ${formatStageName(stage)}`);
+export function formatStageLabel(stage: Stage): string {
+  return paintStage(stage, `${stageMarks[stage]} ${formatStageName(stage)}`);
 }
 
 /** `2 in progress`, `3 ready` and so on, for each unfinished stage that has a task. */
-export function unfinishedCounts(counts: Counts): string[] {
+export function formatUnfinishedCounts(counts: Counts): string[] {
   return (Object.keys(colours) as Stage[])
     .filter((stage) => stage !== "completed" && counts[stage] > 0)
-    .map((stage) =>
-      inStageColour(stage, `${formatNumber(counts[stage])} ${formatStageName(stage)}`),
-    );
+    .map((stage) => paintStage(stage, `${formatNumber(counts[stage])} ${formatStageName(stage)}`));
 }

@@ -1,19 +1,19 @@
 import type { Update } from "@tasks/core";
 import type { Outcome } from "../framework/command.js";
 import { style } from "../terminal/style.js";
-import { nowReady, titleOf } from "./rows.js";
+import { formatNowReady, formatTitle } from "./rows.js";
 
 export function updateOutcome(updates: Update[]): Outcome {
   const unblocked = [...new Set(updates.flatMap((update) => update.unblocked))];
   const tasks = updates.map(({ task }) => task);
   return {
     json: updates.length === 1 ? updates[0] : { tasks, unblocked },
-    text: () => [...updates.map(formatUpdate), ...nowReady(unblocked)],
+    text: () => [...updates.map(formatUpdate), ...formatNowReady(unblocked)],
   };
 }
 
 function formatUpdate({ task, changed, deferred }: Update): string {
-  const title = titleOf(task);
+  const title = formatTitle(task);
   if (deferred && task.claim?.report === "released") {
     return `Recorded that you gave back ${title}. Its worker takes it back when you stop.`;
   }

@@ -40,7 +40,7 @@ function* splitGraphemes(text: string): Generator<string> {
 }
 
 export interface TableOptions {
-  /** No line is wider than this. Pass `terminalWidth()`. */
+  /** No line is wider than this. Pass `getTerminalWidth()`. */
   width?: number;
   /** The column that is truncated first when space is short. Default: the last. */
   flexible?: number;

@@ -31,7 +31,7 @@ function isReaderGone(code: string | undefined): boolean {
   return code === "EPIPE" || code === "ECONNRESET" || isHungUp;
 }
 
-function asText(lines: string | string[]): string {
+function toText(lines: string | string[]): string {
   return typeof lines === "string" || lines.length > 0 ? `${[lines].flat().join("\n")}\n` : "";
 }
 
@@ -45,11 +45,11 @@ export function writeError(text: string): void {
 }
 
 export function print(lines: string | string[]): void {
-  write(asText(lines));
+  write(toText(lines));
 }
 
 export function printError(lines: string | string[]): void {
-  writeError(asText(lines));
+  writeError(toText(lines));
 }
 
 /** A message may quote users' text, so its further lines are marked as belonging to it. */

@@ -20,7 +20,7 @@ export function isTerminal(stream: "stdout" | "stderr" = "stdout"): boolean {
 }
 
 /** The columns of the terminal, or no limit when stdout is not one. */
-export function terminalWidth(): number {
+export function getTerminalWidth(): number {
   return (isTerminal() && process.stdout.columns) || Infinity;
 }
 

@@ -4,7 +4,7 @@ import { isFinal, type TaskState } from "@tasks/runtime";
 import { listWorkers } from "@tasks/worker";
 import type { Context } from "../framework/context.js";
 import { CommandError } from "../framework/errors.js";
-import { runtimeOf } from "../runs/runtime.js";
+import { openRuntime } from "../runs/runtime.js";
 import { repeatCommand } from "./command-line.js";
 import { getOwnCommand, type WorkSettings } from "./options.js";
 
@@ -25,7 +25,7 @@ export async function detach(
   list: TaskList,
   context: Context,
 ): Promise<TaskState> {
-  const runtime = runtimeOf(context.settings);
+  const runtime = openRuntime(context.settings);
   const commandLine = repeatCommand(request.argv);
   const { id, startTime } = await runtime.start({
     type: "local_bash",

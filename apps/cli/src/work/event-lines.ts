@@ -1,8 +1,8 @@
 import { clip, singleLine, type Task } from "@tasks/core";
 import type { Step, WorkEvent } from "@tasks/worker";
-import { titleOf } from "../tasks/rows.js";
+import { formatTitle } from "../tasks/rows.js";
+import { formatCount, formatDuration, formatTime } from "../terminal/format.js";
 import { style } from "../terminal/style.js";
-import { countOf, formatDuration, formatTime } from "../terminal/wording.js";
 
 export const stepNames: Record<Step, string> = {
   prepare: "preparing",
@@ -36,36 +36,36 @@ export function formatEvent(event: WorkEvent): string | undefined {
       const pace = concurrency > 1 ? `, ${concurrency} at a time` : "";
       const target = branch ? `, merging into ${singleLine(branch)}` : "";
       const name = style.bold(singleLine(list));
-      return `Working on ${name}: ${countOf(total, "task")} to take${pace}${target}.`;
+      return `Working on ${name}: ${formatCount(total, "task")} to take${pace}${target}.`;
     }
     case "waiting":
       return event.on.length > 0
         ? `Waiting for ${formatAwaited(event.on)}.`
         : "Waiting for new tasks.";
     case "step":
-      return `● ${titleOf(event.task)}: ${stepNames[event.step]}${event.run ? ` (${event.run})` : ""}`;
+      return `● ${formatTitle(event.task)}: ${stepNames[event.step]}${event.run ? ` (${event.run})` : ""}`;
     case "completed": {
       const how = event.unchecked
         ? style.yellow("completed outside the worker; the check did not gate it")
         : style.dim(
             `completed in ${formatElapsed(event.durationMs)}${event.task.unchanged ? ", with no change to any file" : ""}`,
           );
-      return `${style.green("✓")} ${titleOf(event.task)}: ${how}`;
+      return `${style.green("✓")} ${formatTitle(event.task)}: ${how}`;
     }
     case "paused":
       return `${style.yellow("‖")} ${singleLine(event.agent)} is paused until ${formatUntil(event.until)}. ${clip(singleLine(event.cause), 300)}`;
     case "question":
-      return `${style.yellow("?")} ${titleOf(event.task)}: asks: ${clip(singleLine(event.task.hold ?? ""), 300)}`;
+      return `${style.yellow("?")} ${formatTitle(event.task)}: asks: ${clip(singleLine(event.task.hold ?? ""), 300)}`;
     case "review":
-      return `${style.yellow("?")} ${titleOf(event.task)}: waits for your review`;
+      return `${style.yellow("?")} ${formatTitle(event.task)}: waits for your review`;
     case "retrying":
-      return `${style.yellow("↻")} ${titleOf(event.task)}: retrying. ${singleLine(event.failure.cause)}`;
+      return `${style.yellow("↻")} ${formatTitle(event.task)}: retrying. ${singleLine(event.failure.cause)}`;
     case "failed":
-      return `${style.red("✗")} ${titleOf(event.task)}: failed. ${clip(singleLine(event.failure.cause), 400)}`;
+      return `${style.red("✗")} ${formatTitle(event.task)}: failed. ${clip(singleLine(event.failure.cause), 400)}`;
     case "released":
-      return `${style.blue("○")} ${titleOf(event.task)}: released. ${singleLine(event.reason)}`;
+      return `${style.blue("○")} ${formatTitle(event.task)}: released. ${singleLine(event.reason)}`;
     case "lost":
-      return `${style.yellow("!")} ${titleOf(event.task)}: stopped, as the worker no longer holds it`;
+      return `${style.yellow("!")} ${formatTitle(event.task)}: stopped, as the worker no longer holds it`;
     default:
       return undefined;
   }

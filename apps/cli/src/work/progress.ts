@@ -1,13 +1,13 @@
 import { singleLine, type Task, type TaskId, type TaskList } from "@tasks/core";
 import type { AgentProgress } from "@tasks/runtime";
 import type { Step, WorkEvent } from "@tasks/worker";
-import { headerOf, spinnerAt } from "../live/render.js";
-import { joinFacts, titleOf } from "../tasks/rows.js";
+import { getSpinnerFrame, renderHeader } from "../live/render.js";
+import { formatTitle, joinFacts } from "../tasks/rows.js";
+import { formatDuration, formatNumber } from "../terminal/format.js";
 import { table, truncate } from "../terminal/layout.js";
 import { print, warn } from "../terminal/output.js";
 import { type Moment, Screen } from "../terminal/screen.js";
 import { isTerminal, style } from "../terminal/style.js";
-import { formatDuration, formatNumber } from "../terminal/wording.js";
 import { formatEvent, formatUntil, stepNames } from "./event-lines.js";
 
 export interface ProgressView {
@@ -46,7 +46,7 @@ function createLiveView(list: TaskList): ProgressView {
     const { loaded, counts } = live.getSnapshot();
     if (moment.still || !loaded || (activities.size === 0 && !waiting)) return [];
     const { width, height } = moment;
-    const header = ["", ...(counts.total > 0 ? headerOf("", counts, width) : [])];
+    const header = ["", ...(counts.total > 0 ? renderHeader("", counts, width) : [])];
     const shown = [...activities.values()].slice(0, Math.max(1, height - header.length));
     const rows = shown.map((activity) => formatRow(activity, moment));
     if (pausedUntil > moment.now)
@@ -93,7 +93,7 @@ function createLiveView(list: TaskList): ProgressView {
 function formatRow({ task, attempt, since, step, progress }: Activity, { now }: Moment): string[] {
   const doing = progress?.recentActivities.at(-1)?.description ?? progress?.summary;
   return [
-    `${style.cyan(spinnerAt(now))} ${titleOf(task)}`,
+    `${style.cyan(getSpinnerFrame(now))} ${formatTitle(task)}`,
     style.dim(formatDuration(now - since)),
     joinFacts([
       attempt > 1 && style.yellow(`attempt ${attempt}`),

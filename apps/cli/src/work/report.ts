@@ -2,10 +2,10 @@ import { formatIds, printable, singleLine } from "@tasks/core";
 import { commandText } from "@tasks/runtime";
 import type { LandedTask, Report, WorkerStatus } from "@tasks/worker";
 import { formatUsage } from "../tasks/job.js";
-import { joinFacts, titleOf } from "../tasks/rows.js";
+import { formatTitle, joinFacts } from "../tasks/rows.js";
+import { formatCount, formatNumber, formatTime } from "../terminal/format.js";
 import { table } from "../terminal/layout.js";
-import { style, terminalWidth } from "../terminal/style.js";
-import { countOf, formatNumber, formatTime } from "../terminal/wording.js";
+import { getTerminalWidth, style } from "../terminal/style.js";
 import { formatUntil } from "./event-lines.js";
 
 const maxLanded = 200;
@@ -25,7 +25,7 @@ export function formatReport(report: Report, attention: string[]): string[] {
       ? [`and ${formatNumber(landed.length - maxLanded)} earlier; --json has them all`]
       : [];
   const rows = table(landed.slice(-maxLanded).map(formatLanded), {
-    width: terminalWidth() - 2,
+    width: getTerminalWidth() - 2,
     flexible: 0,
     keep: 0.4,
   });
@@ -57,14 +57,14 @@ export function formatSize({
   additions,
   deletions,
 }: NonNullable<LandedTask["size"]>): string {
-  return `${countOf(files, "file")}, +${additions} -${deletions}`;
+  return `${formatCount(files, "file")}, +${additions} -${deletions}`;
 }
 
 function formatLanded(task: LandedTask): string[] {
   const { commit, unchanged, size, usage } = task;
   const change = unchanged ? "no file changed" : size?.files ? formatSize(size) : "";
   return [
-    titleOf(task),
+    formatTitle(task),
     style.dim(unchanged ? "" : (commit?.slice(0, 7) ?? "")),
     change,
     style.dim(formatUsage(usage) ?? ""),

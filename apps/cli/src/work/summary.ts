@@ -2,9 +2,9 @@ import { clip, formatIds, printable, singleLine } from "@tasks/core";
 import { commandText } from "@tasks/runtime";
 import type { Obstacle, TaskFailure, TimeSpent, WorkSummary } from "@tasks/worker";
 import { formatUsage } from "../tasks/job.js";
-import { joinFacts, titleOf } from "../tasks/rows.js";
+import { formatTitle, joinFacts } from "../tasks/rows.js";
+import { formatCount, formatNumber } from "../terminal/format.js";
 import { style } from "../terminal/style.js";
-import { countOf, formatNumber } from "../terminal/wording.js";
 import { repeatCommand } from "./command-line.js";
 import { formatElapsed } from "./event-lines.js";
 
@@ -115,7 +115,7 @@ function formatFailure(failure: TaskFailure, command: FormatCommand): string[] {
   const { attempts, cause, output, run } = failure;
   const tail = output ? output.split("\n").slice(-outputLines) : [];
   return [
-    `${titleOf(failure)}, after ${countOf(attempts, "attempt")}: ${shorten(cause)}`,
+    `${formatTitle(failure)}, after ${formatCount(attempts, "attempt")}: ${shorten(cause)}`,
     ...tail.map((line) => style.dim(`  │ ${shorten(line)}`)),
     ...(output && run ? [style.dim(`  All of it: ${command("output", run)}`)] : []),
   ];
@@ -130,7 +130,7 @@ function formatObstacle(obstacle: Obstacle, command: FormatCommand): string[] {
         ? [command("diff", id), command("approve", id)]
         : [];
   const next = commands.map(style.cyan).join(style.dim(" · "));
-  return [`${titleOf(obstacle)}: ${shorten(reason)}`, ...(next ? [`  ${next}`] : [])];
+  return [`${formatTitle(obstacle)}: ${shorten(reason)}`, ...(next ? [`  ${next}`] : [])];
 }
 
 function shorten(text: string): string {

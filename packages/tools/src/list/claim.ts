@@ -1,10 +1,10 @@
 import type { Counts, TaskList } from "@tasks/core";
 import * as z from "zod/mini";
-import { safeLine } from "../text.js";
+import { toSafeLine } from "../text.js";
 import type { Tool } from "../tool.js";
 import { defineListTool } from "./define-list-tool.js";
 import * as field from "./fields.js";
-import { renderWithinLimit, taskDetails } from "./render.js";
+import { renderTaskDetails, renderWithinLimit } from "./render.js";
 import type { WorkTracker } from "./verification.js";
 
 const { describeField } = field;
@@ -36,9 +36,9 @@ export function taskClaimTool(list: TaskList, maxWaitMs: number, tracker?: WorkT
       if (!task) return explainNothingReady(await list.counts(), label);
       tracker?.add(task);
       return renderWithinLimit(
-        `Claimed task #${task.id}: ${safeLine(task.subject)}`,
+        `Claimed task #${task.id}: ${toSafeLine(task.subject)}`,
         task,
-        taskDetails,
+        renderTaskDetails,
       );
     },
   });
@@ -47,7 +47,7 @@ export function taskClaimTool(list: TaskList, maxWaitMs: number, tracker?: WorkT
 const cancelled = "No task is ready. The call was cancelled.";
 
 function explainNothingReady({ total, completed, ...open }: Counts, label?: string): string {
-  const opening = `No task is ready${label ? ` with the label ${safeLine(label)}` : ""}.`;
+  const opening = `No task is ready${label ? ` with the label ${toSafeLine(label)}` : ""}.`;
   if (total === 0) return `${opening} The list is empty.`;
   if (completed === total) return `${opening} Every task is completed.`;
   const stages = Object.entries(open).flatMap(([stage, count]) =>

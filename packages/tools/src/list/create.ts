@@ -1,6 +1,6 @@
 import type { Task, TaskList } from "@tasks/core";
 import * as z from "zod/mini";
-import { countFitting, safeLine } from "../text.js";
+import { countFitting, toSafeLine } from "../text.js";
 import type { Tool } from "../tool.js";
 import { defineListTool } from "./define-list-tool.js";
 import * as field from "./fields.js";
@@ -32,7 +32,7 @@ export function taskCreateTool(list: TaskList, tracker?: WorkTracker): Tool {
     async run(input) {
       const task = await list.create(input);
       tracker?.add(task);
-      return `Task #${task.id} created successfully: ${safeLine(task.subject, 2000)}`;
+      return `Task #${task.id} created successfully: ${toSafeLine(task.subject, 2000)}`;
     },
   });
 }
@@ -62,8 +62,8 @@ export function taskPlanTool(list: TaskList, tracker?: WorkTracker): Tool {
       for (const task of tasks) tracker?.add(task);
       const lines = tasks.slice(0, 1000).map(({ id, subject }, position) => {
         const key = input.tasks[position]?.key;
-        const named = key === undefined ? "" : ` (${safeLine(String(key), 60)})`;
-        return `#${id}${named} ${safeLine(subject, 80)}`;
+        const named = key === undefined ? "" : ` (${toSafeLine(String(key), 60)})`;
+        return `#${id}${named} ${toSafeLine(subject, 80)}`;
       });
       const shown = lines.slice(0, countFitting(lines, maxPageBytes));
       const rest = tasks.slice(shown.length);

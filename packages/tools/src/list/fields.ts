@@ -1,6 +1,6 @@
 import { type Metadata, type TaskRef, toTaskId } from "@tasks/core";
 import * as z from "zod/mini";
-import { safeLine } from "../text.js";
+import { toSafeLine } from "../text.js";
 
 // These schemas check only types. The list validates the values.
 
@@ -37,7 +37,7 @@ function advertiseAs<Value>(type: string): z.ZodMiniType<Value, Value> {
 
 function describeInvalidId(input: unknown): string {
   if (input === undefined) return "is required";
-  const shown = safeLine(JSON.stringify(input), 60);
+  const shown = toSafeLine(JSON.stringify(input), 60);
   if (typeof input === "string" && /^[bartwmd][0-9a-z]{8}$/.test(input)) {
     return `must be a task id such as 3. ${shown} looks like the id of a background run, which TaskOutput reads and TaskStop stops`;
   }

@@ -7,11 +7,11 @@ import {
   toTaskId,
 } from "@tasks/core";
 import * as z from "zod/mini";
-import { byteLength, countFitting, safeLine, sliceBytes } from "../text.js";
+import { byteLength, countFitting, sliceBytes, toSafeLine } from "../text.js";
 import type { Tool } from "../tool.js";
 import { defineListTool } from "./define-list-tool.js";
 import * as field from "./fields.js";
-import { maxPageBytes, taskDetails, taskLine } from "./render.js";
+import { maxPageBytes, renderTaskDetails, renderTaskLine } from "./render.js";
 
 const { describeField } = field;
 
@@ -34,9 +34,10 @@ export function taskGetTool(list: TaskList): Tool {
         const details = { taskId: toTaskId(taskId) };
         throw new TaskError("task_not_found", `Task #${details.taskId} not found.`, { details });
       }
-      const whole = [`Task #${task.id}: ${safeLine(task.subject)}`, ...taskDetails(task)].join(
-        "\n",
-      );
+      const whole = [
+        `Task #${task.id}: ${toSafeLine(task.subject)}`,
+        ...renderTaskDetails(task),
+      ].join("\n");
       if (offset === 0 && byteLength(whole) <= maxPageBytes) return whole;
       const page = sliceBytes(whole.slice(offset), maxPageBytes);
       const end = offset + page.length;
@@ -73,7 +74,7 @@ export function taskListTool(list: TaskList): Tool {
     async run({ limit = 50, offset = 0, ...filters }) {
       const paging = { offset, limit: Math.min(limit, maxRows), unfinishedFirst: true };
       const page = await list.list({ ...filters, ...paging });
-      const lines = pageLines(page, offset, Boolean(filters.ready));
+      const lines = renderTaskPage(page, offset, Boolean(filters.ready));
       if (page.warnings.length > 0) {
         lines.push("Part of this list is damaged. The command `tasks doctor` says what and where.");
       }
@@ -82,12 +83,16 @@ export function taskListTool(list: TaskList): Tool {
   });
 }
 
-function pageLines({ tasks, total }: TaskPage, offset: number, isByPriority: boolean): string[] {
+function renderTaskPage(
+  { tasks, total }: TaskPage,
+  offset: number,
+  isByPriority: boolean,
+): string[] {
   if (total === 0) return ["No tasks found"];
-  const lines = tasks.map(taskLine);
+  const lines = tasks.map(renderTaskLine);
   const count = countFitting(lines, maxPageBytes);
   if (count === total) {
-    return isByPriority ? lines : tasks.sort((a, b) => compareIds(a.id, b.id)).map(taskLine);
+    return isByPriority ? lines : tasks.sort((a, b) => compareIds(a.id, b.id)).map(renderTaskLine);
   }
   const from = offset > 0 ? `, from offset ${offset}` : "";
   const next = offset + count;

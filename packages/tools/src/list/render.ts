@@ -1,19 +1,19 @@
 import { defaultPriority, formatIds, type Task, type TaskWithContext } from "@tasks/core";
-import { byteLength, maxResultBytes, safeLine, safeText, truncateToFit } from "../text.js";
+import { byteLength, maxResultBytes, toSafeLine, toSafeText, truncateToFit } from "../text.js";
 
 /** Leaves room for a last line that says how to get the rest. */
 export const maxPageBytes = maxResultBytes - 300;
 
 /** `#3 [pending] Write tests (alice) [blocked by #2]` */
-export function taskLine(task: Task): string {
+export function renderTaskLine(task: Task): string {
   const { owner, openBlockers, blockedAncestor, openSubtasks, hold, priority } = task;
-  let line = `#${task.id} [${task.status}] ${safeLine(task.subject, 200)}`;
-  if (owner) line += ` (${safeLine(owner, 80)})`;
+  let line = `#${task.id} [${task.status}] ${toSafeLine(task.subject, 200)}`;
+  if (owner) line += ` (${toSafeLine(owner, 80)})`;
   if (task.status === "completed") return line;
   if (openBlockers.length > 0) line += ` [blocked by ${formatIds(openBlockers, 10)}]`;
   if (blockedAncestor) line += ` [blocked through parent #${blockedAncestor}]`;
   if (openSubtasks.length > 0) line += ` [open subtasks ${formatIds(openSubtasks, 10)}]`;
-  if (hold) line += ` [on hold${formatHoldKind(task)}: ${safeLine(hold, 80)}]`;
+  if (hold) line += ` [on hold${formatHoldKind(task)}: ${toSafeLine(hold, 80)}]`;
   if (task.abandoned) line += " [abandoned]";
   if (priority !== defaultPriority) line += ` [priority ${priority}]`;
   return line;
@@ -24,7 +24,7 @@ function formatHoldKind({ holdKind }: Task): string {
 }
 
 /** Everything about a task, one entry for each field. */
-export function taskDetails(task: TaskWithContext): string[] {
+export function renderTaskDetails(task: TaskWithContext): string[] {
   const all = (ids: string[]): string => formatIds(ids, Infinity);
   const fields = {
     Status: task.status + (task.archived ? " (archived)" : task.abandoned ? " (abandoned)" : ""),
@@ -45,19 +45,20 @@ export function taskDetails(task: TaskWithContext): string[] {
     Result: task.result,
   };
   const lines = Object.entries(fields).flatMap(([name, value]) =>
-    value ? `${name}: ${safeText(value)}` : [],
+    value ? `${name}: ${toSafeText(value)}` : [],
   );
-  return [...lines, ...taskContext(task)];
+  return [...lines, ...renderTaskContext(task)];
 }
 
 /** Context for the agent that starts a task: its blockers' results, and its notes. */
-export function taskContext({ blockerResults, notes }: TaskWithContext): string[] {
+export function renderTaskContext({ blockerResults, notes }: TaskWithContext): string[] {
   return [
     ...blockerResults.flatMap(({ id, subject, result }) =>
-      result ? `Result of #${id} (${safeLine(subject, 100)}): ${safeText(result)}` : [],
+      result ? `Result of #${id} (${toSafeLine(subject, 100)}): ${toSafeText(result)}` : [],
     ),
     ...notes.map(
-      ({ author, at, text }) => `Note by ${safeLine(author)} at ${safeLine(at)}: ${safeText(text)}`,
+      ({ author, at, text }) =>
+        `Note by ${toSafeLine(author)} at ${toSafeLine(at)}: ${toSafeText(text)}`,
     ),
   ];
 }

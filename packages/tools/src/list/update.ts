@@ -10,7 +10,7 @@ import * as z from "zod/mini";
 import type { Tool } from "../tool.js";
 import { defineListTool } from "./define-list-tool.js";
 import * as field from "./fields.js";
-import { renderWithinLimit, taskContext } from "./render.js";
+import { renderTaskContext, renderWithinLimit } from "./render.js";
 import type { WorkTracker } from "./verification.js";
 
 const { describeField } = field;
@@ -53,7 +53,7 @@ export function taskUpdateTool(list: TaskList, tracker?: WorkTracker): Tool {
       // Starting a task claims it, so the result includes the same context as TaskClaim's.
       const mayHaveBlockers = task.blockedBy.length > 0 || task.parent !== undefined;
       const context = mayHaveBlockers ? await list.get(task.id) : undefined;
-      return renderWithinLimit(text, context ?? { ...task, blockerResults: [] }, taskContext);
+      return renderWithinLimit(text, context ?? { ...task, blockerResults: [] }, renderTaskContext);
     },
   });
 }

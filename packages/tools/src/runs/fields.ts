@@ -1,6 +1,6 @@
 import { toTaskId } from "@tasks/core";
 import * as z from "zod/mini";
-import { safeLine } from "../text.js";
+import { toSafeLine } from "../text.js";
 
 /** Takes a number too, so as to explain that it is a task's id. */
 export const runId = z.optional(
@@ -10,7 +10,7 @@ export const runId = z.optional(
       error: ({ input }) =>
         toTaskId(input) === undefined
           ? "must be text"
-          : `must be the id of a background run, such as b3kf9x2ma. ${safeLine(String(input), 20)} looks like a task on the list, which TaskGet reads and TaskUpdate changes`,
+          : `must be the id of a background run, such as b3kf9x2ma. ${toSafeLine(String(input), 20)} looks like a task on the list, which TaskGet reads and TaskUpdate changes`,
     }),
   ) as z.ZodMiniType<string, string>,
 );

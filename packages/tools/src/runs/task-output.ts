@@ -1,7 +1,7 @@
 import type { RunOutput, Runtime, TaskState } from "@tasks/runtime";
 import * as z from "zod/mini";
 import * as field from "../list/fields.js";
-import { byteLength, maxResultBytes, safeLine, safeText } from "../text.js";
+import { byteLength, maxResultBytes, toSafeLine, toSafeText } from "../text.js";
 import { defineTool, type Tool } from "../tool.js";
 import { explainNotFound, milliseconds, runId } from "./fields.js";
 import type { RuntimeSource } from "./runtime-source.js";
@@ -31,7 +31,7 @@ export function taskOutputTool(open: RuntimeSource, maxWaitMs = 50_000): Tool {
       let page = await runtime.read(id, { ...waiting, offset, maxBytes }).catch(explainNotFound);
       // Escapes and indents make text longer than its bytes, and truncating would break the offsets.
       for (;;) {
-        const text = await pageText(page, offset ?? 0);
+        const text = await renderOutputPage(page, offset ?? 0);
         if (byteLength(text) <= maxResultBytes) return text;
         maxBytes /= 2;
         page = await runtime.read(id, { ...waiting, timeoutMs: 0, offset, maxBytes });
@@ -42,7 +42,7 @@ export function taskOutputTool(open: RuntimeSource, maxWaitMs = 50_000): Tool {
 
 export async function runLine(run: TaskState, bytes = 1000): Promise<string> {
   const { describeStatus } = await import("@tasks/runtime");
-  return `${run.id} [${safeLine(describeStatus(run), bytes)}] ${safeLine(run.description, 200)}`;
+  return `${run.id} [${toSafeLine(describeStatus(run), bytes)}] ${toSafeLine(run.description, 200)}`;
 }
 
 async function listRuns(runtime: Runtime): Promise<string> {
@@ -63,7 +63,7 @@ async function listRuns(runtime: Runtime): Promise<string> {
   return lines.join("\n");
 }
 
-async function pageText(page: RunOutput, wanted: number): Promise<string> {
+async function renderOutputPage(page: RunOutput, wanted: number): Promise<string> {
   const { plainText } = await import("@tasks/runtime");
   const { run, retrievalStatus, output, offset, nextOffset, droppedBytes } = page;
   const total = Math.max(run.outputOffset, nextOffset);
@@ -76,11 +76,11 @@ async function pageText(page: RunOutput, wanted: number): Promise<string> {
     progress && run.worktree && `Branch: ${run.worktree.branch}`,
     droppedBytes > wanted && `The first ${droppedBytes} bytes were dropped to stay under the cap.`,
     offset > Math.max(droppedBytes, wanted + 3) &&
-      `For earlier output use offset ${droppedBytes}, or search ${safeLine(run.outputFile, 1000)}`,
+      `For earlier output use offset ${droppedBytes}, or search ${toSafeLine(run.outputFile, 1000)}`,
     hasMore && `For what follows use offset ${nextOffset}.`,
     output === ""
       ? "No output"
-      : `Output, bytes ${offset} to ${nextOffset} of ${total}:\n  ${safeText(plainText(output).replace(/\n$/, ""))}`,
+      : `Output, bytes ${offset} to ${nextOffset} of ${total}:\n  ${toSafeText(plainText(output).replace(/\n$/, ""))}`,
   ]
     .filter(Boolean)
     .join("\n");

@@ -1,7 +1,7 @@
 import type { BaseSpec } from "@tasks/runtime";
 import * as z from "zod/mini";
 import * as field from "../list/fields.js";
-import { safeLine } from "../text.js";
+import { toSafeLine } from "../text.js";
 import { defineTool, type Tool } from "../tool.js";
 import type { NoticeSource } from "../toolbox.js";
 import { explainNotFound, milliseconds, runId } from "./fields.js";
@@ -44,7 +44,7 @@ function taskStopTool(open: RuntimeSource): Tool {
       const { run, taskType, command } = await runtime
         .stopTask(task_id || shell_id || "")
         .catch(explainNotFound);
-      return `Stopped run ${await runLine(run)}\nType: ${taskType}\nCommand: ${safeLine(command, 1000)}`;
+      return `Stopped run ${await runLine(run)}\nType: ${taskType}\nCommand: ${toSafeLine(command, 1000)}`;
     },
   });
 }
@@ -78,7 +78,7 @@ function taskRunTool(open: RuntimeSource, { cwd, baseEnv }: RunToolOptions): Too
           code: "start_failed",
         });
       }
-      return `Started run ${await runLine(run)}\nOutput file: ${safeLine(run.outputFile)}`;
+      return `Started run ${await runLine(run)}\nOutput file: ${toSafeLine(run.outputFile)}`;
     },
   });
 }

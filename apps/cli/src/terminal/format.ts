@@ -4,7 +4,7 @@ export function formatNumber(value: number): string {
 }
 
 /** `1 task`, `3 tasks`. */
-export function countOf(count: number, noun: string): string {
+export function formatCount(count: number, noun: string): string {
   return `${formatNumber(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 
