@@ -46,24 +46,21 @@ export class Worker {
     this.#agents = new AgentStatus(clock, this.#emit);
     this.#notifier = new Notifier(options, this.#notice);
     this.#status = {
-      ...{
-        name: list.agent,
-        process: currentProcess(),
-        state: "waiting",
-        startedAt: Date.now(),
-        repository: options.cwd,
-      },
-      ...{
-        active: [],
-        usage: this.#agents.usage,
-        warnings: [],
-        budgetUsd,
-        maxTokens,
-        remote,
-        check,
-        prepare,
-        commandLine,
-      },
+      name: list.agent,
+      process: currentProcess(),
+      state: "waiting",
+      startedAt: Date.now(),
+      repository: options.cwd,
+
+      active: [],
+      usage: this.#agents.usage,
+      warnings: [],
+      budgetUsd,
+      maxTokens,
+      remote,
+      check,
+      prepare,
+      commandLine,
     };
     if (onEvent) this.subscribe(onEvent);
   }
@@ -119,13 +116,18 @@ export class Worker {
     });
     const dispatcher = new Dispatcher(worker, repository, await this.#recover(worker));
     const scheduler = new Scheduler(worker, dispatcher);
-    const forecast = await scheduler.ready.refresh();
+    const forecast = await scheduler.picker.ready.refresh();
     this.#scheduler = scheduler;
     if (this.#stopping.signal.aborted) scheduler.interrupt();
     if (this.#isDraining) scheduler.drain();
 
     const branch = isolation?.branch.name;
-    this.#status = { ...this.#status, name: scheduler.names.base, repository: worker.root, branch };
+    this.#status = {
+      ...this.#status,
+      name: scheduler.picker.names.base,
+      repository: worker.root,
+      branch,
+    };
     this.#emit({
       kind: "started",
       list: list.settings.list,
@@ -164,7 +166,11 @@ export class Worker {
   #createContext(parts: Pick<WorkerContext, "locks" | "isolation" | "root">): WorkerContext {
     const options = this.#options;
     return {
-      ...{ ...parts, options, clock: options.clock, agents: this.#agents, emit: this.#emit },
+      ...parts,
+      options,
+      clock: options.clock,
+      agents: this.#agents,
+      emit: this.#emit,
       slots: new Semaphore(options.concurrency),
       time: { agentsMs: 0, checksMs: 0, queuedMs: 0, waitingMs: 0, setupMs: 0 },
       warn: (message) => {

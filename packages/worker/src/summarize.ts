@@ -7,7 +7,7 @@ import type { WorkSummary } from "./summary.js";
 
 export async function summarize(
   worker: WorkerContext,
-  { results, ready, stopped, taken }: Scheduler,
+  { results, picker: { ready, taken }, stopped }: Scheduler,
   { left }: Dispatcher,
 ): Promise<Omit<WorkSummary, "durationMs" | "warnings">> {
   const { completed, failures } = results;

@@ -31,7 +31,10 @@ export async function runAgent(
     refusalTimer ??= setTimeout(() => stopRun(runtime, run.id).catch(() => {}), afterRefusalMs);
   };
   const spec: AgentSpec = {
-    ...{ type: "local_agent", agent: executor.agent, idleTimeoutMs, ...conversation },
+    type: "local_agent",
+    agent: executor.agent,
+    idleTimeoutMs,
+    ...conversation,
     // Claude Code's own task tools write the list's files directly, which would bypass the check.
     disallowedTools: conversation.disallowedTools ?? ["TaskCreate", "TaskUpdate"],
     mcpServers: getMcpServers(executor, context),

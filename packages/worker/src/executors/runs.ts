@@ -77,7 +77,11 @@ export async function runStep<Spec extends ShellSpec | AgentSpec>(
     const ids = contexts.map(({ claim }) => `#${claim.task.id}`).join(" ");
     return await runtime.run({
       ...withGate(spec, () => link()),
-      ...{ id, cwd, timeoutMs, starter: "worker", env: getEnvironment(request) },
+      id,
+      cwd,
+      timeoutMs,
+      starter: "worker",
+      env: getEnvironment(request),
       description: `${ids} ${step === "execute" ? "" : `${step}: `}${claim.task.subject}`,
       toolUseId: `task:${claim.task.id}:${currentProcess()}`,
     } as Spec);

@@ -1,13 +1,12 @@
 import type { Task } from "@tasks/core";
 import * as z from "zod/mini";
 
-const { optional } = z;
-const text = optional(z.string());
-const flag = optional(z.boolean());
-const count = optional(z.number());
+const text = z.optional(z.string());
+const flag = z.optional(z.boolean());
+const count = z.optional(z.number());
 // Jobs come from a store that others can write, and these two go into commands and paths.
-const commit = optional(z.string().check(z.regex(/^[0-9a-f]{40,64}$/)));
-const folderName = optional(z.string().check(z.regex(/^[0-9a-z]+$/)));
+const commit = z.optional(z.string().check(z.regex(/^[0-9a-f]{40,64}$/)));
+const folderName = z.optional(z.string().check(z.regex(/^[0-9a-z]+$/)));
 
 const usage = z.object({ inputTokens: z.number(), outputTokens: z.number(), costUsd: count });
 
@@ -78,20 +77,20 @@ const jobSchema = z.object({
   /** The executor's or reviewer's run, from its start until its outcome is recorded. */
   run: text,
   /** The outcome of the latest turn, until it is acted on. `done` stays while the work stands. */
-  turn: optional(turn),
-  feedback: optional(feedback),
+  turn: z.optional(turn),
+  feedback: z.optional(feedback),
   /** The failure that put the task on hold. */
-  failure: optional(failure),
+  failure: z.optional(failure),
   /** No turn starts before this time, in milliseconds since 1970. */
   notBefore: count,
 
   sessionId: text,
   /** Identifies the agent that the session belongs to. */
   agent: text,
-  sessionUsage: optional(usage),
-  usage: optional(usage),
+  sessionUsage: z.optional(usage),
+  usage: z.optional(usage),
   /** What the agent has been told: the number of notes, and a hash of the description. `owner` is its own name. */
-  seen: optional(z.object({ notes: z.number(), description: z.string(), owner: text })),
+  seen: z.optional(z.object({ notes: z.number(), description: z.string(), owner: text })),
   /** A hash of the result that the task had before this job. */
   earlierResult: text,
 
@@ -114,13 +113,15 @@ const jobSchema = z.object({
   /** The commit of the latest conflict. A second conflict with it is no progress, and uses up a try. */
   conflictedWith: commit,
   /** Conflicting files that have no markers, each with a hash of what the merge left. */
-  unmarked: optional(z.record(z.string(), z.string())),
+  unmarked: z.optional(z.record(z.string(), z.string())),
   /** New paths that git ignores. */
-  ignored: optional(z.array(z.string())),
+  ignored: z.optional(z.array(z.string())),
 
   /** Set by the first worker that asks for a review, so that no later worker skips it. */
   needsApproval: flag,
-  verdict: optional(z.object({ approved: z.boolean(), head: text, by: z.string(), reason: text })),
+  verdict: z.optional(
+    z.object({ approved: z.boolean(), head: text, by: z.string(), reason: text }),
+  ),
   needsReviewer: flag,
   /** The head that the reviewing agent has approved. */
   reviewed: commit,

@@ -1,67 +1,65 @@
-import type { Forecast, Task, TaskId, TaskList, TaskWithContext } from "@tasks/core";
+import type { Forecast, TaskId } from "@tasks/core";
 import type { WorkerContext } from "../context.js";
-import { getMessage, hasCode } from "../errors.js";
-import { type Executor, isAgent } from "../executors/executor.js";
+import { getMessage } from "../errors.js";
 import { stopOrphanedRuns } from "../executors/runs.js";
 import { Claim } from "../job/claim.js";
 import type { Outcome } from "../job/effects.js";
-import { chooseProfile } from "../job/load-job.js";
-import { listProfiles } from "../options.js";
+import type { RunnerHooks } from "../job/job-runner.js";
 import { isStoreOutage, withRetry } from "../policies/retry.js";
 import type { Stop } from "../summary.js";
-import { AgentNames } from "./agent-names.js";
 import type { Dispatcher } from "./dispatcher.js";
-import { ReadyQueue } from "./ready-queue.js";
 import { Results } from "./results.js";
 import { Semaphore } from "./slots.js";
+import { type PickedTask, TaskPicker } from "./task-picker.js";
 
 /** A process that dies writes nothing, so a worker that waits for others also polls. */
 const pollMs = 400;
 const idlePollMs = 5000;
 
+/** The kinds of obstacle that wait for a person. */
 export const personKinds: ReadonlySet<string> = new Set(["question", "review", "failed"]);
 
-/** Claims tasks while there are free slots, until nothing is left that is worth waiting for. */
+/** Starts jobs while there are free slots, until nothing is left that is worth waiting for. */
 export class Scheduler {
   readonly results: Results;
-  readonly names: AgentNames;
-  readonly ready: ReadyQueue;
+  readonly picker: TaskPicker;
   /** The claims in hand, each with the end of its job. */
   readonly jobs = new Map<Claim, Promise<void>>();
-  /** Every task that has been claimed. */
-  readonly taken = new Set<TaskId>();
   stopped: Stop | undefined;
 
   readonly #worker: WorkerContext;
   readonly #dispatcher: Dispatcher;
   readonly #draining = new AbortController();
   readonly #cleanups = new Set<Promise<void>>();
-  readonly #conflictLocks = new Map<string, Semaphore>();
-  /** Executors that cannot be used at all, as when an agent is logged out. */
-  readonly #unusable = new Set<Executor>();
-  /** Tasks that wait for an answer, with half-made changes in the folder that all tasks share. */
-  readonly #asking = new Set<TaskId>();
+  readonly #hooks: RunnerHooks;
   #announced: string | undefined;
   #isAwake = false;
   #wake: () => void = () => {};
 
   constructor(worker: WorkerContext, dispatcher: Dispatcher) {
-    const { list, label, keepGoing = false } = worker.options;
     this.#worker = worker;
     this.#dispatcher = dispatcher;
-    this.results = new Results(keepGoing);
-    this.names = new AgentNames(list);
-    this.ready = new ReadyQueue(() => list.forecast({ label, owners: this.names.all }));
+    this.results = new Results(worker.options.keepGoing === true);
+    this.picker = new TaskPicker(worker);
+    const conflictLocks = new Map<string, Semaphore>();
+    this.#hooks = {
+      draining: this.#draining.signal,
+      onSlotFreed: this.#wakeUp,
+      getConflictLock(file) {
+        const lock = conflictLocks.get(file) ?? new Semaphore(1);
+        conflictLocks.set(file, lock);
+        return lock;
+      },
+    };
   }
 
   async run(first: Forecast): Promise<void> {
     const unsubscribe = this.#worker.options.list.subscribe(this.#wakeUp);
     await this.#loop(first).catch(this.#onError);
-    if (this.stopped) this.drain();
     await Promise.all(this.jobs.values());
     await Promise.all(this.#cleanups);
     unsubscribe();
-    await this.names.close();
+    await this.picker.names.close();
   }
 
   /** Takes no more tasks, and lets those in hand finish. */
@@ -78,15 +76,13 @@ export class Scheduler {
   }
 
   async #loop(first: Forecast): Promise<void> {
-    const { list, runtime, outageLimitMs } = this.#worker.options;
-    for (const { id, kind } of this.#worker.isolation ? [] : first.obstacles) {
-      if (kind === "question" && (await list.get(id))?.job) this.#asking.add(id);
-    }
+    const { runtime, outageLimitMs } = this.#worker.options;
+    await this.picker.findOpenQuestions(first);
     let sweptAt = performance.now();
     // A store that has never worked is not having an outage.
     for (let retryForMs = 0; !this.#draining.signal.aborted; retryForMs = outageLimitMs) {
       this.#isAwake = false;
-      const waitMs = await withRetry(() => this.#fillSlots(), isStoreOutage, retryForMs);
+      const waitMs = await withRetry(() => this.#schedule(), isStoreOutage, retryForMs);
       if (waitMs === undefined) return;
       if (!this.#isAwake) await this.#sleep(waitMs);
       if (performance.now() - sweptAt < pollMs) continue;
@@ -96,16 +92,32 @@ export class Scheduler {
   }
 
   /** Returns how long to wait before looking again, or undefined if the worker is done. */
-  async #fillSlots(): Promise<number | undefined> {
+  async #schedule(): Promise<number | undefined> {
+    const { ready } = this.picker;
     const wasIdle = this.jobs.size === 0;
-    if (this.#canClaim() && this.ready.isStale) await this.ready.refresh();
-    while (this.#canClaim() && (await this.#claimNext()));
-    if (this.jobs.size > 0) return this.#isPaused() ? idlePollMs : pollMs;
+    if (this.#canClaim() && ready.isStale) await ready.refresh();
+    await this.#fillSlots();
+    if (this.jobs.size > 0) return this.picker.areAllPaused ? idlePollMs : pollMs;
+    // A job that ended meanwhile may have freed a task that this pass has not seen.
     if (!wasIdle) return 0;
 
-    const forecast = await this.ready.refresh();
-    while (this.#canClaim() && (await this.#claimNext()));
+    const forecast = await ready.refresh();
+    await this.#fillSlots();
     return this.jobs.size > 0 ? pollMs : this.#decideOnWaiting(forecast);
+  }
+
+  async #fillSlots(): Promise<void> {
+    while (this.#canClaim()) {
+      const permit = await this.#worker.slots.acquire();
+      let picked: PickedTask | undefined;
+      try {
+        picked = await this.picker.claimNext();
+      } finally {
+        if (!picked) permit();
+      }
+      if (!picked) return;
+      this.#start(picked, permit);
+    }
   }
 
   #canClaim(): boolean {
@@ -115,169 +127,64 @@ export class Scheduler {
     const maxQueued = isolation?.queue.isHealthy
       ? 2 * Math.max(capacity, 8)
       : Math.max(capacity, 4);
-    const maxJobs = options.concurrency + maxQueued;
+    const hasRoom = slots.isAvailable && this.jobs.size < options.concurrency + maxQueued;
     return (
-      slots.isAvailable &&
-      this.jobs.size < maxJobs &&
-      !this.#draining.signal.aborted &&
-      !this.#isHalted() &&
-      !this.#isPaused()
+      hasRoom && !this.#draining.signal.aborted && !this.#isHalted() && !this.picker.areAllPaused
     );
   }
 
   #isHalted(): boolean {
-    const profiles = listProfiles(this.#worker.options);
-    return (
-      this.results.isCircuitOpen ||
-      this.#worker.getTurnLimit() !== undefined ||
-      profiles.every(({ executor }) => this.#unusable.has(executor))
-    );
+    const isOverBudget = this.#worker.getTurnLimit() !== undefined;
+    return isOverBudget || this.results.isCircuitOpen || !this.picker.hasUsableExecutor;
   }
 
-  #isPaused(
-    executors = listProfiles(this.#worker.options).map(({ executor }) => executor),
-  ): boolean {
-    return executors.every(
-      (executor) =>
-        isAgent(executor) && this.#worker.agents.getPausedUntil(executor.agent) !== undefined,
-    );
-  }
-
-  async #claimNext(): Promise<boolean> {
-    const { options } = this.#worker;
-    for (const id of this.#asking) {
-      if ((await options.list.get(id))?.holdKind === "question") return false;
-      this.#asking.delete(id);
-      if (await this.#claim(id)) return true;
-    }
-    for (let id = this.ready.pop(); id !== undefined; id = this.ready.pop()) {
-      if (this.#isExcluded(id)) continue;
-      const executor = options.profiles && this.#getExecutor(await options.list.get(id));
-      if (executor && (this.#unusable.has(executor) || this.#isPaused([executor]))) continue;
-      if (await this.#claim(id)) return true;
-    }
-    return false;
-  }
-
-  #isExcluded(id: TaskId): boolean {
-    const isOverCap =
-      !this.taken.has(id) && this.taken.size >= (this.#worker.options.maxTasks ?? Infinity);
-    return isOverCap || this.results.spared.has(id) || this.#dispatcher.left.has(id);
-  }
-
-  #getExecutor(task: Task | undefined): Executor | undefined {
-    const choice = task && chooseProfile(task, this.#worker.options);
-    return choice && "profile" in choice ? choice.profile.executor : undefined;
-  }
-
-  async #claim(id: TaskId, name?: string): Promise<boolean> {
-    const handle = this.names.findFree(name);
-    if (!handle) return false;
-    const { slots, options } = this.#worker;
-    const permit = await slots.acquire();
-    try {
-      const task = await handle.claim({ id, label: options.label, supervised: true });
-      this.#start(handle, task as TaskWithContext, permit);
-      return true;
-    } catch (error) {
-      permit();
-      // The queue may be out of date, as when another worker was quicker.
-      if (
-        !hasCode(
-          error,
-          "already_claimed",
-          "already_completed",
-          "blocked",
-          "task_not_found",
-          "task_archived",
-          "task_unreadable",
-          "invalid_input",
-        )
-      )
-        throw error;
-      const { owner } = error.details;
-      const isAssignedHere =
-        error.code === "already_claimed" &&
-        owner !== undefined &&
-        owner !== handle.agent &&
-        name === undefined;
-      return isAssignedHere && this.#claim(id, owner);
-    }
-  }
-
-  #start(handle: TaskList, task: TaskWithContext, permit: () => void): void {
+  #start({ task, handle }: PickedTask, permit: () => void): void {
     const claim = new Claim(handle, task, this.#worker.options.outageLimitMs);
     if (this.stopped) claim.interrupt("The worker was interrupted");
-    // These were completed or released outside the worker, and their work is not merged yet.
-    const related = new Set([task.id, ...task.blockerResults.map(({ id }) => id)]);
-    const earlier = [...this.jobs]
-      .filter(([other]) => related.has(other.task.id))
-      .map(([, ended]) => ended);
-    const hooks = {
-      draining: this.#draining.signal,
-      onSlotFreed: this.#wakeUp,
-      getConflictLock: (file: string) =>
-        this.#conflictLocks.get(file) ??
-        (this.#conflictLocks.set(file, new Semaphore(1)).get(file) as Semaphore),
-    };
-    const run = async (): Promise<Outcome> => {
-      if (earlier.length === 0) return this.#dispatcher.run(claim, permit, hooks);
-      // Those jobs may need a slot to finish.
-      permit();
-      await Promise.all(earlier);
-      await claim.refresh();
-      return this.#dispatcher.run(claim, await this.#worker.slots.acquire(), hooks);
-    };
-    const ended = run()
+    const ended = this.#runJob(claim, permit)
       .then((outcome) => this.#record(outcome))
       .catch(this.#onError)
       .finally(() => {
         claim.close();
         this.jobs.delete(claim);
-        this.names.free(handle);
+        this.picker.names.free(handle);
         this.#wakeUp();
       });
-    this.names.occupy(handle);
+    this.picker.names.occupy(handle);
     this.jobs.set(claim, ended);
-    this.taken.add(task.id);
     this.#announced = undefined;
   }
 
+  async #runJob(claim: Claim, permit: () => void): Promise<Outcome> {
+    // These were completed or released outside the worker, and their work is not merged yet.
+    const related = new Set([claim.task.id, ...claim.task.blockerResults.map(({ id }) => id)]);
+    const earlier = [...this.jobs].flatMap(([other, ended]) =>
+      related.has(other.task.id) ? ended : [],
+    );
+    if (earlier.length === 0) return this.#dispatcher.run(claim, permit, this.#hooks);
+    // Those jobs may need a slot to finish.
+    permit();
+    await Promise.all(earlier);
+    await claim.refresh();
+    return this.#dispatcher.run(claim, await this.#worker.slots.acquire(), this.#hooks);
+  }
+
   #record(outcome: Outcome): void {
-    const { ending, failure, unblocked = [], fatal, isLeft } = outcome;
-    const { emit, isolation, options } = this.#worker;
-    if (isLeft) this.taken.delete(ending.task.id);
-    else this.results.record(outcome);
-    this.ready.add(unblocked);
-    if (ending.kind === "question" && !isolation) this.#asking.add(ending.task.id);
-    const executor = this.#getExecutor(ending.task);
-    if (
-      executor &&
-      (failure?.kind === "agent" || (failure?.kind === "permission" && !options.keepGoing))
-    )
-      this.#unusable.add(executor);
-    emit(ending);
-    if (fatal) this.#onError(fatal);
+    if (!outcome.isLeft) this.results.record(outcome);
+    this.picker.record(outcome);
+    this.#worker.emit(outcome.ending);
+    if (outcome.fatal) this.#onError(outcome.fatal);
     const cleanup = this.#dispatcher
       .cleanUpBranches(outcome)
       .finally(() => this.#cleanups.delete(cleanup));
     this.#cleanups.add(cleanup);
   }
 
-  async #decideOnWaiting({
-    attainable,
-    awaited,
-    obstacles,
-  }: Forecast): Promise<number | undefined> {
-    const { list, watch, waitForPerson, maxTasks = Infinity } = this.#worker.options;
-    const hasMore = attainable.some(
-      ({ id }) => !this.results.spared.has(id) && !this.#dispatcher.left.has(id),
-    );
-    const cap =
-      this.#worker.getTurnLimit() ??
-      (this.taken.size >= maxTasks
-        ? `The worker reached its limit of ${maxTasks} tasks`
-        : undefined);
+  /** With no job in hand and nothing to claim: how long to wait, or undefined to end. */
+  async #decideOnWaiting(forecast: Forecast): Promise<number | undefined> {
+    const { options, agents, clock } = this.#worker;
+    const hasMore = this.picker.hasMoreToTake(forecast);
+    const cap = this.picker.findReachedCap();
     if (cap && hasMore)
       this.stopped ??= {
         reason: "cap",
@@ -285,25 +192,27 @@ export class Scheduler {
       };
     if (cap || this.#isHalted()) return undefined;
 
-    const pausedUntil = this.#worker.agents.getPausedUntil();
+    const pausedUntil = agents.getPausedUntil();
     if (hasMore && pausedUntil !== undefined) {
-      const { clock } = this.#worker;
       await clock.sleep(Math.min(pausedUntil - clock.now(), idlePollMs), this.#draining.signal);
       return 0;
     }
-    const forPerson =
-      watch || waitForPerson
-        ? obstacles.filter(({ kind }) => personKinds.has(kind)).map(({ id }) => id)
-        : [];
-    const ids = awaited.length > 0 ? awaited : forPerson;
-    if (ids.length === 0 && !watch) return undefined;
-    const on = (await Promise.all(ids.slice(0, 100).map((id) => list.get(id)))).flatMap(
-      (task) => task ?? [],
+    if (forecast.awaited.length > 0)
+      return this.#announceWaiting(forecast.awaited).then(() => pollMs);
+    const forPerson = forecast.obstacles.filter(({ kind }) => personKinds.has(kind));
+    if (!options.watch && !(options.waitForPerson && forPerson.length > 0)) return undefined;
+    await this.#announceWaiting(forPerson.map(({ id }) => id));
+    return idlePollMs;
+  }
+
+  async #announceWaiting(ids: TaskId[]): Promise<void> {
+    const tasks = await Promise.all(
+      ids.slice(0, 100).map((id) => this.#worker.options.list.get(id)),
     );
+    const on = tasks.flatMap((task) => task ?? []);
     const key = on.map(({ id, owner }) => owner ?? id).join();
     if (key !== this.#announced) this.#worker.emit({ kind: "waiting", on });
     this.#announced = key;
-    return awaited.length > 0 ? pollMs : idlePollMs;
   }
 
   #sleep(milliseconds: number): Promise<void> {

@@ -46,7 +46,10 @@ async function startRun(context: StepContext): Promise<TaskState> {
   const { worker, claim, profile, lease, slot } = context;
   const { executor, check } = profile;
   const request: RunRequest = {
-    ...{ contexts: [context], step: "execute", slot, signal: claim.signal },
+    contexts: [context],
+    step: "execute",
+    slot,
+    signal: claim.signal,
     cwd: lease?.workspace.cwd ?? worker.options.cwd,
     onStart: (run) => context.record({ kind: "run_started", run }),
   };
@@ -54,7 +57,8 @@ async function startRun(context: StepContext): Promise<TaskState> {
 
   const { parent } = claim.task;
   const briefing: Briefing = {
-    ...{ check, inWorkspace: lease !== undefined },
+    check,
+    inWorkspace: lease !== undefined,
     parent: parent ? await claim.list.get(parent) : undefined,
     hasTools: isAgent(executor) && executor.mcpServer !== undefined,
   };

@@ -32,7 +32,11 @@ export async function review(context: StepContext, { branch, pool }: Isolation):
       // The project's own settings may give it task tools, and a reviewer must change no task.
       { prompt, disallowedTools: ["TaskCreate", "TaskUpdate", "mcp__tasks"] },
       {
-        ...{ contexts: [context], step: "review", cwd, slot, signal: claim.signal },
+        contexts: [context],
+        step: "review",
+        cwd,
+        slot,
+        signal: claim.signal,
         onStart: (id) => context.record({ kind: "run_started", run: id }),
       },
     ),
