@@ -53,6 +53,9 @@ test("a command asks, and the report and the summary show its question as text",
     expect(stdout).toContain("tasks answer 1 TEXT");
     expect(stdout).not.toContain("\x1b");
   }
+  expect((await run(["report", "--list", "demo"])).stdout).toContain(
+    "tasks answer 1 TEXT --list demo",
+  );
   await run(["answer", "1", "8080"]);
   const { stdout } = await run(work);
   expect(stdout).toContain("Completed with no change to any file: #1");

@@ -8,7 +8,7 @@ import { listOldWorktrees, migrateOldWorktree, type OldWorktree } from "./git/ol
 import { openIsolation } from "./git/open-isolation.js";
 import { sweepWorkspaces } from "./git/sweep.js";
 import { Locks } from "./lock.js";
-import { type CheckedOptions, checkOptions, type WorkOptions } from "./options.js";
+import { type CheckedOptions, checkOptions, getProfile, type WorkOptions } from "./options.js";
 import { Notifier } from "./person/notifier.js";
 import { findReachedCap } from "./policies/budget.js";
 import { AgentStatus } from "./scheduling/agent-status.js";
@@ -40,8 +40,7 @@ export class Worker {
   /** Use `createWorker`. */
   constructor(given: WorkOptions) {
     const options = checkOptions(given);
-    const { list, clock, budgetUsd, maxTokens, remote, check, prepare, commandLine, onEvent } =
-      options;
+    const { list, clock, budgetUsd, maxTokens, remote, prepare, commandLine, onEvent } = options;
     this.#options = options;
     this.#agents = new AgentStatus(clock, this.#emit);
     this.#notifier = new Notifier(options, this.#notice);
@@ -58,7 +57,12 @@ export class Worker {
       budgetUsd,
       maxTokens,
       remote,
-      check,
+      checks: Object.fromEntries(
+        ["", ...Object.keys(options.profiles ?? {})].map((name) => [
+          name,
+          getProfile(options, name)?.check,
+        ]),
+      ),
       prepare,
       commandLine,
     };

@@ -32,7 +32,8 @@ export interface WorkerStatus {
   branch?: string;
   remote?: string;
   /** These stay in the user's own data folder, since a command from a shared store is never run. */
-  check?: Command;
+  /** By profile, where an empty name is the default. */
+  checks: Record<string, Command | undefined>;
   prepare?: Command;
   commandLine?: string;
   stopped?: Stop;

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { scratchFolder } from "@tasks/test-support/scratch";
 import { describe, expect, test } from "vitest";
 import { approveTasks, diffTask, getReport, rejectTask, revertTask } from "../src/index.js";
-import { gate, independent, project, scriptedAgent, setting } from "./setting.js";
+import { fastClock, gate, independent, project, scriptedAgent, setting } from "./setting.js";
 
 /** An agent that asks on its first turn at task 1, with a file half written. */
 function askingAgent({ open, task }: Pick<Awaited<ReturnType<typeof setting>>, "open" | "task">) {
@@ -40,8 +40,9 @@ describe("questions", () => {
   test.for(["execute", "check"])(
     "a note that comes during %s reaches the agent before its work lands",
     async (step) => {
-      const { work, open, git } = await project();
-      const [alice, marks] = [await open({ agent: "alice" }), scratchFolder()];
+      // The person goes by the same name as the worker.
+      const { work, open, git } = await project(1, { agent: "dev" });
+      const [alice, marks] = [await open({ agent: "dev" }), scratchFolder()];
       const note = () => alice.note(1, "Use TLS");
       const executor = scriptedAgent(async ({ turn, prompt, sh }) => {
         if (step === "execute" && turn === 1) await note();
@@ -130,6 +131,27 @@ describe("review", () => {
     expect([landed(), (await task(1)).usage?.inputTokens]).toEqual([["1.txt", "shared.txt"], 360]);
   });
 
+  test("a reviewer that keeps failing on one task, while it serves others, has given no verdict", async () => {
+    const { work } = await project(4);
+    const reviewer = scriptedAgent(({ id }) =>
+      id === "1"
+        ? { is_error: true, api_error_status: 500, result: "Server error" }
+        : "REVIEW: APPROVE",
+    );
+    expect(
+      await work("touch $TASK_ID", { reviewer, clock: fastClock(), concurrency: 2 }),
+    ).toMatchObject({ waiting: ["1"], remaining: ["1"] });
+    expect(reviewer.turns.length).toBeLessThan(30);
+  });
+
+  test("a worker at its limit on tasks still waits for the review of those that it took", async () => {
+    const { work, list, hasSeen } = await project(2);
+    const working = work("touch $TASK_ID", { review: true, waitForPerson: true, maxTasks: 1 });
+    await expect.poll(() => hasSeen("waiting")).toBe(true);
+    await approveTasks({ list, ids: [1] });
+    expect(await working).toMatchObject({ completed: ["1"], stopped: { reason: "cap" } });
+  });
+
   test("the diff of a running task shows its files as they are", async () => {
     const { work, list } = await project();
     const [written, seen] = [gate(), gate()];
@@ -172,6 +194,27 @@ describe("afterwards", () => {
     });
     expect(landed()).toEqual(["1.txt", "3.txt", "shared.txt"]);
     expect((await work("touch again.txt", { unhold: [2] })).completed).toEqual(["2"]);
+  });
+
+  test("a revert after a squash reaches the user's branch, and uses the check of the task's profile", async () => {
+    const { work, list, runtime, sh, landed } = await project(2);
+    await list.update(2, { labels: ["needed"] });
+    await work("echo $TASK_ID > $TASK_ID.txt", {
+      profiles: { needed: { check: "test -f 2.txt" } },
+    });
+    sh("git merge -q --squash tasks/demo; git commit -qm squash");
+    await expect(revertTask({ list, runtime, id: 2 })).rejects.toThrow("check fails");
+    await revertTask({ list, runtime, id: 1 });
+    await work("true");
+    sh("git merge -q tasks/demo");
+    expect(landed("main")).toEqual(["2.txt", "shared.txt"]);
+  });
+
+  test("the report names work that a forced completion left unmerged", async () => {
+    const { work, list } = await project();
+    const { keptBranches } = await work("touch a.txt", { review: true });
+    await list.complete(1, { force: true });
+    expect((await getReport({ list })).landed).toMatchObject([{ unmerged: keptBranches[0] }]);
   });
 
   test("the report and the notifier tell what landed and what needs a person", async () => {

@@ -14,7 +14,6 @@ import { formatCount } from "../terminal/format.js";
 import { print, printError, warn } from "../terminal/output.js";
 import { canAsk } from "../terminal/prompt.js";
 import { errorStyle, style } from "../terminal/style.js";
-import { getListOptions } from "../work/command-line.js";
 import { agentOptions, configFlags, inGroup, toUsageError } from "../work/options.js";
 
 export default defineCommand({
@@ -101,7 +100,7 @@ export default defineCommand({
           ? ["Nothing was stored."]
           : [
               `Added ${formatCount(created.length, "task")}: ${formatIds(created.map(({ id }) => id))}`,
-              `To do them:  ${style.cyan(singleLine(commandText([...next, ...getListOptions(context)])))}`,
+              `To do them:  ${style.cyan(singleLine(commandText([...next, ...context.listOptions])))}`,
             ]),
       ],
     };

@@ -13,7 +13,7 @@ export default defineCommand({
   async run({ since }, context) {
     const list = await context.openList();
     const report = await getReport({ list, since: since && Date.now() - since });
-    const attention = formatAttention(await findAttention(list)).slice(0, -1);
+    const attention = formatAttention(await findAttention(list, context.listOptions)).slice(0, -1);
     return { json: report, text: () => formatReport(report, attention) };
   },
 });

@@ -4,5 +4,5 @@ import { getStatus } from "../live/overview.js";
 export default defineCommand({
   details: "This is also what `tasks` does with no command.",
   examples: ["tasks", "tasks status --list website"],
-  run: async (_input, context) => getStatus(await context.openList()),
+  run: async (_input, context) => getStatus(await context.openList(), context.listOptions),
 });

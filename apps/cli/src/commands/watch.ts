@@ -17,7 +17,7 @@ export default defineCommand({
   },
   examples: ["tasks watch", "tasks watch --until-done | tee progress.log"],
   async run({ rows, untilDone }, context) {
-    if (context.json) return getStatus(await context.openList(), rows);
+    if (context.json) return getStatus(await context.openList(), context.listOptions, rows);
     const list = await context.openList({ oneShot: false, onWarning: () => {} });
     // Fail now if the list cannot be read. The live view would retry forever.
     await list.list({ limit: 0 });

@@ -9,7 +9,7 @@ import type { Context } from "../framework/context.js";
 import { UsageError } from "../framework/errors.js";
 import { print } from "../terminal/output.js";
 import { style } from "../terminal/style.js";
-import { getListOptions, repeatCommand } from "../work/command-line.js";
+import { repeatCommand } from "../work/command-line.js";
 import { detach, takeDetachedRequest, type WorkRequest } from "../work/detach.js";
 import { toUsageError, toWorkOptions, workOptions } from "../work/options.js";
 import { createProgressView } from "../work/progress.js";
@@ -107,7 +107,7 @@ async function runWorker(
     text: () =>
       formatSummary(summary, {
         argv,
-        listOptions: getListOptions(context),
+        listOptions: context.listOptions,
         isBatched: options.batch !== undefined,
       }),
     exitCode: getExitCode(summary, signal),
@@ -121,7 +121,7 @@ async function runInBackground(
 ): Promise<Outcome> {
   const run = await detach(request, list, context);
   const command = (...words: string[]): string =>
-    style.cyan(singleLine(commandText(["tasks", ...words, ...getListOptions(context)])));
+    style.cyan(singleLine(commandText(["tasks", ...words, ...context.listOptions])));
   return {
     json: { run },
     text: () => [

@@ -38,6 +38,12 @@ export class Context {
     this.hasDoubleDash = hasDoubleDash;
   }
 
+  /** The options that another command needs to find the same list. */
+  get listOptions(): string[] {
+    const { dir, list } = this.settingsOptions;
+    return [...(dir ? ["--dir", dir] : []), ...(list ? ["--list", list] : [])];
+  }
+
   /** Where the list is, without opening it. */
   get settings(): Settings {
     return resolveSettings({ ...this.settingsOptions, oneShot: true });

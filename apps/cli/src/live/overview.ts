@@ -6,9 +6,13 @@ import { getTerminalWidth, style } from "../terminal/style.js";
 import { renderFrame } from "./render.js";
 
 /** The result of `tasks status`: what needs a person, one frame of the live view, and hints. */
-export async function getStatus(list: TaskList, rows?: number): Promise<Outcome> {
+export async function getStatus(
+  list: TaskList,
+  listOptions: string[],
+  rows?: number,
+): Promise<Outcome> {
   const { counts, shown, overflow, warnings } = await list.overview({ rows });
-  const attention = await findAttention(list);
+  const attention = await findAttention(list, listOptions);
   const { total } = counts;
   const title = list.settings.list;
   const more = overflow && `Showing ${shown.length} of ${total}. For all of them: tasks list --all`;

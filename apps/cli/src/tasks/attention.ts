@@ -18,30 +18,41 @@ const maxTasks = 10;
 const maxReasonLines = 3;
 const maxReasonLineWidth = 300;
 
-type AttentionPage = Pick<TaskPage, "tasks" | "total">;
+type AttentionPage = Pick<TaskPage, "tasks" | "total"> & {
+  /** What a pasted command needs to reach the same list, such as ` --list other`. */
+  listOptions: string;
+};
 
 /** The first tasks that need a person: questions, then reviews, failures and the rest. */
-export async function findAttention(list: TaskList): Promise<AttentionPage> {
+export async function findAttention(list: TaskList, listOptions: string[]): Promise<AttentionPage> {
   const { tasks, total } = await list.list({ attention: true });
   const ordered = Object.keys(kinds).flatMap((kind) =>
     tasks.filter(({ attention }) => attention === kind),
   );
-  return { tasks: ordered.slice(0, maxTasks), total };
+  return {
+    tasks: ordered.slice(0, maxTasks),
+    total,
+    listOptions: listOptions.map((word) => ` ${quoteWord(word)}`).join(""),
+  };
 }
 
 /** Each task with its reason and the commands that resolve it. Empty when there are none. */
-export function formatAttention({ tasks, total }: AttentionPage): string[] {
+export function formatAttention({ tasks, total, listOptions }: AttentionPage): string[] {
   if (total === 0) return [];
   const rest = total - tasks.length;
   return [
     style.bold(`Needs you (${formatNumber(total)})`),
-    ...tasks.flatMap(formatEntry),
+    ...tasks.flatMap((task) => formatEntry(task, listOptions)),
     ...(rest > 0 ? [style.dim(`… and ${formatNumber(rest)} more: tasks list --attention`)] : []),
     "",
   ].map((line) => truncate(line, getTerminalWidth()));
 }
 
-function formatEntry(task: Task): string[] {
+function quoteWord(word: string): string {
+  return printable(/^[\w./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+}
+
+function formatEntry(task: Task, listOptions: string): string[] {
   const { label, commands } = kinds[task.attention ?? "hold"];
   const reason = task.hold ? printable(task.hold).trim().split("\n") : [];
   const shown = reason.slice(0, maxReasonLines).map((line) => truncate(line, maxReasonLineWidth));
@@ -49,6 +60,8 @@ function formatEntry(task: Task): string[] {
   return [
     `${style.yellow(label)} ${formatTitle(task)}`,
     ...shown.flatMap(formatBlockQuote),
-    `  ${commands(task.id).map(style.cyan).join(style.dim(" · "))}`,
+    `  ${commands(task.id)
+      .map((command) => style.cyan(command + listOptions))
+      .join(style.dim(" · "))}`,
   ];
 }

@@ -1,6 +1,5 @@
 import { printable } from "@tasks/core";
 import { commandText } from "@tasks/runtime";
-import type { Context } from "../framework/context.js";
 
 /**
  * The command line that was typed, with more options, and without a database's password or the flags
@@ -17,9 +16,4 @@ export function repeatCommand(argv: string[], options: string[] = []): string {
   }
   const afterDashes = rest.length > 0 ? ["--", ...rest] : [];
   return printable(commandText(["tasks", ...kept, ...options, ...afterDashes]));
-}
-
-/** The options that another command needs to find the same list. */
-export function getListOptions({ settingsOptions: { dir, list } }: Context): string[] {
-  return [dir ? ["--dir", dir] : [], list ? ["--list", list] : []].flat();
 }

@@ -11,11 +11,16 @@ export function describeNextStep(
 ): string[] {
   const workers = listWorkers(list);
   if (workers.some(({ state }) => state !== "finished" && state !== "died")) return [];
-  const { remote } = (task?.job ?? {}) as { remote?: string };
+  const { remote, wasChecked } = (task?.job ?? {}) as { remote?: string; wasChecked?: boolean };
+  const place = remote ? ["--remote", remote] : ["--worktree"];
+  // This machine does not know which agent and check the earlier worker had.
   const fallback = commandText([
     "tasks",
     "work",
-    ...(remote ? ["--remote", remote] : ["--worktree"]),
+    ...place,
+    "--agent",
+    "AGENT",
+    ...(wasChecked ? ["--check", "CHECK"] : []),
   ]);
   const command = workers.find(({ commandLine }) => commandLine)?.commandLine ?? fallback;
   return [`No worker is running here. ${purpose}:  ${style.cyan(printable(command))}`];

@@ -61,7 +61,9 @@ export function formatSize({
 }
 
 function formatLanded(task: LandedTask): string[] {
-  const { commit, unchanged, size, usage } = task;
+  const { commit, unchanged, unmerged, size, usage } = task;
+  if (unmerged)
+    return [formatTitle(task), "", style.yellow(`not merged: see ${singleLine(unmerged)}`), ""];
   const change = unchanged ? "no file changed" : size?.files ? formatSize(size) : "";
   return [
     formatTitle(task),

@@ -20,6 +20,8 @@ const noteSchema = z.object(
     author: field.text,
     /** In ISO 8601, like every time here. */
     at: field.text,
+    /** A worker wrote it, or a command inside a worker's run. */
+    fromWorker: optional(field.flag),
   },
   "must be an object",
 );

@@ -2,6 +2,7 @@ import type { TaskId } from "../model/ids.js";
 import type { DeleteOptions } from "../model/inputs.js";
 import type { Task } from "../model/task.js";
 import { toTask } from "../rules/derived-state.js";
+import { assertMayEndHold } from "../rules/holds.js";
 import { assertMayDelete } from "../rules/transitions.js";
 import { copyTask, type Draft } from "./draft.js";
 import { removeAllLinks } from "./links.js";
@@ -52,6 +53,7 @@ export async function deleteTask(
 ): Promise<Required<Deletion>> {
   await draft.loadWithContext([id]);
   const task = copyTask(draft.requireNamed(id));
+  assertMayEndHold(task, draft.caller);
   if (!force) assertMayDelete(task, draft.caller, draft);
   const shown = toTask(task, draft, draft);
   await removeAllLinks(draft, task);

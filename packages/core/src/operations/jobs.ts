@@ -20,7 +20,7 @@ export function saveJob(session: Session, id: TaskId, update: JobUpdate): Promis
     // A task that was completed by force stays completed.
     const status = task.status === "completed" ? undefined : changes.status;
     const owner = status === "pending" ? "" : undefined;
-    return draftUpdate(draft, id, { ...changes, status, owner }, (edited) => {
+    return draftUpdate(draft, id, { ...changes, status, owner, fromWorker: true }, (edited) => {
       edited.job = deepCopy(job);
       if (changes.hold) edited.holdKind = holdKind;
       if (run) recordRun(draft, edited, run);

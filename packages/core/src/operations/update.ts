@@ -171,7 +171,7 @@ function sortBlockersFirst(updates: CheckedUpdate[], draft: Draft): CheckedUpdat
 export async function draftUpdate(
   draft: Draft,
   id: TaskId,
-  changes: Changes & Pick<Transition, "claim" | "claimedBefore">,
+  changes: Changes & Pick<Transition, "claim" | "claimedBefore"> & { fromWorker?: boolean },
   editMore?: (task: StoredTask) => void,
 ): Promise<Drafted> {
   const { caller } = draft;
@@ -185,8 +185,13 @@ export async function draftUpdate(
     Object.assign(task, noHold, { hold: task.hold });
   }
   const { status, owner, force, note, claim, claimedBefore } = changes;
-  if (note)
-    task.notes = [...task.notes, { text: note, author: caller.agent, at: toIsoTime(draft.now) }];
+  if (note) {
+    const origin = caller.insideRun || changes.fromWorker ? { fromWorker: true } : {};
+    task.notes = [
+      ...task.notes,
+      { text: note, author: caller.agent, at: toIsoTime(draft.now), ...origin },
+    ];
+  }
   editMore?.(task);
   assertTaskFits(task, before);
 

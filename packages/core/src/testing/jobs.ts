@@ -150,6 +150,7 @@ export function jobBehaviour(start: Harness): void {
     await expectRefusal(agent.answer(1, "80"), "needs_person");
     await expectRefusal(agent.update(1, { hold: "" }), "needs_person");
     await expectRefusal(agent.complete(1), "needs_person");
+    await expectRefusal(agent.delete(1, { force: true }), "needs_person");
     expect((await list.answer(1, "8080")).hold).toBeUndefined();
     expect(await agent.inbox()).toMatchObject([{ type: "answered", text: "8080" }]);
     await list.note(1, "Use TLS");

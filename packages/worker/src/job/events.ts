@@ -26,11 +26,15 @@ export type JobEvent =
   | { kind: "committed"; base: string; head: string; ignored: string[]; failure?: Failure }
   | {
       kind: "reviewed";
-      verdict: "approved" | "objected" | "none" | "repeat";
+      verdict: "approved" | "objected" | "none" | "repeat" | "paused";
+      /** With `paused`: the reviewer has served other tasks since it first failed on this one. */
+      othersSucceeded?: boolean;
       text: string;
       usage?: Usage;
     }
   | { kind: "check_started" }
+  /** The job waits for its agent's limit to end. */
+  | { kind: "paused"; until: number }
   /** The work passed its check, and has not landed because it needs approval. */
   | { kind: "passed" }
   | { kind: "conflicted"; files: string[]; onto?: string }

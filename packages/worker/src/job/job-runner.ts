@@ -232,6 +232,8 @@ export class JobRunner implements StepContext {
       this.#slot = { ...takeSlotNumber(locks), permit };
     } else {
       this.#freeSlot();
+      this.#dispatch({ kind: "paused", until: pausedUntil });
+      await this.claim.save({ job: this.job });
       await clock.sleep(
         pausedUntil - clock.now(),
         AbortSignal.any([this.claim.signal, this.#hooks.draining]),

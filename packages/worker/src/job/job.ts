@@ -136,6 +136,8 @@ const jobSchema = z.object({
   }),
   firstPausedAt: count,
 
+  /** Set once a check has run on the work, so that nobody drops that check unawares. */
+  wasChecked: flag,
   commit,
   unchanged: flag,
 });

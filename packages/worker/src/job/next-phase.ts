@@ -123,6 +123,7 @@ export function finish(job: Job): Transition {
   return {
     job: {
       phase: "done",
+      wasChecked: job.wasChecked,
       attempt,
       profile,
       usage,

@@ -23,7 +23,7 @@ export function reduce(job: Job, event: JobEvent, situation: Situation): Transit
   const spent =
     "usage" in event && event.usage ? { ...job, usage: addUsage(job.usage, event.usage) } : job;
   const next = applyEvent(spent, event, situation);
-  const isMidStep = event.kind === "run_started" || event.kind === "check_started";
+  const isMidStep = ["run_started", "check_started", "paused"].includes(event.kind);
   // A turn's work is always saved, and its run always accounted for, before the task is let go.
   if (isMidStep || next.effect || next.job.phase === "commit" || next.job.run) return next;
   return suspend(next.job, situation) ?? next;
@@ -103,8 +103,10 @@ function applyEvent(job: Job, event: JobEvent, situation: Situation): Transition
     }
     case "reviewed":
       return onReviewed({ ...job, run: undefined }, event, situation);
+    case "paused":
+      return { job: { ...job, notBefore: event.until } };
     case "check_started":
-      return { job: { ...job, phase: "check" } };
+      return { job: { ...job, phase: "check", wasChecked: true } };
     case "passed":
       if (situation.isCompleted) return finish(job);
       return { job: { ...job, phase: "review" }, effect: { kind: "wait", for: "review" } };
@@ -147,12 +149,17 @@ function onClaimed(stored: Job, situation: Situation): Transition {
 
 function onReviewed(
   job: Job,
-  { verdict, text }: Extract<JobEvent, { kind: "reviewed" }>,
+  { verdict, text, othersSucceeded }: Extract<JobEvent, { kind: "reviewed" }>,
   situation: Situation,
 ): Transition {
   if (verdict === "approved") return submit({ ...job, reviewed: job.head }, situation);
   if (verdict === "repeat" || situation.suspension) return { job };
-  if (verdict === "none") {
+  if (verdict === "paused" && (!othersSucceeded || isBelowLimit(job, "pauses"))) {
+    return {
+      job: { ...increment(job, "pauses"), firstPausedAt: job.firstPausedAt ?? situation.now },
+    };
+  }
+  if (verdict !== "objected") {
     const reason = `The reviewer gave no verdict. ${text}`.trim();
     return {
       job: { ...job, needsApproval: true },

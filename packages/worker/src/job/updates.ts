@@ -20,9 +20,11 @@ export function findUpdates(task: Task, { seen }: Job): { notes: Note[]; descrip
 /** Whether someone other than the worker and its agent has added to the task. */
 export function hasUnseenUpdates(task: Task, job: Job): boolean {
   const { notes, description } = findUpdates(task, job);
-  // The note of an approval is no request for more work.
-  const isNews = ({ author, text }: Note): boolean =>
-    author !== task.owner && author !== job.seen?.owner && !(job.verdict && text === "Approved.");
+  // A person may go by the worker's name, and the note of an approval asks for no more work.
+  const isOwn = ({ author, fromWorker }: Note): boolean =>
+    fromWorker === true && (author === task.owner || author === job.seen?.owner);
+  const isNews = (note: Note): boolean =>
+    !isOwn(note) && !(job.verdict && note.text === "Approved.");
   return description !== undefined || notes.some(isNews);
 }
 

@@ -1,4 +1,4 @@
-import { singleLine, type Task } from "@tasks/core";
+import { singleLine, type Task, variablesOf } from "@tasks/core";
 import type { WorkEvent } from "../events.js";
 import type { CheckedOptions } from "../options.js";
 import type { WorkSummary } from "../summary.js";
@@ -51,7 +51,7 @@ export class Notifier {
   }
 
   #send(notification: Notification): void {
-    const { notify, runtime, cwd } = this.#options;
+    const { notify, runtime, cwd, list } = this.#options;
     if (!notify) return;
     const stdin = `${JSON.stringify({ ...notification, message: singleLine(notification.message).trim() })}\n`;
     const description = `notify: ${notification.event}`;
@@ -60,6 +60,8 @@ export class Notifier {
         type: "local_bash",
         command: notify,
         stdin,
+        // So that `tasks` in the command reaches this list. It keeps its own name.
+        env: { ...variablesOf(list.settings), TASKS_AGENT: process.env.TASKS_AGENT },
         cwd,
         timeoutMs,
         description,

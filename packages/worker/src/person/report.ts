@@ -11,6 +11,8 @@ export interface LandedTask {
   subject: string;
   commit?: string;
   unchanged?: boolean;
+  /** The branch with its work, if it was completed outside the worker and that work never landed. */
+  unmerged?: string;
   /** Absent where the commit is not in this repository, and for all but the newest tasks. */
   size?: { files: number; additions: number; deletions: number };
   usage?: Usage;
@@ -74,7 +76,11 @@ export async function getReport({
       branch && job && commit && at >= done.length - maxSizes
         ? await measure(task, job, branch)
         : undefined;
-    landed.push({ id, subject, commit, unchanged, size, usage });
+    const unmerged =
+      !commit && job?.head && job.head !== job.base
+        ? branch?.getKeptBranch(id, job.head)
+        : undefined;
+    landed.push({ id, subject, commit, unchanged, unmerged, size, usage });
   }
   return {
     completed: done.map(({ id }) => id),

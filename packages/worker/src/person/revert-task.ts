@@ -6,7 +6,9 @@ import { WorkError } from "../errors.js";
 import { readTail } from "../executors/runs.js";
 import { toInertLine } from "../git/commit-messages.js";
 import type { IntegrationBranch } from "../git/integration-branch.js";
+import { syncBranch } from "../git/sync-branch.js";
 import { listIncludedFiles, WorkspacePool } from "../git/workspace-pool.js";
+import { readJob } from "../job/job.js";
 import { Locks } from "../lock.js";
 import { takeSlotNumber } from "../scheduling/slots.js";
 import { listWorkers } from "../worker-status.js";
@@ -23,7 +25,7 @@ export interface Revert {
 
 type RevertRequest = TaskRequest & {
   runtime: Runtime;
-  /** Default: the check that a worker last used for this list on this machine. */
+  /** Default: the check that a worker last used for the task's profile on this machine. */
   check?: Command;
 };
 
@@ -41,6 +43,9 @@ export async function revertTask(request: RevertRequest): Promise<Revert> {
   const { repository } = branch;
   const { from, to } = await findChange(task, job, branch);
   const before = (await repository.resolve(from)) as string;
+
+  // After a squash, a revert on the old branch would cancel out and never reach the user's.
+  await syncBranch(branch, () => {});
 
   let commit: string | undefined;
   for (let tip = ""; !commit || !(await branch.advance(tip, commit)); ) {
@@ -83,12 +88,10 @@ async function checkCommit(
   task: Task,
   commit: string,
 ): Promise<string | undefined> {
-  const workers = listWorkers(list);
-  const latest = workers.find((worker) => worker.check !== undefined);
-  const [check, prepare] = [given ?? latest?.check, latest?.prepare];
-  if (!check && workers.length === 0) {
-    return "No worker has run on this machine, so the list's check is not known here. Name it with --check.";
-  }
+  const { profile = "", wasChecked } = readJob(task) ?? {};
+  const latest = listWorkers(list).find(({ checks }) => checks[profile] !== undefined);
+  const [check, prepare] = [given ?? latest?.checks[profile], latest?.prepare];
+  if (!check && wasChecked) return "Its check is not known on this machine. Name it with --check.";
   if (!check) return undefined;
   const { repository } = branch;
   const locks = new Locks(path.join(runtime.dir, "locks"));

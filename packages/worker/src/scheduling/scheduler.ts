@@ -33,6 +33,8 @@ export class Scheduler {
   readonly #cleanups = new Set<Promise<void>>();
   readonly #hooks: RunnerHooks;
   #announced: string | undefined;
+  /** Set while there is nothing to do and the list has not changed. */
+  #idle: { awaited: TaskId[] } | undefined;
   #isAwake = false;
   #wake: () => void = () => {};
 
@@ -54,7 +56,10 @@ export class Scheduler {
   }
 
   async run(first: Forecast): Promise<void> {
-    const unsubscribe = this.#worker.options.list.subscribe(this.#wakeUp);
+    const unsubscribe = this.#worker.options.list.subscribe(() => {
+      this.#idle = undefined;
+      this.#wakeUp();
+    });
     await this.#loop(first).catch(this.#onError);
     await Promise.all(this.jobs.values());
     await Promise.all(this.#cleanups);
@@ -95,15 +100,32 @@ export class Scheduler {
   async #schedule(): Promise<number | undefined> {
     const { ready } = this.picker;
     const wasIdle = this.jobs.size === 0;
+    if (await this.#isStillIdle()) return this.#idle?.awaited.length ? pollMs : idlePollMs;
+    this.#idle = undefined;
     if (this.#canClaim() && ready.isStale) await ready.refresh();
     await this.#fillSlots();
     if (this.jobs.size > 0) return this.picker.areAllPaused ? idlePollMs : pollMs;
     // A job that ended meanwhile may have freed a task that this pass has not seen.
     if (!wasIdle) return 0;
 
+    // Set first, so that a change during the forecast clears it.
+    const idle = { awaited: [] as TaskId[] };
+    this.#idle = idle;
     const forecast = await ready.refresh();
+    idle.awaited = forecast.awaited;
     await this.#fillSlots();
+    if (this.jobs.size > 0 || this.#worker.agents.getPausedUntil() !== undefined)
+      this.#idle = undefined;
     return this.jobs.size > 0 ? pollMs : this.#decideOnWaiting(forecast);
+  }
+
+  /** A forecast reads the whole list, so an idle worker looks only at the tasks that it waits for. */
+  async #isStillIdle(): Promise<boolean> {
+    if (!this.#idle || this.picker.ready.isStaleWhenIdle) return false;
+    for (const id of this.#idle.awaited) {
+      if ((await this.#worker.options.list.get(id))?.stage !== "in_progress") return false;
+    }
+    return this.#idle !== undefined;
   }
 
   async #fillSlots(): Promise<void> {
@@ -185,21 +207,26 @@ export class Scheduler {
     const { options, agents, clock } = this.#worker;
     const hasMore = this.picker.hasMoreToTake(forecast);
     const cap = this.picker.findReachedCap();
-    if (cap && hasMore)
+    const forPerson = forecast.obstacles.filter(({ kind }) => personKinds.has(kind));
+    // The limit on tasks leaves the worker free to finish those that it has taken.
+    const awaitsOwn =
+      (options.watch || options.waitForPerson) &&
+      !this.#isHalted() &&
+      forPerson.some(({ id }) => this.picker.taken.has(id));
+    if (cap && hasMore && !awaitsOwn)
       this.stopped ??= {
         reason: "cap",
         message: `${cap}. All work is kept. Run it again to go on.`,
       };
-    if (cap || this.#isHalted()) return undefined;
+    if ((cap && !awaitsOwn) || this.#isHalted()) return undefined;
 
     const pausedUntil = agents.getPausedUntil();
-    if (hasMore && pausedUntil !== undefined) {
+    if (hasMore && !cap && pausedUntil !== undefined) {
       await clock.sleep(Math.min(pausedUntil - clock.now(), idlePollMs), this.#draining.signal);
       return 0;
     }
     if (forecast.awaited.length > 0)
       return this.#announceWaiting(forecast.awaited).then(() => pollMs);
-    const forPerson = forecast.obstacles.filter(({ kind }) => personKinds.has(kind));
     if (!options.watch && !(options.waitForPerson && forPerson.length > 0)) return undefined;
     await this.#announceWaiting(forPerson.map(({ id }) => id));
     return idlePollMs;

@@ -17,6 +17,11 @@ export async function waitInQueue(
     if (commit) return { kind: "landed", commit };
   }
   context.mayHaveLanded = true;
+  if (job.wasChecked && !profile.check) {
+    worker.warn(
+      `An earlier worker checked #${claim.task.id}. This one has no check, and merges it without one.`,
+    );
+  }
 
   worker.emit({ kind: "step", task: claim.task, step: "merge" });
   const event = await queue.submit({

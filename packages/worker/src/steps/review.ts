@@ -47,10 +47,10 @@ export async function review(context: StepContext, { branch, pool }: Isolation):
     const outcome = claim.signal.aborted
       ? undefined
       : await classifyAgentFailure(context, executor, run);
-    const isOver = outcome && outcome.kind !== "paused" && "failure" in outcome;
-    return isOver
-      ? { ...event, verdict: "none", text: outcome.failure.cause }
-      : { ...event, verdict: "repeat", text: "" };
+    if (!outcome || !("failure" in outcome)) return { ...event, verdict: "repeat", text: "" };
+    const text = outcome.failure.cause;
+    if (outcome.kind !== "paused") return { ...event, verdict: "none", text };
+    return { ...event, verdict: "paused", text, othersSucceeded: outcome.othersSucceeded };
   }
   for (const verdict of ["approved", "objected"] as const) {
     const text = takeLastLine(run.result ?? "", verdictLines[verdict]);
