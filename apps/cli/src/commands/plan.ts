@@ -8,7 +8,7 @@ import { defineCommand } from "../framework/command.js";
 import { UsageError } from "../framework/errors.js";
 import { readGoalFile } from "../plan/read-goal.js";
 import { askForDecision, formatProposal } from "../plan/review.js";
-import { agentOf } from "../runs/run-spec.js";
+import { toAgent } from "../runs/run-spec.js";
 import { formatUsage } from "../tasks/job.js";
 import { formatCount } from "../terminal/format.js";
 import { print, printError, warn } from "../terminal/output.js";
@@ -52,7 +52,7 @@ export default defineCommand({
     const keys = [...Object.keys(agentOptions), "list"];
     const config = await loadConfig({ flags, trust, noConfig, keys }, context);
     const settings = mergeSettings(config.settings, flags);
-    const agent = settings.agent || settings.acp ? agentOf(settings) : undefined;
+    const agent = settings.agent || settings.acp ? toAgent(settings) : undefined;
     if (!agent)
       throw new UsageError(
         `Specify --agent NAME (${agentOptions.agent.choices.join(", ")}) or --acp COMMAND.`,

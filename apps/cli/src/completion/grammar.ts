@@ -1,4 +1,4 @@
-import { type Argument, flagOf, listOptions, type Option } from "../framework/command.js";
+import { type Argument, listOptions, type Option, toFlag } from "../framework/command.js";
 import { type CommandGroups, indexByName } from "../framework/command-groups.js";
 
 /** What can be typed after one command's name. */
@@ -21,7 +21,7 @@ export function loadGrammar(groups: CommandGroups): Promise<Grammar[]> {
       arguments: name === "help" ? positionals.map((each) => ({ ...each, choices })) : positionals,
       options: listOptions(command).map(([key, option]) => ({
         ...option,
-        flags: option.short ? [flagOf(key), `-${option.short}`] : [flagOf(key)],
+        flags: option.short ? [toFlag(key), `-${option.short}`] : [toFlag(key)],
       })),
     };
   });

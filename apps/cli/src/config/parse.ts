@@ -1,5 +1,5 @@
 import { clip } from "@tasks/core";
-import { flagOf, sharedOptions } from "../framework/command.js";
+import { sharedOptions, toFlag } from "../framework/command.js";
 import { quoted, suggestion, UsageError } from "../framework/errors.js";
 import { choose, duration } from "../framework/values.js";
 import { isTable, type Table } from "../setup/config-format.js";
@@ -84,6 +84,6 @@ function createKeyError(key: string, prefix: string, known: string[]): UsageErro
   if (Object.hasOwn(configOptions, key))
     return new UsageError(`${name} cannot differ by profile. These can: ${known.join(", ")}.`);
   if (Object.hasOwn({ ...workOptions, ...sharedOptions }, key))
-    return new UsageError(`${name} can only be given as a flag: ${flagOf(key)}.`);
+    return new UsageError(`${name} can only be given as a flag: ${toFlag(key)}.`);
   return new UsageError(`There is no option ${name}.${suggestion(key, known)}`);
 }

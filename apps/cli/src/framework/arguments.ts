@@ -2,9 +2,9 @@ import { parseArgs } from "node:util";
 import {
   type Argument,
   type Command,
-  flagOf,
   listOptions,
   type Option,
+  toFlag,
   toPlaceholder,
 } from "./command.js";
 import { quoted, suggestion, UsageError } from "./errors.js";
@@ -23,7 +23,7 @@ const unescapeText = (word: string): string => word.replace(/^\0/, "");
 /** Splits argv into options and arguments, without validating them. */
 export function tokenize(argv: string[], command: Pick<Command, "options">): Token[] {
   const options = listOptions(command).map(([key, { value, short }]) => [
-    flagOf(key).slice(2),
+    toFlag(key).slice(2),
     { type: value ? "string" : "boolean", ...(short && { short }) },
   ]);
   return parseArgs({
@@ -36,7 +36,7 @@ export function tokenize(argv: string[], command: Pick<Command, "options">): Tok
 
 /** The validated value of each option and argument, by its key. */
 export function readValues(tokens: Token[], command: Command): Values {
-  const options = new Map(listOptions(command).map((entry) => [flagOf(entry[0]), entry]));
+  const options = new Map(listOptions(command).map((entry) => [toFlag(entry[0]), entry]));
   const values: Values = {};
   for (const token of tokens) {
     if (token.kind !== "option") continue;

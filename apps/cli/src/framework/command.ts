@@ -95,7 +95,7 @@ export function listOptions(command: Pick<Command, "options">): [string, Option]
   return Object.entries({ ...command.options, ...sharedOptions });
 }
 
-export function flagOf(key: string): string {
+export function toFlag(key: string): string {
   return `--${key.replace(/[A-Z]/g, "-$&").toLowerCase()}`;
 }
 

@@ -3,10 +3,10 @@ import { style } from "../terminal/style.js";
 import {
   type Argument,
   type Command,
-  flagOf,
   type Option,
   type Outcome,
   sharedOptions,
+  toFlag,
   toPlaceholder,
 } from "./command.js";
 import { type CommandEntry, type CommandGroups, indexByName } from "./command-groups.js";
@@ -98,7 +98,7 @@ function formatUsage([key, { optional, many }]: [string, Argument]): string {
 
 function toOptionRows(options: Record<string, Option>): string[][] {
   return Object.entries(options).map(([key, option]) => [
-    [option.short ? `-${option.short},` : "   ", flagOf(key), option.value ?? []].flat().join(" "),
+    [option.short ? `-${option.short},` : "   ", toFlag(key), option.value ?? []].flat().join(" "),
     describeInput(option),
   ]);
 }

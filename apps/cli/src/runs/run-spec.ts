@@ -5,7 +5,7 @@ import {
   type PresetName,
   type RunSpec,
 } from "@tasks/runtime";
-import { flagOf, type Option, type OptionValues } from "../framework/command.js";
+import { type Option, type OptionValues, toFlag } from "../framework/command.js";
 import type { Context } from "../framework/context.js";
 import { quoted, UsageError } from "../framework/errors.js";
 
@@ -84,7 +84,7 @@ export async function createRunSpec(
     (key) => key !== "type" && key in options && !optionsByType[type].includes(key),
   );
   if (misplaced)
-    throw new UsageError(`${flagOf(misplaced)} does not apply to a run of type ${type}.`);
+    throw new UsageError(`${toFlag(misplaced)} does not apply to a run of type ${type}.`);
   const headers = options.header && Object.fromEntries(options.header);
 
   switch (type) {
@@ -95,7 +95,7 @@ export async function createRunSpec(
     }
     case "local_agent": {
       const agent =
-        agentOf(options) ?? throwUsageError("Name the agent: --agent NAME, or --acp COMMAND.");
+        toAgent(options) ?? throwUsageError("Name the agent: --agent NAME, or --acp COMMAND.");
       return {
         type,
         agent,
@@ -130,12 +130,12 @@ export async function createRunSpec(
       if (words[0] !== undefined) throwUsageError(`Did not expect ${quoted(words[0])}.`);
       const list = await context.openList();
       const purgeCount = await list.countPurges();
-      return { type, agent: agentOf(options), purgeCount, list: await completedTasks(list) };
+      return { type, agent: toAgent(options), purgeCount, list: await completedTasks(list) };
     }
   }
 }
 
-export function agentOf({ agent, model, acp, agentArg: args, allow }: Options): Agent | undefined {
+export function toAgent({ agent, model, acp, agentArg: args, allow }: Options): Agent | undefined {
   if (agent && acp) throwUsageError("Give --agent or --acp, not both.");
   if (allow && !agent && !acp)
     throwUsageError("--allow needs an agent: --agent NAME, or --acp COMMAND.");

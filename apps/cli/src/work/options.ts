@@ -9,15 +9,15 @@ import {
   type WorkOptions,
 } from "@tasks/worker";
 import {
-  flagOf,
   type Option,
   type OptionValues,
   type Parser,
   sharedOptions,
+  toFlag,
 } from "../framework/command.js";
 import { quoted, UsageError } from "../framework/errors.js";
 import { duration, taskIds, wholeNumber } from "../framework/values.js";
-import { agentOf, typeOptions } from "../runs/run-spec.js";
+import { toAgent, typeOptions } from "../runs/run-spec.js";
 
 /** What `tasks mcp` offers. Asking it would load the whole server, so a test keeps the two equal. */
 export const serverTools = [
@@ -204,7 +204,7 @@ export function toUsageError(error: unknown): unknown {
     ["The agent", "acp"],
   ]);
   const message = error.message.replace(/^(?:The )?\w+(?= must | needs )/, (name) =>
-    keys.has(name) ? flagOf(keys.get(name) as string) : name,
+    keys.has(name) ? toFlag(keys.get(name) as string) : name,
   );
   return new UsageError(message);
 }
@@ -228,7 +228,7 @@ Add --save to keep the options in tasks.config.json. After that, tasks work is e
 
 function toExecutor(settings: ProfileSettings): Executor {
   const { run, agentArg = [] } = settings;
-  const agent = agentOf(settings);
+  const agent = toAgent(settings);
   if (run === undefined) {
     if (agent) return withTaskTools(agent);
     throw new UsageError(howToStart);
