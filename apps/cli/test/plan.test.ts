@@ -101,3 +101,9 @@ test("on a terminal, the user asks for a change, accepts, drops and interrupts",
   await expect.poll(screen).toMatch(/Stopped. Nothing was stored.*exit 130/s);
   expect(await tasks.subjects()).toEqual(["All in one"]);
 });
+
+test("the command that it suggests keeps the agent out of the user's checkout", async () => {
+  const { run } = await withAnswers(inBlock(chain));
+  const { stdout } = await run(["plan", "Build it", "--acp", agent, "--yes"]);
+  expect(stdout).toMatch(/To do them: +tasks work --acp .* --allow edit --worktree/);
+});

@@ -1,6 +1,7 @@
 import { constants } from "node:os";
 import { formatIds, singleLine } from "@tasks/core";
 import { commandText, createRuntime } from "@tasks/runtime";
+import { Repository } from "@tasks/runtime/git";
 import { type PlanEvent, type PlanResult, planTasks } from "@tasks/worker";
 import { loadConfig } from "../config/config-file.js";
 import { mergeSettings } from "../config/merge.js";
@@ -92,6 +93,8 @@ export default defineCommand({
       ...(flags.agent ? ["--agent", flags.agent, "--allow", "edit"] : []),
     ];
     if (flags.acp) next.push("--acp", flags.acp, "--allow", "edit");
+    // Without it, an agent that works on one task at a time would edit the user's own checkout.
+    if ((flags.agent || flags.acp) && Repository.exists(process.cwd())) next.push("--worktree");
     return {
       json: { created: created.length, tasks: dryRun ? proposal.preview : created, usage },
       text: () => [
