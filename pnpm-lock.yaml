@@ -348,6 +348,9 @@ importers:
       '@tasks/worker':
         specifier: workspace:^
         version: link:../../packages/worker
+      ajv:
+        specifier: 8.18.0
+        version: 8.18.0
       esbuild:
         specifier: ^0.27.7
         version: 0.27.7
