@@ -35,6 +35,7 @@ describe("spec-kit", () => {
 
   test.each([
     "- **User Story 2 (P2)**: Starts after Setup. Builds on US1.",
+    "- **User Story 2 (P2)**: Independent - Adds counts on top of US1",
     "Phase 3 needs Phase 2.",
     "T006 depends on T004.",
     "The stories must be done sequentially.",
@@ -45,6 +46,8 @@ describe("spec-kit", () => {
 
   test.each([
     "Phases 2 and 3 need only Phase 1.",
+    "- **US2**: May integrate with US1",
+    "- **US1 and US2**: Different files",
     "- **US2**: Can start after Setup - May integrate with US1, with no dependency on US1",
     "Stories can run in parallel, or sequentially",
   ])("stories stay side by side when the file says %j", async (note) => {

@@ -1,13 +1,17 @@
-import type { HeadingKind } from "./headings.js";
+import { checklistHeading, type HeadingKind } from "./headings.js";
 
 /** The first line of a Markdown export. */
 export const exportTitle = "# Tasks";
 
 /** The structure of a Markdown file. Line numbers start at 1. */
 export interface Document {
+  /** The file's path in its project or, failing that, its name. */
+  path: string;
   lines: string[];
   /** The whole file, as a section of level 0. */
   root: Section;
+  /** The section of the only top-level heading, if the file starts with it. */
+  title?: Section;
   /** Every heading's section, in order. */
   sections: Section[];
   /** The items with a checkbox or, if there are none, every list item. */
@@ -24,7 +28,7 @@ export interface Section {
   /** Its last line, including those of its subsections. */
   endLine: number;
   kind?: HeadingKind;
-  /** The status word that the heading consists of, such as `Done`. */
+  /** The status that the heading gives, as `Done` and `Phase 4 (future)` do. */
   status?: string;
   parent?: Section;
   children: Section[];
@@ -76,6 +80,11 @@ export function isInside(section: Section, kind: HeadingKind): boolean {
   return listPath(section).some((ancestor) => ancestor.kind === kind);
 }
 
+/** Whether the heading is a numbered task, step or phase. */
+export function isOutline({ kind }: Section): boolean {
+  return kind === "task" || kind === "step" || kind === "phase";
+}
+
 /** False for goals, criteria, open questions and the like. */
 export function isWork(item: Item): boolean {
   return !item.hasNonTaskLabel && !isInside(item.section, "non-task");
@@ -83,8 +92,9 @@ export function isWork(item: Item): boolean {
 
 /** Whether an item is under a heading such as "Review checklist", which checks other work. */
 export function isInChecklistSection({ section }: Item, belowLevel = 1): boolean {
-  const pattern = /checklist|verification|validation|prerequisites|检查|チェックリスト|체크리스트/i;
-  return listPath(section).some(({ title, level }) => level > belowLevel && pattern.test(title));
+  return listPath(section).some(
+    ({ title, level }) => level > belowLevel && checklistHeading.test(title),
+  );
 }
 
 export function findTopItem(item: Item): Item {

@@ -5,10 +5,12 @@ const chineseNumber = "[一二三四五六七八九十零]+";
 const englishNumber = "one|two|three|four|five|six|seven|eight|nine|ten";
 const number = String.raw`(?:[\s#-]*(?:\d|${chineseNumber})|\s(?:[ivx]+|[a-h]|[a-z]{1,3}-?\d+|${englishNumber})(?![\p{L}]))`;
 
-/** Matches a word with a number, as in `Phase 2`, or Chinese and Korean forms such as `第二阶段`. */
-function numbered(words: string, suffixes: string): RegExp {
-  const suffixed = String.raw`第\s*(?:[\d.-]+|${chineseNumber})\s*(?:${suffixes})|\d+(?:${suffixes})`;
-  return new RegExp(`^(?:(?:${words})${number}|${suffixed})`, "u");
+/** Matches a word with a number, as in `Phase 2`, or a Chinese form such as `第二阶段`. */
+function numbered(words: string, suffixes: string, bareSuffixes?: string): RegExp {
+  const suffixed = String.raw`第\s*(?:[\d.-]+|${chineseNumber})\s*(?:${suffixes})`;
+  // `2단계` is the second phase, but `5步` means "five steps".
+  const bare = bareSuffixes ? String.raw`|\d+(?:${bareSuffixes})` : "";
+  return new RegExp(`^(?:(?:${words})${number}|${suffixed}${bare})`, "u");
 }
 
 /** Matches a heading that is one of the phrases, optionally followed by a remark in parentheses. */
@@ -22,13 +24,14 @@ const patterns: Record<HeadingKind, RegExp> = {
   phase: numbered(
     "phase|stage|milestone|sprint|iteration|week|fase|faza|faz|etapa|etap|этап|фаза|tahap|giai đoạn|阶段|階段|里程碑|フェーズ|단계",
     "阶段|階段|段階|周|단계",
+    "阶段|階段|段階|단계",
   ),
   "task-list": whole(
     "(?:implementation |next |remaining )?(?:tasks|steps)(?: ?/ ?subtasks)?|task list|to-?dos?|action items",
     "tareas|tarefas|tâches|aufgaben|задачи|任务(?:列表|清单)?|(?:实施|实现|开发)?步骤|タスク|작업",
   ),
   "non-task": whole(
-    "(?:non[- ]?)?goals?(?: (?:and|&|/) non[- ]?goals)?|objectives?|(?:out of|not in) scope",
+    "(?:non[- ]?)?goals?(?: (?:and|&|/) (?:non[- ]?goals|constraints|scope))?|objectives?|(?:out of|not in) scope",
     "(?:\\S+ )?(?:success|acceptance|exit|completion|done) (?:criteria|metrics)|definition of done",
     "open questions|(?:guiding |design )?principles|risks|assumptions|constraints",
     "objetivos|(?:crit[eé]rios|critères) d.*|objectifs|(?:nicht-)?ziele|akzeptanzkriterien|цели|критерии .*",
@@ -51,6 +54,14 @@ const statusPatterns = Object.entries({
   pending: whole("to[- ]?do|planned|backlog|(?:up )?next|pending|not started|待办|未开始|计划中"),
 });
 
+/** A remark by which a phase or task is left for later, as in `Phase 4: Plugins (post-MVP)`. */
+const deferredRemark =
+  /[(（[](?:future|optional|opcional|deferred|postponed|later|stretch(?: goal)?|post[- ](?:mvp|launch)|可选|暂缓|オプション|任意|선택)(?:[)）\]]|[,，/]| [-–—])/;
+
+/** A heading such as "Review checklist", whose items check other work. */
+export const checklistHeading =
+  /checklist|verification|validation|prerequisites|检查|チェックリスト|체크리스트/i;
+
 /** Removes emphasis, emoji, an outline number, a final colon and letter case. */
 export function normalizeHeading(title: string): string {
   return title
@@ -64,8 +75,10 @@ export function normalizeHeading(title: string): string {
 
 export function classifyHeading(title: string): { kind?: HeadingKind; status?: string } {
   const text = normalizeHeading(title);
+  const kind = (Object.keys(patterns) as HeadingKind[]).find((each) => patterns[each].test(text));
+  if (kind && kind !== "non-task" && deferredRemark.test(text)) return { kind, status: "deferred" };
   return {
-    kind: (Object.keys(patterns) as HeadingKind[]).find((kind) => patterns[kind].test(text)),
+    kind,
     status: statusPatterns.find(([, pattern]) => pattern.test(text))?.[0],
   };
 }

@@ -19,10 +19,12 @@ const tableDivider = /^(?=.*\|)(?=.*-)[-|: \t]+$/;
 /** Every item's id includes the headings above it, so their length must be bounded. */
 const maxHeadingLength = 500;
 
-export function parseDocument({ name, text }: TextFile): Document {
+export function parseDocument({ name, text, projectPath = name }: TextFile): Document {
   const lines = blankFrontMatter(text).split("\n");
-  const document = new Parser(name, lines, true).parse();
-  return document.items.length > 0 ? document : new Parser(name, lines, false).parse();
+  const parse = (hasCheckboxes: boolean): Document =>
+    new Parser(name, projectPath, lines, hasCheckboxes).parse();
+  const document = parse(true);
+  return document.items.length > 0 ? document : parse(false);
 }
 
 /** Replaces front matter with blank lines, which keeps the line numbers. */
@@ -43,12 +45,21 @@ class Parser {
 
   constructor(
     private readonly name: string,
+    path: string,
     lines: string[],
     hasCheckboxes: boolean,
   ) {
     const root = createSection("", 0, 0, lines.length);
     this.#section = root;
-    this.#document = { lines, root, sections: [], items: [], hasCheckboxes, ignoredLines: [] };
+    this.#document = {
+      path,
+      lines,
+      root,
+      sections: [],
+      items: [],
+      hasCheckboxes,
+      ignoredLines: [],
+    };
   }
 
   parse(): Document {
@@ -61,7 +72,7 @@ class Parser {
     // The document's title names the whole plan, even if it reads "Goals" or "Phase 2".
     const [title, ...otherTopLevel] = sections.filter(({ level }) => level === 1);
     if (title && title === sections[0] && otherTopLevel.length === 0) {
-      Object.assign(title, { kind: undefined, status: undefined });
+      this.#document.title = Object.assign(title, { kind: undefined, status: undefined });
     }
     return this.#document;
   }

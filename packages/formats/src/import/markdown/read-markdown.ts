@@ -2,7 +2,7 @@ import { createUniqueNamer, joinLines, shortHash, slugify, toOneLine } from "../
 import { assertWithinLimit } from "../import-limits.js";
 import type { TextFile } from "../parsers/text-file.js";
 import { holdLeftoverSubtasks, Source, type SourceTask } from "../source.js";
-import { parsePriority, toTaskState } from "../status-and-priority.js";
+import { importedStatusHold, parsePriority, toTaskState } from "../status-and-priority.js";
 import { type Annotated, findDependencyPhrases, parseAnnotations } from "./annotations.js";
 import { type Document, exportTitle, type Item, listPath } from "./document.js";
 import { ItemNames } from "./item-names.js";
@@ -12,6 +12,8 @@ import type { Layout } from "./layouts/layout.js";
 import { parseDocument } from "./parse-document.js";
 
 type ParsedItem = Annotated & { id: string };
+
+const deferredHold = `${importedStatusHold} "deferred"`;
 
 export function readMarkdown(file: TextFile): Source {
   const document = parseDocument(file);
@@ -179,7 +181,10 @@ function applyPlanRules(
   }
   holdLeftoverSubtasks(source);
   source.addImpliedEdges = () => {
-    link(source.tasks, new Map([...tasks].map(([item, task]) => [task, item])));
+    // Nobody takes deferred work, so in the middle of the order it would stop all that follows.
+    const isDeferred = ({ hold }: SourceTask): number => Number(hold === deferredHold);
+    const ordered = source.tasks.toSorted((a, b) => isDeferred(a) - isDeferred(b));
+    link(ordered, new Map([...tasks].map(([item, task]) => [task, item])));
     for (const [task, parent] of optionalParents) task.blockedBy.push(parent);
   };
 }

@@ -54,7 +54,9 @@ export async function applyDifferences(
 export function describeDifferences(differences: Difference[], isUpdate: boolean): string[] {
   const describe = (some: Difference[], template: (ids: string) => string): string[] =>
     some.length > 0 ? [template(formatIds(some.map(({ task }) => task.id)))] : [];
-  const changed = differences.filter(({ fields }) => fields.length > 0);
+  const changed = differences
+    .filter(({ fields }) => fields.length > 0)
+    .sort((a, b) => Number(a.task.id) - Number(b.task.id));
   if (!isUpdate) {
     return describe(
       changed,

@@ -1,16 +1,20 @@
 import { groupBy } from "../../../group-by.js";
 import { linkSiblings } from "../../ordering.js";
 import { type Document, findTopItem, type Item, isInside, listPath } from "../document.js";
-import type { LayoutRule } from "./layout.js";
+import { createPlanTest } from "./design-document.js";
+import { isMajority, type LayoutRule } from "./layout.js";
 
 const name = "a Markdown list";
 const maxIntroductionLines = 2;
 const documentHeading =
   /\b(?:features|requirements|overview|about|install\w*|usage|background|notes|summary)\b/i;
 const maxTopicLength = 24;
+const localLink = /^\[[^\]]*\]\([^:)]*\)$/;
 
 /** Lists with no checkboxes. They count only where the document shows that they are tasks. */
-export const detectBullets: LayoutRule = (document, work) => {
+export const detectBullets: LayoutRule = (document, candidates) => {
+  const isInPlan = createPlanTest(document);
+  const work = candidates.filter(({ section }) => isInPlan(section));
   const withStatus = work.filter(({ section }) => listPath(section).some(({ status }) => status));
   const listed = work.filter(({ section }) => isInside(section, "task-list"));
   if (withStatus.length > 0) {
@@ -30,7 +34,8 @@ function isOnlyLists({ root, sections, items }: Document, work: Item[]): boolean
   const hasDocumentHeadings = sections
     .slice(1)
     .some(({ title }) => title.length > maxTopicLength || documentHeading.test(title));
-  return isIntroduction && work.length === items.length && !hasDocumentHeadings;
+  const isContents = isMajority(work, ({ text }) => localLink.test(text));
+  return isIntroduction && !isContents && work.length === items.length && !hasDocumentHeadings;
 }
 
 /** Returns the top-level items, with the bullets below each as part of its description. */

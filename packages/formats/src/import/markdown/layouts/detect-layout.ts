@@ -1,15 +1,26 @@
 import { createNotAPlanError } from "../../import-error.js";
-import { type Document, exportTitle, isInside, isWork } from "../document.js";
+import { type Document, exportTitle, isInside, isWork, listPath } from "../document.js";
 import { detectBmad } from "./bmad.js";
 import { detectBullets } from "./bullets.js";
+import { detectChecklist, detectSteps } from "./checklist.js";
+import { findWorkSections, isDesignDocument } from "./design-document.js";
 import type { Layout, LayoutRule } from "./layout.js";
 import { detectNumbered } from "./numbered.js";
+import { findCompetingPlans } from "./outline.js";
 import { detectPhases, detectTaskHeadings } from "./sections.js";
 import { detectSpecKit } from "./spec-kit.js";
 import { detectTables } from "./table.js";
 
-const detectChecklist: LayoutRule = (_, items) =>
-  items.length > 0 ? { name: "a Markdown checklist", items } : undefined;
+/** For a rule that goes by headings alone, since the items have no numbers or codes. */
+const withoutStrays =
+  (rule: LayoutRule): LayoutRule =>
+  (document, work) => {
+    const sections = findWorkSections(document);
+    return rule(
+      document,
+      work.filter(({ section }) => sections.has(section)),
+    );
+  };
 
 /** The first rule that recognises a document decides, so the most specific come first. */
 const checkboxRules = [
@@ -17,13 +28,19 @@ const checkboxRules = [
   detectTaskHeadings,
   detectNumbered,
   detectBmad,
-  detectPhases,
-  detectTables,
-  detectChecklist,
+  ...[detectPhases, detectTables, detectSteps, detectChecklist].map(withoutStrays),
 ];
 const otherRules = [detectTaskHeadings, detectPhases, detectTables, detectBullets];
 
 const requirementsTitle = /^\W*PRD\b|\bPRD\W*$|product requirements|需求文档|要件定義/i;
+
+/** Whether the only items are those of a README's "Future work". */
+function isWishList({ items }: Layout, document: Document): boolean {
+  const isDeferred = items.every(({ section }) =>
+    listPath(section).some(({ status }) => status === "deferred"),
+  );
+  return isDeferred && isDesignDocument(document);
+}
 
 /** Decides how to read a document, or refuses it. */
 export function detectLayout(document: Document, fileName: string): Layout {
@@ -41,7 +58,10 @@ export function detectLayout(document: Document, fileName: string): Layout {
   }
   for (const rule of rules) {
     const layout = rule(document, work);
-    if (layout) return layout;
+    if (!layout || isWishList(layout, document)) continue;
+    const conflict = findCompetingPlans(layout.outline ?? []);
+    if (conflict) throw createNotAPlanError(fileName, `it holds more than one plan: ${conflict}`);
+    return layout;
   }
   const cause = isRequirements
     ? "this is a requirements document, not a list of tasks"

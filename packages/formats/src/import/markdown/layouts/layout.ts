@@ -1,5 +1,5 @@
 import type { SourceTask } from "../../source.js";
-import type { Document, Item } from "../document.js";
+import type { Document, Item, Section } from "../document.js";
 
 /** How a document is to be read. */
 export interface Layout {
@@ -7,6 +7,8 @@ export interface Layout {
   name: string;
   /** The items that are tasks, in order. */
   items: Item[];
+  /** The task, step or phase sections that the items come from. */
+  outline?: Section[];
   /** Parents that differ from those which indentation gives. */
   parents?: Map<Item, Item | undefined>;
   /** The statuses of checkbox marks that are particular to this layout. */

@@ -1,17 +1,19 @@
-import { groupBy } from "../../../group-by.js";
 import { linkSiblings } from "../../ordering.js";
 import {
   type Document,
   type Item,
   isInChecklistSection,
   isInside,
+  isOutline,
   isWork,
   listPath,
   listSubtree,
   type Section,
 } from "../document.js";
 import { mergeNestedBullets } from "./bullets.js";
+import { isDesignDocument } from "./design-document.js";
 import { isMajority, type LayoutRule } from "./layout.js";
+import { containsCheckboxes, findOutline } from "./outline.js";
 import { readTaskRows } from "./table.js";
 
 const doneMark = /[✅✓✔☑]\uFE0F?|[([（](?:done|completed?|已完成)[)\]）]/giu;
@@ -19,36 +21,45 @@ const statusLine = /^(?:[-*] )?[*_]*(?:status|状态)[*_]*[:：][*_ ]*(.+)/i;
 
 /** Plans in which each `Task N` or `Step N` heading is a task. */
 export const detectTaskHeadings: LayoutRule = (document, work) => {
-  const outlines = findOutlines(document);
-  const kinds = new Set(outlines.flatMap(listSubtree).map(({ kind }) => kind));
+  const outline = findOutline(document);
+  const kinds = new Set(outline.flatMap(listSubtree).map(({ kind }) => kind));
   if (!kinds.has("task") && !kinds.has("step")) return undefined;
-  const items = outlines.flatMap((section) => collectTasks(section, document));
+  const items = outline.flatMap((section) => collectTasks(section, document));
   // A checklist can have a few "Step" headings in an appendix, such as setup instructions.
   const inside = new Set(items.flatMap((item) => item.steps ?? item));
   const outside = work.filter((item) => !inside.has(item) && !isInChecklistSection(item));
   const isAppendix =
     document.hasCheckboxes && !kinds.has("task") && outside.length > inside.size + items.length;
   if (items.length === 0 || isAppendix) return undefined;
-  return { name: "a plan with a heading for each task", items, link: linkSiblings };
+  return { name: "a plan with a heading for each task", items, outline, link: linkSiblings };
 };
 
 /** Plans with a heading for each phase. */
 export const detectPhases: LayoutRule = (document, work) => {
   const name = "a plan in phases";
   const checkboxes = document.hasCheckboxes ? work : [];
-  const items = findOutlines(document).flatMap((section) => collectTasks(section, document));
+  const outline = findOutline(document);
+  const isDesign = isDesignDocument(document);
+  // Where few phases of a design have checkboxes, those are details of a phase and not the plan.
+  const detailed = outline.filter((section) => containsCheckboxes(section, document));
+  const isProse = isDesign && detailed.length > 0 && detailed.length < outline.length / 2;
+  const items = outline.flatMap((section) =>
+    isProse ? convertSection(section, document) : collectTasks(section, document),
+  );
   const outside = checkboxes.filter(
-    (item) => !isInside(item.section, "phase") && !isInChecklistSection(item),
+    (item) => !isInside(item.section, "phase") && (isDesign || !isInChecklistSection(item)),
   );
   if (items.some(({ mark }) => mark !== undefined)) {
     return {
       name,
       items: [...items, ...outside].sort((a, b) => a.line - b.line),
+      outline,
       link: linkSiblings,
     };
   }
   // Phases of prose only describe the plan, if the file also has more checkboxes than phases.
-  if (items.length > Math.max(1, outside.length)) return { name, items, link: linkSiblings };
+  if (items.length > Math.max(1, outside.length))
+    return { name, items, outline, link: linkSiblings };
 
   // Any word can name a phase, in any language, when the headings above the checkboxes are
   // numbered.
@@ -61,34 +72,6 @@ export const detectPhases: LayoutRule = (document, work) => {
   return isNumbered ? { name, items: checkboxes, link: linkSiblings } : undefined;
 };
 
-/**
- * Returns the outermost task, step and phase sections that make up the plan. A long document can
- * also have a summary of the phases, or a how-to in steps, so only the most concrete kind counts.
- */
-function findOutlines({ root, hasCheckboxes }: Document): Section[] {
-  const findOutermost = (section: Section): Section[] => {
-    if (section.kind === "non-task") return [];
-    return isOutlineKind(section) ? [section] : section.children.flatMap(findOutermost);
-  };
-  const rank = (siblings: Section[]): number => {
-    const subtree = siblings.flatMap(listSubtree);
-    if (subtree.some(({ kind }) => kind === "task")) return 3;
-    if (hasCheckboxes && subtree.some(({ items }) => items.some(isWork))) return 2;
-    return siblings.some(({ kind }) => kind === "phase") ? 1 : 0;
-  };
-  const groups = [...groupBy(findOutermost(root), ({ parent }) => parent).values()];
-  const ranks = groups.map(rank);
-  const best = ranks.reduce((a, b) => Math.max(a, b), 0);
-  return groups
-    .filter((_, at) => ranks[at] === best)
-    .flat()
-    .sort((a, b) => a.line - b.line);
-}
-
-function isOutlineKind({ kind }: Section): boolean {
-  return kind === "task" || kind === "step" || kind === "phase";
-}
-
 function collectTasks(section: Section, document: Document): Item[] {
   if (section.kind === "non-task") return [];
   const below = section.children.flatMap(listSubtree);
@@ -98,7 +81,7 @@ function collectTasks(section: Section, document: Document): Item[] {
   ) {
     return [convertSection(section, document)];
   }
-  if (section.kind === "phase" && !below.some(isOutlineKind))
+  if (section.kind === "phase" && !below.some(isOutline))
     return collectFromPhase(section, document);
   const own = document.hasCheckboxes ? section.items.filter(isWork) : [];
   return [...own, ...section.children.flatMap((child) => collectTasks(child, document))];
@@ -134,6 +117,6 @@ function convertSection(section: Section, { lines }: Document): Item {
     text !== section.title.trim() ||
     (steps.length > 0 && steps.every(({ mark }) => /x/i.test(mark ?? "")));
   const stated = body.map((line) => statusLine.exec(line)?.[1]).find(Boolean);
-  const status = isDone ? "completed" : stated;
+  const status = isDone ? "completed" : (section.status ?? stated);
   return { line: section.line, text, body, section: section.parent ?? section, status, steps };
 }

@@ -11,9 +11,11 @@ export interface Phase {
 const relation =
   /\b(?:depend\w*|requires?|needs?|after|before|follows?|blocks?|builds? (?:on|upon)|extends?|reuses?|prerequisites?)\b|→|->|依赖/i;
 const negation = /\b(?:no|not|nor|independent\w*|parallel\w*)\b|n['’]t\b|不依赖/i;
+const possibility = /\b(?:may|might|can|could)\b/i;
 const allInOrder = /\b(?:stories|phases)\b.*\b(?:sequential\w*|in (?:priority )?order)\b/i;
 const reference =
   /\b(?:(?<phase>phases?)|stor(?:y|ies)|US)[ -]?(?<numbers>\d+(?:(?:, ?| and | ?[&+/] ?)\d+\b)*)|\b(?<code>T\d{3})/gi;
+const dependenciesHeading = /dependenc|依赖|依存/i;
 const maxLineLength = 1000;
 
 /**
@@ -33,14 +35,21 @@ export function findStoryDependencies(document: Document, phases: Phase[]): Map<
 
   for (const section of document.sections) {
     const enclosing = listPath(section).flatMap((ancestor) => bySection.get(ancestor) ?? []);
+    const isAboutDependencies = dependenciesHeading.test(section.title);
     for (const fullLine of section.prose) {
       const line = fullLine.slice(0, maxLineLength);
       isSequential ||= allInOrder.test(line) && !negation.test(line) && !/\bor\b/i.test(line);
       // In "**US2**: Needs the API. Builds on US1.", the label is the subject of every clause.
-      const label = findPhases(/^[^:：]*(?=[:：])/.exec(line)?.[0] ?? "").slice(0, 1);
+      const labelText = /^[^:：]*(?=[:：])/.exec(line)?.[0] ?? "";
+      const label = findPhases(labelText).slice(0, 1);
       for (const clause of line.split(/[.;]\s|\s[-–—]\s|\bbut\b/)) {
         const [before = "", ...rest] = clause.split(relation);
-        if (rest.length === 0 || negation.test(clause)) continue;
+        if (negation.test(clause)) continue;
+        // No list of verbs is complete. A story that is described in terms of another waits for it.
+        if (rest.length === 0 && isAboutDependencies && !possibility.test(clause)) {
+          for (const object of findPhases(clause.replace(labelText, "")))
+            for (const subject of label) link(subject, object);
+        }
         const named = findPhases(before);
         let subjects = named.length > 0 ? named : [...label, ...enclosing];
         for (const objects of rest.map(findPhases).filter(({ length }) => length > 0)) {
@@ -57,7 +66,7 @@ export function findStoryDependencies(document: Document, phases: Phase[]): Map<
 
 /** Whether a section draws the dependencies. A drawing is not parsed, so stories run in order. */
 function hasDiagram({ title, line, endLine }: Section, { lines }: Document): boolean {
-  if (!/dependenc|依赖|依存/i.test(title)) return false;
+  if (!dependenciesHeading.test(title)) return false;
   const codeBlocks = lines
     .slice(line, endLine)
     .join("\n")

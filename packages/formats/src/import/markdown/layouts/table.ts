@@ -1,6 +1,7 @@
 import { linkSiblings } from "../../ordering.js";
 import { type Item, isInside, type Table } from "../document.js";
 import { normalizeHeading } from "../headings.js";
+import { findWorkSections } from "./design-document.js";
 import type { LayoutRule } from "./layout.js";
 
 const stepWords =
@@ -14,9 +15,9 @@ const columns = {
 const rowNumber = /^[*_`]*[A-Z]{0,4}-?\d+(?:[.-]\d+)*[a-z]?[.*_`]*$/i;
 
 /** Plans whose steps are the rows of tables. */
-export const detectTables: LayoutRule = ({ root, sections, hasCheckboxes }, work) => {
-  if (hasCheckboxes && work.length > 0) return undefined;
-  const items = [root, ...sections]
+export const detectTables: LayoutRule = (document, work) => {
+  if (document.hasCheckboxes && work.length > 0) return undefined;
+  const items = [...findWorkSections(document)]
     .filter((section) => !isInside(section, "non-task"))
     .flatMap(({ tables }) => tables.flatMap(readTaskRows));
   return items.length > 0 ? { name: "a table of steps", items, link: linkSiblings } : undefined;
