@@ -98,3 +98,13 @@ test.each([
   expect(Object.values(tasks).map(({ stage }) => stage)).toEqual(["ready", "on_hold", "blocked"]);
   expect(await workInRounds(list)).toHaveLength(2);
 });
+
+test("a phase's checkboxes are not its tasks when it lists those separately", async () => {
+  const phase = (n) => `## Phase ${n}\n### Tasks\n1. Build\n### Tests\n- [ ] It stands\n`;
+  expect((await imported(phase(1) + phase(2))).subjects).toEqual(["Phase 1", "Phase 2"]);
+});
+
+test("a numbered subsection with no checkboxes is a task beside its neighbour's", async () => {
+  const text = "## Phase 1\n### 1.1 Frame\nWeld it.\n### 1.2 Glass\n- [ ] Cut\n- [ ] Fit";
+  expect(await roundsOf(text)).toEqual(["1.1", "Cut", "Fit"]);
+});

@@ -46,6 +46,7 @@ test("a checklist gives tasks, subtasks, edges and descriptions", async () => {
 test.each([
   ["a byte order mark", `\uFEFF${plan}`],
   ["Windows line ends", plan.replaceAll("\n", "\r\n")],
+  ["colour codes", plan.replace(/.+/g, "\x1b[32m$&\x1b[0m")],
   ["trailing spaces", plan.replaceAll("\n", " \n")],
   ["tabs", plan.replace(/^ {2}/gm, "\t")],
   ["an indented paste", plan.replace(/^/gm, "    ")],

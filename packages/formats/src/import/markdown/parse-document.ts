@@ -1,11 +1,12 @@
 // This parser works by lines and does not follow CommonMark, which turns an item indented by the
 // wrong amount into a sibling or a code block where the writer meant a subtask.
 
+import { stripVTControlCharacters } from "node:util";
 import { ImportError } from "../import-error.js";
 import { assertWithinLimit } from "../import-limits.js";
 import { splitFrontMatter } from "../parsers/front-matter.js";
 import type { TextFile } from "../parsers/text-file.js";
-import type { Document, Item, Section } from "./document.js";
+import { type Document, exportTitle, type Item, type Section } from "./document.js";
 import { classifyHeading } from "./headings.js";
 
 const bullet = String.raw`(?:[-*+•–]|(?<number>\d+(?:\.\d+)*)[.)]|(?<outline>\d+(?:\.\d+)+))`;
@@ -20,7 +21,9 @@ const tableDivider = /^(?=.*\|)(?=.*-)[-|: \t]+$/;
 const maxHeadingLength = 500;
 
 export function parseDocument({ name, text, projectPath = name }: TextFile): Document {
-  const lines = blankFrontMatter(text).split("\n");
+  // Output saved from a terminal has colour codes, which would hide a heading or an item.
+  const plain = text.startsWith(`${exportTitle}\n`) ? text : stripVTControlCharacters(text);
+  const lines = blankFrontMatter(plain).split("\n");
   const parse = (hasCheckboxes: boolean): Document =>
     new Parser(name, projectPath, lines, hasCheckboxes).parse();
   const document = parse(true);

@@ -20,16 +20,19 @@ const alternativeHeading = /^(?:option|alternative|approach|方案) ?(?:[a-d1-9]
  */
 export function findOutline(document: Document): Section[] {
   const isInPlan = createPlanTest(document);
-  const isHowTo = (step: Section): boolean =>
-    !isInPlan(step.parent ?? step) ||
-    listPath(step).some(
-      (above) => above !== document.title && howToHeading.test(normalizeHeading(above.title)),
-    );
+  const isBareStep = (section: Section): boolean =>
+    section.kind === "step" && !containsCheckboxes(section, document);
   const findOutermost = (section: Section): Section[] => {
     if (section.kind === "non-task") return [];
-    if (!isOutline(section)) return section.children.flatMap(findOutermost);
-    const isBareStep = section.kind === "step" && !containsCheckboxes(section, document);
-    return isBareStep && isHowTo(section) ? [] : [section];
+    if (isOutline(section)) return [section];
+    const isHowTo =
+      section !== document.title && howToHeading.test(normalizeHeading(section.title));
+    const isPlan = isInPlan(section);
+    return section.children
+      .flatMap(findOutermost)
+      .filter(
+        (found) => !((isHowTo || (!isPlan && found.parent === section)) && isBareStep(found)),
+      );
   };
   const rank = (siblings: Section[]): number => {
     if (siblings.flatMap(listSubtree).some(({ kind }) => kind === "task")) return 3;
@@ -57,24 +60,24 @@ export function containsCheckboxes(section: Section, { hasCheckboxes }: Document
 
 /** Says why an outline holds more than one plan, as a pasted chat or a list of options does. */
 export function findCompetingPlans(outline: Section[]): string | undefined {
-  const alternatives = new Set(
-    outline.flatMap((section) =>
-      listPath(section).filter(({ title }) => alternativeHeading.test(normalizeHeading(title))),
-    ),
+  const ancestors = new Set(outline.flatMap(({ parent }) => (parent ? listPath(parent) : [])));
+  const [one, other] = [...ancestors].filter(({ title }) =>
+    alternativeHeading.test(normalizeHeading(title)),
   );
-  const [one, other] = alternatives;
   if (one && other) return `lines ${one.line} and ${other.line} start alternative plans`;
 
   // One repeated number is a typing error. The first two again, under the same headings, are not.
-  const keys = outline.map((section) => {
-    const title = normalizeHeading(section.title);
-    const above = listPath(section).slice(0, -1);
-    return JSON.stringify([
-      above.map(({ title }) => title),
-      /^\D*\d[\w.-]*/.exec(title)?.[0] ?? title,
-    ]);
-  });
-  const at = keys.findIndex((key, at) => at > 1 && key === keys[0] && keys[at + 1] === keys[1]);
+  const [first, second] = outline;
+  const at = outline.findIndex(
+    (section, at) => at > 1 && isSameStep(section, first) && isSameStep(outline[at + 1], second),
+  );
   if (at < 0) return undefined;
-  return `the steps from line ${outline[0]?.line} start again at line ${outline[at]?.line}`;
+  return `the steps from line ${first?.line} start again at line ${outline[at]?.line}`;
+}
+
+function isSameStep(a: Section | undefined, b: Section | undefined): boolean {
+  if (!a?.parent || !b?.parent) return false;
+  const findLabel = ({ title }: Section): string => /^\D*\d[\w.-]*/.exec(title)?.[0] ?? title;
+  const formatPath = (parent: Section): string => `${listPath(parent).map(({ title }) => title)}`;
+  return findLabel(a) === findLabel(b) && formatPath(a.parent) === formatPath(b.parent);
 }

@@ -92,12 +92,23 @@ function collectFromPhase(phase: Section, document: Document): Item[] {
   const subtree = listSubtree(phase).filter((section) => !isInside(section, "non-task"));
   const items = subtree.flatMap((section) => section.items).filter(isWork);
   const isStep = (item: Item): boolean => !isInChecklistSection(item, phase.level);
-  if (document.hasCheckboxes && items.some(isStep)) return items;
-  const rows = subtree.flatMap(({ tables }) => tables.flatMap(readTaskRows));
-  if (rows.length > 0) return rows;
   const numbered = phase.children.filter(
     ({ title, kind }) => kind !== "non-task" && /^[*_]*[A-Z]?\d+[.-]\d/.test(title),
   );
+  // Where a phase lists its tasks with no checkboxes, the checkboxes beside them are its tests.
+  const hasPlainTasks = phase.children.some(
+    (child) =>
+      child.kind === "task-list" && child.prose.length > 0 && !containsCheckboxes(child, document),
+  );
+  if (document.hasCheckboxes && items.some(isStep) && !hasPlainTasks) {
+    // A numbered subsection is work even if only its neighbours have checkboxes.
+    const plain = numbered
+      .filter((section) => listSubtree(section).every(({ items }) => items.length === 0))
+      .map((section) => convertSection(section, document));
+    return [...items, ...plain].sort((a, b) => a.line - b.line);
+  }
+  const rows = subtree.flatMap(({ tables }) => tables.flatMap(readTaskRows));
+  if (rows.length > 0) return rows;
   if (numbered.length > 0) return numbered.map((section) => convertSection(section, document));
   const isBareList =
     !document.hasCheckboxes &&
