@@ -15,7 +15,7 @@ export type { LiveList, Snapshot } from "./live/live-list.js";
 export type { Overview } from "./live/overview.js";
 export { chooseRows, type Rows } from "./live/rows.js";
 export { stageMarks } from "./live/stage-marks.js";
-export type { Backup } from "./model/backup.js";
+export type { Backup, BackupWriter } from "./model/backup.js";
 export type { FieldChange, HistoryAction, HistoryEntry } from "./model/history.js";
 export { compareIds, formatIds, type TaskId, type TaskRef, toTaskId } from "./model/ids.js";
 export type {

@@ -1,6 +1,6 @@
 import { type LiveList, LiveView } from "./live/live-list.js";
 import { buildOverview, type Overview } from "./live/overview.js";
-import { type Backup, parseBackup } from "./model/backup.js";
+import { type Backup, type BackupWriter, parseBackup } from "./model/backup.js";
 import * as field from "./model/fields.js";
 import type { TaskId, TaskRef } from "./model/ids.js";
 import * as input from "./model/inputs.js";
@@ -8,7 +8,7 @@ import { assertListFits } from "./model/limits.js";
 import type { Message } from "./model/message.js";
 import type { Task, TaskWithContext } from "./model/task.js";
 import { archiveCompleted, resetList, restoreTask } from "./operations/archive.js";
-import { dumpList, loadBackup } from "./operations/backup.js";
+import { dumpList, loadBackup, writeBackup } from "./operations/backup.js";
 import { claimTask } from "./operations/claim.js";
 import { createTasks } from "./operations/create.js";
 import { type Deletion, deleteTasks } from "./operations/delete.js";
@@ -302,6 +302,18 @@ export class TaskList {
     return takeMessages(this.#session, field.parse(input.inboxOptions, options, "options"));
   }
 
+  /** This agent's unread messages, oldest first. They stay unread until `markRead`. */
+  async peekInbox(): Promise<Message[]> {
+    this.#session.assertOpen();
+    return this.#session.store.readMessages(this.agent);
+  }
+
+  /** Deletes messages that `peekInbox` returned. Newer ones stay. */
+  async markRead(messages: Message[]): Promise<void> {
+    this.#session.assertOpen();
+    if (messages.length > 0) await this.#session.store.deleteMessages(this.agent, messages);
+  }
+
   /** Adds tasks from another tool without running hooks, and reports any edges that it drops. */
   async import(
     tasks: input.ImportedTask[],
@@ -316,6 +328,11 @@ export class TaskList {
   /** Everything in the list: tasks, archive and history. */
   dump(): Promise<Backup> {
     return dumpList(this.#session);
+  }
+
+  /** Like `dump`, for a list that may not fit in memory. */
+  dumpTo(writer: BackupWriter): Promise<{ highestId: number }> {
+    return writeBackup(this.#session, writer);
   }
 
   /** Restores a backup. Tasks that are already in the list are skipped. */

@@ -1,5 +1,6 @@
 import type {
   ChangeOptions,
+  HistoryEntry,
   HistoryFilter,
   HistoryPage,
   Message,
@@ -9,7 +10,7 @@ import type {
 import { ChangeFeed } from "./change-feed.js";
 import { Database } from "./connection/database.js";
 import { Heartbeat } from "./heartbeat.js";
-import { readHistory } from "./history.js";
+import { readHistory, scanHistory } from "./history.js";
 import { IndexCache } from "./index-cache.js";
 import { LocalHolders } from "./local-holders.js";
 import { deleteMessages, readMessages } from "./mailbox.js";
@@ -71,6 +72,10 @@ export class PostgresStore implements TaskStore {
 
   history(query: HistoryFilter): Promise<HistoryPage> {
     return readHistory(this.#database, this.#list, query);
+  }
+
+  scanHistory(visit: (entry: HistoryEntry) => void): Promise<void> {
+    return scanHistory(this.#database, this.#list, visit);
   }
 
   async holder(): Promise<string> {

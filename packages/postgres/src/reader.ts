@@ -1,5 +1,6 @@
 import { compareIds, type TaskId } from "@tasks/core";
 import type { CandidateQuery, Entry, StoreReader, TaskIndex } from "@tasks/core/store";
+import { splitBySize } from "./batches.js";
 import { type Queryable, wholeListExtraMs } from "./connection/database.js";
 import { TransientError } from "./connection/errors.js";
 import { WriteConflict } from "./connection/retry.js";
@@ -103,6 +104,29 @@ export class Reader implements StoreReader {
     );
     this.#remember(result);
     return result.rows.flatMap(({ id }) => this.getEntry(id) ?? []);
+  }
+
+  async scan(visit: (entry: Entry) => void): Promise<void> {
+    const { list } = this.#deps;
+    // The revision from before the ids are listed, so that a later list commit is a conflict.
+    await this.extent();
+    const all = await this.#connection.run(
+      (sql) => sql`
+        select id, octet_length(body) as size from tasks.tasks where list = ${list} order by id`,
+      wholeListExtraMs,
+    );
+    for (const [start, end] of splitBySize(all.map(({ size }) => size))) {
+      const ids = all.slice(start, end).map(({ id }) => String(id));
+      const { state, rows } = parseResult(
+        await this.#connection.run(
+          (sql) => sql`select * from tasks.get(${list}, ${ids}::bigint[])`,
+          wholeListExtraMs,
+        ),
+      );
+      this.#remember({ state, rows: [] });
+      if (this.#hasSeenTwoRevisions) return;
+      for (const row of rows.sort((a, b) => compareIds(a.id, b.id))) visit(parseRow(row));
+    }
   }
 
   async candidate(query: CandidateQuery): Promise<TaskId | undefined> {

@@ -29,6 +29,7 @@ export class FileReader implements StoreReader {
   readonly #progress?: ProgressFile;
   readonly #indexReads: ReadonlyMap<TaskId, unknown>[] = [];
   readonly #gone = new Map<string, boolean>();
+  #hasScanned = false;
 
   constructor(
     layout: Layout,
@@ -63,6 +64,19 @@ export class FileReader implements StoreReader {
     return entries.filter((entry) =>
       isReadable(entry) ? entry.archived : inArchive.has(entry.id),
     );
+  }
+
+  async scan(visit: (entry: Entry) => void): Promise<void> {
+    const { folder, archive } = this.#layout;
+    const stored = [folder, archive].flatMap((each) => parseTaskFileNames(listFolder(each)));
+    const pending = this.#folderIndex.journal?.patches.keys() ?? [];
+    const ids = sortedIds([...new Set([...stored, ...pending])]);
+    this.#hasScanned = true;
+    for (const [at, id] of ids.entries()) {
+      this.#progress?.report("read", at, ids.length);
+      const entry = this.#folderIndex.toEntry(id, readTaskFile(this.#layout, id));
+      if (entry) visit(entry);
+    }
   }
 
   /** A candidate is checked against its files, so only "none is ready" needs a consistent index. */
@@ -101,7 +115,8 @@ export class FileReader implements StoreReader {
     const folderIndex = this.#folderIndex;
     folderIndex.catchUp();
     const reads = [this.#seen, ...this.#indexReads];
-    const isOutdated = (id: TaskId): boolean => reads.some((batch) => batch.has(id));
+    const isOutdated = (id: TaskId): boolean =>
+      this.#hasScanned || reads.some((batch) => batch.has(id));
     return !folderIndex.wasResetSinceBegin && ![...folderIndex.changedSinceBegin].some(isOutdated);
   }
 

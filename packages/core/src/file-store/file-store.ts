@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { currentProcess } from "@tasks/process";
 import pLimit from "p-limit";
+import type { HistoryEntry } from "../model/history.js";
 import type { TaskId } from "../model/ids.js";
 import type { Message } from "../model/message.js";
 import type {
@@ -16,7 +17,7 @@ import { yieldToEventLoop } from "../time.js";
 import { bindName } from "./bound-names.js";
 import { ChangeFeed, type Detectors } from "./change-feed.js";
 import { toStorageError } from "./disk.js";
-import { readHistory } from "./history-file.js";
+import { readHistory, visitHistory } from "./history-file.js";
 import { Layout } from "./layout.js";
 import { breakStaleLocks, findLeftovers, toProblem } from "./leftovers.js";
 import { deleteMessages, readMessages } from "./mailbox.js";
@@ -82,6 +83,10 @@ class FileStore implements TaskStore {
 
   history(query: HistoryFilter): Promise<HistoryPage> {
     return this.#onDisk((layout) => readHistory(layout.history, query));
+  }
+
+  scanHistory(visit: (entry: HistoryEntry) => void): Promise<void> {
+    return this.#onDisk((layout) => visitHistory(layout.history, visit));
   }
 
   async holder(): Promise<string> {

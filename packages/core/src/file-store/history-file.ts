@@ -97,6 +97,13 @@ function isPurge({ chunk, end }: Line): boolean {
   return chunk.toString("latin1", end - ending.length, end) === ending;
 }
 
+export function visitHistory(file: string, visit: (entry: HistoryEntry) => void): void {
+  scanHistory(file, 0, (_, line) => {
+    const entry = parseEntry(getLineText(line));
+    if (entry?.action) visit(entry);
+  });
+}
+
 export function readHistory(
   file: string,
   { taskId, purgesOnly, limit = Infinity }: HistoryFilter,

@@ -11,6 +11,14 @@ export interface Backup {
   history: HistoryEntry[];
 }
 
+/** Receives a backup one record at a time: the tasks by id, and then the history. */
+export interface BackupWriter {
+  /** Discards the tasks so far. It is called again if the list changes while they are read. */
+  reset(): void;
+  addTask(task: StoredTask): void;
+  addHistory(entry: HistoryEntry): void;
+}
+
 const { claim, provisional, gate, guard, ...backupFields } = storedTaskSchema.shape;
 
 export function parseBackup(backup: unknown): Backup {

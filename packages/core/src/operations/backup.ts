@@ -1,5 +1,6 @@
-import { type Backup, toBackupTask } from "../model/backup.js";
-import { compareIds, type TaskId } from "../model/ids.js";
+import { type Backup, type BackupWriter, toBackupTask } from "../model/backup.js";
+import type { HistoryEntry } from "../model/history.js";
+import type { TaskId } from "../model/ids.js";
 import type { ImportedTask } from "../model/inputs.js";
 import { assertListFits } from "../model/limits.js";
 import { isReadable, type StoredTask } from "../model/task.js";
@@ -8,25 +9,35 @@ import { type ImportReport, importTasks, indexByImportId, readAllTasks } from ".
 import type { Session } from "./session.js";
 
 export async function dumpList(session: Session): Promise<Backup> {
-  const { tasks, highestId, unreadable } = await session.read(async (draft) => {
-    const index = await draft.index();
-    const archived = await draft.reader.archived();
-    const entries = [...index.working(), ...index.unreadable.values(), ...archived];
-    return {
-      ...(await draft.reader.extent()),
-      tasks: entries.filter(isReadable),
-      unreadable: entries.flatMap((entry) => (isReadable(entry) ? [] : entry.unreadable)),
-    };
+  const tasks: StoredTask[] = [];
+  const history: HistoryEntry[] = [];
+  const { highestId } = await writeBackup(session, {
+    reset: () => tasks.splice(0),
+    addTask: (task) => tasks.push(task),
+    addHistory: (entry) => history.push(entry),
   });
-  for (const warning of unreadable) session.warn(warning);
-  const guards = new Set(tasks.filter(({ guard }) => guard).map(({ id }) => id));
-  const { entries } = await session.store.history({});
-  const kept = tasks.filter((task) => !task.guard && !task.provisional);
-  return {
-    highestId,
-    tasks: kept.sort((a, b) => compareIds(a.id, b.id)).map(toBackupTask),
-    history: entries.filter(({ taskId }) => !guards.has(taskId)),
-  };
+  return { highestId, tasks, history };
+}
+
+export async function writeBackup(
+  session: Session,
+  writer: BackupWriter,
+): Promise<{ highestId: number }> {
+  const { highestId, guards, warnings } = await session.read(async ({ reader }) => {
+    const found = { guards: new Set<TaskId>(), warnings: [] as string[] };
+    writer.reset();
+    await reader.scan((entry) => {
+      if (!isReadable(entry)) found.warnings.push(entry.unreadable);
+      else if (entry.guard) found.guards.add(entry.id);
+      else if (!entry.provisional) writer.addTask(toBackupTask(entry));
+    });
+    return { ...found, ...(await reader.extent()) };
+  });
+  for (const warning of warnings) session.warn(warning);
+  await session.store.scanHistory((entry) => {
+    if (!guards.has(entry.taskId)) writer.addHistory(entry);
+  });
+  return { highestId };
 }
 
 /**

@@ -31,6 +31,9 @@ export interface TaskStore {
   /** The newest `limit` entries, oldest first, and how many there are in all. */
   history(query: HistoryFilter): Promise<HistoryPage>;
 
+  /** Visits the whole history, oldest first, without keeping it in memory. */
+  scanHistory(visit: (entry: HistoryEntry) => void): Promise<void>;
+
   /** Names this process in claims. `isGone` holds for the name once the process has ended. */
   holder(): Promise<string>;
 
@@ -68,6 +71,9 @@ export interface StoreReader {
   index(): Promise<TaskIndex>;
 
   archived(): Promise<Entry[]>;
+
+  /** Visits every task, working or archived, by id, without keeping them in memory. */
+  scan(visit: (entry: Entry) => void): Promise<void>;
 
   /**
    * The task that `agent` should claim next: its own first, then ready or abandoned ones, each by

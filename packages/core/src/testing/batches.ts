@@ -135,6 +135,18 @@ export function batchBehaviour(start: Harness): void {
     await expectRefusal(list.loadParts(readParts), "limit_exceeded", "new list");
   });
 
+  test("a backup that takes several reads has every record once, in order", async () => {
+    const { list } = await start();
+    const ids = Array.from({ length: 12 }, (_, at) => String(at + 1));
+    await list.plan(ids.map((id) => ({ subject: id, description: "x".repeat(900_000) })));
+    await list.complete(2);
+    await list.archive();
+    for (const id of ids.slice(6)) await list.delete(id);
+    const { tasks, history } = await list.dump();
+    expect(tasks.map(({ id }) => id)).toEqual(ids.slice(0, 6));
+    expect(history).toEqual((await list.history()).entries);
+  });
+
   test("assigning to an unknown name suggests a near match", async () => {
     const warnings: string[] = [];
     const { list, join } = await start({ onWarning: (message) => warnings.push(message) });

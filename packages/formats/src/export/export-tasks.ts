@@ -16,12 +16,9 @@ export async function* exportTasks(
   list: TaskList,
   { format = "jsonl" }: ExportOptions = {},
 ): AsyncGenerator<string> {
-  const lines =
-    format === "jsonl"
-      ? formatBackup(await list.dump())
-      : formatMarkdown((await list.list()).tasks);
+  if (format === "jsonl") return yield* formatBackup(list);
   let chunk = "";
-  for (const line of lines) {
+  for (const line of formatMarkdown((await list.list()).tasks)) {
     chunk += `${line}\n`;
     if (chunk.length < 65_536) continue;
     yield chunk;
