@@ -28,9 +28,16 @@ export function createConnection({ instructions, toolbox, resources }: Agent): C
     })),
   }));
   server.setRequestHandler("tools/call", async ({ params }, { mcpReq, http }) => {
+    // The SDK also aborts its signal after a stateless request succeeds, which is no cancellation.
+    const cancelled = new AbortController();
+    const cancel = (): void => cancelled.abort();
+    if (mcpReq.signal.aborted) cancel();
+    mcpReq.signal.addEventListener("abort", cancel);
     // A reply cannot reach a client whose request was cut off, so that cancels the call too.
-    const signal = http?.req ? AbortSignal.any([mcpReq.signal, http.req.signal]) : mcpReq.signal;
-    const { text, isError } = await toolbox.call(params.name, params.arguments, { signal });
+    const signal = AbortSignal.any([cancelled.signal, ...(http?.req ? [http.req.signal] : [])]);
+    const { text, isError } = await toolbox
+      .call(params.name, params.arguments, { signal })
+      .finally(() => mcpReq.signal.removeEventListener("abort", cancel));
     // Text only: given structured content too, Claude Code drops the text.
     return { content: [{ type: "text", text }], ...(isError && { isError }) };
   });

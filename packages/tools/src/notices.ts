@@ -1,23 +1,42 @@
 import type { Message, TaskList } from "@tasks/core";
-import { toSafeLine, toSafeText, totalBytes, truncate } from "./text.js";
+import { countFitting, toSafeLine, toSafeText, truncate } from "./text.js";
 import type { NoticeSource } from "./toolbox.js";
 
-/** The agent's unread messages: assignments, unblocked tasks, answers, and changes to its tasks. */
-export function mailboxNotices(list: TaskList): NoticeSource {
-  return async (roomBytes) => {
-    const texts: string[] = [];
-    for (;;) {
-      // Reading a message removes it, so read only as many as are sure to fit.
-      const limit = Math.floor((roomBytes - totalBytes(texts)) / maxMessageBytes);
-      const messages = limit > 0 ? await list.inbox({ limit }) : [];
-      texts.push(...messages.map(describeMessage));
-      if (messages.length === 0 || messages.length < limit) return texts;
-    }
-  };
+/** Messages that went out with a result, and may not have arrived. */
+interface Delivery {
+  messages: Message[];
+  sentAt: number;
+  signal?: AbortSignal;
 }
 
-/** An upper bound on the size of `describeMessage`'s text. */
-const maxMessageBytes = 1600;
+/**
+ * The agent's unread messages: assignments, unblocked tasks, answers, and changes to its tasks. A
+ * message stays stored until the agent makes another call, so it is repeated if its result was
+ * cancelled or its session ended first.
+ */
+export function mailboxNotices(list: TaskList): NoticeSource {
+  let last: Delivery | undefined;
+  const take: NoticeSource = async (roomBytes, { signal, startedAt = Infinity } = {}) => {
+    if (last && !last.signal?.aborted) {
+      // A call that was already running says nothing about whether that result arrived.
+      if (startedAt < last.sentAt) return [];
+      await list.markRead(last.messages);
+    }
+    last = undefined;
+    const unread = await list.peekInbox();
+    const texts = unread.map(describeMessage);
+    const count = countFitting(texts, roomBytes);
+    if (count > 0) last = { messages: unread.slice(0, count), sentAt: performance.now(), signal };
+    return texts.slice(0, count);
+  };
+  // Parallel calls take turns, so that two results do not carry the same message.
+  let queue: Promise<unknown> = Promise.resolve();
+  return (roomBytes, call) => {
+    const texts = queue.then(() => take(roomBytes, call));
+    queue = texts.catch(() => {});
+    return texts;
+  };
+}
 
 const events: Record<Message["type"], string> = {
   assigned: "is assigned to you",

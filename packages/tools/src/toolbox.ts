@@ -14,7 +14,15 @@ import { refusal, type Tool, type ToolCall, type ToolResult } from "./tool.js";
  * Returns notices that the agent has not seen, to append to a tool result. Anything beyond
  * `roomBytes` is queued in memory, so a source that stores notices on disk should take only what fits.
  */
-export type NoticeSource = (roomBytes: number) => Promise<string[]>;
+export type NoticeSource = (roomBytes: number, call?: NoticeCall) => Promise<string[]>;
+
+/** The call whose result will carry the notices. */
+interface NoticeCall {
+  /** From `performance.now()`. */
+  startedAt?: number;
+  /** Aborts if the result does not reach the agent. */
+  signal?: AbortSignal;
+}
 
 /** A tool as a model's API expects it, with its input as JSON Schema. */
 export interface ToolOffer {
@@ -42,12 +50,12 @@ const maxNoticeBytes = maxReplyBytes - maxResultBytes - 2;
 export function createToolbox({ tools, notices = [] }: ToolboxOptions): Toolbox {
   const waiting: string[] = [];
 
-  async function collectNotices(room: number): Promise<void> {
+  async function collectNotices(room: number, call: NoticeCall): Promise<void> {
     for (const source of notices) {
       const left = room - totalBytes(waiting);
       if (left <= 0) return;
       // The tool has done its work, so a failure here must not hide its result.
-      const texts = await source(left).catch((error: Error) => [
+      const texts = await source(left, call).catch((error: Error) => [
         `Warning: could not check for messages: ${toSafeLine(error.message)}`,
       ]);
       for (const text of texts) waiting.push(truncate(text, maxNoticeBytes));
@@ -57,12 +65,13 @@ export function createToolbox({ tools, notices = [] }: ToolboxOptions): Toolbox 
   return {
     offers: () => tools.map(toOffer),
     async call(name, input, call = {}) {
+      const startedAt = performance.now();
       const tool = tools.find((each) => each.name === name || each.aliases?.includes(name));
       const result = tool ? await tool.handler(input, call) : refuseUnknownTool(name, tools);
       const size = byteLength(result.text);
       const room = size > maxReplyBytes ? maxReplyBytes - maxResultBytes : maxReplyBytes - size;
       // Nobody reads the result of a cancelled call.
-      if (!call.signal?.aborted) await collectNotices(room);
+      if (!call.signal?.aborted) await collectNotices(room, { startedAt, signal: call.signal });
       if (call.signal?.aborted) return result;
       const attached = waiting.splice(0, countFitting(waiting, room));
       return { ...result, text: [result.text, ...attached].join("\n\n") };

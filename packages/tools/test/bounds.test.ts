@@ -84,9 +84,10 @@ describe("notices", () => {
       subjects(60, { owner: "bob", subject: "設".repeat(500), description: "d".repeat(30_000) }),
     );
     const ids = [];
+    const bob = await openAgent("bob", { dir });
     for (let news = true; news; ) {
-      const restarted = await openAgent("bob", { dir });
-      const text = bounded(await restarted.say("TaskGet", { taskId: 1 }));
+      expect((await bob.list.peekInbox()).length).toBeGreaterThanOrEqual(60 - ids.length);
+      const text = bounded(await bob.say("TaskGet", { taskId: 1 }));
       const told = [...text.matchAll(/task #(\d+) is assigned/g)].map(([, id]) => Number(id));
       ids.push(...told);
       news = told.length > 0;
