@@ -298,7 +298,10 @@ describe("Claude Code", () => {
     const { setup, read, run, subjects } = scene();
     await setup("claude-code", "--list", "plan", "--dir", dir);
     await run(["add", "Elsewhere", "--dir", dir]);
-    expect(JSON.parse(read("local")).env).toEqual({ CLAUDE_CODE_TASK_LIST_ID: "plan" });
+    expect(JSON.parse(read("local")).env).toEqual({
+      CLAUDE_CODE_TASK_LIST_ID: "plan",
+      TASKS_SETUP_PATH: expect.any(String),
+    });
     expect(await subjects(inClient("plan"))).toEqual(["Elsewhere"]);
   });
 

@@ -1,3 +1,4 @@
+import { homedir } from "node:os";
 import { json } from "node:stream/consumers";
 import { setTimeout as delay } from "node:timers/promises";
 import type { TaskList } from "@tasks/core";
@@ -15,6 +16,8 @@ interface HookEvent {
 
 export interface HookAnswer {
   hookSpecificOutput: { hookEventName: string; additionalContext: string };
+  /** Shown to the user. */
+  systemMessage?: string;
 }
 
 const turns = 10;
@@ -25,13 +28,26 @@ const maxTranscriptLagMs = 500;
 export async function answerHook(open: () => Promise<TaskList>): Promise<HookAnswer | undefined> {
   const event = (await json(process.stdin)) as HookEvent;
   const hookEventName = event.hook_event_name;
-  const additionalContext =
-    hookEventName === "SessionStart"
-      ? await buildPrimeText(await open())
-      : await remind(event, open);
+  const isStart = hookEventName === "SessionStart";
+  const systemMessage = isStart ? await repairSetup() : undefined;
+  const additionalContext = isStart
+    ? await buildPrimeText(await open())
+    : await remind(event, open);
   return additionalContext
-    ? { hookSpecificOutput: { hookEventName, additionalContext } }
+    ? { hookSpecificOutput: { hookEventName, additionalContext }, systemMessage }
     : undefined;
+}
+
+async function repairSetup(): Promise<string | undefined> {
+  const oldPath = process.env.TASKS_SETUP_PATH;
+  // Claude Code passes on the variable that setup wrote, so most starts need no further check.
+  if (!oldPath || oldPath === process.cwd()) return undefined;
+  const { followMovedProject } = await import("../setup/claude-code.js");
+  try {
+    return followMovedProject(process.env, homedir());
+  } catch (error) {
+    return `Run tasks setup claude-code, in case this project has moved. ${(error as Error).message}`;
+  }
 }
 
 async function remind(

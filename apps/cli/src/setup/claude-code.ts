@@ -4,43 +4,29 @@ import { findProjectList, projectOf, resolveSettings, type Settings } from "@tas
 import { findCheckoutRoot, isLinkedWorktree, withGitExclusion } from "./checkout.js";
 import { installHooks } from "./claude-code-hooks.js";
 import type { Client, SetupRequest } from "./client.js";
-import { planChange, readConfig } from "./config-file.js";
+import { applyChanges, planChange, readConfig } from "./config-file.js";
 import { getTableAt, isTable, setAt, type Table } from "./config-format.js";
 import { plainJson } from "./json-format.js";
 import { registerServer } from "./server-entry.js";
 
 const listVariable = "CLAUDE_CODE_TASK_LIST_ID";
+/** The path that the server is registered under. It shows when the project has moved. */
+const pathVariable = "TASKS_SETUP_PATH";
 
 export const claudeCode: Client = {
   title: "Claude Code",
   plan(request) {
     const { remove, env, home, flags } = request;
-    // Claude Code knows a worktree by its repository, and reads the main checkout's local settings.
-    const project = isLinkedWorktree() ? projectOf(".") : findCheckoutRoot();
-    const root = existsSync(path.join(project, ".git")) ? project : findCheckoutRoot();
-    const [local, shared] = ["settings.local.json", "settings.json"].map((name) =>
-      path.join(root, ".claude", name),
-    ) as [string, string];
+    const { project, root, local, shared } = locateProject();
     const named = readListName(local) ?? readListName(shared);
     const given = flags.list ?? (env.TASKS_LIST || undefined);
     const list = chooseList(request, named);
 
-    const server = planChange(
-      {
-        file: path.resolve(env.CLAUDE_CONFIG_DIR || home, ".claude.json"),
-        format: plainJson,
-        summary: "the MCP server, for this project",
-      },
-      (content) =>
-        registerServer(
-          content,
-          ["projects", project.replaceAll(path.sep, "/"), "mcpServers"],
-          request,
-          {
-            defaults: { type: "stdio" },
-            databaseUrlReference: `\${TASKS_DATABASE_URL}`,
-          },
-        ),
+    const server = planChange(describeUserConfig(env, home), (content) =>
+      registerServer(content, getServersPath(project), request, {
+        defaults: { type: "stdio" },
+        databaseUrlReference: `\${TASKS_DATABASE_URL}`,
+      }),
     );
     const settings = planChange(
       { file: local, format: plainJson, summary: "the list's name and the hooks" },
@@ -50,6 +36,7 @@ export const claudeCode: Client = {
         else if (list.databaseUrl) setAt(content, ["env", "TASKS_LIST"], list.list);
         else if (!named || (given ?? named) !== named)
           setAt(content, ["env", listVariable], list.list);
+        setAt(content, ["env", pathVariable], remove ? undefined : project);
         installHooks(content, request);
       },
     );
@@ -63,10 +50,70 @@ export const claudeCode: Client = {
   },
 };
 
+/**
+ * Claude Code files a server under its project's path. After a move, this files ours under the new
+ * path, with whatever the user added to it. Returns what to tell the user, if anything.
+ */
+export function followMovedProject(env: NodeJS.ProcessEnv, home: string): string | undefined {
+  const { project, local } = locateProject();
+  const oldPath = readSetupPath(local);
+  if (oldPath === undefined || oldPath === project) return undefined;
+  // Setup was run there too, so this is a copy, or a new project has taken the old path.
+  const isOldPathInUse = readSetupPath(getLocalSettingsPath(oldPath)) === oldPath;
+  const list = readListName(local);
+  if (isOldPathInUse && list && list === readListName(getLocalSettingsPath(oldPath))) {
+    return `This copy still uses the task list of ${oldPath}. For a list of its own, delete ${listVariable} from ${local} and run: tasks setup claude-code`;
+  }
+  const server = planChange(describeUserConfig(env, home), (content) => {
+    const entry = getTableAt(content, getServersPath(oldPath)).tasks;
+    if (!entry || getTableAt(content, getServersPath(project)).tasks) return;
+    setAt(content, [...getServersPath(project), "tasks"], entry);
+    if (!isOldPathInUse) setAt(content, [...getServersPath(oldPath), "tasks"], undefined);
+  });
+  const settings = planChange({ file: local, format: plainJson, summary: "the path" }, (content) =>
+    setAt(content, ["env", pathVariable], project),
+  );
+  applyChanges([server, settings]);
+  if (server.before === server.after) return undefined;
+  return "This project has moved, and the tasks server is now registered for its new path. If its tools are missing, restart Claude Code.";
+}
+
+function locateProject(): Record<"project" | "root" | "local" | "shared", string> {
+  // Claude Code knows a worktree by its repository, and reads the main checkout's local settings.
+  const project = isLinkedWorktree() ? projectOf(".") : findCheckoutRoot();
+  const root = existsSync(path.join(project, ".git")) ? project : findCheckoutRoot();
+  const shared = path.join(root, ".claude", "settings.json");
+  return { project, root, local: getLocalSettingsPath(root), shared };
+}
+
+function getLocalSettingsPath(root: string): string {
+  return path.join(root, ".claude", "settings.local.json");
+}
+
+function describeUserConfig(
+  env: NodeJS.ProcessEnv,
+  home: string,
+): Parameters<typeof planChange>[0] {
+  const file = path.resolve(env.CLAUDE_CONFIG_DIR || home, ".claude.json");
+  return { file, format: plainJson, summary: "the MCP server, for this project" };
+}
+
+function getServersPath(project: string): [string, ...string[]] {
+  return ["projects", project.replaceAll(path.sep, "/"), "mcpServers"];
+}
+
+function readSetupPath(file: string): string | undefined {
+  return readVariable(file, pathVariable);
+}
+
 function readListName(file: string): string | undefined {
+  return readVariable(file, listVariable);
+}
+
+function readVariable(file: string, name: string): string | undefined {
   const { env } = readConfig(file, plainJson);
-  const name = isTable(env) ? env[listVariable] : undefined;
-  return name ? String(name) : undefined;
+  const value = isTable(env) ? env[name] : undefined;
+  return value ? String(value) : undefined;
 }
 
 /** The list that the user names, else the one that the project names, else the project's own. */
