@@ -17,9 +17,9 @@ export default defineCommand({
     const list = await context.openList();
     // Loaded only for a purge, because the runtime is slow to load.
     const runs = options.purge ? await import("../runs/purge-runs.js") : undefined;
-    const taskRuns = (await runs?.findTaskRuns(list, ids)) ?? [];
+    const exposure = await runs?.findExposure(list, ids);
     const deletions = await list.deleteMany(ids, options);
-    await runs?.purgeRuns(list, taskRuns);
+    if (exposure) await runs?.purgeRuns(list, exposure);
     const unblocked = [...new Set(deletions.flatMap((deletion) => deletion.unblocked))];
     const tasks = deletions.flatMap(({ task }) => task ?? []);
     return {

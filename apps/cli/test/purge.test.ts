@@ -1,0 +1,42 @@
+import { readdirSync, readFileSync } from "node:fs";
+import path from "node:path";
+import { expect, test } from "vitest";
+import { planned } from "./work-setting.js";
+
+function findFilesWith(text: string, folder: string): string[] {
+  return readdirSync(folder, { recursive: true, withFileTypes: true })
+    .filter((entry) => entry.isFile())
+    .map((entry) => path.join(entry.parentPath, entry.name))
+    .filter((file) => readFileSync(file, "utf8").includes(text));
+}
+
+test.each(["at once", "after a delete"])(
+  "a purge %s removes the runs that quote the task, and keeps the others",
+  async (when) => {
+    const { json, list, dir } = await planned([
+      { key: "secret", subject: "Rotate s3cret" },
+      { subject: "Dependent", blockedBy: ["secret"] },
+      { subject: "Unrelated" },
+    ]);
+    await list.complete(1, { result: "It is s3cret" });
+    // The last line is the result, so only the run's output has the quote.
+    await json(["work", "--run", "cat; seq 20000"]);
+    expect(findFilesWith("s3cret", path.join(dir, "demo/.runs"))).not.toEqual([]);
+    if (when !== "at once") await json(["delete", "1"]);
+    expect(await json(["delete", "1", "--purge"])).toMatchObject({ exit: 0 });
+    expect(findFilesWith("s3cret", dir)).toEqual([]);
+    const { runs } = await json(["ps", "--all"]);
+    expect(runs.map(({ description }) => description)).toEqual(["#3 Unrelated"]);
+  },
+);
+
+test("a purge reaches a detached worker's log, its notify runs and its status", async () => {
+  const { json, list, dir } = await planned([{ subject: "Rotate s3cret" }]);
+  const options = ["--retries", "0", "--notify", "cat; exit 1", "--run", "cat; exit 1"];
+  const { run } = await json(["work", "--detach", ...options]);
+  await expect.poll(async () => (await list.get(1)).hold).toBeDefined();
+  await json(["stop", run.id]);
+  expect(await json(["delete", "1", "--purge"])).toMatchObject({ exit: 0 });
+  expect(findFilesWith("s3cret", dir)).toEqual([]);
+  expect(findFilesWith("notify command failed", dir)).toEqual([]);
+});
