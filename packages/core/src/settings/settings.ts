@@ -9,6 +9,7 @@ import { findDatabaseList } from "./database-list.js";
 import { resolveListLink } from "./list-names.js";
 import { projectOf, readIfPossible } from "./project.js";
 import { findProjectList } from "./project-identity.js";
+import { findRunsFolder } from "./runs-folder.js";
 
 type Variables = Record<string, string | undefined>;
 
@@ -111,7 +112,7 @@ export function resolveSettings(options: SettingsOptions = {}): Settings {
     dir,
     list,
     folder: path.join(dir, list),
-    runsFolder: path.join(dir, list, ".runs"),
+    runsFolder: findRunsFolder(dir, list),
     agent: field.parse(field.name, givenAgent ?? defaultAgent(env, oneShot), "agent"),
     generatedName: givenAgent === undefined && !oneShot,
     oneShot,
