@@ -9,7 +9,8 @@ export default defineCommand({
   async run({ run: id }, context) {
     const { run } = await openRuntime(context.settings).stopTask(id);
     const mayStillRun =
-      run.survivors !== undefined || (run.status === "killed" && run.error !== undefined);
+      (run.survivors ?? run.untraceable) !== undefined ||
+      (run.status === "killed" && run.error !== undefined);
     return {
       json: { run },
       text: () => formatRunStatus(run),

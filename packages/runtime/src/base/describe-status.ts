@@ -13,6 +13,7 @@ export function describeStatus(run: TaskState): string {
       `its host was killed, so up to 64 KB of output may be missing at byte ${run.possibleGapAt}`,
     run.endedChildren && `ended ${run.endedChildren} left-over process(es)`,
     run.survivors && `could not kill pid ${run.survivors.join(", ")}`,
+    run.untraceable && `could not tell whether pid ${run.untraceable.join(", ")} is part of it`,
   ]
     .filter(Boolean)
     .join("; ");

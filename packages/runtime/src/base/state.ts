@@ -41,6 +41,8 @@ export interface BaseState {
   endedChildren?: number;
   /** Pids that could not be killed. */
   survivors?: number[];
+  /** On macOS, after a stop: pids of orphans that may belong to the run, and were left running. */
+  untraceable?: number[];
   endReason?: EndReason;
   /** Why it failed, or what went wrong in stopping it. */
   error?: string;

@@ -13,6 +13,8 @@ export interface ProcessRow {
   environment(): string;
   /** The files behind its stdout and stderr, on Linux. */
   outputs(): string[];
+  /** It is an orphan of this user whose environment macOS hides, so its run cannot be known. */
+  isUntraceable?: boolean;
 }
 
 /** Probing this many pids one by one costs less than listing every process. */
@@ -69,25 +71,33 @@ function readOrEmpty(read: () => string): string {
   }
 }
 
-function listFromPs(): ProcessRow[] {
+/** launchd is also the parent of the services that macOS starts on demand. */
+const servicePath = /^\/(?:System|Library\/Apple|usr\/libexec|usr\/sbin|sbin)\//;
+
+export function listFromPs(ps = "/bin/ps"): ProcessRow[] {
   const { execFileSync } = process.getBuiltinModule("node:child_process");
   const table = execFileSync(
-    "/bin/ps",
-    ["-axwwE", "-o", "pid=,ppid=,pgid=,state=,lstart=,command="],
+    ps,
+    ["-axwwE", "-o", "pid=,ppid=,pgid=,uid=,state=,lstart=,command="],
     {
       encoding: "latin1",
       env: { LC_ALL: "C", TZ: "UTC" },
       maxBuffer: Number.POSITIVE_INFINITY,
     },
   );
-  const rows = table.matchAll(/^ *(\d+) +(\d+) +(\d+) +[^Z\s]\S* +(.{24}) (.*)$/gm);
-  return Array.from(rows, ([, pid, parent, group, started, commandAndEnvironment]) => ({
+  const rows = table.matchAll(/^ *(\d+) +(\d+) +(\d+) +(-?\d+) +[^Z\s]\S* +(.{24}) (.*)$/gm);
+  return Array.from(rows, ([, pid, parent, group, user, started, commandAndEnvironment = ""]) => ({
     pid: Number(pid),
     parent: Number(parent),
-    name: commandAndEnvironment?.split(" ", 1)[0] ?? "",
+    name: commandAndEnvironment.split(" ", 1)[0] ?? "",
     leader: Number(group),
     started: Date.parse(`${started} UTC`) / 1000,
-    environment: () => commandAndEnvironment ?? "",
+    environment: () => commandAndEnvironment,
     outputs: () => [],
+    isUntraceable:
+      parent === "1" &&
+      Number(user) === process.getuid?.() &&
+      !/ (?:PATH|HOME)=/.test(commandAndEnvironment) &&
+      !servicePath.test(commandAndEnvironment),
   }));
 }

@@ -12,6 +12,8 @@ export interface KillResult {
   /** How many processes there were. */
   count: number;
   survivors: number[];
+  /** Orphans that began during the run and may be part of it. They are not signalled. */
+  untraceable: number[];
 }
 
 /**
@@ -24,11 +26,14 @@ export class ProcessTree {
   readonly #pipeSuffix: string;
   readonly #members = new Set<string>();
   readonly #nonMembers = new Set<string>();
+  readonly #listProcesses: typeof listProcesses;
+  #untraceable: number[] = [];
   #session: number | undefined;
   #notBefore = 0;
   #spawnedAt = Number.NEGATIVE_INFINITY;
 
-  constructor(id: string) {
+  constructor(id: string, list: typeof listProcesses = listProcesses) {
+    this.#listProcesses = list;
     this.#marker = createMarkerPattern(id);
     this.#pipeSuffix = `/${id}/pipe`;
   }
@@ -43,7 +48,7 @@ export class ProcessTree {
 
   find(): ProcessRow[] {
     const isRecent = performance.now() - this.#spawnedAt < recentMs;
-    const rows = listProcesses(isRecent ? this.#session : undefined).filter(
+    const rows = this.#listProcesses(isRecent ? this.#session : undefined).filter(
       (row) => row.started >= this.#notBefore && row.pid !== process.pid,
     );
     const isPidReused = (row: ProcessRow): boolean =>
@@ -55,6 +60,9 @@ export class ProcessTree {
       this.#members.add(getProcessKey(member));
       for (const row of rows) if (row.parent === member.pid) found.add(row);
     }
+    this.#untraceable = rows
+      .filter((row) => row.isUntraceable && !found.has(row))
+      .map(({ pid }) => pid);
     return [...found];
   }
 
@@ -87,7 +95,7 @@ export class ProcessTree {
       const pids = new Set(rows.map((row) => row.pid));
       const elapsedMs = performance.now() - began;
       if (pids.size === 0 || elapsedMs > termGraceMs + killGraceMs) {
-        return { count: seen.size, survivors: [...pids] };
+        return { count: seen.size, survivors: [...pids], untraceable: this.#untraceable };
       }
       const isFirstScan = seen.size === 0;
       for (const { pid, parent, name } of rows) {

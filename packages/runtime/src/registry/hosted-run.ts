@@ -200,7 +200,8 @@ export class HostedRun implements RunContext {
 
   endProcesses(): Promise<void> {
     if (!this.state.process) return Promise.resolve();
-    this.#treeEnding ??= this.#tree.end().then(({ count, survivors }) => {
+    this.#treeEnding ??= this.#tree.end().then(({ count, survivors, untraceable }) => {
+      if (untraceable.length > 0 && this.#interruption) this.state = { ...this.state, untraceable };
       if (survivors.length > 0) this.state = { ...this.state, survivors };
       if (count > 0 && !this.#interruption && this.state.type === "local_bash") {
         this.state = { ...this.state, endedChildren: count };
