@@ -1,3 +1,4 @@
+import { createServer } from "node:http";
 import { startBoard } from "@tasks/board";
 import { chromiumPages } from "@tasks/test-support/chromium";
 import { expect, onTestFinished, test } from "vitest";
@@ -54,6 +55,23 @@ test("a page is refused by another list's board on the same port", async (contex
   const port = Number(new URL(url).port);
   onTestFinished((await startBoard({ list: other, runtime, port })).close);
   await page.getByRole("alert").getByText("This address is out of date").waitFor();
+});
+
+test("a page does not send its token to another program that takes the port", async (context) => {
+  const { url, board } = await servePlan();
+  const page = await openPage(context, url);
+  await page.getByText("Ship it").waitFor();
+  await board.close();
+  await page.getByText("Offline").waitFor();
+  const requests = [];
+  const impostor = createServer((request, response) => {
+    requests.push(JSON.stringify([request.url, request.headers]));
+    response.end("x".repeat(32));
+  }).listen(Number(new URL(url).port), "127.0.0.1");
+  onTestFinished(() => void impostor.close().closeAllConnections());
+  await page.getByRole("alert").getByText("This address is out of date").waitFor();
+  expect(requests).not.toEqual([]);
+  expect(requests.join()).not.toContain(new URL(url).searchParams.get("token"));
 });
 
 test("a note that is sent again after a lost response is saved once", async (context) => {

@@ -1,3 +1,4 @@
+import { createHmac } from "node:crypto";
 import type { MiddlewareHandler } from "hono";
 import { secureHeaders } from "hono/secure-headers";
 import { timingSafeEqual } from "hono/utils/buffer";
@@ -37,12 +38,17 @@ export function requireAccess(token: string): MiddlewareHandler {
     if (origin !== undefined && origin !== `http://${host}`) {
       throw new BoardError("forbidden", "The board accepts requests only from its own page.");
     }
+    // The page asks for this before it sends its token to a server that it has not yet checked.
+    if (context.req.path === "/proof") {
+      const proof = createHmac("sha256", token).update(context.req.query("nonce") ?? "");
+      return context.body(new Uint8Array(proof.digest()));
+    }
     if (!(await timingSafeEqual(token, context.req.query("token") ?? ""))) {
       throw new BoardError(
         "unauthorized",
         "The token is missing or out of date. Open the address that `tasks board` printed.",
       );
     }
-    await next();
+    return next();
   };
 }

@@ -1,4 +1,5 @@
 import type { ErrorResponse } from "../../protocol.js";
+import { forgetServer, verifyServer } from "./server-identity.js";
 import { getStoredSignal, token } from "./storage.js";
 
 /** The request got no response, so it may or may not have taken effect. */
@@ -11,8 +12,9 @@ export function buildUrl(path: string, query: Record<string, string> = {}): stri
 }
 
 async function fetchJson<Result>(url: string, options?: RequestInit): Promise<Result> {
-  const response = await fetch(url, options).catch(() => undefined);
-  const body = await response?.json().catch(() => undefined);
+  if ((await verifyServer()) !== "verified") throw new NetworkError();
+  const response = await fetch(url, options).catch(() => forgetServer());
+  const body = response && (await response.json().catch(() => undefined));
   if (!response || body === undefined) throw new NetworkError();
   if (!response.ok) throw new Error((body as ErrorResponse).error.message);
   return body;

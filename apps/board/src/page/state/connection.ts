@@ -1,6 +1,7 @@
 import { computed, signal } from "@preact/signals";
 import type { ServerEvents } from "../../protocol.js";
 import { buildUrl } from "./api.js";
+import { forgetServer, verifyServer } from "./server-identity.js";
 
 export const connection = signal<"connecting" | "live" | "lost" | "refused">("connecting");
 export const isLive = computed(() => connection.value === "live");
@@ -20,6 +21,7 @@ type Handlers = { [Name in keyof ServerEvents]?: (value: ServerEvents[Name]) => 
  */
 export function connect(handlers: Handlers): void {
   let source: EventSource | undefined;
+  let attempt = 0;
   let offlineTimer: number | undefined;
   let reconnectTimer: number | undefined;
 
@@ -38,24 +40,31 @@ export function connect(handlers: Handlers): void {
   }
 
   function close(): void {
+    attempt++;
+    forgetServer();
     source?.close();
     clearTimeout(offlineTimer);
     clearTimeout(reconnectTimer);
   }
 
-  function open(): void {
+  function retry(state: keyof typeof retryMs): void {
+    close();
+    connection.value = state;
+    reconnectAfter(retryMs[state]);
+  }
+
+  async function open(): Promise<void> {
     close();
     if (document.hidden) return;
+    const ownAttempt = attempt;
+    expectMessage();
+    const identity = await verifyServer();
+    if (ownAttempt !== attempt) return;
+    if (identity !== "verified") return retry(identity);
     const opened = new EventSource(buildUrl("api/events"));
     source = opened;
-    expectMessage();
-    opened.onerror = () => {
-      // The browser closes the source itself only when the server responded with an error.
-      const state = opened.readyState === opened.CLOSED ? "refused" : "lost";
-      close();
-      connection.value = state;
-      reconnectAfter(retryMs[state]);
-    };
+    // The browser closes the source itself only when the server responded with an error.
+    opened.onerror = () => retry(opened.readyState === opened.CLOSED ? "refused" : "lost");
     opened.addEventListener("heartbeat", () => {
       connection.value = "live";
       now.value = Date.now();
@@ -67,5 +76,5 @@ export function connect(handlers: Handlers): void {
   }
 
   document.addEventListener("visibilitychange", open);
-  open();
+  void open();
 }
