@@ -9,7 +9,7 @@ import { testStore } from "../src/testing/index.js";
 testStore("the file store", {
   open: (list) => createFileStore({ folder: path.join(homedir(), list) }),
   async goneHolder() {
-    const child = spawn("sleep", ["60"]);
+    const child = spawn(process.execPath, ["-e", "setTimeout(() => {}, 60_000)"]);
     const id = identifyProcess(child.pid);
     child.kill("SIGKILL");
     await once(child, "exit");
