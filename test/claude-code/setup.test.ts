@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { mkdirSync } from "node:fs";
+import { mkdirSync, renameSync } from "node:fs";
 import path from "node:path";
 import { missingForClaudeCode, runClaudeCode } from "@tasks/test-support/claude-code";
 import { skipIfMissing } from "@tasks/test-support/requirements";
@@ -64,6 +64,16 @@ test("so it does in a subfolder and a worktree, and in no other project", async 
   expect(await seenFrom(subfolder)).toEqual([true, true, true]);
   expect(await seenFrom(worktree)).toEqual([true, true, true]);
   expect(await seenFrom(scratchFolder())).toEqual([false, false, false]);
+});
+
+test("after a move, the first session repairs the set-up and the next has our tools", async () => {
+  const { cwd, play } = setUp();
+  const moved = path.join(scratchFolder(), "moved");
+  renameSync(cwd, moved);
+  const first = await play({ cwd: moved, steps: [listAll] });
+  expect(first.results[0].text).toContain("Design the schema");
+  const { results } = await play({ cwd: moved, steps: [ours("TaskList")] });
+  expect(results[0].text).toContain("Design the schema");
 });
 
 test("the model is primed again after a compaction, with the task that it holds", async () => {

@@ -41,3 +41,15 @@ test("a session in a copy leaves the original's entry, and says whose list it us
   expect((await startSession()).systemMessage).toContain(`uses the task list of ${before}`);
   expect([readServer(before), readServer(after)]).toEqual([entry, undefined]);
 });
+
+test("a moved repository keeps its list, even if a copy of it is used first", async () => {
+  const { json, cwd } = program({ env: { TASKS_LIST: undefined } });
+  const [before, after, copy] = ["before", "after", "copy"].map((name) => path.join(cwd, name));
+  execFileSync("git", ["init", "-q", before]);
+  await json(["add", "Old task"], { cwd: before });
+  cpSync(before, copy, { recursive: true });
+  renameSync(before, after);
+  await json(["list"], { cwd: copy });
+  expect((await json(["list"], { cwd: after })).total).toBe(1);
+  expect((await json(["list"], { cwd: copy })).total).toBe(0);
+});

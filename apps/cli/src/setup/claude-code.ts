@@ -75,7 +75,7 @@ export function followMovedProject(env: NodeJS.ProcessEnv, home: string): string
   );
   applyChanges([server, settings]);
   if (server.before === server.after) return undefined;
-  return "This project has moved, and the tasks server is now registered for its new path. If its tools are missing, restart Claude Code.";
+  return "This project has moved, and the tasks server is now registered for its new path. Restart Claude Code to get its tools.";
 }
 
 function locateProject(): Record<"project" | "root" | "local" | "shared", string> {

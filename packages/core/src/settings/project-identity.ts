@@ -1,4 +1,4 @@
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync, realpathSync, statSync } from "node:fs";
 import path from "node:path";
 import { listFolder, makeFolder, readText, replaceFile } from "../file-store/disk.js";
 import { isEqual } from "../model/values.js";
@@ -14,6 +14,8 @@ interface ProjectRecord {
   path: string;
   isRepository: boolean;
   originUrl?: string;
+  /** Identifies the first `.git` folder that had the list. A rename keeps it, and a copy does not. */
+  gitFolderId?: string;
 }
 
 /** The name of the project's own list. It writes nothing. */
@@ -31,10 +33,22 @@ export function findProjectList(dir: string, project: string): string {
 
 function findMarkedList(dir: string, project: string): string | undefined {
   const list = readMarker(project);
-  const lastPath = list && readRecord(dir, list)?.path;
+  const record = list === undefined ? undefined : readRecord(dir, list);
+  const lastPath = record?.path;
   // A copy of a repository has the marker too. The original, if it still exists, keeps the list.
   const isCopy = lastPath && lastPath !== project && readMarker(lastPath) === list;
-  return isCopy ? undefined : list;
+  // A copy takes the list if it is used first after the original has moved. The original takes it back.
+  const isOriginal = (): boolean =>
+    record?.gitFolderId !== undefined && record.gitFolderId === identifyGitFolder(project);
+  return isCopy && !isOriginal() ? undefined : list;
+}
+
+function identifyGitFolder(project: string): string | undefined {
+  const gitFolder = findGitFolder(project);
+  if (!gitFolder) return undefined;
+  // An inode number alone can be given to a new folder once the old one is deleted.
+  const { ino, birthtimeMs } = statSync(gitFolder);
+  return `${ino}-${birthtimeMs}`;
 }
 
 /** True for a plain folder that is still at its path, and for a fresh clone at the same path. */
@@ -59,6 +73,7 @@ export function recordProject(dir: string, project: string, isUsed: boolean): vo
       path: project,
       isRepository: gitFolder !== undefined,
       originUrl: readOriginUrl(project),
+      gitFolderId: readRecord(dir, list)?.gitFolderId ?? identifyGitFolder(project),
     });
   } catch {
     // Sandboxes often make `.git` read-only. The list is then still found by the project's path.
