@@ -70,3 +70,13 @@ test("no ordinary update from a command gets its task past the check", async () 
   expect((await json(["work", "--run", command, "--check", "false"])).completed).toEqual([]);
   expect((await list.get(1))?.status).not.toBe("completed");
 });
+
+test("the report does not say that the checkout has the work of a deleted branch", async () => {
+  const { run, git, makeRepository } = await planned([{ subject: "Say hello" }]);
+  makeRepository();
+  await run(["work", "--worktree", "--run", "echo hello > a.txt"]);
+  git("branch", "-D", "tasks/demo");
+  const { stdout } = await run(["report"]);
+  expect(stdout).toContain("1 completed");
+  expect(stdout).not.toContain("tasks/demo");
+});

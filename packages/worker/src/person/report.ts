@@ -68,6 +68,8 @@ export async function getReport({
     ? await openBranch({ ...place, branch: place.branch }, cwd).catch(() => undefined)
     : undefined;
   const unmerged = await branch?.findUnmergedName().catch(() => place?.branch);
+  // A deleted branch has nothing to merge, but the checkout may still lack its work.
+  const isDeleted = branch && !unmerged && !(await branch.findTip().catch(() => undefined));
   const landed: LandedTask[] = [];
   for (const [at, task] of done.entries()) {
     const { id, subject, commit, unchanged, usage } = task;
@@ -92,8 +94,8 @@ export async function getReport({
       attention ? { id, subject, kind: attention, reason: hold } : [],
     ),
     usage: [...done, ...unfinished].reduce((sum, { usage }) => addUsage(sum, usage), noUsage),
-    branch: unmerged ?? place?.branch,
-    isMerged: branch && unmerged === undefined,
+    branch: isDeleted ? undefined : (unmerged ?? place?.branch),
+    isMerged: isDeleted ? undefined : branch && unmerged === undefined,
     worker: listWorkers(list)[0],
   };
 }
