@@ -91,6 +91,12 @@ test.for(["prepare", "execute", "check", "hook"])(
   },
 );
 
+test("a conflict reaches the agent after kill -9 between the merge and the job's save", async () => {
+  const { commands } = await runWithFault("none");
+  const at = commands.findLastIndex((command) => command.includes("--format=%s -30")) + 1;
+  expect((await runWithFault("kill", at)).first.wasKilled).toBe(true);
+});
+
 // `npm run soak` tries every command. This takes a different few for each kind of fault.
 const stride = isExhaustive ? 1 : 40;
 

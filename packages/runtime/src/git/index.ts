@@ -3,4 +3,4 @@ export { formatPaths, type WorkProblem } from "./problems.js";
 export { type Branch, type MergeResult, Repository } from "./repository.js";
 export { git, gitLocationVariables, splitOutput } from "./run-git.js";
 export { readStatus, type Status } from "./status.js";
-export { type SavedWork, Workspace } from "./workspace.js";
+export { type OpenMerge, type SavedWork, Workspace } from "./workspace.js";

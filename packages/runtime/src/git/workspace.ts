@@ -41,7 +41,15 @@ export interface SavedWork {
   ignored: string[];
 }
 
+export interface OpenMerge {
+  conflicts: string[];
+  onto: string;
+  /** The saved work that was merged with `onto`. */
+  before: Pick<Checkpoint, "base" | "head">;
+}
+
 interface State extends Checkpoint {
+  openMerge?: OpenMerge;
   /** It holds work that no commit could take, so it must not be reset or removed. */
   hasUnsavedWork?: boolean;
   isReusable: boolean;
@@ -76,6 +84,11 @@ export class Workspace {
   /** Undefined until the files are checked out in full. */
   get checkpoint(): Pick<Checkpoint, "branch" | "base" | "head"> | undefined {
     return this.#state;
+  }
+
+  /** A merge with conflicts since the last `save`. A caller that was interrupted finds it here. */
+  get openMerge(): OpenMerge | undefined {
+    return this.#state?.openMerge;
   }
 
   get hasUnsavedWork(): boolean {
@@ -169,12 +182,13 @@ export class Workspace {
     this.#setState(undefined);
     this.#removeGitFile("index.lock");
     await git(folder, ["read-tree", "--reset", "-u", tree]);
+    const openMerge = isConcluded ? undefined : { conflicts, onto: commit, before: { base, head } };
     if (keepsHistory && !isConcluded) {
       writeFileSync(path.join(folder, ".git", "MERGE_HEAD"), `${commit}\n`);
-      this.#setState({ ...state, merging: commit });
+      this.#setState({ ...state, openMerge, merging: commit });
     } else {
       writeHead(folder, branch, next);
-      this.#setState({ ...state, base: commit, head: next });
+      this.#setState({ ...state, openMerge, base: commit, head: next });
     }
     return conflicts;
   }
@@ -193,6 +207,7 @@ export class Workspace {
     const facts = {
       lastCommit,
       hasUnsavedWork,
+      openMerge: undefined,
       isReusable: state.isReusable && snapshot.isReusable,
     };
 

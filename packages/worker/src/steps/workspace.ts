@@ -5,6 +5,7 @@ import type { Isolation, StepContext } from "../context.js";
 import { formatTitle } from "../git/commit-messages.js";
 import type { IntegrationBranch, Work } from "../git/integration-branch.js";
 import { findParentWork, hasLanded, isAncestorRunning } from "../git/parent-work.js";
+import type { WorkspaceLease } from "../git/workspace-pool.js";
 import type { JobEvent } from "../job/events.js";
 
 const parentPollMs = 100;
@@ -23,6 +24,11 @@ export async function openWorkspace(context: StepContext, isolation: Isolation):
   // Subtasks are ready as soon as they exist, which is before their parent's turn has ended.
   if (await isAncestorRunning(claim)) return context.sleepWithoutSlot(parentPollMs);
 
+  // A save would conclude a merge whose conflicts no turn has seen yet.
+  const open = job.restart ? undefined : context.lease?.workspace.openMerge;
+  if (open && context.lease)
+    return describeMerge(context, branch, context.lease, { from: open.before.base, to: open.onto });
+
   // A person may have edited the files while the task waited.
   const saved = context.lease && (await branch.saveWork(context.lease.workspace, task));
   if (saved && saved.problems.length > 0)
@@ -36,30 +42,41 @@ export async function openWorkspace(context: StepContext, isolation: Isolation):
   if (isInPlace && !job.sync) return { ...ready, base: saved.base, head: saved.head };
 
   context.lease ??= pool.take();
-  const { workspace, name } = context.lease;
+  const { workspace } = context.lease;
   if (!isInPlace)
     await workspace.reset(branch.getTaskBranch(task.id), start?.head ?? tip, start?.base);
-  const before = workspace.checkpoint as Work;
-  const conflicts = await workspace.merge(tip, `Merge ${branch.name} into ${formatTitle(task)}`);
+  const { base } = workspace.checkpoint as Work;
+  await workspace.merge(tip, `Merge ${branch.name} into ${formatTitle(task)}`);
+  const event = await describeMerge(context, branch, context.lease, { from: base, to: tip });
+  return { ...event, needsPrepare: !isInPlace };
+}
+
+async function describeMerge(
+  context: StepContext,
+  branch: IntegrationBranch,
+  { workspace, name }: WorkspaceLease,
+  { from, to }: { from: string; to: string },
+): Promise<Extract<JobEvent, { kind: "workspace_ready" }>> {
+  const { claim, job } = context;
+  const { conflicts = [], before } = workspace.openMerge ?? {};
   context.synced = {
     conflicts,
-    landed: job.feedback && !job.restart ? await listLanded(branch, before.base, tip) : [],
+    landed: job.feedback && !job.restart ? await listLanded(branch, from, to) : [],
   };
 
   // Until the agent has resolved the conflicts, the saved work is what another workspace starts from.
-  const { base, head } = conflicts.length > 0 ? before : (workspace.checkpoint as Work);
+  const { base, head } = before ?? (workspace.checkpoint as Work);
   // The job is about to name this commit, so another machine must be able to fetch it.
-  await branch.pushWork(task.id, { base, head });
-  const unmarked = findUnmarkedConflicts(workspace, conflicts);
+  await branch.pushWork(claim.task.id, { base, head });
   return {
-    ...ready,
+    kind: "workspace_ready",
     workspace: name,
     base,
     head,
-    needsPrepare: !isInPlace,
+    needsPrepare: false,
     conflicts,
-    unmarked,
-    onto: tip,
+    unmarked: findUnmarkedConflicts(workspace, conflicts),
+    onto: to,
   };
 }
 
