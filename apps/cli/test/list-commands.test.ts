@@ -3,7 +3,7 @@ import path from "node:path";
 import { expect, test } from "vitest";
 import { program } from "./program.js";
 
-const idsOf = ({ tasks }: { tasks: { id: string }[] }) => tasks.map(({ id }) => id);
+const getIds = ({ tasks }: { tasks: { id: string }[] }) => tasks.map(({ id }) => id);
 
 test("a plan is added, claimed and completed in dependency order", async () => {
   const tasks = program();
@@ -22,7 +22,7 @@ test("a plan is added, claimed and completed in dependency order", async () => {
       metadata: { k: [1] },
     },
   });
-  expect(idsOf(await tasks.json(["ready"]))).toEqual(["1"]);
+  expect(getIds(await tasks.json(["ready"]))).toEqual(["1"]);
   expect(await tasks.json(["claim", "2"])).toMatchObject({ exit: 1, error: { code: "blocked" } });
   expect((await tasks.json(["claim"])).task).toMatchObject({ id: "1", owner: "tester" });
   expect(await tasks.json(["claim"])).toMatchObject({
@@ -104,7 +104,7 @@ test("a cut list says so, with the total and how to get the rest", async () => {
     expect(page).toMatchObject({ total: 233, more, tasks: { length: 50 } });
   }
   expect((await tasks.run(["list"])).stdout.split("\n").slice(50)).toEqual([more, ""]);
-  expect(idsOf(await tasks.json(["list", "--offset", "98", "--limit", "2"]))).toEqual([
+  expect(getIds(await tasks.json(["list", "--offset", "98", "--limit", "2"]))).toEqual([
     "99",
     "100",
   ]);
@@ -133,8 +133,8 @@ test("list filters, searches, and shows subtasks under their parents", async () 
   expect((await tasks.run(["list", "--search", "limit rate"])).stdout).toMatch(
     /^#3 .*part of #1\n$/,
   );
-  expect(idsOf(await tasks.json(["list", "--status", "pending"]))).toEqual(["1", "2"]);
-  expect(idsOf(await tasks.json(["list", "--owner", "bob", "--label", "text"]))).toEqual(["2"]);
+  expect(getIds(await tasks.json(["list", "--status", "pending"]))).toEqual(["1", "2"]);
+  expect(getIds(await tasks.json(["list", "--owner", "bob", "--label", "text"]))).toEqual(["2"]);
 });
 
 test("users' text cannot move the cursor or forge a line", async () => {
@@ -172,7 +172,7 @@ test("archive, reset, restore and delete lose nothing but what is purged, and re
   expect((await tasks.json(["add", "hunter2"])).task.id).toBe("3");
   expect((await tasks.run(["delete", "3", "--purge", "--json"])).stdout).not.toContain("hunter2");
   expect((await tasks.json(["reset"])).archived).toEqual(["1"]);
-  expect(idsOf(await tasks.json(["list", "--archived"]))).toEqual(["1", "2"]);
+  expect(getIds(await tasks.json(["list", "--archived"]))).toEqual(["1", "2"]);
   expect((await tasks.run(["show", "2"])).stdout).toContain("completed (archived)");
   await tasks.run(["restore", "1"]);
   expect((await tasks.run(["delete", "1"])).stdout).toBe("Deleted #1 One\n");

@@ -55,14 +55,14 @@ test.for([1, 2, 3])(
       order by priority, id`;
       const labelled = await sql`
       select id from tasks.label_queue where list = ${fixture.list} order by priority, id`;
-      const idsOf = (tasks: readonly { id?: string }[]) => tasks.map(({ id }) => id);
-      expect(idsOf(queued)).toEqual(idsOf((await list.ready()).tasks));
+      const getIds = (tasks: readonly { id?: string }[]) => tasks.map(({ id }) => id);
+      expect(getIds(queued)).toEqual(getIds((await list.ready()).tasks));
       const assigned = await sql`
       select id from tasks.tasks
       where list = ${fixture.list} and owner <> '' and pending and workable and not blocked
       order by id`;
-      expect(idsOf(assigned)).toEqual(idsOf((await list.list({ stage: "assigned" })).tasks));
-      expect(idsOf(labelled)).toEqual(idsOf((await list.ready({ label: "odd" })).tasks));
+      expect(getIds(assigned)).toEqual(getIds((await list.list({ stage: "assigned" })).tasks));
+      expect(getIds(labelled)).toEqual(getIds((await list.ready({ label: "odd" })).tasks));
     }
   },
 );

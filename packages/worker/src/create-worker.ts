@@ -146,7 +146,7 @@ export class Worker {
 
     await scheduler.run(forecast);
     await Promise.allSettled(
-      scheduler.results.blameless.map((id) => list.update(id, { hold: "" })),
+      scheduler.results.systemicFailureIds.map((id) => list.update(id, { hold: "" })),
     );
     await this.#cleanUp(worker).catch((error: unknown) => this.#notice(getMessage(error)));
     const summary = {

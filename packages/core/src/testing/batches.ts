@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import type { Backup } from "../model/backup.js";
-import { expectRefusal, type Harness, idsOf, seed } from "./harness.js";
+import { expectRefusal, getIds, type Harness, seed } from "./harness.js";
 
 const done = { status: "completed" } as const;
 
@@ -24,7 +24,7 @@ export function batchBehaviour(start: Harness): void {
     ]);
     expect(updates.flatMap(({ unblocked }) => unblocked)).toEqual(["4"]);
     expect(checked.sort()).toEqual(["1", "2", "3"]);
-    expect(idsOf(await list.ready())).toEqual(["4"]);
+    expect(getIds(await list.ready())).toEqual(["4"]);
   });
 
   test("one refusal leaves a whole batch undone", async () => {
@@ -168,8 +168,8 @@ export function batchBehaviour(start: Harness): void {
       { subject: "Leaf", parent: "middle" },
     ]);
     expect((await list.get(5))?.inheritedBlockers).toEqual(["1", "2"]);
-    expect(idsOf(await list.list({ stage: "blocked" }))).toEqual(["3", "4", "5"]);
-    expect(idsOf(await list.list({ attention: true }))).toEqual(["2"]);
+    expect(getIds(await list.list({ stage: "blocked" }))).toEqual(["3", "4", "5"]);
+    expect(getIds(await list.list({ attention: true }))).toEqual(["2"]);
     await list.complete(1);
     const { tasks } = await list.list({ offset: 3 });
     expect(tasks.map(({ inheritedBlockers }) => inheritedBlockers)).toEqual([undefined, ["2"]]);

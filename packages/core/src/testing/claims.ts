@@ -1,6 +1,6 @@
 import { currentProcess } from "@tasks/process";
 import { expect, test } from "vitest";
-import { expectRefusal, type Harness, patience, seed } from "./harness.js";
+import { expectRefusal, type Harness, pollOptions, seed } from "./harness.js";
 
 export function claimBehaviour(start: Harness): void {
   test("the next task is the caller's own, then the most urgent, by label if asked", async () => {
@@ -79,7 +79,7 @@ export function claimBehaviour(start: Harness): void {
     const dead = await join("bob", { dead: true });
     await dead.claim();
     await dead.note(1, "got this far");
-    await expect.poll(async () => (await list.get(1))?.stage, patience).toBe("abandoned");
+    await expect.poll(async () => (await list.get(1))?.stage, pollOptions).toBe("abandoned");
     expect(await list.claim()).toMatchObject({ owner: "alice", notes: [{ text: "got this far" }] });
     await expectRefusal(dead.complete(1), "not_owner", "alice");
     await expectRefusal(dead.release(1), "not_owner");
@@ -93,7 +93,7 @@ export function claimBehaviour(start: Harness): void {
     await seed(list, "A");
     const former = await join("alice", { dead: true });
     await former.claim();
-    await expect.poll(async () => (await list.claim())?.id, patience).toBe("1");
+    await expect.poll(async () => (await list.claim())?.id, pollOptions).toBe("1");
     expect([await former.holds(1), await list.holds(1)]).toEqual([false, true]);
     await expectRefusal(former.complete(1), "not_owner");
     await list.complete(1);
@@ -135,7 +135,7 @@ export function claimBehaviour(start: Harness): void {
     await seed(list, "A");
     const leased = await join("bob", { leaseMs: 60_000 });
     await leased.claim({ leaseMs: 1 });
-    await expect.poll(async () => (await list.get(1))?.abandoned, patience).toBe(true);
+    await expect.poll(async () => (await list.get(1))?.abandoned, pollOptions).toBe(true);
     await leased.renew();
     expect(await list.claim()).toBeUndefined();
   });

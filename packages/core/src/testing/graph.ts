@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import type { PlannedTask } from "../model/inputs.js";
-import { expectRefusal, type Harness, idsOf, seed } from "./harness.js";
+import { expectRefusal, getIds, type Harness, seed } from "./harness.js";
 
 export function graphBehaviour(start: Harness): void {
   test("an edge shows on both ends, whichever end adds or removes it", async () => {
@@ -76,7 +76,7 @@ export function graphBehaviour(start: Harness): void {
     expect((await bob.get(1))?.blocks).toEqual(["2"]);
     await list.restore(1);
     await list.update(1, { status: "pending" });
-    expect(idsOf(await bob.ready())).toEqual(["1"]);
+    expect(getIds(await bob.ready())).toEqual(["1"]);
     await list.reset();
     await list.restore(2);
     expect((await (await join("carol")).list()).tasks).toMatchObject([{ openBlockers: ["1"] }]);
@@ -93,7 +93,7 @@ export function graphBehaviour(start: Harness): void {
       { subject: "urgent", priority: 1 },
       { subject: "plain too" },
     ]);
-    expect(idsOf(await list.ready())).toEqual(["5", "1", "6"]);
+    expect(getIds(await list.ready())).toEqual(["5", "1", "6"]);
     expect(await list.counts()).toMatchObject({
       ready: 3,
       blocked: 1,
@@ -104,7 +104,7 @@ export function graphBehaviour(start: Harness): void {
     await expectRefusal(list.claim(3), "blocked", "later");
     await list.update(3, { hold: "" });
     await list.update(4, { owner: "" });
-    expect(idsOf(await list.ready())).toEqual(["3", "4", "5", "1", "6"]);
+    expect(getIds(await list.ready())).toEqual(["3", "4", "5", "1", "6"]);
   });
 
   test("completing a task reports what became ready, and its taker gets the context", async () => {
@@ -128,7 +128,7 @@ export function graphBehaviour(start: Harness): void {
     const { list } = await start();
     await seed(list, "Parent");
     await list.create({ subject: "Child", parent: 1 });
-    expect(idsOf(await list.ready())).toEqual(["2"]);
+    expect(getIds(await list.ready())).toEqual(["2"]);
     await expectRefusal(list.complete(1), "blocked", "#2");
     expect(await list.claim(1)).toMatchObject({ status: "in_progress", openSubtasks: ["2"] });
     await list.release(1);
@@ -145,7 +145,7 @@ export function graphBehaviour(start: Harness): void {
       { key: "middle", subject: "Middle", parent: "top" },
       { subject: "Leaf", parent: "middle" },
     ]);
-    expect(idsOf(await list.ready())).toEqual(["1"]);
+    expect(getIds(await list.ready())).toEqual(["1"]);
     await expectRefusal(list.claim(4), "blocked", "#2");
     expect((await list.complete(1)).unblocked).toEqual(["4"]);
     await list.update(2, { hold: "paused" });

@@ -63,8 +63,8 @@ export async function seed(list: TaskList, ...subjects: string[]): Promise<void>
   await list.plan(subjects.map((subject) => ({ subject })));
 }
 
-export function idsOf({ tasks }: { tasks: readonly { id: TaskId }[] }): TaskId[] {
+export function getIds({ tasks }: { tasks: readonly { id: TaskId }[] }): TaskId[] {
   return tasks.map(({ id }) => id);
 }
 
-export const patience = { timeout: 20_000, interval: 20 };
+export const pollOptions = { timeout: 20_000, interval: 20 };

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import type { HookFunction } from "../hooks/hook-types.js";
-import { expectRefusal, type Harness, patience, seed } from "./harness.js";
+import { expectRefusal, type Harness, pollOptions, seed } from "./harness.js";
 
 const block: HookFunction = () => ({ decision: "block", reason: "not like this" });
 
@@ -41,7 +41,7 @@ export function hookBehaviour(start: Harness): void {
       .create({ subject: "A" })
       .catch(() => {});
     await hasStarted;
-    await expect.poll(async () => (await list.list()).total, patience).toBe(0);
+    await expect.poll(async () => (await list.list()).total, pollOptions).toBe(0);
     expect((await list.history()).entries.at(-1)?.action).toBe("rolled_back");
   });
 

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import type { NewTask } from "../model/inputs.js";
 import { limits } from "../model/limits.js";
-import { expectRefusal, type Harness, idsOf, seed } from "./harness.js";
+import { expectRefusal, getIds, type Harness, seed } from "./harness.js";
 
 export function listBehaviour(start: Harness): void {
   test("another connection reads a task as it was written", async () => {
@@ -46,7 +46,7 @@ export function listBehaviour(start: Harness): void {
   test("ids are in numeric order, and outlast delete, archive and reset", async () => {
     const { list, join } = await start();
     await seed(list, ..."abcdefghijk");
-    expect(idsOf(await list.list()).slice(8)).toEqual(["9", "10", "11"]);
+    expect(getIds(await list.list()).slice(8)).toEqual(["9", "10", "11"]);
     const next = async (): Promise<string> =>
       (await (await join("bob")).create({ subject: "x" })).id;
     await list.update(11, { status: "deleted" });
@@ -141,14 +141,14 @@ export function listBehaviour(start: Harness): void {
     await seed(list, "A", "B");
     await list.complete(1, { result: "kept" });
     expect(await list.archive()).toEqual(["1"]);
-    expect(idsOf(await list.list())).toEqual(["2"]);
+    expect(getIds(await list.list())).toEqual(["2"]);
     expect(await list.get(1)).toMatchObject({ archived: true, result: "kept" });
     await expectRefusal(list.note(1, "late"), "task_archived");
     expect(await list.reset()).toEqual(["2"]);
-    expect(idsOf(await list.list({ archived: true }))).toEqual(["1", "2"]);
+    expect(getIds(await list.list({ archived: true }))).toEqual(["1", "2"]);
     expect(await list.claim()).toBeUndefined();
     expect(await list.restore(2)).not.toHaveProperty("archived");
-    expect(idsOf(await list.ready())).toEqual(["2"]);
+    expect(getIds(await list.ready())).toEqual(["2"]);
   });
 
   test("the history says when, who and what, and keeps a deleted task", async () => {
@@ -196,7 +196,7 @@ export function listBehaviour(start: Harness): void {
     expect(JSON.stringify(await list.dump())).not.toContain("secret");
     await expectRefusal(list.delete(3, { purge: true }), "task_not_found");
     expect((await list.create({ subject: "Next" })).id).toBe("3");
-    expect(idsOf(await list.list())).toEqual(["2", "3"]);
+    expect(getIds(await list.list())).toEqual(["2", "3"]);
   });
 
   test("a listing filters, searches, pages and gives the true total", async () => {
@@ -209,7 +209,7 @@ export function listBehaviour(start: Harness): void {
     ]);
     await list.complete(1, { result: "a stale cookie" });
     await list.update(4, { status: "in_progress", note: "see login" });
-    const found = async (query: object): Promise<string> => idsOf(await list.list(query)).join();
+    const found = async (query: object): Promise<string> => getIds(await list.list(query)).join();
     expect(await found({ search: "login" })).toBe("1,2,4");
     expect(await found({ search: "cookie fix" })).toBe("1");
     expect(await found({ search: "CAFÉ" })).toBe("3");

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import type { TaskList } from "../task-list.js";
-import { type Harness, idsOf } from "./harness.js";
+import { getIds, type Harness } from "./harness.js";
 
 /** The rules again, as plainly as they can be put, to check the real ones against. */
 interface ModelTask {
@@ -22,17 +22,17 @@ class Model {
     return [...this.tasks.values()];
   }
 
-  childrenOf({ id }: ModelTask): ModelTask[] {
+  getChildren({ id }: ModelTask): ModelTask[] {
     return this.all().filter(({ parent }) => parent === id);
   }
 
-  lineOf(task: ModelTask): ModelTask[] {
+  getSelfAndAncestors(task: ModelTask): ModelTask[] {
     const parent = this.tasks.get(task.parent ?? "");
-    return parent ? [task, ...this.lineOf(parent)] : [task];
+    return parent ? [task, ...this.getSelfAndAncestors(parent)] : [task];
   }
 
   canComplete(task: ModelTask): boolean {
-    return this.isUnblocked(task) && this.childrenOf(task).every(({ done }) => done);
+    return this.isUnblocked(task) && this.getChildren(task).every(({ done }) => done);
   }
 
   isUnblocked({ blockedBy }: ModelTask): boolean {
@@ -42,7 +42,9 @@ class Model {
   ready(): ModelTask[] {
     return this.all()
       .filter((task) => !task.done && !task.owner && !task.archived && this.canComplete(task))
-      .filter((task) => this.lineOf(task).every((each) => !each.held && this.isUnblocked(each)))
+      .filter((task) =>
+        this.getSelfAndAncestors(task).every((each) => !each.held && this.isUnblocked(each)),
+      )
       .sort((a, b) => a.priority - b.priority || Number(a.id) - Number(b.id));
   }
 
@@ -52,8 +54,8 @@ class Model {
     for (let size = -1; size < finished.size; ) {
       size = finished.size;
       for (const task of this.all()) {
-        const blockers = this.lineOf(task).flatMap(({ blockedBy }) => [...blockedBy]);
-        const awaited = [...blockers, ...this.childrenOf(task).map(({ id }) => id)];
+        const blockers = this.getSelfAndAncestors(task).flatMap(({ blockedBy }) => [...blockedBy]);
+        const awaited = [...blockers, ...this.getChildren(task).map(({ id }) => id)];
         if (awaited.every((id) => finished.has(id))) finished.add(task.id);
       }
     }
@@ -168,10 +170,10 @@ async function expectAgreement(list: TaskList, model: Model): Promise<void> {
       status: task.done ? "completed" : task.owner ? "in_progress" : "pending",
       blockedBy: ids(model.all().filter(({ id }) => task.blockedBy.has(id))),
       blocks: ids(model.all().filter(({ blockedBy }) => blockedBy.has(task.id))),
-      subtasks: ids(model.childrenOf(task)),
+      subtasks: ids(model.getChildren(task)),
     })),
   );
-  expect(idsOf(await list.ready())).toEqual(ids(model.ready()));
+  expect(getIds(await list.ready())).toEqual(ids(model.ready()));
 }
 
 export function modelBehaviour(start: Harness): void {

@@ -6,7 +6,7 @@ function team(join: Join, size: number, name?: string): Promise<TaskList[]> {
   return Promise.all(Array.from({ length: size }, (_, at) => join(name ?? `agent-${at}`)));
 }
 
-async function outcomesOf(calls: Promise<unknown>[]): Promise<string[]> {
+async function collectOutcomes(calls: Promise<unknown>[]): Promise<string[]> {
   const settled = await Promise.allSettled(calls);
   return settled.map((each) => (each.status === "fulfilled" ? "won" : each.reason.code)).sort();
 }
@@ -44,9 +44,9 @@ export function raceBehaviour(start: Harness): void {
     await seed(list, "A", "B");
     const agents = await team(join, 8, name);
     const expected = [...Array<string>(7).fill("already_claimed"), "won"];
-    expect(await outcomesOf(agents.map((agent) => agent.claim(1)))).toEqual(expected);
+    expect(await collectOutcomes(agents.map((agent) => agent.claim(1)))).toEqual(expected);
     expect(
-      await outcomesOf(agents.map((agent) => agent.update(2, { status: "in_progress" }))),
+      await collectOutcomes(agents.map((agent) => agent.update(2, { status: "in_progress" }))),
     ).toEqual(expected);
   });
 
@@ -56,7 +56,12 @@ export function raceBehaviour(start: Harness): void {
     const claims = (await team(join, 4, "twin")).map((agent, at) =>
       agent.claim({ id: at + 1, oneAtATime: true }),
     );
-    expect(await outcomesOf(claims)).toEqual(["agent_busy", "agent_busy", "agent_busy", "won"]);
+    expect(await collectOutcomes(claims)).toEqual([
+      "agent_busy",
+      "agent_busy",
+      "agent_busy",
+      "won",
+    ]);
   });
 
   test("racing edges cannot close a cycle", async () => {
@@ -65,7 +70,7 @@ export function raceBehaviour(start: Harness): void {
     const edges = (await team(join, 4)).map((agent, at) =>
       agent.update(at + 1, { addBlockedBy: [((at + 1) % 4) + 1] }),
     );
-    expect(await outcomesOf(edges)).toEqual(["cycle", "won", "won", "won"]);
+    expect(await collectOutcomes(edges)).toEqual(["cycle", "won", "won", "won"]);
   });
 
   test("when the last blockers finish together, the task is still reported", async () => {
@@ -81,13 +86,13 @@ export function raceBehaviour(start: Harness): void {
 
   test("a team drains a graph: each task once, and after its blockers", async () => {
     const { list, join } = await start();
-    const blockersOf = (at: number): string[] =>
+    const getBlockers = (at: number): string[] =>
       [at - 4, at - 7].filter((other) => other >= 0).map((other) => `k${other}`);
     const tasks = await list.plan(
       Array.from({ length: 60 }, (_, at) => ({
         key: `k${at}`,
         subject: "x",
-        blockedBy: blockersOf(at),
+        blockedBy: getBlockers(at),
       })),
     );
     const taken: string[] = [];

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { expectRefusal, type Harness, idsOf, patience, seed } from "./harness.js";
+import { expectRefusal, getIds, type Harness, pollOptions, seed } from "./harness.js";
 
 export function teamBehaviour(start: Harness): void {
   test("releasing an agent frees its unfinished tasks only", async () => {
@@ -9,8 +9,8 @@ export function teamBehaviour(start: Harness): void {
     const bob = await join("bob");
     await bob.complete(1);
     await bob.claim(2);
-    expect(idsOf({ tasks: await list.releaseAll("bob") })).toEqual(["2", "3"]);
-    expect(idsOf(await list.ready())).toEqual(["2", "3"]);
+    expect(getIds({ tasks: await list.releaseAll("bob") })).toEqual(["2", "3"]);
+    expect(getIds(await list.ready())).toEqual(["2", "3"]);
     expect((await list.get(1))?.owner).toBe("bob");
   });
 
@@ -92,9 +92,9 @@ export function teamBehaviour(start: Harness): void {
     });
     const seen: (string | undefined)[] = [];
     live.subscribe(() => seen.push(live.getSnapshot().tasks[0]?.stage));
-    await expect.poll(() => seen, patience).toEqual(["ready"]);
+    await expect.poll(() => seen, pollOptions).toEqual(["ready"]);
     await (await join("bob")).claim({ leaseMs: 1000 });
-    await expect.poll(() => seen.at(-1), patience).toBe("abandoned");
+    await expect.poll(() => seen.at(-1), pollOptions).toBe("abandoned");
     expect(live.getSnapshot()).toBe(live.getSnapshot());
   });
 }

@@ -14,9 +14,9 @@ export interface Outcome {
   unblocked?: TaskId[];
   failure?: Failure;
   /** The failed task is not on hold, since it is not to blame. */
-  isSpared?: boolean;
+  isRequeued?: boolean;
   /** This worker cannot do the task, and has left it as it was. */
-  isLeft?: boolean;
+  isSkipped?: boolean;
   /** An error that no other task would get past either. */
   fatal?: unknown;
 }
@@ -57,7 +57,7 @@ export async function applyEffect(
       return {
         ending: { kind: "failed", task, failure: toTaskFailure(context, effect) },
         failure: effect.failure,
-        isSpared: !effect.hold,
+        isRequeued: !effect.hold,
       };
     case "release":
       return { ending: { kind: "released", task, reason: effect.reason } };

@@ -143,7 +143,7 @@ export class Dispatcher {
     this.left.set(id, { subject, reason });
     return {
       ending: { kind: "released", task: await claim.list.release(id), reason },
-      isLeft: true,
+      isSkipped: true,
     };
   }
 }

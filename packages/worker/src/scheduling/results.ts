@@ -33,11 +33,11 @@ export class Results {
   }
 
   /** The tasks whose holds are to be lifted, since the cause of their failure lies elsewhere. */
-  get blameless(): TaskId[] {
+  get systemicFailureIds(): TaskId[] {
     return isOpen(this.#breaker) ? this.#breaker.ids : [];
   }
 
-  record({ ending, failure, isSpared }: Outcome): void {
+  record({ ending, failure, isRequeued }: Outcome): void {
     const { id, subject, unchanged = false } = ending.task;
     this.failures.delete(id);
     this.completed.delete(id);
@@ -45,7 +45,7 @@ export class Results {
       this.completed.set(id, { unchanged, unchecked: ending.unchecked });
     if (ending.kind === "failed") this.failures.set(id, ending.failure);
     if (ending.kind === "released") this.#releases++;
-    if (isSpared) this.spared.add(id);
+    if (isRequeued) this.spared.add(id);
     if (ending.kind === "completed" || ending.kind === "review")
       [this.#breaker, this.#releases] = [closedBreaker, 0];
     if (failure && !this.#keepGoing)
@@ -54,7 +54,7 @@ export class Results {
 
   /** Why the worker could not finish, if the cause lies outside the tasks. */
   describeStop(): Stop | undefined {
-    const spared = [...new Set([...this.spared, ...this.blameless])];
+    const spared = [...new Set([...this.spared, ...this.systemicFailureIds])];
     const failures = [...this.spared].flatMap((id) => this.failures.get(id) ?? []);
     const find = (kind: TaskFailure["kind"]): TaskFailure | undefined =>
       failures.find((failure) => failure.kind === kind);

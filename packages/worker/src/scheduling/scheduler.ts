@@ -192,7 +192,7 @@ export class Scheduler {
   }
 
   #record(outcome: Outcome): void {
-    if (!outcome.isLeft) this.results.record(outcome);
+    if (!outcome.isSkipped) this.results.record(outcome);
     this.picker.record(outcome);
     this.#worker.emit(outcome.ending);
     if (outcome.fatal) this.#onError(outcome.fatal);

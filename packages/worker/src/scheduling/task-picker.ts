@@ -95,12 +95,12 @@ export class TaskPicker {
     return undefined;
   }
 
-  record({ ending, failure, unblocked = [], isSpared, isLeft }: Outcome): void {
+  record({ ending, failure, unblocked = [], isRequeued, isSkipped }: Outcome): void {
     const { isolation, options } = this.#worker;
     const { task } = ending;
     this.ready.add(unblocked);
-    if (isLeft) this.taken.delete(task.id);
-    if (isLeft || isSpared) this.#skipped.add(task.id);
+    if (isSkipped) this.taken.delete(task.id);
+    if (isSkipped || isRequeued) this.#skipped.add(task.id);
     if (ending.kind === "question" && !isolation) this.#asking.add(task.id);
     const isUnusable =
       failure?.kind === "agent" || (failure?.kind === "permission" && !options.keepGoing);
