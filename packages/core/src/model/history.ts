@@ -43,7 +43,7 @@ export interface FieldChange {
 export interface Purge {
   /** Deleted tasks. Their entries lose all text, and their unread messages are deleted. */
   purges: TaskId[];
-  /** Tasks whose result quoted a purged task. Their entries lose the result. */
+  /** Tasks that quoted a purged task. Their entries lose the result and the note. */
   resultPurges: TaskId[];
 }
 
@@ -53,6 +53,7 @@ export function redactEntry(entry: HistoryEntry, { purges }: Purge): HistoryEntr
   if (purges.includes(taskId)) return { taskId, at, agent, action };
   return {
     ...entry,
+    note: undefined,
     changes: changes?.result ? { ...changes, result: {} } : changes,
     task: task && { ...task, result: undefined, job: undefined },
   };

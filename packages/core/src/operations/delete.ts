@@ -6,7 +6,7 @@ import { assertMayEndHold } from "../rules/holds.js";
 import { assertMayDelete } from "../rules/transitions.js";
 import { copyTask, type Draft } from "./draft.js";
 import { removeAllLinks } from "./links.js";
-import { findFormerParents, purgeFromAncestors } from "./purge.js";
+import { purgeFromAncestors, purgeFromDependents, readPasts } from "./purge.js";
 import type { Session } from "./session.js";
 import { dropOutdatedUnblocking, findUnblocked } from "./unblock.js";
 
@@ -22,9 +22,12 @@ export async function deleteTasks(
   ids: TaskId[],
   options: DeleteOptions,
 ): Promise<Deletion[]> {
-  const formerParents = options.purge ? await findFormerParents(session, ids) : undefined;
+  const pasts = options.purge ? await readPasts(session, ids) : undefined;
   return session.change("list", async (draft) => {
-    for (const [id, parents] of formerParents ?? []) await purgeFromAncestors(draft, id, parents);
+    for (const [id, past] of pasts ?? []) {
+      await purgeFromAncestors(draft, id, past.parents);
+      await purgeFromDependents(draft, id, past);
+    }
     return draftDeletions(draft, ids, options);
   });
 }

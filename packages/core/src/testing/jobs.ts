@@ -115,6 +115,31 @@ export function jobBehaviour(start: Harness): void {
     },
   );
 
+  test.each(["at once", "after a delete"])(
+    "a purge %s removes what a dependent's run printed of the task",
+    async (when) => {
+      const { list } = await start();
+      await list.plan([
+        { key: "first", subject: "workspace" },
+        { subject: "Dependent", blockedBy: ["first"] },
+      ]);
+      const result = 'The key is "s3cret"';
+      await list.complete(1, { result });
+      await list.claim(2);
+      const output = `Got ${JSON.stringify(result)}`;
+      const failed = { ...job, phase: "workspace", failure: { output } };
+      await list.saveJob(2, { job: failed });
+      await list.update(2, { note: `Failed: ${result}` });
+      if (when !== "at once") await list.delete(1);
+      await list.delete(1, { purge: true });
+      expect(JSON.stringify(await list.dump())).not.toContain("s3cret");
+      expect(await list.get(2)).toMatchObject({
+        notes: [{ text: "Failed: [purged]" }],
+        job: { phase: "workspace", failure: { output: 'Got "[purged]"' } },
+      });
+    },
+  );
+
   test("labels that are set inside a worker's run are marked, for as long as they stay", async () => {
     const { list, join } = await start();
     await list.create({ subject: "A", labels: ["mine"] });
