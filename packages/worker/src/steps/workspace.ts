@@ -34,8 +34,9 @@ export async function openWorkspace(context: StepContext, isolation: Isolation):
   if (saved && saved.problems.length > 0)
     return { ...ready, base: job.base ?? saved.base, head: job.head ?? saved.head };
 
-  const tip = await branch.getTip();
   const start = await chooseStart(context, isolation, saved ?? job);
+  // Read after the choice, so that it has any work that was passed over for having landed.
+  const tip = await branch.getTip();
   if (!start && context.getSituation().isParent && job.turn)
     return { ...ready, workspace: undefined, base: tip, head: tip };
   const isInPlace = saved !== undefined && saved.head === (start?.head ?? saved.base);
