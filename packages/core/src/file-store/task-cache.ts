@@ -11,13 +11,14 @@ import type { Layout } from "./layout.js";
 // used only while its file's ctime is unchanged, so the cache can be deleted at any time.
 
 type Row = [ctimeMs: number, task: StoredTask];
+type Rows = Record<TaskId, Row>;
 
 /** Reading fewer files than this costs less than writing the cache. */
 const minCacheMisses = 300;
 const maxCachedBytes = 4096;
 
 /** A version of this package with other fields would have decoded the files differently. */
-const cacheVersion = `2 ${Object.keys(storedTaskSchema.shape)}`;
+const cacheVersion = `3 ${Object.keys(storedTaskSchema.shape)}`;
 
 const listFields = ["blocks", "blockedBy", "subtasks", "labels", "notes"] as const;
 /** A stored task is never changed in place, so all can share one empty list. */
@@ -31,26 +32,27 @@ export function readThroughCache(
 ): Map<TaskId, Entry | undefined> {
   const startedAt = wallClockMs();
   const historyOffset = getHistorySize(layout.history);
-  const unused = loadRows(layout);
-  const rows: Row[] = [];
+  const cached = loadRows(layout);
+  const rows: Rows = {};
   const entries = new Map<TaskId, Entry | undefined>();
   let misses = 0;
+  let unused = Object.keys(cached).length;
   for (const id of ids) {
     // The stat comes before the read, so that a write in between invalidates the row.
     const { ctimeMs = Number.NaN, size = 0 } =
       statSync(layout.task(id), { throwIfNoEntry: false }) ?? {};
-    const row = unused.get(id);
-    unused.delete(id);
+    const row = cached[id];
+    if (row) unused--;
     const isHit = row?.[0] === ctimeMs;
-    const entry = isHit ? row[1] : read(id);
+    const entry = isHit ? restoreEmptyLists(row[1]) : read(id);
     entries.set(id, entry);
     if (!isReadable(entry) || size > maxCachedBytes || !isOlderThanClockTick(ctimeMs, startedAt))
       continue;
-    rows.push([ctimeMs, entry]);
+    rows[id] = isHit ? row : [ctimeMs, entry];
     if (!isHit) misses++;
   }
   // Unused rows hold the text of tasks that are gone, which should not stay on disk.
-  if (misses >= minCacheMisses || unused.size > 0) saveRows(layout, rows, historyOffset);
+  if (misses >= minCacheMisses || unused > 0) saveRows(layout, rows, historyOffset);
   return entries;
 }
 
@@ -59,13 +61,12 @@ function isOlderThanClockTick(ctimeMs: number, now: number): boolean {
   return now - ctimeMs > (ctimeMs % 1000 === 0 ? 2000 : 50);
 }
 
-function loadRows(layout: Layout): Map<TaskId, Row> {
+function loadRows(layout: Layout): Rows {
   try {
     const { version, rows } = JSON.parse(readFileSync(layout.cache).toString());
-    if (version !== cacheVersion) return new Map();
-    return new Map(rows.map((row: Row) => [restoreEmptyLists(row[1]).id, row]));
+    return version === cacheVersion ? (rows ?? {}) : {};
   } catch {
-    return new Map();
+    return {};
   }
 }
 
@@ -76,19 +77,25 @@ function omitEmptyLists([ctimeMs, task]: Row): [number, Partial<StoredTask>] {
   return [ctimeMs, compact];
 }
 
+/** Not a loop over `listFields`, since V8 is much slower at computed names. */
 function restoreEmptyLists(task: StoredTask): StoredTask {
-  for (const name of listFields) task[name] ??= emptyList;
+  task.blocks ??= emptyList;
+  task.blockedBy ??= emptyList;
+  task.subtasks ??= emptyList;
+  task.labels ??= emptyList;
+  task.notes ??= emptyList;
   return task;
 }
 
-function saveRows(layout: Layout, rows: Row[], historyOffset: number): void {
+function saveRows(layout: Layout, rows: Rows, historyOffset: number): void {
   const temporary = path.join(layout.staging, uniqueToken());
+  const compact = Object.entries(rows).map(([id, row]) => [id, omitEmptyLists(row)]);
   try {
     makeFolder(layout.staging);
     try {
       writePrivateFile(
         temporary,
-        JSON.stringify({ version: cacheVersion, rows: rows.map(omitEmptyLists) }),
+        JSON.stringify({ version: cacheVersion, rows: Object.fromEntries(compact) }),
       );
       renameSync(temporary, layout.cache);
     } finally {
