@@ -75,8 +75,15 @@ export function decodeTask(id: TaskId, text: string, archived: boolean): StoredT
 /** Puts a file's fields in the shape of a task. A null or empty value counts as missing. */
 function flatten(id: TaskId, file: Fields): Fields {
   const fields: Fields = {
-    ...{ id, description: "", status: "pending", priority: defaultPriority },
-    ...{ blocks: [], blockedBy: [], subtasks: [], labels: [], notes: [] },
+    id,
+    description: "",
+    status: "pending",
+    priority: defaultPriority,
+    blocks: [],
+    blockedBy: [],
+    subtasks: [],
+    labels: [],
+    notes: [],
   };
   const set = (name: string, value: unknown): void => {
     if (value !== null && (value !== "" || name === "subject")) fields[name] = value;
