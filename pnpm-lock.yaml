@@ -330,6 +330,9 @@ importers:
       '@tasks/formats':
         specifier: workspace:^
         version: link:../../packages/formats
+      '@tasks/git':
+        specifier: workspace:^
+        version: link:../../packages/git
       '@tasks/mcp':
         specifier: workspace:^
         version: link:../mcp
@@ -508,6 +511,19 @@ importers:
         specifier: workspace:^
         version: link:../../test/support
 
+  packages/git:
+    dependencies:
+      '@tasks/process':
+        specifier: workspace:^
+        version: link:../process
+      '@types/node':
+        specifier: '>=20'
+        version: 20.19.43
+    devDependencies:
+      '@tasks/test-support':
+        specifier: workspace:^
+        version: link:../../test/support
+
   packages/postgres:
     dependencies:
       '@tasks/core':
@@ -531,6 +547,9 @@ importers:
 
   packages/runtime:
     dependencies:
+      '@tasks/git':
+        specifier: workspace:^
+        version: link:../git
       '@tasks/process':
         specifier: workspace:^
         version: link:../process
@@ -593,6 +612,9 @@ importers:
       '@tasks/core':
         specifier: workspace:^
         version: link:../core
+      '@tasks/git':
+        specifier: workspace:^
+        version: link:../git
       '@tasks/process':
         specifier: workspace:^
         version: link:../process

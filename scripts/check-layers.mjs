@@ -3,13 +3,14 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import path from "node:path";
 
 const adapters = ["tools", "formats", "postgres"];
-const libraries = ["process", "core", "runtime", "todo-v1", "worker", ...adapters];
+const libraries = ["process", "git", "core", "runtime", "todo-v1", "worker", ...adapters];
 const mayImport = {
   "packages/process": [],
   "packages/todo-v1": [],
   "packages/core": ["process"],
-  "packages/runtime": ["process"],
-  "packages/worker": ["process", "core", "runtime"],
+  "packages/git": ["process"],
+  "packages/runtime": ["process", "git"],
+  "packages/worker": ["process", "git", "core", "runtime"],
   "packages/tools": ["core", "runtime", "todo-v1"],
   "packages/formats": ["core"],
   "packages/postgres": ["process", "core"],

@@ -1,77 +1,30 @@
-import path from "node:path";
+import * as workspaces from "@tasks/git";
 import { RunError } from "./errors.js";
-import { isFilledFolder } from "./git/problems.js";
-import { Repository } from "./git/repository.js";
-import { readStatus } from "./git/status.js";
-import { Workspace } from "./git/workspace.js";
 
-export { git, gitIdentity } from "./git/run-git.js";
+export type { Worktree } from "@tasks/git";
 
-/** A workspace whose work goes to one branch of the user's repository. */
-export interface Worktree {
-  /** Any folder of the repository that it belongs to. */
-  repository: string;
-  path: string;
-  branch: string;
-  /** The commit that it started from. */
-  base: string;
+/** This package throws only `RunError`. */
+function withRunErrors<Args extends unknown[], Value>(
+  call: (...args: Args) => Promise<Value>,
+): (...args: Args) => Promise<Value> {
+  return (...args) =>
+    call(...args).catch((error: unknown) => {
+      throw error instanceof workspaces.GitError
+        ? new RunError("git_failed", error.message)
+        : error;
+    });
 }
 
-/** Checks out a new branch in a new folder. `base` is any revision, `HEAD` by default. */
-export async function createWorktree(
-  options: Omit<Worktree, "base"> & { base?: string },
-): Promise<Worktree> {
-  const { branch, base: revision = "HEAD" } = options;
-  const workspace = await openWorkspace(options);
-  const { repository, folder } = workspace;
-  const base = await repository.resolve(revision);
-  if (!base) throw new RunError("git_failed", `There is no commit ${revision} to start from.`);
-  if (isFilledFolder(folder)) throw new RunError("git_failed", `${folder} already exists.`);
-  await repository.git(["branch", "--no-track", "--", branch, base]);
-  await workspace.reset(branch, base);
-  return { repository: options.repository, path: options.path, branch, base };
-}
-
-/**
- * Commits whatever has changed, moves the branch there, and returns that commit. Any other commit
- * that was made in the folder gets a branch beside it, `BRANCH-COMMIT`.
- */
-export async function commitWorktree(worktree: Worktree, message: string): Promise<string> {
-  const workspace = await openWorkspace(worktree);
-  const { repository } = workspace;
-  const { head, branches } = await workspace.save(
-    message,
-    (commit) => `${worktree.branch}-${commit.slice(0, 8)}`,
-  );
-  const branch = await repository.getBranch(worktree.branch);
-  // If the user has checked the branch out or committed to it, the work stays beside it.
-  if (!branch || branch.checkout || !(await repository.isAncestor(branch.commit, head)))
-    return head;
-  const name = `${worktree.branch}-${head.slice(0, 8)}`;
-  if ((await repository.moveBranch(branch.name, head, branch.commit)) && branches.includes(name)) {
-    await repository.deleteBranches([{ name, commit: head }]);
-  }
-  return head;
-}
-
-/** Removes the folder, and the branch if asked. It refuses if the folder has unsaved work. */
-export async function removeWorktree(
-  worktree: Worktree,
-  { deleteBranch = false } = {},
-): Promise<void> {
-  const workspace = await openWorkspace(worktree);
-  const { repository, folder } = workspace;
-  const { changed, untracked } = await readStatus(folder);
-  if (changed.length + untracked.length === 0) await commitWorktree(worktree, "-");
-  if (changed.length + untracked.length > 0 || new Workspace(repository, folder).hasUnsavedWork) {
-    throw new RunError("git_failed", `${folder} holds uncommitted work, and is left in place.`);
-  }
-  await workspace.remove();
-  const branch = deleteBranch && (await repository.getBranch(worktree.branch));
-  if (branch) await repository.deleteBranches([branch]);
-}
-
-async function openWorkspace(worktree: Pick<Worktree, "repository" | "path">): Promise<Workspace> {
-  const folder = path.resolve(worktree.repository, worktree.path);
-  return new Workspace(await Repository.open(worktree.repository), folder);
-}
+export const createWorktree: typeof workspaces.createWorktree = /* @__PURE__ */ withRunErrors(
+  workspaces.createWorktree,
+);
+export const commitWorktree: typeof workspaces.commitWorktree = /* @__PURE__ */ withRunErrors(
+  workspaces.commitWorktree,
+);
+export const removeWorktree: typeof workspaces.removeWorktree = /* @__PURE__ */ withRunErrors(
+  workspaces.removeWorktree,
+);
+export const git: typeof workspaces.git = /* @__PURE__ */ withRunErrors(workspaces.git);
+export const gitIdentity: typeof workspaces.gitIdentity = /* @__PURE__ */ withRunErrors(
+  workspaces.gitIdentity,
+);

@@ -1,7 +1,7 @@
 import { constants } from "node:os";
 import { formatIds, singleLine } from "@tasks/core";
+import { Repository } from "@tasks/git";
 import { commandText, createRuntime } from "@tasks/runtime";
-import { Repository } from "@tasks/runtime/git";
 import { type PlanEvent, type PlanResult, planTasks } from "@tasks/worker";
 import { loadConfig } from "../config/config-file.js";
 import { mergeSettings } from "../config/merge.js";

@@ -1,4 +1,5 @@
 import { clip, type TaskId, variablesOf } from "@tasks/core";
+import { gitLocationVariables } from "@tasks/git";
 import { currentProcess, livenessOf } from "@tasks/process";
 import {
   type AgentSpec,
@@ -10,7 +11,6 @@ import {
   StopTaskError,
   type TaskState,
 } from "@tasks/runtime";
-import { gitLocationVariables } from "@tasks/runtime/git";
 import type { StepContext } from "../context.js";
 import type { Step } from "../events.js";
 import type { Failure } from "../job/job.js";

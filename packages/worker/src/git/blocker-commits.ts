@@ -1,5 +1,5 @@
 import type { Task, TaskId, TaskList, TaskWithContext } from "@tasks/core";
-import { type Repository, splitOutput } from "@tasks/runtime/git";
+import { type Repository, splitOutput } from "@tasks/git";
 import { type Job, readJob } from "../job/job.js";
 import { formatTitle } from "./commit-messages.js";
 import { Remote } from "./remote.js";

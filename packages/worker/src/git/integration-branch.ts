@@ -6,7 +6,7 @@ import {
   type SavedWork,
   splitOutput,
   type Workspace,
-} from "@tasks/runtime/git";
+} from "@tasks/git";
 import { WorkError } from "../errors.js";
 import type { Merge } from "../merge-queue/merge-queue.js";
 import { formatTitle } from "./commit-messages.js";

@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import path from "node:path";
 import type { TaskId } from "@tasks/core";
+import { git } from "@tasks/git";
 import { livenessOf } from "@tasks/process";
-import { git } from "@tasks/runtime/git";
 import type { Job } from "../job/job.js";
 import type { IntegrationBranch } from "./integration-branch.js";
 

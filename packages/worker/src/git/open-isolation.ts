@@ -1,4 +1,4 @@
-import { Repository, readStatus } from "@tasks/runtime/git";
+import { Repository, readStatus } from "@tasks/git";
 import type { Isolation } from "../context.js";
 import { getMessage, WorkError } from "../errors.js";
 import { isAgent, isReadOnly } from "../executors/executor.js";

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import path from "node:path";
-import { type Branch, type Repository, splitOutput } from "@tasks/runtime/git";
+import { type Branch, type Repository, splitOutput } from "@tasks/git";
 import { getMessage, WorkError } from "../errors.js";
 import { withRetry } from "../policies/retry.js";
 

@@ -1,4 +1,4 @@
-import { formatPaths, splitOutput } from "@tasks/runtime/git";
+import { formatPaths, splitOutput } from "@tasks/git";
 import { getMessage, WorkError } from "../errors.js";
 import { formatCheckoutMerge, isTaskTitle } from "./commit-messages.js";
 import type { IntegrationBranch } from "./integration-branch.js";

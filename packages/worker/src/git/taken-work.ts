@@ -1,4 +1,4 @@
-import { type Repository, splitOutput } from "@tasks/runtime/git";
+import { type Repository, splitOutput } from "@tasks/git";
 
 export interface Commit {
   id: string;

@@ -1,6 +1,6 @@
 import { constants, cpSync, existsSync, lstatSync, mkdirSync, readdirSync } from "node:fs";
 import path from "node:path";
-import { type Repository, splitOutput, Workspace } from "@tasks/runtime/git";
+import { type Repository, splitOutput, Workspace } from "@tasks/git";
 import { systemClock } from "../clock.js";
 import { type Locks, randomName } from "../lock.js";
 

@@ -1,5 +1,5 @@
 import { clip, type JobUpdate, type TaskId } from "@tasks/core";
-import { formatPaths } from "@tasks/runtime/git";
+import { formatPaths } from "@tasks/git";
 import type { StepContext } from "../context.js";
 import type { Ending } from "../events.js";
 import { maxResultCharacters } from "../executors/runs.js";

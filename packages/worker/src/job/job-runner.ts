@@ -1,5 +1,6 @@
 import { formatIds, type TaskId } from "@tasks/core";
-import { type Agent, RunError } from "@tasks/runtime";
+import { GitError } from "@tasks/git";
+import type { Agent } from "@tasks/runtime";
 import type { Isolation, StepContext, WorkerContext } from "../context.js";
 import { getMessage, WorkError } from "../errors.js";
 import { getAgentKey, isAgent, isReadOnly } from "../executors/executor.js";
@@ -212,7 +213,7 @@ export class JobRunner implements StepContext {
         return event;
       } catch (error) {
         const delayMs = gitRetryDelaysMs[this.#gitFailures++];
-        if (delayMs === undefined || !(error instanceof RunError && error.code === "git_failed"))
+        if (delayMs === undefined || !(error instanceof GitError && error.code === "git_failed"))
           throw error;
         await this.worker.clock.sleep(delayMs);
         // A workspace that was being reset or prepared has to be set up again.

@@ -1,4 +1,4 @@
-import { formatPaths } from "@tasks/runtime/git";
+import { formatPaths } from "@tasks/git";
 import type { Situation } from "./events.js";
 import type { Failure, Job } from "./job.js";
 import { canRepair, finish, nextTurn, startWork, type Transition } from "./next-phase.js";

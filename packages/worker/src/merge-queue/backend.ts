@@ -1,4 +1,4 @@
-import type { Workspace } from "@tasks/runtime/git";
+import type { Workspace } from "@tasks/git";
 import { systemClock } from "../clock.js";
 import type { StepContext } from "../context.js";
 import { formatTitle } from "../git/commit-messages.js";

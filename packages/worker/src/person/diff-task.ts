@@ -1,5 +1,5 @@
 import path from "node:path";
-import { Workspace } from "@tasks/runtime/git";
+import { Workspace } from "@tasks/git";
 import { type Diff, readDiff } from "../git/diff.js";
 import { getWorkspacesFolder } from "../git/workspace-pool.js";
 import { findChange, openTaskWork, type TaskRequest } from "./task-repository.js";

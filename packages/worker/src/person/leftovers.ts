@@ -1,6 +1,6 @@
 import path from "node:path";
 import type { TaskList } from "@tasks/core";
-import { type Branch, Repository } from "@tasks/runtime/git";
+import { type Branch, Repository } from "@tasks/git";
 import { WorkError } from "../errors.js";
 import { getDefaultBranchName } from "../git/integration-branch.js";
 import { WorkspacePool } from "../git/workspace-pool.js";

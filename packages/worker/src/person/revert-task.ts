@@ -1,7 +1,7 @@
 import path from "node:path";
 import { type Task, type TaskId, variablesOf } from "@tasks/core";
+import { formatPaths } from "@tasks/git";
 import type { Command, Runtime } from "@tasks/runtime";
-import { formatPaths } from "@tasks/runtime/git";
 import { WorkError } from "../errors.js";
 import { readTail } from "../executors/runs.js";
 import { toInertLine } from "../git/commit-messages.js";

@@ -1,6 +1,6 @@
 import { hostname } from "node:os";
 import { type Task, TaskError, type TaskList, type TaskRef } from "@tasks/core";
-import { Repository } from "@tasks/runtime/git";
+import { Repository } from "@tasks/git";
 import { WorkError } from "../errors.js";
 import { IntegrationBranch } from "../git/integration-branch.js";
 import { Remote } from "../git/remote.js";

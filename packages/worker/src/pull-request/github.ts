@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import type { Repository } from "@tasks/runtime/git";
+import type { Repository } from "@tasks/git";
 import * as z from "zod/mini";
 import { WorkError } from "../errors.js";
 

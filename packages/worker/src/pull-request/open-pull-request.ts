@@ -1,5 +1,5 @@
 import type { Task, TaskId, TaskList } from "@tasks/core";
-import { splitOutput } from "@tasks/runtime/git";
+import { splitOutput } from "@tasks/git";
 import { WorkError } from "../errors.js";
 import type { IntegrationBranch } from "../git/integration-branch.js";
 import { Remote } from "../git/remote.js";

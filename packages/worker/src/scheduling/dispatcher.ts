@@ -1,5 +1,5 @@
 import { formatIds, type TaskId, type TaskWithContext } from "@tasks/core";
-import type { Repository } from "@tasks/runtime/git";
+import type { Repository } from "@tasks/git";
 import type { WorkerContext } from "../context.js";
 import { getMessage } from "../errors.js";
 import { stopOrphanedRuns } from "../executors/runs.js";

@@ -1,6 +1,6 @@
 import { lstatSync } from "node:fs";
 import path from "node:path";
-import { formatPaths, hashFile, readStatus } from "@tasks/runtime/git";
+import { formatPaths, hashFile, readStatus } from "@tasks/git";
 import type { Isolation, StepContext } from "../context.js";
 import type { JobEvent } from "../job/events.js";
 import type { Failure } from "../job/job.js";

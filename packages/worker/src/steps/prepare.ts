@@ -1,4 +1,4 @@
-import type { Workspace } from "@tasks/runtime/git";
+import type { Workspace } from "@tasks/git";
 import type { StepContext } from "../context.js";
 import { describeFailure, type RunRequest, runCommand } from "../executors/runs.js";
 import type { JobEvent } from "../job/events.js";

@@ -1,5 +1,5 @@
+import { formatPaths } from "@tasks/git";
 import { commandText } from "@tasks/runtime";
-import { formatPaths } from "@tasks/runtime/git";
 import type { Isolation, StepContext } from "../context.js";
 import type { JobEvent } from "../job/events.js";
 import { mayLand } from "../job/next-phase.js";

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import path from "node:path";
-import { hashFile, splitOutput, type Workspace } from "@tasks/runtime/git";
+import { hashFile, splitOutput, type Workspace } from "@tasks/git";
 import type { Isolation, StepContext } from "../context.js";
 import { formatTitle } from "../git/commit-messages.js";
 import type { IntegrationBranch, Work } from "../git/integration-branch.js";

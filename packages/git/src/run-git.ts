@@ -1,4 +1,4 @@
-import { RunError } from "../errors.js";
+import { GitError } from "./errors.js";
 
 export interface GitOptions {
   input?: string;
@@ -76,7 +76,7 @@ export function runGit(
     const fail = (reason: string): void => {
       clearTimeout(timer);
       const name = args.find((word) => /^[a-z-]+$/.test(word) && !word.startsWith("-"));
-      reject(new RunError("git_failed", `git ${name} failed in ${cwd}: ${reason}`));
+      reject(new GitError("git_failed", `git ${name} failed in ${cwd}: ${reason}`));
     };
     const timer = setTimeout(() => {
       kill();

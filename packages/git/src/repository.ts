@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import path from "node:path";
-import { RunError } from "../errors.js";
+import { GitError } from "./errors.js";
 import {
   type GitOptions,
   type GitResult,
@@ -53,7 +53,7 @@ export class Repository {
     ]);
     const [major = 0, minor = 0] = version.match(/\d+/g)?.map(Number) ?? [];
     if (major === 2 && minor < 38) {
-      throw new RunError(
+      throw new GitError(
         "git_failed",
         `Workspaces need git 2.38 or later, and this is ${version}.`,
       );
@@ -94,7 +94,7 @@ export class Repository {
       answers: [1],
     });
     const [tree, ...conflicts] = splitOutput(stdout, "\0");
-    if (!tree) throw new RunError("git_failed", `git merge-tree failed in ${this.root}.`);
+    if (!tree) throw new GitError("git_failed", `git merge-tree failed in ${this.root}.`);
     // Some conflicts, such as a folder that was renamed in two ways, name no file.
     if (exitCode === 1 && conflicts.length === 0) conflicts.push("a renamed folder");
     return { tree, conflicts };

@@ -1,0 +1,1 @@
+export { Repository, Workspace } from "@tasks/git";
