@@ -5,11 +5,11 @@ import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { missingPostgres, PostgresServer } from "@tasks/test-support/postgres";
 import { skipIfMissing } from "@tasks/test-support/requirements";
+import { defaultToolNames } from "@tasks/tools/names";
 import { Ajv } from "ajv";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { mergeSettings } from "../src/config/merge.js";
 import { parseSettings } from "../src/config/parse.js";
-import { serverTools } from "../src/work/options.js";
 import { bin, program } from "./program.js";
 import { terminal } from "./terminal.js";
 import { planned } from "./work-setting.js";
@@ -233,7 +233,7 @@ test("agents are told the names of exactly the tools that the server has", async
     }),
   );
   const { tools } = await client.listTools();
-  expect(tools.map(({ name }) => name).sort()).toEqual(serverTools.toSorted());
+  expect(tools.map(({ name }) => name).sort()).toEqual(defaultToolNames.toSorted());
 });
 
 describe("--detach", () => {

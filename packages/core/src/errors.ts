@@ -28,6 +28,12 @@ export interface TaskErrorDetails {
   waitingFor?: string[];
   /** An update with `force` would succeed. */
   canForce?: boolean;
+  /** In a call that takes a list, the position of the invalid item. */
+  index?: number;
+  /** The list that `index` refers to, such as `tasks`, `updates` or a backup's `history`. */
+  collection?: string;
+  /** What is wrong with that item, without its position: "subject must not be blank". */
+  reason?: string;
 }
 
 /** The base class of every error that a task list throws. */

@@ -58,14 +58,16 @@ export {
   type Usage,
   type Verdict,
 } from "./model/task.js";
+export { addUsage } from "./model/usage.js";
 export { type OpenOptions, openTaskList } from "./open.js";
 export type { Deletion } from "./operations/delete.js";
 export type { ImportReport } from "./operations/import.js";
 export type { Counts, TaskPage } from "./operations/query.js";
 export type { Update } from "./operations/update.js";
+export { type RetryOptions, withRetry } from "./retry.js";
 export type { AttainableTask, Forecast, Obstacle } from "./rules/forecast.js";
 export { listNames } from "./settings/list-names.js";
-export { listNameOf, projectOf } from "./settings/project.js";
+export { findCheckoutRoot, listNameOf, projectOf } from "./settings/project.js";
 export { findProjectList } from "./settings/project-identity.js";
 export {
   generateAgentName,
@@ -74,6 +76,7 @@ export {
   type SettingsOptions,
   variablesOf,
 } from "./settings/settings.js";
+export { shortHash } from "./short-hash.js";
 export type { HistoryPage, Problem, TaskStore } from "./store/contract.js";
 export type { TaskList } from "./task-list.js";
 export { clip, printable, singleLine } from "./text.js";

@@ -102,17 +102,13 @@ export class TaskList {
 
   /** A task, working or archived, or undefined when there is none. */
   async get(id: TaskRef): Promise<TaskWithContext | undefined> {
-    const { task, warnings } = await this.#session.read((draft) => getTask(draft, parseId(id)));
-    for (const warning of warnings) this.#session.warn(warning);
-    return task;
+    return (await this.#session.readAndWarn((draft) => getTask(draft, parseId(id)))).task;
   }
 
   /** Everything that matches, by id, unless given a `limit`. */
   async list(query: input.TaskQuery = {}): Promise<TaskPage> {
     const checked = field.parse(input.taskQuery, query, "query");
-    const page = await this.#session.read((draft) => listTasks(draft, checked));
-    for (const warning of page.warnings) this.#session.warn(warning);
-    return page;
+    return this.#session.readAndWarn((draft) => listTasks(draft, checked));
   }
 
   /** The tasks that anyone can start now, most urgent first. */
@@ -121,17 +117,13 @@ export class TaskList {
   }
 
   async counts(): Promise<Counts> {
-    const { counts, warnings } = await this.#session.read(countTasks);
-    for (const warning of warnings) this.#session.warn(warning);
-    return counts;
+    return (await this.#session.readAndWarn(countTasks)).counts;
   }
 
   /** A summary in a few rows. On a long list it is much cheaper than `list`. */
   async overview({ rows }: { rows?: number } = {}): Promise<Overview> {
     const checked = rows === undefined ? rows : field.parse(field.count, rows, "rows");
-    const overview = await this.#session.read((draft) => buildOverview(draft, checked));
-    for (const warning of overview.warnings) this.#session.warn(warning);
-    return overview;
+    return this.#session.readAndWarn((draft) => buildOverview(draft, checked));
   }
 
   async update(

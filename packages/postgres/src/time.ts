@@ -5,10 +5,6 @@ export function monotonicMs(): number {
   return performance.now();
 }
 
-export function sleep(delayMs: number): Promise<void> {
-  return setTimeout(delayMs);
-}
-
 /** Waits for the work, but no longer than the timeout. The work is not cancelled. */
 export async function waitAtMost(timeoutMs: number, work: Promise<unknown>): Promise<void> {
   await Promise.race([work, setTimeout(timeoutMs, undefined, { ref: false })]);

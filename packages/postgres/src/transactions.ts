@@ -5,8 +5,7 @@ import { prepareListCommit } from "./commit/list-commit.js";
 import type { PreparedCommit } from "./commit/prepared-commit.js";
 import { findSingleTask, prepareTaskCommit } from "./commit/task-commit.js";
 import type { Database, Queryable, Statement } from "./connection/database.js";
-import { TransientError } from "./connection/errors.js";
-import { WriteConflict } from "./connection/retry.js";
+import { TransientError, WriteConflict } from "./connection/errors.js";
 import { Reader, type ReaderDeps } from "./reader.js";
 
 export type Decide<Value> = (reader: StoreReader) => Promise<Decision<Value>>;
@@ -114,18 +113,21 @@ export class Transactions {
     onWait?: ChangeOptions["onWait"],
   ): Promise<Value> {
     const database = this.#database;
-    return database.withRetry(async ({ conflicts, outages }) => {
-      if (this.#disconnectsAtLastContact !== database.disconnects) await this.#recordUptime();
-      const lock = chooseLock(this.#deps.list, scope, conflicts);
-      try {
-        return await (lock ? database.transaction(lock, attempt, outages) : attempt(database));
-      } catch (error) {
-        const isLockTimeout = error instanceof TaskError && error.code === "lock_timeout";
-        if (!isLockTimeout || !(await this.#isLockHolderWorking())) throw error;
-        onWait?.(
-          "Another process is committing a large change to the list. Waiting for it to finish.",
-        );
-        throw new WriteConflict();
+    let conflicts = 0;
+    return database.withRetry(async (outages) => {
+      for (; ; conflicts++) {
+        if (this.#disconnectsAtLastContact !== database.disconnects) await this.#recordUptime();
+        const lock = chooseLock(this.#deps.list, scope, conflicts);
+        try {
+          return await (lock ? database.transaction(lock, attempt, outages) : attempt(database));
+        } catch (error) {
+          if (error instanceof WriteConflict) continue;
+          const isLockTimeout = error instanceof TaskError && error.code === "lock_timeout";
+          if (!isLockTimeout || !(await this.#isLockHolderWorking())) throw error;
+          onWait?.(
+            "Another process is committing a large change to the list. Waiting for it to finish.",
+          );
+        }
       }
     });
   }

@@ -6,6 +6,7 @@ import {
   type ReminderMessage,
   reminderMessage,
 } from "@tasks/todo-v1";
+import { writingToolNames } from "./names.js";
 import { toSafeLine } from "./text.js";
 
 export interface ReminderOptions {
@@ -26,17 +27,20 @@ type ListedTask = Pick<Task, "id" | "status" | "subject">;
 const heading = "You have not updated the task list for a while.";
 const advice =
   "If your work has several steps, record them with TaskCreate and keep their status true with TaskUpdate. If it does not, carry on. Do not mention this reminder to the user.";
-const writingTools = ["TaskCreate", "TaskPlan", "TaskUpdate", "TaskClaim", "TaskAsk"];
 
 /** Whether `taskReminder` would give a reminder, for a host that reads the list only then. */
 export function isTaskReminderDue(
   messages: readonly ConversationMessage[],
   options: ReminderOptions = {},
 ): boolean {
-  const { offeredTools = writingTools, turnsSinceUse = 10, turnsBetweenReminders = 10 } = options;
+  const {
+    offeredTools = writingToolNames,
+    turnsSinceUse = 10,
+    turnsBetweenReminders = 10,
+  } = options;
   const offers = (tool: string): boolean => offeredTools.some((name) => isToolName(name, tool));
   if (!offers("TaskUpdate") || offers("SendUserMessage")) return false;
-  const rule = { heading, tools: writingTools, turnsSinceUse, turnsBetweenReminders };
+  const rule = { heading, tools: writingToolNames, turnsSinceUse, turnsBetweenReminders };
   return isReminderDue(messages, rule);
 }
 

@@ -37,7 +37,7 @@ async function explainNothingToClaim(list: TaskList, label: string | undefined):
   const { counts, warnings } = await list.overview({ rows: 0 });
   const rest = formatUnfinishedCounts(counts);
   return {
-    exitCode: exitCodes.explainNothingToClaim,
+    exitCode: exitCodes.nothingToClaim,
     json: { task: null, error: { code: "nothing_to_claim", message }, warnings },
     text: () => (rest.length > 0 ? `${message} The list has ${rest.join(", ")}.` : message),
   };

@@ -1,8 +1,8 @@
 import { statSync } from "node:fs";
 import path from "node:path";
+import { findCheckoutRoot } from "@tasks/core";
 import type { Context } from "../framework/context.js";
 import { CommandError, UsageError } from "../framework/errors.js";
-import { findCheckoutRoot } from "../setup/checkout.js";
 import { applyChanges, planChange, readConfig } from "../setup/config-file.js";
 import { getTableAt } from "../setup/config-format.js";
 import { jsonWithComments } from "../setup/json-format.js";
@@ -30,7 +30,7 @@ interface LoadOptions {
 export async function loadConfig(options: LoadOptions, context: Context): Promise<Config> {
   const { flags, trust, noConfig, keys } = options;
   if (trust) refuseInsideRun("--trust", context);
-  const file = path.join(findCheckoutRoot(), "tasks.config.json");
+  const file = path.join(findCheckoutRoot("."), "tasks.config.json");
   const config = noConfig ? { file, content: {}, settings: {} } : read(file);
   const settings = Object.fromEntries(
     Object.entries(config.settings).filter(([key]) => keys?.includes(key) ?? true),

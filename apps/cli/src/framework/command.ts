@@ -47,7 +47,7 @@ export const exitCodes = {
   done: 0,
   failed: 1,
   wrongUsage: 2,
-  explainNothingToClaim: 3,
+  nothingToClaim: 3,
   needsPerson: 4,
 } as const;
 

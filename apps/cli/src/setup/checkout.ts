@@ -1,16 +1,10 @@
 import { spawnSync } from "node:child_process";
-import { realpathSync } from "node:fs";
 import path from "node:path";
 import { type FileChange, readIfPresent } from "./config-file.js";
 
 function git(cwd: string, ...args: string[]): string | undefined {
   const { status, stdout } = spawnSync("git", args, { cwd, encoding: "utf8" });
   return status === 0 ? stdout.replace(/\r?\n$/, "") : undefined;
-}
-
-/** The top of the working tree that holds the current folder, or that folder outside git. */
-export function findCheckoutRoot(): string {
-  return realpathSync.native(git(".", "rev-parse", "--show-toplevel") ?? ".");
 }
 
 export function isLinkedWorktree(): boolean {

@@ -1,7 +1,13 @@
 import { existsSync } from "node:fs";
 import path from "node:path";
-import { findProjectList, projectOf, resolveSettings, type Settings } from "@tasks/core";
-import { findCheckoutRoot, isLinkedWorktree, withGitExclusion } from "./checkout.js";
+import {
+  findCheckoutRoot,
+  findProjectList,
+  projectOf,
+  resolveSettings,
+  type Settings,
+} from "@tasks/core";
+import { isLinkedWorktree, withGitExclusion } from "./checkout.js";
 import { installHooks } from "./claude-code-hooks.js";
 import type { Client, SetupRequest } from "./client.js";
 import { applyChanges, planChange, readConfig } from "./config-file.js";
@@ -80,8 +86,8 @@ export function followMovedProject(env: NodeJS.ProcessEnv, home: string): string
 
 function locateProject(): Record<"project" | "root" | "local" | "shared", string> {
   // Claude Code knows a worktree by its repository, and reads the main checkout's local settings.
-  const project = isLinkedWorktree() ? projectOf(".") : findCheckoutRoot();
-  const root = existsSync(path.join(project, ".git")) ? project : findCheckoutRoot();
+  const project = isLinkedWorktree() ? projectOf(".") : findCheckoutRoot(".");
+  const root = existsSync(path.join(project, ".git")) ? project : findCheckoutRoot(".");
   const shared = path.join(root, ".claude", "settings.json");
   return { project, root, local: getLocalSettingsPath(root), shared };
 }

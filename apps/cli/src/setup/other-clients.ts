@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import path from "node:path";
-import { findCheckoutRoot, withGitExclusion } from "./checkout.js";
+import { findCheckoutRoot } from "@tasks/core";
+import { withGitExclusion } from "./checkout.js";
 import type { Client, SetupRequest } from "./client.js";
 import { planChange, readConfig } from "./config-file.js";
 import { isTable } from "./config-format.js";
@@ -97,7 +98,7 @@ function findOpenCodeConfig({ env, home }: SetupRequest): string {
 export const cursor: Client = {
   title: "Cursor",
   plan(request) {
-    const root = findCheckoutRoot();
+    const root = findCheckoutRoot(".");
     const file = path.join(root, ".cursor/mcp.json");
     const change = planChange({ file, format: jsonWithComments, summary }, (content) =>
       registerServer(content, ["mcpServers"], request, {

@@ -1,6 +1,7 @@
 import { fileURLToPath } from "node:url";
 import { isDeepStrictEqual } from "node:util";
 import type { Agent } from "@tasks/runtime";
+import { defaultToolNames } from "@tasks/tools/names";
 import {
   type AgentExecutor,
   type Executor,
@@ -18,19 +19,6 @@ import {
 import { quoted, UsageError } from "../framework/errors.js";
 import { duration, taskIds, wholeNumber } from "../framework/values.js";
 import { toAgent, typeOptions } from "../runs/run-spec.js";
-
-/** What `tasks mcp` offers. Asking it would load the whole server, so a test keeps the two equal. */
-export const serverTools = [
-  "TaskCreate",
-  "TaskGet",
-  "TaskList",
-  "TaskUpdate",
-  "TaskClaim",
-  "TaskPlan",
-  "TaskAsk",
-  "TaskOutput",
-  "TaskStop",
-];
 
 /** An option that the config file can hold too. */
 export interface Setting extends Option {
@@ -245,5 +233,5 @@ export function getOwnCommand(...words: string[]): [string, ...string[]] {
 
 function withTaskTools(agent: Agent): AgentExecutor {
   const [command, ...args] = getOwnCommand("mcp");
-  return { agent, mcpServer: { command, args, tools: serverTools } };
+  return { agent, mcpServer: { command, args, tools: [...defaultToolNames] } };
 }

@@ -11,7 +11,7 @@ import type { Layout } from "./layout.js";
 import { statDirectory } from "./locks/directories.js";
 import type { Locks } from "./locks/locks.js";
 import { purgeMessages, storeMessages } from "./mailbox.js";
-import { withRetry } from "./retry.js";
+import { retryWhileLocked } from "./retry.js";
 import { stageOne } from "./staging.js";
 import { isMove, predictArchived, type TaskChange, touchesArchive } from "./task-change.js";
 import { readTaskFile, toEntry } from "./task-files.js";
@@ -50,7 +50,7 @@ export async function applyJournal(
     } else {
       const put = (): Promise<void> =>
         locks.withTaskLock(id, () => mergeAndReplace(write, change, file, isArchived));
-      await (write.isRecovery ? put() : withRetry(put));
+      await (write.isRecovery ? put() : retryWhileLocked(put));
     }
   }
   if (changes.some(touchesArchive)) syncFolder(layout.archive);

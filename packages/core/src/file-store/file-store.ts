@@ -21,7 +21,7 @@ import { readHistory, visitHistory } from "./history-file.js";
 import { Layout } from "./layout.js";
 import { breakStaleLocks, findLeftovers, toProblem } from "./leftovers.js";
 import { deleteMessages, readMessages } from "./mailbox.js";
-import { withRetry } from "./retry.js";
+import { retryWhileLocked } from "./retry.js";
 import { type Decide, Transaction, type TransactionOptions } from "./transaction.js";
 
 export interface FileStoreOptions {
@@ -113,7 +113,9 @@ class FileStore implements TaskStore {
     const finishJournal = (): Promise<unknown> => this.#run(changeNothing, { exclusive: true });
     const leftovers = await this.#onDisk((layout) => findLeftovers(layout, finishJournal));
     for (const { repair } of fix ? leftovers : []) {
-      await withRetry(() => this.#onDisk(() => repair?.()), { timeoutMs: this.#lockTimeoutMs });
+      await retryWhileLocked(() => this.#onDisk(() => repair?.()), {
+        timeoutMs: this.#lockTimeoutMs,
+      });
     }
     return leftovers.map((leftover) => toProblem(leftover, fix));
   }
@@ -132,7 +134,7 @@ class FileStore implements TaskStore {
       return this.#onDisk(() => transaction.attempt(busyLocks));
     };
     const retryOptions = { timeoutMs: this.#lockTimeoutMs, onWait: options.onWait };
-    return withRetry((busyLocks) => this.#queue(attempt, busyLocks), retryOptions);
+    return retryWhileLocked((busyLocks) => this.#queue(attempt, busyLocks), retryOptions);
   }
 
   async #onDisk<Value>(operation: (layout: Layout) => Value | Promise<Value>): Promise<Value> {

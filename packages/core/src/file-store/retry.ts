@@ -17,7 +17,7 @@ export class LockBusy extends Error {
 /** What an operation read is out of date. Keep the locks, and run it again at once. */
 export class StaleRead extends Error {}
 
-export interface RetryOptions {
+export interface LockWaitOptions {
   /** How long to wait for a lock whose holder makes no progress. */
   timeoutMs?: number;
   onWait?: (message: string) => void;
@@ -27,10 +27,10 @@ const maxBackoffMs = 40;
 const firstWaitReportMs = 2000;
 const waitReportIntervalMs = 5000;
 
-/** The file store's one retry loop. Each attempt is told which locks earlier attempts found busy. */
-export async function withRetry<Value>(
+/** Repeats an attempt until it gets its locks. Each attempt is told which locks earlier attempts found busy. */
+export async function retryWhileLocked<Value>(
   attempt: (busyLocks: ReadonlySet<string>) => Promise<Value>,
-  { timeoutMs = 15_000, onWait }: RetryOptions = {},
+  { timeoutMs = 15_000, onWait }: LockWaitOptions = {},
 ): Promise<Value> {
   const busyLocks = new Set<string>();
   let deadline: number | undefined;

@@ -49,7 +49,7 @@ export class Transaction<Value> {
     this.#needsListLock = options.exclusive && existsSync(layout.folder);
   }
 
-  /** One attempt, for `withRetry`. After `StaleRead` the locks are kept for the next attempt. */
+  /** One attempt, for `retryWhileLocked`. After `StaleRead` the locks are kept for the next attempt. */
   async attempt(busyLocks: ReadonlySet<TaskId>): Promise<Decision<Value>> {
     let keepsLocks = false;
     try {

@@ -96,12 +96,17 @@ export function parse<Schema extends z.ZodMiniType>(
   const outcome = z.safeParse(schema, value);
   if (outcome.success) return outcome.data;
   const issue = outcome.error.issues[0] as z.core.$ZodIssue;
-  const field = toDotPath(issue.path) || what;
   const isLimit = issue.code === "custom" && issue.params?.limit;
   const cause =
     issue.code === "unrecognized_keys"
       ? `has no field named ${issue.keys.slice(0, 5).map(shown).join(", ")}`
       : issue.message;
-  const place = field.startsWith("[") ? what + field : field;
-  throw new TaskError(isLimit ? "limit_exceeded" : "invalid_input", `${place} ${cause}.`);
+  const path = typeof issue.path[0] === "string" ? issue.path : [what, ...issue.path];
+  const [collection, index, ...inItem] = path;
+  const reason = `${toDotPath(inItem)} ${cause}`.trimStart();
+  throw new TaskError(
+    isLimit ? "limit_exceeded" : "invalid_input",
+    `${path.length === 1 ? String(collection) : toDotPath(path)} ${cause}.`,
+    { details: typeof index === "number" ? { collection: String(collection), index, reason } : {} },
+  );
 }

@@ -23,7 +23,7 @@ export async function writeBackup(
   session: Session,
   writer: BackupWriter,
 ): Promise<{ highestId: number }> {
-  const { highestId, guards, warnings } = await session.read(async ({ reader }) => {
+  const { highestId, guards } = await session.readAndWarn(async ({ reader }) => {
     const found = { guards: new Set<TaskId>(), warnings: [] as string[] };
     writer.reset();
     await reader.scan((entry) => {
@@ -33,7 +33,6 @@ export async function writeBackup(
     });
     return { ...found, ...(await reader.extent()) };
   });
-  for (const warning of warnings) session.warn(warning);
   await session.store.scanHistory((entry) => {
     if (!guards.has(entry.taskId)) writer.addHistory(entry);
   });

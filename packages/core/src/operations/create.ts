@@ -80,8 +80,8 @@ async function draftPlan(draft: Draft, plan: PlannedTask[]): Promise<TaskId[]> {
   const tasks = plan.map((planned, at) =>
     buildTask(planned, ids[at] as TaskId, toIsoTime(draft.now)),
   );
-  for (const task of tasks) {
-    assertTaskFits(task);
+  for (const [index, task] of tasks.entries()) {
+    assertTaskFits(task, { index });
     draft.add(task);
     draft.record("created", task);
     if (task.owner !== undefined) await bindAssignment(draft, task);

@@ -56,9 +56,11 @@ export async function importTasks(
     freshIds.get(item) ?? getKnownId(item);
   for (const item of items) register(item, parseId(item));
 
-  for (const [item, id] of freshIds) {
+  for (const [index, item] of items.entries()) {
+    const id = freshIds.get(item);
+    if (id === undefined) continue;
     const task = buildImportedTask(item, id, draft);
-    assertTaskFits(task);
+    assertTaskFits(task, { index });
     draft.add(task);
     draft.record("imported", task);
   }

@@ -61,6 +61,15 @@ export class Session {
     );
   }
 
+  /** Like `read`, for an operation that also returns warnings, such as of unreadable tasks. */
+  async readAndWarn<Value extends { warnings: readonly string[] }>(
+    work: Work<Value>,
+  ): Promise<Value> {
+    const value = await this.read(work);
+    for (const warning of value.warnings) this.warn(warning);
+    return value;
+  }
+
   /** Runs an operation and commits its draft. Scope `task` may write only one existing task. */
   async change<Value>(
     scope: "task" | "list",

@@ -193,7 +193,7 @@ export async function draftUpdate(
     ];
   }
   editMore?.(task);
-  assertTaskFits(task, before);
+  assertTaskFits(task, { before });
 
   const { progress, deferred } = draft.transition(id, {
     status,

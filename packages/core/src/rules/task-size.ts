@@ -21,13 +21,19 @@ function countContentBytes(task: StoredTask): number {
   return bytes;
 }
 
-/** Refuses a task that has grown past the limit. One that is already past it may shrink. */
-export function assertTaskFits(task: StoredTask, before?: StoredTask): void {
+/**
+ * Refuses a task that has grown past the limit. One that is already past it may shrink. `index` is
+ * a new task's position in the call that adds it.
+ */
+export function assertTaskFits(
+  task: StoredTask,
+  { before, index }: { before?: StoredTask; index?: number },
+): void {
   const bytes = countContentBytes(task);
   if (bytes <= limits.taskBytes || (before && bytes <= countContentBytes(before))) return;
-  throw new TaskError(
-    "limit_exceeded",
+  const reason =
     `A task holds at most 1 MB, and "${clip(task.subject, 60)}" would hold ${bytes} bytes. ` +
-      "Keep long text in a file and name the file in the task.",
-  );
+    "Keep long text in a file and name the file in the task";
+  const details = index === undefined ? {} : { collection: "tasks", index, reason };
+  throw new TaskError("limit_exceeded", `${reason}.`, { details });
 }

@@ -37,7 +37,8 @@ function findMarkedList(dir: string, project: string): string | undefined {
   const lastPath = record?.path;
   // A copy of a repository has the marker too. The original, if it still exists, keeps the list.
   const isCopy = lastPath && lastPath !== project && readMarker(lastPath) === list;
-  // A copy takes the list if it is used first after the original has moved. The original takes it back.
+  // If the original moved and a copy was used before it, the record has the copy's path. The
+  // original is then recognised by its `.git` folder.
   const isOriginal = (): boolean =>
     record?.gitFolderId !== undefined && record.gitFolderId === identifyGitFolder(project);
   return isCopy && !isOriginal() ? undefined : list;

@@ -2,16 +2,21 @@ import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import path from "node:path";
 import { shortHash } from "../short-hash.js";
 
-/** The git repository that holds a folder, the same from each of its worktrees; else the folder. */
-export function projectOf(folder: string): string {
+/** The top of the git working tree that holds a folder, or else the folder. Links are resolved. */
+export function findCheckoutRoot(folder: string): string {
   const start = realpathSync.native(folder);
   for (let root = start; ; root = path.dirname(root)) {
-    const dotGit = path.join(root, ".git");
-    const found = statSync(dotGit, { throwIfNoEntry: false });
-    if (found)
-      return (found.isFile() ? findMainCheckout(dotGit) : findWorkspaceOrigin(dotGit)) ?? root;
+    if (statSync(path.join(root, ".git"), { throwIfNoEntry: false })) return root;
     if (root === path.dirname(root)) return start;
   }
+}
+
+/** The git repository that holds a folder, the same from each of its worktrees; else the folder. */
+export function projectOf(folder: string): string {
+  const root = findCheckoutRoot(folder);
+  const dotGit = path.join(root, ".git");
+  const isLinked = statSync(dotGit, { throwIfNoEntry: false })?.isFile();
+  return (isLinked ? findMainCheckout(dotGit) : findWorkspaceOrigin(dotGit)) ?? root;
 }
 
 /** A workspace is a repository of its own, and names the checkout that it was made from. */

@@ -27,6 +27,21 @@ export function batchBehaviour(start: Harness): void {
     expect(getIds(await list.ready())).toEqual(["4"]);
   });
 
+  test("an invalid item is identified by fields of the error", async () => {
+    const { list } = await start();
+    const expectDetails = (call: Promise<unknown>, details: object): Promise<void> =>
+      expect(call).rejects.toMatchObject({ details });
+    const valid = { subject: "Valid", importId: "same" };
+    const blank = { collection: "tasks", index: 1, reason: "subject must not be blank" };
+    await expectDetails(list.import([valid, { subject: " " }]), blank);
+    await expectDetails(list.plan([{ subject: "Valid" }, { subject: " " }]), blank);
+    const large = { subject: "Large", description: "x".repeat(2 ** 21) };
+    await expectDetails(list.import([valid, valid, large]), { collection: "tasks", index: 2 });
+    await expectDetails(list.plan([{ subject: "Valid" }, large]), { index: 1 });
+    const backup = { highestId: 0, tasks: [], history: [{}] } as unknown as Backup;
+    await expectDetails(list.load(backup), { collection: "history", index: 0 });
+  });
+
   test("one refusal leaves a whole batch undone", async () => {
     const { list, join } = await start({
       hooks: {

@@ -1,9 +1,8 @@
-import { TaskError } from "@tasks/core";
+import { TaskError, withRetry } from "@tasks/core";
 import type { ISql, Sql } from "postgres";
 import { monotonicMs } from "../time.js";
 import { type ClientOptions, createClient, formatAddress } from "./client.js";
-import { toTaskError } from "./errors.js";
-import { type Failures, withRetry } from "./retry.js";
+import { TransientError, toTaskError } from "./errors.js";
 
 export type Statement<Rows = unknown> = (sql: ISql) => PromiseLike<Rows>;
 
@@ -60,9 +59,12 @@ export class Database implements Queryable {
     this.#send(this.#sql, statement, extraMs);
   readonly runLast: Queryable["run"] = this.run;
 
-  /** Repeats `attempt` after a conflict and, for a limited time, while the server is unreachable. */
-  withRetry<Value>(attempt: (failures: Failures) => Promise<Value>): Promise<Value> {
-    return withRetry(attempt, this.#options.reconnectMs, () => this.#isClosed);
+  /** Repeats `attempt` while the server is unreachable, for a limited time. */
+  withRetry<Value>(attempt: (outages: number) => Promise<Value>): Promise<Value> {
+    return withRetry(attempt, {
+      isTransient: (error) => error instanceof TransientError && !this.#isClosed,
+      timeoutMs: this.#options.reconnectMs,
+    });
   }
 
   /** Runs an idempotent statement, with retries. */

@@ -7,6 +7,9 @@ export class TransientError extends TaskError {
   }
 }
 
+/** Another writer changed what an operation read, so the operation must run again. */
+export class WriteConflict extends Error {}
+
 /** A lost connection, a server going down or coming up, a deadlock, or a stalled transaction. */
 const transientServerCodes = /^(08...|57P0[1235]|53300|40...|25P03)$/;
 

@@ -29,7 +29,7 @@ export function normalizeUrl(url: string, env: NodeJS.ProcessEnv = process.env):
 /** In a URL that fails these checks, part of the password could be mistaken for the host and printed. */
 function assertUrl(url: string): void {
   const [, authority, rest] = /^postgres(?:ql)?:\/\/([^/?]*)(.*)$/is.exec(url) ?? [];
-  if (authority === undefined) throw invalidUrl("must query like postgres://user@host/database");
+  if (authority === undefined) throw invalidUrl("must look like postgres://user@host/database");
   if (rest?.includes("@")) {
     throw invalidUrl(
       "is ambiguous. In a user name or password, write / as %2F, ? as %3F and @ as %40",

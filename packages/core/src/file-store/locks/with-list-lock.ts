@@ -1,11 +1,11 @@
 import { toStorageError } from "../disk.js";
 import type { Layout } from "../layout.js";
-import { withRetry } from "../retry.js";
+import { retryWhileLocked } from "../retry.js";
 import { Locks } from "./locks.js";
 
 /** For work on a list's folder that is not a change to its tasks. */
 export function withListLock(layout: Layout, work: (locks: Locks) => unknown): Promise<void> {
-  return withRetry(async () => {
+  return retryWhileLocked(async () => {
     const locks = new Locks(layout);
     try {
       layout.prepare();
