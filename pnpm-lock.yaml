@@ -455,6 +455,22 @@ importers:
         specifier: ^4.6.7
         version: 4.6.7
 
+  packages/agents:
+    dependencies:
+      '@tasks/process':
+        specifier: workspace:^
+        version: link:../process
+      '@types/node':
+        specifier: '>=20'
+        version: 20.19.43
+    devDependencies:
+      '@agentclientprotocol/sdk':
+        specifier: 2.14.0
+        version: 2.14.0(@modelcontextprotocol/server@2.6.0)(zod@4.6.7)
+      '@tasks/test-support':
+        specifier: workspace:^
+        version: link:../../test/support
+
   packages/core:
     dependencies:
       '@tasks/process':
@@ -547,6 +563,9 @@ importers:
 
   packages/runtime:
     dependencies:
+      '@tasks/agents':
+        specifier: workspace:^
+        version: link:../agents
       '@tasks/git':
         specifier: workspace:^
         version: link:../git

@@ -3,14 +3,15 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import path from "node:path";
 
 const adapters = ["tools", "formats", "postgres"];
-const libraries = ["process", "git", "core", "runtime", "todo-v1", "worker", ...adapters];
+const libraries = ["process", "git", "agents", "core", "runtime", "todo-v1", "worker", ...adapters];
 const mayImport = {
   "packages/process": [],
   "packages/todo-v1": [],
   "packages/core": ["process"],
   "packages/git": ["process"],
-  "packages/runtime": ["process", "git"],
-  "packages/worker": ["process", "git", "core", "runtime"],
+  "packages/agents": ["process"],
+  "packages/runtime": ["process", "git", "agents"],
+  "packages/worker": ["process", "git", "agents", "core", "runtime"],
   "packages/tools": ["core", "runtime", "todo-v1"],
   "packages/formats": ["core"],
   "packages/postgres": ["process", "core"],

@@ -51,13 +51,19 @@ test.concurrent("@tasks/runtime alone runs a plan, without its optional SDKs", a
   expectEachOnceAndInOrder(project);
 });
 
+test.concurrent("@tasks/agents alone runs a turn, without the ACP SDK", async (context) => {
+  const project = await compiledWith(context, "@tasks/agents", program("agents"));
+  expect(installedAmong(project, ["@tasks/runtime", "@agentclientprotocol"])).toEqual([]);
+  expect(await evaluate(project, 'main.ask("Done")')).toBe("Done");
+});
+
 test.concurrent("@tasks/todo-v1 alone keeps a plan as a checklist", async (context) => {
   const project = await compiledWith(context, "@tasks/todo-v1", program("todo-v1"));
   const subjects = Object.keys(plan);
   expect(await evaluate(project, `main.tickOff(${JSON.stringify(subjects)})`)).toEqual(subjects);
 });
 
-const covered = /\/(core|runtime|todo-v1|cli)$/;
+const covered = /\/(agents|core|runtime|todo-v1|cli)$/;
 test.concurrent.for(packages.map(({ name }) => name).filter((name) => !covered.test(name)))(
   "%s type-checks and loads with nothing but what it declares",
   async (name, context) => {

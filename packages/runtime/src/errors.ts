@@ -35,19 +35,6 @@ export class StopTaskError extends RunError {
   }
 }
 
-/** An error's message followed by its causes. `fetch` puts the useful part in the cause. */
-export function describeError(error: unknown): string {
-  if (!(error instanceof Error)) return String(error);
-  const message = error.message || getErrorCode(error) || error.name;
-  if (error.cause === undefined) return message;
-  const cause = describeError(error.cause);
-  return message.includes(cause) ? message : `${message}: ${cause}`;
-}
-
-export function getErrorCode(error: unknown): string | undefined {
-  return (error as NodeJS.ErrnoException | undefined)?.code;
-}
-
 export function requireText(value: unknown, name: string): string {
   if (typeof value === "string" && value.trim() !== "") return value;
   throw new RunError("invalid_input", `${name} must be text that is not blank.`);
@@ -56,4 +43,11 @@ export function requireText(value: unknown, name: string): string {
 export function requireAtLeast(value: number | undefined, min: number, name: string): void {
   if (value === undefined || (typeof value === "number" && value >= min)) return;
   throw new RunError("invalid_input", `${name} must be at least ${min}, not ${value}.`);
+}
+
+export function requireLabels(labels: unknown): void {
+  if (labels === undefined) return;
+  const isMap = typeof labels === "object" && labels !== null && !Array.isArray(labels);
+  if (isMap && Object.values(labels).every((value) => typeof value === "string")) return;
+  throw new RunError("invalid_input", "labels must be an object whose values are strings.");
 }

@@ -1,5 +1,22 @@
 /// <reference types="node" preserve="true" />
 
+export {
+  type AcpAgent,
+  type Activity,
+  type Agent,
+  type AgentFailure,
+  type AgentMessage,
+  type AgentProgress,
+  type AgentUsage,
+  agentPresets,
+  type ClaudeAgent,
+  hasPermissions,
+  type McpServerSpec,
+  type PresetAgent,
+  type PresetName,
+  type StreamAgent,
+} from "@tasks/agents";
+export { type Command, clip, plainText } from "@tasks/process/child";
 export { describeStatus } from "./base/describe-status.js";
 export type { Execution, Fields, RunContext, RunType } from "./base/run-type.js";
 export type {
@@ -29,29 +46,12 @@ export {
   type StateOf,
   type TaskState,
 } from "./base/state.js";
-export { clip, plainText } from "./base/text.js";
 export type { WaitOptions } from "./base/watch.js";
 export { RunError, type RunErrorCode, StopTaskError, type StopTaskErrorCode } from "./errors.js";
-export { type Command, commandText } from "./processes/command.js";
+export { commandText } from "./processes/command.js";
 export type { RuntimeOptions } from "./registry/options.js";
 export { createRuntime } from "./registry/registry.js";
-export type { AgentMessage } from "./run-types/agent/agent-message.js";
-export type {
-  AcpAgent,
-  Activity,
-  Agent,
-  AgentFailure,
-  AgentProgress,
-  AgentSpec,
-  AgentState,
-  AgentUsage,
-  ClaudeAgent,
-  McpServerSpec,
-  PresetAgent,
-  PresetName,
-  StreamAgent,
-} from "./run-types/agent/agent-spec.js";
-export { agentPresets, hasPermissions } from "./run-types/agent/presets/index.js";
+export type { AgentSpec, AgentState } from "./run-types/agent/agent-spec.js";
 export {
   type CompletedTask,
   completedTasks,

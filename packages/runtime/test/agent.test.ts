@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { scratchFolder } from "@tasks/test-support/scratch";
 import { describe, expect, test } from "vitest";
-import { type AgentMessage, git, hasPermissions } from "../src/index.js";
+import { type AgentMessage, git } from "../src/index.js";
 import {
   fixture,
   kill,
@@ -155,6 +155,11 @@ describe("an ACP agent", () => {
     expect(await resume([])).toMatchObject({ status: "failed", failure: { kind: "session" } });
   });
 
+  test("whose session is full says so", async () => {
+    const run = await scratchRuntime().run(acp([{ fail: "Prompt is too long" }]));
+    expect(run.failure).toEqual({ kind: "context" });
+  });
+
   test("gets one follow-up, whose empty answer is not replaced by the first", async () => {
     const end = { respond: { stopReason: "end_turn", usage: { inputTokens: 5, outputTokens: 2 } } };
     const results: string[] = [];
@@ -259,7 +264,7 @@ describe("a message stream", () => {
   test.for([
     [{ stop_reason: "refusal" }, undefined],
     [{ terminal_reason: "hook_stopped" }, undefined],
-    [{ is_error: true, api_error_status: 400, result: "Prompt is too long" }, undefined],
+    [{ is_error: true, api_error_status: 400, result: "Prompt is too long" }, "context"],
     [{ is_error: true, api_error_status: 400, result: "Credit balance is too low" }, "auth"],
     [{ is_error: true, api_error_status: 529, result: "Overloaded" }, "outage"],
     [{ is_error: true, result: "API Error: Unable to connect to API" }, "outage"],
@@ -306,18 +311,6 @@ test("an agent that gives its result and does not exit is ended, and its work co
   const agent = { protocol: "claude" as const, command: ["sh", "-c", script] };
   const run = await scratchRuntime().run({ type: "local_agent", prompt: "go", agent });
   expect([run.status, run.result, count()]).toEqual(["completed", "Done", 0]);
-});
-
-test.for([
-  [{ protocol: "claude", args: ["--model=opus"] }, false],
-  [{ protocol: "claude", args: ["--permission-mode", "plan"] }, true],
-  [{ protocol: "codex", args: ["-c", 'model="o"'] }, false],
-  [{ protocol: "codex", args: ["-c", "sandbox_mode=workspace-write"] }, true],
-  [{ protocol: "opencode", allow: ["edit"] }, true],
-  [{ protocol: "acp", command: "npx -y some-agent", allow: [] }, false],
-  [{ protocol: "acp", command: "gemini --acp --yolo" }, true],
-])("hasPermissions(%j) is %s", ([agent, expected]) => {
-  expect(hasPermissions(agent)).toBe(expected);
 });
 
 test("time spent paused is not idle time", async () => {

@@ -199,3 +199,12 @@ test("a live view follows another host's runs, and keeps the objects of those th
   await expect.poll(() => statuses(all)).toEqual([[sleeper.id, "running"]]);
   expect(listener).not.toHaveBeenCalled();
 });
+
+test("labels are kept in the record, and must be strings", async () => {
+  const runtime = scratchRuntime();
+  const { id } = await runtime.run(shell("true", { labels: { tasks: "1 2" } }));
+  expect((await scratchRuntime({ dir: runtime.dir }).get(id))?.labels).toEqual({ tasks: "1 2" });
+  await expect(runtime.start(shell("true", { labels: { tasks: 1 } }))).rejects.toMatchObject({
+    code: "invalid_input",
+  });
+});

@@ -4,5 +4,3 @@ export const maxResultLength = 100_000;
 export const maxPromptLength = 2000;
 export const defaultMaxOutputBytes = 256 * 1024 * 1024;
 export const minOutputCapBytes = 1024;
-/** How long an agent or a server has to answer the first message. `npx` may have to fetch it. */
-export const handshakeTimeoutMs = 60_000;

@@ -12,6 +12,7 @@ export interface BaseState {
   status: RunStatus;
   description: string;
   toolUseId?: string;
+  labels?: Record<string, string>;
   /** When it started to run or, while it is pending, when it was requested. */
   startTime: number;
   endTime?: number;
@@ -57,6 +58,8 @@ export interface BaseSpec {
   id?: string;
   description?: string;
   toolUseId?: string;
+  /** Kept in the record, for finding the run by. */
+  labels?: Record<string, string>;
   /** Who gets the notification. Default: the registry's `starter`. */
   starter?: string;
   cwd?: string;

@@ -1,19 +1,5 @@
 import { setTimeout as delay } from "node:timers/promises";
-
-/** `setTimeout` fires immediately when given more than this. */
-const maxTimerMs = 2 ** 31 - 1;
-
-/** Whether the promise settles in time. Leaves no timer running. */
-export function settlesWithin(promise: Promise<unknown>, milliseconds: number): Promise<boolean> {
-  return new Promise((resolve) => {
-    const timer = setTimeout(resolve, Math.min(milliseconds, maxTimerMs), false);
-    const settled = (): void => {
-      clearTimeout(timer);
-      resolve(true);
-    };
-    promise.then(settled, settled);
-  });
-}
+import { maxTimerMs } from "@tasks/process/child";
 
 /** Waits before a retry: `firstMs`, doubled with each attempt up to `maxMs`. An abort ends it. */
 export async function backOff(

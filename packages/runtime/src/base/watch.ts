@@ -1,5 +1,5 @@
 import { type FSWatcher, watch } from "node:fs";
-import { settlesWithin } from "./time.js";
+import { settlesWithin } from "@tasks/process/child";
 
 /** Calls back when a folder changes, and also every `pollMs` for changes that raise no event. */
 export function watchFolder(folder: string, pollMs: number, onChange: () => void): () => void {

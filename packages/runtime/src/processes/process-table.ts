@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
-import { getErrorCode } from "../errors.js";
+import { getErrorCode } from "@tasks/process/child";
 
 export interface ProcessRow {
   pid: number;

@@ -1,13 +1,12 @@
 import path from "node:path";
 import { currentProcess } from "@tasks/process";
+import { oneLine, settlesWithin } from "@tasks/process/child";
 import { defaultMaxOutputBytes, minOutputCapBytes } from "../base/limits.js";
 import type { Execution, RunType } from "../base/run-type.js";
 import type { RunEvent, Runtime } from "../base/runtime.js";
 import { isFinal, type RunSpec, type TaskState } from "../base/state.js";
-import { oneLine } from "../base/text.js";
-import { settlesWithin } from "../base/time.js";
 import { watchFolder } from "../base/watch.js";
-import { RunError, requireAtLeast } from "../errors.js";
+import { RunError, requireAtLeast, requireLabels } from "../errors.js";
 import { getOutputFile } from "../storage/output-segments.js";
 import type { HostRequest, RunFolder } from "../storage/run-folder.js";
 import { createRunId, isRunId } from "../storage/run-id.js";
@@ -148,7 +147,7 @@ export class Host {
   }
 
   #createState(type: RunType, spec: RunSpec, parent: TaskState | undefined): TaskState {
-    const { id = createRunId(type.letter), toolUseId, timeoutMs, foreground } = spec;
+    const { id = createRunId(type.letter), toolUseId, labels, timeoutMs, foreground } = spec;
     if (!isRunId(id) || !id.startsWith(type.letter)) {
       throw new RunError("invalid_input", `"${id}" is not an id for a ${spec.type} run.`);
     }
@@ -159,6 +158,7 @@ export class Host {
       defaultMaxOutputBytes;
     requireAtLeast(maxOutputBytes, minOutputCapBytes, "The output cap, in bytes,");
     requireAtLeast(timeoutMs, 1, "The time-out, in milliseconds,");
+    requireLabels(labels);
     const { description, ...ownFields } = type.describe(spec);
     return {
       id,
@@ -167,6 +167,7 @@ export class Host {
       description: oneLine(spec.description || description, 200),
       ...ownFields,
       toolUseId,
+      labels: labels && { ...labels },
       startTime: Date.now(),
       outputFile: getOutputFile(this.#folder.getFilesFolder(id)),
       outputOffset: 0,

@@ -2,6 +2,7 @@ import type { ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import { statSync } from "node:fs";
 import { identifyProcess } from "@tasks/process";
+import { clip, describeError, getErrorCode, settlesWithin } from "@tasks/process/child";
 import { maxResultLength } from "../base/limits.js";
 import type { Execution, Fields, RunContext, SpawnOptions } from "../base/run-type.js";
 import type { RunEvent, Runtime } from "../base/runtime.js";
@@ -16,9 +17,7 @@ import {
   type TaskState,
   transition,
 } from "../base/state.js";
-import { clip } from "../base/text.js";
-import { setDeadline, settlesWithin } from "../base/time.js";
-import { describeError, getErrorCode } from "../errors.js";
+import { setDeadline } from "../base/time.js";
 import { markEnvironment } from "../processes/marker.js";
 import { killGraceMs, ProcessTree } from "../processes/process-tree.js";
 import { OutputWriter } from "../storage/output-writer.js";

@@ -1,7 +1,8 @@
+import { clip, lastLines, plainText } from "@tasks/process/child";
 import { describeStatus } from "../base/describe-status.js";
 import type { RunNotification } from "../base/runtime.js";
 import type { TaskState } from "../base/state.js";
-import { clip, escapeXml, lastLines, plainText } from "../base/text.js";
+import { escapeXml } from "../base/text.js";
 
 /** How much of the end of a shell's output is read for its notification. */
 export const notificationTailBytes = 1000;

@@ -1,5 +1,5 @@
+import { getErrorCode } from "@tasks/process/child";
 import { isFinal, type TaskState } from "../base/state.js";
-import { getErrorCode } from "../errors.js";
 import type { RunFolder } from "../storage/run-folder.js";
 
 const debounceMs = 200;

@@ -1,3 +1,4 @@
+import { oneLine } from "@tasks/process/child";
 import type { RunType } from "../base/run-type.js";
 import type {
   Cleaned,
@@ -19,7 +20,6 @@ import {
   type StateOf,
   type TaskState,
 } from "../base/state.js";
-import { oneLine } from "../base/text.js";
 import { type WaitOptions, watchFolder, watchUntil } from "../base/watch.js";
 import { RunError, StopTaskError } from "../errors.js";
 import { createTypeTable } from "../run-types/index.js";

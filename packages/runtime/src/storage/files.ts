@@ -1,5 +1,5 @@
 import { closeSync, existsSync, fsyncSync, openSync, readdirSync, unlinkSync } from "node:fs";
-import { getErrorCode } from "../errors.js";
+import { getErrorCode } from "@tasks/process/child";
 
 /** The result of a file operation, or undefined when the file is not there. */
 export function ignoreMissing<Result>(operation: () => Result): Result | undefined {

@@ -14,8 +14,9 @@ import {
 } from "node:fs";
 import path from "node:path";
 import { currentProcess, livenessOf } from "@tasks/process";
+import { describeError } from "@tasks/process/child";
 import type { TaskState } from "../base/state.js";
-import { describeError, RunError } from "../errors.js";
+import { RunError } from "../errors.js";
 import { flushToDisk, ignoreMissing, listFolder, tryCreate, tryRemove, withFile } from "./files.js";
 import { measureOutput } from "./output-reader.js";
 import { getOutputFile } from "./output-segments.js";

@@ -1,10 +1,9 @@
 import { closeSync, openSync, readFileSync } from "node:fs";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
+import { describeError, oneLine, settlesWithin } from "@tasks/process/child";
 import type { TaskState } from "../base/state.js";
-import { oneLine } from "../base/text.js";
-import { settlesWithin } from "../base/time.js";
-import { describeError, RunError } from "../errors.js";
+import { RunError } from "../errors.js";
 import { withoutMarker } from "../processes/marker.js";
 import type { ConnectOptions, SupervisorOptions } from "./options.js";
 import {

@@ -1,8 +1,9 @@
 import { once } from "node:events";
 import { existsSync, rmSync } from "node:fs";
 import type { Server, Socket } from "node:net";
+import { describeError, getErrorCode } from "@tasks/process/child";
 import type { Runtime } from "../base/runtime.js";
-import { describeError, getErrorCode, RunError } from "../errors.js";
+import { RunError } from "../errors.js";
 import { Registry } from "../registry/registry.js";
 import type { SupervisorOptions } from "./options.js";
 import { writePidFile } from "./pid-file.js";

@@ -73,7 +73,7 @@ export async function classifyAgentFailure(
     maybeSystemic: !run.endReason && run.progress.toolUseCount === 0,
   };
   const kind = run.endReason === "stopped" ? undefined : run.failure?.kind;
-  if (kind === "session") return { kind: "session_lost" };
+  if (kind === "session" || kind === "context") return { kind: "session_lost" };
   if (kind === "limit" || kind === "outage") {
     const { firstPausedAt } = context.job;
     const othersSucceeded =

@@ -1,14 +1,14 @@
+import type { RunContext } from "../../base/run-type.js";
 import { activeMs } from "../../base/state.js";
 import { setDeadline } from "../../base/time.js";
-import type { AgentRun } from "./agent-run.js";
 
 /** Stops a run that has shown no activity for a while. Time spent paused does not count. */
 export class IdleTimer {
-  readonly #run: AgentRun;
+  readonly #run: RunContext;
   #lastActiveMs = 0;
   #cancel: (() => void) | undefined;
 
-  constructor(run: AgentRun) {
+  constructor(run: RunContext) {
     this.#run = run;
   }
 

@@ -1,16 +1,17 @@
 import path from "node:path";
+import { type Agent, agentPresets, getAgentCommand, noProgress, startAgent } from "@tasks/agents";
+import { clip } from "@tasks/process/child";
 import { maxPromptLength } from "../../base/limits.js";
-import type { Execution, RunType } from "../../base/run-type.js";
-import { clip } from "../../base/text.js";
+import type { Execution, RunContext, RunType } from "../../base/run-type.js";
 import { RunError, requireAtLeast, requireText } from "../../errors.js";
 import { commandText } from "../../processes/command.js";
+import { markerVariable } from "../../processes/marker.js";
+import { spawnPiped } from "../../processes/spawn-piped.js";
 import { commitWorktree, createWorktree, git, removeWorktree } from "../../worktree.js";
-import type { AgentContext, AgentOutcome, AgentRun } from "./agent-run.js";
-import type { Agent, AgentSpec, AgentState } from "./agent-spec.js";
+import type { AgentSpec, AgentState } from "./agent-spec.js";
 import { IdleTimer } from "./idle-timer.js";
-import { agentPresets, startPreset } from "./presets/index.js";
-import { startAcp } from "./protocols/acp.js";
-import { startStream } from "./protocols/stream.js";
+
+type AgentRun = RunContext<AgentState>;
 
 export const localAgent: RunType<AgentSpec, AgentState> = {
   letter: "a",
@@ -23,62 +24,45 @@ export const localAgent: RunType<AgentSpec, AgentState> = {
       prompt: clip(prompt, maxPromptLength),
       command: describeCommand(agent),
       protocol: agent.protocol,
-      progress: {
-        toolUseCount: 0,
-        tokenCount: 0,
-        inputTokens: 0,
-        outputTokens: 0,
-        recentActivities: [],
-      },
+      progress: noProgress,
     };
   },
 
   start: (spec, run) =>
-    spec.worktree ? startInWorktree(spec, run) : startAgent(spec, run, run.state.cwd),
+    spec.worktree ? startInWorktree(spec, run) : startInFolder(spec, run, run.state.cwd),
 };
 
 function describeCommand(agent: Agent): string | undefined {
   if (agent?.protocol === "stream") return undefined;
-  if (agent?.protocol === "acp") return commandText(agent.command);
-  if (Object.hasOwn(agentPresets, agent?.protocol)) {
-    return commandText(agent.command ?? agentPresets[agent.protocol].program);
+  if (agent?.protocol === "acp" || Object.hasOwn(agentPresets, agent?.protocol)) {
+    return commandText(getAgentCommand(agent) ?? "");
   }
   const names = Object.keys(agentPresets).join(", ");
   throw new RunError("invalid_input", `The agent's protocol must be ${names}, acp or stream.`);
 }
 
-async function startAgent(
+async function startInFolder(
   spec: AgentSpec,
   run: AgentRun,
   cwd: string,
 ): Promise<Execution<AgentState>> {
   const idleTimer = new IdleTimer(run);
-  const execution = await startProtocol({
-    spec,
-    run,
+  const { ended, cancel } = await startAgent(spec, {
+    spawn: (program, args, options) => spawnPiped(run, [program, ...args], options),
     cwd,
-    markActive: () => idleTimer.markActive(),
+    env: run.env,
+    addedVariables: [markerVariable],
+    folder: run.folder,
+    title: `tasks run ${run.state.id}`,
+    signal: run.signal,
+    onOutput: (text) => run.write(text),
+    // Saved at once, so that the session can be continued even if this process is killed next.
+    onChange: (changes) =>
+      run.update(changes, changes.sessionId || changes.followedUp ? "now" : undefined),
+    onActivity: () => idleTimer.markActive(),
   });
   if (spec.idleTimeoutMs !== undefined) idleTimer.start(spec.idleTimeoutMs);
-
-  function finishOutcome(outcome: AgentOutcome): AgentOutcome {
-    // An agent that we stopped may report a broken connection, which is no outage.
-    if (run.signal.aborted) return { ...outcome, failure: undefined };
-    const failedToResume = spec.resume && outcome.error && !run.state.sessionId;
-    return failedToResume
-      ? { ...outcome, failure: outcome.failure ?? { kind: "session" } }
-      : outcome;
-  }
-
-  const ended = execution.ended.then(finishOutcome).finally(() => idleTimer.stop());
-  return { ...execution, ended };
-}
-
-async function startProtocol(context: AgentContext): Promise<Execution<AgentState>> {
-  const { agent } = context.spec;
-  if (agent.protocol === "stream") return startStream(agent, context);
-  if (agent.protocol === "acp") return startAcp(agent, context);
-  return startPreset(agent, context);
+  return { ended: ended.finally(() => idleTimer.stop()), kill: cancel };
 }
 
 async function startInWorktree(spec: AgentSpec, run: AgentRun): Promise<Execution<AgentState>> {
@@ -98,7 +82,11 @@ async function startInWorktree(spec: AgentSpec, run: AgentRun): Promise<Executio
 
   try {
     const projectRoot = spec.projectRoot ?? cwd;
-    const execution = await startAgent({ ...spec, projectRoot }, run, path.join(folder, subfolder));
+    const execution = await startInFolder(
+      { ...spec, projectRoot },
+      run,
+      path.join(folder, subfolder),
+    );
     return { ...execution, ended: execution.ended.finally(keepOnlyIfChanged) };
   } catch (error) {
     await keepOnlyIfChanged();

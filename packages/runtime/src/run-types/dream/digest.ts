@@ -1,6 +1,6 @@
 import { readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import path from "node:path";
-import { oneLine } from "../../base/text.js";
+import { oneLine } from "@tasks/process/child";
 import { ignoreMissing } from "../../storage/files.js";
 
 /** What dreaming needs of a completed task. */

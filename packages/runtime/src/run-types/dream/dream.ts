@@ -1,10 +1,11 @@
+import type { Agent } from "@tasks/agents";
+import { clip } from "@tasks/process/child";
 import { describeStatus } from "../../base/describe-status.js";
 import type { Fields, RunContext, RunType } from "../../base/run-type.js";
 import type { Runtime } from "../../base/runtime.js";
 import type { BaseSpec, BaseState } from "../../base/state.js";
-import { clip, escapeXml } from "../../base/text.js";
+import { escapeXml } from "../../base/text.js";
 import { RunError, requireAtLeast } from "../../errors.js";
-import type { Agent } from "../agent/agent-spec.js";
 import {
   type CompletedTask,
   type DreamSource,

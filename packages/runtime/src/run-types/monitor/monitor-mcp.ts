@@ -1,13 +1,20 @@
 import type { Client, JSONRPCMessage, Transport } from "@modelcontextprotocol/client";
+import {
+  type Command,
+  describeError,
+  followJsonProcess,
+  handshakeTimeoutMs,
+  importOptionalPeer,
+  type JsonProcess,
+  settlesWithin,
+  toArgv,
+} from "@tasks/process/child";
 import { toPublicUrl } from "../../base/http-url.js";
-import { handshakeTimeoutMs } from "../../base/limits.js";
-import { importOptionalPeer } from "../../base/optional-peer.js";
 import type { Fields, RunContext, RunType } from "../../base/run-type.js";
 import type { BaseSpec, BaseState } from "../../base/state.js";
-import { settlesWithin } from "../../base/time.js";
-import { describeError, RunError, requireText } from "../../errors.js";
-import { type Command, commandText, toArgv } from "../../processes/command.js";
-import { type JsonProcess, startJsonProcess } from "../../processes/json-process.js";
+import { RunError, requireText } from "../../errors.js";
+import { commandText } from "../../processes/command.js";
+import { spawnPiped } from "../../processes/spawn-piped.js";
 
 /** A subscription to one resource of an MCP server. Needs `@modelcontextprotocol/client`. */
 export interface MonitorSpec extends BaseSpec {
@@ -61,7 +68,8 @@ export const monitorMcp: RunType<MonitorSpec, MonitorState> = {
   async start({ uri, command, url = "", headers }, run) {
     const name = "@modelcontextprotocol/client";
     const sdk = await importOptionalPeer(name, import("@modelcontextprotocol/client"));
-    const server = command === undefined ? undefined : await startJsonProcess(run, toArgv(command));
+    const child = command === undefined ? undefined : await spawnPiped(run, toArgv(command));
+    const server = child && followJsonProcess(child, (text) => text && run.write(text));
     // Some stdio servers exit on any request that comes before `initialize`.
     const versionNegotiation = { mode: server ? "legacy" : "auto" } as const;
     const client = new sdk.Client({ name: "tasks", version: "1" }, { versionNegotiation });

@@ -1,10 +1,8 @@
 import type { StreamResponse } from "@a2a-js/sdk";
 import type { Client } from "@a2a-js/sdk/client";
-import { handshakeTimeoutMs } from "../../base/limits.js";
-import { importOptionalPeer } from "../../base/optional-peer.js";
+import { describeError, handshakeTimeoutMs, importOptionalPeer } from "@tasks/process/child";
 import type { Execution, Fields, RunContext } from "../../base/run-type.js";
 import { backOff } from "../../base/time.js";
-import { describeError } from "../../errors.js";
 import { A2aUpdates } from "./a2a-updates.js";
 import type { RemoteState } from "./remote-spec.js";
 

@@ -1,7 +1,7 @@
+import { clip } from "@tasks/process/child";
 import { toPublicUrl } from "../../base/http-url.js";
 import { maxPromptLength } from "../../base/limits.js";
 import type { RunType } from "../../base/run-type.js";
-import { clip } from "../../base/text.js";
 import { requireAtLeast, requireText } from "../../errors.js";
 import { A2aTask } from "./a2a-task.js";
 import type { RemoteSpec, RemoteState } from "./remote-spec.js";

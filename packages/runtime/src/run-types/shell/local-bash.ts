@@ -11,10 +11,11 @@ import {
 import { constants } from "node:os";
 import path from "node:path";
 import type { Duplex } from "node:stream";
+import { type Command, toArgv } from "@tasks/process/child";
 import type { Fields, RunContext, RunType } from "../../base/run-type.js";
 import { type BaseSpec, type BaseState, isProcessAlive } from "../../base/state.js";
 import { pollWhile } from "../../base/time.js";
-import { type Command, commandText, toArgv } from "../../processes/command.js";
+import { commandText } from "../../processes/command.js";
 import { ignoreMissing } from "../../storage/files.js";
 import { measureOutput } from "../../storage/output-reader.js";
 import { findCopier } from "./copier.js";

@@ -1,9 +1,8 @@
 import { closeSync, existsSync, readFileSync, readSync } from "node:fs";
 import type { Socket, SocketConstructorOpts } from "node:net";
 import path from "node:path";
+import { getErrorCode, settlesWithin } from "@tasks/process/child";
 import type { RunContext } from "../../base/run-type.js";
-import { settlesWithin } from "../../base/time.js";
-import { getErrorCode } from "../../errors.js";
 import { tryRemove } from "../../storage/files.js";
 import { measureOutput } from "../../storage/output-reader.js";
 import { type Copier, openPipe, startCopier } from "./copier.js";

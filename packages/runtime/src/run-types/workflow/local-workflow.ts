@@ -1,11 +1,12 @@
 import { existsSync } from "node:fs";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
+import type { Command } from "@tasks/process/child";
+import { describeError } from "@tasks/process/child";
 import { describeStatus } from "../../base/describe-status.js";
 import type { Fields, RunContext, RunType } from "../../base/run-type.js";
 import type { BaseSpec, BaseState, RunSpec, TaskState } from "../../base/state.js";
-import { describeError, requireText } from "../../errors.js";
-import type { Command } from "../../processes/command.js";
+import { requireText } from "../../errors.js";
 import { workflowRunner } from "./workflow-runner.js";
 
 /** A JavaScript module whose default export is a `Workflow`. */

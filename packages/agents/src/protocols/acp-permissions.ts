@@ -1,5 +1,5 @@
 import type { ToolCallUpdate } from "@agentclientprotocol/sdk";
-import type { McpServerSpec } from "../agent-spec.js";
+import type { McpServerSpec } from "../agent.js";
 
 /** What is known of a tool call, from all the updates that have named its id. */
 export type ToolCall = Pick<ToolCallUpdate, "kind" | "title" | "rawInput" | "_meta">;

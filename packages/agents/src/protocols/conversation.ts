@@ -1,9 +1,6 @@
-import type { Execution } from "../../../base/run-type.js";
-import { settlesWithin } from "../../../base/time.js";
-import { describeError } from "../../../errors.js";
-import { type JsonProcess, startJsonProcess } from "../../../processes/json-process.js";
-import type { AgentContext, AgentOutcome } from "../agent-run.js";
-import type { AgentState } from "../agent-spec.js";
+import { describeError, type JsonProcess, settlesWithin } from "@tasks/process/child";
+import type { AgentExecution, AgentOutcome, AgentRun } from "../agent-run.js";
+import type { Environment } from "../host.js";
 
 /** One run's exchange with an agent that prints a JSON message on each line. */
 export interface Conversation<Message> {
@@ -21,15 +18,11 @@ const exitGraceMs = 5000;
 
 export async function startConversation<Message>(
   conversation: Conversation<Message>,
-  { spec, run, cwd, markActive }: AgentContext,
+  run: AgentRun,
   argv: string[],
-  env?: NodeJS.ProcessEnv,
-): Promise<Execution<AgentState>> {
-  const onOutput = (text?: string): void => {
-    markActive();
-    if (text) conversation.onText?.(text);
-  };
-  const agent = await startJsonProcess(run, argv, { cwd, env, onOutput });
+  env?: Environment,
+): Promise<AgentExecution> {
+  const agent = await run.startProcess(argv, env, (text) => conversation.onText?.(text));
 
   async function follow(): Promise<AgentOutcome> {
     let isOutputClosed: boolean;
@@ -47,7 +40,7 @@ export async function startConversation<Message>(
     return { ...outcome, error: `The agent failed after its answer. ${agent.describeExit()}` };
   }
 
-  const prompted = Promise.resolve(spec.gate?.()).then(() => conversation.begin(agent));
+  const prompted = Promise.resolve(run.spec.gate?.()).then(() => conversation.begin(agent));
   return { ended: Promise.all([follow(), prompted]).then(([outcome]) => outcome) };
 }
 

@@ -1,10 +1,18 @@
-import type { AgentFailure } from "./agent-spec.js";
+import type { AgentFailure } from "./agent.js";
 
 type Kind = AgentFailure["kind"];
 
 /** The first match wins. These come before the HTTP status, which is 400 or 429 for both. */
 const specificPatterns: [RegExp, Kind][] = [
   [/insufficient_quota|credit balance|billing_error|API key not valid|API_KEY_INVALID/i, "auth"],
+  [
+    /prompt.(?:is.)?too.long|context.?(?:length|window).?exceeded|context.?overflow|maximum context length/i,
+    "context",
+  ],
+  [
+    /exceeds? (?:the )?context (?:window|limit)|input token count.{0,40}exceeds the maximum/i,
+    "context",
+  ],
   [/model_?not_?found|model\b.{0,80}\b(?:not found|not supported|does not exist)/i, "model"],
 ];
 

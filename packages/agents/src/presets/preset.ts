@@ -1,7 +1,5 @@
-import type { Execution } from "../../../base/run-type.js";
-import type { Command } from "../../../processes/command.js";
-import type { AgentContext } from "../agent-run.js";
-import type { AgentState } from "../agent-spec.js";
+import type { Command } from "@tasks/process/child";
+import type { AgentExecution, AgentRun } from "../agent-run.js";
 
 /** The user's choices for one run of a preset, with the defaults filled in. */
 export interface PresetOptions {
@@ -19,7 +17,13 @@ export interface Preset {
   program: string;
   /** Whether its `usage` has a `costUsd`. */
   reportsCost: boolean;
+  /** Whether the MCP servers that it starts inherit its whole environment. */
+  passesEnvironmentToServers?: boolean;
+  /** The settings and instructions that it reads from a checkout. */
+  localFiles: readonly string[];
+  /** The variables by which its own task tools pick a list. */
+  listVariables?: readonly string[];
   /** Matches those of the agent's own arguments that say what it may do. */
   permissionFlag: RegExp;
-  start(options: PresetOptions, context: AgentContext): Promise<Execution<AgentState>>;
+  start(options: PresetOptions, run: AgentRun): Promise<AgentExecution>;
 }

@@ -1,57 +1,64 @@
-import type { ChildProcessWithoutNullStreams } from "node:child_process";
-import type { Readable } from "node:stream";
-import type { RunContext } from "../base/run-type.js";
-import { lastLines, oneLine } from "../base/text.js";
+import { lastLines, oneLine } from "./text.js";
 
-/** A program that prints a JSON message on each line. Its other output goes to the run's. */
+interface OutputStream extends AsyncIterable<string> {
+  setEncoding(encoding: "utf8"): unknown;
+  on(event: "data", listener: (text: string) => void): unknown;
+}
+
+/** What is used of a Node `ChildProcess` whose three streams are pipes. */
+export interface PipedProcess {
+  stdin: {
+    write(text: string): unknown;
+    end(text?: string): unknown;
+    on(event: "error", listener: () => void): unknown;
+  };
+  stdout: OutputStream;
+  stderr: OutputStream;
+  exitCode: number | null;
+  signalCode: string | null;
+  kill(): unknown;
+  on(event: "close", listener: () => void): unknown;
+}
+
+/** A program that prints a JSON message on each line. */
 export interface JsonProcess {
-  stdin: NodeJS.WritableStream;
+  stdin: PipedProcess["stdin"];
   send(message: unknown): void;
   messages: AsyncIterable<object>;
   /** Resolves with the exit code, or null after a signal, once all its output is read. */
   exited: Promise<number | null>;
+  kill(): void;
   /** How it exited and what it last printed, to explain a failure. */
   describeExit(): string;
-}
-
-export interface JsonProcessOptions {
-  cwd?: string;
-  /** Added to the run's environment. */
-  env?: NodeJS.ProcessEnv;
-  /** Called for all that the program prints. `text` is given when that is not a JSON message. */
-  onOutput?(text?: string): void;
 }
 
 const maxLineBytes = 64 * 1024 * 1024;
 const maxTextLines = 1000;
 
-export async function startJsonProcess(
-  run: RunContext,
-  argv: string[],
-  { cwd, env, onOutput }: JsonProcessOptions = {},
-): Promise<JsonProcess> {
-  const child = (await run.spawn(argv, {
-    cwd,
-    env,
-    stdio: "pipe",
-  })) as ChildProcessWithoutNullStreams;
+/** `onOutput` is called for all that it prints, with `text` when that is not a JSON message. */
+export function followJsonProcess(
+  child: PipedProcess,
+  onOutput: (text?: string) => void,
+): JsonProcess {
   let recentText = "";
   const addText = (text: string): void => {
-    run.write(text);
-    onOutput?.(text);
+    onOutput(text);
     recentText = (recentText + text).slice(-2000);
   };
   // Ignore EPIPE. If the program dies without reading its input, its exit says why.
   child.stdin.on("error", () => {});
-  child.stderr.setEncoding("utf8").on("data", addText);
-  const exited = run.waitForExit(child).then(() => child.exitCode);
+  child.stderr.setEncoding("utf8");
+  child.stderr.on("data", addText);
+  const exited = new Promise<number | null>((resolve) =>
+    child.on("close", () => resolve(child.exitCode)),
+  );
 
   async function* messages(): AsyncGenerator<object> {
     let textLines = 0;
     for await (const line of readLines(child.stdout)) {
       const message = parseObject(line);
       textLines = message ? 0 : textLines + 1;
-      if (message) onOutput?.();
+      if (message) onOutput();
       if (message) yield message;
       else addText(`${line}\n`);
       if (textLines > maxTextLines) throw new Error("It prints text that is not JSON");
@@ -63,6 +70,7 @@ export async function startJsonProcess(
     send: (message) => void child.stdin.write(`${JSON.stringify(message)}\n`),
     messages: messages(),
     exited,
+    kill: () => void child.kill(),
     describeExit() {
       const { exitCode, signalCode } = child;
       const exit = signalCode
@@ -75,9 +83,10 @@ export async function startJsonProcess(
 }
 
 /** Unlike `readline`, this limits a line's length, and so the memory that it takes. */
-async function* readLines(stream: Readable): AsyncGenerator<string> {
+async function* readLines(stream: OutputStream): AsyncGenerator<string> {
   let partial = "";
-  for await (const chunk of stream.setEncoding("utf8") as AsyncIterable<string>) {
+  stream.setEncoding("utf8");
+  for await (const chunk of stream) {
     const lines = chunk.split("\n");
     lines[0] = partial + lines[0];
     partial = lines.pop() ?? "";

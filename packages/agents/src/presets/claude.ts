@@ -1,7 +1,5 @@
-import { rmSync, writeFileSync } from "node:fs";
-import path from "node:path";
-import { toArgv } from "../../../processes/command.js";
-import { isAllowed } from "../agent-run.js";
+import { toArgv } from "@tasks/process/child";
+import { type AgentRun, isAllowed } from "../agent-run.js";
 import { startConversation } from "../protocols/conversation.js";
 import { editingTools, StreamJsonConversation } from "../protocols/stream-json.js";
 import type { Preset, PresetOptions } from "./preset.js";
@@ -17,10 +15,25 @@ const toolsByKind = {
 export const claude: Preset = {
   program: "claude",
   reportsCost: true,
+  passesEnvironmentToServers: true,
+  localFiles: [
+    "CLAUDE.md",
+    "CLAUDE.local.md",
+    ".claude/CLAUDE.md",
+    ".claude/settings.json",
+    ".claude/settings.local.json",
+    ".mcp.json",
+  ],
+  listVariables: ["CLAUDE_CODE_TASK_LIST_ID", "CLAUDE_CODE_TEAM_NAME"],
   permissionFlag: /^--(?:[\w-]*permission|(?:dis)?allowed-?tools|settings)/i,
 
-  async start(options, context) {
-    const { resume, mcpServers = {}, disallowedTools = [] } = context.spec;
+  async start(options, run) {
+    const { resume, mcpServers = {}, taskTools } = run.spec;
+    const disallowedTools = [
+      ...(run.spec.disallowedTools ?? []),
+      ...(taskTools ? ["TaskCreate", "TaskUpdate"] : []),
+      ...(taskTools === "none" ? ["mcp__tasks"] : []),
+    ];
     const servers = Object.entries(mcpServers);
     const allowedTools = [
       ...Object.entries(toolsByKind).flatMap(([kind, tools]) =>
@@ -28,8 +41,6 @@ export const claude: Preset = {
       ),
       ...servers.filter(([, server]) => server.trusted).map(([name]) => `mcp__${name}`),
     ];
-    // A file, because a server's variables may be secret and anyone can read a command line.
-    const configFile = path.join(context.run.folder, "mcp.json");
     const args = [
       // Only partial messages carry true output counts while the agent is at work.
       ...["-p", "--output-format", "stream-json", "--verbose", "--include-partial-messages"],
@@ -37,34 +48,21 @@ export const claude: Preset = {
       ...(options.model ? [`--model=${options.model}`] : []),
       ...getEditFlags(options),
       ...options.args,
-      ...(servers.length > 0 ? ["--mcp-config", configFile] : []),
+      ...(servers.length > 0 ? ["--mcp-config", writeMcpConfig(run)] : []),
       ...(allowedTools.length > 0 ? ["--allowedTools", ...allowedTools] : []),
       ...(disallowedTools.length > 0 ? ["--disallowedTools", ...disallowedTools] : []),
     ];
-
-    const removeConfig = (): void => rmSync(configFile, { force: true });
-    try {
-      if (servers.length > 0) {
-        const config = servers.map(([name, { command, args, env }]) => [
-          name,
-          { command, args, env },
-        ]);
-        const text = JSON.stringify({ mcpServers: Object.fromEntries(config) });
-        writeFileSync(configFile, text, { mode: 0o600 });
-      }
-      const conversation = new StreamJsonConversation(context);
-      const { ended } = await startConversation(
-        conversation,
-        context,
-        toArgv(options.command, args),
-      );
-      return { ended: ended.finally(removeConfig) };
-    } catch (error) {
-      removeConfig();
-      throw error;
-    }
+    return startConversation(new StreamJsonConversation(run), run, toArgv(options.command, args));
   },
 };
+
+/** A file, because a server's variables may be secret and anyone can read a command line. */
+function writeMcpConfig(run: AgentRun): string {
+  const servers = Object.entries(run.spec.mcpServers ?? {}).map(
+    ([name, { command, args, env }]) => [name, { command, args, env }],
+  );
+  return run.writeFile("mcp.json", JSON.stringify({ mcpServers: Object.fromEntries(servers) }));
+}
 
 function getEditFlags({ allow, hasPermissionFlag }: PresetOptions): string[] {
   if (isAllowed(allow, "edit")) return ["--permission-mode", "acceptEdits"];

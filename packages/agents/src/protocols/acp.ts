@@ -6,17 +6,18 @@ import type {
   NewSessionRequest,
   PromptResponse,
 } from "@agentclientprotocol/sdk";
-import { handshakeTimeoutMs } from "../../../base/limits.js";
-import { importOptionalPeer } from "../../../base/optional-peer.js";
-import type { Execution } from "../../../base/run-type.js";
-import { settlesWithin } from "../../../base/time.js";
-import { describeError } from "../../../errors.js";
-import { toArgv } from "../../../processes/command.js";
-import { startJsonProcess } from "../../../processes/json-process.js";
-import { type AgentContext, type AgentOutcome, recordSession } from "../agent-run.js";
-import type { AcpAgent, AgentFailure, AgentState, McpServerSpec } from "../agent-spec.js";
+import {
+  describeError,
+  handshakeTimeoutMs,
+  importOptionalPeer,
+  settlesWithin,
+  toArgv,
+} from "@tasks/process/child";
+import type { AcpAgent, AgentFailure, McpServerSpec } from "../agent.js";
+import type { AgentExecution } from "../agent-run.js";
+import { type AgentOutcome, type AgentRun, recordSession } from "../agent-run.js";
 import { classifyFailure } from "../failure.js";
-import { inheritGeminiTrust } from "../gemini-trust.js";
+import { inheritGeminiTrust } from "../presets/gemini-trust.js";
 import { AcpSession } from "./acp-session.js";
 
 /** How long an agent has to exit by itself before it is signalled. */
@@ -25,20 +26,15 @@ const authRequiredCode = -32000;
 
 export async function startAcp(
   { command, args, allow = [] }: Omit<AcpAgent, "protocol">,
-  context: AgentContext,
-): Promise<Execution<AgentState>> {
-  const { spec, run, cwd, markActive } = context;
+  run: AgentRun,
+): Promise<AgentExecution> {
+  const { spec, cwd } = run;
   const acp = await importOptionalPeer(
     "@agentclientprotocol/sdk",
     import("@agentclientprotocol/sdk"),
   );
   const { Readable } = process.getBuiltinModule("node:stream");
-  const env = inheritGeminiTrust(context);
-  const child = await startJsonProcess(run, toArgv(command, args), {
-    cwd,
-    env,
-    onOutput: markActive,
-  });
+  const child = await run.startProcess(toArgv(command, args), inheritGeminiTrust(run));
   // Set only once the session is open, so that the history which a load replays is not recorded.
   let session: AcpSession | undefined;
   const connection = acp
@@ -80,11 +76,11 @@ export async function startAcp(
     // The SDK can hand over a response before the updates that came just ahead of it.
     await nextTick();
     await spec.gate?.();
-    const opened = new AcpSession(context, allow, agentInfo?.name ?? "");
+    const opened = new AcpSession(run, allow, agentInfo?.name ?? "");
     session = opened;
 
     const sendPrompt = async (text: string): Promise<AgentOutcome> => {
-      markActive();
+      run.markActive();
       const prompt = [{ type: "text" as const, text }];
       const response: PromptResponse = await agent.request("session/prompt", { sessionId, prompt });
       await nextTick();
@@ -94,7 +90,7 @@ export async function startAcp(
     if (outcome.error || run.signal.aborted) return outcome;
     const followUp = await spec.followUp?.(outcome.result ?? "");
     if (!followUp || run.signal.aborted) return outcome;
-    run.update({ followedUp: true }, "now");
+    run.update({ followedUp: true });
     opened.endLine();
     return sendPrompt(followUp);
   }
@@ -118,7 +114,7 @@ export async function startAcp(
     });
   return {
     ended,
-    async kill() {
+    async cancel() {
       const { sessionId } = run.state;
       if (!sessionId) return;
       // This fails only if the agent has already gone.

@@ -1,27 +1,28 @@
-import type { Execution } from "../../../base/run-type.js";
+import type { StreamAgent } from "../agent.js";
 import type { AgentMessage } from "../agent-message.js";
-import type { AgentContext, AgentOutcome } from "../agent-run.js";
-import type { AgentState, StreamAgent } from "../agent-spec.js";
+import type { AgentExecution, AgentOutcome, AgentRun } from "../agent-run.js";
 import { readMessages } from "./conversation.js";
 import { StreamJsonConversation } from "./stream-json.js";
 
 /** Runs the host's own agent loop in this process. */
-export function startStream(agent: StreamAgent, context: AgentContext): Execution<AgentState> {
-  const { spec, run, cwd, markActive } = context;
+export function startStream(agent: StreamAgent, run: AgentRun): AgentExecution {
+  const { spec, cwd } = run;
   const stalled = new AbortController();
   const signal = AbortSignal.any([run.signal, stalled.signal]);
-  const source = agent.messages({ prompt: spec.prompt, cwd, signal, resume: spec.resume });
 
   async function* readUntilStopped(): AsyncGenerator<AgentMessage> {
-    for await (const message of source) {
-      markActive();
+    await spec.gate?.();
+    if (signal.aborted) return;
+    const request = { prompt: spec.prompt, cwd, signal, resume: spec.resume };
+    for await (const message of agent.messages(request)) {
+      run.markActive();
       yield message;
       if (signal.aborted) return;
     }
   }
 
   async function follow(): Promise<AgentOutcome> {
-    const conversation = new StreamJsonConversation(context);
+    const conversation = new StreamJsonConversation(run);
     if (!(await readMessages(readUntilStopped(), conversation))) stalled.abort();
     if (run.signal.aborted) return {};
     return conversation.getOutcome() ?? { result: conversation.answer };

@@ -1,4 +1,4 @@
-import { toArgv } from "../../../processes/command.js";
+import { toArgv } from "@tasks/process/child";
 import { isAllowed } from "../agent-run.js";
 import { CodexConversation, type ThreadSettings } from "../protocols/codex-app-server.js";
 import { startConversation } from "../protocols/conversation.js";
@@ -11,12 +11,13 @@ import type { Preset, PresetOptions } from "./preset.js";
 export const codex: Preset = {
   program: "codex",
   reportsCost: false,
+  localFiles: ["AGENTS.md", "AGENTS.override.md", ".codex/config.toml"],
   permissionFlag: /\b(?:sandbox_mode|approval_policy|default_permissions)\s*=/,
 
-  start(options, context) {
+  start(options, run) {
     const { command, args, allow, model } = options;
-    const conversation = new CodexConversation(context, allow, { model, ...getSandbox(options) });
-    return startConversation(conversation, context, toArgv(command, ["app-server", ...args]));
+    const conversation = new CodexConversation(run, allow, { model, ...getSandbox(options) });
+    return startConversation(conversation, run, toArgv(command, ["app-server", ...args]));
   },
 };
 

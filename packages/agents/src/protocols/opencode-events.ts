@@ -1,7 +1,7 @@
-import type { JsonProcess } from "../../../processes/json-process.js";
+import type { JsonProcess } from "@tasks/process/child";
 import {
-  type AgentContext,
   type AgentOutcome,
+  type AgentRun,
   describeToolUse,
   recordDenial,
   recordMessage,
@@ -39,23 +39,25 @@ const maxRetryWaitMs = 120_000;
 const editingTools = ["edit", "write", "apply_patch"];
 
 export class OpenCodeConversation implements Conversation<OpenCodeEvent> {
-  readonly #context: AgentContext;
+  readonly #run: AgentRun;
+  #agent: JsonProcess | undefined;
   #answer: string | undefined;
   #outcome: AgentOutcome | undefined;
   #loggedError = "";
   #retryTimer: NodeJS.Timeout | undefined;
 
-  constructor(context: AgentContext) {
-    this.#context = context;
+  constructor(run: AgentRun) {
+    this.#run = run;
   }
 
   begin(agent: JsonProcess): void {
-    agent.stdin.end(this.#context.spec.prompt);
+    this.#agent = agent;
+    agent.stdin.end(this.#run.spec.prompt);
     void agent.exited.then(() => clearTimeout(this.#retryTimer));
   }
 
   onMessage({ type, sessionID, part = {}, error }: OpenCodeEvent): void {
-    const { run } = this.#context;
+    const run = this.#run;
     recordSession(run, sessionID);
     clearTimeout(this.#retryTimer);
     this.#retryTimer = undefined;
@@ -77,11 +79,11 @@ export class OpenCodeConversation implements Conversation<OpenCodeEvent> {
     if (cause === undefined) return;
     this.#loggedError = cause;
     if (!text.includes('message="stream error"')) return;
-    recordSession(this.#context.run, text.match(/session\.id=(\w+).*mode=primary/)?.[1]);
+    recordSession(this.#run, text.match(/session\.id=(\w+).*mode=primary/)?.[1]);
     this.#retryTimer ??= setTimeout(() => {
       const failure = classifyFailure(this.#loggedError) ?? { kind: "outage" };
       this.#outcome = { error: this.#loggedError, failure };
-      void this.#context.run.endProcesses().catch(() => {});
+      this.#agent?.kill();
     }, maxRetryWaitMs).unref();
   }
 
@@ -93,7 +95,7 @@ export class OpenCodeConversation implements Conversation<OpenCodeEvent> {
   }
 
   #addToolUse({ tool = "tool", state }: NonNullable<OpenCodeEvent["part"]>): void {
-    const { run } = this.#context;
+    const run = this.#run;
     const marks = { isSearch: tool === "grep" || tool === "glob", isRead: tool === "read" };
     recordToolUse(run, tool, describeToolUse(tool, state?.input), marks);
     if (/rejected permission|rule which prevents/.test(state?.error ?? "")) {
@@ -103,7 +105,7 @@ export class OpenCodeConversation implements Conversation<OpenCodeEvent> {
 
   #finishStep({ tokens, cost, reason }: NonNullable<OpenCodeEvent["part"]>): void {
     if (tokens) {
-      recordRequest(this.#context.run, {
+      recordRequest(this.#run, {
         inputTokens: tokens.input + (tokens.cache.read ?? 0) + (tokens.cache.write ?? 0),
         outputTokens: tokens.output + tokens.reasoning,
         costUsd: cost,

@@ -1,9 +1,8 @@
 import path from "node:path";
-import type { JsonProcess } from "../../../processes/json-process.js";
-import { markerVariable } from "../../../processes/marker.js";
+import type { JsonProcess } from "@tasks/process/child";
 import {
-  type AgentContext,
   type AgentOutcome,
+  type AgentRun,
   isAllowed,
   noUsage,
   recordDenial,
@@ -34,7 +33,7 @@ export interface ThreadSettings {
 
 /** Starts or resumes one Codex thread, and follows one turn of it. */
 export class CodexConversation implements Conversation<CodexMessage> {
-  readonly #context: AgentContext;
+  readonly #run: AgentRun;
   readonly #allow: readonly string[];
   readonly #settings: ThreadSettings;
   /** The paths of each patch, since a request for approval gives only the patch's id. */
@@ -48,11 +47,11 @@ export class CodexConversation implements Conversation<CodexMessage> {
   #resetsAt: number | undefined;
   #outcome: AgentOutcome | undefined;
 
-  constructor(context: AgentContext, allow: readonly string[], settings: ThreadSettings) {
-    this.#context = context;
+  constructor(run: AgentRun, allow: readonly string[], settings: ThreadSettings) {
+    this.#run = run;
     this.#allow = allow;
     this.#settings = settings;
-    const { resume, priorUsage = noUsage } = context.spec;
+    const { resume, priorUsage = noUsage } = run.spec;
     if (resume) this.#totalTokens.set(resume, priorUsage.inputTokens + priorUsage.outputTokens);
   }
 
@@ -79,7 +78,8 @@ export class CodexConversation implements Conversation<CodexMessage> {
   }
 
   #onResponse(method: CodexMessage["id"], { config, thread }: CodexResult): void {
-    const { spec, run } = this.#context;
+    const run = this.#run;
+    const { spec } = run;
     if (method === "initialize") {
       this.#agent?.send({ method: "initialized" });
       this.#request("config/read", {});
@@ -103,9 +103,10 @@ export class CodexConversation implements Conversation<CodexMessage> {
   }
 
   #getServers(): Record<string, object> {
-    const { spec, run } = this.#context;
+    const run = this.#run;
+    const { spec } = run;
     // Codex passes a server only the variables that are named.
-    const inherited = [...Object.keys(run.env), markerVariable];
+    const inherited = [...Object.keys(run.env), ...(run.host.addedVariables ?? [])];
     return Object.fromEntries(
       Object.entries(spec.mcpServers ?? {}).map(([name, { command, args, env, trusted }]) => [
         `mcp_servers.${name}`,
@@ -123,7 +124,7 @@ export class CodexConversation implements Conversation<CodexMessage> {
 
   /** Codex reads a project's own `.codex` folder only where the user trusts the project. */
   #inheritTrust(config: CodexResult["config"]): object {
-    const { spec, cwd } = this.#context;
+    const { spec, cwd } = this.#run;
     if (!spec.projectRoot) return {};
     const root = resolveLinks(spec.projectRoot);
     const project = config?.projects?.[root] ?? config?.projects?.[findCheckoutRoot(root)];
@@ -133,12 +134,12 @@ export class CodexConversation implements Conversation<CodexMessage> {
 
   #onNotification(method: string, params: CodexParams): void {
     const { threadId = "", item, turn, tokenUsage, rateLimits } = params;
-    const isMainThread = threadId === this.#context.run.state.sessionId;
+    const isMainThread = threadId === this.#run.state.sessionId;
     if (method === "turn/started") this.#hasTurnStarted = true;
     if (method === "item/started" && item) this.#addToolUse(item, isMainThread);
     if (method === "item/completed" && item?.type === "agentMessage" && isMainThread) {
       this.#answer = item.text;
-      if (item.text) recordMessage(this.#context.run, item.text);
+      if (item.text) recordMessage(this.#run, item.text);
     }
     if (method === "hook/completed" && params.run?.status === "stopped")
       this.#wasStoppedByHook = true;
@@ -161,7 +162,7 @@ export class CodexConversation implements Conversation<CodexMessage> {
     const detail = command ?? query ?? paths?.join(", ") ?? (server && `${server}.${tool}`);
     if (detail === undefined) return;
     if (isMainThread) this.#answer = undefined;
-    recordToolUse(this.#context.run, type, `${type}: ${detail}`, {
+    recordToolUse(this.#run, type, `${type}: ${detail}`, {
       isSearch: type === "webSearch",
     });
   }
@@ -170,12 +171,13 @@ export class CodexConversation implements Conversation<CodexMessage> {
     const isNew = this.#hasTurnStarted && total.totalTokens !== this.#totalTokens.get(threadId);
     this.#totalTokens.set(threadId, total.totalTokens);
     const { inputTokens, outputTokens } = last;
-    if (isNew) recordRequest(this.#context.run, { inputTokens, outputTokens });
+    if (isNew) recordRequest(this.#run, { inputTokens, outputTokens });
   }
 
   /** Codex asks only to go beyond its sandbox. Of that, a patch inside the checkout is an edit. */
   #answerRequest(method: string, { itemId = "" }: CodexParams): object {
-    const { run, cwd } = this.#context;
+    const run = this.#run;
+    const { cwd } = run;
     const decide = (kind: string, isApproved: boolean): object => {
       if (!isApproved) recordDenial(run, kind, kind === "edit");
       return { result: { decision: isApproved ? "accept" : "decline" } };

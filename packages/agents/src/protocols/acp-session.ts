@@ -5,11 +5,10 @@ import type {
   SessionUpdate,
   ToolCallUpdate,
 } from "@agentclientprotocol/sdk";
-import { maxResultLength } from "../../../base/limits.js";
-import { oneLine } from "../../../base/text.js";
+import { oneLine } from "@tasks/process/child";
 import {
-  type AgentContext,
   type AgentOutcome,
+  type AgentRun,
   isAllowed,
   recordDenial,
   recordProgress,
@@ -19,12 +18,14 @@ import { classifyFailure } from "../failure.js";
 import { isTrustedCall, type ToolCall } from "./acp-permissions.js";
 import { AcpUsage } from "./acp-usage.js";
 
+/** The transcript has all of a longer answer. */
+const maxAnswerLength = 100_000;
 const readingKinds = ["read", "search", "think"];
 const editingKinds = ["edit", "delete", "move"];
 
 /** The client's side of one ACP conversation: it records updates and decides on permissions. */
 export class AcpSession {
-  readonly #context: AgentContext;
+  readonly #run: AgentRun;
   readonly #allow: readonly string[];
   readonly #usage: AcpUsage;
   /** A permission request may give only the id of a call that was announced before. */
@@ -34,21 +35,21 @@ export class AcpSession {
   #hasSystemError = false;
   #isInMidLine = false;
 
-  constructor(context: AgentContext, allow: readonly string[], agentName: string) {
-    this.#context = context;
+  constructor(run: AgentRun, allow: readonly string[], agentName: string) {
+    this.#run = run;
     this.#allow = [...readingKinds, ...allow];
-    this.#usage = new AcpUsage(context, agentName);
+    this.#usage = new AcpUsage(run, agentName);
   }
 
   record(update: SessionUpdate): void {
-    const { run } = this.#context;
+    const run = this.#run;
     switch (update.sessionUpdate) {
       case "agent_message_chunk": {
         if (update.content.type !== "text" || update.content.text === "") return;
         const { text } = update.content;
         run.write(text);
         this.#isInMidLine = !text.endsWith("\n");
-        if (this.#answer.length <= maxResultLength) this.#answer += text;
+        if (this.#answer.length <= maxAnswerLength) this.#answer += text;
         run.update({ result: this.#answer });
         return;
       }
@@ -99,7 +100,8 @@ export class AcpSession {
   }
 
   decide({ toolCall, options }: RequestPermissionRequest): RequestPermissionResponse {
-    const { spec, run } = this.#context;
+    const run = this.#run;
+    const { spec } = run;
     if (run.signal.aborted) return { outcome: { outcome: "cancelled" } };
     const call = this.#mergeToolCall(toolCall);
     const kind = call.kind ?? "other";
@@ -132,7 +134,7 @@ export class AcpSession {
   }
 
   endLine(): void {
-    if (this.#isInMidLine) this.#context.run.write("\n");
+    if (this.#isInMidLine) this.#run.write("\n");
     this.#isInMidLine = false;
   }
 }

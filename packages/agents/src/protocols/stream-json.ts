@@ -1,8 +1,8 @@
-import { oneLine } from "../../../base/text.js";
-import type { JsonProcess } from "../../../processes/json-process.js";
+import type { JsonProcess } from "@tasks/process/child";
+import { oneLine } from "@tasks/process/child";
+import type { AgentRequest, AgentUsage } from "../agent.js";
 import type { AgentMessage, ModelMessage, RequestUsage } from "../agent-message.js";
 import {
-  type AgentContext,
   type AgentOutcome,
   type AgentRun,
   addUsage,
@@ -14,7 +14,6 @@ import {
   recordSession,
   recordToolUse,
 } from "../agent-run.js";
-import type { AgentSpec, AgentUsage } from "../agent-spec.js";
 import { classifyFailure, withResetTime } from "../failure.js";
 import type { Conversation } from "./conversation.js";
 
@@ -26,7 +25,7 @@ const readTools = ["Read", "WebFetch", "NotebookRead"];
 export class StreamJsonConversation implements Conversation<AgentMessage> {
   /** What the agent has said since its last tool call. */
   answer: string | undefined;
-  readonly #spec: AgentSpec;
+  readonly #spec: AgentRequest;
   readonly #run: AgentRun;
   /** By message id. A message comes once for each block, and again when its output is counted. */
   readonly #usageByMessage = new Map<string, AgentUsage>();
@@ -39,8 +38,8 @@ export class StreamJsonConversation implements Conversation<AgentMessage> {
   #apiError = "";
   #resetsAt: number | undefined;
 
-  constructor({ spec, run }: AgentContext) {
-    this.#spec = spec;
+  constructor(run: AgentRun) {
+    this.#spec = run.spec;
     this.#run = run;
   }
 

@@ -1,6 +1,5 @@
-import type { Execution } from "../../../base/run-type.js";
-import type { AgentContext } from "../agent-run.js";
-import type { Agent, AgentState, PresetAgent, PresetName } from "../agent-spec.js";
+import type { Agent, PresetAgent, PresetName } from "../agent.js";
+import type { AgentExecution, AgentRun } from "../agent-run.js";
 import { claude } from "./claude.js";
 import { codex } from "./codex.js";
 import { gemini } from "./gemini.js";
@@ -9,6 +8,16 @@ import type { Preset } from "./preset.js";
 
 /** The agents that can be started by name. */
 export const agentPresets: Record<PresetName, Preset> = { claude, codex, gemini, opencode };
+
+/** Settings and instructions that agents read from a checkout, whether or not git tracks them. */
+export const localAgentFiles: readonly string[] = [
+  ...new Set(Object.values(agentPresets).flatMap((preset) => preset.localFiles)),
+];
+
+/** The variables by which an agent's own task tools pick a list. */
+export const agentListVariables: readonly string[] = Object.values(agentPresets).flatMap(
+  (preset) => preset.listVariables ?? [],
+);
 
 /** Whether the user said what the agent may do, with `allow` or with a flag of the agent's own. */
 export function hasPermissions(agent: Agent): boolean {
@@ -22,16 +31,13 @@ export function hasPermissions(agent: Agent): boolean {
   return words.some((word) => flags.some((flag) => flag.test(word)));
 }
 
-export function startPreset(
-  agent: PresetAgent,
-  context: AgentContext,
-): Promise<Execution<AgentState>> {
+export function startPreset(agent: PresetAgent, run: AgentRun): Promise<AgentExecution> {
   const preset = agentPresets[agent.protocol];
   const { command = [preset.program], args = [], allow = [], model } = agent;
   const options = { command, args, allow, model, hasPermissionFlag: hasPermissionFlag(agent) };
-  return preset.start(options, context);
+  return preset.start(options, run);
 }
 
-function hasPermissionFlag({ protocol, args = [] }: PresetAgent): boolean {
+export function hasPermissionFlag({ protocol, args = [] }: PresetAgent): boolean {
   return args.some((argument) => agentPresets[protocol].permissionFlag.test(argument));
 }

@@ -1,21 +1,21 @@
 import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import path from "node:path";
-import type { AgentContext } from "./agent-run.js";
-import { isInside, resolveLinks } from "./paths.js";
+import type { AgentRun } from "../agent-run.js";
+import type { Environment } from "../host.js";
+import { isInside, resolveLinks } from "../paths.js";
 
 /**
  * Gemini CLI offers no MCP tools in a folder that the user has not trusted, and nobody has trusted
  * a new workspace. This gives the variable that trusts it, if the user trusts its project.
  */
-export function inheritGeminiTrust({ spec, run }: AgentContext): NodeJS.ProcessEnv {
-  if (!spec.projectRoot || run.env.GEMINI_CLI_TRUST_WORKSPACE !== undefined) return {};
-  return isTrusted(spec.projectRoot, run.env) ? { GEMINI_CLI_TRUST_WORKSPACE: "true" } : {};
+export function inheritGeminiTrust({ spec, env }: AgentRun): Environment {
+  if (!spec.projectRoot || env.GEMINI_CLI_TRUST_WORKSPACE !== undefined) return {};
+  return isTrusted(spec.projectRoot, env) ? { GEMINI_CLI_TRUST_WORKSPACE: "true" } : {};
 }
 
 /** True only where it is certain that Gemini CLI will not trust the run's folder. */
-export function isUntrustedByGemini({ spec, run, cwd }: AgentContext): boolean {
-  const { env } = run;
+export function isUntrustedByGemini({ spec, env, cwd }: AgentRun): boolean {
   // A user who has a setting for folder trust may have switched the check off.
   const hasTrustSetting = readText(findConfigFile("settings.json", env)).includes("folderTrust");
   if (hasTrustSetting || env.GEMINI_CLI_TRUST_WORKSPACE === "true") return false;
@@ -23,7 +23,7 @@ export function isUntrustedByGemini({ spec, run, cwd }: AgentContext): boolean {
 }
 
 /** Of the rules that cover the folder, the longest decides. Undefined if they cannot be read. */
-function isTrusted(folder: string, env: NodeJS.ProcessEnv): boolean | undefined {
+function isTrusted(folder: string, env: Environment): boolean | undefined {
   const file = env.GEMINI_CLI_TRUSTED_FOLDERS_PATH ?? findConfigFile("trustedFolders.json", env);
   let rules: [string, unknown][];
   try {
@@ -39,7 +39,7 @@ function isTrusted(folder: string, env: NodeJS.ProcessEnv): boolean | undefined 
   return level === "TRUST_FOLDER" || level === "TRUST_PARENT";
 }
 
-function findConfigFile(name: string, env: NodeJS.ProcessEnv): string {
+function findConfigFile(name: string, env: Environment): string {
   return path.join(env.GEMINI_CLI_HOME || env.HOME || homedir(), ".gemini", name);
 }
 

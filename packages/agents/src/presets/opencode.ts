@@ -1,5 +1,5 @@
-import { toArgv } from "../../../processes/command.js";
-import { type AgentContext, isAllowed } from "../agent-run.js";
+import { toArgv } from "@tasks/process/child";
+import { type AgentRun, isAllowed } from "../agent-run.js";
 import { startConversation } from "../protocols/conversation.js";
 import { OpenCodeConversation } from "../protocols/opencode-events.js";
 import type { Preset, PresetOptions } from "./preset.js";
@@ -17,39 +17,40 @@ const kindByPermission = {
 export const opencode: Preset = {
   program: "opencode",
   reportsCost: true,
+  localFiles: ["AGENTS.md", "opencode.json", "opencode.jsonc"],
   permissionFlag: /^--auto$/,
 
-  start(options, context) {
-    const { spec, run } = context;
+  start(options, run) {
+    const { spec } = run;
     const args = [
       // Only its log tells of an unknown model, or of a request that it is retrying.
       ...["run", "--format", "json", "--print-logs", "--log-level", "ERROR"],
       // Without a title it would ask the model for one, and leave that request out of its usage.
-      spec.resume ? `--session=${spec.resume}` : `--title=tasks run ${run.state.id}`,
+      spec.resume ? `--session=${spec.resume}` : `--title=${run.host.title ?? "Unattended run"}`,
       ...(options.model ? [`--model=${options.model}`] : []),
       ...(options.allow.length > 0 && !options.hasPermissionFlag ? ["--auto"] : []),
       ...options.args,
     ];
     // OpenCode would expand `{env:…}` and `{file:…}` in a server's arguments or variables.
-    const config = JSON.stringify(createConfig(options, context)).replace(
+    const config = JSON.stringify(createConfig(options, run)).replace(
       /\{(?=env:|file:)/g,
       "\\u007b",
     );
     const env = { OPENCODE_CONFIG_CONTENT: config };
-    const conversation = new OpenCodeConversation(context);
-    return startConversation(conversation, context, toArgv(options.command, args), env);
+    const conversation = new OpenCodeConversation(run);
+    return startConversation(conversation, run, toArgv(options.command, args), env);
   },
 };
 
 /** OpenCode merges this over the user's config files. */
-function createConfig(options: PresetOptions, { spec, run }: AgentContext): object {
+function createConfig(options: PresetOptions, { spec, env }: AgentRun): object {
   // `--auto` approves all that is not denied. Without it, "ask" is refused in a way that we see.
   const refusal = options.allow.length > 0 ? "deny" : "ask";
   const permission: Record<string, string> = {};
   for (const [name, kind] of Object.entries(kindByPermission)) {
     if (!options.hasPermissionFlag && !isAllowed(options.allow, kind)) permission[name] = refusal;
   }
-  const own = JSON.parse(run.env.OPENCODE_CONFIG_CONTENT || "{}");
+  const own = JSON.parse(env.OPENCODE_CONFIG_CONTENT || "{}");
   const mcp = { ...own.mcp };
   for (const [name, server] of Object.entries(spec.mcpServers ?? {})) {
     const command = [server.command, ...(server.args ?? [])];
