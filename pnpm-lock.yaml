@@ -339,6 +339,9 @@ importers:
       '@tasks/postgres':
         specifier: workspace:^
         version: link:../../packages/postgres
+      '@tasks/project':
+        specifier: workspace:^
+        version: link:../../packages/project
       '@tasks/runtime':
         specifier: workspace:^
         version: link:../../packages/runtime
@@ -351,18 +354,12 @@ importers:
       '@tasks/worker':
         specifier: workspace:^
         version: link:../../packages/worker
-      ajv:
-        specifier: 8.18.0
-        version: 8.18.0
       esbuild:
         specifier: ^0.27.7
         version: 0.27.7
       fast-string-width:
         specifier: ^3.0.2
         version: 3.0.2
-      fastest-levenshtein:
-        specifier: ^1.0.16
-        version: 1.0.16
       jsonc-morph:
         specifier: ^0.3.6
         version: 0.3.6
@@ -560,6 +557,28 @@ importers:
         version: link:../../test/support
 
   packages/process: {}
+
+  packages/project:
+    dependencies:
+      '@tasks/agents':
+        specifier: workspace:^
+        version: link:../agents
+      '@tasks/core':
+        specifier: workspace:^
+        version: link:../core
+      jsonc-morph:
+        specifier: ^0.3.6
+        version: 0.3.6
+      zod:
+        specifier: ^4.6.7
+        version: 4.6.7
+    devDependencies:
+      '@tasks/test-support':
+        specifier: workspace:^
+        version: link:../../test/support
+      ajv:
+        specifier: 8.18.0
+        version: 8.18.0
 
   packages/runtime:
     dependencies:

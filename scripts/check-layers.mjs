@@ -3,7 +3,17 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import path from "node:path";
 
 const adapters = ["tools", "formats", "postgres"];
-const libraries = ["process", "git", "agents", "core", "runtime", "todo-v1", "worker", ...adapters];
+const libraries = [
+  "process",
+  "git",
+  "agents",
+  "core",
+  "runtime",
+  "todo-v1",
+  "project",
+  "worker",
+  ...adapters,
+];
 const mayImport = {
   "packages/process": [],
   "packages/todo-v1": [],
@@ -11,6 +21,7 @@ const mayImport = {
   "packages/git": ["process"],
   "packages/agents": ["process"],
   "packages/runtime": ["process", "git", "agents"],
+  "packages/project": ["core", "agents"],
   "packages/worker": ["process", "git", "agents", "core", "runtime"],
   "packages/tools": ["core", "runtime", "todo-v1"],
   "packages/formats": ["core"],

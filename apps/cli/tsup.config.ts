@@ -1,9 +1,9 @@
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { createConfigSchema } from "@tasks/project";
 import type { Options } from "tsup";
 import { bundledLicenses } from "../../tsup.licenses.ts";
 import { cacheableChunks } from "./build/cacheable-chunks.js";
 import manifest from "./package.json" with { type: "json" };
-import { createConfigSchema } from "./src/config/schema.js";
 
 /** Programs that are started by path. Each becomes `dist/NAME.js`. */
 const programs = {

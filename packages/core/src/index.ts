@@ -78,5 +78,6 @@ export {
 } from "./settings/settings.js";
 export { shortHash } from "./short-hash.js";
 export type { HistoryPage, Problem, TaskStore } from "./store/contract.js";
+export { quoted, type Synonyms, suggestion } from "./suggestion.js";
 export type { TaskList } from "./task-list.js";
 export { clip, printable, singleLine } from "./text.js";

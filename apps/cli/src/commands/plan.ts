@@ -1,10 +1,10 @@
 import { constants } from "node:os";
 import { formatIds, singleLine } from "@tasks/core";
 import { Repository } from "@tasks/git";
+import { mergeSettings } from "@tasks/project";
 import { commandText, createRuntime } from "@tasks/runtime";
 import { type PlanEvent, type PlanResult, planTasks } from "@tasks/worker";
-import { loadConfig } from "../config/config-file.js";
-import { mergeSettings } from "../config/merge.js";
+import { loadConfig } from "../config/load-config.js";
 import { defineCommand } from "../framework/command.js";
 import { UsageError } from "../framework/errors.js";
 import { readGoalFile } from "../plan/read-goal.js";

@@ -1,9 +1,9 @@
 import { homedir } from "node:os";
 import { claudeCodePathOf, singleLine, useListForProject } from "@tasks/core";
+import { applyChanges, type FileChange } from "@tasks/project/file-edit";
 import { defineCommand } from "../framework/command.js";
 import { claudeCode } from "../setup/claude-code.js";
 import type { SetupRequest } from "../setup/client.js";
-import { applyChanges, type FileChange } from "../setup/config-file.js";
 import { codex, cursor, gemini, opencode } from "../setup/other-clients.js";
 import { getOwnProgram, isInRunnerCache } from "../setup/own-program.js";
 import { warn } from "../terminal/output.js";

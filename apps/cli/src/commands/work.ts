@@ -1,9 +1,9 @@
 import { constants } from "node:os";
 import { singleLine } from "@tasks/core";
+import { mergeSettings, recordTrust, saveConfig } from "@tasks/project";
 import { commandText, createRuntime } from "@tasks/runtime";
 import { createWorker, type WorkOptions, type WorkSummary, work } from "@tasks/worker";
-import { loadConfig, refuseInsideRun, saveConfig } from "../config/config-file.js";
-import { mergeSettings } from "../config/merge.js";
+import { loadConfig, refuseInsideRun } from "../config/load-config.js";
 import { defineCommand, exitCodes, type Outcome } from "../framework/command.js";
 import type { Context } from "../framework/context.js";
 import { UsageError } from "../framework/errors.js";
@@ -63,7 +63,7 @@ export default defineCommand({
     const options = await openWork(request, context);
 
     if (save || inBackground) assertValid(options);
-    if (save) saveConfig(config, flags, context);
+    if (save) recordTrust(saveConfig(config, flags), context.settings.dir);
     if (save && !context.json) print(`Saved the options in ${singleLine(config.file)}.`);
     return inBackground
       ? runInBackground(request, options, context)

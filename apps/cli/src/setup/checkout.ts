@@ -1,6 +1,6 @@
 import { spawnSync } from "node:child_process";
 import path from "node:path";
-import { type FileChange, readIfPresent } from "./config-file.js";
+import { type FileChange, readIfPresent } from "@tasks/project/file-edit";
 
 function git(cwd: string, ...args: string[]): string | undefined {
   const { status, stdout } = spawnSync("git", args, { cwd, encoding: "utf8" });

@@ -1,5 +1,5 @@
+import { ConfigShapeError, getTableAt, isTable, setAt, type Table } from "@tasks/project/file-edit";
 import type { SetupRequest } from "./client.js";
-import { ConfigShapeError, getTableAt, isTable, setAt, type Table } from "./config-format.js";
 
 // With no matcher, SessionStart also follows a resume, a clear and a compaction. PostToolBatch
 // comes once a turn, where PostToolUse would start a process for each of several calls.

@@ -7,12 +7,19 @@ import {
   resolveSettings,
   type Settings,
 } from "@tasks/core";
+import {
+  applyChanges,
+  getTableAt,
+  isTable,
+  plainJson,
+  planChange,
+  readTable,
+  setAt,
+  type Table,
+} from "@tasks/project/file-edit";
 import { isLinkedWorktree, withGitExclusion } from "./checkout.js";
 import { installHooks } from "./claude-code-hooks.js";
 import type { Client, SetupRequest } from "./client.js";
-import { applyChanges, planChange, readConfig } from "./config-file.js";
-import { getTableAt, isTable, setAt, type Table } from "./config-format.js";
-import { plainJson } from "./json-format.js";
 import { registerServer } from "./server-entry.js";
 
 const listVariable = "CLAUDE_CODE_TASK_LIST_ID";
@@ -117,7 +124,7 @@ function readListName(file: string): string | undefined {
 }
 
 function readVariable(file: string, name: string): string | undefined {
-  const { env } = readConfig(file, plainJson);
+  const { env } = readTable(file, plainJson);
   const value = isTable(env) ? env[name] : undefined;
   return value ? String(value) : undefined;
 }

@@ -1,5 +1,5 @@
 import type { Settings, SettingsOptions } from "@tasks/core";
-import type { FileChange } from "./config-file.js";
+import type { FileChange } from "@tasks/project/file-edit";
 
 export interface SetupRequest {
   remove: boolean;

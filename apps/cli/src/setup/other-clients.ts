@@ -1,11 +1,9 @@
 import { existsSync } from "node:fs";
 import path from "node:path";
 import { findCheckoutRoot } from "@tasks/core";
+import { isTable, jsonWithComments, planChange, readTable } from "@tasks/project/file-edit";
 import { withGitExclusion } from "./checkout.js";
 import type { Client, SetupRequest } from "./client.js";
-import { planChange, readConfig } from "./config-file.js";
-import { isTable } from "./config-format.js";
-import { jsonWithComments } from "./json-format.js";
 import { registerServer } from "./server-entry.js";
 import { toml } from "./toml-format.js";
 
@@ -89,7 +87,7 @@ function findOpenCodeConfig({ env, home }: SetupRequest): string {
   const json = path.resolve(env.XDG_CONFIG_HOME || `${home}/.config`, "opencode/opencode.json");
   const existing = [`${json}c`, json].filter((file) => existsSync(file));
   const hasEntry = (file: string): boolean => {
-    const { mcp } = readConfig(file, jsonWithComments);
+    const { mcp } = readTable(file, jsonWithComments);
     return isTable(mcp) && "tasks" in mcp;
   };
   return existing.find(hasEntry) ?? existing[0] ?? json;

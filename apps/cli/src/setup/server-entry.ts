@@ -1,5 +1,5 @@
+import { ConfigShapeError, getTableAt, setAt, type Table } from "@tasks/project/file-edit";
 import type { SetupRequest } from "./client.js";
-import { ConfigShapeError, getTableAt, setAt, type Table } from "./config-format.js";
 
 const serverName = "tasks";
 

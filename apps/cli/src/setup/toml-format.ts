@@ -1,5 +1,5 @@
 import { parse, patch, stringify } from "@decimalturn/toml-patch";
-import { type ConfigFormat, getTableAt } from "./config-format.js";
+import { type ConfigFormat, getTableAt } from "@tasks/project/file-edit";
 
 const servers = "mcp_servers";
 const style = { inlineTableStart: 2, bracketSpacing: false };

@@ -1,13 +1,13 @@
 import fs from "node:fs";
 import path from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { CommandError } from "../framework/errors.js";
+import { ProjectError } from "../errors.js";
 import { type ConfigFormat, ConfigShapeError, isTable, type Table } from "./config-format.js";
 
-/** What setup would do to one file. */
+/** A planned edit of one file. */
 export interface FileChange {
   file: string;
-  /** What setup keeps in this file, as shown to the user. */
+  /** What the edit is for, as shown to the user. */
   summary: string;
   /** Undefined where there is no file. */
   before?: string;
@@ -30,7 +30,7 @@ export function readIfPresent(file: string): string | undefined {
   }
 }
 
-export function readConfig(file: string, format: ConfigFormat): Table {
+export function readTable(file: string, format: ConfigFormat): Table {
   return parseConfig(file, format, readIfPresent(file) ?? "");
 }
 
@@ -79,7 +79,7 @@ export function applyChanges(planned: FileChange[]): void {
     for (const { file, after } of changes) if (after === undefined) fs.rmSync(file);
   } catch (error) {
     for (const temporary of staged.keys()) if (fs.existsSync(temporary)) fs.rmSync(temporary);
-    throw new CommandError(
+    throw new ProjectError(
       "storage_failed",
       `Cannot write the config: ${(error as Error).message}.`,
     );
@@ -122,7 +122,7 @@ function isSame(a: Table, b: Table): boolean {
   return isDeepStrictEqual(structuredClone(a), structuredClone(b));
 }
 
-function createConfigError(file: string, cause: string): CommandError {
+function createConfigError(file: string, cause: string): ProjectError {
   const sentence = /[.?]$/.test(cause) ? cause : `${cause}.`;
-  return new CommandError("invalid_config", `Cannot use ${file}: ${sentence} No file was changed.`);
+  return new ProjectError("invalid_config", `Cannot use ${file}: ${sentence} No file was changed.`);
 }

@@ -1,12 +1,9 @@
-import type { ProfileSettings, WorkSettings } from "../work/options.js";
+import type { ProfileSettings, Settings } from "./schema.js";
 
 const executorKeys = ["agent", "acp", "run"] as const;
 
 /** Those of `base`'s settings that still apply once `overrides` is laid over it. */
-export function omitOverridden<Base extends WorkSettings>(
-  base: Base,
-  overrides: WorkSettings,
-): Base {
+export function omitOverridden<Base extends Settings>(base: Base, overrides: Settings): Base {
   const omitted = new Set(Object.keys(overrides));
   if (changesExecutor(base, overrides)) {
     // One agent's model and arguments mean nothing to another.
@@ -18,7 +15,7 @@ export function omitOverridden<Base extends WorkSettings>(
 }
 
 /** The flags over the file, and each profile over both. */
-export function mergeSettings(file: WorkSettings, flags: WorkSettings): WorkSettings {
+export function mergeSettings(file: Settings, flags: Settings): Settings {
   const { profiles = {}, ...settings } = { ...omitOverridden(file, flags), ...flags };
   const resolve = (profile: ProfileSettings): ProfileSettings => {
     const own = adaptProfile(profile, file, flags);
@@ -31,8 +28,8 @@ export function mergeSettings(file: WorkSettings, flags: WorkSettings): WorkSett
 /** A profile that names no executor was written for the file's own, which the flags may replace. */
 export function adaptProfile(
   profile: ProfileSettings,
-  file: WorkSettings,
-  flags: WorkSettings,
+  file: Settings,
+  flags: Settings,
 ): ProfileSettings {
   if (namesExecutor(profile) || !changesExecutor(file, flags)) return profile;
   const { model: _model, agentArg: _agentArg, ...rest } = profile;
