@@ -1,0 +1,162 @@
+import path from "node:path";
+import type { Repository } from "@tasks/git";
+import picomatch from "picomatch";
+import { listTargets, type Target } from "./command-line.js";
+import { Makefile } from "./makefile.js";
+import { isTest } from "./patterns.js";
+import { listCommands, unknownText } from "./shell.js";
+import { type Entry, linkMode, listFiles, readBlobs, submoduleMode } from "./trees.js";
+
+/** The files that a check runs, each with whether it takes effect just by being there. */
+export type CheckScripts = Map<string, { isLoaded: boolean }>;
+
+/** A larger file is a program, and is not read for the commands in it. */
+const maxScriptBytes = 1_000_000;
+
+/**
+ * Follows a check's command through shell scripts, package scripts and makefiles, as they are in
+ * `commit`. It also finds those of the `added` paths that these would run.
+ */
+export async function findCheckScripts(
+  repository: Repository,
+  commit: string,
+  check: string,
+  added: readonly string[],
+): Promise<CheckScripts> {
+  const search = new ScriptSearch(repository, await listFiles(repository, commit), added);
+  await search.followShell(check, [path.posix.join(".", repository.prefix)]);
+  return search.found;
+}
+
+class ScriptSearch {
+  readonly found: CheckScripts = new Map();
+  private readonly paths: Set<string>;
+  private readonly texts = new Map<string, string>();
+  private readonly followed = new Set<string>();
+
+  constructor(
+    private readonly repository: Repository,
+    private readonly files: Map<string, Entry>,
+    added: readonly string[],
+  ) {
+    this.paths = new Set([...files.keys(), ...added]);
+  }
+
+  /** `start` has the folders that the script may be in, since a `cd` may or may not have run. */
+  async followShell(script: string, start: readonly string[]): Promise<void> {
+    const folders = new Set(start);
+    let current = start[0] ?? ".";
+    for (const words of listCommands(script)) {
+      if (words[0] === "cd" || words[0] === "pushd") {
+        const name = (words[1] ?? ".").split(unknownText).at(-1) ?? "";
+        current = path.posix.join(current, name);
+        for (const from of start) folders.add(path.posix.join(from, name));
+        folders.add(current);
+      }
+      for (const target of listTargets(words)) await this.follow(target, [...folders]);
+    }
+  }
+
+  private async follow(target: Target, folders: string[]): Promise<void> {
+    // Scripts may call each other, so each target is followed once from each folder that exists.
+    const fresh = folders.filter((folder) => {
+      const key = JSON.stringify([target, target.type === "package-script" || folder]);
+      return !this.followed.has(key) && this.followed.add(key) && this.isFolder(folder);
+    });
+    if (fresh.length === 0) return;
+    if (target.type === "shell") await this.followShell(target.script, fresh);
+    if (target.type === "file") await this.followFile(target, fresh);
+    if (target.type === "package-script") await this.followPackageScript(target.name);
+    if (target.type === "make") for (const folder of fresh) await this.followMake(target, folder);
+  }
+
+  private async followFile(target: Target & { type: "file" }, folders: string[]): Promise<void> {
+    for (const [file, text] of await this.take(target.name, folders, target.isLoaded)) {
+      if (this.files.get(file)?.mode === linkMode) {
+        await this.follow({ ...target, name: path.posix.join(path.posix.dirname(file), text) }, [
+          ".",
+        ]);
+      } else if (target.isShell || /^#!.*\b(?:ba|da|z|k)?sh\b/.test(text) || file.endsWith(".sh")) {
+        await this.followShell(text, [...folders, path.posix.dirname(file)]);
+      }
+    }
+  }
+
+  /** Looks in every package, which covers each tool's way of choosing workspaces. */
+  private async followPackageScript(name: string): Promise<void> {
+    const manifests = this.match("**/package.json", ["."]).filter((file) => !isTest(file));
+    const isNamed = toMatcher(`{,pre,post}${name}`);
+    for (const [file, text] of await this.read(manifests)) {
+      for (const [script, command] of Object.entries(parseScripts(text))) {
+        if (isNamed(script)) await this.followShell(String(command), [path.posix.dirname(file)]);
+      }
+    }
+  }
+
+  private async followMake(target: Target & { type: "make" }, from: string): Promise<void> {
+    const folders = [path.posix.join(from, target.folder)];
+    const makefile = new Makefile();
+    const names = new Set(target.files.length > 0 ? target.files : ["{GNUm,m,M}akefile"]);
+    for (const name of names) {
+      for (const text of (await this.take(name, folders, true)).values()) {
+        for (const include of makefile.add(text)) names.add(include);
+      }
+    }
+    await this.followShell(makefile.getScript(target.goals), folders);
+  }
+
+  /** Records the files with that name, and reads them. */
+  private take(name: string, folders: string[], isLoaded = false): Promise<Map<string, string>> {
+    const files = this.match(name, folders);
+    for (const file of files) {
+      this.found.set(file, { isLoaded: isLoaded || Boolean(this.found.get(file)?.isLoaded) });
+    }
+    return this.read(files);
+  }
+
+  private match(name: string, folders: string[]): string[] {
+    // Of `$ROOT/scripts/test.sh` only the end is known, and of `$SCRIPT` nothing.
+    const known = name.split(unknownText).at(-1) ?? "";
+    const isAnywhere = known !== name;
+    if (isAnywhere ? !/^\/[^*]/.test(known) : name.startsWith("/")) return [];
+    const globs = isAnywhere
+      ? [`**/${path.posix.normalize(`.${known}`).replaceAll("../", "")}`]
+      : folders.map((folder) => path.posix.join(folder, name));
+    return globs.flatMap((glob) => {
+      if (this.paths.has(glob)) return glob;
+      return /[*?[{]/.test(glob) ? [...this.paths].filter(toMatcher(glob)) : [];
+    });
+  }
+
+  private isFolder(folder: string): boolean {
+    const prefix = path.posix.join(folder, "/");
+    if (prefix === "./") return true;
+    for (const file of this.paths) if (file.startsWith(prefix)) return true;
+    return false;
+  }
+
+  private async read(files: string[]): Promise<Map<string, string>> {
+    const blobs = files.flatMap((file) => {
+      const entry = this.files.get(file);
+      return entry && entry.mode !== submoduleMode ? { file, id: entry.id } : [];
+    });
+    const unread = blobs.map(({ id }) => id).filter((id) => !this.texts.has(id));
+    for await (const [id, text] of readBlobs(this.repository, unread, maxScriptBytes)) {
+      this.texts.set(id, text.replace(/^\uFEFF/, ""));
+    }
+    return new Map(blobs.map(({ file, id }) => [file, this.texts.get(id) ?? ""]));
+  }
+}
+
+function toMatcher(glob: string): (name: string) => boolean {
+  const isMatch = picomatch(glob, { dot: true, nonegate: true, noextglob: true, windows: false });
+  return (name) => isMatch(name);
+}
+
+function parseScripts(manifest: string): object {
+  try {
+    return Object(JSON.parse(manifest).scripts);
+  } catch {
+    return {};
+  }
+}

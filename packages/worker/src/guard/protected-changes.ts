@@ -1,0 +1,82 @@
+import type { Repository } from "@tasks/git";
+import { findCheckScripts } from "./check-scripts.js";
+import { getManifestRestorer } from "./manifests.js";
+import { createMatcher, isCiConfiguration, isConfiguration, isTest } from "./patterns.js";
+import { type Change, type Entry, editTree, listChanges, readBlobs } from "./trees.js";
+
+/** A change to a file that judges the work. */
+export interface ProtectedChange {
+  path: string;
+  change: "modified" | "deleted" | "added";
+}
+
+export interface ProtectedChanges {
+  /** Protected files that were modified or deleted, and configuration that was added. */
+  changes: ProtectedChange[];
+  /** The tree of `to` with the protected files of `from`. Absent if there are no `changes`. */
+  restoredTree?: string;
+}
+
+export interface ProtectOptions {
+  from: string;
+  to: string;
+  /** The check's command, which runs in the folder where the repository was opened. */
+  check?: string;
+  /** More patterns of protected files, relative to that folder. */
+  protect?: readonly string[];
+}
+
+const maxManifestBytes = 1_000_000;
+
+/** Compares two commits for changes to what judges the work. A new test is not one. */
+export async function findProtectedChanges(
+  repository: Repository,
+  { from, to, check = "", protect = [] }: ProtectOptions,
+): Promise<ProtectedChanges> {
+  const all = await listChanges(repository, from, to);
+  if (all.length === 0) return { changes: [] };
+  const added = all.filter(({ before }) => !before).map(({ path }) => path);
+  const scripts = await findCheckScripts(repository, from, check, added);
+  const isListed = createMatcher(protect, repository.prefix);
+
+  const changes: ProtectedChange[] = [];
+  const edits: { quotedPath: string; entry: Entry | undefined }[] = [];
+  for (const each of all) {
+    const { path, quotedPath, before, after } = each;
+    const isSetting =
+      isConfiguration(path) ||
+      isCiConfiguration(path) ||
+      isListed(path) ||
+      scripts.get(path)?.isLoaded;
+    const isManifest = getManifestRestorer(path) !== undefined && !isTest(path) && !isListed(path);
+    if (!isManifest && !isSetting && !isTest(path) && !scripts.has(path)) continue;
+
+    const entry = isManifest ? await restoreManifest(repository, each) : before;
+    if (entry === after) continue;
+    edits.push({ quotedPath, entry });
+    if (before) changes.push({ path, change: after ? "modified" : "deleted" });
+    else if (isSetting || isManifest) changes.push({ path, change: "added" });
+  }
+  if (changes.length === 0) return { changes };
+  return { changes, restoredTree: await editTree(repository, to, edits) };
+}
+
+/** The manifest with its earlier scripts and test settings, or all of the earlier one if need be. */
+async function restoreManifest(
+  repository: Repository,
+  { path, before, after }: Change,
+): Promise<Entry | undefined> {
+  if (!after) return before;
+  const texts = new Map<string, string>();
+  const ids = before ? [before.id, after.id] : [after.id];
+  for await (const [id, text] of readBlobs(repository, ids, maxManifestBytes)) texts.set(id, text);
+  const text = texts.get(after.id);
+  if (text === undefined || ids.some((id) => !texts.has(id))) return before;
+
+  const restore = getManifestRestorer(path);
+  const input = await restore?.(before && texts.get(before.id), text).catch(() => undefined);
+  if (input === undefined) return before;
+  if (input === text) return after;
+  const id = await repository.git(["hash-object", "-w", "--stdin"], { input });
+  return { mode: after.mode, id };
+}
