@@ -1,20 +1,21 @@
-import { currentProcess, livenessOf } from "@tasks/process";
+import { currentProcess, isThisMachine, livenessOf } from "@tasks/process";
 import type { Queryable } from "./connection/database.js";
 import { monotonicMs } from "./time.js";
 
 /** How old the last check may be, for a claim that has other tasks to choose from. */
 const freshForMs = 500;
 
-/** What follows the pid and start time in a process id: its container, boot and host. */
-function getMachinePart(process: string): string {
-  return process.replace(/^\d+\.\d+/, "");
+/** What follows the pid and start time in a process id: its container and boot, and its host. */
+function locate(process: string): string[] {
+  return process.replace(/^\d+\.\d+/, "").split("@");
 }
 
 /** Whether the holder ran on this machine, in this container, and its process has exited. */
 export function seemsDeadHere(holder: string): boolean {
   const process = holder.slice(holder.indexOf("/") + 1);
+  const [boot, host = ""] = locate(process);
   return (
-    getMachinePart(process) === getMachinePart(currentProcess()) && livenessOf(process) === "dead"
+    boot === locate(currentProcess())[0] && isThisMachine(host) && livenessOf(process) === "dead"
   );
 }
 

@@ -33,3 +33,13 @@ export function livenessOf(id: ProcessId): Liveness {
 export function mayBeRunningHere(id: ProcessId): boolean {
   return ["alive", "unconfirmed"].includes(getTable().check(id));
 }
+
+/** A name for this machine that does not change with the network. Check it with `isThisMachine`. */
+export function getMachineId(): string {
+  return getTable().machineId;
+}
+
+/** Takes a machine id, a host name, or what follows the `@` in a process id. */
+export function isThisMachine(machine: string): boolean {
+  return getTable().isThisMachine(machine);
+}

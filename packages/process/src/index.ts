@@ -1,6 +1,8 @@
 export {
   currentProcess,
+  getMachineId,
   identifyProcess,
+  isThisMachine,
   livenessOf,
   mayBeRunningHere,
   pidOf,

@@ -4,6 +4,7 @@ import { isPidInUse, type System } from "./system.js";
 /**
  * A string that identifies one process for all time: `pid.startTime.pidNamespace.bootId@host`.
  * Where a sandbox hides the start time or the boot, it is only `pid.pidNamespace@host` or `pid@host`.
+ * On a Mac, `host` is `name+machineId`.
  */
 export type ProcessId = string;
 
@@ -20,15 +21,30 @@ interface Machine {
 export class ProcessTable {
   readonly #system: System;
   readonly #machine: Machine;
+  readonly #name: string;
+  readonly #machineId: string | undefined;
   #self?: ProcessId;
 
-  constructor(system: System) {
+  constructor(system: System, name: string = hostname()) {
     this.#system = system;
+    this.#name = name;
+    this.#machineId = system.readMachineId?.();
     this.#machine = {
       pidNamespace: system.readPidNamespace(),
       bootId: system.readBootId(),
-      host: hostname(),
+      host: this.#machineId ? `${name}+${this.#machineId}` : name,
     };
+  }
+
+  get machineId(): string {
+    return this.#machineId ?? this.#name;
+  }
+
+  /** Takes a machine id, a host name, or the `host` of a process id. */
+  isThisMachine(machine: string): boolean {
+    const [name, id] = machine.split("+");
+    if (id && this.#machineId) return id === this.#machineId;
+    return name === this.#name || name === this.#machineId;
   }
 
   get self(): ProcessId {
@@ -53,10 +69,10 @@ export class ProcessTable {
     if (!other) return "unknown";
     const canCompareBoots = other.bootId !== undefined && here.bootId !== undefined;
     if (canCompareBoots && other.bootId !== here.bootId)
-      return other.host === here.host ? "dead" : "unknown";
+      return this.isThisMachine(other.host) ? "dead" : "unknown";
     if (other.pidNamespace !== here.pidNamespace) return "unknown";
     if (!canCompareBoots) {
-      if (other.host !== here.host) return "unknown";
+      if (!this.isThisMachine(other.host)) return "unknown";
       return isPidInUse(other.pid) ? "unconfirmed" : "dead";
     }
     const startTime = this.#system.readStartTime(other.pid);

@@ -2,6 +2,8 @@ import { readFileSync, readlinkSync } from "node:fs";
 
 /** What an operating system can tell about its processes. Undefined means that it will not say. */
 export interface System {
+  /** Only where the host name does not serve: an id that lasts as long as the machine. */
+  readMachineId?(): string | undefined;
   /** Changes at every boot. */
   readBootId(): string | undefined;
   /** Equal for two processes exactly when they see the same pids. */
@@ -10,6 +12,7 @@ export interface System {
   readStartTime(pid: number): string | null | undefined;
 }
 
+/** It has no machine id, because images and cloned machines often share /etc/machine-id. */
 const linux: System = {
   readBootId: () =>
     unlessDenied(() => readFileSync("/proc/sys/kernel/random/boot_id", "utf8").slice(0, 8)),
@@ -25,9 +28,18 @@ const linux: System = {
   },
 };
 
-/** The sandboxes of coding agents deny both programs what we ask of them. */
-export function createMacosSystem(ps = "/bin/ps", sysctl = "/usr/sbin/sysctl"): System {
+/** The sandboxes of coding agents deny these programs what we ask of them. */
+export function createMacosSystem(
+  ps = "/bin/ps",
+  sysctl = "/usr/sbin/sysctl",
+  ioreg = "/usr/sbin/ioreg",
+): System {
   return {
+    // A Mac takes its host name from the network. Only part of the UUID is used, as ids are shared.
+    readMachineId: () =>
+      runProgram(ioreg, ["-rd1", "-c", "IOPlatformExpertDevice"])
+        ?.match(/"IOPlatformUUID" = "[\w-]*-(\w{12})"/)?.[1]
+        ?.toLowerCase(),
     readBootId: () => runProgram(sysctl, ["-n", "kern.bootsessionuuid"])?.slice(0, 8),
     readPidNamespace: () => "0",
     readStartTime(pid) {

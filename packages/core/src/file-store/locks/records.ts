@@ -121,6 +121,6 @@ export function getTokenTime(token: string): number {
 }
 
 export function describeHolder({ holder }: LockRecord): string {
-  const host = holder.slice(holder.indexOf("@") + 1);
+  const [host] = holder.slice(holder.indexOf("@") + 1).split("+");
   return holder === revoked ? "a process that has ended" : `process ${pidOf(holder)} on ${host}`;
 }
