@@ -233,11 +233,12 @@ export class TaskList {
   }
 
   /** Answers a task's question. Throws `not_waiting` if it has none. */
-  async answer(id: TaskRef, text: string): Promise<Task> {
+  async answer(id: TaskRef, text: string, options: input.UpdateOptions = {}): Promise<Task> {
     return answerQuestion(
       this.#session,
       parseId(id),
       field.parse(field.nonBlankText, text, "answer"),
+      field.parse(input.updateOptions, options, "options").expect,
     );
   }
 

@@ -109,12 +109,21 @@ export type CheckedChanges = z.output<typeof taskChanges>;
 const expectation = z.strictObject(
   {
     status: optional(status),
-    /** An empty string means no owner. */
     owner: optional(field.nameOrEmpty),
+    /** It tells one claim from a later one by the same owner. */
+    startedAt: optional(field.text),
+    subject: optional(field.text),
+    description: optional(field.text),
+    priority: optional(field.priority),
+    parent: optional(field.text),
+    hold: optional(field.text),
   },
   anObject,
 );
-/** What the caller last saw of a task. If the task differs now, the call fails with `conflict`. */
+/**
+ * What the caller last saw of a task, with an empty string for a field that was not set. If the
+ * task differs now, the call fails with `conflict`.
+ */
 export type Expectation = z.input<typeof expectation>;
 
 export const updateOptions = z.strictObject({ expect: optional(expectation) }, anObject);

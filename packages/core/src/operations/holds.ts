@@ -1,8 +1,8 @@
 import { TaskError } from "../errors.js";
 import type { TaskId } from "../model/ids.js";
-import type { Review } from "../model/inputs.js";
+import type { Expectation, Review } from "../model/inputs.js";
 import type { Task } from "../model/task.js";
-import { alreadyCompletedError } from "../rules/claims.js";
+import { alreadyCompletedError, assertAsExpected } from "../rules/claims.js";
 import { assertHeldFor } from "../rules/holds.js";
 import type { Session } from "./session.js";
 import { commitUpdate, draftUpdate } from "./update.js";
@@ -28,11 +28,17 @@ export async function askQuestion(session: Session, id: TaskId, question: string
 }
 
 /** Ends a question's hold. The answer becomes a note, and a message to whoever asked. */
-export async function answerQuestion(session: Session, id: TaskId, text: string): Promise<Task> {
+export async function answerQuestion(
+  session: Session,
+  id: TaskId,
+  text: string,
+  expect?: Expectation,
+): Promise<Task> {
   const { task } = await commitUpdate(session, async (draft) => {
     await draft.load([id]);
     const before = draft.requireWorking(id);
     assertHeldFor(before, "question");
+    assertAsExpected(before, expect);
     const drafted = await draftUpdate(draft, id, { hold: "", note: `Answer: ${text}` });
     // The asker gets the answer, and needs no second message about the note that holds it.
     const others = draft.messages.splice(0).filter(({ to }) => to !== before.askedBy);

@@ -2,7 +2,7 @@ import { TaskError } from "../errors.js";
 import { formatIds, type TaskId } from "../model/ids.js";
 import type { Expectation } from "../model/inputs.js";
 import { isReadable, type StoredTask } from "../model/task.js";
-import { clip } from "../text.js";
+import { clip, singleLine } from "../text.js";
 import { filterOpen, findBlockedAncestor, type Graph, isWorkable } from "./readiness.js";
 
 /** What is needed to tell whether a claim has ended: the time, and which processes still run. */
@@ -95,12 +95,18 @@ export function notOwnerError(task: StoredTask, caller: Caller): TaskError {
 
 export function assertAsExpected(task: StoredTask, expected: Expectation = {}): void {
   const { id, status, owner } = task;
-  const { status: expectedStatus = status, owner: expectedOwner = owner } = expected;
-  if (status === expectedStatus && owner === (expectedOwner || undefined)) return;
+  const changed = (Object.keys(expected) as (keyof Expectation)[]).filter(
+    (name) => expected[name] !== undefined && expected[name] !== (task[name] ?? ""),
+  );
+  if (changed.length === 0) return;
   const state = `${status.replace("_", " ")}, ${owner ? `owned by ${owner}` : "with no owner"}`;
-  throw new TaskError("conflict", `Task #${id} has changed since you saw it. It is now ${state}.`, {
-    details: { taskId: id, owner },
+  const sentences = changed.map((name) => {
+    if (name === "status" || name === "owner" || name === "startedAt") return `It is now ${state}.`;
+    const value = String(task[name] ?? "");
+    return value ? `Its ${name} is now "${singleLine(clip(value, 200))}".` : `It has no ${name}.`;
   });
+  const message = `Task #${id} has changed since you saw it. ${[...new Set(sentences)].join(" ")}`;
+  throw new TaskError("conflict", message, { details: { taskId: id, owner } });
 }
 
 export function assertCanStart(task: StoredTask, graph: Graph): void {

@@ -109,6 +109,19 @@ export function batchBehaviour(start: Harness): void {
     expect((await list.release(1, { expect: { owner: "bob" } })).stage).toBe("ready");
   });
 
+  test("an expectation can name a claim, a question or a task's text", async () => {
+    const { list } = await start();
+    await seed(list, "A");
+    await list.claim(1);
+    const earlier = { startedAt: "2020-01-01T00:00:00.000Z" };
+    await expectRefusal(list.release(1, { expect: earlier }), "conflict", "in progress");
+    await expectRefusal(list.update(1, {}, { expect: { subject: "B" } }), "conflict", '"A"');
+    await list.ask(1, "Which?");
+    await expectRefusal(list.answer(1, "No", { expect: { hold: "Why?" } }), "conflict", "Which?");
+    const answered = await list.answer(1, "This", { expect: { hold: "Which?", parent: "" } });
+    expect(answered.hold).toBeUndefined();
+  });
+
   test("deleting a task that someone else is working on needs force", async () => {
     const { list, join } = await start();
     await seed(list, "Bob's", "Mine", "Abandoned");
