@@ -1,3 +1,4 @@
+import type { HistoryEntry } from "../model/history.js";
 import type { TaskId } from "../model/ids.js";
 import type { DeleteOptions } from "../model/inputs.js";
 import type { Task } from "../model/task.js";
@@ -6,7 +7,7 @@ import { assertMayEndHold } from "../rules/holds.js";
 import { assertMayDelete } from "../rules/transitions.js";
 import { copyTask, type Draft } from "./draft.js";
 import { removeAllLinks } from "./links.js";
-import { purgeFromAncestors, purgeFromDependents, readPasts } from "./purge.js";
+import { purgeQuotes } from "./purge.js";
 import type { Session } from "./session.js";
 import { dropOutdatedUnblocking, findUnblocked } from "./unblock.js";
 
@@ -22,12 +23,12 @@ export async function deleteTasks(
   ids: TaskId[],
   options: DeleteOptions,
 ): Promise<Deletion[]> {
-  const pasts = options.purge ? await readPasts(session, ids) : undefined;
+  session.assertOpen();
+  const histories = new Map<TaskId, HistoryEntry[]>();
+  for (const taskId of options.purge ? ids : [])
+    histories.set(taskId, (await session.store.history({ taskId })).entries);
   return session.change("list", async (draft) => {
-    for (const [id, past] of pasts ?? []) {
-      await purgeFromAncestors(draft, id, past.parents);
-      await purgeFromDependents(draft, id, past);
-    }
+    for (const [id, history] of histories) await purgeQuotes(draft, id, history);
     return draftDeletions(draft, ids, options);
   });
 }

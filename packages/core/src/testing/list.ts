@@ -188,6 +188,31 @@ export function listBehaviour(start: Harness): void {
     expect(await (await join("bob")).inbox()).toEqual([]);
   });
 
+  test("a purge finds short, clipped and edited quotes in any field of a job", async () => {
+    const { list } = await start();
+    const commit = "ab12".repeat(10);
+    await list.plan([
+      { key: "parent", subject: "Parent" },
+      { subject: "workspace", description: commit, parent: "parent" },
+    ]);
+    for (const result of ["The token is s3cret-12345", "key-s3cret", "s3cret", "Edited"])
+      await list.update(2, { result });
+    await list.complete(2);
+    await list.claim(1);
+    const names = { phase: "workspace", attempt: 1, any: [commit, "/src/workspace", "Edited"] };
+    const quotes = ["Saw: The token is s3cret-1…", "TOKEN=key-s3cret", "* #2 gave s3cret"];
+    const others = "#2 is done\n#22 Edited\nThe token is elsewhere…";
+    const job = { ...names, nested: { quotes } };
+    await list.saveJob(1, { job, status: "completed", result: [...quotes, others].join("\n") });
+    await list.delete(2, { purge: true });
+    const purged = ["Saw: [purged]", "TOKEN=[purged]", "* #2 gave [purged]"];
+    expect(await list.get(1)).toMatchObject({
+      result: [...purged, others].join("\n"),
+      job: { ...names, nested: { quotes: purged } },
+    });
+    expect(JSON.stringify(await list.dump())).not.toContain("s3cret");
+  });
+
   test("a task that is already deleted can still be purged", async () => {
     const { list } = await start();
     await seed(list, "secret", "Stays");
