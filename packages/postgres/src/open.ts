@@ -24,8 +24,7 @@ export async function openPostgresStore(options: PostgresStoreOptions): Promise<
   assertThat(reconnectMs >= 0, "reconnectMs must not be negative");
   const { connect } = await import("./connection/connect.js");
   const { PostgresStore } = await import("./postgres-store.js");
-  const url = options.url.trim();
-  return new PostgresStore(await connect(url, reconnectMs), url, list, lapseMs);
+  return new PostgresStore(await connect(options.url.trim(), reconnectMs), list, lapseMs);
 }
 
 /**

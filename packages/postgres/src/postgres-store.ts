@@ -33,7 +33,8 @@ export class PostgresStore implements TaskStore {
   readonly #notifier: Notifier;
   readonly #transactions: Transactions;
 
-  constructor(database: Database, url: string, list: string, lapseMs: number) {
+  constructor(database: Database, list: string, lapseMs: number) {
+    const { url } = database;
     const onnotify = (_: string, changed: string): void => {
       if (changed === list) this.#feed.emit();
     };

@@ -1,13 +1,22 @@
-import { beforeAll, expect, test } from "vitest";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import path from "node:path";
+import { rootCertificates } from "node:tls";
+import { scratchFolder } from "@tasks/test-support/scratch";
+import { afterEach, beforeAll, expect, test, vi } from "vitest";
 import { listNamesIn } from "../src/index.js";
 import { Fixture } from "./server.js";
 
 const fixture = new Fixture({ fsync: "off" });
 let certificate = "";
+let tlsOnly = "";
 
 beforeAll(async () => {
-  if (fixture.server) certificate = await fixture.server.enableTls();
+  if (!fixture.server) return;
+  tlsOnly = fixture.server.createDatabase();
+  await fixture.server.requireTlsFor(tlsOnly);
+  certificate = await fixture.server.enableTls();
 });
+afterEach(() => void vi.unstubAllEnvs());
 
 test.for([
   ["no parameters", "", "t"],
@@ -36,4 +45,54 @@ test("verify-full checks the certificate, and a misspelled parameter is not igno
   await expect(listNamesIn(`${url}?sslmod=verify-full`)).rejects.toThrow("sslmod");
   const trusting = `${url}?sslmode=verify-full&sslrootcert=${certificate}`;
   await expect(listNamesIn(trusting)).resolves.toBeInstanceOf(Array);
+});
+
+/** Gives this process a root certificate, and returns the variables that do the same for psql. */
+function trust(root: string, place: string): Record<string, string> {
+  const HOME = scratchFolder();
+  const file = path.join(HOME, place === "home" ? ".postgresql/root.crt" : "a b&c.crt");
+  mkdirSync(path.dirname(file), { recursive: true });
+  if (root !== "missing")
+    writeFileSync(file, root === "right" ? readFileSync(certificate) : rootCertificates[0]);
+  const env = place === "home" ? { HOME } : { HOME, PGSSLROOTCERT: file };
+  for (const [name, value] of Object.entries(env)) vi.stubEnv(name, value);
+  return env;
+}
+
+test.for([
+  ["right", "home", ["", "allow", "require", "verify-ca", "verify-full"]],
+  ["right", "variable", ["", "allow", "require", "verify-ca", "verify-full"]],
+  ["wrong", "home", []],
+  ["wrong", "variable", []],
+  ["missing", "variable", ["", "allow", "require"]],
+])("a %s root certificate (%s) is treated as psql treats it", async ([root, place, accepted]) => {
+  const env = trust(root, place);
+  const url = fixture.server.url(tlsOnly).replace("127.0.0.1", "localhost");
+  for (const mode of ["", "disable", "allow", "require", "verify-ca", "verify-full"]) {
+    const withMode = mode ? `${url}?sslmode=${mode}` : url;
+    const ours = await listNamesIn(withMode).then(Boolean, () => false);
+    const psql = fixture.server.acceptsPsql(withMode, env);
+    const expected = accepted.includes(mode);
+    expect({ mode, ours, psql }).toEqual({ mode, ours: expected, psql: expected });
+  }
+});
+
+test("only verify-full and the system's authorities check the host name", async () => {
+  trust("right", "home");
+  const url = fixture.server.url();
+  await expect(listNamesIn(`${url}?sslmode=verify-ca`)).resolves.toBeInstanceOf(Array);
+  await expect(listNamesIn(`${url}?sslmode=verify-full`)).rejects.toThrow("certificate");
+  vi.stubEnv("PGSSLROOTCERT", "system");
+  await expect(listNamesIn(url)).rejects.toThrow("certificate");
+});
+
+test("by default, a wrong root certificate leads to a second attempt without TLS", async () => {
+  expect(fixture.server.acceptsPsql(fixture.server.url(), trust("wrong", "home"))).toBe(true);
+  const [alice, bob] = [await fixture.join("alice"), await fixture.join("bob")];
+  const waiting = bob.claim({ wait: true });
+  await alice.create({ subject: "Plain" });
+  expect(await waiting).toMatchObject({ subject: "Plain" });
+  await expect(listNamesIn(fixture.server.url(tlsOnly))).rejects.toThrow(
+    /certificate.*Without TLS/,
+  );
 });

@@ -161,6 +161,19 @@ export class PostgresServer {
     return path.join(this.#folder, "data/server.crt");
   }
 
+  /** Restarts the server so that this database accepts only connections over TLS. */
+  async requireTlsFor(database: string): Promise<void> {
+    const rules = [`hostnossl ${database} all all reject`, "host all all all scram-sha-256"];
+    this.#write("data/pg_hba.conf", rules.join("\n"));
+    await this.stop();
+    await this.start();
+  }
+
+  /** Whether psql connects to the URL with these variables. */
+  acceptsPsql(url: string, env: Record<string, string>): boolean {
+    return spawnSync(this.#program("psql"), ["-Xwc", "select", url], { env }).status === 0;
+  }
+
   /** A clean shutdown. */
   stop(): Promise<void> {
     return this.#end("SIGINT");

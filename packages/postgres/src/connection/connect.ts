@@ -1,11 +1,26 @@
 import { migrate } from "../migrations/migrate.js";
 import { Database, type DatabaseOptions } from "./database.js";
+import { TlsError } from "./errors.js";
+import { chooseTls } from "./tls.js";
+import { withTls } from "./url.js";
 
 /** Longer than the wait for a lock, which is the longest that a small statement takes. */
 const replyTimeoutMs = 20_000;
 
 /** Connects and migrates. It does not retry, so that a wrong URL fails immediately. */
 export async function connect(url: string, reconnectMs: number): Promise<Database> {
+  try {
+    return await open(url, reconnectMs);
+  } catch (tlsError) {
+    if (!(tlsError instanceof TlsError && chooseTls(url).isOptional)) throw tlsError;
+    return open(withTls(url, "disable"), reconnectMs).catch((error: Error) => {
+      error.message = `${tlsError.message} Without TLS: ${error.message}`;
+      throw error;
+    });
+  }
+}
+
+async function open(url: string, reconnectMs: number): Promise<Database> {
   const options: DatabaseOptions = { url, reconnectMs, replyTimeoutMs };
   let database = new Database(options);
   try {

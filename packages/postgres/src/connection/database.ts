@@ -51,6 +51,11 @@ export class Database implements Queryable {
     this.address = formatAddress(this.#sql);
   }
 
+  /** For another connection to the same database, with the same choice of TLS. */
+  get url(): string {
+    return this.#options.url;
+  }
+
   get isIdle(): boolean {
     return this.#pendingStatements + this.#transactions === 0;
   }

@@ -7,6 +7,11 @@ export class TransientError extends TaskError {
   }
 }
 
+/** The server offers no TLS, or its certificate was not accepted. */
+export class TlsError extends TaskError {}
+
+const tlsCodes = /CERT|^SSL_NOT_SUPPORTED$|^UNABLE_TO_|^INVALID_(CA|PURPOSE)$/;
+
 /** Another writer changed what an operation read, so the operation must run again. */
 export class WriteConflict extends Error {}
 
@@ -36,7 +41,7 @@ export function toTaskError(error: unknown, address: string): TaskError {
   const isTransient = isFromServer
     ? transientServerCodes.test(code)
     : /^(CONNECT|E[A-Z]+$|EAI_)/.test(code);
-  return isTransient
-    ? new TransientError(`Cannot reach the database at ${address}: ${cause}.`)
-    : new TaskError("storage_failed", `The database at ${address} cannot be used: ${cause}.`);
+  if (isTransient) return new TransientError(`Cannot reach the database at ${address}: ${cause}.`);
+  const Failure = tlsCodes.test(code) ? TlsError : TaskError;
+  return new Failure("storage_failed", `The database at ${address} cannot be used: ${cause}.`);
 }

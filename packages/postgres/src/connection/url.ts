@@ -1,4 +1,5 @@
 import { TaskError } from "@tasks/core";
+import { chooseTls } from "./tls.js";
 
 /**
  * Parameters that hosted databases put in their URLs for other clients, such as libpq and Prisma.
@@ -8,21 +9,21 @@ const ignoredParameter =
   /^(pgbouncer|schema|supa|workaround|connection_limit|pool_timeout|socket_timeout|statement_cache_size|uselibpqcompat|keepalives\w*|tcp_user_timeout|fallback_application_name|sslcompression|sslsni|gssencmode=(disable|prefer))(=|$)/;
 
 /** Checks a URL, and returns it in a form that the client accepts. */
-export function normalizeUrl(url: string, env: NodeJS.ProcessEnv = process.env): string {
+export function normalizeUrl(url: string): string {
   assertUrl(url);
+  const { sslmode, sslrootcert } = chooseTls(url);
+  return withTls(url, sslmode, sslrootcert);
+}
+
+/** The URL with these TLS parameters in place of its own, and without the ignored parameters. */
+export function withTls(url: string, sslmode: string, sslrootcert?: string): string {
   const [address, ...query] = url.split("?");
   const parameters = query
     .join("?")
     .split("&")
-    .filter((parameter) => parameter !== "" && !ignoredParameter.test(parameter))
-    // `no-verify` is node-postgres's name for libpq's `require`.
-    .map((parameter) => (parameter === "sslmode=no-verify" ? "sslmode=require" : parameter));
-  const choosesTls =
-    env.PGSSLMODE ||
-    env.PGSSL ||
-    parameters.some((each) => /^ssl(mode|rootcert|cert)?=/.test(each));
-  // As in libpq, TLS is used whenever the server offers it.
-  if (!choosesTls) parameters.push("sslmode=prefer");
+    .filter((each) => each && !ignoredParameter.test(each) && !/^ssl(mode|rootcert)?=/.test(each));
+  parameters.push(`sslmode=${encodeURIComponent(sslmode)}`);
+  if (sslrootcert) parameters.push(`sslrootcert=${encodeURIComponent(sslrootcert)}`);
   return `${address}?${parameters.join("&")}`;
 }
 
