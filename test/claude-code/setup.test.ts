@@ -98,6 +98,26 @@ test("the model is primed again after a compaction, with the task that it holds"
   expect(textOf(requests.at(-1))).toContain("Yours:\\n#1 [in_progress] Design the schema");
 });
 
+test("after /clear, the task that the server claimed is still the model's own", async () => {
+  const { play } = setUp();
+  let primed = "";
+  const keepRequest = ({ requests }) => {
+    primed = textOf(requests[0]);
+  };
+  await play({
+    steps: [ours("TaskClaim"), { text: "Started" }],
+    subagents: [{ when: "once more", steps: [keepRequest] }],
+    async interactive(terminal) {
+      await expect.poll(terminal.screen).toContain("Started");
+      await terminal.type("/clear");
+      await terminal.type("once more");
+      await expect.poll(() => primed).toContain("once more");
+    },
+  });
+  expect(primed).not.toContain("Started");
+  expect(primed).toContain("Yours:\\n#1 [in_progress] Design the schema");
+});
+
 test("the model is reminded after ten turns without the list, and after ten more", async () => {
   const { play } = setUp();
   const { requests } = await play({

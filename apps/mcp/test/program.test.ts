@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { listNames } from "@tasks/core";
+import { listNames, resolveSettings } from "@tasks/core";
 import { expect, test } from "vitest";
 import { initialize, openWorkplace, times } from "./clients.js";
 
@@ -68,6 +68,22 @@ test("the project's list outlasts a session, and a session's list is private", a
   expect(await (await open([])).say("TaskList")).toBe("#1 [pending] Shared");
   expect(await (await open(["--session-list"])).say("TaskList")).toBe("No tasks found");
   expect(await listNames(dir)).toContain("abc");
+});
+
+test("Claude Code's commands have its server's name for as long as that server runs", async () => {
+  const { overStdio, dir } = await openWorkplace();
+  const nameOf = (session: string, pid: number) =>
+    resolveSettings({ dir, env: { CLAUDE_CODE_SESSION_ID: session, CLAUDE_PID: `${pid}` } }).agent;
+  const [first, second] = [nameOf("first", 1), nameOf("second", 1)];
+  const { client } = await overStdio("2025", [], { CLAUDE_CODE_SESSION_ID: "first" });
+  expect(client.getInstructions()).toContain(first);
+  expect([nameOf("second", process.pid), nameOf("second", 1)]).toEqual([first, second]);
+  await client.close();
+  await expect.poll(() => nameOf("second", process.pid)).toBe(second);
+
+  await overStdio("2025", [], { CLAUDE_CODE_SESSION_ID: "first" });
+  const inherited = { CLAUDE_CODE_SESSION_ID: "second", CLAUDE_PID: `${process.pid}` };
+  expect((await overStdio("2025", [], inherited)).client.getInstructions()).toContain(second);
 });
 
 test("a session's list nudges when asked to, and is archived once it is finished", async () => {

@@ -1,3 +1,4 @@
+export { recordServerSession } from "./claude-code/server-session.js";
 export { claudeCodePathOf } from "./claude-code/share-list.js";
 export { parseDuration } from "./duration.js";
 export { TaskError, type TaskErrorCode, type TaskErrorDetails } from "./errors.js";

@@ -1,6 +1,7 @@
 import { existsSync, realpathSync } from "node:fs";
 import { homedir, userInfo } from "node:os";
 import path from "node:path";
+import { findServerSession } from "../claude-code/server-session.js";
 import { TaskError } from "../errors.js";
 import * as field from "../model/fields.js";
 import { shortHash } from "../short-hash.js";
@@ -113,7 +114,7 @@ export function resolveSettings(options: SettingsOptions = {}): Settings {
     list,
     folder: path.join(dir, list),
     runsFolder: findRunsFolder(dir, list),
-    agent: field.parse(field.name, givenAgent ?? defaultAgent(env, oneShot), "agent"),
+    agent: field.parse(field.name, givenAgent ?? defaultAgent(env, oneShot, dir), "agent"),
     generatedName: givenAgent === undefined && !oneShot,
     oneShot,
     databaseUrl,
@@ -193,9 +194,11 @@ function assertListName(name: string): void {
   );
 }
 
-function defaultAgent(env: Variables, oneShot: boolean): string {
-  if (env.CLAUDE_CODE_SESSION_ID)
-    return `claude-${shortHash(env.CLAUDE_CODE_SESSION_ID).slice(0, 6)}`;
+function defaultAgent(env: Variables, oneShot: boolean, dir: string): string {
+  if (env.CLAUDE_CODE_SESSION_ID) {
+    const sessionId = findServerSession(dir, env.CLAUDE_PID) ?? env.CLAUDE_CODE_SESSION_ID;
+    return `claude-${shortHash(sessionId).slice(0, 6)}`;
+  }
   return oneShot ? env.USER || env.LOGNAME || systemUser() : generateAgentName();
 }
 
