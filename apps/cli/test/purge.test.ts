@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import path from "node:path";
+import { createRuntime } from "@tasks/runtime";
 import { expect, test } from "vitest";
 import { planned } from "./work-setting.js";
 
@@ -39,4 +40,23 @@ test("a purge reaches a detached worker's log, its notify runs and its status", 
   expect(await json(["delete", "1", "--purge"])).toMatchObject({ exit: 0 });
   expect(findFilesWith("s3cret", dir)).toEqual([]);
   expect(findFilesWith("notify command failed", dir)).toEqual([]);
+});
+
+test("a purge goes by a run's labels, and not by its description", async () => {
+  const { json, list } = await planned([{ subject: "First" }, { subject: "Second" }]);
+  const runtime = createRuntime({ dir: list.settings.runsFolder, starter: "worker" });
+  const labelled = {
+    planner: { role: "planner" },
+    "shared check": { tasks: "2 1", worker: "w" },
+    notification: { tasks: "2" },
+    "#1 is only mentioned": { tasks: "2 11", worker: "w" },
+  };
+  for (const [description, labels] of Object.entries(labelled)) {
+    await runtime.run({ type: "local_bash", command: "true", description, labels });
+  }
+  await runtime.close();
+  await json(["delete", "1", "--purge"]);
+  expect((await json(["ps", "--all"])).runs).toMatchObject([
+    { description: "#1 is only mentioned" },
+  ]);
 });

@@ -4,13 +4,14 @@ import { currentProcess } from "@tasks/process";
 import { scratchFolder } from "@tasks/test-support/scratch";
 import { expect, test } from "vitest";
 import { readDigest } from "../src/index.js";
+import { migrateRecord } from "../src/storage/migrate-record.js";
 import { fixture, scratchRuntime } from "./setting.js";
 
-// The files of a runs folder, by path, as version 0.1.0 wrote them. Never regenerate them.
-const files: Record<string, string> = JSON.parse(readFileSync(fixture("runs-0.1.0.json"), "utf8"));
-
-/** The folder as it would be found on the same machine after a reboot. */
-function openReleasedFolder() {
+/** A runs folder as that version wrote it, on the same machine after a reboot. Never regenerate one. */
+function openReleasedFolder(version = "0.1.0") {
+  const files: Record<string, string> = JSON.parse(
+    readFileSync(fixture(`runs-${version}.json`), "utf8"),
+  );
   const dir = scratchFolder();
   const [, hostname] = currentProcess().split("@");
   for (const [name, text] of Object.entries(files)) {
@@ -49,4 +50,21 @@ test("an unfinished run of version 0.1.0 is recorded as failed, with its output"
     output: "At work\n",
     run: { status: "failed", endReason: "host_died", name: "bob" },
   });
+});
+
+test("runs of version 0.2.0 get the labels that a purge looks for", async () => {
+  const runs = await openReleasedFolder("0.2.0").list({ all: true });
+  const worker = expect.stringMatching(/^\d+\.\d+\.\w+\.\w+@/);
+  const labels = runs.map((run) => [run.description.slice(0, 10), run.labels]);
+  expect(Object.fromEntries(labels)).toStrictEqual({
+    "tasks work": { role: "worker" },
+    "#2 Step 2 ": { tasks: "2", worker },
+    "#3 check: ": { tasks: "3", worker },
+    "notify: fi": { tasks: "" },
+    "Plan: A go": { role: "planner" },
+    "echo '#1'": undefined,
+  });
+  const check = runs.find((run) => run.labels?.tasks === "3");
+  const shared = { ...check, labels: undefined, description: "#3 #4 check: Step 3 of #9" };
+  expect(migrateRecord(shared).labels).toEqual({ tasks: "3 4", worker });
 });

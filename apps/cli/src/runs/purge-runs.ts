@@ -80,14 +80,16 @@ function selectWithChildren(runs: TaskState[], matches: (run: TaskState) => bool
 }
 
 /** The history has no link to a planner, a shared check, a notify command or a detached worker. */
-function mayNameTasks(run: TaskState, { ids, since }: Exposure): boolean {
-  if (run.starter === "planner") return true;
-  if ((run.endTime ?? Infinity) < since) return false;
-  if (run.starter === "worker") {
-    const named: string[] = run.description.match(/(?<=#)\d+/g) ?? [];
-    return run.description.startsWith("notify: ") || ids.some((id) => named.includes(id));
-  }
-  return run.type === "local_bash" && /bin\.js\W+work\W*$/.test(String(run.command));
+function mayNameTasks(
+  { labels = {}, endTime = Infinity }: TaskState,
+  { ids, since }: Exposure,
+): boolean {
+  if (labels.role === "planner") return true;
+  if (endTime < since) return false;
+  if (labels.role === "worker") return true;
+  if (labels.tasks === undefined) return false;
+  // A notify run has no worker. Its message can quote other tasks than the ones that it is about.
+  return labels.worker === undefined || labels.tasks.split(" ").some((id) => ids.includes(id));
 }
 
 /** A worker's warnings and its reason for stopping can quote a task or a run's output. */

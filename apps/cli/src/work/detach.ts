@@ -31,6 +31,7 @@ export async function detach(
     type: "local_bash",
     command: getOwnCommand("work"),
     description: commandLine,
+    labels: { role: "worker" },
     env: { [requestVariable]: JSON.stringify([request, context.settingsOptions]) },
   });
   for (;;) {

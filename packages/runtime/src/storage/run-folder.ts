@@ -18,6 +18,7 @@ import { describeError } from "@tasks/process/child";
 import type { TaskState } from "../base/state.js";
 import { RunError } from "../errors.js";
 import { flushToDisk, ignoreMissing, listFolder, tryCreate, tryRemove, withFile } from "./files.js";
+import { migrateRecord } from "./migrate-record.js";
 import { measureOutput } from "./output-reader.js";
 import { getOutputFile } from "./output-segments.js";
 import { isRunId } from "./run-id.js";
@@ -187,7 +188,7 @@ export class RunFolder {
     try {
       const run = JSON.parse(text);
       return run.id === id
-        ? { ...run, outputFile: getOutputFile(this.getFilesFolder(id)) }
+        ? migrateRecord({ ...run, outputFile: getOutputFile(this.getFilesFolder(id)) })
         : undefined;
     } catch {
       // A power cut can damage a record. The run's processes ended with it, so treat it as gone.
