@@ -1,10 +1,11 @@
 // Bytes that a process has read from a pipe are lost if it dies before saving them. So a separate
 // `dd` process, the copier, moves a shell's output to disk, and the host can be killed safely.
-import { closeSync, constants, openSync } from "node:fs";
+import { closeSync, constants, openSync, readFileSync, writeFileSync } from "node:fs";
+import path from "node:path";
+import type { Duplex } from "node:stream";
 import { identifyProcess, livenessOf, pidOf } from "@tasks/process";
 import { pollWhile } from "../../base/time.js";
-import { markEnvironment } from "../../processes/marker.js";
-import { ProcessTree } from "../../processes/process-tree.js";
+import { ignoreMissing } from "../../storage/files.js";
 
 export interface Copier {
   /** Resolves at its byte limit or the end of its input, with an error message if it failed. */
@@ -20,20 +21,36 @@ export function openPipe(file: string): number {
 }
 
 /** Appends at most `maxBytes` from the pipe to the output file. */
-export function startCopier(id: string, pipe: string, output: string, maxBytes: number): Copier {
+export function startCopier(
+  folder: string,
+  pipe: string,
+  output: string,
+  maxBytes: number,
+): Copier {
   const { spawn } = process.getBuiltinModule("node:child_process");
   const descriptors: number[] = [];
   try {
     descriptors.push(openPipe(pipe));
     descriptors.push(openSync(output, "a"));
     // `dd` warns about short reads on stderr. With the host dead, SIGPIPE would then kill it.
-    const script = `trap '' PIPE; exec dd bs=${blockBytes} count=${Math.floor(maxBytes / blockBytes)}`;
+    // It reads nothing until it is on record, so that a later host never starts a second one.
+    const script = `trap '' PIPE; read -r _ <&3 || exit 0; exec dd bs=${blockBytes} count=${Math.floor(maxBytes / blockBytes)}`;
     const child = spawn("/bin/sh", ["-c", script], {
-      stdio: [...descriptors, "pipe"],
-      env: markEnvironment({}, getCopierMarker(id)),
+      stdio: [...descriptors, "pipe", "pipe"],
+      // Without the run's marker: a stop must leave the copier to save the last of the output.
+      env: {},
       detached: true,
       cwd: "/",
     });
+    child.on("error", () => {});
+    const control = (child.stdio[3] as Duplex).on("error", () => {}).resume();
+    try {
+      const copier = child.pid === undefined ? undefined : identifyProcess(child.pid);
+      writeFileSync(getCopierFile(folder), copier ?? "", { mode: 0o600 });
+      control.write("\n");
+    } finally {
+      control.end();
+    }
     let report = "";
     child.stderr?.on("data", (text) => {
       report += text;
@@ -54,17 +71,16 @@ export function startCopier(id: string, pipe: string, output: string, maxBytes: 
 }
 
 /** Finds a copier that is still running after its host died. */
-export function findCopier(id: string): Copier | undefined {
-  const [row] = new ProcessTree(getCopierMarker(id)).find();
-  const copier = row && identifyProcess(row.pid);
-  if (!copier) return undefined;
+export function findCopier(folder: string): Copier | undefined {
+  const copier = ignoreMissing(() => readFileSync(getCopierFile(folder), "utf8"));
+  if (!copier || livenessOf(copier) !== "alive") return undefined;
   return {
     ended: pollWhile(() => livenessOf(copier) === "alive", 50).then(() => undefined),
     kill: () => void (livenessOf(copier) === "alive" && process.kill(pidOf(copier))),
   };
 }
 
-/** Not the run's own marker: a stop must leave the copier to save the last of the output. */
-function getCopierMarker(id: string): string {
-  return `copier_of_${id}`;
+/** Holds the id of the latest copier. A marker would not do, as macOS hides `dd`'s environment. */
+function getCopierFile(folder: string): string {
+  return path.join(folder, "copier");
 }

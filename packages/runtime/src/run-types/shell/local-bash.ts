@@ -93,7 +93,7 @@ export const localBash: RunType<ShellSpec, ShellState> = {
   isStillRunning,
 
   async reattach(run) {
-    const copier = findCopier(run.state.id);
+    const copier = findCopier(run.folder);
     const recordPossibleGap = (): void =>
       run.update({ possibleGapAt: measureOutput(run.folder).outputOffset }, "now");
     if (!copier && ignoreMissing(() => lacksRoomForCopier(run))) recordPossibleGap();

@@ -1,5 +1,6 @@
 import { closeSync, existsSync, readFileSync, readSync } from "node:fs";
 import type { Socket, SocketConstructorOpts } from "node:net";
+import { platform } from "node:os";
 import path from "node:path";
 import { getErrorCode, settlesWithin } from "@tasks/process/child";
 import type { RunContext } from "../../base/run-type.js";
@@ -11,6 +12,8 @@ import { type Copier, openPipe, startCopier } from "./copier.js";
 const pipeBytes = 1024 * 1024;
 /** With less room than this, a copier would have to be replaced after every few reads. */
 const minCopierBytes = 256 * 1024;
+/** How long the host waits to read again from an empty pipe, where it has to poll. */
+const pollMs = 20;
 /** Shared by all runs, which is safe because each read is written out before the next. */
 let sharedBuffer: Buffer | undefined;
 
@@ -37,6 +40,7 @@ export class OutputPipe {
   /** Kept open throughout, because a pipe loses its content when its last holder closes it. */
   readonly #descriptor: number;
   #socket: Socket | undefined;
+  #pollTimer: NodeJS.Timeout | undefined;
   #copier: Copier | undefined;
   #lastOffset: number | undefined;
   #mode: "copiers" | "host" | "closed" = "copiers";
@@ -58,6 +62,7 @@ export class OutputPipe {
   async close(isHeld: boolean): Promise<void> {
     this.#mode = "closed";
     this.#socket?.destroy();
+    clearTimeout(this.#pollTimer);
     const copier = this.#copier;
     // The copier exits by itself when the pipe is empty and has no writer.
     if (copier && !(await settlesWithin(copier.ended, isHeld ? 200 : 5000))) {
@@ -68,7 +73,7 @@ export class OutputPipe {
     if (existsSync(rest)) this.#run.write(readFileSync(rest));
     tryRemove(rest);
 
-    if (this.#drain()) this.#discardLaterOutput();
+    if (this.#drain().hasWriter) this.#discardLaterOutput();
     tryRemove(getPipeFile(this.#run));
     closeSync(this.#descriptor);
   }
@@ -76,6 +81,19 @@ export class OutputPipe {
   /** Waits for output: to start a copier for it, or else to read it. */
   #listen(): void {
     if (this.#mode === "closed" || !existsSync(getPipeFile(this.#run))) return;
+    // macOS reports a named pipe as readable only when a write returns, and a write that is larger
+    // than the pipe does not return until it is read.
+    if (platform() === "linux") this.#waitUntilReadable();
+    else if (this.#mode === "copiers") this.#takeOutput();
+    else this.#poll();
+  }
+
+  #poll(): void {
+    const { bytes } = this.#drain();
+    this.#pollTimer = setTimeout(() => this.#listen(), bytes > 0 ? 0 : pollMs);
+  }
+
+  #waitUntilReadable(): void {
     const net = process.getBuiltinModule("node:net");
     const isPeeking = this.#mode === "copiers";
     // With an empty buffer, libuv reports ENOBUFS when data is ready, and reads none of it.
@@ -92,7 +110,7 @@ export class OutputPipe {
 
   #takeOutput(): void {
     const run = this.#run;
-    const { id, outputFile } = run.state;
+    const { outputFile } = run.state;
     if (this.#mode === "copiers") {
       try {
         const roomBytes = run.reserveOutput();
@@ -100,7 +118,7 @@ export class OutputPipe {
         const hasProgressed = outputOffset !== this.#lastOffset;
         this.#lastOffset = outputOffset;
         if (hasProgressed && roomBytes >= minCopierBytes) {
-          this.#follow(startCopier(id, getPipeFile(run), outputFile, roomBytes));
+          this.#follow(startCopier(run.folder, getPipeFile(run), outputFile, roomBytes));
           return;
         }
       } catch {
@@ -120,22 +138,23 @@ export class OutputPipe {
     });
   }
 
-  /** Copies what is in the pipe now. Returns whether it still has a writer. */
-  #drain(): boolean {
+  /** Copies what is in the pipe now. */
+  #drain(): { bytes: number; hasWriter: boolean } {
     const buffer = getReadBuffer();
+    let bytes = 0;
     // The limit is for a child that was left to run and never stops printing.
-    for (let total = 0; total <= pipeBytes; ) {
+    while (bytes <= pipeBytes) {
       try {
         const count = readSync(this.#descriptor, buffer);
-        if (count === 0) return false;
+        if (count === 0) return { bytes, hasWriter: false };
         this.#run.write(buffer.subarray(0, count));
-        total += count;
+        bytes += count;
       } catch (error) {
         if (getErrorCode(error) !== "EAGAIN") throw error;
         break;
       }
     }
-    return true;
+    return { bytes, hasWriter: true };
   }
 
   /** Children that were left to run would block on a pipe that nobody reads. */
