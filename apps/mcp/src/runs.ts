@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import type { TaskList } from "@tasks/core";
+import { prepareDataFolder, type TaskList } from "@tasks/core";
 import type { Runtime } from "@tasks/runtime";
 
 /** A list's runs. The runtime is loaded on first use, since most sessions never need it. */
@@ -18,6 +18,7 @@ export function createRuns({ settings, agent }: TaskList): Runs {
   return {
     exist: () => existsSync(dir),
     open() {
+      prepareDataFolder(settings.dir);
       runtime ??= import("@tasks/runtime").then(({ connectRuntime }) =>
         connectRuntime({ dir, starter: agent }),
       );

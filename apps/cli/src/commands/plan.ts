@@ -1,5 +1,5 @@
 import { constants } from "node:os";
-import { formatIds, singleLine } from "@tasks/core";
+import { formatIds, prepareDataFolder, singleLine } from "@tasks/core";
 import { Repository } from "@tasks/git";
 import { mergeSettings } from "@tasks/project";
 import { commandText, createRuntime } from "@tasks/runtime";
@@ -61,6 +61,7 @@ export default defineCommand({
 
     const signal = context.interruption();
     const list = await context.openList();
+    prepareDataFolder(list.settings.dir);
     const runtime = createRuntime({ dir: list.settings.runsFolder });
     context.atEnd(() => runtime.close());
     if (!context.json) printError("The agent is reading the repository.");

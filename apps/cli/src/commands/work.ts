@@ -1,5 +1,5 @@
 import { constants } from "node:os";
-import { singleLine } from "@tasks/core";
+import { prepareDataFolder, singleLine } from "@tasks/core";
 import { mergeSettings, recordTrust, saveConfig } from "@tasks/project";
 import { commandText, createRuntime } from "@tasks/runtime";
 import { createWorker, type WorkOptions, type WorkSummary, work } from "@tasks/worker";
@@ -77,6 +77,7 @@ async function openWork(
 ): Promise<WorkOptions> {
   const options = toWorkOptions(settings);
   const list = await context.openList({ oneShot: false });
+  prepareDataFolder(list.settings.dir);
   // What a run came to is flushed with its task.
   const runtime = createRuntime({ dir: list.settings.runsFolder, flush: false });
   context.atEnd(() => runtime.close());

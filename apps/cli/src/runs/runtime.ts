@@ -1,9 +1,10 @@
-import { type Settings, toTaskId } from "@tasks/core";
+import { prepareDataFolder, type Settings, toTaskId } from "@tasks/core";
 import { connectRuntime, isRunId, type Runtime } from "@tasks/runtime";
 import { quoted, UsageError } from "../framework/errors.js";
 
 /** The runs of a list. Those that it starts are hosted by the supervisor. */
 export function openRuntime(settings: Settings): Runtime {
+  prepareDataFolder(settings.dir);
   return connectRuntime({ dir: settings.runsFolder, starter: settings.agent });
 }
 

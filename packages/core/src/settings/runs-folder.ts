@@ -1,5 +1,6 @@
 import { existsSync, statSync } from "node:fs";
 import path from "node:path";
+import { makeFolder } from "../file-store/disk.js";
 
 /**
  * Root keeps its runs on another user's list apart from that user's. The user could not use the
@@ -10,6 +11,15 @@ export function findRunsFolder(dir: string, list: string): string {
   if (process.geteuid?.() !== 0) return usual;
   const separate = path.join(dir, ".root-runs", list);
   if (existsSync(separate)) return separate;
-  const nearest = [usual, path.dirname(usual), dir].find((each) => existsSync(each));
-  return nearest && statSync(nearest).uid !== 0 ? separate : usual;
+  let nearest = usual;
+  while (!existsSync(nearest)) nearest = path.dirname(nearest);
+  return statSync(nearest).uid === 0 ? usual : separate;
+}
+
+/**
+ * Call it before writing in the data folder other than through a list. If root is the first to use
+ * another user's home, the folder is then that user's, and does not lock them out.
+ */
+export function prepareDataFolder(dir: string): void {
+  if (process.geteuid?.() === 0) makeFolder(dir);
 }

@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import path from "node:path";
+import { prepareDataFolder } from "@tasks/core";
 import type { Table } from "../file-edit/config-format.js";
 import type { Settings } from "./schema.js";
 
@@ -27,6 +28,7 @@ export function isTrusted(config: ConfigContent, dir: string): boolean {
 
 export function recordTrust(config: ConfigContent, dir: string): void {
   const file = getTrustFile(config, dir);
+  prepareDataFolder(dir);
   mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 });
   writeFileSync(file, `${config.file}\n`, { mode: 0o600 });
 }
