@@ -58,3 +58,11 @@ test("goes by the file's name where a rule needs it", async () => {
   expect(await findSecrets(text, "app/.npmrc")).toMatchObject([{ kind: "npm token" }]);
   expect(await findSecrets(text, "notes.md")).toEqual([]);
 });
+
+test("reads megabytes that nearly match, and a secret that spans two windows", async () => {
+  const [start, end] = [" ".repeat(199_950), ` ${"xoxb-".repeat(2_000_000)}`];
+  const key = privateKey();
+  expect(await findSecrets(start + key + end)).toEqual([
+    { kind: "private key", start: start.length, end: start.length + key.length },
+  ]);
+});

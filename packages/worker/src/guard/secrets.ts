@@ -42,12 +42,18 @@ const otherFormats: readonly (readonly [kind: string, pattern: RegExp])[] = [
 const privateHost =
   /^(?:[^.]*|127\.[\d.]+|0\.0\.0\.0|(?:.*\.)?(?:example(?:\.[a-z]+)?|test|invalid|localhost|docker\.internal))$/i;
 
+/** A long text is read in overlapping windows, since some patterns overflow the stack on megabytes. */
+const windowLength = 200_000;
+const maxSecretLength = 20_000;
+
 /** Finds the secrets in a text, in order. `file` is its path, which some rules go by. */
 export async function findSecrets(text: string, file = ""): Promise<Secret[]> {
-  const found = await runSecretlint(text, file);
-  for (const [kind, pattern] of otherFormats) {
-    for (const { 0: match, index } of text.matchAll(pattern)) {
-      found.push({ kind, start: index, end: index + match.length });
+  const found: Secret[] = [];
+  for (let offset = 0; offset < text.length; offset += windowLength) {
+    const window = text.slice(offset, offset + windowLength + maxSecretLength);
+    const matches = [...(await runSecretlint(window, file)), ...matchOtherFormats(window)];
+    for (const { kind, start, end } of matches) {
+      if (start < windowLength) found.push({ kind, start: offset + start, end: offset + end });
     }
   }
 
@@ -102,6 +108,16 @@ async function runSecretlint(text: string, file: string): Promise<Secret[]> {
     await rule.create(context, {}).file?.(source);
   }
   return found;
+}
+
+function matchOtherFormats(text: string): Secret[] {
+  return otherFormats.flatMap(([kind, pattern]) =>
+    Array.from(text.matchAll(pattern), ({ 0: match, index }) => ({
+      kind,
+      start: index,
+      end: index + match.length,
+    })),
+  );
 }
 
 /** Whether a match is what documentation and tests write in place of a secret. */
