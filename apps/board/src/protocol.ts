@@ -19,9 +19,15 @@ export interface Card
     | "blockedAncestor"
     | "startedAt"
     | "completedAt"
+    | "commit"
+    | "unchanged"
   > {
   /** What the worker is doing with the task, as a short phrase. */
   phase?: string;
+  /** A worker has begun it, so it takes a worker to go on. */
+  hasWork?: true;
+  /** The branch with its work, if it is completed and that work never landed. */
+  unmergedBranch?: string;
   labels?: string[];
   blockedBy?: TaskId[];
   openBlockers?: TaskId[];
@@ -52,7 +58,18 @@ export interface RunRow {
 
 export type WorkerRow = Pick<
   WorkerStatus,
-  "name" | "state" | "pausedUntil" | "usage" | "budgetUsd" | "maxTokens" | "branch"
+  | "name"
+  | "state"
+  | "startedAt"
+  | "endedAt"
+  | "pausedUntil"
+  | "stopped"
+  | "usage"
+  | "budgetUsd"
+  | "maxTokens"
+  | "repository"
+  | "branch"
+  | "commandLine"
 > & { hasEnded: boolean };
 
 /** What changed since the previous message. The first one on a connection has every item. */
@@ -114,6 +131,25 @@ export interface Diff {
   head?: string;
 }
 
+export interface DiffSummary extends Pick<Diff, "head"> {
+  files: number;
+  additions: number;
+  deletions: number;
+}
+
+export interface SearchResult {
+  ids: TaskId[];
+  /** The archived task whose id was searched for. */
+  archived?: Pick<Task, "id" | "subject">;
+}
+
 export interface ErrorResponse {
   error: { code: string; message: string };
+}
+
+/** Shows that the server knows this start's token, which is the page's key's HMAC of `startId`. */
+export interface Proof {
+  startId: string;
+  /** The token's HMAC of the page's nonce. */
+  signature: string;
 }

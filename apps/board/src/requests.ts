@@ -1,21 +1,9 @@
 // The bodies of the page's requests. A task's own fields are validated by the list.
-import type { TaskChanges } from "@tasks/core";
+import type { Expectation, TaskChanges } from "@tasks/core";
 import * as z from "zod/mini";
 
-/** The fields of a task as the person saw them. An empty string stands for an unset field. */
-const seen = z.partial(
-  z.strictObject({
-    status: z.enum(["pending", "in_progress", "completed"]),
-    stage: z.string(),
-    owner: z.string(),
-    subject: z.string(),
-    description: z.string(),
-    priority: z.number(),
-    parent: z.string(),
-    hold: z.string(),
-  }),
-);
-export type SeenFields = z.infer<typeof seen>;
+/** The task as the person saw it. The list refuses the action if it is different now. */
+const expect = z.custom<Expectation>((value) => value !== undefined);
 
 const lineComment = z.object({
   path: z.string(),
@@ -26,10 +14,10 @@ const lineComment = z.object({
 });
 export type LineComment = z.infer<typeof lineComment>;
 
-export const updateRequest = z.object({ seen, changes: z.custom<TaskChanges>() });
-export const releaseRequest = z.object({ seen });
+export const updateRequest = z.object({ expect, changes: z.custom<TaskChanges>() });
+export const releaseRequest = z.object({ expect });
 export const noteRequest = z.object({ text: z.string() });
-export const answerRequest = z.object({ seen, text: z.string() });
+export const answerRequest = z.object({ expect, text: z.string() });
 export const approveRequest = z.object({ head: z.string() });
 export const rejectRequest = z.object({
   head: z.string(),

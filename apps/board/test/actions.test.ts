@@ -1,5 +1,5 @@
 import { chromiumPages } from "@tasks/test-support/chromium";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { cardsIn, expectIds } from "./page-queries.js";
 import { serveBoard, servePlan } from "./serve-board.js";
 
@@ -92,7 +92,7 @@ test("an edit does not overwrite someone else's until the person has been told",
   await page.getByLabel("Description").fill("Mine");
   await list.update(3, { description: "Theirs", subject: "Renamed" });
   await page.keyboard.press("Control+Enter");
-  await page.getByRole("alert").getByText("its description is now “Theirs”").waitFor();
+  await page.getByRole("alert").getByText('Its description is now "Theirs"').waitFor();
   expect((await list.get(3))?.description).toBe("Theirs");
 
   await page.keyboard.press("Control+Enter");
@@ -132,7 +132,7 @@ test("Release is refused if another agent took the abandoned task meanwhile", as
   // The page has the new owner by now, but the person need not have noticed.
   await page.locator(".facts").getByText("codex").waitFor();
   await page.getByRole("button", { name: "Release" }).click();
-  await page.getByRole("alert").getByText("its owner is now “codex”").waitFor();
+  await page.getByRole("alert").getByText("owned by codex").waitFor();
   expect(await list.get(3)).toMatchObject({ stage: "in_progress", owner: "codex" });
 
   await page.getByRole("button", { name: "Release" }).click();
@@ -148,20 +148,129 @@ test("Retry lifts a hold", async (context) => {
   await expectIds(page, cardsIn("Ready"), [3]);
 });
 
-test("an answer is refused if the question has changed, and its text is kept", async (context) => {
+test("Release is refused if the task was released and claimed again meanwhile", async (context) => {
+  const { url, list, agent } = await servePlan();
+  const page = await openPage(context, `${url}#/board/2`);
+  const release = page.getByRole("button", { name: "Release" });
+  await release.waitFor();
+  await agent.release(2);
+  await release.waitFor({ state: "detached" });
+  // Under the same name, as a worker would.
+  await agent.claim(2);
+  await release.click();
+  await page.getByRole("alert").getByText("has changed").waitFor();
+  expect((await list.get(2))?.owner).toBe("codex");
+});
+
+test("Release works at once on a task whose lease ended after it was opened", async (context) => {
+  const { url, list } = await servePlan();
+  const sleeper = list.as("sleeper");
+  await sleeper.claim({ id: 3, leaseMs: 60_000 });
+  const page = await openPage(context, `${url}#/board/3`);
+  await page.locator(".panel-title").getByText("In progress").waitFor();
+  vi.setSystemTime(Date.now() + 120_000);
+  onTestFinished(() => void vi.useRealTimers());
+  expect((await list.get(3))?.stage).toBe("abandoned");
+  await page.getByRole("button", { name: "Release" }).click();
+  await page.getByText("Released #3").waitFor();
+});
+
+test("an answer is not offered for a later question", async (context) => {
   const { url, list, agent } = await servePlan();
   await agent.ask(2, "REST or GraphQL?");
   const page = await openPage(context, url);
-  await page.getByLabel("Your answer to #2").fill("REST");
+  const box = page.getByLabel("Your answer to #2");
+  await box.fill("REST");
+  await list.answer(2, "GraphQL");
+  await page.getByRole("alert").getByText("answered or changed since you typed: “REST”").waitFor();
   await agent.ask(2, "Which version?");
-  await page.getByText("Which version?").waitFor();
-  await page.getByRole("button", { name: "Answer" }).click();
-  await page.getByRole("alert").getByText("has changed").waitFor();
+  expect(await box.inputValue()).toBe("");
 
+  await page.getByRole("button", { name: "Dismiss" }).click();
+  await box.fill("The latest");
   await page.getByRole("button", { name: "Answer" }).click();
   await page.getByText("Answered #2").waitFor();
-  expect((await list.get(2))?.hold).toBeUndefined();
-  expect(await agent.inbox()).toMatchObject([{ type: "answered", text: "REST" }]);
+  expect((await agent.inbox()).at(-1)).toMatchObject({ type: "answered", text: "The latest" });
+  expect(await page.getByRole("alert").count()).toBe(0);
+});
+
+test("an answer is refused if the question changes while it is being sent", async (context) => {
+  const { url, list, agent } = await servePlan();
+  await agent.ask(2, "REST or GraphQL?");
+  const page = await openPage(context, url);
+  await page.route(/answer/, (route) =>
+    agent.ask(2, "Which version?").then(() => route.continue()),
+  );
+  await page.getByLabel("Your answer to #2").fill("REST");
+  await page.getByRole("button", { name: "Answer" }).click();
+  await page.getByRole("alert").getByText("has changed since you saw it").waitFor();
+  expect((await list.get(2))?.attention).toBe("question");
+});
+
+test("Edit shows current values in the fields that were not touched", async (context) => {
+  const { url, list } = await servePlan();
+  const page = await openPage(context, `${url}#/board/4`);
+  await page.getByRole("button", { name: "Edit" }).click();
+  await page.getByLabel("Description").fill("Mine");
+  await page.keyboard.press("Escape");
+  await list.update(4, { subject: "Renamed", priority: 0 });
+  await page.getByRole("heading", { name: "Renamed" }).waitFor();
+
+  await page.getByRole("button", { name: "Edit" }).click();
+  const dialog = page.getByRole("dialog");
+  const values = ["Subject", "Description", "Priority"].map((name) =>
+    dialog.getByLabel(name).inputValue(),
+  );
+  expect(await Promise.all(values)).toEqual(["Renamed", "Mine", "0"]);
+  await dialog.getByLabel("Priority").selectOption("2");
+  await dialog.getByRole("button", { name: "Save" }).click();
+  await page.getByText("Saved #4").waitFor();
+  expect(await list.get(4)).toMatchObject({ subject: "Renamed", description: "Mine", priority: 2 });
+});
+
+test("bad input is refused under its field's name, and a label with a comma can be removed", async (context) => {
+  const { url, list } = await servePlan();
+  await list.update(3, { labels: ["a, b", 'say "hi"', "docs"] });
+  const page = await openPage(context, `${url}#/board/3`);
+  await page.getByRole("button", { name: "Edit" }).click();
+  const dialog = page.getByRole("dialog");
+  for (const [name, text, message] of [
+    ["Blocked by", "two", "Blocked by takes task ids such as 3, not “two”."],
+    ["Part of", "1 2", "Part of takes one task id."],
+    ["Hold", "  ", "Hold must give a reason, or be empty."],
+    ["Labels", "x".repeat(201), "One of the labels is longer than the limit of 200 characters."],
+  ]) {
+    const before = await dialog.getByLabel(name).inputValue();
+    await dialog.getByLabel(name).fill(text);
+    await page.keyboard.press("Enter");
+    await dialog.getByText(message, { exact: true }).waitFor();
+    await dialog.getByLabel(name).fill(before);
+  }
+  expect(await dialog.getByLabel("Labels").inputValue()).toBe('"a, b", "say ""hi""", docs');
+  await dialog.getByLabel("Labels").fill('"say ""hi""", docs, "c, d"');
+  await page.keyboard.press("Enter");
+  await page.getByText("Saved #3").waitFor();
+  expect((await list.get(3))?.labels).toEqual(['say "hi"', "docs", "c, d"]);
+});
+
+test("a task that is being saved during a reload is reported as added", async (context) => {
+  const hooks: (() => void)[] = [];
+  const { url, list } = await serveBoard({
+    hooks: { TaskCreated: () => new Promise<void>((resolve) => hooks.push(resolve)) },
+  });
+  const page = await openPage(context, url);
+  await page.getByRole("button", { name: "New task" }).click();
+  await page.getByLabel("Subject").fill("Announce it");
+  await page.keyboard.press("Enter");
+  await expect.poll(() => hooks).toHaveLength(1);
+  await page.reload();
+  await page.getByRole("button", { name: "Reopen" }).click();
+  expect(await page.getByLabel("Subject").isEditable()).toBe(false);
+
+  hooks[0]?.();
+  await page.getByText("Added #1").waitFor();
+  expect(await page.getByRole("alert").count()).toBe(0);
+  expect((await list.counts()).total).toBe(1);
 });
 
 test("a refusal is shown even if the panel was closed before it came", async (context) => {

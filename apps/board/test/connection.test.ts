@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { createServer } from "node:http";
 import { startBoard } from "@tasks/board";
 import { chromiumPages } from "@tasks/test-support/chromium";
@@ -33,17 +34,82 @@ test("a page that is cut off stops looking live, and catches up later", async (c
 });
 
 test("a page reconnects to a restarted board, and a graph opened meanwhile appears", async (context) => {
-  const { url, board, list, runtime } = await servePlan();
+  const { url, board, restart } = await servePlan();
   const page = await openPage(context, `${url}#/board?label=docs`);
   await expectIds(page, ".card", [3]);
   await board.close();
   await page.getByText("Offline").waitFor();
   await page.getByRole("link", { name: "Graph" }).click();
 
-  const restarted = await startBoard({ list, runtime, port: Number(new URL(url).port) });
-  onTestFinished(restarted.close);
-  expect(restarted.url).toBe(url);
+  const restarted = await restart();
   await expectIds(page, ".node:not(.unmatched)", [3]);
+  expect(page.url()).toContain(`${restarted.url}#/graph?label=docs`);
+});
+
+test("an address works for one start, so reloading it on another program leaks nothing that lasts", async (context) => {
+  const { url, board, restart } = await servePlan();
+  const page = await openPage(context, `${url}#/board/3`);
+  await page.getByLabel("New note").fill("Unsent");
+  const key = await page.locator("html").getAttribute("data-key");
+  await board.close();
+  const requests: string[] = [];
+  const other = createServer((request, response) => {
+    requests.push(JSON.stringify([request.url, request.headers]));
+    response.writeHead(200, { "Content-Type": "text/html" }).end("Another program");
+  }).listen(Number(new URL(url).port), "127.0.0.1");
+  await once(other, "listening");
+  await page.reload();
+  const storage = await page.evaluate(
+    "JSON.stringify([sessionStorage, localStorage, history.state])",
+  );
+  expect(`${requests} ${storage}`).not.toContain(key);
+  const closed = once(other.close(), "close");
+  other.closeAllConnections();
+  await closed;
+
+  const restarted = await restart();
+  expect(new URL(restarted.url).origin).toBe(new URL(url).origin);
+  expect((await fetch(url)).status).toBe(401);
+  await page.goto(`${restarted.url}#/board/3`);
+  expect(await page.getByLabel("New note").inputValue()).toBe("Unsent");
+});
+
+test("while the board is stopped a search has no result, and an error lasts only until it is back", async (context) => {
+  const { url, board, host, restart } = await servePlan();
+  const { id } = await host.start({ type: "local_bash", command: "sleep 60" });
+  const page = await openPage(context, `${url}#/board?search=guide`);
+  await expectIds(page, ".card", [3]);
+  await board.close();
+  await page.getByText("Offline").waitFor();
+  await page.getByRole("searchbox").fill("ship");
+  await page.getByRole("status").getByText("Searching…").waitFor();
+  await expectIds(page, ".card", []);
+
+  await page.getByRole("link", { name: "Runs" }).click();
+  await page.getByRole("link", { name: id }).click();
+  await page.getByRole("button", { name: "Stop" }).click();
+  await page.getByRole("alert").getByText("did not respond").waitFor();
+  await restart();
+  await expect.poll(() => page.getByRole("alert").count()).toBe(0);
+  await page.getByRole("link", { name: "Board" }).click();
+  await expectIds(page, ".card", [4]);
+});
+
+test("a task whose response was lost across a restart is reported as unknown", async (context) => {
+  const { url, board, restart } = await servePlan();
+  const page = await openPage(context, url);
+  await page.route(/api\/tasks\?/, async (route) => {
+    await route.fetch();
+    await board.close();
+    await route.abort();
+  });
+  await page.getByRole("button", { name: "New task" }).click();
+  await page.getByLabel("Subject").fill("Announce it");
+  await page.keyboard.press("Enter");
+  await page.getByText("Waiting for the board").waitFor();
+  expect(await page.getByLabel("Subject").isEditable()).toBe(false);
+  await restart();
+  await page.getByText("It is unknown whether this was saved").waitFor();
 });
 
 test("a page is refused by another list's board on the same port", async (context) => {
@@ -66,7 +132,7 @@ test("a page does not send its token to another program that takes the port", as
   const requests = [];
   const impostor = createServer((request, response) => {
     requests.push(JSON.stringify([request.url, request.headers]));
-    response.end("x".repeat(32));
+    response.end(JSON.stringify({ startId: "1", signature: "2" }));
   }).listen(Number(new URL(url).port), "127.0.0.1");
   onTestFinished(() => void impostor.close().closeAllConnections());
   await page.getByRole("alert").getByText("This address is out of date").waitFor();

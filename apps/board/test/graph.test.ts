@@ -1,7 +1,8 @@
 import { chromiumPages } from "@tasks/test-support/chromium";
 import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
-import { cardsIn, expectIds } from "./page-queries.js";
+import { nodeSize } from "../src/page/graph/drawing.js";
+import { cardsIn, expectIds, phone } from "./page-queries.js";
 import { serveBoard, servePlan } from "./serve-board.js";
 
 const openPage = chromiumPages();
@@ -103,6 +104,61 @@ test("a task found among 2,000 is shown with its neighbours, and stays put", asy
   await page.locator('.node[data-id="2001"]').waitFor();
   const after = await getClearBox(page, 1500);
   expect([after?.x, after?.y]).toEqual([before[0]?.x, before[0]?.y]);
+});
+
+const createKeys = (count: number) => Array.from({ length: count }, (_, at) => `k${at + 1}`);
+
+test("of 20 blockers the open one is drawn, and is readable at first sight", async (context) => {
+  const { url, list } = await serveBoard();
+  await list.import(
+    createKeys(120).map((key, at) => ({
+      key,
+      subject: key,
+      status: at < 19 ? "completed" : "pending",
+      blockedBy: key === "k21" ? createKeys(20) : [],
+    })),
+  );
+  for (const screen of [{ viewport: { width: 1280, height: 720 } }, phone]) {
+    const page = await openPage(context, `${url}#/graph?focus=21`, screen);
+    await expect
+      .poll(() => Promise.all([20, 21].map((id) => getClearBox(page, id))))
+      .not.toContain(undefined);
+    const box = await page.locator(".node.focused").boundingBox();
+    expect((box?.width ?? 0) / nodeSize.width).toBeGreaterThan(0.64);
+  }
+});
+
+test("past 240 arrows, the longest chain and the open blockers are drawn", async (context) => {
+  const { url, list } = await serveBoard();
+  // Tasks 1 to 12 are a chain. Each also waits for #13, and came after 21 newer, finished tasks.
+  const keys = createKeys(34);
+  await list.import(
+    keys.map((key, at) => ({
+      key,
+      subject: key,
+      status: at > 12 ? "completed" : "pending",
+      blockedBy: at < 12 ? [...keys.slice(12), ...(at > 0 ? [keys[at - 1]] : [])] : [],
+    })),
+  );
+  const page = await openPage(context, `${url}#/graph`);
+  const count = (style: string) => page.locator(`.edges .${style} path`).count();
+  await expect
+    .poll(() => Promise.all(["chain", "open", "resolved"].map(count)))
+    .toEqual([12, 11, 217]);
+});
+
+test("Enter and the buttons step through a search's matches", async (context) => {
+  const { url } = await servePlan();
+  const page = await openPage(context, `${url}#/graph`);
+  await page.getByRole("searchbox").fill("the");
+  await page.getByText("3 of 4 tasks").waitFor();
+  await expectIds(page, ".node.focused", [1]);
+  await page.keyboard.press("Enter");
+  await expectIds(page, ".node.focused", [2]);
+  await page.getByRole("button", { name: "Next match" }).click();
+  await expectIds(page, ".node.focused", [3]);
+  await page.getByRole("searchbox").press("Shift+Enter");
+  await expectIds(page, ".node.focused", [2]);
 });
 
 /** Where a node is, if it is wholly inside the viewport and not dimmed. */

@@ -22,7 +22,7 @@ test("any graph, even with the loops that another program can write, is drawn wi
   });
   const property = fc.property(blockers, (lists) => {
     const { ids, adjacency } = buildGraph(lists.length, (id) => lists[id - 1] ?? []);
-    const { nodes, edges } = layOut(buildSubgraph(ids, adjacency));
+    const { nodes, edges } = layOut(buildSubgraph(ids, adjacency, () => 1));
     expect(new Set(nodes.map(({ id }) => id))).toEqual(ids);
     for (const a of nodes) {
       const overlapping = nodes.filter(
@@ -37,7 +37,7 @@ test("any graph, even with the loops that another program can write, is drawn wi
 
 test("a long chain snakes down the page", () => {
   const { ids, adjacency } = buildGraph(30, (id) => [id - 1]);
-  const { width, height, edges } = layOut(buildSubgraph(ids, adjacency));
+  const { width, height, edges } = layOut(buildSubgraph(ids, adjacency, () => 1));
   expect(width / height).toBeLessThan(3);
   expect(edges).toHaveLength(29);
 });
@@ -47,6 +47,7 @@ test("of a task that blocks 5,000, a few are drawn and the rest are counted", ()
   const { edges, hidden } = buildSubgraph(
     findNearest(24, [["1", 0]], adjacency, () => 1),
     adjacency,
+    () => 1,
   );
   expect(edges).toHaveLength(6);
   expect(hidden.get("1")).toEqual({ before: 0, after: 4994 });
@@ -56,7 +57,7 @@ test("in a dense graph, every edge that is left out is counted", () => {
   const { ids, adjacency } = buildGraph(60, (id) =>
     Array.from({ length: id - 1 }, (_, at) => at + 1),
   );
-  const { edges, hidden } = buildSubgraph(ids, adjacency);
+  const { edges, hidden } = buildSubgraph(ids, adjacency, () => 1);
   const leftOut = [...hidden.values()].reduce((sum, { before }) => sum + before, 0);
   expect(edges.length).toBeLessThanOrEqual(240);
   expect(edges.length + leftOut).toBe((60 * 59) / 2);

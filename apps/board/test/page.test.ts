@@ -1,4 +1,5 @@
 import { chromiumPages } from "@tasks/test-support/chromium";
+import type { Route } from "playwright-core";
 import { expect, test } from "vitest";
 import { cardsIn, expectAccessible, expectIds, phone } from "./page-queries.js";
 import { serveBoard, servePlan } from "./serve-board.js";
@@ -77,6 +78,66 @@ test("on a phone, a search shows a match from another column", async (context) =
   await expectIds(page, ".card", [3]);
   await page.getByRole("searchbox").fill("ship");
   await expectIds(page, ".card", [4]);
+});
+
+test("on a phone, the column stays while an agent claims a task", async (context) => {
+  const { url, list, agent } = await servePlan();
+  await agent.release(2);
+  const page = await openPage(context, url, phone);
+  await expectIds(page, ".card", [3, 2]);
+  await agent.claim(2);
+  await list.update(4, { hold: "Not on a Friday" });
+  await page.getByRole("button", { name: "Needs you 1" }).waitFor();
+  await expectIds(page, ".card", [3]);
+});
+
+test("a page that is loaded with a search shows no card until the result", async (context) => {
+  const { url } = await servePlan();
+  const page = await openPage(context, `${url}#/board?search=ship`);
+  await expectIds(page, ".card", [4]);
+  const held = new Promise<Route>((resolve) => page.route(/api\/search/, resolve));
+  await page.reload();
+  const route = await held;
+  await page.locator(".column").getByText("Searching…").first().waitFor();
+  expect(await page.locator(".card").count()).toBe(0);
+  await route.continue();
+  await expectIds(page, ".card", [4]);
+});
+
+test("Enter opens the task whose id was typed, and an archived one is found", async (context) => {
+  const { url, list } = await servePlan();
+  await list.archive();
+  const page = await openPage(context, url);
+  await page.getByText("Ship it").waitFor();
+  await page.keyboard.press("/");
+  await page.keyboard.type("#4\n");
+  await page.getByRole("heading", { name: "Ship it" }).waitFor();
+  await page.getByRole("searchbox").fill("#1");
+  await page
+    .locator(".empty", { hasText: "#1 is archived" })
+    .getByText("Design the schema")
+    .click();
+  await page.getByText("Three tables", { exact: true }).waitFor();
+});
+
+test("at 1280 pixels all five columns fit beside a detail, with every label", async (context) => {
+  const { url, list } = await servePlan();
+  await list.update(3, { hold: "Ask legal", addLabels: ["two", "three", "four", "five"] });
+  const page = await openPage(context, `${url}#/board/3`, {
+    viewport: { width: 1280, height: 800 },
+  });
+  await page.locator(cardsIn("Needs you")).getByText("five").waitFor();
+  const done = await page.getByRole("region", { name: "Done" }).boundingBox();
+  const panel = await page.locator(".panel").boundingBox();
+  expect((done?.x ?? NaN) + (done?.width ?? NaN)).toBeLessThan(panel?.x ?? NaN);
+});
+
+test("the theme is remembered", async (context) => {
+  const page = await openPage(context, (await serveBoard()).url);
+  await page.getByRole("button", { name: "Switch light and dark" }).click();
+  const other = await page.context().newPage();
+  await other.goto(page.url());
+  expect(await other.evaluate("getComputedStyle(document.body).colorScheme")).toBe("dark");
 });
 
 test("the board opens on what needs a person, questions first", async (context) => {

@@ -71,3 +71,15 @@ test("an agent's latest activity shows on its run and on its task", async (conte
   await page.getByRole("button", { name: "Stop" }).click();
   await page.locator(".panel-title").getByText("Stopped").waitFor();
 });
+
+test("runs have a search of their own", async (context) => {
+  const { url, host } = await servePlan();
+  await host.run({ type: "local_bash", command: "echo one" });
+  const page = await openPage(context, `${url}#/board?search=ship`);
+  await page.getByRole("link", { name: "Runs" }).click();
+  await page.getByText("echo one").waitFor();
+  await page.getByRole("searchbox").fill("two");
+  await page.getByText("No run matches").waitFor();
+  await page.getByRole("link", { name: "Board" }).click();
+  await expect.poll(() => page.getByRole("searchbox").inputValue()).toBe("ship");
+});

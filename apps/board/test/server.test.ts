@@ -96,6 +96,15 @@ test.for([
   expect((await list.counts()).total).toBe(0);
 });
 
+test("a second board of one list takes another port, and has it again after a restart", async () => {
+  const { url, restart } = await serveBoard();
+  const second = await restart();
+  await second.close();
+  const ports = [url, second.url, (await restart()).url].map((each) => new URL(each).port);
+  expect(ports[1]).not.toBe(ports[0]);
+  expect(ports[2]).toBe(ports[1]);
+});
+
 test("a port that is no port is refused", async () => {
   const { list, runtime } = await serveBoard();
   await expect(startBoard({ list, runtime, port: -1 })).rejects.toMatchObject({

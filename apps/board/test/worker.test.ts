@@ -1,4 +1,3 @@
-import { execFileSync } from "node:child_process";
 import { mkdirSync, renameSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { storeFor } from "@tasks/postgres";
@@ -6,10 +5,10 @@ import { chromiumPages } from "@tasks/test-support/chromium";
 import { missingPostgres, PostgresServer } from "@tasks/test-support/postgres";
 import { skipIfMissing } from "@tasks/test-support/requirements";
 import { scratchFolder } from "@tasks/test-support/scratch";
-import { completionLine, createWorker, rejectTask, type WorkOptions } from "@tasks/worker";
-import { afterAll, expect, onTestFinished, type TestContext, test } from "vitest";
+import { approveTasks, completionLine, rejectTask } from "@tasks/worker";
+import { afterAll, expect, type TestContext, test } from "vitest";
 import { cardsIn, expectAccessible, expectIds, phone } from "./page-queries.js";
-import { serveBoard } from "./serve-board.js";
+import { serveRepository } from "./serve-board.js";
 
 const openPage = chromiumPages();
 
@@ -21,28 +20,6 @@ async function usePostgres(context: TestContext) {
   postgres ??= PostgresServer.create({ fsync: "off" });
   const server = await postgres;
   return { databaseUrl: server.url(server.createDatabase()), store: storeFor };
-}
-
-/** A board with one task, and a repository that has `files`. */
-async function serveRepository(files: Record<string, string>, options = {}) {
-  const board = await serveBoard(options);
-  await board.list.create({ subject: "Add the tax" });
-  const cwd = scratchFolder();
-  const git = (...argv: string[]) => execFileSync("git", argv, { cwd, encoding: "utf8" });
-  git("init", "-q");
-  git("config", "user.name", "Maya");
-  git("config", "user.email", "maya@example.com");
-  for (const [name, text] of Object.entries(files)) writeFileSync(path.join(cwd, name), text);
-  git("add", "-A");
-  git("commit", "-qm", "Start");
-
-  function startWorker(options: Omit<WorkOptions, "list" | "runtime">) {
-    const list = board.list.as("worker", { oneShot: false });
-    const worker = createWorker({ list, runtime: board.host, cwd, ...options });
-    onTestFinished(async () => void (await worker.stop()));
-    return worker.start();
-  }
-  return { ...board, git, startWorker };
 }
 
 const desktop = {};
@@ -79,13 +56,18 @@ test.for([
       budgetUsd: 5,
     });
     const page = await openPage(context, url, screen === "phone" ? phone : desktop);
+    async function openReview() {
+      await expect.poll(async () => (await list.get(1))?.attention).toBe("review");
+      if (screen === "phone") await page.getByRole("button", { name: "Needs you" }).click();
+      await page.getByRole("link", { name: "Review changes" }).click();
+    }
 
     await page.getByText("Which <b>rate</b>?").waitFor();
     await page.getByRole("banner").getByText("Worker waiting$0.25 of $5.00").waitFor();
     await page.getByLabel("Your answer to #1").fill("Twenty per cent");
     await page.getByRole("button", { name: "Answer" }).click();
 
-    await page.getByRole("link", { name: "Review changes" }).click();
+    await openReview();
     expect(prompts[1]).toContain("Twenty per cent");
     await page.getByText("const rate = 20; // <u>").waitFor();
     await page.getByRole("button", { name: "Comment on line 2" }).click();
@@ -93,25 +75,29 @@ test.for([
     if (store === "files") await expectAccessible(page);
     await page.getByRole("button", { name: "Approve" }).click();
     await page.getByRole("alert").getByText("only with a rejection").waitFor();
-    await page.getByRole("button", { name: "Reject" }).click();
+    if (screen === "phone") await page.getByRole("button", { name: "Reject" }).click();
+    else await page.locator(".diff").getByLabel("Comment on tax.js:2").press("Control+Enter");
 
     await expect.poll(() => prompts[2]).toContain("tax.js:2: Use a fraction");
-    await expect.poll(async () => (await list.get(1))?.attention).toBe("review");
-    await page.getByRole("link", { name: "Review changes" }).click();
+    await openReview();
     await page.getByText("const rate = 0.2;").waitFor();
     await page.getByRole("button", { name: "Approve" }).click();
 
+    if (screen === "phone") await page.getByRole("button", { name: "Done" }).click();
     await expectIds(page, cardsIn("Done"), [1]);
     expect(await ended).toMatchObject({ completed: ["1"] });
     expect(git("show", "tasks/demo:tax.js")).toContain("0.2");
     await page.getByRole("banner").getByText("Worker finished$0.75 of $5.00").waitFor();
-    await page.getByText("Add the tax").click();
+    await page.getByRole("banner").getByText("Work lands on tasks/demo").waitFor();
+    const commit = git("rev-parse", "tasks/demo").slice(0, 7);
+    await page.locator(cardsIn("Done")).getByText(`${commit} 1 file +1`).click();
     await page.getByText("3K tokens in, 300 out, $0.75").waitFor();
-    await page.getByText(git("rev-parse", "tasks/demo").slice(0, 10)).waitFor();
+    await page.locator(".facts").getByText(commit).waitFor();
   },
 );
 
-test("an approval is refused if the work changed after its diff was opened", async (context) => {
+/** A worker that writes a new version at each attempt, and a page with the first one's diff. */
+async function openFirstVersion(context: TestContext) {
   const { url, list, startWorker } = await serveRepository({ "tax.js": "" });
   let version = 0;
   void startWorker({
@@ -122,17 +108,134 @@ test("an approval is refused if the work changed after its diff was opened", asy
   const page = await openPage(context, url);
   await page.getByRole("link", { name: "Review changes" }).click();
   await page.getByText("version 1").waitFor();
+  async function rejectElsewhere() {
+    await rejectTask({ list, id: 1, reason: "Rejected by someone else" });
+    await expect.poll(async () => (await list.get(1))?.attention).toBe("review");
+  }
+  return {
+    list,
+    page,
+    rejectElsewhere,
+    notice: page.getByText("has changed since you opened this diff"),
+  };
+}
 
-  await rejectTask({ list, id: 1, reason: "Rejected by someone else" });
-  await page.getByText("has changed since you opened this diff").waitFor();
+test("an approval is refused if the work changed after its diff was opened", async (context) => {
+  const { list, page, rejectElsewhere, notice } = await openFirstVersion(context);
+  await rejectElsewhere();
+  await notice.waitFor();
   await page.getByRole("button", { name: "Approve" }).click();
   await page.locator(".verdict").getByRole("alert").getByText("has changed").waitFor();
   expect((await list.get(1))?.attention).toBe("review");
 
+  await approveTasks({ list, ids: [1] });
+  await page.locator(".panel-title").getByText("Done").waitFor();
+  expect(await notice.count()).toBe(1);
   await page.getByRole("alert").getByRole("button", { name: "Reload" }).click();
   await page.getByText("version 2").waitFor();
+  expect(await notice.count()).toBe(0);
+});
+
+test("comments on earlier work are marked as outdated, and sent only if they are kept", async (context) => {
+  const { list, page, rejectElsewhere } = await openFirstVersion(context);
+  await page.getByRole("button", { name: "Comment on line 1" }).click();
+  await page.keyboard.type("Not this line");
+  await page.getByLabel("Reason for rejecting").fill("Add a test");
+  await rejectElsewhere();
+  await page.reload();
+  await page.getByText("version 2").waitFor();
+  const outdated = page.getByRole("group").filter({ hasText: "Outdated" });
+  await outdated.getByText("tax.js:1: Not this line").waitFor();
+  expect(await page.getByLabel("Reason for rejecting").inputValue()).toBe("");
+
+  await outdated.locator("p", { hasText: "Add a test" }).getByText("Add to the reason").click();
+  await page.getByRole("button", { name: "Reject" }).click();
+  await page.getByText("Rejected #1").waitFor();
+  const notes = JSON.stringify((await list.get(1))?.notes);
+  expect(notes).toContain("Add a test");
+  expect(notes).not.toContain("Not this line");
+});
+
+test("editing a task that waits for a review leaves the review", async (context) => {
+  const { url, list, startWorker } = await serveRepository({ "tax.js": "" });
+  await list.update(1, { hold: "Later" });
+  const page = await openPage(context, `${url}#/board/1`);
+  await page.getByRole("button", { name: "Edit" }).click();
+  await page.getByLabel("Hold").fill("Much later");
+  await page.getByLabel("Subject").fill("Add the sales tax");
+  await startWorker({ executor: { command: "echo 1 > tax.js" }, review: true, unhold: ["1"] });
+
+  await page.keyboard.press("Enter");
+  await page.getByRole("alert").getByText("its hold cannot be changed").waitFor();
+  await expect.poll(() => page.getByLabel("Hold").isEditable()).toBe(false);
+  await page.keyboard.press("Enter");
+  await page.getByText("Saved #1").waitFor();
+  expect(await list.get(1)).toMatchObject({ subject: "Add the sales tax", attention: "review" });
+});
+
+test.for([
+  ["after repeated failures", { executor: { command: "echo token expired >&2; exit 1" } }],
+  ["at a cap", { executor: () => "Done", maxTasks: 1 }],
+] as const)(
+  "a worker that stops %s says why and when, under Needs you",
+  async ([, options], context) => {
+    const { url, list, startWorker } = await serveRepository({ "tax.js": "" });
+    await list.plan(["Two", "Three", "Four", "Five"].map((subject) => ({ subject })));
+    const { stopped } = await startWorker({ ...options, commandLine: "tasks work --run ./go" });
+    const page = await openPage(context, url, phone);
+    const card = page.getByRole("region", { name: "Needs you" }).locator(".worker-card");
+    await card.getByText(/Worker stopped\s*at \d+:\d\d/).waitFor();
+    await card.getByText(`${stopped?.message}`).waitFor();
+    await card.getByText("tasks work --run ./go").waitFor();
+    await page.getByRole("banner").getByText("Worker stopped").waitFor();
+    await expectAccessible(page);
+  },
+);
+
+test("after an approval with no worker, the command that goes on stays until one runs", async (context) => {
+  const { url, cwd, startWorker } = await serveRepository({ "tax.js": "" });
+  const options = { executor: { command: "echo 1 > tax.js" }, review: true };
+  await startWorker({ ...options, commandLine: "tasks work --review --run ./go" });
+  const page = await openPage(context, url);
+  await page.getByRole("link", { name: "Review changes" }).click();
+  expect(await page.locator(".worker-card").count()).toBe(0);
   await page.getByRole("button", { name: "Approve" }).click();
+  await page.getByText("#1 waits for a worker").waitFor();
+  await page.reload();
+  await page.getByText(`run this in ${cwd}:tasks work --review --run ./go`).waitFor();
+
+  await startWorker(options);
   await expectIds(page, cardsIn("Done"), [1]);
+  expect(await page.locator(".worker-card").count()).toBe(0);
+});
+
+test("on Postgres, two workers are named, and each lands the task that was approved", async (context) => {
+  const { url, list, git, startWorker } = await serveRepository(
+    { "tax.js": "" },
+    await usePostgres(context),
+  );
+  await list.create({ subject: "Add the fee" });
+  const gate = path.join(scratchFolder(), "go");
+  const command = `until [ -e ${gate} ]; do sleep 0.02; done; echo "from $TASK_ID" > $TASK_ID.txt`;
+  const page = await openPage(context, url);
+  for (const name of ["north", "south"]) {
+    void startWorker({ executor: { command }, review: true, watch: true }, name);
+    await page.locator(cardsIn("In progress")).getByText(name).waitFor();
+  }
+  await page.getByRole("banner").getByText("south runningnorth running").waitFor();
+
+  writeFileSync(gate, "");
+  await expectIds(page, cardsIn("Needs you"), [1, 2]);
+  for (const id of [1, 2]) {
+    await page.locator(`[data-id="${id}"] + a`).click();
+    await page.getByText(`from ${id}`).waitFor();
+    await page.getByRole("button", { name: "Approve" }).click();
+    await page
+      .locator(`${cardsIn("Done")}[data-id="${id}"]`)
+      .getByText("1 file +1")
+      .waitFor();
+  }
+  expect(git("ls-tree", "--name-only", "tasks/demo")).toBe("1.txt\n2.txt\ntax.js\n");
 });
 
 test("a task shows its phase, and then each failed attempt with its steps", async (context) => {
@@ -218,5 +321,5 @@ test("a diff past the size limit says which files it leaves out", async (context
   await page.locator(".file-diff", { hasText: "c.txt" }).getByText("too large").waitFor();
 
   await page.getByRole("button", { name: "Approve" }).click();
-  await page.getByText("Approved #1. Run “tasks work”").waitFor();
+  await page.getByText("Approved #1").waitFor();
 });

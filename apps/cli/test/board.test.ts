@@ -3,10 +3,13 @@ import { cpSync, readFileSync } from "node:fs";
 import path from "node:path";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import { missingForAgents, runWithAgents } from "@tasks/test-support/agents";
 import { chromiumPages } from "@tasks/test-support/chromium";
+import { skipIfMissing } from "@tasks/test-support/requirements";
 import { scratchFolder } from "@tasks/test-support/scratch";
 import { expect, test } from "vitest";
 import { bin, program } from "./program.js";
+import { planned } from "./work-setting.js";
 
 const openPage = chromiumPages();
 
@@ -26,6 +29,19 @@ test("board prints its address, serves until Ctrl-C, and exits cleanly", async (
 
   board.child.kill("SIGINT");
   expect(await board.ended).toMatchObject({ code: 0, stderr: "" });
+});
+
+test("an open page reconnects after Ctrl-C and another tasks board", async (context) => {
+  const tasks = program();
+  const first = await serve(tasks);
+  const page = await openPage(context, first.url);
+  await page.getByText("No tasks yet").waitFor();
+  first.child.kill("SIGINT");
+  await first.ended;
+  await tasks.run(["add", "Added meanwhile"]);
+  await serve(tasks);
+  await page.getByText("Added meanwhile").waitFor();
+  expect((await fetch(first.url)).status).toBe(401);
 });
 
 test("a port that is taken, or is no port, gets an error that names the cause", async () => {
@@ -95,3 +111,46 @@ test("a task that an MCP agent left pending is abandoned here, as in the CLI", a
   await page.getByText(/The process of \S+ has ended.*just now/).waitFor();
   expect((await tasks.json(["show", "1"])).task.stage).toBe("abandoned");
 });
+
+test("with Claude Code, the board shows a question, a pause at a limit and the cost", async (context) => {
+  skipIfMissing(context, missingForAgents());
+  const tasks = await planned([{ subject: "Write the file" }]);
+  tasks.makeRepository();
+  const page = await openPage(context, (await serve(tasks)).url);
+  const header = page.getByRole("banner");
+  const limit = () => {
+    const resetsAt = (Math.floor(Date.now() / 1000) + 5) * 1000;
+    return { apiError: { status: 429, message: "Limit", resetsAt }, untilNextPrompt: true };
+  };
+  const steps = [
+    { mcp: "TaskAsk", input: { taskId: "1", question: "Which colour?" } },
+    { text: "I have asked" },
+    limit,
+    { write: "colour.txt", content: "vermilion\n" },
+    { text: "TASK COMPLETE" },
+  ];
+  const work =
+    "work --json --watch --max-tasks 1 --worktree --agent claude --allow edit --budget 50";
+  const ended = runWithAgents(["node", bin, ...work.split(" ")], {
+    cwd: tasks.cwd,
+    home: tasks.home,
+    scripts: [{ steps }],
+    env: { TASKS_LIST: "demo", CLAUDE_CODE_OAUTH_TOKEN: "subscription" },
+  });
+
+  await page.getByText("Which colour?").waitFor({ timeout: 90_000 });
+  await page.getByLabel("Your answer to #1").fill("Vermilion");
+  await page.getByRole("button", { name: "Answer" }).click();
+  await header.getByText(/Worker paused until .*\d:\d\d/).waitFor();
+
+  const { stdout, conversations } = await ended;
+  expect(conversations[0].prompts[1]).toContain("Vermilion");
+  const { costUsd } = JSON.parse(stdout).usage;
+  expect(costUsd).toBeGreaterThan(0.005);
+  await header.getByText(`$${costUsd.toFixed(2)} of $50.00`).waitFor();
+  await page.getByRole("region", { name: "Done" }).getByText("1 file +1").click();
+  await page
+    .locator(".facts")
+    .getByText(`$${costUsd.toFixed(2)}`)
+    .waitFor();
+}, 180_000);

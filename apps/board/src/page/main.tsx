@@ -4,8 +4,10 @@ import { App } from "./layout/app.js";
 import { handleShortcut } from "./layout/keyboard.js";
 import { isLive } from "./state/connection.js";
 import { about, startSync } from "./state/list.js";
+import { resumeDrafts } from "./task/task-drafts.js";
 
 startSync();
+resumeDrafts();
 addEventListener("keydown", handleShortcut);
 effect(() => {
   if (about.value) document.title = `${about.value.list} · tasks`;

@@ -1,8 +1,8 @@
-import { createHmac } from "node:crypto";
 import type { MiddlewareHandler } from "hono";
 import { secureHeaders } from "hono/secure-headers";
 import { timingSafeEqual } from "hono/utils/buffer";
 import { BoardError } from "./errors.js";
+import { type Credentials, createProof } from "./secrets.js";
 
 // Any port is accepted, so that a tunnel can forward the board to a different one.
 const loopbackHost = /^(127\.0\.0\.1|localhost|\[::1\])(:\d{1,5})?$/i;
@@ -28,7 +28,7 @@ export const setSecurityHeaders: MiddlewareHandler = secureHeaders({
  * Refuses other hosts, other origins and requests without the token. The token is in the query
  * string because a browser would send a cookie to every other port of this machine too.
  */
-export function requireAccess(token: string): MiddlewareHandler {
+export function requireAccess(credentials: Credentials): MiddlewareHandler {
   return async (context, next) => {
     context.header("Cache-Control", "no-store");
     const { host = "", origin } = context.req.header();
@@ -40,13 +40,12 @@ export function requireAccess(token: string): MiddlewareHandler {
     }
     // The page asks for this before it sends its token to a server that it has not yet checked.
     if (context.req.path === "/proof") {
-      const proof = createHmac("sha256", token).update(context.req.query("nonce") ?? "");
-      return context.body(new Uint8Array(proof.digest()));
+      return context.json(createProof(credentials, context.req.query("nonce") ?? ""));
     }
-    if (!(await timingSafeEqual(token, context.req.query("token") ?? ""))) {
+    if (!(await timingSafeEqual(credentials.token, context.req.query("token") ?? ""))) {
       throw new BoardError(
         "unauthorized",
-        "The token is missing or out of date. Open the address that `tasks board` printed.",
+        "The token is missing or out of date. Open the address that `tasks board` printed last.",
       );
     }
     return next();

@@ -1,7 +1,7 @@
 import { clip, singleLine } from "@tasks/core";
 import type { TaskDiff } from "@tasks/worker";
 import { parsePatch, type StructuredPatch } from "diff";
-import type { Diff, DiffFile } from "../protocol.js";
+import type { Diff, DiffFile, DiffSummary } from "../protocol.js";
 import type { LineComment } from "../requests.js";
 
 export const maxDiffBytes = 8 * 1024 * 1024;
@@ -19,6 +19,12 @@ export function parseDiff({ diff, files, head, truncated }: TaskDiff): Diff {
     patchesByPath.set(path, [...(patchesByPath.get(path) ?? []), patch]);
   }
   return { head, files: files.map((file) => addPatches(file, patchesByPath.get(file.path))) };
+}
+
+export function summarizeDiff({ files, head }: TaskDiff): DiffSummary {
+  const sum = (count: "additions" | "deletions"): number =>
+    files.reduce((total, file) => total + file[count], 0);
+  return { head, files: files.length, additions: sum("additions"), deletions: sum("deletions") };
 }
 
 function addPatches(file: DiffFile, patches: StructuredPatch[] | undefined): DiffFile {

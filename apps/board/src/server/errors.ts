@@ -1,3 +1,4 @@
+import { TaskError } from "@tasks/core";
 import type { Context } from "hono";
 import { HTTPException } from "hono/http-exception";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
@@ -36,6 +37,15 @@ const statusByCode: Record<string, ContentfulStatusCode> = {
   internal: 500,
 };
 
+/** The page checks a request's other lists, which hold ids, itself. */
+const labelLists = ["labels", "addLabels", "removeLabels"];
+
+/** The list's own message names an item by its place in the request, such as `addLabels[0]`. */
+function describeError(error: Error): string {
+  const { collection = "", reason } = error instanceof TaskError ? error.details : {};
+  return labelLists.includes(collection) ? `One of the labels ${reason}.` : error.message;
+}
+
 export function sendError(error: Error & { code?: string }, context: Context): Response {
   // Hono throws an HTTPException for a body that it cannot parse.
   const code = error instanceof HTTPException ? "invalid_input" : (error.code ?? "internal");
@@ -43,5 +53,8 @@ export function sendError(error: Error & { code?: string }, context: Context): R
   if (context.req.header("accept")?.includes("text/html")) {
     return context.text(error.message, status);
   }
-  return context.json({ error: { code, message: error.message } } satisfies ErrorResponse, status);
+  return context.json(
+    { error: { code, message: describeError(error) } } satisfies ErrorResponse,
+    status,
+  );
 }

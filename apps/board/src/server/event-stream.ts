@@ -28,6 +28,10 @@ export async function streamEvents(
   const diffRuns = createDiffer(toRunRow);
   await send("about", { list: list.settings.list, agent: list.agent });
   await Promise.all([
+    // First, because a stopped worker decides which column a phone opens on.
+    repeatOnChange(stream, subscribeToInterval(heartbeatMs), () =>
+      send("heartbeat", { workers: readWorkerRows(list) }),
+    ),
     repeatOnChange(stream, live.subscribe, async () => {
       const { loaded, tasks, warnings } = live.getSnapshot();
       if (loaded) await send("tasks", diffTasks({ items: tasks, warnings }));
@@ -37,9 +41,6 @@ export async function streamEvents(
       if (!loaded && warnings.length === 0) return;
       await send("runs", diffRuns({ items: runs, warnings }));
     }),
-    repeatOnChange(stream, subscribeToInterval(heartbeatMs), () =>
-      send("heartbeat", { workers: readWorkerRows(list) }),
-    ),
   ]);
 }
 

@@ -9,20 +9,20 @@ import { requireAccess, setSecurityHeaders } from "./access.js";
 import { BoardError, sendError } from "./errors.js";
 import { createPageRoutes } from "./page-files.js";
 import { createApiRoutes } from "./routes.js";
-import { deriveToken, loadSecret } from "./token.js";
+import { createCredentials, listDefaultPorts, loadSecret } from "./secrets.js";
 
 export interface BoardOptions {
   /** The list to show. Changes made on the page are recorded under its agent's name. */
   list: TaskList;
   /** Where the list's runs are read and stopped. */
   runtime: Runtime;
-  /** Default: any free port, as with 0. */
+  /** 0 is any free port. Default: a free port, and the same one at each start while it is free. */
   port?: number;
 }
 
 /** A board that is being served. */
 export interface Board {
-  /** The page's address. It contains the token, so anyone who has it can use the board. */
+  /** The page's address. It contains the token, so anyone who has it can use the board until it is closed. */
   url: string;
   /** Stops serving. The list and the runtime stay open. */
   close(): Promise<void>;
@@ -31,15 +31,18 @@ export interface Board {
 const loopback = "127.0.0.1";
 
 /** Serves a list's board on loopback, until it is closed. */
-export async function startBoard({ list, runtime, port = 0 }: BoardOptions): Promise<Board> {
+export async function startBoard({ list, runtime, port }: BoardOptions): Promise<Board> {
   const secret = await loadSecret(list.settings.dir);
   const server = createServer();
-  const boundPort = await listen(server, port);
-  const token = deriveToken(secret, list.settings, boundPort);
+  const boundPort = await listen(
+    server,
+    port === undefined ? [...listDefaultPorts(secret, list.settings), 0] : [port],
+  );
+  const credentials = createCredentials(secret, list.settings, boundPort);
 
   const app = new Hono()
-    .use(setSecurityHeaders, requireAccess(token))
-    .route("/", createPageRoutes(token))
+    .use(setSecurityHeaders, requireAccess(credentials))
+    .route("/", createPageRoutes(credentials))
     .route("/api", createApiRoutes(list, runtime))
     .notFound(({ req }) => {
       throw new BoardError("not_found", `There is no ${req.method} ${req.path}.`);
@@ -50,7 +53,7 @@ export async function startBoard({ list, runtime, port = 0 }: BoardOptions): Pro
   const unsubscribe = list.live().subscribe(() => {});
 
   return {
-    url: `http://${loopback}:${boundPort}/?token=${token}`,
+    url: `http://${loopback}:${boundPort}/?token=${credentials.token}`,
     close: () =>
       new Promise((resolve) => {
         unsubscribe();
@@ -72,7 +75,8 @@ function createRequestListener(app: Hono): RequestListener {
   );
 }
 
-async function listen(server: Server, port: number): Promise<number> {
+/** Listens on the first of the ports that is free. */
+async function listen(server: Server, [port = 0, ...others]: number[]): Promise<number> {
   if (!Number.isInteger(port) || port < 0 || port > 65_535) {
     throw new BoardError("invalid_input", `The port must be from 0 to 65535, not ${port}.`);
   }
@@ -80,6 +84,7 @@ async function listen(server: Server, port: number): Promise<number> {
     await once(server.listen(port, loopback), "listening");
     return (server.address() as AddressInfo).port;
   } catch (cause) {
+    if (others.length > 0) return listen(server, others);
     const { code, message } = cause as NodeJS.ErrnoException;
     const reason = code === "EADDRINUSE" ? "another program is using it" : message;
     throw new BoardError(

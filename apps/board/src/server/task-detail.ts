@@ -4,8 +4,9 @@ import {
   TaskError,
   type TaskList,
   type TaskWithContext,
+  toTaskId,
 } from "@tasks/core";
-import type { RunLink, TaskDetail } from "../protocol.js";
+import type { RunLink, SearchResult, TaskDetail } from "../protocol.js";
 
 const maxHistoryEntries = 200;
 const maxArchivedLookups = 100;
@@ -14,6 +15,16 @@ export async function requireTask(list: TaskList, id: string): Promise<TaskWithC
   const task = await list.get(id);
   if (!task) throw new TaskError("task_not_found", `There is no task #${id}.`);
   return task;
+}
+
+/** The archived task that a search such as `#12` or `12` names. */
+export async function findArchivedTask(
+  list: TaskList,
+  search: string,
+): Promise<SearchResult["archived"]> {
+  const id = toTaskId(search.replace(/^#/, ""));
+  const task = id === undefined ? undefined : await list.get(id).catch(() => undefined);
+  return task?.archived ? { id: task.id, subject: task.subject } : undefined;
 }
 
 export async function readTaskDetail(list: TaskList, id: string): Promise<TaskDetail> {

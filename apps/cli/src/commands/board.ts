@@ -9,12 +9,12 @@ import { style } from "../terminal/style.js";
 export default defineCommand({
   details:
     "It prints the page's address and serves it, to this machine only, until Ctrl-C.\n" +
-    "The address contains a token: anyone who has it can read and change the list.",
+    "The address contains a token: anyone who has it can read and change the list until then.",
   options: {
     port: {
       value: "N",
       parse: wholeNumber(0, 65_535),
-      help: "Serve on this port (default: any free one)",
+      help: "Serve on this port (default: a free one, the same each time)",
     },
   },
   examples: ["tasks board", "tasks board --port 4400"],

@@ -1,15 +1,16 @@
-import { computed } from "@preact/signals";
+import { computed, effect, signal } from "@preact/signals";
 import type { JSX } from "preact";
 import type { Card } from "../../protocol.js";
 import { usePreservedFocus } from "../components/focus.js";
 import { formatNumber } from "../components/format.js";
 import { Icon } from "../components/icon.js";
 import { PagedList } from "../components/paged-list.js";
-import { isFiltered, matchingCards } from "../state/filters.js";
+import { filters, isFiltered, isSearching, matchingCards } from "../state/filters.js";
 import { tasks } from "../state/list.js";
-import { selectedTask, setParams, watchParam } from "../state/route.js";
+import { filterNames, selectedTask, setParams, watchParam } from "../state/route.js";
 import { attentionNames, type Column, columnNames, columns, getColumn } from "../state/stages.js";
 import { TaskCard } from "./task-card.js";
+import { WorkerCards, workerCardCount } from "./worker-cards.js";
 
 const emptyMessages: Partial<Record<Column, string>> = {
   blocked: "Nothing is blocked",
@@ -43,30 +44,60 @@ const cardsByColumn = computed(() => {
   return Object.fromEntries(entries) as Record<Column, Card[]>;
 });
 
-/** "Needs you" appears only when it has a task. */
+function countCards(column: Column): number {
+  return cardsByColumn.value[column].length + (column === "attention" ? workerCardCount.value : 0);
+}
+
+/** "Needs you" appears only when it has a card. */
 const visibleColumns = computed(() =>
-  columns.filter((column) => column !== "attention" || cardsByColumn.value.attention.length > 0),
+  columns.filter((column) => column !== "attention" || countCards(column) > 0),
 );
 
 const columnParam = watchParam("column");
 const defaultColumns: Column[] = ["attention", "in_progress", "ready", "blocked", "completed"];
 
-/** The column to show on a screen with room for only one. */
-const currentColumn = computed(() => {
-  const selected = tasks.value.items.get(selectedTask.value ?? "");
-  const preferred = selected ? [getColumn(selected), ...defaultColumns] : defaultColumns;
-  return (
-    visibleColumns.value.find((column) => column === columnParam.value) ??
-    preferred.find((column) => cardsByColumn.value[column].length > 0)
-  );
+/** It changes with what the person does, and not with the list, so that the view stays still. */
+const defaultColumn = signal<Column | undefined>(undefined);
+
+effect(() => {
+  for (const name of filterNames) void filters[name].value;
+  defaultColumn.value = undefined;
 });
+
+effect(() => {
+  const selected = tasks.peek().items.get(selectedTask.value ?? "");
+  if (selected) defaultColumn.value = getColumn(selected);
+});
+
+effect(() => {
+  if (
+    !visibleColumns.value.some((column) => column === defaultColumn.value) &&
+    !isSearching.value
+  ) {
+    const selected = tasks.value.items.get(selectedTask.value ?? "");
+    const preferred = selected ? [getColumn(selected), ...defaultColumns] : defaultColumns;
+    defaultColumn.value = preferred.find((column) => countCards(column) > 0);
+  }
+});
+
+/** The column to show on a screen with room for only one. */
+const currentColumn = computed(
+  () =>
+    visibleColumns.value.find((column) => column === columnParam.value) ??
+    defaultColumn.value ??
+    "ready",
+);
+
+function describeEmpty(column: Column): string | undefined {
+  if (isSearching.value) return "Searching…";
+  return isFiltered.value ? "No match" : emptyMessages[column];
+}
 
 function Heading({ column }: { column: Column }): JSX.Element {
   return (
     <>
       <Icon name={column} />
-      {columnNames[column]}{" "}
-      <span class="count">{formatNumber(cardsByColumn.value[column].length)}</span>
+      {columnNames[column]} <span class="count">{formatNumber(countCards(column))}</span>
     </>
   );
 }
@@ -98,6 +129,7 @@ export function Columns(): JSX.Element {
               <Heading column={column} />
             </h2>
             <div class="column-cards">
+              {column === "attention" && <WorkerCards />}
               <PagedList
                 class="cards"
                 items={cardsByColumn.value[column]}
@@ -106,9 +138,7 @@ export function Columns(): JSX.Element {
               >
                 {(card, index) => <TaskCard key={card.id} card={card} isFirst={index === 0} />}
               </PagedList>
-              {cardsByColumn.value[column].length === 0 && (
-                <p class="placeholder">{isFiltered.value ? "No match" : emptyMessages[column]}</p>
-              )}
+              {countCards(column) === 0 && <p class="placeholder">{describeEmpty(column)}</p>}
             </div>
           </section>
         ))}

@@ -2,7 +2,7 @@ import { useComputed } from "@preact/signals";
 import type { JSX } from "preact";
 import type { Card } from "../../protocol.js";
 import { Agent, Labels, Priority, Status } from "../components/badges.js";
-import { capitalize } from "../components/format.js";
+import { capitalize, formatNumber } from "../components/format.js";
 import { Icon, type IconName } from "../components/icon.js";
 import { Ago, Elapsed } from "../components/time.js";
 import { getActivity } from "../state/list.js";
@@ -10,8 +10,9 @@ import { linkToTask, selectedTask } from "../state/route.js";
 import { attentionNames, getDisplayState } from "../state/stages.js";
 import { AnswerForm } from "../task/answer-form.js";
 import { describeBlock } from "../task/describe-block.js";
+import { Landing } from "../task/landing.js";
 
-const maxLabels = 3;
+const maxLabels = 12;
 
 /** One line on why the task is in its column. */
 function describeState(card: Card): string | undefined {
@@ -35,7 +36,7 @@ function Counter(props: { icon: IconName; name: string; value: string | number }
 
 /** Only the first card of a column is a tab stop. The arrow keys reach the rest. */
 export function TaskCard({ card, isFirst }: { card: Card; isFirst: boolean }): JSX.Element {
-  const { id, attention, subtasks, attempts = 0 } = card;
+  const { id, attention, subtasks, attempts = 0, labels = [] } = card;
   const isSelected = useComputed(() => selectedTask.value === id).value;
   const reason = describeState(card);
   return (
@@ -73,9 +74,11 @@ export function TaskCard({ card, isFirst }: { card: Card; isFirst: boolean }): J
             <span>{reason}</span>
           </span>
         )}
+        {card.stage === "completed" && <Landing {...card} />}
         <span class="card-bottom">
           {card.owner && <Agent name={card.owner} />}
-          <Labels labels={card.labels?.slice(0, maxLabels)} />
+          <Labels labels={labels.slice(0, maxLabels)} />
+          {labels.length > maxLabels && `and ${formatNumber(labels.length - maxLabels)} more`}
         </span>
       </a>
       {attention === "question" && card.hold && <AnswerForm id={id} question={card.hold} />}

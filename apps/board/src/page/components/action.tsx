@@ -1,6 +1,8 @@
-import { signal } from "@preact/signals";
+import { computed, signal } from "@preact/signals";
 import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
+import { NetworkError } from "../state/api.js";
+import { connectionCount } from "../state/connection.js";
 
 const toast = signal("");
 const toastMs = 4000;
@@ -23,8 +25,32 @@ export function Toast(): JSX.Element {
   );
 }
 
+interface Failure {
+  message: string;
+  /** If the board did not respond: `connectionCount` at that time. */
+  connection?: number;
+}
+
+/** That the board did not respond is no longer true once the page has reconnected. */
+function isCurrent({ connection }: Failure): boolean {
+  return connection === undefined || connection === connectionCount.value;
+}
+
+const detachedFailures = signal<Failure[]>([]);
+
 /** Errors of actions whose button is no longer on screen. They stay until they are dismissed. */
-export const detachedErrors = signal<string[]>([]);
+export const detachedErrors = computed(() =>
+  detachedFailures.value.filter(isCurrent).map(({ message }) => message),
+);
+
+export function dismissError(message: string): void {
+  detachedFailures.value = detachedFailures.value.filter((other) => other.message !== message);
+}
+
+function detach(failure: Failure): void {
+  dismissError(failure.message);
+  detachedFailures.value = [...detachedFailures.value, failure];
+}
 
 /** An error that was on screen for less than this has not been read. */
 const readingMs = 500;
@@ -37,43 +63,43 @@ export interface Action {
 }
 
 export function useAction(): Action {
-  const [state, setState] = useState<Omit<Action, "run">>({ isBusy: false });
-  const latest = useRef({ isMounted: true, unreadError: "" });
+  const [{ isBusy, failure }, setState] = useState<{ isBusy: boolean; failure?: Failure }>({
+    isBusy: false,
+  });
+  const latest = useRef<{ isMounted: boolean; unread?: Failure }>({ isMounted: true });
 
   // A refusal often means that the task has changed, and that change can remove the button too.
   useEffect(
     () => () => {
       latest.current.isMounted = false;
-      if (latest.current.unreadError) detach(latest.current.unreadError);
+      if (latest.current.unread) detach(latest.current.unread);
     },
     [],
   );
 
-  function fail(message: string): void {
-    if (!latest.current.isMounted) detach(message);
-    setState({ isBusy: false, error: message });
-    latest.current.unreadError = message;
+  function fail(error: Error): void {
+    const connection = error instanceof NetworkError ? connectionCount.value : undefined;
+    const failure = { message: error.message, connection };
+    if (!latest.current.isMounted) detach(failure);
+    setState({ isBusy: false, failure });
+    latest.current.unread = failure;
     setTimeout(() => {
-      latest.current.unreadError = "";
+      latest.current.unread = undefined;
     }, readingMs);
   }
 
   async function run(work: () => Promise<string>): Promise<void> {
-    if (state.isBusy) return;
-    latest.current.unreadError = "";
+    if (isBusy) return;
+    latest.current.unread = undefined;
     setState({ isBusy: true });
     try {
       showToast(await work());
       setState({ isBusy: false });
     } catch (error) {
-      fail((error as Error).message);
+      fail(error as Error);
     }
   }
-  return { ...state, run };
-}
-
-function detach(message: string): void {
-  detachedErrors.value = [...new Set([...detachedErrors.value, message])];
+  return { isBusy, error: failure && isCurrent(failure) ? failure.message : undefined, run };
 }
 
 interface ErrorMessageProps {

@@ -1,5 +1,4 @@
 import type { ComponentChildren, JSX } from "preact";
-import { clearFilters } from "../state/filters.js";
 import { Icon, type IconName } from "./icon.js";
 
 interface EmptyProps {
@@ -18,10 +17,10 @@ export function Empty({ icon, title, children }: EmptyProps): JSX.Element {
   );
 }
 
-export function NoMatch({ noun }: { noun: string }): JSX.Element {
+export function NoMatch({ noun, onClear }: { noun: string; onClear: () => void }): JSX.Element {
   return (
     <Empty icon="search" title={`No ${noun} matches`}>
-      <button type="button" onClick={clearFilters}>
+      <button type="button" onClick={onClear}>
         Clear the filters
       </button>
     </Empty>

@@ -1,13 +1,13 @@
-import type { Signal } from "@preact/signals";
 import type { ComponentChildren, JSX } from "preact";
+import type { Draft } from "../state/drafts.js";
 
 interface FormProps {
+  id?: string;
   class?: string;
   onSubmit: () => unknown;
   children: ComponentChildren;
 }
 
-/** A form that Ctrl-Enter or ⌘-Enter submits from any of its fields. */
 export function Form({ onSubmit, ...props }: FormProps): JSX.Element {
   return (
     <form
@@ -17,11 +17,6 @@ export function Form({ onSubmit, ...props }: FormProps): JSX.Element {
         event.preventDefault();
         onSubmit();
       }}
-      onKeyDown={(event) => {
-        if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
-        event.preventDefault();
-        event.currentTarget.requestSubmit();
-      }}
     />
   );
 }
@@ -29,7 +24,7 @@ export function Form({ onSubmit, ...props }: FormProps): JSX.Element {
 interface DraftAreaProps {
   label: string;
   placeholder: string;
-  draft: Signal<string>;
+  draft: Draft<string>;
 }
 
 export function DraftArea({ label, placeholder, draft }: DraftAreaProps): JSX.Element {
@@ -44,14 +39,4 @@ export function DraftArea({ label, placeholder, draft }: DraftAreaProps): JSX.El
       }}
     />
   );
-}
-
-/** Sends a draft and then clears it, unless the person has edited it in the meantime. */
-export async function sendDraft(
-  draft: Signal<string>,
-  send: (text: string) => Promise<unknown>,
-): Promise<void> {
-  const text = draft.value;
-  await send(text);
-  if (draft.value === text) draft.value = "";
 }

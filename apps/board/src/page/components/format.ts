@@ -38,6 +38,14 @@ export function formatUsage({
   return costUsd === undefined ? tokens : `${tokens}, ${formatDollars(costUsd)}`;
 }
 
+/** Such as "15:00", or "Mon 4 Jan, 15:00" for another day. */
+export function formatTime(time: number): string {
+  const date = new Date(time);
+  const isToday = date.toDateString() === new Date().toDateString();
+  const day = isToday ? {} : ({ weekday: "short", day: "numeric", month: "short" } as const);
+  return date.toLocaleString(undefined, { ...day, hour: "numeric", minute: "2-digit" });
+}
+
 export function capitalize(text: string): string {
   return text.charAt(0).toUpperCase() + text.slice(1);
 }

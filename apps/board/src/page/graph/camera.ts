@@ -3,14 +3,14 @@ import { type D3ZoomEvent, zoom, zoomIdentity, zoomTransform } from "d3-zoom";
 import { nodeSize, type Point, type Size } from "./drawing.js";
 
 const margin = 32;
-const minReadableScale = 0.58;
+const minReadableScale = 0.65;
 const croppedScale = 0.8;
 
 /** What the camera looks at: the whole drawing, and the nodes in it that must be visible. */
 export interface Scene {
   size: Size;
   centre: Point;
-  /** The centre and its neighbours. */
+  /** The centre and then its neighbours, most important first. */
   group: Point[];
 }
 
@@ -77,11 +77,16 @@ export class Camera {
     if (!this.#isVisible(node)) this.#lookAt(node, zoomTransform(this.#viewport).k);
   }
 
-  /** Shows the whole drawing if its text would be readable, and otherwise the centre's group. */
+  /** Shows the whole drawing if its text would be readable, and otherwise what fits of the centre's group. */
   #fitScene(): void {
     if (!this.#scene) return;
-    const { size, group } = this.#scene;
-    const bounds = getBounds(group);
+    const { size, centre, group } = this.#scene;
+    const shown = [centre];
+    for (const node of group) {
+      if (this.#getScaleToFit(getBounds([...shown, node])) < minReadableScale) break;
+      shown.push(node);
+    }
+    const bounds = getBounds(shown);
     const wholeScale = this.#getScaleToFit(size);
     const scale =
       wholeScale >= minReadableScale

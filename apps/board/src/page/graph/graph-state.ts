@@ -9,6 +9,7 @@ import {
   buildAdjacency,
   buildSubgraph,
   type Candidate,
+  type Edge,
   findNearest,
   findNeighbours,
   maxNodes,
@@ -47,6 +48,14 @@ effect(() => {
   if (focus) setParams({ focus });
 });
 
+/** Moves to the next match, or with -1 to the previous one. */
+export function focusMatch(step: 1 | -1): void {
+  const matches = matchingCards.value;
+  const position = matches.findIndex(({ id }) => id === focusedId.value);
+  const next = matches.at(position < 0 ? 0 : (position + step) % matches.length);
+  if (next) setParams({ focus: next.id });
+}
+
 /** The task that a large graph is drawn around. With none focused, it follows the work. */
 export const centreId = computed(
   () =>
@@ -56,10 +65,23 @@ export const centreId = computed(
     "",
 );
 
-/** The centre with its blockers and dependents. They are always drawn, and never dimmed. */
+/** More would push the open ones out of sight. */
+const maxCompletedNeighbours = 4;
+
+function isCompleted(id: string): boolean {
+  return tasks.value.items.get(id)?.stage === "completed";
+}
+
+/** The centre with its blockers and dependents, most important first. They are always drawn, and never dimmed. */
 export const centreGroup = computed(() => {
-  const neighbours = findNeighbours(centreId.value, adjacency.value, nodeCount.value / 2 - 1);
-  return new Set([centreId.value, ...neighbours]);
+  const neighbours = findNeighbours(
+    centreId.value,
+    adjacency.value,
+    nodeCount.value / 2 - 1,
+    getCost,
+  );
+  const finished = neighbours.filter(isCompleted).slice(0, maxCompletedNeighbours);
+  return new Set([centreId.value, ...neighbours.filter((id) => !isCompleted(id)), ...finished]);
 });
 
 /** The centre's group comes first. Other matches follow soon, and unrelated tasks fill the rest. */
@@ -76,7 +98,18 @@ function listSeeds(count: number): Candidate[] {
 /** Tasks on the chain are preferred, and completed ones are avoided. */
 function getCost(id: string): number {
   if (chainSteps.value.has(id)) return 2;
-  return tasks.value.items.get(id)?.stage === "completed" ? 4 : 3;
+  return isCompleted(id) ? 4 : 3;
+}
+
+export function isOnChain({ from, to }: Edge): boolean {
+  const step = chainSteps.value.get(from);
+  return step !== undefined && chainSteps.value.get(to) === step + 1;
+}
+
+/** The chain's edges are preferred, and those from a completed task are avoided. */
+function getEdgeCost(edge: Edge): number {
+  if (isOnChain(edge)) return 0;
+  return isCompleted(edge.from) ? 2 : 1;
 }
 
 /** What the person asked to see. The drawn tasks and the camera change only when this does. */
@@ -94,7 +127,7 @@ const surroundingIds = computed(() => {
 export const subgraph = computed(() => {
   const { items } = tasks.value;
   const ids = isPartial.value ? [...surroundingIds.value, ...centreGroup.value] : [...items.keys()];
-  return buildSubgraph(new Set(ids.filter((id) => items.has(id))), adjacency.value);
+  return buildSubgraph(new Set(ids.filter((id) => items.has(id))), adjacency.value, getEdgeCost);
 });
 
 let worker: Worker | undefined;

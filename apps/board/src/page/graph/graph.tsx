@@ -87,7 +87,9 @@ export function GraphView(): JSX.Element {
   const shownKey = useRef("");
   useLayoutEffect(() => {
     if (!drawn || !centre || !isCurrent) return;
-    const group = drawn.nodes.filter(({ id }) => centreGroup.value.has(id));
+    const group = [...centreGroup.value].flatMap((id) =>
+      drawn.nodes.filter((node) => node.id === id),
+    );
     const scene = { size: drawn, centre, group };
     if (!focusedId.value) camera.current?.follow(scene);
     else if (key === shownKey.current) camera.current?.anchor(scene);

@@ -7,7 +7,14 @@ import { linkToTask, selectedTask } from "../state/route.js";
 import { getDisplayState, stateNames } from "../state/stages.js";
 import { describeBlock } from "../task/describe-block.js";
 import { type Drawing, nodeSize, type Point } from "./drawing.js";
-import { centreGroup, chainSteps, focusedId, matchingIds, subgraph } from "./graph-state.js";
+import {
+  centreGroup,
+  chainSteps,
+  focusedId,
+  isOnChain,
+  matchingIds,
+  subgraph,
+} from "./graph-state.js";
 
 function buildCurve(points: Point[]): string {
   return points
@@ -22,9 +29,9 @@ function buildCurve(points: Point[]): string {
 
 const edgeStyles = ["resolved", "open", "chain", "selected"] as const;
 
-function getEdgeStyle({ from, to }: Drawing["edges"][number]): (typeof edgeStyles)[number] {
-  const step = chainSteps.value.get(from);
-  if (step !== undefined && chainSteps.value.get(to) === step + 1) return "chain";
+function getEdgeStyle(edge: Drawing["edges"][number]): (typeof edgeStyles)[number] {
+  const { from, to } = edge;
+  if (isOnChain(edge)) return "chain";
   if (selectedTask.value === from || selectedTask.value === to) return "selected";
   return tasks.value.items.get(from)?.stage === "completed" ? "resolved" : "open";
 }
@@ -79,11 +86,11 @@ export function Node({ id, x, y, isTabStop, onFocus }: NodeProps): JSX.Element |
   const card = tasks.value.items.get(id);
   if (!card) return null;
   const { width, height } = nodeSize;
-  const isOnChain = chainSteps.value.has(id);
+  const isChainStep = chainSteps.value.has(id);
   const isFocused = focusedId.value === id;
   const isRelevant = matchingIds.value.has(id) || (focusedId.value && centreGroup.value.has(id));
   const state = getDisplayState(card);
-  const classes = [isOnChain && "on-chain", isFocused && "focused", !isRelevant && "unmatched"];
+  const classes = [isChainStep && "on-chain", isFocused && "focused", !isRelevant && "unmatched"];
   const hidden = subgraph.value.hidden.get(id);
   return (
     <a
@@ -106,7 +113,7 @@ export function Node({ id, x, y, isTabStop, onFocus }: NodeProps): JSX.Element |
       <span class="sr-only">
         {stateNames[state]}
         {card.stage === "blocked" && `. ${describeBlock(card) ?? ""}`}
-        {isOnChain && ", on the longest chain"}
+        {isChainStep && ", on the longest chain"}
       </span>
       <HiddenCount side="before" count={hidden?.before} />
       <HiddenCount side="after" count={hidden?.after} />

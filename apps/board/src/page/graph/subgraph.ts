@@ -40,11 +40,16 @@ export function buildAdjacency(cards: ReadonlyMap<string, Card>): Adjacency {
   return adjacency;
 }
 
-/** The tasks one edge away, at most `limit` on each side. */
-export function findNeighbours(id: string, adjacency: Adjacency, limit: number): string[] {
-  const before = adjacency.incoming.get(id)?.slice(0, limit) ?? [];
-  const after = adjacency.outgoing.get(id)?.slice(0, limit) ?? [];
-  return [...before.map(({ from }) => from), ...after.map(({ to }) => to)];
+/** The tasks one edge away, cheapest first, and at most `limit` on each side. */
+export function findNeighbours(
+  id: string,
+  { incoming, outgoing }: Adjacency,
+  limit: number,
+  getCost: (id: string) => number,
+): string[] {
+  const byCost = (a: string, b: string): number => getCost(a) - getCost(b);
+  const sides = [incoming.get(id)?.map(({ from }) => from), outgoing.get(id)?.map(({ to }) => to)];
+  return sides.flatMap((side = []) => side.sort(byCost).slice(0, limit)).sort(byCost);
 }
 
 export type Candidate = [id: string, distance: number];
@@ -79,18 +84,26 @@ export function findNearest(
   return chosen;
 }
 
-/** The edges among some tasks. Past `maxEdges`, each task keeps those from its newest blockers. */
-export function buildSubgraph(chosen: ReadonlySet<string>, adjacency: Adjacency): Subgraph {
+/**
+ * The edges among some tasks. Past `maxEdges`, the cheapest are kept. Among equals, the tasks take
+ * turns to keep one, from their newest blocker back.
+ */
+export function buildSubgraph(
+  chosen: ReadonlySet<string>,
+  adjacency: Adjacency,
+  getCost: (edge: Edge) => number,
+): Subgraph {
   const ids = [...chosen].sort((a, b) => Number(a) - Number(b));
-  const incoming = ids.map(
-    (id) => adjacency.incoming.get(id)?.filter(({ from }) => chosen.has(from)) ?? [],
+  const candidates = ids.flatMap((id) =>
+    (adjacency.incoming.get(id) ?? [])
+      .filter(({ from }) => chosen.has(from))
+      .sort((a, b) => Number(a.from) - Number(b.from))
+      .map((edge, index, all) => ({ edge, cost: getCost(edge), turn: all.length - index })),
   );
-  const edgesPerTask =
-    incoming.flat().length > maxEdges ? Math.floor(maxEdges / ids.length) : maxEdges;
-  const edges = incoming.flatMap((candidates) =>
-    candidates.sort((a, b) => Number(a.from) - Number(b.from)).slice(-edgesPerTask),
-  );
-  const drawn = new Set(edges);
+  const kept = candidates.toSorted((a, b) => a.cost - b.cost || a.turn - b.turn).slice(0, maxEdges);
+  const drawn = new Set(kept.map(({ edge }) => edge));
+  // In their first order, so that a change of cost alone causes no new layout.
+  const edges = candidates.map(({ edge }) => edge).filter((edge) => drawn.has(edge));
   const countHidden = (all: Edge[] = []): number => all.filter((edge) => !drawn.has(edge)).length;
   const hidden = new Map(
     ids.map((id) => [

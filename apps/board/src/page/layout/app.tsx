@@ -5,9 +5,16 @@ import { Empty, NoMatch } from "../components/empty.js";
 import { GraphView } from "../graph/graph.js";
 import { RunList } from "../runs/run-list.js";
 import { RunPanel } from "../runs/run-panel.js";
-import { matchingCards, searchedId } from "../state/filters.js";
+import {
+  clearFilters,
+  isSearching,
+  matchingCards,
+  searchedId,
+  searchResult,
+} from "../state/filters.js";
 import { cards, tasks } from "../state/list.js";
 import { selectedRun, selectedTask, view } from "../state/route.js";
+import { TaskLink } from "../task/links.js";
 import { TaskDialog } from "../task/task-dialog.js";
 import { TaskPanel } from "../task/task-panel.js";
 import { Banners } from "./banners.js";
@@ -17,6 +24,14 @@ import { Header } from "./header.js";
 function CurrentView(): JSX.Element | null {
   if (view.value === "runs") return <RunList />;
   if (!tasks.value.isLoaded) return null;
+  const archived = searchResult.value?.value?.archived;
+  if (archived && matchingCards.value.length === 0) {
+    return (
+      <Empty icon="search" title={`#${archived.id} is archived`}>
+        <TaskLink id={archived.id} archivedSubject={archived.subject} />
+      </Empty>
+    );
+  }
   if (cards.value.length === 0) {
     return (
       <Empty icon="board" title="No tasks yet">
@@ -26,9 +41,9 @@ function CurrentView(): JSX.Element | null {
       </Empty>
     );
   }
-  const hasMatch = matchingCards.value.length > 0;
-  if (view.value === "graph" && (hasMatch || searchedId.value)) return <GraphView />;
-  return hasMatch ? <Columns /> : <NoMatch noun="task" />;
+  const mayMatch = matchingCards.value.length > 0 || isSearching.value;
+  if (view.value === "graph" && (mayMatch || searchedId.value)) return <GraphView />;
+  return mayMatch ? <Columns /> : <NoMatch noun="task" onClear={clearFilters} />;
 }
 
 function CurrentPanel(): JSX.Element | null {

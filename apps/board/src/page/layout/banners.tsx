@@ -1,16 +1,21 @@
 import type { JSX } from "preact";
-import { detachedErrors, ErrorMessage } from "../components/action.js";
+import { detachedErrors, dismissError, ErrorMessage } from "../components/action.js";
 import { formatCount } from "../components/format.js";
 import { connection } from "../state/connection.js";
 import { searchResult, searchText } from "../state/filters.js";
 import { runs, tasks } from "../state/list.js";
-import { discardDraft, openDraftKey, refusedDrafts } from "../task/task-drafts.js";
+import { OutdatedAnswers } from "../task/answer-form.js";
+import { discardDraft, failedDrafts, reopenDraft, type TaskDraft } from "../task/task-drafts.js";
 
 const connectionErrors: Record<string, string> = {
   lost: "The connection to “tasks board” is lost, so this may be out of date. Trying again…",
   refused: "This address is out of date. Open the one that “tasks board” printed last.",
 };
 const maxWarnings = 3;
+
+function describeFailure({ taskId, edits, error }: TaskDraft): string {
+  return `${taskId ? `Your edit of #${taskId}` : `New task “${edits.subject?.to ?? ""}”`}: ${error}`;
+}
 
 /** Errors that belong to no one control: the connection, unreadable files, late refusals. */
 export function Banners(): JSX.Element {
@@ -28,27 +33,18 @@ export function Banners(): JSX.Element {
       )}
       {detachedErrors.value.map((message) => (
         <ErrorMessage key={message} message={message}>
-          <button
-            type="button"
-            onClick={() => {
-              detachedErrors.value = detachedErrors.value.filter((other) => other !== message);
-            }}
-          >
+          <button type="button" onClick={() => dismissError(message)}>
             Dismiss
           </button>
         </ErrorMessage>
       ))}
-      {refusedDrafts.value.map(({ key, fields, error }) => (
-        <ErrorMessage key={key} message={`“${fields.subject}” was not saved. ${error}`}>
-          <button
-            type="button"
-            onClick={() => {
-              openDraftKey.value = key;
-            }}
-          >
+      <OutdatedAnswers />
+      {failedDrafts.value.map((draft) => (
+        <ErrorMessage key={draft.key} message={describeFailure(draft)}>
+          <button type="button" onClick={() => reopenDraft(draft)}>
             Reopen
           </button>
-          <button type="button" onClick={() => discardDraft(key)}>
+          <button type="button" onClick={() => discardDraft(draft.key)}>
             Discard
           </button>
         </ErrorMessage>

@@ -1,3 +1,4 @@
+import { effect } from "@preact/signals";
 import type { JSX } from "preact";
 import { formatNumber } from "../components/format.js";
 import { Icon, IconButton } from "../components/icon.js";
@@ -6,6 +7,7 @@ import { connection } from "../state/connection.js";
 import { about, cards, runs } from "../state/list.js";
 import { linkToView, view, views } from "../state/route.js";
 import { type Column, columns, getColumn } from "../state/stages.js";
+import { createStoredSignal } from "../state/storage.js";
 import { openNewTask } from "../task/task-drafts.js";
 import { WorkerStatus } from "./worker-status.js";
 
@@ -56,12 +58,17 @@ function RunningCount(): JSX.Element | null {
   );
 }
 
+/** Empty to follow the system. */
+const theme = createStoredSignal("theme", "", "localStorage");
+effect(() => {
+  document.documentElement.style.colorScheme = theme.value;
+});
+
 function switchTheme(): void {
-  const { style } = document.documentElement;
-  const isDark = style.colorScheme
-    ? style.colorScheme === "dark"
-    : matchMedia("(prefers-color-scheme: dark)").matches;
-  style.colorScheme = isDark ? "light" : "dark";
+  const [system, other] = matchMedia("(prefers-color-scheme: dark)").matches
+    ? ["dark", "light"]
+    : ["light", "dark"];
+  theme.value = (theme.value || system) === system ? other : "";
 }
 
 export function Header(): JSX.Element {

@@ -39,6 +39,11 @@ function findAction(key: string, target: HTMLElement): (() => unknown) | undefin
 
 export function handleShortcut(event: KeyboardEvent): void {
   const target = event.target as HTMLElement;
+  const { form } = target as HTMLInputElement;
+  if (form && event.key === "Enter" && (event.ctrlKey || event.metaKey)) {
+    event.preventDefault();
+    form.requestSubmit();
+  }
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
   const action = target.closest("dialog[open]") ? undefined : findAction(event.key, target);
   if (!action) return;

@@ -1,24 +1,18 @@
 import type { JSX } from "preact";
 import type { WorkerRow } from "../../protocol.js";
 import { Status } from "../components/badges.js";
-import { formatCompact, formatDollars } from "../components/format.js";
+import { formatCompact, formatDollars, formatTime } from "../components/format.js";
 import type { IconName } from "../components/icon.js";
 import { workers } from "../state/list.js";
 
-const states: Record<WorkerRow["state"], { icon: IconName; text: string }> = {
-  working: { icon: "running", text: "Worker running" },
-  waiting: { icon: "pending", text: "Worker waiting" },
-  paused: { icon: "paused", text: "Worker paused" },
-  finished: { icon: "killed", text: "Worker finished" },
-  died: { icon: "failed", text: "Worker died" },
+const states: Record<WorkerRow["state"] | "stopped", { icon: IconName; text: string }> = {
+  working: { icon: "running", text: "running" },
+  waiting: { icon: "pending", text: "waiting" },
+  paused: { icon: "paused", text: "paused" },
+  finished: { icon: "killed", text: "finished" },
+  stopped: { icon: "abandoned", text: "stopped" },
+  died: { icon: "failed", text: "died" },
 };
-
-/** Such as "15:00", or "Mon 15:00" for another day. */
-function formatTime(time: number): string {
-  const date = new Date(time);
-  const weekday = date.toDateString() === new Date().toDateString() ? undefined : "short";
-  return date.toLocaleString(undefined, { weekday, hour: "numeric", minute: "2-digit" });
-}
 
 /** Such as "$1.20 of $5.00". Tokens are shown if they are capped, or if no cost is reported. */
 function describeSpending({ usage, budgetUsd, maxTokens }: WorkerRow): string {
@@ -35,24 +29,31 @@ function describeSpending({ usage, budgetUsd, maxTokens }: WorkerRow): string {
   return parts.join(", ");
 }
 
-function Worker({ worker }: { worker: WorkerRow }): JSX.Element {
-  const { name, branch, state, pausedUntil } = worker;
-  const { icon, text } = states[state];
+/** Such as "Worker paused until 15:00". A worker is named when there are several. */
+export function WorkerState({ worker }: { worker: WorkerRow }): JSX.Element {
+  const { name, state, stopped, pausedUntil } = worker;
+  const { icon, text } = states[stopped ? "stopped" : state];
   const until = state === "paused" && pausedUntil ? ` until ${formatTime(pausedUntil)}` : "";
   return (
-    <p class="worker" title={branch ? `${name}, landing on ${branch}` : name}>
-      <Status name={icon}>{text + until}</Status>
-      {describeSpending(worker)}
-    </p>
+    <Status name={icon}>{`${workers.value.length > 1 ? name : "Worker"} ${text}${until}`}</Status>
   );
 }
 
 export function WorkerStatus(): JSX.Element | null {
   if (workers.value.length === 0) return null;
+  const branches = new Set(workers.value.flatMap(({ branch }) => branch ?? []));
   return (
     <div class="workers">
       {workers.value.map((worker, index) => (
-        <Worker key={index} worker={worker} />
+        <p key={index} class="worker">
+          <WorkerState worker={worker} />
+          {describeSpending(worker)}
+        </p>
+      ))}
+      {[...branches].map((branch) => (
+        <p key={branch} class="worker">
+          Work lands on <code class="truncate">{branch}</code>
+        </p>
       ))}
     </div>
   );

@@ -2,13 +2,14 @@ import { computed, signal } from "@preact/signals";
 import type { Task } from "@tasks/core";
 import type { JSX } from "preact";
 import { useLayoutEffect } from "preact/hooks";
-import type { Diff, DiffFile } from "../../protocol.js";
+import type { Diff, DiffFile, DiffSummary } from "../../protocol.js";
 import { ErrorMessage } from "../components/action.js";
 import { formatCount } from "../components/format.js";
 import { PagedList } from "../components/paged-list.js";
 import { get } from "../state/api.js";
+import { getDraft } from "../state/drafts.js";
+import { tasks } from "../state/list.js";
 import { createQuery } from "../state/query.js";
-import { getComments } from "./comments.js";
 import { FileDiff, LineCounts } from "./file-diff.js";
 import { VerdictForm } from "./verdict-form.js";
 
@@ -27,6 +28,19 @@ const diffQuery = createQuery(
 const result = computed(() =>
   diffQuery.value?.key === request.value?.key ? diffQuery.value : undefined,
 );
+
+// The server sends a new card for every change to a task, which makes the query run again.
+const card = computed(() => tasks.value.items.get(request.value?.id ?? ""));
+const latestQuery = createQuery(
+  () => (card.value && result.value?.value ? result.value.key : undefined),
+  (key) => get<DiffSummary>(`tasks/${key.split(" ")[0]}/diff-summary`),
+);
+
+/** The task's work is no longer the commit on screen. */
+const isOutdated = computed(() => {
+  const [shown, latest] = [result.value, latestQuery.value];
+  return latest?.key === shown?.key && latest?.value?.head !== shown?.value?.head;
+});
 
 function loadDiff(id: string): void {
   request.value = { id, key: `${id} ${crypto.randomUUID()}` };
@@ -81,7 +95,7 @@ function Summary({ id, files }: { id: string; files: DiffFile[] }): JSX.Element 
 
 /** A task's diff by file, with line comments, approval and rejection if it waits for review. */
 export function Changes({ task }: { task: Task }): JSX.Element {
-  const { id, job } = task;
+  const { id } = task;
   useLayoutEffect(() => {
     loadDiff(id);
     return () => {
@@ -99,10 +113,10 @@ export function Changes({ task }: { task: Task }): JSX.Element {
   if (!diff) return <p class="faint">Loading the changes…</p>;
 
   const isInReview = task.attention === "review";
-  const comments = isInReview ? getComments(id) : undefined;
+  const comments = isInReview ? getDraft("comments", id, diff.head) : undefined;
   return (
     <>
-      {isInReview && job?.head !== diff.head && (
+      {isOutdated.value && (
         <ErrorMessage message="The work has changed since you opened this diff.">
           {reload}
         </ErrorMessage>

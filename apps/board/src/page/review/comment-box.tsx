@@ -1,13 +1,13 @@
-import type { Signal } from "@preact/signals";
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { LineComment } from "../../requests.js";
 import { IconButton } from "../components/icon.js";
-import { isSameLine } from "./comments.js";
+import type { Draft } from "../state/drafts.js";
+import { isSameLine, verdictFormId } from "./comments.js";
 
 interface CommentBoxProps {
   comment: LineComment;
-  comments: Signal<LineComment[]>;
+  comments: Draft<LineComment[]>;
   takesFocus?: boolean;
 }
 
@@ -22,6 +22,7 @@ export function CommentBox({ comment, comments, takesFocus }: CommentBoxProps): 
     <div class="comment-box">
       <textarea
         ref={input}
+        form={verdictFormId}
         aria-label={`Comment on ${comment.path}:${comment.line}`}
         placeholder="What should change here?"
         rows={1}

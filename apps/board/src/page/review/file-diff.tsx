@@ -1,10 +1,11 @@
-import { type Signal, useComputed } from "@preact/signals";
+import { useComputed } from "@preact/signals";
 import { Fragment, type JSX } from "preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { DiffFile, DiffHunk } from "../../protocol.js";
 import type { LineComment } from "../../requests.js";
 import { formatCount, formatNumber } from "../components/format.js";
 import { Icon } from "../components/icon.js";
+import type { Draft } from "../state/drafts.js";
 import { CommentBox } from "./comment-box.js";
 import { isSameLine, type LineRef } from "./comments.js";
 
@@ -35,7 +36,7 @@ function* listRows(hunks: DiffHunk[]): Generator<Row> {
 interface FileDiffProps {
   file: DiffFile;
   /** Absent when the task is not waiting for review. */
-  comments?: Signal<LineComment[]>;
+  comments?: Draft<LineComment[]>;
 }
 
 function Lines({ file: { path }, rows, comments }: FileDiffProps & { rows: Row[] }): JSX.Element {
@@ -118,7 +119,7 @@ function LazyLines(props: FileDiffProps): JSX.Element {
   return (
     <>
       <div ref={element} style={{ minHeight: `${shown.length * lineHeight}px` }}>
-        {isNear && <Lines key={Boolean(props.comments)} {...props} rows={shown} />}
+        {isNear && <Lines key={props.comments?.key} {...props} rows={shown} />}
       </div>
       {remaining > 0 && (
         <button type="button" class="quiet more" onClick={() => setLimit(limit + 5 * pageSize)}>

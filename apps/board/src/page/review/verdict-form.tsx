@@ -1,25 +1,24 @@
 import type { JSX } from "preact";
 import { ErrorMessage, useAction } from "../components/action.js";
-import { DraftArea, Form, sendDraft } from "../components/form.js";
+import { DraftArea, Form } from "../components/form.js";
 import { formatCount } from "../components/format.js";
 import { post } from "../state/api.js";
-import { workers } from "../state/list.js";
+import { getDraft, sendDraft } from "../state/drafts.js";
 import { closePanel, selectedTask } from "../state/route.js";
-import { getStoredSignal } from "../state/storage.js";
 import { CommentBox } from "./comment-box.js";
-import { getComments } from "./comments.js";
+import { verdictFormId } from "./comments.js";
+import { OutdatedComments } from "./outdated-comments.js";
 
 /** Approves or rejects the work at `head`, which is the commit whose diff is on screen. */
 export function VerdictForm({ id, head }: { id: string; head: string }): JSX.Element {
-  const reason = getStoredSignal(`rejection:${id}`, "");
-  const comments = getComments(id);
+  const reason = getDraft("reason", id, head);
+  const comments = getDraft("comments", id, head);
   const written = comments.value.filter(({ text }) => text.trim());
   const action = useAction();
 
   function finish(message: string): string {
     if (selectedTask.value === id) closePanel();
-    const hasWorker = workers.value.some(({ hasEnded }) => !hasEnded);
-    return hasWorker ? message : `${message}. Run “tasks work” to continue with it.`;
+    return message;
   }
 
   async function approve(): Promise<string> {
@@ -43,8 +42,9 @@ export function VerdictForm({ id, head }: { id: string; head: string }): JSX.Ele
   }
 
   return (
-    <Form class="verdict" onSubmit={() => action.run(reject)}>
+    <Form id={verdictFormId} class="verdict" onSubmit={() => action.run(reject)}>
       <ErrorMessage message={action.error} />
+      <OutdatedComments reason={reason} />
       {comments.value.length > 0 ? (
         <details>
           <summary>

@@ -6,13 +6,18 @@ import { Empty, NoMatch } from "../components/empty.js";
 import { usePreservedFocus } from "../components/focus.js";
 import { PagedList } from "../components/paged-list.js";
 import { Ago, Elapsed } from "../components/time.js";
-import { searchText } from "../state/filters.js";
 import { runs, taskByRun } from "../state/list.js";
-import { linkTo, selectedRun } from "../state/route.js";
+import { linkTo, selectedRun, setParams, watchParam } from "../state/route.js";
 import { statusNames } from "./status-names.js";
 
+export const runSearch = watchParam("runSearch");
+
+export function clearRunSearch(): void {
+  setParams({ runSearch: "" });
+}
+
 export const matchingRuns = computed(() => {
-  const words = searchText.value.toLowerCase().split(/\s+/);
+  const words = runSearch.value.toLowerCase().split(/\s+/);
   return [...runs.value.items.values()]
     .filter((run) => {
       const texts = [run.id, run.description, run.command, run.starter, statusNames[run.status]];
@@ -64,7 +69,7 @@ export function RunList(): JSX.Element | null {
       </Empty>
     );
   }
-  if (matchingRuns.value.length === 0) return <NoMatch noun="run" />;
+  if (matchingRuns.value.length === 0) return <NoMatch noun="run" onClear={clearRunSearch} />;
   return (
     <section class="run-list" aria-label="Runs">
       <PagedList class="runs" items={matchingRuns.value} pageSize={40} loadsOnScroll>

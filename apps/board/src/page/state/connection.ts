@@ -6,6 +6,9 @@ import { forgetServer, verifyServer } from "./server-identity.js";
 export const connection = signal<"connecting" | "live" | "lost" | "refused">("connecting");
 export const isLive = computed(() => connection.value === "live");
 
+/** How many times the page has connected. */
+export const connectionCount = signal(0);
+
 /** The time of the last heartbeat. Clocks read it, so they stop when the server goes silent. */
 export const now = signal(Date.now());
 
@@ -65,6 +68,7 @@ export function connect(handlers: Handlers): void {
     source = opened;
     // The browser closes the source itself only when the server responded with an error.
     opened.onerror = () => retry(opened.readyState === opened.CLOSED ? "refused" : "lost");
+    opened.onopen = () => connectionCount.value++;
     opened.addEventListener("heartbeat", () => {
       connection.value = "live";
       now.value = Date.now();

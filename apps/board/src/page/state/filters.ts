@@ -1,4 +1,5 @@
 import { computed } from "@preact/signals";
+import type { SearchResult } from "../../protocol.js";
 import { get } from "./api.js";
 import { cards, tasks } from "./list.js";
 import { createQuery } from "./query.js";
@@ -34,19 +35,20 @@ export const searchedId = computed(() => {
 });
 
 // The server searches, with the same code as `tasks list --search`.
-export const searchResult = createQuery(
-  () => (searchText.value && cards.value.length > 0 ? searchText.value : undefined),
-  async (text) =>
-    new Set(/^#\d+$/.test(text) ? [text.slice(1)] : await get<string[]>("search", { text })),
+const searchQuery = createQuery(
+  () => (searchText.value && tasks.value.isLoaded ? searchText.value : undefined),
+  (text) => get<SearchResult>("search", { text }),
 );
 
-export const isSearching = computed(
-  () => searchText.value !== "" && searchResult.value?.key !== searchText.value,
+/** Undefined until the server has answered for the text that is in the box. */
+export const searchResult = computed(() =>
+  searchQuery.value?.key === searchText.value ? searchQuery.value : undefined,
 );
+export const isSearching = computed(() => searchText.value !== "" && !searchResult.value);
 
 export const matchingCards = computed(() => {
   if (!isFiltered.value) return cards.value;
-  const ids = searchText.value ? searchResult.value?.value : undefined;
+  const ids = searchText.value ? new Set(searchResult.value?.value?.ids) : undefined;
   const [owner, label, priority] = [
     filters.owner.value,
     filters.label.value,

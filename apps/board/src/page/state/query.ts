@@ -29,6 +29,7 @@ export function createQuery<Value>(
   const result = signal<QueryResult<Value> | undefined>(undefined);
   let nextKey: string | undefined;
   let isLoading = false;
+  let isWanted = false;
 
   async function loadUntilCurrent(): Promise<void> {
     isLoading = true;
@@ -37,13 +38,14 @@ export function createQuery<Value>(
     for (let key = nextKey; key !== undefined; key = nextKey) {
       nextKey = undefined;
       try {
-        result.value = { key, value: await load(key) };
+        const value = await load(key);
+        if (isWanted) result.value = { key, value };
       } catch (error) {
         if (error instanceof NetworkError) {
           // The last result stays on screen while the connection is down.
           nextKey ??= key;
           await sleep(retryMs);
-        } else {
+        } else if (isWanted) {
           result.value = { key, error: (error as Error).message };
         }
       }
@@ -53,7 +55,11 @@ export function createQuery<Value>(
   }
 
   effect(() => {
-    nextKey = isLive.value ? getKey() : undefined;
+    const key = getKey();
+    isWanted = key !== undefined;
+    // A result that is not kept up to date would be old by the time it is wanted again.
+    if (!isWanted) result.value = undefined;
+    nextKey = isLive.value ? key : undefined;
     if (loadsOnce && nextKey === result.peek()?.key) nextKey = undefined;
     if (!isLoading && nextKey !== undefined) void loadUntilCurrent();
   });

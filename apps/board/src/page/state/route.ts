@@ -7,7 +7,7 @@ export type View = (typeof views)[number];
 export const filterNames = ["search", "owner", "label", "priority"] as const;
 export type FilterName = (typeof filterNames)[number];
 /** `column` is the one shown on a narrow screen, `focus` the graph's centre, `tab` the panel's. */
-type ParamName = FilterName | "column" | "focus" | "draw" | "tab";
+type ParamName = FilterName | "runSearch" | "column" | "focus" | "draw" | "tab";
 type Params = Partial<Record<ParamName, string>>;
 
 const hash = signal(location.hash);

@@ -1,13 +1,21 @@
-import { token } from "./storage.js";
+import type { Proof } from "../../protocol.js";
 
 type Identity = "verified" | "refused" | "lost";
+
+/** It stays in memory. Whoever next serves a page at this origin can read the address and storage. */
+const { key = "" } = document.documentElement.dataset;
+let token = new URLSearchParams(location.search).get("token") ?? "";
 
 const timeoutMs = 30_000;
 let current: Promise<Identity> | undefined;
 
+export function getToken(): string {
+  return token;
+}
+
 /**
- * While the board is stopped, any local user can listen on its port. So the page sends its token
- * only to a server that has proved that it knows the token already.
+ * While the board is stopped, any local user can listen on its port. So the page talks only to a
+ * server that has proved that it knows the key. After a restart, this also gives the new token.
  */
 export function verifyServer(): Promise<Identity> {
   current ??= requestProof()
@@ -31,13 +39,21 @@ async function requestProof(): Promise<Identity> {
     referrerPolicy: "no-referrer",
     signal: AbortSignal.timeout(timeoutMs),
   });
+  const proof: Proof | undefined = await response.json().catch(() => undefined);
+  const candidate = await sign(key, proof?.startId ?? "");
+  if (proof?.signature !== (await sign(candidate, nonce))) return "refused";
+  token = candidate;
+  history.replaceState(null, "", `?token=${token}${location.hash}`);
+  return "verified";
+}
+
+/** HMAC-SHA-256, in hexadecimal. */
+async function sign(secret: string, text: string): Promise<string> {
   const encoder = new TextEncoder();
   const algorithm = { name: "HMAC", hash: "SHA-256" };
-  const key = await crypto.subtle.importKey("raw", encoder.encode(token), algorithm, false, [
-    "verify",
+  const imported = await crypto.subtle.importKey("raw", encoder.encode(secret), algorithm, false, [
+    "sign",
   ]);
-  const proof = await response.arrayBuffer();
-  return (await crypto.subtle.verify("HMAC", key, proof, encoder.encode(nonce)))
-    ? "verified"
-    : "refused";
+  const bytes = new Uint8Array(await crypto.subtle.sign("HMAC", imported, encoder.encode(text)));
+  return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
 }

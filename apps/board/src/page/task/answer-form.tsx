@@ -1,16 +1,18 @@
 import type { JSX } from "preact";
 import { ErrorMessage, useAction } from "../components/action.js";
-import { DraftArea, Form, sendDraft } from "../components/form.js";
-import { getStoredSignal } from "../state/storage.js";
-import { useGuardedPost } from "./seen-state.js";
+import { DraftArea, Form } from "../components/form.js";
+import { post } from "../state/api.js";
+import { findOutdatedDrafts, getDraft, sendDraft } from "../state/drafts.js";
+import { tasks } from "../state/list.js";
 
 export function AnswerForm({ id, question }: { id: string; question: string }): JSX.Element {
-  const draft = getStoredSignal(`answer:${id}`, "");
+  const draft = getDraft("answer", id, question);
   const action = useAction();
-  const post = useGuardedPost({ hold: question });
 
   async function answer(): Promise<string> {
-    await sendDraft(draft, (text) => post(`tasks/${id}/answer`, { text }));
+    await sendDraft(draft, (text) =>
+      post(`tasks/${id}/answer`, { text, expect: { hold: question } }),
+    );
     return `Answered #${id}`;
   }
 
@@ -23,5 +25,33 @@ export function AnswerForm({ id, question }: { id: string; question: string }): 
         Answer
       </button>
     </Form>
+  );
+}
+
+/** Hands back what was typed for a question that has since been answered or changed. */
+export function OutdatedAnswers(): JSX.Element {
+  const { isLoaded, items } = tasks.value;
+  const drafts = findOutdatedDrafts(
+    "answer",
+    ({ taskId, version }) => isLoaded && items.get(taskId)?.hold !== version,
+  );
+  return (
+    <>
+      {drafts.map((draft) => (
+        <ErrorMessage
+          key={draft.key}
+          message={`The question on #${draft.taskId} has been answered or changed since you typed: “${draft.value}”`}
+        >
+          <button
+            type="button"
+            onClick={() => {
+              draft.value = "";
+            }}
+          >
+            Dismiss
+          </button>
+        </ErrorMessage>
+      ))}
+    </>
   );
 }

@@ -2,15 +2,15 @@ import type { Task } from "@tasks/core";
 import type { JSX } from "preact";
 import { ErrorMessage, useAction } from "../components/action.js";
 import { Agent } from "../components/badges.js";
-import { DraftArea, Form, sendDraft } from "../components/form.js";
+import { DraftArea, Form } from "../components/form.js";
 import { PagedList } from "../components/paged-list.js";
 import { Section } from "../components/panel.js";
 import { Ago } from "../components/time.js";
 import { postOnce } from "../state/api.js";
-import { getStoredSignal } from "../state/storage.js";
+import { getDraft, sendDraft } from "../state/drafts.js";
 
 function NoteForm({ id }: { id: string }): JSX.Element {
-  const draft = getStoredSignal(`note:${id}`, "");
+  const draft = getDraft("note", id);
   const action = useAction();
 
   async function addNote(): Promise<string> {

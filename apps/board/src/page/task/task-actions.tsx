@@ -6,7 +6,7 @@ import { focusPanel } from "../components/focus.js";
 import { Ago } from "../components/time.js";
 import { linkToTask } from "../state/route.js";
 import { AnswerForm } from "./answer-form.js";
-import { useGuardedPost } from "./seen-state.js";
+import { type GuardedPost, useGuardedPost } from "./seen-state.js";
 
 interface ActionButtonProps {
   name: string;
@@ -34,8 +34,12 @@ function ActionButton({ name, hint, act }: ActionButtonProps): JSX.Element {
   );
 }
 
-function ReleaseButton({ task: { id, status, stage, owner = "" } }: { task: Task }): JSX.Element {
-  const post = useGuardedPost({ status, stage, owner });
+interface GuardedProps {
+  task: Task;
+  post: GuardedPost;
+}
+
+function ReleaseButton({ task: { id }, post }: GuardedProps): JSX.Element {
   async function release(): Promise<string> {
     await post(`tasks/${id}/release`);
     return `Released #${id}`;
@@ -43,8 +47,7 @@ function ReleaseButton({ task: { id, status, stage, owner = "" } }: { task: Task
   return <ActionButton name="Release" hint="Returns it to pending, with no owner." act={release} />;
 }
 
-function RetryButton({ task: { id, hold = "" } }: { task: Task }): JSX.Element {
-  const post = useGuardedPost({ hold });
+function RetryButton({ task: { id }, post }: GuardedProps): JSX.Element {
   async function retry(): Promise<string> {
     await post(`tasks/${id}/update`, { changes: { hold: "" } });
     return `Lifted the hold on #${id}`;
@@ -52,7 +55,7 @@ function RetryButton({ task: { id, hold = "" } }: { task: Task }): JSX.Element {
   return <ActionButton name="Retry" hint="Lifts the hold, so it can be taken again." act={retry} />;
 }
 
-function Hold({ task }: { task: Task }): JSX.Element | null {
+function Hold({ task, post }: GuardedProps): JSX.Element | null {
   const { id, hold, holdKind } = task;
   if (!hold) return null;
   if (holdKind === "question") return <AnswerForm id={id} question={hold} />;
@@ -66,7 +69,7 @@ function Hold({ task }: { task: Task }): JSX.Element | null {
           </a>
         </p>
       ) : (
-        <RetryButton task={task} />
+        <RetryButton task={task} post={post} />
       )}
     </>
   );
@@ -74,7 +77,13 @@ function Hold({ task }: { task: Task }): JSX.Element | null {
 
 /** What the task needs from a person, and the buttons that deal with it. */
 export function TaskActions({ task, abandonment }: TaskDetail): JSX.Element | null {
-  if (task.status === "completed" || task.archived) return null;
+  const { status, owner = "", startedAt = "", hold, attention } = task;
+  const canRelease = owner !== "" || status === "in_progress";
+  const release = useGuardedPost(canRelease ? { status, owner, startedAt } : undefined);
+  const retry = useGuardedPost(
+    attention === "failed" || attention === "hold" ? { hold } : undefined,
+  );
+  if (status === "completed" || task.archived) return null;
   return (
     <>
       {abandonment && (
@@ -85,8 +94,8 @@ export function TaskActions({ task, abandonment }: TaskDetail): JSX.Element | nu
           {abandonment.at && <Ago at={abandonment.at} />}. Anyone can take the task.
         </p>
       )}
-      <Hold task={task} />
-      {(task.owner || task.status === "in_progress") && <ReleaseButton task={task} />}
+      <Hold task={task} post={retry} />
+      {canRelease && <ReleaseButton task={task} post={release} />}
     </>
   );
 }

@@ -9,6 +9,7 @@ import { priorityNames } from "../state/stages.js";
 import { Attempts } from "./attempts.js";
 import { describeBlock } from "./describe-block.js";
 import { History } from "./history.js";
+import { Landing } from "./landing.js";
 import { TaskLinks } from "./links.js";
 import { Notes } from "./notes.js";
 import { TaskActions } from "./task-actions.js";
@@ -35,11 +36,7 @@ export function TaskDetails({ detail, card }: { detail: TaskDetail; card?: Card 
         <Fact name="Phase">{card?.phase && capitalize(card.phase)}</Fact>
         <Fact name="Activity">{card && getActivity(card)}</Fact>
         <Fact name="Usage">{task.usage && formatUsage(task.usage)}</Fact>
-        <Fact name="Commit">
-          {task.unchanged
-            ? "No file changed"
-            : task.commit && <code title={task.commit}>{task.commit.slice(0, 10)}</code>}
-        </Fact>
+        <Fact name="Change">{(task.commit || task.unchanged) && <Landing {...task} />}</Fact>
         <Fact name="Priority">{priorityNames[task.priority]}</Fact>
         <Fact name="Labels">{task.labels.length > 0 && <Labels labels={task.labels} />}</Fact>
         {Object.entries(times).map(([name, at]) => (

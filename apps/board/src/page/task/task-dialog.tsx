@@ -1,18 +1,19 @@
+import type { Task } from "@tasks/core";
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { ErrorMessage } from "../components/action.js";
 import { Form } from "../components/form.js";
 import { priorityNames } from "../state/stages.js";
+import { selectedDetail } from "./selected-task.js";
 import {
   closeDraft,
   discardDraft,
+  editField,
   openDraft,
-  sendingKeys,
   submitDraft,
   type TaskDraft,
-  updateDraft,
 } from "./task-drafts.js";
-import type { TaskFields } from "./task-fields.js";
+import { type FieldName, fieldLabels, hasEditableHold, toFields } from "./task-fields.js";
 
 interface FieldProps {
   value: string;
@@ -20,9 +21,10 @@ interface FieldProps {
   onInput: (event: { currentTarget: { value: string } }) => void;
 }
 
-function DraftDialog({ draft }: { draft: TaskDraft }): JSX.Element {
-  const { key, taskId, fields } = draft;
-  const isSending = sendingKeys.value.includes(key);
+function DraftDialog({ draft, task }: { draft: TaskDraft; task?: Task }): JSX.Element {
+  const { key, taskId, edits } = draft;
+  const current = toFields(task);
+  const isSending = draft.request !== undefined;
   const dialog = useRef<HTMLDialogElement>(null);
   useLayoutEffect(() => {
     const element = dialog.current;
@@ -31,12 +33,11 @@ function DraftDialog({ draft }: { draft: TaskDraft }): JSX.Element {
     return () => element?.close();
   }, []);
 
-  function bind(name: keyof TaskFields): FieldProps {
+  function bind(name: FieldName): FieldProps {
     return {
-      value: fields[name],
-      readOnly: isSending,
-      onInput: ({ currentTarget }) =>
-        updateDraft(key, { fields: { ...fields, [name]: currentTarget.value } }),
+      value: edits[name]?.to ?? current[name],
+      readOnly: isSending || (name === "hold" && !hasEditableHold(task)),
+      onInput: ({ currentTarget }) => editField(draft, name, current[name], currentTarget.value),
     };
   }
 
@@ -45,15 +46,15 @@ function DraftDialog({ draft }: { draft: TaskDraft }): JSX.Element {
       <Form onSubmit={() => submitDraft(draft)}>
         <h2 id="dialog-title">{taskId ? `Edit #${taskId}` : "New task"}</h2>
         <label class="wide">
-          Subject
+          {fieldLabels.subject}
           <input {...bind("subject")} required placeholder="What needs to be done?" />
         </label>
         <label class="wide">
-          Description
+          {fieldLabels.description}
           <textarea {...bind("description")} rows={5} placeholder="Enough for an agent to act on" />
         </label>
         <label>
-          Priority
+          {fieldLabels.priority}
           <select {...bind("priority")} disabled={isSending}>
             {priorityNames.map((name, value) => (
               <option key={name} value={value}>
@@ -63,26 +64,26 @@ function DraftDialog({ draft }: { draft: TaskDraft }): JSX.Element {
           </select>
         </label>
         <label>
-          Labels
+          {fieldLabels.labels}
           <input {...bind("labels")} placeholder="Separate with commas" />
         </label>
         <label>
-          Blocked by
+          {fieldLabels.blockedBy}
           <input {...bind("blockedBy")} placeholder="Task ids" />
         </label>
         <label>
-          Blocks
+          {fieldLabels.blocks}
           <input {...bind("blocks")} placeholder="Task ids" />
         </label>
         <label>
-          Part of
+          {fieldLabels.parent}
           <input {...bind("parent")} placeholder="A task id" />
         </label>
         <label>
-          Hold
+          {fieldLabels.hold}
           <input {...bind("hold")} placeholder="A reason to wait" />
         </label>
-        <ErrorMessage message={isSending ? undefined : draft.error} />
+        <ErrorMessage message={draft.error} />
         <p class="buttons">
           {!isSending && (
             <button type="button" class="quiet" onClick={() => discardDraft(key)}>
@@ -104,5 +105,7 @@ function DraftDialog({ draft }: { draft: TaskDraft }): JSX.Element {
 /** The dialog for adding a task and for editing one. */
 export function TaskDialog(): JSX.Element | null {
   const draft = openDraft.value;
-  return draft ? <DraftDialog key={draft.key} draft={draft} /> : null;
+  if (!draft || (draft.taskId && draft.taskId !== selectedDetail.value?.key)) return null;
+  const task = draft.taskId ? selectedDetail.value?.value?.task : undefined;
+  return <DraftDialog key={draft.key} draft={draft} task={task} />;
 }
