@@ -21,8 +21,8 @@ export function slugify(text: string): string {
   return words.slice(0, 4).join("-");
 }
 
-/** Stored import ids contain this hash, so it must not change. */
-export function shortHash(text: string): string {
+/** Stored import ids and checksums contain this, so it cannot become core's `shortHash`. */
+export function digest(text: string): string {
   return createHash("sha256").update(text).digest("hex").slice(0, 8);
 }
 

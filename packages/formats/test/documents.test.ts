@@ -18,6 +18,11 @@ describe("a design document", () => {
     ["planned features", "## Planned\n- Rain sensor"],
     ["a procedure", "## Watering\n### Step 1\nOpen.\n### Step 2\nClose."],
     ["a table of states", "## Progress\n| Step | Shown |\n|-|-|\n| 1 | Queued |\n| 2 | Sent |"],
+    ["bullets", "## Tasks\n- Dig\n- Plant"],
+    [
+      "phases and a second list of the work",
+      "## Phase 1\n- [ ] A\n## Phase 2\nB\n## Phase 3\nC\n## Next steps\n- [ ] A",
+    ],
     ["one phase", "## Dates\n### Phase 2\n- Charts\n- Alerts"],
     ["a count of steps", "## 5步进度\n文字"],
   ])("with only %s is refused", async (_, rest) => {
@@ -27,8 +32,7 @@ describe("a design document", () => {
   test.each([
     ["## Implementation checklist\n- [ ] A\n- [ ] B\n## Browsers\n- [ ] C", undefined],
     ["## Beds\n- [ ] A\n- [ ] B", "Greenhouse: tasks"],
-    ["## Tasks\n- A\n- B\n## Next steps\n- C", undefined],
-    ["## Next steps\n1. A\n2. B", "Greenhouse plan"],
+    ["## Tasks\n- [ ] A\n- [ ] B\n## Future work\n- [ ] C", undefined],
     ["## Phase 1\n- [ ] A\n## Phase 2\n- [ ] B\n## To decide\n- [ ] C", undefined],
     ["## Task list\n### Phase 1\n- [ ] A\n### Deploy\n- [ ] B\n## To decide\n- [ ] C", undefined],
   ])("gives only what it calls work: %j", async (rest, title) => {
@@ -46,6 +50,15 @@ describe("a design document", () => {
     expect(warnings).toEqual([expect.stringContaining("input:26")]);
   });
 
+  test("runs its checklist in order", async () => {
+    expect(await roundsOf(design("## To do\n- [ ] A\n- [ ] B"))).toEqual(["A", "B"]);
+  });
+
+  test("gives the steps under any heading if its title calls it a plan", async () => {
+    const text = design("## Approach\n### Step 1\nDig.\n### Step 2\nPlant.", "Greenhouse plan");
+    expect((await imported(text)).subjects).toEqual(["Step 1", "Step 2"]);
+  });
+
   test("a short checklist keeps its items under any heading", async () => {
     expect(await roundsOf("## Browsers\n- [ ] A\n## Review checklist\n- [ ] B")).toEqual(["A B"]);
   });
@@ -56,6 +69,12 @@ const steps = "### Step 1: Dig\nDeep.\n### Step 2: Plant\nOak.\n";
 test.each([
   ["a pasted chat", `## Answer\n${steps}## Answer\n${steps}`, "line 2 start again at line 7"],
   ["options", `## Option A\n${steps}## Option B\n${steps}`, "lines 1 and 6 start alternative"],
+  ["notes on a phase", "## Phase 2 results\nGood.\n## Phase 2 risks\nFew.", "the same phase"],
+  [
+    "a heading that only starts like a number",
+    "# 庭\n## タスク一覧\n### 準備\n掘る。",
+    "tasks plan",
+  ],
   ["a how-to", `# Tool\n## Getting started\n${steps}`, "found no tasks"],
   ["a table of contents", "# Guide\n- [Beds](beds.md)\n- [Paths](#paths)", "found no tasks"],
 ])("%s is refused", async (_, text, cause) => {
@@ -107,4 +126,38 @@ test("a phase's checkboxes are not its tasks when it lists those separately", as
 test("a numbered subsection with no checkboxes is a task beside its neighbour's", async () => {
   const text = "## Phase 1\n### 1.1 Frame\nWeld it.\n### 1.2 Glass\n- [ ] Cut\n- [ ] Fit";
   expect(await roundsOf(text)).toEqual(["1.1", "Cut", "Fit"]);
+});
+
+test("a phase of bullets is one task, which is completed if they are all ticked", async () => {
+  const { tasks } = await imported(
+    "## Phase 1\n- ✅ Dig\n## Phase 2\n- ✅ Plant\n- Check: it stands",
+  );
+  expect(Object.values(tasks)).toMatchObject([
+    { subject: "Phase 1", stage: "completed" },
+    { subject: "Phase 2", stage: "ready", description: expect.stringContaining("it stands") },
+  ]);
+});
+
+test("criteria that are grouped by phase are not the plan", async () => {
+  const text =
+    "## Phase 1\nA\n## Phase 2\nB\n## Success criteria by phase\n### Phase 1\n- [ ] Fast";
+  expect((await imported(text)).subjects).toEqual(["Phase 1", "Phase 2"]);
+});
+
+describe("checkboxes that sum up the headings", () => {
+  const summary = "## Overview\n- [x] **Phase 1: Beds** - raised\n- [ ] Phase 2: Seeds\n";
+
+  test("are not tasks themselves, and give the status", async () => {
+    const { tasks } = await imported(`${summary}## Phase 1: Beds\nDig.\n## Phase 2\n- [ ] Sow`);
+    expect(Object.values(tasks)).toMatchObject([
+      { subject: "Phase 1: Beds", stage: "completed" },
+      { subject: "Sow", stage: "ready" },
+    ]);
+  });
+
+  test("do not include one that only mentions a phase", async () => {
+    const text =
+      "## Before\n- [x] Phase 1 is approved\n## Phase 1\n- [ ] Dig\n## Phase 2\n- [ ] Sow";
+    expect(await roundsOf(text)).toEqual(["Dig", "Sow"]);
+  });
 });

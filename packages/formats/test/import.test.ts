@@ -39,7 +39,7 @@ test("a task that was renamed at its source is not added again, and that is repo
   const { list } = await imported(taskMaster("A", "B", "C"));
   expect(await importTasks(list, { text: taskMaster("A", "B", "Renamed") })).toMatchObject({
     created: 0,
-    warnings: [expect.stringContaining("already here as #3"), expect.stringContaining("--update")],
+    warnings: [expect.stringContaining("other subjects: #3"), expect.stringContaining("--update")],
   });
 });
 
@@ -135,11 +135,11 @@ test.each([
   expect(await importTasks(list, { text: dated(times, "Y", "Z") })).toMatchObject({ created: 2 });
 });
 
-test("times of creation tell renamed tasks from a new one with a used id", async () => {
-  const { list } = await imported(dated([nine, ten, ten], "A", "B", "C"));
-  const text = dated([nine, ten, eleven], "Renamed", "B", "New");
-  expect(await importTasks(list, { text })).toMatchObject({ created: 1, skipped: 2 });
-  expect(await list.get("4")).toMatchObject({ subject: "New" });
+test("times of creation tell a renamed task from a new one with a used id or subject", async () => {
+  const { list } = await imported(dated([nine, nine, nine, ten, ten], "A", "B", "C", "D", "E"));
+  const text = dated([nine, nine, nine, ten, eleven], "A", "B", "C", "Renamed", "D");
+  expect(await importTasks(list, { text })).toMatchObject({ created: 1, skipped: 4 });
+  expect(await list.get("6")).toMatchObject({ subject: "D" });
 });
 
 test("an item that moves under another heading is not added again", async () => {

@@ -24,35 +24,21 @@ const specKit = `# Tasks: Bird feeder
 const storiesInOrder = ["T001", "T002 T003", "T004", "T005", "T006", "T007"];
 
 describe("spec-kit", () => {
-  test("phases run in order, and [P] neighbours and stories side by side", async () => {
+  test("phases run in order, and [P] neighbours side by side", async () => {
     const { list, formatName, shape } = await imported(specKit);
     expect([formatName, shape]).toEqual([
       "a spec-kit plan",
-      { tasks: 7, ready: 1, longestChain: 5 },
+      { tasks: 7, ready: 1, longestChain: 6 },
     ]);
-    expect(await workInRounds(list)).toEqual(["T001", "T002 T003", "T004 T006", "T005", "T007"]);
+    expect(await workInRounds(list)).toEqual(storiesInOrder);
   });
 
-  test.each([
-    "- **User Story 2 (P2)**: Starts after Setup. Builds on US1.",
-    "- **User Story 2 (P2)**: Independent - Adds counts on top of US1",
-    "Phase 3 needs Phase 2.",
-    "T006 depends on T004.",
-    "The stories must be done sequentially.",
-    "```\nPhase 2\n  ↓\nPhase 3\n```",
-  ])("stories run in order when the file says %j", async (note) => {
-    expect(await roundsOf(`${specKit}## Dependencies\n${note}`)).toEqual(storiesInOrder);
-  });
-
-  test.each([
-    "Phases 2 and 3 need only Phase 1.",
-    "- **US2**: May integrate with US1",
-    "- **US1 and US2**: Different files",
-    "- **US2**: Can start after Setup - May integrate with US1, with no dependency on US1",
-    "Stories can run in parallel, or sequentially",
-  ])("stories stay side by side when the file says %j", async (note) => {
-    expect(await roundsOf(`${specKit}## Dependencies\n${note}`)).toContain("T004 T006");
-  });
+  test.each(["US2 must not start before US1 ends", "Stories can run in parallel"])(
+    "stories run in order, whatever the prose says: %j",
+    async (note) => {
+      expect(await roundsOf(`${specKit}## Dependencies\n${note}`)).toEqual(storiesInOrder);
+    },
+  );
 
   test("a task names its file, relative to the repository, and its section", async () => {
     const folder = folderOf({ ".git/HEAD": "", "specs/tasks.md": specKit });
@@ -173,6 +159,39 @@ Use a relay.
       "C",
     ]);
   });
+
+  test.each([
+    "Task 1: Wire ✅",
+    "✅ Task 1: Wire",
+    "Task 1: ✅ Wire",
+    "Task 1: Wire ✅ **DONE** (May 3)",
+    "Task 1: Wire (Completed - May 2026)",
+  ])("%s is completed", async (title) => {
+    const { tasks } = await imported(`## ${title}\n## Task 2: Test`);
+    expect(Object.values(tasks)[0]).toMatchObject({
+      subject: expect.stringMatching(/^Task 1: +Wire$/),
+      status: "completed",
+    });
+  });
+
+  test.each([
+    ["Task 1: Draw a ✓ on paid bills", ""],
+    ["Task 1: Hide (done) bills", ""],
+    ["Task 1: Add an (optional) note", ""],
+    ["Task 1: Seed the bills", "```yaml\nstatus: done\n```"],
+    ["Task 1: Sort the bills", "- Edit `sort.ts` (after line 9)\n\n**After:** newest first"],
+  ])("%s is ready, with its whole subject and no warning", async (subject, body) => {
+    const { tasks, warnings } = await imported(`## ${subject}\n${body}\n## Task 2: Test`);
+    expect([tasks[subject].stage, warnings]).toEqual(["ready", []]);
+  });
+
+  test.each(["Done, except the tests", "API ✅ and screens to do"])(
+    "the status %j is not understood, so the task is held",
+    async (status) => {
+      const { tasks } = await imported(`## Task 1\nStatus: ${status}\n## Task 2`);
+      expect(tasks["Task 1"].stage).toBe("on_hold");
+    },
+  );
 
   test("a phase of prose is one task, with the status that it states", async () => {
     const phase = (n, status) =>

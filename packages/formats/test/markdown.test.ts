@@ -159,3 +159,9 @@ test("an after that does not end its line still makes an edge, or is reported", 
   expect(tasks["B (after: A; owner: bob)."].blockedBy).toEqual(["A"]);
   expect(warnings).toEqual([expect.stringContaining('"Typo" names no items')]);
 });
+
+test("code right below an item is its description, and code below prose is not", async () => {
+  const code = "```json\n{}\n```";
+  const { tasks } = await imported(`- [ ] A\n\n${code}\n\n- [ ] B\n\nFor example:\n${code}`);
+  expect([tasks.A.description, tasks.B.description]).toEqual([code, ""]);
+});

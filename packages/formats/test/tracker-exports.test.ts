@@ -45,6 +45,7 @@ describe("GitHub issues", () => {
 
   test.each([
     ["an array", Buffer.from(json(issues))],
+    ["the pages of gh api --slurp", Buffer.from(json([issues.slice(0, 2), issues.slice(2)]))],
     ["one on each line", Buffer.from(jsonl(...issues))],
     ["PowerShell's UTF-16", toUtf16(json(issues))],
   ])("%s", async (_, bytes) => {
@@ -60,6 +61,46 @@ describe("GitHub issues", () => {
       B: { status: "completed" },
       C: { status: "completed", result: expect.stringMatching(/^Cancelled/) },
     });
+  });
+});
+
+describe("links between GitHub issues", () => {
+  const link = (number, repository = "a") => ({
+    number,
+    url: `https://example.com/${repository}/issues/${number}`,
+  });
+  const page = (...nodes) => ({ nodes, totalCount: nodes.length });
+  const issue = (number, title, fields = {}) => ({
+    ...link(number),
+    title,
+    state: "OPEN",
+    ...fields,
+  });
+
+  test("give parents and edges", async () => {
+    const { tasks, warnings } = await imported(
+      json([
+        issue(1, "A", { parent: null, blockedBy: page() }),
+        issue(2, "B", { parent: link(1), blocking: page(link(4)) }),
+        issue(3, "C", { parent_issue_url: link(1).url, blockedBy: page(link(2)) }),
+        issue(4, "D"),
+      ]),
+    );
+    expect(warnings).toEqual([]);
+    expect(tasks).toMatchObject({
+      B: { parent: "A" },
+      C: { parent: "A", blockedBy: ["B"] },
+      D: { blockedBy: ["B"] },
+    });
+  });
+
+  test.each([
+    [{ blockedBy: page(link(1, "other")) }, "other/issues/1"],
+    [{ blockedBy: { nodes: [], totalCount: 60 } }, "cut short"],
+    [{ issue_dependencies_summary: { blocked_by: 1 } }, "does not name"],
+  ])("that lead out of the file are reported: %j", async (fields, warning) => {
+    const { tasks, warnings } = await imported(json([issue(1, "A"), issue(2, "B", fields)]));
+    expect([tasks.B.blockedBy, warnings]).toEqual([[], [expect.stringContaining(warning)]]);
   });
 });
 
@@ -109,6 +150,20 @@ Mail,S-3,103,To Do,To Do,Medium,,,,S-1,S-2
       B: { status: "completed", parent: "A", priority: 0 },
       C: { status: "completed", result: expect.stringContaining("archived") },
     });
+  });
+
+  test("Linear: a team's own status is read from the times", async () => {
+    const { tasks } = await imported(`ID,Team,Title,Status,Started,Completed,Canceled
+E-1,Eng,A,Live,2026-01-01,2026-01-02,
+E-2,Eng,B,Dropped,,,Fri Jan 02 2026 10:00:00 GMT+0000
+E-3,Eng,C,QA,1/1/2026,,
+E-4,Eng,D,Triage,,no,`);
+    expect(Object.values(tasks).map(({ stage, result }) => result ?? stage)).toEqual([
+      "completed",
+      'Cancelled (status "Dropped")',
+      "in_progress",
+      "on_hold",
+    ]);
   });
 
   test.each([

@@ -1,7 +1,8 @@
-import { readFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
+import path from "node:path";
 import { describe, expect, test } from "vitest";
 import { importTasks } from "../src/index.js";
-import { exported, imported, readTasks, workInRounds } from "./lists.js";
+import { exported, folderOf, imported, readTasks, workInRounds } from "./lists.js";
 
 const update = (list, text, options = {}) =>
   importTasks(list, { text }, { update: true, ...options });
@@ -68,32 +69,28 @@ test("edits made in the list are neither reported nor undone", async () => {
   expect(await list.get("2")).toMatchObject({ priority: 0, hold: "Ask Bo", blockedBy: ["1", "3"] });
 });
 
-test("tasks can be inserted, reordered and renumbered at once", async () => {
-  const { list } = await imported(headings("A", "B", "C"));
-  expect(await update(list, headings("C", "New", "A", "B"))).toMatchObject({
-    created: 1,
-    updated: 3,
-  });
-  expect((await readTasks(list)).tasks).toMatchObject({
-    "Task 1: C": { id: "3", blockedBy: [] },
-    "Task 2: New": { blockedBy: ["Task 1: C"] },
-    "Task 3: A": { id: "1", blockedBy: ["Task 2: New"] },
-    "Task 4: B": { blockedBy: ["Task 3: A"] },
-  });
+const steps = (...subjects) => `## Steps\n${subjects.map((each) => `- [ ] ${each}\n`).join("")}`;
+
+test("tasks can be inserted and reordered at once", async () => {
+  const { list } = await imported(steps("A", "B", "C"));
+  expect(await update(list, steps("C", "New", "A", "B"))).toMatchObject({ created: 1, updated: 1 });
+  expect(await workInRounds(list)).toEqual(["C", "New", "A", "B"]);
 });
 
-test("a numbered task that is reworded keeps its id", async () => {
-  const { list } = await imported(headings("A", "B", "C"));
-  expect(await update(list, headings("A", "Better", "C"))).toMatchObject({
-    created: 0,
-    updated: 1,
+test("renumbered tasks are new, and the old ones of the same file are held", async () => {
+  const file = { path: path.join(folderOf({ "plan.md": headings("A", "B") }), "plan.md") };
+  const { list } = await imported(file);
+  writeFileSync(file.path, headings("New", "A", "B"));
+  expect(await importTasks(list, file, { update: true })).toMatchObject({
+    created: 3,
+    warnings: ["No longer in the file, and put on hold: #1, #2."],
   });
-  expect((await list.get("2")).subject).toBe("Task 2: Better");
+  expect(await workInRounds(list)).toHaveLength(3);
 });
 
 test("a removed task is held and blocks nothing, until the file has it again", async () => {
-  const { list } = await imported(headings("A", "B", "C"));
-  expect((await update(list, headings("B", "C"))).warnings).toContain(
+  const { list } = await imported(steps("A", "B", "C"));
+  expect((await update(list, steps("B", "C"))).warnings).toContain(
     "No longer in the file, and put on hold: #1.",
   );
   expect((await list.list()).tasks.map(({ stage }) => stage)).toEqual([
@@ -101,7 +98,7 @@ test("a removed task is held and blocks nothing, until the file has it again", a
     "ready",
     "blocked",
   ]);
-  await update(list, headings("A", "B", "C"));
+  await update(list, steps("A", "B", "C"));
   expect((await list.list()).tasks.map(({ stage }) => stage)).toEqual([
     "ready",
     "blocked",
@@ -122,32 +119,54 @@ test("a cycle in the file does not stop an update", async () => {
   expect(await workInRounds(list)).toHaveLength(2);
 });
 
-describe("files that version 0.1 imported", () => {
-  // list.jsonl is that version's export, after it imported the other files of the folder.
-  const read = (name) =>
-    readFileSync(new URL(`fixtures/imported-by-0.1/${name}`, import.meta.url), "utf8");
+describe("a ticked task", () => {
+  test.each([
+    ["waits for a review", { hold: "Review it", holdKind: "review" }],
+    ["failed", { hold: "It failed", holdKind: "failed" }],
+    ["waits for a worker to go on", {}],
+  ])("whose job %s is left as it is, and the rest is applied", async (_, hold) => {
+    const { list } = await imported("- [ ] A\n- [ ] B");
+    await list.claim("1", { supervised: true });
+    await list.saveJob("1", { job: { phase: "queued", attempt: 1 }, status: "pending", ...hold });
+    const before = await list.get("1");
 
-  test.each(["numbered.md", "headings.md", "phases.md", "issues.json"])(
-    "%s is not doubled",
-    async (name) => {
-      const { list } = await imported(read("list.jsonl"));
-      expect(await importTasks(list, { text: read(name) })).toMatchObject({ created: 0 });
-      expect(await update(list, read(name))).toMatchObject({ created: 0 });
-      expect((await importTasks(list, { text: read(name) })).warnings.join()).not.toContain(
-        "differs",
-      );
-    },
-  );
-
-  test("--update gives them their order and statuses", async () => {
-    const { list } = await imported(read("list.jsonl"));
-    await update(list, read("numbered.md"));
-    await update(list, read("issues.json"));
-    expect((await readTasks(list)).tasks).toMatchObject({
-      "1.1 Drive the element": { parent: "1. Heat the water", stage: "ready" },
-      "1.2 Test the element": { stage: "on_hold" },
-      "2. Ring the bell": { blockedBy: ["1. Heat the water"] },
-      "The cord is short": { status: "completed" },
+    expect(await update(list, "- [x] A\n  New\n- [x] B")).toMatchObject({
+      updated: 1,
+      warnings: ["Not completed, because a worker's attempt has not landed: #1."],
     });
+    expect(await list.get("1")).toEqual(before);
+    expect((await list.get("2")).status).toBe("completed");
   });
+
+  test("that a worker holds is left as it is", async () => {
+    const { list } = await imported("- [ ] A");
+    await list.claim("1", { supervised: true });
+    const before = await list.get("1");
+    expect((await update(list, "- [x] A")).warnings).toEqual([expect.stringContaining("started")]);
+    expect(await list.get("1")).toEqual(before);
+  });
+
+  test("that the list refuses is reported, and completed by a later update", async () => {
+    const plan = (a, b, c) => `- [${a}] A (after: B)\n- [${b}] B\n- [${c}] C (owner: bo)`;
+    const { list } = await imported(plan(" ", " ", " "));
+    expect(await update(list, plan("x", " ", "x"))).toMatchObject({
+      updated: 1,
+      warnings: [expect.stringMatching(/^Did not complete #1.*blocked by #2/)],
+    });
+    expect(await update(list, plan("x", "x", "x"))).toMatchObject({ updated: 2, warnings: [] });
+    expect((await list.list()).tasks.map(({ status }) => status)).toEqual(
+      Array(3).fill("completed"),
+    );
+  });
+});
+
+test("import ids and checksums are those that version 0.2 stored", async () => {
+  const { tasks } = await imported("# Kettle\n- [ ] 1. Heat\n  - [ ] 1.1 Wire\n- [ ] 2. Ring");
+  expect(
+    Object.values(tasks).map(({ metadata }) => [metadata.importId, metadata.importChecksum]),
+  ).toEqual([
+    ["markdown:caa78713:1-heat-08164cfe", "1d4c0498.cc32a525......"],
+    ["markdown:caa78713:1-1-wire-8d81ee99", "2b66a818.cc32a525.....501a588c."],
+    ["markdown:caa78713:2-ring-97631584", "80dbb4ec.cc32a525......501a588c"],
+  ]);
 });

@@ -10,9 +10,10 @@ const minTasksForProgress = 2000;
 
 export default defineCommand({
   details: [
-    "Reads a Markdown checklist or plan (spec-kit, Kiro, OpenSpec, BMAD, headings, phases, tables),",
-    "a JSON plan, a TodoWrite list, ralph, GitHub issues, Jira or Linear CSV, beads, Task Master,",
-    "Backlog.md or a backup. It adds every task or none. A second import adds only what is new.",
+    "Reads a Markdown checklist or plan (spec-kit, Kiro, OpenSpec, BMAD, Cursor, GSD, ExecPlan,",
+    "headings, phases, tables), a JSON plan, a TodoWrite list, ralph, GitHub issues, Jira or Linear",
+    "CSV, beads, Task Master, Backlog.md or a backup. It adds every task or none. A second import",
+    "adds only what is new.",
     "",
     "In a checklist, indent an item to make it a subtask, and end it with (after: NAME) to make it",
     "wait. NAME is another item's text, its number, or an (id: NAME) that it ends with.",

@@ -3,7 +3,7 @@ import { flattenTree, type TreeRow } from "../graph/tree.js";
 import {
   escapeSubject,
   escapeValue,
-  findDependencyPhrases,
+  findDependencyFields,
 } from "../import/markdown/annotations.js";
 import { exportTitle } from "../import/markdown/document.js";
 import { createUniqueNamer, joinLines, slugify, toOneLine } from "../text.js";
@@ -60,7 +60,7 @@ function formatDescription(description: string): string[] {
   const text = joinLines(printable(description).split("\n"));
   if (text === "") return [];
   const isPlain =
-    !/[<[]|```|~~~|^\s|\n\s*[#=]|^#/.test(text) && findDependencyPhrases(text).length === 0;
+    !/[<[]|```|~~~|^\s|\n\s*[#=]|^#/.test(text) && findDependencyFields(text).length === 0;
   if (isPlain) return ["", ...text.split("\n"), ""];
   const longestRun = (text.match(/`+/g) ?? []).reduce((max, run) => Math.max(max, run.length), 2);
   const fence = "`".repeat(longestRun + 1);

@@ -9,9 +9,8 @@ import {
 } from "@tasks/core";
 import { type GraphShape, measureGraph } from "../graph/measure-graph.js";
 import { ImportError } from "./import-error.js";
-import type { LargeBackup } from "./input/large-backup.js";
 import { type ImportInput, readInput } from "./input/read-input.js";
-import { type Matching, matchTasks } from "./matching/match-tasks.js";
+import { type Matching, matchTasks } from "./match-tasks.js";
 import { linkSiblings } from "./ordering.js";
 import type { BackupFile } from "./readers/backup.js";
 import type { Source, SourceFormat, SourceTask } from "./source.js";
@@ -20,6 +19,7 @@ import {
   createImportMetadata,
   describeDifferences,
   isUpdatable,
+  type Refusals,
 } from "./update/apply-differences.js";
 import { findDifferences } from "./update/find-differences.js";
 import { Warnings } from "./warnings.js";
@@ -58,7 +58,7 @@ export async function importTasks(
   const cleanUps: (() => void)[] = [];
   try {
     const source = await readInput(input, cleanUps);
-    return source.format === "backup" || source.format === "large backup"
+    return source.format === "backup"
       ? await restoreBackup(list, source, options)
       : await importSource(list, source, options);
   } finally {
@@ -68,20 +68,16 @@ export async function importTasks(
 
 async function restoreBackup(
   list: TaskList,
-  file: BackupFile | LargeBackup,
+  file: BackupFile,
   { order, update, ...options }: ImportTasksOptions,
 ): Promise<ImportResult> {
-  const { locate } = file;
   if (order || update) {
-    throw new ImportError(
-      locate("header", 0),
-      "a backup is restored as it is, so it cannot be reordered or used as an update",
-    );
+    const cause = "a backup is restored as it is, so it cannot be reordered or used as an update";
+    throw new ImportError(file.locate("header", 0), cause);
   }
-  const report = await (file.format === "backup"
-    ? list.load(file.backup, options)
-    : file.restore(list, options)
-  ).catch((error) => throwWithLocation(error, locate));
+  const report = await file
+    .restore(list, options)
+    .catch((error) => throwWithLocation(error, file.locate));
   const warnings = new Warnings();
   warnings.addAll(report.warnings);
   return {
@@ -90,7 +86,7 @@ async function restoreBackup(
     ...report,
     updated: 0,
     warnings: warnings.toArray(),
-    shape: measureGraph(file.format === "backup" ? file.backup.tasks : file.graph),
+    shape: measureGraph(file.graph),
     started: [],
   };
 }
@@ -117,6 +113,7 @@ async function importSource(
     );
 
   let started: TaskId[] = [];
+  let refusals: Refusals = new Map();
   if (!options.dryRun && (update || source.tasks.some(({ status }) => status === "in_progress"))) {
     // New tasks go in first, so that a live worker never sees a task without its new blockers.
     const current = matchTasks(source, await readAllTasks(list));
@@ -127,14 +124,20 @@ async function importSource(
     );
     if (update) {
       const createdIds = new Set(created.map(({ id }) => id));
-      await applyDifferences(list, source, current, findDifferences(source, current, createdIds));
+      refusals = await applyDifferences(
+        list,
+        source,
+        current,
+        findDifferences(source, current, createdIds),
+      );
     }
   }
 
-  const updated = update
-    ? differences.filter((each) => each.fields.length > 0 && isUpdatable(each))
-    : [];
+  const updated = differences.filter(
+    (each) => update && each.fields.length > 0 && isUpdatable(each) && !refusals.has(each.task.id),
+  );
   const { warnings, format, formatName } = source;
+  warnings.addAll([...refusals].map(([id, reason]) => `Did not complete #${id}. ${reason}`));
   warnings.addAll([...matching.warnings, ...report.warnings]);
   return {
     format,
@@ -163,8 +166,8 @@ function moveEdgesToBlockedTasks(tasks: SourceTask[]): void {
 }
 
 function toImportedTask(task: SourceTask, source: Source, matching: Matching): ImportedTask {
-  const { id, locate, otherFields, metadata, isOptional, stepIds, ...content } = task;
-  const existing = matching.matches.get(task) ?? matching.splitTasks.get(task);
+  const { id, locate, otherFields, metadata, isOptional, ...content } = task;
+  const existing = matching.matches.get(task);
   // Inserting a task into an ordered plan must not block work that is already under way.
   const isUnderWay = source.addImpliedEdges && existing && existing.status !== "pending";
   return {
@@ -177,12 +180,10 @@ function toImportedTask(task: SourceTask, source: Source, matching: Matching): I
   };
 }
 
-/**
- * The list identifies an invalid task by its index, as in `tasks[3].subject`. Give the line
- * instead.
- */
+/** The list identifies an invalid task by its index. Give the line instead. */
 function throwWithLocation(error: unknown, locate: BackupFile["locate"]): never {
   if (!(error instanceof TaskError)) throw error;
-  const [, part, index, cause] = /^(\w+)\[(\d+)\][. ](.*?)\.?$/s.exec(error.message) ?? [];
-  throw part && cause ? new ImportError(locate(part, Number(index)), cause, error.code) : error;
+  const { collection, index, reason } = error.details;
+  if (!collection || index === undefined || !reason) throw error;
+  throw new ImportError(locate(collection, index), reason, error.code);
 }

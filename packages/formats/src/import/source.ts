@@ -30,8 +30,6 @@ export interface SourceTask {
   otherFields?: Record<string, unknown>;
   /** An optional task is left out when tasks are put in order, so that it blocks nothing. */
   isOptional?: boolean;
-  /** The ids of the Markdown list items that are part of its description. */
-  stepIds?: string[];
   /** Returns the file and line. This can be slow, so call it only for an error or warning. */
   locate(): string;
 }
@@ -47,6 +45,8 @@ export class Source {
   readonly tasks: SourceTask[] = [];
   readonly warnings = new Warnings();
   skipped = 0;
+  /** The path of a Markdown file in its project. */
+  file?: string;
   /** False when the tasks have no ids of their own, so that ids are derived from their text. */
   hasIds = true;
   /** True if it starts like a Markdown export, and so may describe the list it is imported into. */
@@ -70,10 +70,14 @@ export class Source {
     this.warn(`Skipped ${what}.`);
   }
 
-  /** Returns the id, with a suffix if it is already used, so that no task is lost. */
-  reserveId(id: string, { allowDuplicate = false } = {}): string {
-    const unique = this.#makeUnique(id);
-    if (unique !== id && !allowDuplicate) {
+  /**
+   * Returns a task's id, with a suffix if it is already used, so that no task is lost. A task with
+   * no id of its own goes by its subject.
+   */
+  reserveId(id: string | undefined, subject = ""): string {
+    const unique = this.#makeUnique(id ?? subject);
+    if (id === undefined) this.hasIds = false;
+    else if (unique !== id) {
       this.warn(`Duplicate id ${id}: kept as ${unique}. References to ${id} mean the first.`);
     }
     return unique;

@@ -8,6 +8,7 @@ import type { TextFile } from "../parsers/text-file.js";
 import { isBacklogTask, readBacklog } from "../readers/backlog.js";
 import { type BackupFile, isBackupHeader, readBackup } from "../readers/backup.js";
 import { readBeads } from "../readers/beads.js";
+import { readCursorPlan } from "../readers/cursor.js";
 import { readGitHub } from "../readers/github.js";
 import { readPlan } from "../readers/json-plan.js";
 import { readRalph } from "../readers/ralph.js";
@@ -16,30 +17,13 @@ import { isTrackerHeader, readTrackerCsv } from "../readers/tracker-csv.js";
 import type { Source } from "../source.js";
 import { toKeyword } from "../status-and-priority.js";
 
-/** A checklist can start with `[` too, but not with `[{` or `["`. */
-const jsonStart = /^\s*(?:\/\/.*\s*)?(?:\{|\[\s*(?:[{"]|\]\s*$))/;
+/** A checklist can start with `[` too, but not with `[{`, `[[{` or `["`. */
+const jsonStart = /^\s*(?:\/\/.*\s*)?(?:\{|\[\s*(?:[{"]|\[\s*\{|(?:\[\s*\]\s*)?\]\s*$))/;
 
 // The fields that identify each JSON format.
-const planFields = [
-  "subject",
-  "content",
-  "key",
-  "blockedBy",
-  "blocked_by",
-  "dependsOn",
-  "depends_on",
-  "after",
-];
+const planFields = "subject content key blockedBy blocked_by dependsOn depends_on after".split(" ");
 const beadsFields = ["issue_type", "_type", "_schema", "created_at", "close_reason"];
-const taskFields = [
-  "status",
-  "description",
-  "details",
-  "design",
-  "dependencies",
-  "priority",
-  "subtasks",
-];
+const taskFields = "status description details design dependencies priority subtasks".split(" ");
 /** No reader takes a status from these, so finished work would be imported as pending. */
 const foreignStatusFields = ["done", "completed", "state"];
 
@@ -55,7 +39,7 @@ export function readFile(original: TextFile): Source | BackupFile {
     const cause = 'this CSV file needs a header with "Summary" or "Title", and "Status" or an id';
     throw createNotAPlanError(file.name, cause);
   }
-  return readMarkdown(file);
+  return readCursorPlan(file) ?? readMarkdown(file);
 }
 
 /** A plan copied from a chat comes inside one code fence. Line numbers are preserved. */
@@ -92,7 +76,10 @@ function readJsonDocument(document: Located, file: TextFile): Source {
 
 function readArray(array: Located, file: TextFile): Source | undefined {
   const items = listItems(array);
-  const known = readKnownRecords(items, file);
+  // `gh api --paginate --slurp` writes an array of pages.
+  const records = items.flatMap((item) => (Array.isArray(item.value) ? listItems(item) : item));
+  assertWithinLimit("tasks", records.length, () => file.name);
+  const known = readKnownRecords(records, file);
   if (known) return known;
   const hasTitles = anyHas(items, ["title"]);
   if (hasTitles && anyHas(items, beadsFields)) return readBeads(items);
@@ -114,28 +101,24 @@ function readObject(document: Located, file: TextFile): Source | undefined {
       Array.isArray(fields.peek(name)) && readKnownRecords(fields.readItems(name), file);
     if (known) return known;
   }
-  if (fields.has("tasks")) {
-    const items = fields.readItems("tasks");
-    const isNamed = ({ value, locate }: Located): boolean =>
-      isRecord(value) &&
-      ["subject", "content", "title"].some((name) => new Fields({ value, locate }).has(name));
-    if (
-      items.some(({ value }) => isRecord(value)) &&
-      !items.some(isNamed) &&
-      !anyHas(items, ["testStrategy"])
-    )
-      return undefined;
-    if (anyHas(items, foreignStatusFields) && !anyHas(items, ["status"])) return undefined;
-    const isTaskMaster =
-      anyHas(items, ["testStrategy"]) || (anyHas(items, ["title"]) && !anyHas(items, planFields));
-    return isTaskMaster ? readTaskMaster(document) : readPlan(items);
-  }
+  if (fields.has("tasks")) return readTasksField(document, fields.readItems("tasks"));
   const known = readKnownRecords([document], file);
   const isIssue =
     fields.has("title") && anyHas([document], ["id", "status", "design", ...beadsFields]);
   if (known || isIssue || anyHas([document], ["_type", "_schema"]))
     return known ?? readBeads([document]);
   return anyHas([document], planFields) ? readPlan([document]) : undefined;
+}
+
+/** Both Task Master and our own plans keep their tasks under `tasks`. */
+function readTasksField(document: Located, items: Located[]): Source | undefined {
+  if (anyHas(items, foreignStatusFields) && !anyHas(items, ["status"])) return undefined;
+  if (anyHas(items, ["testStrategy"]) || (anyHas(items, ["title"]) && !anyHas(items, planFields)))
+    return readTaskMaster(document);
+  const records = items.filter(({ value }) => isRecord(value)).map((item) => new Fields(item));
+  const isNamed = (task: Fields): boolean =>
+    ["subject", "content", "title"].some((name) => task.has(name));
+  return records.length === 0 || records.some(isNamed) ? readPlan(items) : undefined;
 }
 
 /** Reads the formats that one record identifies, wherever in the file the records are. */

@@ -5,27 +5,29 @@ import { ImportError } from "../import-error.js";
 import type { Located } from "../parsers/fields.js";
 import { parseJson } from "../parsers/json.js";
 import { assertSizeWithinLimit } from "../parsers/text-file.js";
-import { assertBackupComplete, type BackupFile, readBackupPart } from "../readers/backup.js";
+import {
+  assertBackupComplete,
+  type BackupFile,
+  type BackupPart,
+  readBackupPart,
+} from "../readers/backup.js";
 
 /** A backup that is over the import limit. It is read and restored a part at a time. */
-export class LargeBackup {
-  readonly format = "large backup";
+export class LargeBackup implements BackupFile {
+  readonly format = "backup";
   /** The graph of the tasks, without their text. */
   readonly graph: GraphTask[] = [];
-  readonly #path: string;
-  readonly #name: string;
-  readonly #partLength: number;
-  #part?: BackupFile;
+  #part?: BackupPart;
 
-  constructor(path: string, name: string, partLength = 4 * 2 ** 20) {
-    this.#path = path;
-    this.#name = name;
-    this.#partLength = partLength;
-  }
+  constructor(
+    private readonly path: string,
+    private readonly name: string,
+    private readonly partLength = 4 * 2 ** 20,
+  ) {}
 
   /** Finds a line of the part that was read last. */
   readonly locate: BackupFile["locate"] = (part, index) =>
-    this.#part?.locate(part, index) ?? this.#name;
+    this.#part?.locate(part, index) ?? this.name;
 
   restore(list: TaskList, options: ImportOptions): Promise<ImportReport> {
     return list.loadParts(() => this.#readParts(), options);
@@ -49,16 +51,16 @@ export class LargeBackup {
       length = 0;
       return backup;
     };
-    for await (const line of readLines(this.#path, this.#name)) {
-      const location = `${this.#name}:${++lineNumber}`;
+    for await (const line of readLines(this.path, this.name)) {
+      const location = `${this.name}:${++lineNumber}`;
       if (line.trim() === "") continue;
       const record = parseJson(line, () => location);
       if (header) records.push(record);
       header ??= record;
       length += line.length;
-      if (length >= this.#partLength) yield takePart(header);
+      if (length >= this.partLength) yield takePart(header);
     }
-    if (!header) throw new ImportError(this.#name, "it is empty");
+    if (!header) throw new ImportError(this.name, "it is empty");
     yield takePart(header);
     assertBackupComplete(header, counts);
   }

@@ -17,7 +17,7 @@ export type ImportInput =
   | { text: string; name?: string }
   | { stream: AsyncIterable<Uint8Array>; name?: string };
 
-type Input = Source | BackupFile | LargeBackup;
+type Input = Source | BackupFile;
 
 /** `cleanUps` collects what must be done once the result has been used. */
 export async function readInput(input: ImportInput, cleanUps: (() => void)[]): Promise<Input> {

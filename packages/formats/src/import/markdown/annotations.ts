@@ -15,13 +15,14 @@ const names = `${dependencyWords}|id|priority|owner|labels?|hold|result`;
 const pair = new RegExp(`^\\s*(${names})\\s*:(.*)$`, "is");
 const nextPair = new RegExp(String.raw`[;,](?=\s*(?:${names})\s*:)(?<=(?<!\\)(?:\\\\)*.)`, "i");
 const opensGroup = new RegExp(`\\(\\s*(?:${names})\\b`, "i");
-const phrase = new RegExp(
-  [
-    String.raw`(?<!\\)[(\[](?:${dependencyWords})\b:?([^()\[\]\n]+)[)\]]`,
-    String.raw`^[ \t]*(?:[-*+] )?[*_]*(?:${dependencyWords})[*_]*:[*_]*(.+)`,
-  ].join("|"),
-  "gim",
+/** `(depends on T012)` in an item's text, but not `(after the launch)`. */
+const remark = new RegExp(
+  String.raw`(?<!\\)[(\[](?!after (?!(?:task |step |#)?[a-z]{0,8}-?\d))(?:${dependencyWords})\b:?([^()\[\]]+)[)\]]`,
+  "gi",
 );
+/** `Depends on: T012` as a line of its description. */
+const field =
+  /^[ \t]*(?:[-*+] )?[*_]*(?:depends(?: on)?|dependencies|blocked by)[*_]*:[*_]*(.+)/gim;
 
 export function parseAnnotations(text: string): Annotated {
   const found: Omit<Annotated, "subject" | "written"> = { values: {}, after: [], labels: [] };
@@ -39,12 +40,16 @@ export function parseAnnotations(text: string): Annotated {
   return { ...found, written, subject: unescapeMarkdown(written) };
 }
 
-/** Finds informal phrases such as `(depends on T012)`, which count only if they name items. */
-export function findDependencyPhrases(text: string): { phrase: string; references: string }[] {
-  return [...text.matchAll(phrase)].map(([whole, inline, onItsLine]) => ({
-    phrase: whole.trim(),
-    references: (inline?.split(nextPair)[0] ?? onItsLine ?? "").trim(),
-  }));
+/** Returns the names in each remark such as `(depends on T012)`, which stays in the subject. */
+export function findDependencyRemarks(subject: string): string[] {
+  return [...subject.matchAll(remark)].map(([, names = ""]) =>
+    names.split(nextPair, 1).join().trim(),
+  );
+}
+
+/** Returns the names on each line such as `Depends on: T012`. */
+export function findDependencyFields(description: string): string[] {
+  return [...description.matchAll(field)].map(([, names = ""]) => names.trim());
 }
 
 /** Splits a list such as `a, "b, c", d`. */
@@ -57,7 +62,7 @@ export function splitList(text: string): string[] {
 
 /** Escapes a subject so that it is not parsed as HTML, a link or an annotation. */
 export function escapeSubject(subject: string): string {
-  const isPlain = !/[\\<[]/.test(subject) && !opensGroup.test(subject) && !subject.match(phrase);
+  const isPlain = !/[\\<[]/.test(subject) && !opensGroup.test(subject) && !subject.match(remark);
   const escaped = isPlain ? subject : subject.replace(/[\\<[\]()`:]/g, "\\$&");
   // `1\.1` is not read as the numbering of an ordered plan.
   return escaped.replace(/^([*_]*\d+)\./, "$1\\.");

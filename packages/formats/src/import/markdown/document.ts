@@ -35,7 +35,7 @@ export interface Section {
   /** These three cover only the part above its first subsection. */
   items: Item[];
   tables: Table[];
-  prose: string[];
+  prose: { line: number; text: string }[];
 }
 
 /** A list item. Layouts also present a section or a table row as an item. */
@@ -50,8 +50,10 @@ export interface Item {
   mark?: string;
   /** A status in words, from a table cell or a `Status:` line. */
   status?: string;
-  /** The `*` after the checkbox of an optional item. Formatters rewrite it as `\*`. */
-  star?: string;
+  /** Why no agent should take it. */
+  hold?: string;
+  /** Whether a `*` follows its checkbox. */
+  isOptional?: boolean;
   /** The number of an item of a numbered list. */
   number?: string;
   /** Whether a line such as `**Acceptance criteria:**` introduces its list. */

@@ -3,7 +3,7 @@ export type HeadingKind = "task" | "step" | "phase" | "task-list" | "non-task";
 
 const chineseNumber = "[一二三四五六七八九十零]+";
 const englishNumber = "one|two|three|four|five|six|seven|eight|nine|ten";
-const number = String.raw`(?:[\s#-]*(?:\d|${chineseNumber})|\s(?:[ivx]+|[a-h]|[a-z]{1,3}-?\d+|${englishNumber})(?![\p{L}]))`;
+const number = String.raw`(?:[\s#-]*(?:\d|${chineseNumber}(?!\p{L}))|\s(?:[ivx]+|[a-h]|[a-z]{1,3}-?\d+|${englishNumber})(?![\p{L}]))`;
 
 /** Matches a word with a number, as in `Phase 2`, or a Chinese form such as `第二阶段`. */
 function numbered(words: string, suffixes: string, bareSuffixes?: string): RegExp {
@@ -19,7 +19,10 @@ function whole(...phrases: string[]): RegExp {
 }
 
 const patterns: Record<HeadingKind, RegExp> = {
-  task: numbered("task|tarea|tarefa|tâche|aufgabe|задача|任务|任務|タスク|작업|태스크", "项任务"),
+  task: numbered(
+    "story(?= \\d+\\.\\d)|task|tarea|tarefa|tâche|aufgabe|задача|任务|任務|タスク|작업|태스크",
+    "项任务",
+  ),
   step: numbered("step|paso|passo|étape|schritt|шаг|bước|步骤|步驟|ステップ", "步"),
   phase: numbered(
     "phase|stage|milestone|sprint|iteration|week|fase|faza|faz|etapa|etap|этап|фаза|tahap|giai đoạn|阶段|階段|里程碑|フェーズ|단계",
@@ -28,11 +31,11 @@ const patterns: Record<HeadingKind, RegExp> = {
   ),
   "task-list": whole(
     "(?:implementation |next |remaining )?(?:tasks|steps)(?: ?/ ?subtasks)?|task list|to-?dos?|action items",
-    "tareas|tarefas|tâches|aufgaben|задачи|任务(?:列表|清单)?|(?:实施|实现|开发)?步骤|タスク|작업",
+    "tareas|tarefas|tâches|aufgaben|задачи|任务(?:列表|清单)?|(?:实施|实现|开发)?步骤|タスク(?:一覧)?|작업",
   ),
   "non-task": whole(
     "(?:non[- ]?)?goals?(?: (?:and|&|/) (?:non[- ]?goals|constraints|scope))?|objectives?|(?:out of|not in) scope",
-    "(?:\\S+ )?(?:success|acceptance|exit|completion|done) (?:criteria|metrics)|definition of done",
+    "(?:\\S+ )?(?:success|acceptance|exit|completion|done) (?:criteria|metrics)(?: (?:by|for|per) .*)?|definition of done",
     "open questions|(?:guiding |design )?principles|risks|assumptions|constraints",
     "objetivos|(?:crit[eé]rios|critères) d.*|objectifs|(?:nicht-)?ziele|akzeptanzkriterien|цели|критерии .*",
     "非?目[标標]|.{0,4}(?:验收|成功|完成)(?:标准|条件|指标|清单)|验收|原则|风险|(?:成功|完了|受け入れ)(?:基準|条件)",
@@ -54,9 +57,11 @@ const statusPatterns = Object.entries({
   pending: whole("to[- ]?do|planned|backlog|(?:up )?next|pending|not started|待办|未开始|计划中"),
 });
 
-/** A remark by which a phase or task is left for later, as in `Phase 4: Plugins (post-MVP)`. */
-const deferredRemark =
-  /[(（[](?:future|optional|opcional|deferred|postponed|later|stretch(?: goal)?|post[- ](?:mvp|launch)|可选|暂缓|オプション|任意|선택)(?:[)）\]]|[,，/]| [-–—])/;
+const laterWords =
+  "future|optional|opcional|deferred|postponed|later|stretch(?: goal)?|post[- ](?:mvp|launch)|可选|暂缓|オプション|任意|선택";
+const laterRemark = String.raw`[(（[](?:${laterWords})(?:(?:[,，/]| [-–—])[^)）\]]*)?[)）\]]`;
+/** A remark after a heading's number or at its end, as in `Phase 4: Plugins (post-MVP)`. */
+const deferredRemark = new RegExp(String.raw`^\S+ ?[\w.]*[:： ]*${laterRemark}|${laterRemark}$`);
 
 /** A heading such as "Review checklist", whose items check other work. */
 export const checklistHeading =
@@ -71,6 +76,15 @@ export function normalizeHeading(title: string): string {
     .replace(/\s+/g, " ")
     .replace(new RegExp(String.raw`^ ?(?:[\d.]+[.)]? |\d+[.、] ?|${chineseNumber}、 ?)?`), "")
     .replace(/[:： #]+$/, "");
+}
+
+/** Splits a task, step or phase heading into its label, such as `phase 2.1`, and the rest. */
+export function splitLabel(title: string): { label?: string; rest: string } {
+  const text = normalizeHeading(title);
+  const start = patterns.task.exec(text) ?? patterns.step.exec(text) ?? patterns.phase.exec(text);
+  if (!start) return { rest: text };
+  const rest = text.slice(start[0].length).replace(/^\w*(?:[.-]\d\w*)*/, "");
+  return { label: text.slice(0, text.length - rest.length), rest };
 }
 
 export function classifyHeading(title: string): { kind?: HeadingKind; status?: string } {

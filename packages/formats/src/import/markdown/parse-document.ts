@@ -14,6 +14,7 @@ const checkbox = String.raw`\[\s{0,3}(?<mark>[xX]|[^\]\p{L}\p{N}\s]\uFE0F?|)\s{0
 const checkboxItem = new RegExp(String.raw`^(?:${bullet}\s*)?${checkbox}\s*(?<text>.*)`, "su");
 const bulletItem = new RegExp(String.raw`^${bullet}\s+(?<text>.*)`, "su");
 const headingLine = /^(#{1,6})\s+(.*)/s;
+const fenceStart = /^(`{3,}(?=[^`]+$|$)|~{3,})/;
 const horizontalRule = /^([-*_=])(\s*\1){2,}$/;
 const tableDivider = /^(?=.*\|)(?=.*-)[-|: \t]+$/;
 
@@ -99,9 +100,9 @@ class Parser {
       checkboxItem.exec(isHeading ? title : content)?.groups ??
       (this.#document.hasCheckboxes || isRule ? undefined : bulletItem.exec(content)?.groups);
 
-    // One stray space does not make a subtask.
-    const closeFrom = groups && indent > 0 ? indent - 1 : indent;
-    while ((this.#open.at(-1)?.indent ?? Number.NEGATIVE_INFINITY) >= closeFrom) this.#open.pop();
+    // One stray space does not make a subtask, and code right below an item needs no indent.
+    const isItemCode = fenceStart.test(content) && indent <= (this.#open[0]?.indent ?? -1);
+    if (!isItemCode) this.#closeItems(groups && indent > 0 ? indent - 1 : indent);
     if (isHeading) this.#closeSections(hashes.length, line);
 
     if (groups) this.#addItem(groups, line, indent);
@@ -120,6 +121,10 @@ class Parser {
     const last = this.#document.items.at(-1);
     if (!last || last.line + last.body.length !== line - 1) return false;
     return last.body.at(-1)?.trim() !== "" && /^\p{Ll}/u.test(content);
+  }
+
+  #closeItems(fromIndent: number): void {
+    while ((this.#open.at(-1)?.indent ?? Number.NEGATIVE_INFINITY) >= fromIndent) this.#open.pop();
   }
 
   #closeSections(level: number, line: number): void {
@@ -147,7 +152,7 @@ class Parser {
       section: this.#section,
       parent: this.#open.at(-1)?.item,
       mark: groups.mark?.replace("\uFE0F", ""),
-      star: groups.star,
+      isOptional: groups.star !== undefined,
       number: groups.number ?? groups.outline,
       hasNonTaskLabel: this.#hasNonTaskLabel,
     };
@@ -159,7 +164,7 @@ class Parser {
   #addProse(content: string, line: number): void {
     const { lines, ignoredLines } = this.#document;
     const section = this.#section;
-    section.prose.push(content);
+    section.prose.push({ line, text: content });
     const isBullet = bulletItem.test(content);
     if (isBullet || /\[[ xX]\]/.test(content)) ignoredLines.push(line);
 
@@ -189,7 +194,7 @@ function splitCells(row: string): string[] {
 }
 
 function findBlockEnd(content: string): RegExp | undefined {
-  const fence = /^(`{3,}(?=[^`]+$|$)|~{3,})/.exec(content)?.[0];
+  const fence = fenceStart.exec(content)?.[0];
   if (fence) return new RegExp(`^${fence}+$`);
   return content.startsWith("<!--") && !content.includes("-->") ? /-->/ : undefined;
 }

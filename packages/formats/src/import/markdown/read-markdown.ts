@@ -1,17 +1,27 @@
-import { createUniqueNamer, joinLines, shortHash, slugify, toOneLine } from "../../text.js";
+import { createUniqueNamer, digest, joinLines, slugify, toOneLine } from "../../text.js";
 import { assertWithinLimit } from "../import-limits.js";
 import type { TextFile } from "../parsers/text-file.js";
 import { holdLeftoverSubtasks, Source, type SourceTask } from "../source.js";
 import { importedStatusHold, parsePriority, toTaskState } from "../status-and-priority.js";
-import { type Annotated, findDependencyPhrases, parseAnnotations } from "./annotations.js";
+import {
+  type Annotated,
+  findDependencyFields,
+  findDependencyRemarks,
+  parseAnnotations,
+} from "./annotations.js";
 import { type Document, exportTitle, type Item, listPath } from "./document.js";
 import { ItemNames } from "./item-names.js";
 import { findStatus } from "./item-status.js";
 import { detectLayout } from "./layouts/detect-layout.js";
-import type { Layout } from "./layouts/layout.js";
+import type { Layout, Link } from "./layouts/layout.js";
 import { parseDocument } from "./parse-document.js";
 
-type ParsedItem = Annotated & { id: string };
+/** A task, with the item that it was read from. */
+interface Entry {
+  task: SourceTask;
+  item: Item;
+  text: Annotated;
+}
 
 const deferredHold = `${importedStatusHold} "deferred"`;
 
@@ -20,69 +30,48 @@ export function readMarkdown(file: TextFile): Source {
   const layout = detectLayout(document, file.name);
   const source = new Source("markdown", layout.name);
   source.hasIds = false;
+  source.file = file.projectPath;
   source.isExport = file.text.trimStart().startsWith(`${exportTitle}\n`);
   warnAboutIgnoredLines(document, layout, file.name, source);
 
-  const parsed = parseItems([...document.items, ...layout.items]);
-  const tasks = new Map<Item, SourceTask>();
+  const makeUnique = createUniqueNamer();
+  const entries = new Map<Item | undefined, Entry>();
   for (const item of layout.items) {
     const place = `${file.name}:${item.line}`;
-    const fields = parsed.get(item.line);
-    if (!fields) {
+    // Text pasted from a web page has no-break spaces, which a search would not match.
+    const text = parseAnnotations(item.text.replaceAll("\u00A0", " "));
+    const { subject, values, labels } = text;
+    if (subject === "") {
       source.skip(`the blank item at ${place}`);
       continue;
     }
-    const parent = layout.parents?.get(item) ?? item.parent;
+    // Lists store these ids to recognise a second import, so they must not change.
+    const position =
+      entries.get(item.parent)?.task.id ?? listPath(item.section).map(({ title }) => title);
+    const id = makeUnique(`${slugify(subject)}-${digest(JSON.stringify([position, subject]))}`);
     const warn = (message: string): void => source.warn(`${place}: ${message}.`);
     const state = toTaskState(findStatus(item, layout), warn);
-    const { id, subject, values, labels } = fields;
-    const section = formatSectionTitle(item);
     const task: SourceTask = {
       id,
       subject,
       description: stripFence(dedent(item.body)),
       status: state.status,
-      hold: values.hold ?? state.hold,
+      hold: values.hold ?? item.hold ?? state.hold,
       result: values.result ?? state.result,
       owner: values.owner?.replace(/^@/, ""),
       priority: values.priority === undefined ? undefined : parsePriority(values.priority),
       labels,
       blockedBy: [],
-      parent: parent && tasks.get(parent)?.id,
-      otherFields: { file: file.projectPath, section },
-      stepIds: item.steps?.flatMap((step) => parsed.get(step.line)?.id ?? []),
+      parent: entries.get(layout.parents?.get(item) ?? item.parent)?.task.id,
+      otherFields: { file: file.projectPath, section: formatSectionTitle(item) },
       locate: () => place,
     };
-    tasks.set(item, task);
+    entries.set(item, { task, item, text });
     assertWithinLimit("tasks", source.tasks.push(task), task.locate);
   }
-  addStatedEdges(tasks, parsed, new ItemNames(file.name), source);
-  if (layout.link) applyPlanRules(tasks, layout.link, file, source);
+  addStatedEdges([...entries.values()], new ItemNames(file.name), source);
+  if (layout.link) applyPlanRules([...entries.values()], layout.link, source);
   return source;
-}
-
-/**
- * Parses the text of each item that is not blank, and derives its id from its subject and its
- * parent or headings. Lists store these ids to recognise a second import, so they must not change.
- * The result is keyed by line.
- */
-function parseItems(items: Item[]): Map<number, ParsedItem> {
-  const makeUnique = createUniqueNamer();
-  const parsed = new Map<number, ParsedItem>();
-  for (const item of items) {
-    // Text pasted from a web page has no-break spaces, which a search would not match.
-    const annotated = parseAnnotations(item.text.replaceAll("\u00A0", " "));
-    if (annotated.subject === "" || parsed.has(item.line)) continue;
-    const parentId = item.parent && parsed.get(item.parent.line)?.id;
-    const position = parentId ?? listPath(item.section).map(({ title }) => title);
-    const text = item.star === "\\*" ? `* ${annotated.subject}` : annotated.subject;
-    const hash = shortHash(JSON.stringify([position, text]));
-    parsed.set(item.line, {
-      ...annotated,
-      id: makeUnique(`${slugify(annotated.subject)}-${hash}`),
-    });
-  }
-  return parsed;
 }
 
 function warnAboutIgnoredLines(
@@ -121,30 +110,16 @@ function stripFence(body: string): string {
   return /^(`{3,})text\n((?:(?!\1)[\s\S])*)\n\1$/.exec(body)?.[2] ?? body;
 }
 
-function addStatedEdges(
-  tasks: Map<Item, SourceTask>,
-  parsed: Map<number, ParsedItem>,
-  names: ItemNames,
-  source: Source,
-): void {
-  for (const [item, task] of tasks) names.add(task, item, parsed.get(item.line)?.values.id);
-  for (const [item, task] of tasks) {
-    const { after, written, values } = parsed.get(item.line) as ParsedItem;
-    const warn = (message: string): void => source.warn(`${task.locate()}: ${message}.`);
-    const addEdges = (references: string): { ids: string[]; problems: string[] } => {
-      const resolved = names.resolve(references, item);
-      for (const id of resolved.ids) task.blockedBy.push(id);
-      return resolved;
-    };
-    for (const references of after) {
-      for (const problem of addEdges(references).problems)
-        warn(`dropped an edge, since ${problem}`);
-    }
-    const prose = `${written}\n${dedent(item.body).replace(/^(`{3,})(?!`).*?^\1/gms, "")}`;
-    for (const { phrase, references } of findDependencyPhrases(prose)) {
-      const { ids, problems } = addEdges(references);
-      const meansItems = ids.length > 0 || /\d/.test(references) || /^\([\w ]+:/.test(phrase);
-      if (meansItems) for (const problem of problems) warn(`in "${phrase}", ${problem}`);
+function addStatedEdges(entries: Entry[], names: ItemNames, source: Source): void {
+  for (const { task, item, text } of entries) names.add(task, item, text.values.id);
+  for (const { task, item, text } of entries) {
+    const { after, written, values } = text;
+    const outsideCode = dedent(item.body).replace(/^(`{3,})(?!`).*?^\1/gms, "");
+    const stated = [after, findDependencyRemarks(written), findDependencyFields(outsideCode)];
+    for (const references of stated.flat()) {
+      const { ids, problems } = names.resolve(references, item);
+      for (const id of ids) task.blockedBy.push(id);
+      for (const problem of problems) source.warn(`${task.locate()}: no edge, since ${problem}.`);
     }
     // An item under a "Blocked" heading needs no hold once we know what it waits for.
     if (task.blockedBy.length > 0 && findStatus(item) === "blocked") task.hold = values.hold;
@@ -152,20 +127,15 @@ function addStatedEdges(
 }
 
 /** Applies what holds for every plan that implies an order, as opposed to a plain list. */
-function applyPlanRules(
-  tasks: Map<Item, SourceTask>,
-  link: NonNullable<Layout["link"]>,
-  file: TextFile,
-  source: Source,
-): void {
+function applyPlanRules(entries: Entry[], link: Link, source: Source): void {
   const byId = new Map(source.tasks.map((task) => [task.id, task]));
   const optionalParents = new Map<SourceTask, string>();
-  for (const [item, task] of tasks) {
+  for (const { item, task } of entries) {
     const parent = byId.get(task.parent ?? "");
     // Nobody is working on a started parent, so it would never be completed.
     if (parent?.status === "in_progress") parent.status = "pending";
-    const context = [describeOrigin(item, file)];
-    task.isOptional = item.star !== undefined;
+    const context = [describeOrigin(item, source.file)];
+    task.isOptional = item.isOptional;
     if (task.isOptional && task.status !== "completed") {
       // As a subtask on hold, it would keep its parent from being completed.
       const partOf = parent ? ` part of "${toOneLine(parent.subject, 200)}"` : "";
@@ -184,7 +154,7 @@ function applyPlanRules(
     // Nobody takes deferred work, so in the middle of the order it would stop all that follows.
     const isDeferred = ({ hold }: SourceTask): number => Number(hold === deferredHold);
     const ordered = source.tasks.toSorted((a, b) => isDeferred(a) - isDeferred(b));
-    link(ordered, new Map([...tasks].map(([item, task]) => [task, item])));
+    link(ordered, new Map(entries.map(({ item, task }) => [task, item])));
     for (const [task, parent] of optionalParents) task.blockedBy.push(parent);
   };
 }
@@ -194,8 +164,8 @@ function formatSectionTitle({ section }: Item): string | undefined {
 }
 
 /** Tells the task's agent where to read the rest of the plan. */
-function describeOrigin(item: Item, { projectPath }: TextFile): string | undefined {
+function describeOrigin(item: Item, path: string | undefined): string | undefined {
   const section = formatSectionTitle(item);
-  const parts = [projectPath, section && `section "${section}"`];
+  const parts = [path, section && `section "${section}"`];
   return parts.some(Boolean) ? `Source: ${parts.filter(Boolean).join(", ")}` : undefined;
 }

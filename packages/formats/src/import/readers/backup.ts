@@ -1,27 +1,29 @@
-import type { Backup } from "@tasks/core";
+import type { Backup, ImportOptions, ImportReport, TaskList } from "@tasks/core";
+import type { GraphTask } from "../../graph/schedule.js";
 import { ImportError } from "../import-error.js";
 import { isRecord, type Located } from "../parsers/fields.js";
 
 export const backupFormat = { format: "tasks", version: 1 } as const;
 
-/**
- * A parsed backup. The list validates the records, and `locate` finds the line of an invalid one.
- */
+/** A backup. The list validates the records, and `locate` finds the line of an invalid one. */
 export interface BackupFile {
   format: "backup";
-  backup: Backup;
-  locate(part: string, index: number): string;
+  graph: GraphTask[];
+  restore(list: TaskList, options: ImportOptions): Promise<ImportReport>;
+  locate(collection: string, index: number): string;
 }
+
+export type BackupPart = Pick<BackupFile, "locate"> & { backup: Backup };
 
 export function isBackupHeader(value: unknown): boolean {
   return isRecord(value) && value.format === backupFormat.format && "version" in value;
 }
 
 export function readBackup(header: Located, records: Iterable<Located>): BackupFile {
-  const file = readBackupPart(header, records);
-  const { tasks, history } = file.backup;
-  assertBackupComplete(header, { tasks: tasks.length, history: history.length });
-  return file;
+  const { backup, locate } = readBackupPart(header, records);
+  assertBackupComplete(header, { tasks: backup.tasks.length, history: backup.history.length });
+  const restore: BackupFile["restore"] = (list, options) => list.load(backup, options);
+  return { format: "backup", graph: backup.tasks, restore, locate };
 }
 
 export function assertBackupComplete(
@@ -36,7 +38,7 @@ export function assertBackupComplete(
   }
 }
 
-export function readBackupPart(header: Located, records: Iterable<Located>): BackupFile {
+export function readBackupPart(header: Located, records: Iterable<Located>): BackupPart {
   const { version, highestId } = header.value as Record<string, unknown>;
   if (version !== backupFormat.version) {
     const cause = `this backup has version ${version}: upgrade tasks to read it`;
@@ -52,7 +54,6 @@ export function readBackupPart(header: Located, records: Iterable<Located>): Bac
 
   const [tasks, history] = Object.values(parts).map((part) => part.map(({ value }) => value));
   return {
-    format: "backup",
     backup: { highestId, tasks, history } as Backup,
     locate: (part, index) => (parts[part as keyof typeof parts]?.[index] ?? header).locate([]),
   };

@@ -29,6 +29,9 @@ function readTask(issue: Fields, source: Source): SourceTask {
   const [owner, ...otherAssignees] = readNames(issue, "assignees", "login");
   if (otherAssignees.length > 0) issue.keep("assignees");
   const url = issue.peek("html_url") ?? issue.peek("url");
+  const summary = issue.peek("issue_dependencies_summary");
+  if (isRecord(summary) && summary.blocked_by && !issue.has("blockedBy"))
+    warn("it has blockers that the file does not name: use gh issue list --json blockedBy");
   return {
     id,
     subject: issue.requireText("title"),
@@ -38,12 +41,42 @@ function readTask(issue: Fields, source: Source): SourceTask {
     labels: readNames(issue, "labels", "name"),
     // The REST API gives only a count.
     notes: Array.isArray(issue.peek("comments")) ? readComments(issue, warn) : [],
-    blockedBy: [],
+    parent: readLinks(issue, "parent", warn)[0] ?? readParentUrl(issue),
+    blockedBy: readLinks(issue, "blockedBy", warn),
+    blocks: readLinks(issue, "blocking", warn),
     createdAt: issue.readTime("createdAt", warn),
     completedAt: state.status === "completed" ? issue.readTime("closedAt", warn) : undefined,
     otherFields: issue.listUnread(),
     locate: issue.locate,
   };
+}
+
+/** Reads a linked issue, a list of them, or a page such as `{"nodes": [], "totalCount": 0}`. */
+function readLinks(issue: Fields, field: string, warn: (message: string) => void): string[] {
+  const links = issue.readItems(field).flatMap((item) => {
+    const page = isRecord(item.value) && "nodes" in item.value ? new Fields(item) : undefined;
+    const nodes = page?.readItems("nodes") ?? [item];
+    if (Number(page?.peek("totalCount")) > nodes.length) warn(`"${field}" is cut short`);
+    return nodes;
+  });
+  return links.map((item) => {
+    if (!isRecord(item.value)) return `${item.value}`;
+    const link = new Fields(item);
+    return toReference(issue, link.requireText("number"), link.readText("url"));
+  });
+}
+
+/** The REST API names a parent only by its address. */
+function readParentUrl(issue: Fields): string | undefined {
+  const url = issue.readText("parent_issue_url");
+  return url && toReference(issue, url.slice(url.lastIndexOf("/") + 1), url);
+}
+
+/** An issue of another repository is named by its address, as its number means another one here. */
+function toReference(issue: Fields, number: string, url: string | undefined): string {
+  const ownUrl = issue.peek("url");
+  const isElsewhere = url && ownUrl && url !== `${ownUrl}`.replace(/\d+$/, number);
+  return isElsewhere ? url : number;
 }
 
 /** Reads a list of objects such as `{"name": "bug"}`, which `--jq` may have reduced to strings. */

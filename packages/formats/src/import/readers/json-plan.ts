@@ -7,8 +7,8 @@ import { toTaskState } from "../status-and-priority.js";
  * Reads tasks that use our field names: `TaskPlan`'s input, a TodoWrite list, or a file for each
  * task.
  */
-export function readPlan(items: Located[]): Source {
-  const source = new Source("plan", "a JSON plan");
+export function readPlan(items: Located[], formatName = "a JSON plan"): Source {
+  const source = new Source("plan", formatName);
   const stack: { item: Located; parent?: string }[] = items.map((item) => ({ item })).reverse();
   for (let next = stack.pop(); next; next = stack.pop()) {
     const fields = new Fields(next.item);
@@ -32,9 +32,7 @@ function takeNestedTasks(fields: Fields): Located[] {
 
 function readTask(fields: Fields, source: Source): SourceTask {
   const subject = fields.requireText("subject", "content", "title");
-  const key = fields.readText("key") ?? fields.readText("id");
-  const id = source.reserveId(key ?? subject, { allowDuplicate: key === undefined });
-  if (key === undefined) source.hasIds = false;
+  const id = source.reserveId(fields.readText("key") ?? fields.readText("id"), subject);
   const warn = (message: string): void => source.warn(`${id}: ${message}.`);
   const state = toTaskState(fields.readText("status"), warn);
   const { _tasks, ...metadata } = readMetadata(fields);

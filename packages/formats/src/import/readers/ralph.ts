@@ -19,8 +19,7 @@ export function readRalph(stories: Located[], projectPath: string | undefined): 
 function readTask(story: Fields, projectPath: string | undefined, source: Source): SourceTask {
   const subject = story.requireText("title", "name", "description");
   const key = story.readText("id");
-  if (key === undefined) source.hasIds = false;
-  const id = source.reserveId(key ?? subject, { allowDuplicate: key === undefined });
+  const id = source.reserveId(key, subject);
   const passes = /^true$/i.test(`${story.take("passes").value ?? story.take("complete").value}`);
   const status = passes ? "completed" : story.readText("status");
   const description = appendSections(story.readProse("description"), {

@@ -1,7 +1,7 @@
 import type { CsvTable } from "../parsers/csv.js";
 import { Fields } from "../parsers/fields.js";
 import { Source, type SourceTask } from "../source.js";
-import { parseStatus, toKeyword, toTaskState } from "../status-and-priority.js";
+import { parseStatus, type SourceStatus, toKeyword, toTaskState } from "../status-and-priority.js";
 
 /** The names that Jira, Linear and hand-made sheets give to each column, most specific first. */
 const columns = {
@@ -64,6 +64,17 @@ export function readTrackerCsv({ header, records }: CsvTable): Source {
   return source;
 }
 
+/**
+ * A project can define its own statuses. Jira gives the category of each, and Linear has a column
+ * for the time at which an issue was cancelled, completed or started.
+ */
+function findCategory(row: Fields): SourceStatus | undefined {
+  const hasTime = (column: string): boolean => /\d[-/. ]\d/.test(`${row.peek(column)}`);
+  const category =
+    row.peek("status category") ?? ["canceled", "completed", "started"].find(hasTime);
+  return parseStatus(`${category ?? ""}`);
+}
+
 function readTask(row: Fields, subjectColumn: string, source: Source): SourceTask {
   const readFirst = (names: string[]): string | undefined =>
     row.readTexts(names.find((name) => row.has(name)) ?? "")[0];
@@ -75,22 +86,18 @@ function readTask(row: Fields, subjectColumn: string, source: Source): SourceTas
       .filter(Boolean);
 
   const subject = row.requireText(subjectColumn);
-  const key = readFirst(columns.id);
-  if (key === undefined) source.hasIds = false;
-  const id = source.reserveId(key ?? subject, { allowDuplicate: key === undefined });
+  const id = source.reserveId(readFirst(columns.id), subject);
   const warn = (message: string): void => source.warn(`${id}: ${message}.`);
 
-  // A project can define its own statuses, but each belongs to one of Jira's three categories.
   const status = readFirst(columns.status);
   const resolution = `${row.peek("resolution") ?? ""}`;
-  const category = parseStatus(`${row.peek("status category") ?? ""}`);
   const state =
     parseStatus(resolution) === "cancelled"
       ? toTaskState(resolution, warn)
       : toTaskState(
           status,
           warn,
-          status === undefined ? "pending" : (parseStatus(status) ?? category),
+          status === undefined ? "pending" : (parseStatus(status) ?? findCategory(row)),
         );
   if (row.peek("archived") && state.status !== "completed") {
     Object.assign(state, toTaskState("archived", warn, "cancelled"), { hold: undefined });

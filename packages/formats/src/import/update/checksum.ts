@@ -1,5 +1,5 @@
 import { defaultPriority, printable, type Task } from "@tasks/core";
-import { joinLines, shortHash, toOneLine } from "../../text.js";
+import { digest, joinLines, toOneLine } from "../../text.js";
 import type { SourceTask } from "../source.js";
 
 /** The fields that `--update` can change. Stored checksums depend on this order. */
@@ -37,7 +37,7 @@ export function normalizeField(task: SourceTask | Task, field: UpdatableField): 
 
 export function hashField(task: SourceTask | Task, field: UpdatableField): string {
   const text = normalizeField(task, field);
-  return text && shortHash(text);
+  return text && digest(text);
 }
 
 /**

@@ -1,6 +1,6 @@
 import { defaultPriority, type Task, type TaskChanges, type TaskId } from "@tasks/core";
 import { sortByDependencies } from "../../graph/schedule.js";
-import type { Matching } from "../matching/match-tasks.js";
+import type { Matching } from "../match-tasks.js";
 import type { Source, SourceTask } from "../source.js";
 import { importedStatusHold } from "../status-and-priority.js";
 import {
@@ -22,7 +22,10 @@ export interface Difference {
 
 const removedHold = "No longer in the file that it was imported from";
 
-/** `createdIds` are tasks that this import has just added. Their checksums are not consulted. */
+/**
+ * Lists blockers and subtasks before the tasks that wait for them. `createdIds` are tasks that this
+ * import has just added. Their checksums are not consulted.
+ */
 export function findDifferences(
   source: Source,
   { matches, removed, fromSource }: Matching,
@@ -31,11 +34,12 @@ export function findDifferences(
   const listIds = new Map([...matches].map(([{ id }, task]) => [id, task.id]));
   // Edges to any other task were added in the list, so they stay.
   const fileIds = new Set([...listIds.values(), ...removed.map(({ id }) => id)]);
-  const ranks = new Map(
-    matches.size > 0 ? sortByDependencies(source.tasks).map(({ id }, at) => [id, at]) : [],
-  );
+  const sorted = matches.size > 0 ? sortByDependencies(source.tasks) : [];
+  const ranks = new Map(sorted.map(({ id }, at) => [id, at]));
 
-  const differences = [...matches].map(([incoming, task]): Difference => {
+  const differences = sorted.flatMap((incoming): Difference | [] => {
+    const task = matches.get(incoming);
+    if (!task) return [];
     const checksum =
       fromSource.has(task) && !createdIds.has(task.id) ? readChecksum(task) : undefined;
     // An edge that points forward in this order closes a cycle, and an import drops it too.
@@ -91,8 +95,8 @@ function toChanges(fields: UpdatableField[], wanted: SourceTask, task: Task): Ta
     priority: { priority: wanted.priority ?? defaultPriority },
     labels: { labels: wanted.labels ?? [] },
     hold: { hold: wanted.hold ?? "" },
-    // As in a first import, the status is taken as it is, whatever blocks the task.
-    status: { status: "completed", result: wanted.result, force: true },
+    // Naming the owner lets the caller complete a task that is assigned to someone else.
+    status: { status: "completed", result: wanted.result, owner: task.owner },
     parent: { parent: wanted.parent ?? "" },
     blockedBy: {
       addBlockedBy: [...after].filter((id) => !before.has(id)),

@@ -5,7 +5,7 @@ import { isMajority, type LayoutRule } from "./layout.js";
 const tasksHeading = /(tasks|tarefas|tareas) ?\/ ?sub\1|任务 ?\/ ?子任务/i;
 
 /** A BMAD story: checkboxes such as `Task 1: Add the form`, usually under "Tasks / Subtasks". */
-export const detectBmad: LayoutRule = (_, work) => {
+export const detectBmad: LayoutRule = ({ work }) => {
   const listed = work.filter(({ section }) =>
     listPath(section).some(({ title }) => tasksHeading.test(title)),
   );

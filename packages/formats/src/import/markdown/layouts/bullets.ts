@@ -1,7 +1,6 @@
 import { groupBy } from "../../../group-by.js";
 import { linkSiblings } from "../../ordering.js";
 import { type Document, findTopItem, type Item, isInside, listPath } from "../document.js";
-import { createPlanTest } from "./design-document.js";
 import { isMajority, type LayoutRule } from "./layout.js";
 
 const name = "a Markdown list";
@@ -11,10 +10,9 @@ const documentHeading =
 const maxTopicLength = 24;
 const localLink = /^\[[^\]]*\]\([^:)]*\)$/;
 
-/** Lists with no checkboxes. They count only where the document shows that they are tasks. */
-export const detectBullets: LayoutRule = (document, candidates) => {
-  const isInPlan = createPlanTest(document);
-  const work = candidates.filter(({ section }) => isInPlan(section));
+/** Lists with no checkboxes. A design document has too many for any to be taken as its tasks. */
+export const detectBullets: LayoutRule = (document) => {
+  const work = document.isDesign ? [] : document.work;
   const withStatus = work.filter(({ section }) => listPath(section).some(({ status }) => status));
   const listed = work.filter(({ section }) => isInside(section, "task-list"));
   if (withStatus.length > 0) {
@@ -39,7 +37,7 @@ function isOnlyLists({ root, sections, items }: Document, work: Item[]): boolean
 }
 
 /** Returns the top-level items, with the bullets below each as part of its description. */
-export function mergeNestedBullets(items: Item[], { lines }: Document): Item[] {
+function mergeNestedBullets(items: Item[], { lines }: Document): Item[] {
   return [...groupBy(items, findTopItem)].map(([top, subtree]) => {
     const last = subtree.at(-1) ?? top;
     const body = lines.slice(top.line, last.line + last.body.length);

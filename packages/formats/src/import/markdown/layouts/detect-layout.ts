@@ -1,51 +1,38 @@
 import { createNotAPlanError } from "../../import-error.js";
-import { type Document, exportTitle, isInside, isWork, listPath } from "../document.js";
+import { type Document, exportTitle, isInside, isWork } from "../document.js";
 import { detectBmad } from "./bmad.js";
 import { detectBullets } from "./bullets.js";
-import { detectChecklist, detectSteps } from "./checklist.js";
+import { detectChecklist, detectExecPlan, detectSteps } from "./checklist.js";
 import { findWorkSections, isDesignDocument } from "./design-document.js";
-import type { Layout, LayoutRule } from "./layout.js";
+import { detectGsd } from "./gsd.js";
+import type { Layout } from "./layout.js";
 import { detectNumbered } from "./numbered.js";
-import { findCompetingPlans } from "./outline.js";
+import { applySummary, findCompetingPlans, findOutline } from "./outline.js";
 import { detectPhases, detectTaskHeadings } from "./sections.js";
 import { detectSpecKit } from "./spec-kit.js";
 import { detectTables } from "./table.js";
 
-/** For a rule that goes by headings alone, since the items have no numbers or codes. */
-const withoutStrays =
-  (rule: LayoutRule): LayoutRule =>
-  (document, work) => {
-    const sections = findWorkSections(document);
-    return rule(
-      document,
-      work.filter(({ section }) => sections.has(section)),
-    );
-  };
-
 /** The first rule that recognises a document decides, so the most specific come first. */
 const checkboxRules = [
+  detectGsd,
+  detectExecPlan,
   detectSpecKit,
   detectTaskHeadings,
   detectNumbered,
   detectBmad,
-  ...[detectPhases, detectTables, detectSteps, detectChecklist].map(withoutStrays),
+  detectPhases,
+  detectTables,
+  detectSteps,
+  detectChecklist,
 ];
-const otherRules = [detectTaskHeadings, detectPhases, detectTables, detectBullets];
+const otherRules = [detectGsd, detectTaskHeadings, detectPhases, detectTables, detectBullets];
 
 const requirementsTitle = /^\W*PRD\b|\bPRD\W*$|product requirements|需求文档|要件定義/i;
 
-/** Whether the only items are those of a README's "Future work". */
-function isWishList({ items }: Layout, document: Document): boolean {
-  const isDeferred = items.every(({ section }) =>
-    listPath(section).some(({ status }) => status === "deferred"),
-  );
-  return isDeferred && isDesignDocument(document);
-}
-
 /** Decides how to read a document, or refuses it. */
 export function detectLayout(document: Document, fileName: string): Layout {
-  const { items, sections, hasCheckboxes } = document;
-  let work = items.filter(isWork);
+  const { root, items, sections, hasCheckboxes } = document;
+  let work = applySummary(document).filter(isWork);
   let rules = hasCheckboxes ? checkboxRules : otherRules;
   // An export states all its edges, whatever its subjects look like.
   const isExport = sections.length === 1 && document.lines[0] === exportTitle;
@@ -56,10 +43,14 @@ export function detectLayout(document: Document, fileName: string): Layout {
     work = work.filter(({ section }) => hasCheckboxes && isInside(section, "task-list"));
     rules = [detectTaskHeadings, detectNumbered, detectChecklist];
   }
+  const isDesign = isDesignDocument(document);
+  const workSections = new Set(isDesign ? findWorkSections(document) : [root, ...sections]);
+  const outline = findOutline(document, workSections);
   for (const rule of rules) {
-    const layout = rule(document, work);
-    if (!layout || isWishList(layout, document)) continue;
-    const conflict = findCompetingPlans(layout.outline ?? []);
+    const layout = rule({ ...document, isDesign, work, workSections, outline });
+    if (!layout) continue;
+    if (layout.problem) throw createNotAPlanError(fileName, layout.problem);
+    const conflict = findCompetingPlans(layout);
     if (conflict) throw createNotAPlanError(fileName, `it holds more than one plan: ${conflict}`);
     return layout;
   }

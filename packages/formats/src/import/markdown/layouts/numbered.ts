@@ -6,12 +6,12 @@ import { type Document, findTopItem, type Item, isInChecklistSection } from "../
 import { isMajority, type LayoutRule } from "./layout.js";
 
 /** Kiro's and OpenSpec's `tasks.md`: checkboxes whose text starts with `1.` or `1.1`. */
-export const detectNumbered: LayoutRule = (document, candidates) => {
+export const detectNumbered: LayoutRule = (document) => {
   const isNumbered = (item: Item): boolean => parseNumber(findTopItem(item).text) !== undefined;
-  const work = candidates.filter((item) => isNumbered(item) || !isInChecklistSection(item));
+  const work = document.work.filter((item) => isNumbered(item) || !isInChecklistSection(item));
   if (!isMajority(work, isNumbered)) return undefined;
   // A few numbered items must not turn the rest of a long checklist into mere checks.
-  if (work.length < candidates.length / 3) return undefined;
+  if (work.length < document.work.length / 3) return undefined;
 
   // `1.1` is a subtask of the latest `1`, whether or not it is indented.
   const latest = new Map<string | undefined, Item>();

@@ -10,18 +10,16 @@ import {
   listSubtree,
   type Section,
 } from "../document.js";
-import { mergeNestedBullets } from "./bullets.js";
-import { isDesignDocument } from "./design-document.js";
-import { isMajority, type LayoutRule } from "./layout.js";
-import { containsCheckboxes, findOutline } from "./outline.js";
+import { hasDoneMark, removeDoneMark } from "../item-status.js";
+import { isMajority, type LayoutRule, listCheckboxes } from "./layout.js";
+import { containsCheckboxes } from "./outline.js";
 import { readTaskRows } from "./table.js";
 
-const doneMark = /[✅✓✔☑]\uFE0F?|[([（](?:done|completed?|已完成)[)\]）]/giu;
 const statusLine = /^(?:[-*] )?[*_]*(?:status|状态)[*_]*[:：][*_ ]*(.+)/i;
 
 /** Plans in which each `Task N` or `Step N` heading is a task. */
-export const detectTaskHeadings: LayoutRule = (document, work) => {
-  const outline = findOutline(document);
+export const detectTaskHeadings: LayoutRule = (document) => {
+  const { outline, work } = document;
   const kinds = new Set(outline.flatMap(listSubtree).map(({ kind }) => kind));
   if (!kinds.has("task") && !kinds.has("step")) return undefined;
   const items = outline.flatMap((section) => collectTasks(section, document));
@@ -35,11 +33,10 @@ export const detectTaskHeadings: LayoutRule = (document, work) => {
 };
 
 /** Plans with a heading for each phase. */
-export const detectPhases: LayoutRule = (document, work) => {
-  const name = "a plan in phases";
-  const checkboxes = document.hasCheckboxes ? work : [];
-  const outline = findOutline(document);
-  const isDesign = isDesignDocument(document);
+export const detectPhases: LayoutRule = (document) => {
+  const { outline, isDesign } = document;
+  const plan = { name: "a plan in phases", outline, link: linkSiblings };
+  const checkboxes = listCheckboxes(document);
   // Where few phases of a design have checkboxes, those are details of a phase and not the plan.
   const detailed = outline.filter((section) => containsCheckboxes(section, document));
   const isProse = isDesign && detailed.length > 0 && detailed.length < outline.length / 2;
@@ -49,17 +46,16 @@ export const detectPhases: LayoutRule = (document, work) => {
   const outside = checkboxes.filter(
     (item) => !isInside(item.section, "phase") && (isDesign || !isInChecklistSection(item)),
   );
-  if (items.some(({ mark }) => mark !== undefined)) {
+  if (isProse && outside[0])
     return {
-      name,
-      items: [...items, ...outside].sort((a, b) => a.line - b.line),
-      outline,
-      link: linkSiblings,
+      ...plan,
+      items,
+      problem: `it has both phases and a checklist, at line ${outside[0].line}`,
     };
-  }
+  if (items.some(({ mark }) => mark !== undefined))
+    return { ...plan, items: [...items, ...outside].sort((a, b) => a.line - b.line) };
   // Phases of prose only describe the plan, if the file also has more checkboxes than phases.
-  if (items.length > Math.max(1, outside.length))
-    return { name, items, outline, link: linkSiblings };
+  if (items.length > Math.max(1, outside.length)) return { ...plan, items };
 
   // Any word can name a phase, in any language, when the headings above the checkboxes are
   // numbered.
@@ -69,7 +65,7 @@ export const detectPhases: LayoutRule = (document, work) => {
     );
   const sections = new Set(checkboxes.flatMap((item) => findNumbered(item) ?? []));
   const isNumbered = sections.size > 1 && isMajority(checkboxes, (item) => !!findNumbered(item));
-  return isNumbered ? { name, items: checkboxes, link: linkSiblings } : undefined;
+  return isNumbered ? { ...plan, items: checkboxes, outline: [] } : undefined;
 };
 
 function collectTasks(section: Section, document: Document): Item[] {
@@ -87,7 +83,7 @@ function collectTasks(section: Section, document: Document): Item[] {
   return [...own, ...section.children.flatMap((child) => collectTasks(child, document))];
 }
 
-/** A phase's tasks are its checkboxes, table rows, numbered subsections or bare list, or itself. */
+/** A phase's tasks are its checkboxes, table rows or numbered subsections, or else itself. */
 function collectFromPhase(phase: Section, document: Document): Item[] {
   const subtree = listSubtree(phase).filter((section) => !isInside(section, "non-task"));
   const items = subtree.flatMap((section) => section.items).filter(isWork);
@@ -109,13 +105,7 @@ function collectFromPhase(phase: Section, document: Document): Item[] {
   }
   const rows = subtree.flatMap(({ tables }) => tables.flatMap(readTaskRows));
   if (rows.length > 0) return rows;
-  if (numbered.length > 0) return numbered.map((section) => convertSection(section, document));
-  const isBareList =
-    !document.hasCheckboxes &&
-    items.length > 0 &&
-    phase.children.length === 0 &&
-    phase.prose.length === 0;
-  return isBareList ? mergeNestedBullets(items, document) : [convertSection(phase, document)];
+  return (numbered.length > 0 ? numbered : [phase]).map((each) => convertSection(each, document));
 }
 
 /** Presents a section as one item, with everything below its heading as the body. */
@@ -123,11 +113,14 @@ function convertSection(section: Section, { lines }: Document): Item {
   const body = lines.slice(section.line, section.endLine);
   while (/^\s*(?:-{3,}\s*)?$/.test(body.at(-1) ?? "end")) body.pop();
   const steps = listSubtree(section).flatMap(({ items }) => items);
-  const text = section.title.replace(doneMark, "").trim();
+  const text = removeDoneMark(section.title);
   const isDone =
-    text !== section.title.trim() ||
-    (steps.length > 0 && steps.every(({ mark }) => /x/i.test(mark ?? "")));
-  const stated = body.map((line) => statusLine.exec(line)?.[1]).find(Boolean);
+    hasDoneMark(section.title) ||
+    (steps.length > 0 &&
+      steps.every(({ mark, text }) => /x/i.test(mark ?? "") || hasDoneMark(text)));
+  const stated = [...listSubtree(section).flatMap(({ prose }) => prose), ...steps]
+    .map((each) => statusLine.exec(each.text)?.[1])
+    .find(Boolean);
   const status = isDone ? "completed" : (section.status ?? stated);
   return { line: section.line, text, body, section: section.parent ?? section, status, steps };
 }

@@ -1,8 +1,7 @@
 import { linkSiblings } from "../../ordering.js";
 import { type Item, isInside, type Table } from "../document.js";
 import { normalizeHeading } from "../headings.js";
-import { findWorkSections } from "./design-document.js";
-import type { LayoutRule } from "./layout.js";
+import { type LayoutRule, listCheckboxes } from "./layout.js";
 
 const stepWords =
   "steps?|tasks?|tarea|tarefa|paso|passo|aufgabe|schritt|задача|шаг|步骤|任务|タスク|작업";
@@ -15,9 +14,9 @@ const columns = {
 const rowNumber = /^[*_`]*[A-Z]{0,4}-?\d+(?:[.-]\d+)*[a-z]?[.*_`]*$/i;
 
 /** Plans whose steps are the rows of tables. */
-export const detectTables: LayoutRule = (document, work) => {
-  if (document.hasCheckboxes && work.length > 0) return undefined;
-  const items = [...findWorkSections(document)]
+export const detectTables: LayoutRule = (document) => {
+  if (listCheckboxes(document).length > 0) return undefined;
+  const items = [...document.workSections]
     .filter((section) => !isInside(section, "non-task"))
     .flatMap(({ tables }) => tables.flatMap(readTaskRows));
   return items.length > 0 ? { name: "a table of steps", items, link: linkSiblings } : undefined;
