@@ -6,8 +6,8 @@ import { scratchFolder } from "@tasks/test-support/scratch";
 import { onTestFinished } from "vitest";
 import { exportTasks, importTasks } from "../src/index.js";
 
-export async function emptyList() {
-  const list = await openTaskList({ dir: scratchFolder(), list: "test", agent: "ana" });
+export async function emptyList(options = {}) {
+  const list = await openTaskList({ dir: scratchFolder(), list: "test", agent: "ana", ...options });
   onTestFinished(() => list.close());
   return list;
 }

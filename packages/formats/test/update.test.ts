@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import path from "node:path";
 import { describe, expect, test } from "vitest";
 import { importTasks } from "../src/index.js";
-import { exported, folderOf, imported, readTasks, workInRounds } from "./lists.js";
+import { emptyList, exported, folderOf, imported, readTasks, workInRounds } from "./lists.js";
 
 const update = (list, text, options = {}) =>
   importTasks(list, { text }, { update: true, ...options });
@@ -144,6 +144,17 @@ describe("a ticked task", () => {
     const before = await list.get("1");
     expect((await update(list, "- [x] A")).warnings).toEqual([expect.stringContaining("started")]);
     expect(await list.get("1")).toEqual(before);
+  });
+
+  test("that a hook rejects is reported, and stays pending", async () => {
+    const hooks = { TaskCompleted: () => ({ decision: "block", reason: "Tests fail" }) };
+    const list = await emptyList({ hooks });
+    await update(list, "- [ ] A");
+    expect(await update(list, "- [x] A")).toMatchObject({
+      updated: 0,
+      warnings: [expect.stringContaining("Tests fail")],
+    });
+    expect((await list.get("1")).status).toBe("pending");
   });
 
   test("that the list refuses is reported, and completed by a later update", async () => {

@@ -4,8 +4,7 @@ import { splitList, unescapeMarkdown } from "./annotations.js";
 import type { Item } from "./document.js";
 
 /** `T012`, `API-3`, `2.1`, or the 3 of `Task 3`, at the start of a subject. */
-export const leadingCode =
-  /^[*_[]*(?:(?:task|step|phase|stage) |#)?([a-z]{0,8}-?\d+(?:\.\d+)*[a-z]?)\b/i;
+const leadingCode = /^[*_[]*(?:(?:task|step|phase|stage) |#)?([a-z]{0,8}-?\d+(?:\.\d+)*[a-z]?)\b/i;
 
 /** Plans often number both, so `Task 1` must not be taken for a sibling `Step 1`. */
 const leadingLabel = /^(?:task|step|phase|stage) #?\d+(?:\.\d+)*\b/;
