@@ -1,5 +1,5 @@
 /** The codes are stable; the messages are not. */
-export type GitErrorCode = "git_failed";
+export type GitErrorCode = "cache_failed" | "git_failed";
 
 /** Every error that this package throws on purpose. Match on `code`. */
 export class GitError extends Error {
