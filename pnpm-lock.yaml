@@ -467,9 +467,6 @@ importers:
       '@agentclientprotocol/sdk':
         specifier: 2.14.0
         version: 2.14.0(@modelcontextprotocol/server@2.6.0)(zod@4.6.7)
-      '@tasks/test-support':
-        specifier: workspace:^
-        version: link:../../test/support
 
   packages/core:
     dependencies:

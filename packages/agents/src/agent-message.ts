@@ -50,7 +50,7 @@ export interface AgentMessage {
   stop_reason?: string | null;
   terminal_reason?: string;
   api_error_status?: number | null;
-  permission_denials?: { tool_name: string }[];
+  permission_denials?: { tool_name: string; tool_input?: { file_path?: unknown } }[];
   usage?: RequestUsage;
   /** These two count the whole session, including the runs before a resume. */
   modelUsage?: Record<string, ModelUsage>;

@@ -4,6 +4,7 @@ import path from "node:path";
 import { followJsonProcess, type JsonProcess, oneLine } from "@tasks/process/child";
 import type { AgentProgress, AgentReport, AgentRequest, AgentUsage } from "./agent.js";
 import type { AgentHost, Environment } from "./host.js";
+import { isInside } from "./paths.js";
 
 export type AgentOutcome = Pick<AgentReport, "result" | "error" | "failure">;
 
@@ -136,9 +137,23 @@ export function recordToolUse(
   });
 }
 
-export function recordDenial(run: AgentRun, tool: string, isEdit: boolean): void {
+export function recordDenial(
+  run: AgentRun,
+  tool: string,
+  isEdit: boolean,
+  files: unknown[] = [],
+): void {
   const deniedTools = [...new Set(run.state.deniedTools).add(tool)];
-  run.update({ deniedTools, ...(isEdit && { editDenied: true }) });
+  const paths = files
+    .filter((file) => typeof file === "string")
+    .map((file) => path.resolve(run.cwd, file))
+    .map((file) => oneLine(isInside(run.cwd, file) ? path.relative(run.cwd, file) : file, 200));
+  const deniedPaths = [...new Set([...(run.state.deniedPaths ?? []), ...paths])].slice(0, 10);
+  run.update({
+    deniedTools,
+    ...(paths.length > 0 && { deniedPaths }),
+    ...(isEdit && { editDenied: true }),
+  });
 }
 
 const describingInputs = [

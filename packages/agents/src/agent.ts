@@ -72,8 +72,9 @@ export interface AgentFailure {
    * - `model`: an unknown model.
    * - `session`: the session in `resume` cannot be continued, so start a new one.
    * - `context`: the session has outgrown the model's context window, so start a new one.
+   * - `budget`: the agent stopped itself at `budgetUsd`.
    */
-  kind: "limit" | "outage" | "auth" | "model" | "session" | "context";
+  kind: "limit" | "outage" | "auth" | "model" | "session" | "context" | "budget";
   /** When the limit ends, in milliseconds since 1970, if the agent reported it. */
   resetsAt?: number;
 }
@@ -112,6 +113,8 @@ export interface AgentRequest {
   taskTools?: "server" | "none";
   /** For Claude Code: tools to withhold, even those that need no permission or that settings allow. */
   disallowedTools?: readonly string[];
+  /** What this turn may cost, for an agent that `enforcesBudget`. The others ignore it. */
+  budgetUsd?: number;
   /** The `sessionId` of an earlier run. The agent continues that conversation with `prompt`. */
   resume?: string;
   /** The summed `usage` of that session's earlier runs. Some agents report only session totals. */
@@ -140,6 +143,8 @@ export interface AgentReport {
   sessionId?: string;
   /** The tools, or for ACP the kinds of tool, that it asked for and was refused. */
   deniedTools?: string[];
+  /** The first few files that it was refused, where the agent names them. */
+  deniedPaths?: string[];
   /** One of the refused tools would have changed a file. */
   editDenied?: boolean;
   /** The sum over all requests of this run alone. */

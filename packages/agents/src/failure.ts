@@ -4,6 +4,10 @@ type Kind = AgentFailure["kind"];
 
 /** The first match wins. These come before the HTTP status, which is 400 or 429 for both. */
 const specificPatterns: [RegExp, Kind][] = [
+  // Codex's words for no credit. Gemini's for a rate limit are nearly the same.
+  [/Quota exceeded\. Check your plan/, "auth"],
+  // A spend cap, which ends with the month or when somebody raises it.
+  [/reached your specified (?:\w+ )?API usage limits|SpendLimitExceeded/, "limit"],
   [/insufficient_quota|credit balance|billing_error|API key not valid|API_KEY_INVALID/i, "auth"],
   [
     /prompt.(?:is.)?too.long|context.?(?:length|window).?exceeded|context.?overflow|maximum context length/i,

@@ -8,6 +8,8 @@ import { agentPresets, hasPermissionFlag, hasPermissions } from "./presets/index
 export interface AgentTraits {
   /** Its `usage` can be relied on for a `costUsd`. */
   reportsCost: boolean;
+  /** It stops by itself at `budgetUsd`. */
+  enforcesBudget: boolean;
   /** `resume` is worth trying. If the session cannot be continued, the failure is `session`. */
   canResume: boolean;
   /** It is a program that was given no permission to edit. */
@@ -22,6 +24,7 @@ export function getAgentTraits(agent: Agent): AgentTraits {
   if (agent.protocol === "stream") {
     return {
       reportsCost: true,
+      enforcesBudget: false,
       canResume: false,
       isReadOnly: false,
       mayEditWithoutAsking: false,
@@ -31,6 +34,7 @@ export function getAgentTraits(agent: Agent): AgentTraits {
   const preset = agent.protocol === "acp" ? undefined : agentPresets[agent.protocol];
   return {
     reportsCost: preset?.reportsCost ?? false,
+    enforcesBudget: preset?.enforcesBudget ?? false,
     canResume: true,
     isReadOnly: !hasPermissions(agent),
     mayEditWithoutAsking: agent.protocol === "acp" || hasPermissionFlag(agent),

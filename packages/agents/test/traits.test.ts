@@ -23,7 +23,10 @@ test.for([
 });
 
 test.for([
-  [{ protocol: "claude" }, "reportsCost canResume isReadOnly passesEnvironmentToServers"],
+  [
+    { protocol: "claude" },
+    "reportsCost enforcesBudget canResume isReadOnly passesEnvironmentToServers",
+  ],
   [{ protocol: "codex", allow: ["edit"] }, "canResume"],
   [{ protocol: "gemini", args: ["--yolo"] }, "canResume mayEditWithoutAsking"],
   [{ protocol: "acp", command: "x" }, "canResume isReadOnly mayEditWithoutAsking"],

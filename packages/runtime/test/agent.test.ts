@@ -158,6 +158,9 @@ describe("an ACP agent", () => {
   test("whose session is full says so", async () => {
     const run = await scratchRuntime().run(acp([{ fail: "Prompt is too long" }]));
     expect(run.failure).toEqual({ kind: "context" });
+    const full = [{ respond: { stopReason: "max_tokens" } }];
+    const gemini = await scratchRuntime().run(acp(full, {}, { env: { AGENT_NAME: "gemini-cli" } }));
+    expect(gemini.failure).toEqual({ kind: "context" });
   });
 
   test("gets one follow-up, whose empty answer is not replaced by the first", async () => {
@@ -206,6 +209,7 @@ describe("an ACP agent", () => {
 
   test.for([
     [acp([{ crash: "out of quota" }]), /code 7.*out of quota/],
+    [acp([], { args: ["--future"] }), /ACP version 99/],
     [acp([{ reject: true }]), /Authentication required/],
     [acp([{ respond: { stopReason: "refusal" } }]), /refusal/],
     [acp([], { command: ["no-such-agent"] }), /no-such-agent: command not found/],

@@ -1,52 +1,13 @@
-import { execFileSync } from "node:child_process";
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
-import { missingForAgents, runWithAgents, type Step } from "@tasks/test-support/agents";
+import { missingForAgents } from "@tasks/test-support/agents";
 import { skipIfMissing } from "@tasks/test-support/requirements";
 import { scratchFolder } from "@tasks/test-support/scratch";
 import { beforeEach, describe, expect, test } from "vitest";
 import { agentPresets } from "../src/index.js";
-import { fixture } from "./setting.js";
+import { createProject, mcpServers, play, writeFiles } from "./real-setting.js";
 
 beforeEach((context) => skipIfMissing(context, missingForAgents()));
-
-const mcpServers = {
-  tasks: {
-    command: process.execPath,
-    args: [fixture("tasks-server.mjs")],
-    env: { SHADE: "red {env:HOME}" },
-    trusted: true,
-    tools: ["TaskUpdate"],
-  },
-};
-
-function createProject(files: Record<string, string> = {}) {
-  const cwd = scratchFolder();
-  writeFiles(cwd, { "a.txt": "one\n", ...files });
-  const commit = "git init -q && git add -A && git -c user.name=t -c user.email=t@t commit -qm a";
-  execFileSync("sh", ["-c", commit], { cwd });
-  return cwd;
-}
-
-function writeFiles(folder: string, files: Record<string, string>) {
-  for (const [name, text] of Object.entries(files)) {
-    mkdirSync(path.dirname(path.join(folder, name)), { recursive: true });
-    writeFileSync(path.join(folder, name), text);
-  }
-  return folder;
-}
-
-async function play(specs: object[], steps: Step[], options = {}) {
-  const command = ["node", fixture("agent-host.mjs"), JSON.stringify(specs)];
-  const outcome = await runWithAgents(command, {
-    cwd: createProject(),
-    scripts: [{ steps }],
-    ...options,
-  });
-  expect(outcome.stderr).toBe("");
-  const exists = (name: string) => existsSync(path.join(outcome.cwd, name));
-  return { ...outcome, runs: JSON.parse(outcome.stdout), exists };
-}
 
 const countTokens = (...usages: { inputTokens: number; outputTokens: number }[]) =>
   usages.reduce((sum, usage) => sum + usage.inputTokens + usage.outputTokens, 0);

@@ -1,7 +1,8 @@
 import { toArgv } from "@tasks/process/child";
 import { type AgentRun, isAllowed } from "../agent-run.js";
+import { ClaudeConversation } from "../protocols/claude-conversation.js";
 import { startConversation } from "../protocols/conversation.js";
-import { editingTools, StreamJsonConversation } from "../protocols/stream-json.js";
+import { editingTools } from "../protocols/stream-json.js";
 import type { Preset, PresetOptions } from "./preset.js";
 
 const toolsByKind = {
@@ -15,6 +16,7 @@ const toolsByKind = {
 export const claude: Preset = {
   program: "claude",
   reportsCost: true,
+  enforcesBudget: true,
   passesEnvironmentToServers: true,
   localFiles: [
     "CLAUDE.md",
@@ -28,7 +30,9 @@ export const claude: Preset = {
   permissionFlag: /^--(?:[\w-]*permission|(?:dis)?allowed-?tools|settings)/i,
 
   async start(options, run) {
-    const { resume, mcpServers = {}, taskTools } = run.spec;
+    const { resume, mcpServers = {}, taskTools, budgetUsd } = run.spec;
+    // `acceptEdits` still asks about files such as .npmrc. The mode that does not is refused to root.
+    const allowsAll = options.allow.includes("all") && !options.hasPermissionFlag;
     const disallowedTools = [
       ...(run.spec.disallowedTools ?? []),
       ...(taskTools ? ["TaskCreate", "TaskUpdate"] : []),
@@ -44,6 +48,10 @@ export const claude: Preset = {
     const args = [
       // Only partial messages carry true output counts while the agent is at work.
       ...["-p", "--output-format", "stream-json", "--verbose", "--include-partial-messages"],
+      ...["--input-format", "stream-json"],
+      ...(allowsAll ? ["--permission-prompt-tool", "stdio"] : []),
+      // The flag takes only a positive number.
+      ...(Number.isFinite(budgetUsd) ? [`--max-budget-usd=${budgetUsd || 1e-6}`] : []),
       ...(resume ? [`--resume=${resume}`] : []),
       ...(options.model ? [`--model=${options.model}`] : []),
       ...getEditFlags(options),
@@ -52,7 +60,11 @@ export const claude: Preset = {
       ...(allowedTools.length > 0 ? ["--allowedTools", ...allowedTools] : []),
       ...(disallowedTools.length > 0 ? ["--disallowedTools", ...disallowedTools] : []),
     ];
-    return startConversation(new StreamJsonConversation(run), run, toArgv(options.command, args));
+    return startConversation(
+      new ClaudeConversation(run, allowsAll),
+      run,
+      toArgv(options.command, args),
+    );
   },
 };
 

@@ -24,10 +24,16 @@ export const codex: Preset = {
 function getSandbox({ allow, hasPermissionFlag }: PresetOptions): ThreadSettings {
   if (hasPermissionFlag) return {};
   if (allow.includes("all")) return { sandbox: "danger-full-access", approvalPolicy: "never" };
+  const config = isAllowed(allow, "fetch") ? {} : { web_search: "disabled" };
   if (isAllowed(allow, "execute")) {
-    const config = { "sandbox_workspace_write.network_access": isAllowed(allow, "fetch") };
-    return { sandbox: "workspace-write", approvalPolicy: "on-request", config };
+    // Without the network a test could not even open a port. Other agents' commands have it too.
+    const network = { "sandbox_workspace_write.network_access": true };
+    return {
+      sandbox: "workspace-write",
+      approvalPolicy: "on-request",
+      config: { ...config, ...network },
+    };
   }
   // Commands cannot write here, and each patch needs an approval, which `edit` gives.
-  return { sandbox: "read-only", approvalPolicy: "on-request" };
+  return { sandbox: "read-only", approvalPolicy: "on-request", config };
 }

@@ -1,9 +1,8 @@
-import { readFileSync } from "node:fs";
-import { homedir } from "node:os";
 import path from "node:path";
 import type { AgentRun } from "../agent-run.js";
 import type { Environment } from "../host.js";
 import { isInside, resolveLinks } from "../paths.js";
+import { findConfigFile, readText } from "./gemini-files.js";
 
 /**
  * Gemini CLI offers no MCP tools in a folder that the user has not trusted, and nobody has trusted
@@ -37,16 +36,4 @@ function isTrusted(folder: string, env: Environment): boolean | undefined {
   };
   const [, level] = rules.filter(covers).sort(([a], [b]) => b.length - a.length)[0] ?? [];
   return level === "TRUST_FOLDER" || level === "TRUST_PARENT";
-}
-
-function findConfigFile(name: string, env: Environment): string {
-  return path.join(env.GEMINI_CLI_HOME || env.HOME || homedir(), ".gemini", name);
-}
-
-function readText(file: string): string {
-  try {
-    return readFileSync(file, "utf8");
-  } catch {
-    return "";
-  }
 }

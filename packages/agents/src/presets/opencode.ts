@@ -28,7 +28,6 @@ export const opencode: Preset = {
       // Without a title it would ask the model for one, and leave that request out of its usage.
       spec.resume ? `--session=${spec.resume}` : `--title=${run.host.title ?? "Unattended run"}`,
       ...(options.model ? [`--model=${options.model}`] : []),
-      ...(options.allow.length > 0 && !options.hasPermissionFlag ? ["--auto"] : []),
       ...options.args,
     ];
     // OpenCode would expand `{env:…}` and `{file:…}` in a server's arguments or variables.
@@ -42,9 +41,12 @@ export const opencode: Preset = {
   },
 };
 
-/** OpenCode merges this over the user's config files. */
+/**
+ * OpenCode merges this over the user's config files. It permits most things by default, and `run`
+ * refuses what it would ask about. So this only restricts, and the user's own rules keep their force.
+ */
 function createConfig(options: PresetOptions, { spec, env }: AgentRun): object {
-  // `--auto` approves all that is not denied. Without it, "ask" is refused in a way that we see.
+  // "deny" hides a tool. "ask" is refused in a way that we see, which shows that `allow` is missing.
   const refusal = options.allow.length > 0 ? "deny" : "ask";
   const permission: Record<string, string> = {};
   for (const [name, kind] of Object.entries(kindByPermission)) {
@@ -52,19 +54,26 @@ function createConfig(options: PresetOptions, { spec, env }: AgentRun): object {
   }
   const own = JSON.parse(env.OPENCODE_CONFIG_CONTENT || "{}");
   const mcp = { ...own.mcp };
+  if (spec.taskTools === "none") mcp.tasks = { enabled: false };
   for (const [name, server] of Object.entries(spec.mcpServers ?? {})) {
     const command = [server.command, ...(server.args ?? [])];
     mcp[name] = { type: "local", command, environment: server.env, enabled: true };
-    for (const tool of server.trusted ? (server.tools ?? ["*"]) : []) {
-      permission[`${name}_${tool}`] = "allow";
-    }
   }
+  const restrict = (rules?: string | object): object => ({
+    ...(typeof rules === "string" ? { "*": rules } : rules),
+    ...permission,
+  });
   return {
     ...own,
     mcp,
-    permission: { ...own.permission, ...permission },
+    // It asks about these paths by default. Unlike `permission`, `tools` yields to the user's rules.
+    tools: { ...(options.allow.includes("all") && { external_directory: true }), ...own.tools },
+    permission: restrict(own.permission),
     // An agent's own rules override the global ones, and `build` is the default agent.
-    agent: { ...own.agent, build: { ...own.agent?.build, permission } },
+    agent: {
+      ...own.agent,
+      build: { ...own.agent?.build, permission: restrict(own.agent?.build?.permission) },
+    },
     experimental: { ...own.experimental, continue_loop_on_deny: true },
   };
 }

@@ -17,6 +17,8 @@ export interface Preset {
   program: string;
   /** Whether its `usage` has a `costUsd`. */
   reportsCost: boolean;
+  /** Whether it has a flag for `budgetUsd`. */
+  enforcesBudget?: boolean;
   /** Whether the MCP servers that it starts inherit its whole environment. */
   passesEnvironmentToServers?: boolean;
   /** The settings and instructions that it reads from a checkout. */

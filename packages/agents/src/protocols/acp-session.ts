@@ -23,10 +23,18 @@ const maxAnswerLength = 100_000;
 const readingKinds = ["read", "search", "think"];
 const editingKinds = ["edit", "delete", "move"];
 
+export interface AcpPermissions {
+  allow?: readonly string[];
+  /** The agent was told what it may do, so it asks only about what a person must approve. */
+  refusesRequests?: boolean;
+}
+
 /** The client's side of one ACP conversation: it records updates and decides on permissions. */
 export class AcpSession {
   readonly #run: AgentRun;
   readonly #allow: readonly string[];
+  readonly #refusesRequests: boolean;
+  readonly #agentName: string;
   readonly #usage: AcpUsage;
   /** A permission request may give only the id of a call that was announced before. */
   readonly #toolCalls = new Map<string, ToolCall>();
@@ -35,7 +43,13 @@ export class AcpSession {
   #hasSystemError = false;
   #isInMidLine = false;
 
-  constructor(run: AgentRun, allow: readonly string[], agentName: string) {
+  constructor(
+    run: AgentRun,
+    { allow = [], refusesRequests = false }: AcpPermissions,
+    agentName: string,
+  ) {
+    this.#refusesRequests = refusesRequests;
+    this.#agentName = agentName;
     this.#run = run;
     this.#allow = [...readingKinds, ...allow];
     this.#usage = new AcpUsage(run, agentName);
@@ -95,8 +109,13 @@ export class AcpSession {
       return { error: `The agent failed: ${answer.trim()}`, failure: classifyFailure(answer) };
     }
     const { stopReason } = response;
-    if (stopReason !== "end_turn") return { error: `The agent stopped early: ${stopReason}` };
-    return { result: answer || undefined };
+    if (stopReason === "end_turn") return { result: answer || undefined };
+    // Other agents say this of an answer that was too long.
+    const isFull = stopReason === "max_tokens" && this.#agentName === "gemini-cli";
+    return {
+      error: `The agent stopped early: ${stopReason}`,
+      failure: isFull ? { kind: "context" } : undefined,
+    };
   }
 
   decide({ toolCall, options }: RequestPermissionRequest): RequestPermissionResponse {
@@ -105,12 +124,15 @@ export class AcpSession {
     if (run.signal.aborted) return { outcome: { outcome: "cancelled" } };
     const call = this.#mergeToolCall(toolCall);
     const kind = call.kind ?? "other";
-    const isApproved = isAllowed(this.#allow, kind) || isTrustedCall(call, spec.mcpServers ?? {});
+    const isPermitted = isAllowed(this.#allow, kind) || isTrustedCall(call, spec.mcpServers ?? {});
+    const isApproved = isPermitted && !this.#refusesRequests;
     if (!isApproved) {
-      const text = `Denied, as "${kind}" is not allowed: ${call.title ?? toolCall.toolCallId}`;
+      const reason = isPermitted ? "a person must approve it" : `"${kind}" is not allowed`;
+      const text = `Denied, as ${reason}: ${call.title ?? toolCall.toolCallId}`;
       this.endLine();
       run.write(`> ${oneLine(text, 200)}\n`);
-      recordDenial(run, kind, editingKinds.includes(kind));
+      const paths = toolCall.locations?.map((location) => location.path);
+      recordDenial(run, kind, editingKinds.includes(kind), paths);
     }
     // Never "always": the agent would store that, and it would outlast this run.
     const wanted = isApproved ? "allow_once" : "reject_once";

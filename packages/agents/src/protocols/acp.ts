@@ -18,14 +18,14 @@ import type { AgentExecution } from "../agent-run.js";
 import { type AgentOutcome, type AgentRun, recordSession } from "../agent-run.js";
 import { classifyFailure } from "../failure.js";
 import { inheritGeminiTrust } from "../presets/gemini-trust.js";
-import { AcpSession } from "./acp-session.js";
+import { type AcpPermissions, AcpSession } from "./acp-session.js";
 
 /** How long an agent has to exit by itself before it is signalled. */
 const exitGraceMs = 500;
 const authRequiredCode = -32000;
 
 export async function startAcp(
-  { command, args, allow = [] }: Omit<AcpAgent, "protocol">,
+  { command, args, ...permissions }: Pick<AcpAgent, "command" | "args"> & AcpPermissions,
   run: AgentRun,
 ): Promise<AgentExecution> {
   const { spec, cwd } = run;
@@ -70,18 +70,23 @@ export async function startAcp(
     });
     if (!(await settlesWithin(handshake, handshakeTimeoutMs)))
       throw new Error("It does not answer in ACP");
-    const { agentCapabilities, agentInfo } = await handshake;
+    const { protocolVersion, agentCapabilities, agentInfo } = await handshake;
+    if (protocolVersion !== acp.PROTOCOL_VERSION) {
+      throw new Error(
+        `It speaks ACP version ${protocolVersion}, and only version ${acp.PROTOCOL_VERSION} is supported`,
+      );
+    }
     const sessionId = await openSession(agentCapabilities);
     recordSession(run, sessionId);
     // The SDK can hand over a response before the updates that came just ahead of it.
     await nextTick();
     await spec.gate?.();
-    const opened = new AcpSession(run, allow, agentInfo?.name ?? "");
+    const opened = new AcpSession(run, permissions, agentInfo?.name ?? "");
     session = opened;
 
     const sendPrompt = async (text: string): Promise<AgentOutcome> => {
       run.markActive();
-      const prompt = [{ type: "text" as const, text }];
+      const prompt = [{ type: "text" as const, text: escapeCommand(text) }];
       const response: PromptResponse = await agent.request("session/prompt", { sessionId, prompt });
       await nextTick();
       return opened.endTurn(response);
@@ -133,4 +138,9 @@ function classifyResponse(code: number, message: string): AgentFailure | undefin
 function toAcpServer([name, server]: [string, McpServerSpec]): McpServer {
   const env = Object.entries(server.env ?? {}).map(([name, value]) => ({ name, value }));
   return { name, command: server.command, args: server.args ?? [], env };
+}
+
+/** An ACP agent runs a prompt that starts with `/` as a command. Gemini CLI does so for `$` too. */
+function escapeCommand(prompt: string): string {
+  return /^\s*[/$]/.test(prompt) ? `Request: ${prompt}` : prompt;
 }

@@ -13,6 +13,7 @@ import {
 } from "../agent-run.js";
 import { classifyFailure, withResetTime } from "../failure.js";
 import { findCheckoutRoot, isInside, resolveLinks } from "../paths.js";
+import { getConfigOverrides } from "./codex-config.js";
 import type {
   CodexItem,
   CodexMessage,
@@ -88,7 +89,7 @@ export class CodexConversation implements Conversation<CodexMessage> {
       const settings = {
         ...this.#settings,
         approvalsReviewer: "user",
-        config: { ...this.#settings.config, ...this.#getServers(), ...this.#inheritTrust(config) },
+        config: { ...this.#settings.config, ...getConfigOverrides(run, config ?? {}) },
       };
       if (!spec.resume) this.#request("thread/start", settings);
       else
@@ -100,36 +101,6 @@ export class CodexConversation implements Conversation<CodexMessage> {
         input: [{ type: "text", text: spec.prompt }],
       });
     }
-  }
-
-  #getServers(): Record<string, object> {
-    const run = this.#run;
-    const { spec } = run;
-    // Codex passes a server only the variables that are named.
-    const inherited = [...Object.keys(run.env), ...(run.host.addedVariables ?? [])];
-    return Object.fromEntries(
-      Object.entries(spec.mcpServers ?? {}).map(([name, { command, args, env, trusted }]) => [
-        `mcp_servers.${name}`,
-        {
-          command,
-          args,
-          env,
-          enabled: true,
-          required: true,
-          ...(trusted && { default_tools_approval_mode: "approve", env_vars: inherited }),
-        },
-      ]),
-    );
-  }
-
-  /** Codex reads a project's own `.codex` folder only where the user trusts the project. */
-  #inheritTrust(config: CodexResult["config"]): object {
-    const { spec, cwd } = this.#run;
-    if (!spec.projectRoot) return {};
-    const root = resolveLinks(spec.projectRoot);
-    const project = config?.projects?.[root] ?? config?.projects?.[findCheckoutRoot(root)];
-    if (project?.trust_level !== "trusted") return {};
-    return { projects: { [findCheckoutRoot(resolveLinks(cwd))]: { trust_level: "trusted" } } };
   }
 
   #onNotification(method: string, params: CodexParams): void {
@@ -179,11 +150,12 @@ export class CodexConversation implements Conversation<CodexMessage> {
     const run = this.#run;
     const { cwd } = run;
     const decide = (kind: string, isApproved: boolean): object => {
-      if (!isApproved) recordDenial(run, kind, kind === "edit");
+      if (!isApproved) recordDenial(run, kind, kind === "edit", this.#patchPaths.get(itemId));
       return { result: { decision: isApproved ? "accept" : "decline" } };
     };
     const allowsAll = this.#allow.includes("all");
-    if (method === "item/commandExecution/requestApproval") return decide("execute", allowsAll);
+    // With `all` it asks about a command only if the user's own rules or flags tell it to.
+    if (method === "item/commandExecution/requestApproval") return decide("execute", false);
     if (method === "item/fileChange/requestApproval") {
       const root = findCheckoutRoot(resolveLinks(cwd));
       const isProjectFile = (file: string): boolean =>

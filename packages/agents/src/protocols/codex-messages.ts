@@ -44,8 +44,14 @@ export interface CodexParams {
   run?: { status: string };
 }
 
+export interface CodexConfig {
+  projects?: Record<string, { trust_level?: string }> | null;
+  mcp_servers?: Record<string, object> | null;
+  skills?: { config?: object[] } | null;
+}
+
 export interface CodexResult {
-  config?: { projects?: Record<string, { trust_level?: string }> | null };
+  config?: CodexConfig;
   thread?: { id: string };
 }
 

@@ -19,7 +19,7 @@ interface OpenCodeEvent {
   part?: {
     text?: string;
     tool?: string;
-    state?: { input?: unknown; error?: string };
+    state?: { input?: { filePath?: unknown }; error?: string };
     reason?: string;
     tokens?: { input: number; output: number; reasoning: number; cache: Record<string, number> };
     cost?: number;
@@ -99,7 +99,7 @@ export class OpenCodeConversation implements Conversation<OpenCodeEvent> {
     const marks = { isSearch: tool === "grep" || tool === "glob", isRead: tool === "read" };
     recordToolUse(run, tool, describeToolUse(tool, state?.input), marks);
     if (/rejected permission|rule which prevents/.test(state?.error ?? "")) {
-      recordDenial(run, tool, editingTools.includes(tool));
+      recordDenial(run, tool, editingTools.includes(tool), [state?.input?.filePath]);
     }
   }
 

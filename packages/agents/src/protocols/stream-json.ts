@@ -1,4 +1,3 @@
-import type { JsonProcess } from "@tasks/process/child";
 import { oneLine } from "@tasks/process/child";
 import type { AgentRequest, AgentUsage } from "../agent.js";
 import type { AgentMessage, ModelMessage, RequestUsage } from "../agent-message.js";
@@ -15,14 +14,13 @@ import {
   recordToolUse,
 } from "../agent-run.js";
 import { classifyFailure, withResetTime } from "../failure.js";
-import type { Conversation } from "./conversation.js";
 
 export const editingTools = ["Edit", "Write", "NotebookEdit"];
 const searchTools = ["Grep", "Glob", "WebSearch", "ToolSearch"];
 const readTools = ["Read", "WebFetch", "NotebookRead"];
 
 /** Turns Claude Code's stream-json messages into a run's output, progress, usage and result. */
-export class StreamJsonConversation implements Conversation<AgentMessage> {
+export class StreamJsonConversation {
   /** What the agent has said since its last tool call. */
   answer: string | undefined;
   readonly #spec: AgentRequest;
@@ -41,10 +39,6 @@ export class StreamJsonConversation implements Conversation<AgentMessage> {
   constructor(run: AgentRun) {
     this.#spec = run.spec;
     this.#run = run;
-  }
-
-  begin(agent: JsonProcess): void {
-    agent.stdin.end(this.#spec.prompt);
   }
 
   onMessage(message: AgentMessage): void {
@@ -66,10 +60,10 @@ export class StreamJsonConversation implements Conversation<AgentMessage> {
     if (streamingId) this.#countUsage(streamingId, event.usage);
     if (limit) this.#resetsAt = limit.status === "rejected" ? limit.resetsAt : undefined;
 
-    const denials =
-      message.subtype === "permission_denied" ? [message] : message.permission_denials;
-    for (const { tool_name: tool } of denials ?? []) {
-      if (tool) recordDenial(run, tool, editingTools.includes(tool));
+    const denied = message.subtype === "permission_denied" ? message.tool_name : undefined;
+    if (denied) recordDenial(run, denied, editingTools.includes(denied));
+    for (const { tool_name: tool, tool_input: input } of message.permission_denials ?? []) {
+      recordDenial(run, tool, editingTools.includes(tool), [input?.file_path]);
     }
     if (typeof message.summary === "string") {
       recordProgress(run, { summary: oneLine(message.summary, 200) });
@@ -83,6 +77,7 @@ export class StreamJsonConversation implements Conversation<AgentMessage> {
     if (stop_reason === "refusal") return { error: `The model refused. ${result ?? ""}`.trim() };
     if (is_error || subtype !== "success") {
       const error = result || errors.join("; ") || `The agent ended with ${subtype}`;
+      if (subtype === "error_max_budget_usd") return { error, failure: { kind: "budget" } };
       const failure = classifyFailure(`${this.#apiError} ${error}`, api_error_status);
       return { error, failure: withResetTime(failure, this.#resetsAt && this.#resetsAt * 1000) };
     }

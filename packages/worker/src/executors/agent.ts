@@ -92,6 +92,7 @@ export async function classifyAgentFailure(
   if (kind === undefined) return { kind: run.endReason === "idle" ? "silent" : "failed", failure };
   const trouble = {
     auth: "cannot log in",
+    budget: "reached its budget",
     model: "does not know its model",
     limit: "is still at its limit",
     outage: "is still unreachable",

@@ -16,7 +16,8 @@ type AgentRun = RunContext<AgentState>;
 export const localAgent: RunType<AgentSpec, AgentState> = {
   letter: "a",
 
-  describe({ prompt, agent, resume, idleTimeoutMs }) {
+  describe({ prompt, agent, resume, idleTimeoutMs, budgetUsd }) {
+    requireAtLeast(budgetUsd, 0, "budgetUsd");
     requireAtLeast(idleTimeoutMs, 1, "idleTimeoutMs");
     if (resume !== undefined) requireText(resume, "resume");
     return {

@@ -61,8 +61,8 @@ export const openai: WireFormat = {
     ]);
   },
 
-  sendError(response, { status, message, resetsAt }) {
-    if (!resetsAt) return sendJson(response, status, { error: { message } });
+  sendError(response, { status, message, type, resetsAt }) {
+    if (!resetsAt) return sendJson(response, status, { error: { message, type, code: type } });
     const seconds = Math.ceil(resetsAt / 1000);
     const error = { type: "usage_limit_reached", message, resets_at: seconds };
     const headers = { "x-codex-primary-used-percent": 100, "x-codex-primary-reset-at": seconds };

@@ -3,6 +3,8 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 export interface ApiError {
   status: number;
   message: string;
+  /** For Codex: the error's type and code, such as `insufficient_quota`. */
+  type?: string;
   /** Makes it a subscription's usage limit that ends at this time, in milliseconds since 1970. */
   resetsAt?: number;
 }
