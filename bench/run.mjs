@@ -18,6 +18,9 @@ const { values: options, positionals } = parseArgs({
     cases: { type: "string" },
     seed: { type: "string" },
     profile: { type: "boolean" },
+    project: { type: "string" },
+    check: { type: "string" },
+    rounds: { type: "string" },
   },
 });
 

@@ -14,8 +14,11 @@ export const getSubject = ({ id }) => `Task ${id}`;
 /** bin/codex looks for these words in its prompt. */
 export const getDescription = ({ id }) => `Do scripted task ${id}.`;
 
-/** A scratch home with the graph as a task list, a git repository, and the scripted agent on its PATH. */
-export async function createProject(graph, { fileCount = 20 } = {}) {
+/**
+ * A scratch home with the graph as a task list, a git repository, and the scripted agent on its PATH.
+ * The repository has the files of the last commit in `source`, or else `fileCount` made-up ones.
+ */
+export async function createProject(graph, { fileCount = 20, source } = {}) {
   const { home, env } = await homeWith(
     graph.map((task) => ({
       key: task.id,
@@ -52,16 +55,18 @@ export async function createProject(graph, { fileCount = 20 } = {}) {
   // Automatic garbage collection would run in the background, during the measurement.
   write("../.gitconfig", "[user]\nname = Bench\nemail = bench@example.com\n[gc]\nauto = 0\n");
   write("shared.txt", "edited by\n");
-  for (let index = 1; index < fileCount; index++)
+  for (let index = 1; index < (source ? 0 : fileCount); index++)
     write(`src/${Math.floor(index / 100)}/${index}.txt`, `A line of file ${index}.\n`.repeat(50));
+  if (source) run("sh", "-c", 'git -C "$0" archive HEAD | tar -x', source);
   git("init", "--quiet", "--initial-branch", "main");
-  git("add", "--all");
+  git("add", "--all", "--force");
   git("commit", "--quiet", "--message", "Start");
   git("repack", "-adq");
 
   return {
     graph,
     home,
+    root,
     env,
     write,
     run,
