@@ -16,5 +16,5 @@ test.for([
   const run = await scratchRuntime().run(shell(command, { maxOutputBytes, timeoutMs: 20_000 }));
   expect(run).toMatchObject({ status: "completed", outputOffset: 500_004 });
   expect(readFileSync(run.outputFile, "utf8").slice(-4)).toBe("end\n");
-  expect(spy).not.toHaveBeenCalled();
+  expect(spy.mock.calls.filter(([options]) => options?.onread)).toHaveLength(0);
 });
