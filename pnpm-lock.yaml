@@ -638,6 +638,16 @@ importers:
         specifier: 4.6.7
         version: 4.6.7
 
+  packages/sandbox:
+    dependencies:
+      '@types/node':
+        specifier: '>=20'
+        version: 20.19.43
+    devDependencies:
+      '@tasks/test-support':
+        specifier: workspace:^
+        version: link:../../test/support
+
   packages/todo-v1:
     dependencies:
       zod:

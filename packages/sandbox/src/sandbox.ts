@@ -1,0 +1,237 @@
+import { mkdirSync, mkdtempSync, realpathSync, renameSync, writeFileSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import { homedir, tmpdir } from "node:os";
+import path from "node:path";
+import type { Openings, SandboxOptions, Scope, Wrapper } from "./options.js";
+import { getStats, isInside, type Link, resolvePath } from "./paths.js";
+import { getAccess, type LoginFolder, type Rule, sortRules } from "./policy.js";
+import { checkSandbox } from "./self-test.js";
+import { findLauncher, type Launcher } from "./systems/system.js";
+import { filterEnvironment } from "./user/environment.js";
+import { cacheVariables, optionalCacheVariables, xdgFolders } from "./user/locations.js";
+import { linkIntoHome } from "./user/private-home.js";
+import { findSettingLinks, restoreSettingLinks } from "./user/setting-links.js";
+import { findDatabaseSockets, findUserRules, toRules } from "./user/user-rules.js";
+
+/** One use of the sandbox, with a temporary folder of its own. */
+export interface Session {
+  wrap: Wrapper;
+  /** `TMPDIR`, at the same path inside and outside. It is short enough to hold a socket. */
+  temporaryFolder: string;
+  /**
+   * Call it once the processes have ended. Returns the settings in login folders that were links,
+   * had been replaced, and are now put back.
+   */
+  close(): Promise<string[]>;
+}
+
+/** A socket's path is limited to 103 bytes. */
+const maxTemporaryLength = 60;
+
+/** Throws a `SandboxError`, which says what to do, unless the sandbox is proved to hold. */
+export async function createSandbox(options: SandboxOptions): Promise<Sandbox> {
+  await checkSandbox(options.userEnv);
+  return new Sandbox(options);
+}
+
+/** Confines commands for one user and project. */
+export class Sandbox {
+  readonly #options: SandboxOptions;
+  readonly #launch: Launcher;
+  readonly #userHome: string;
+  readonly #readOnlyHome: string;
+  readonly #cache: string;
+  readonly #rules: Rule[];
+  readonly #settingLinks = new Map<string, Link[]>();
+
+  /** Use `createSandbox`. */
+  constructor(options: SandboxOptions) {
+    const {
+      folder,
+      userEnv: env = process.env,
+      commands = [],
+      hide = [],
+      homeFiles = {},
+    } = options;
+    this.#options = options;
+    this.#launch = findLauncher(env);
+    const home = path.resolve(env.HOME || homedir());
+    this.#userHome = home;
+    this.#readOnlyHome = path.resolve(folder, "read-only-home");
+    this.#cache = path.resolve(folder, "cache");
+    const filteredEnv = this.#filter(env, {});
+    const found = findUserRules({ home, env, filteredEnv, commands, hide: this.#resolve(hide) });
+    this.#rules = [...found, ...this.#toRules(options)];
+
+    mkdirSync(this.#readOnlyHome, { recursive: true, mode: 0o700 });
+    for (const [name, text] of Object.entries(homeFiles)) {
+      const file = path.join(this.#readOnlyHome, name);
+      writeFileSync(`${file}.${process.pid}`, text, { mode: 0o600 });
+      renameSync(`${file}.${process.pid}`, file);
+    }
+    linkIntoHome(this.#readOnlyHome, home, listOpened(this.#rules));
+    // These tools keep their settings and downloaded programs in the folder that is moved.
+    const besideCaches = listOpened(found).filter((each) =>
+      /^\.(?:cargo|gradle|cache)\//.test(path.relative(home, each)),
+    );
+    linkIntoHome(this.#cache, home, besideCaches);
+  }
+
+  /** For a short command of the caller's own, such as git. It gets a read-only home and no caches. */
+  wrap(scope: Scope): Wrapper {
+    const rules = toRules("read", [this.#readOnlyHome]);
+    return this.#createWrapper(scope, this.#readOnlyHome, () => rules, { TMPDIR: undefined });
+  }
+
+  /**
+   * For an agent or a build. `home` names a private home that is kept, and that only sessions of
+   * that name can write. All sessions share the package caches, and can read the default home.
+   */
+  open(scope: Scope & { home?: string }): Session {
+    const { home: name = "default", loginFolders = [] } = scope;
+    const [home, defaultHome] = [this.#locateHome(name), this.#locateHome("default")];
+    const links = loginFolders.flatMap((folder) => this.#findSettingLinks(folder));
+    const opened = [...this.#rules, ...this.#toRules(scope)];
+    linkIntoHome(home, this.#readOnlyHome, this.#listHomeFiles());
+    linkIntoHome(home, this.#userHome, [
+      ...listOpened(opened),
+      ...loginFolders.map((each) => each.path),
+    ]);
+
+    const parent = realpathSync(tmpdir().length > maxTemporaryLength ? "/tmp" : tmpdir());
+    const temporaryFolder = mkdtempSync(path.join(parent, "sandbox-"));
+    const getRules = (): Rule[] => [
+      ...toRules("read", [
+        this.#readOnlyHome,
+        defaultHome,
+        ...this.#listLinkedSettings(loginFolders),
+      ]),
+      ...toRules("write", [home, this.#cache, temporaryFolder]),
+      ...findDatabaseSockets(),
+    ];
+    const caches = Object.entries(cacheVariables).map(([variable, folder]) => [
+      variable,
+      path.join(this.#cache, folder),
+    ]);
+    const variables = {
+      ...Object.fromEntries(caches),
+      ...Object.fromEntries(optionalCacheVariables.map((variable) => [variable, undefined])),
+      // For pnpm before 11. npm warns of this variable, so other projects do without it.
+      ...(getStats(path.join(scope.workspace, "pnpm-lock.yaml")) && {
+        npm_config_store_dir: path.join(this.#cache, "pnpm"),
+      }),
+      TMPDIR: temporaryFolder,
+    };
+    return {
+      wrap: this.#createWrapper(scope, home, getRules, variables),
+      temporaryFolder,
+      async close() {
+        const restored = restoreSettingLinks(links);
+        // What cannot be removed is left to the system's own clean-up.
+        await rm(temporaryFolder, { recursive: true, force: true }).catch(() => {});
+        return restored;
+      },
+    };
+  }
+
+  /** `locations` are variables to point into the sandbox, unless they lead to an opened folder. */
+  #createWrapper(
+    scope: Scope,
+    home: string,
+    getRules: () => Rule[],
+    locations: NodeJS.ProcessEnv,
+  ): Wrapper {
+    const { workspace, killOnExit, setEnv = {} } = scope;
+    const writable = [
+      workspace,
+      ...this.#resolve(this.#options.write),
+      ...this.#resolve(scope.write),
+    ];
+    const loginFolders = scope.loginFolders?.map((folder) => ({
+      ...folder,
+      // Not in the private home, where a command could replace a folder with a link.
+      store: path.resolve(this.#options.folder, "sessions", path.basename(folder.path)),
+    }));
+    return ({ argv, cwd, env: given, folder }) => {
+      const rules = [
+        ...this.#rules,
+        ...getRules(),
+        ...toRules("read", folder ? [folder] : []),
+        ...this.#toRules(scope),
+        ...toRules("write", [workspace]),
+      ];
+      const env = this.#filter(given, scope);
+      for (const [name, value] of Object.entries(locations)) {
+        const isOpened = writable.some((each) => isInside(each, env[name] ?? ""));
+        if (!isOpened || name === "TMPDIR") env[name] = value;
+      }
+      for (const name of Object.keys(xdgFolders).filter((each) =>
+        isInside(this.#userHome, env[each] ?? ""),
+      )) {
+        env[name] = path.join(home, path.relative(this.#userHome, env[name] as string));
+      }
+      for (const [name, value] of Object.entries(setEnv)) env[name] = expandHome(value, home);
+      // Root cannot give a file to another user here, which tar would try.
+      if (process.getuid?.() === 0) env.TAR_OPTIONS ??= "--no-same-owner";
+      return {
+        argv: [...this.#launch({ rules, loginFolders, killOnExit }, cwd), ...argv],
+        env: { ...env, HOME: home },
+      };
+    };
+  }
+
+  /** Read once, so that a link that a running command has replaced is never taken for the user's. */
+  #findSettingLinks(folder: LoginFolder): Link[] {
+    mkdirSync(folder.path, { recursive: true, mode: 0o700 });
+    const links = this.#settingLinks.get(folder.path) ?? findSettingLinks(folder);
+    this.#settingLinks.set(folder.path, links);
+    return links;
+  }
+
+  /** Where the links of known settings lead. Any other link may be the work of an earlier command. */
+  #listLinkedSettings(folders: readonly LoginFolder[]): string[] {
+    const sorted = sortRules(this.#rules);
+    return folders.flatMap((folder) =>
+      this.#findSettingLinks(folder)
+        .filter((link) =>
+          [path.basename(link.path), `${path.basename(link.path)}/`].some(
+            (name) => name in folder.settings,
+          ),
+        )
+        .map((link) => path.resolve(folder.path, link.target))
+        .filter((target) => getAccess(sorted, resolvePath(target)?.real ?? target) !== "hidden"),
+    );
+  }
+
+  #listHomeFiles(): string[] {
+    const names = Object.keys(this.#options.homeFiles ?? {});
+    return names.map((name) => path.join(this.#readOnlyHome, name));
+  }
+
+  #locateHome(name: string): string {
+    return path.resolve(this.#options.folder, "homes", name);
+  }
+
+  #filter(env: NodeJS.ProcessEnv, scope: Openings): NodeJS.ProcessEnv {
+    const { hideEnv: hide, secrets, env: keep = [] } = this.#options;
+    return filterEnvironment(env, { hide, secrets, keep: [...keep, ...(scope.env ?? [])] });
+  }
+
+  #toRules({ read, write }: Openings): Rule[] {
+    return [...toRules("read", this.#resolve(read)), ...toRules("write", this.#resolve(write))];
+  }
+
+  #resolve(locations: readonly string[] = []): string[] {
+    return locations.map((location) => path.resolve(expandHome(location, this.#userHome)));
+  }
+}
+
+function listOpened(rules: Rule[]): string[] {
+  return rules
+    .filter(({ access }) => access === "read" || access === "write")
+    .map((rule) => rule.path);
+}
+
+function expandHome(text: string, home: string): string {
+  return text.replace(/^~(?=$|\/)/, () => home);
+}

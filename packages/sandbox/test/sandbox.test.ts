@@ -1,0 +1,293 @@
+// The same tests run on bubblewrap and on Seatbelt, with marker files in a scratch home.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import fs from "node:fs";
+import net from "node:net";
+import path from "node:path";
+import { skipIfMissing } from "@tasks/test-support/requirements";
+import { missingForSandbox } from "@tasks/test-support/sandbox";
+import { scratchFolder } from "@tasks/test-support/scratch";
+import { beforeEach, expect, onTestFinished, test } from "vitest";
+import { createSandbox } from "../src/index.js";
+
+const missing = missingForSandbox();
+beforeEach((context) => skipIfMissing(context, missing));
+
+function write(folder, files) {
+  for (const [name, text] of Object.entries(files)) {
+    fs.mkdirSync(path.dirname(path.join(folder, name)), { recursive: true });
+    fs.writeFileSync(path.join(folder, name), text, {
+      mode: text.startsWith("#!") ? 0o755 : 0o644,
+    });
+  }
+}
+
+/** `files` go in the home. In a variable, `~` stands for the home. */
+async function setUp({ files = {}, variables = {}, before = (_home) => {}, ...options } = {}) {
+  const root = scratchFolder();
+  const [home, workspace] = [path.join(root, "home"), path.join(root, "data/workspace")];
+  write(root, { "home/.profile": "", "data/workspace/a.txt": "", "data/list/1.json": "task" });
+  write(home, files);
+  before(home);
+  const env = { PATH: process.env.PATH, HOME: home };
+  for (const [name, value] of Object.entries(variables)) env[name] = value.replaceAll("~", home);
+  const sandbox = await createSandbox({
+    folder: path.join(root, "data/sandbox"),
+    hide: [path.join(root, "data")],
+    userEnv: env,
+    ...options,
+  });
+  function start(script, scope = {}) {
+    const session = sandbox.open({ workspace, ...scope });
+    const launch = session.wrap({
+      argv: ["/bin/sh", "-c", script],
+      cwd: workspace,
+      env: { ...env, REAL: home, TOP: root, NODE: process.execPath },
+    });
+    const child = spawn(launch.argv[0], launch.argv.slice(1), {
+      cwd: workspace,
+      env: launch.env,
+      detached: true,
+    });
+    onTestFinished(() => void child.kill());
+    let [stdout, stderr] = ["", ""];
+    child.stdout.on("data", (text) => (stdout += text));
+    child.stderr.on("data", (text) => (stderr += text));
+    const ended = once(child, "close").then(async ([status]) => {
+      return { status, stdout: stdout.trim(), stderr, restored: await session.close() };
+    });
+    return { child, ended };
+  }
+  const run = async (script, scope) => {
+    const { status, stdout, stderr } = await start(`${script}\nexit 0`, scope).ended;
+    expect(status, stderr).toBe(0);
+    return stdout;
+  };
+  const read = (name) => fs.readFileSync(path.resolve(home, name), "utf8");
+  return { root, home, workspace, sandbox, start, run, read };
+}
+
+async function listen(address) {
+  const server = net.createServer((socket) => socket.end("connected")).listen(address);
+  await once(server, "listening");
+  onTestFinished(() => void server.close());
+  return server;
+}
+
+const connect = (address) =>
+  `"$NODE" -e 'net.connect(${JSON.stringify(address)}).on("error", () => console.log("refused")).pipe(process.stdout)'`;
+
+test("a command writes its workspace, and nothing else reaches the user's files", async () => {
+  const { run, read, home, root, workspace } = await setUp({
+    files: { "project/a.txt": "one", ".npmrc": "one" },
+    read: ["~/project"],
+  });
+  await run(`echo done >a.txt; echo x >>"$REAL/project/a.txt"; echo x >>~/.npmrc; echo x >~/.bashrc
+    echo x >"$REAL/.bashrc"; echo x >"$TOP/new"; echo x >../list/1.json
+    ln "$REAL/project/a.txt" hard && echo x >>hard; ln -s "$REAL/project/a.txt" soft; echo x >>soft
+    mv "$REAL/project" "$REAL/moved"; rm -r "$REAL/.npmrc"`);
+  const files = [`${workspace}/a.txt`, "project/a.txt", ".npmrc", "../data/list/1.json"];
+  expect(files.map(read)).toEqual(["done\n", "one", "one", "task"]);
+  expect(fs.readdirSync(home).sort()).toEqual([".npmrc", ".profile", "project"]);
+  expect(fs.readdirSync(root).sort()).toEqual(["data", "home"]);
+});
+
+test("a write to a hidden folder fails, and the workspace cannot be swapped for a link", async () => {
+  const { run, workspace } = await setUp();
+  const script = `mkdir ../other || echo refused; rm a.txt; cd ..; rmdir workspace || echo refused`;
+  expect(await run(script)).toBe("refused\nrefused");
+  expect(fs.lstatSync(workspace).isDirectory()).toBe(true);
+});
+
+test("credentials cannot be read, even beside a toolchain or through a variable", async () => {
+  const secrets = [
+    ".ssh/id",
+    ".aws/credentials",
+    ".config/gh/hosts.yml",
+    ".config/unknown/token",
+    ".zshrc",
+    "notes/a.txt",
+    ".cargo/credentials.toml",
+    ".docker/config.json",
+    "tool/key.json",
+  ];
+  const programs = [".cargo/bin/one", ".docker/bin/two", "tool/bin/three", ".local/bin/four"];
+  const { run } = await setUp({
+    files: Object.fromEntries([
+      ...secrets.map((name) => [name, "secret"]),
+      ...programs.map((name) => [name, "#!/bin/sh\necho ran"]),
+    ]),
+    variables: {
+      PATH: `${programs.map((name) => `~/${path.dirname(name)}`).join(":")}:${process.env.PATH}`,
+      KEY_DIR: "~/.ssh",
+      OLDPWD: "~/notes",
+      XDG_CONFIG_HOME: "~/.config",
+      GOOGLE_APPLICATION_CREDENTIALS: "~/tool/key.json",
+    },
+  });
+  const script = `for name in ${secrets.join(" ")}; do cat ~/$name "$REAL/$name"; done; cat ../list/*`;
+  expect(await run(`${script}; one; two; three; four`)).toBe("ran\nran\nran\nran");
+});
+
+test("variables pass, except credentials, which no other process gives away", async () => {
+  const url = "postgres://me:made-up@db/tasks";
+  const { run } = await setUp({
+    variables: {
+      GH_TOKEN: "x",
+      AWS_SECRET_ACCESS_KEY: "x",
+      MINE: `ghp_${"x".repeat(36)}`,
+      COPY: url,
+      MODEL_KEY: "model",
+      NPM_TOKEN: "npm",
+      AWS_REGION: "region",
+      VAULT_TOKEN: "opened",
+    },
+    hideEnv: ["MODEL_*"],
+    secrets: [url],
+    env: ["VAULT_TOKEN"],
+  });
+  const script =
+    "echo $GH_TOKEN $AWS_SECRET_ACCESS_KEY $MINE $COPY $MODEL_KEY $NPM_TOKEN $AWS_REGION $VAULT_TOKEN";
+  expect(await run(script)).toBe("npm region opened");
+  expect(await run(script, { env: ["MODEL_KEY"] })).toBe("model npm region opened");
+
+  const outside = spawn("sleep", ["60"], {
+    env: { PATH: process.env.PATH, MARKER: "made-up-marker" },
+  });
+  onTestFinished(() => void outside.kill());
+  const look = `cat /proc/${outside.pid}/environ; ps -Ewwp ${outside.pid}; kill -0 ${outside.pid} && echo made-up-marker`;
+  expect(await run(look)).not.toContain("made-up-marker");
+});
+
+test("toolchains work wherever they are installed", async () => {
+  const elsewhere = scratchFolder();
+  const print = (file) => `#!/bin/sh\ncat ${file}`;
+  write(elsewhere, { "bin/temporary": print(`${elsewhere}/lib/name`), "lib/name": "temporary " });
+  const { run } = await setUp({
+    files: {
+      ".pyenv/shims/shim": print("~/.pyenv/versions/3/name"),
+      ".pyenv/versions/3/name": "shim ",
+      ".local/share/tool/versions/1/linked": print('"$REAL/.local/share/tool/name"'),
+      ".local/share/tool/name": "linked ",
+      ".local/bin/launcher": '#!/bin/sh\nexec "$HOME/code/cli/dist/main"',
+      "code/cli/package.json": "launcher ",
+      "code/cli/dist/main": print("~/code/cli/package.json"),
+      "code/other/.env": "secret",
+      "agents/mine/main.sh": 'cat "$(dirname "$0")/name"',
+      "agents/mine/name": "command ",
+      "dotfiles/npmrc": "cafile=~/certs/npm.pem",
+      "certs/npm.pem": "npm ",
+      "certs/node.pem": "node ",
+      "jdk/name": "jdk ",
+      ".cargo/config.toml": "cargo",
+    },
+    before(home) {
+      fs.symlinkSync("../share/tool/versions/1/linked", `${home}/.local/bin/linked`);
+      fs.symlinkSync("dotfiles/npmrc", `${home}/.npmrc`);
+    },
+    variables: {
+      PATH: `${elsewhere}/bin:~/.pyenv/shims:~/.local/bin:${process.env.PATH}`,
+      SSL_CERT_FILE: "~/certs/node.pem",
+      JAVA_HOME: "~/jdk",
+    },
+    commands: ["sh ~/agents/mine/main.sh"],
+  });
+  const script = `temporary; shim; linked; launcher; sh ~/agents/mine/main.sh; grep -q cafile ~/.npmrc && cat ~/certs/npm.pem
+    cat "$SSL_CERT_FILE" "$JAVA_HOME/name" "$CARGO_HOME/config.toml" "$REAL/code/other/.env"`;
+  expect(await run(script)).toBe("temporary shim linked launcher command npm node jdk cargo");
+});
+
+test("homes and caches are kept, and temporary files are not", async () => {
+  const { run } = await setUp({
+    homeFiles: { ".gitconfig": "config\n" },
+    variables: { GOCACHE: "~/.cache/go" },
+  });
+  const temporary = await run(
+    `mkdir -p "$GOCACHE"; echo cache >"$GOCACHE/a"; echo session >~/a; echo x >>~/.gitconfig; touch "$TMPDIR/a" && echo "$TMPDIR"`,
+    { home: "agent" },
+  );
+  const script = 'cat "$GOCACHE/a" ~/a ~/../agent/b ~/.gitconfig';
+  expect(await run(script, { home: "agent" })).toBe("cache\nsession\nconfig");
+  expect(await run(`${script} ~/../agent/a`)).toBe("cache\nconfig");
+  expect([path.isAbsolute(temporary), fs.existsSync(temporary)]).toEqual([true, false]);
+});
+
+test("a link that a command leaves in its home is not followed from outside", async () => {
+  const { run, home } = await setUp({ files: { ".config/pip/pip.conf": "", "notes/a": "" } });
+  await run('rm -r ~/.config; ln -s "$REAL/notes" ~/.config');
+  await run("true");
+  expect(fs.readdirSync(`${home}/notes`)).toEqual(["a"]);
+});
+
+test("more can be opened", async () => {
+  const { run, read } = await setUp({
+    files: { "data/a": "data", "out/a": "", ".aws/config": " aws" },
+    read: ["~/data", "~/.aws"],
+    write: ["~/out"],
+  });
+  expect(await run("echo x >~/data/a; echo x >~/out/a; cat ~/data/a ~/.aws/config")).toBe(
+    "data aws",
+  );
+  expect(read("out/a")).toBe("x\n");
+});
+
+test("localhost can be reached, and of the Unix sockets only those where it may write", async () => {
+  const { run, home, workspace } = await setUp({ files: { "open/a": "" }, read: ["~/open"] });
+  const { port } = (await listen({ port: 0, host: "127.0.0.1" })).address();
+  const sockets = [`${workspace}/s`, `${home}/s`, `${home}/open/s`];
+  for (const socket of sockets) await listen(socket);
+  const script = [{ port, host: "127.0.0.1" }, ...sockets].map(connect).join("; ");
+  expect(await run(script)).toBe("connectedconnectedrefused\nrefused");
+});
+
+const loginFolders = (home) => [
+  {
+    path: `${home}/.agent`,
+    writable: ["login.json"],
+    private: ["sessions/", "history"],
+    settings: { "settings.json": "{}", "hooks/": "" },
+  },
+];
+
+test("a login that is replaced by a rename is shared both ways, and settings stay as they are", async () => {
+  const { start, run, read, home } = await setUp({
+    files: {
+      ".agent/login.json": "first\n",
+      ".agent/status.sh": "mine",
+      ".agent/history": "secret",
+      ".agent/sessions/old": "",
+    },
+    hide: ["~/.agent"],
+  });
+  const scope = { home: "agent", loginFolders: loginFolders(home) };
+  const { child, ended } = start(
+    `cd ~/.agent; cat login.json history; read go; cat login.json; echo third >login.json.1; mv login.json.1 login.json
+    for name in settings.json status.sh hooks/a; do mkdir -p hooks; echo x >$name; rm $name; echo x >$name; done; mv hooks old; echo x >sessions/new`,
+    scope,
+  );
+  await once(child.stdout, "data");
+  write(home, { ".agent/next": "second\n" });
+  fs.renameSync(`${home}/.agent/next`, `${home}/.agent/login.json`);
+  child.stdin.end("\n");
+  expect((await ended).stdout).toBe("first\nsecond");
+  expect([read(".agent/login.json"), read(".agent/status.sh")]).toEqual(["third\n", "mine"]);
+  for (const name of ["settings.json", "hooks/a"]) {
+    expect(fs.existsSync(`${home}/.agent/${name}`) && read(`.agent/${name}`)).not.toBe("x\n");
+  }
+  expect(await run("cat ~/.agent/sessions/new", scope)).toBe("x");
+  if (process.platform === "linux")
+    expect(fs.readdirSync(`${home}/.agent/sessions`)).toEqual(["old"]);
+  expect(await run('cat ~/.agent/login.json "$REAL/.agent/login.json"')).toBe("");
+});
+
+test("settings that are a link can be read, and are the same link afterwards", async () => {
+  const { run, home, read } = await setUp({
+    files: { "dotfiles/settings.json": "mine", ".agent/login.json": "", "notes/a": "secret" },
+    before: (home) => fs.symlinkSync("../dotfiles/settings.json", `${home}/.agent/settings.json`),
+  });
+  const scope = { loginFolders: loginFolders(home) };
+  const script =
+    'cd ~/.agent; cat settings.json notes/a; ln -s "$REAL/notes" notes; rm settings.json; echo x >settings.json';
+  expect([await run(script, scope), await run(script, scope)]).toEqual(["mine", "mine"]);
+  expect([read(".agent/settings.json"), read("dotfiles/settings.json")]).toEqual(["mine", "mine"]);
+});
