@@ -625,6 +625,9 @@ importers:
       '@modelcontextprotocol/server':
         specifier: 2.6.0
         version: 2.6.0
+      '@tasks/sandbox':
+        specifier: workspace:^
+        version: link:../sandbox
       '@tasks/test-support':
         specifier: workspace:^
         version: link:../../test/support

@@ -7,6 +7,7 @@ const libraries = [
   "process",
   "git",
   "agents",
+  "sandbox",
   "core",
   "runtime",
   "todo-v1",
@@ -17,6 +18,7 @@ const libraries = [
 const mayImport = {
   "packages/process": [],
   "packages/todo-v1": [],
+  "packages/sandbox": [],
   "packages/core": ["process"],
   "packages/git": ["process"],
   "packages/agents": ["process"],

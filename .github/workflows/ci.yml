@@ -39,6 +39,8 @@ jobs:
         with:
           node-version: 24
       - run: npm test
+      - name: The sandbox's tests on Seatbelt, which may not skip themselves
+        run: REQUIRE_ALL_TESTS=1 npx vitest run packages/sandbox
 
   # `tasks run` and `tasks work` need WSL, so this covers the build, lists, import, MCP and the board.
   windows:

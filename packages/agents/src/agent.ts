@@ -121,6 +121,8 @@ export interface AgentRequest {
   priorUsage?: AgentUsage;
   /** The user's checkout, if `cwd` is a workspace made from it. Its folder trust carries over. */
   projectRoot?: string;
+  /** The host starts it in a sandbox. Its own is then left off, since not every system nests them. */
+  confined?: boolean;
   /** Awaited after the agent's process has started, and before it gets the prompt. */
   gate?: () => Promise<unknown>;
   /**

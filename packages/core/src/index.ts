@@ -10,7 +10,13 @@ export {
   type HookEvent,
   hookEvents,
 } from "./hooks/hook-commands.js";
-export type { HookFunction, HookFunctions, HookInput, HookVerdict } from "./hooks/hook-types.js";
+export type {
+  HookFunction,
+  HookFunctions,
+  HookInput,
+  HookVerdict,
+  HookWrapper,
+} from "./hooks/hook-types.js";
 export { useListForProject } from "./linking/project-list.js";
 export type { LiveList, Snapshot } from "./live/live-list.js";
 export type { Overview } from "./live/overview.js";
@@ -79,6 +85,7 @@ export {
   variablesOf,
 } from "./settings/settings.js";
 export { shortHash } from "./short-hash.js";
+export { type ListServer, type ServeOptions, serveTaskList } from "./socket/serve-list.js";
 export type { HistoryPage, Problem, TaskStore } from "./store/contract.js";
 export { quoted, type Synonyms, suggestion } from "./suggestion.js";
 export type { TaskList } from "./task-list.js";

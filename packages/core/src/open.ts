@@ -22,6 +22,7 @@ import {
   type SettingsOptions,
   variablesOf,
 } from "./settings/settings.js";
+import { connectTaskList } from "./socket/remote-list.js";
 import type { TaskStore } from "./store/contract.js";
 import { TaskList } from "./task-list.js";
 
@@ -51,7 +52,8 @@ export async function openTaskList(options: OpenOptions = {}): Promise<TaskList>
   parse(handleOptions, options, "options");
   const warn = options.onWarning ?? createWarnOnce();
   const { settings, keepChoice } = await chooseSettings(options, warn);
-  const { agent, generatedName, oneShot, folder } = settings;
+  const { agent, generatedName, oneShot, folder, socket } = settings;
+  if (socket && typeof options.store !== "object") return connectTaskList(socket, settings, warn);
   if (options.shareWithClaudeCode) await shareWithClaudeCode(settings, warn);
   else if (typeof options.store !== "object") await keepSharedWithClaudeCode(settings, warn);
   const { store, release } = await openStore(options, settings);

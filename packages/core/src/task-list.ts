@@ -66,7 +66,7 @@ export class TaskList {
   /** Another agent's handle on the same list. It lasts until it, or this one, is closed. */
   as(
     agent: string,
-    options: Omit<Identity, "agent" | "insideRun"> & { onWarning?: (message: string) => void } = {},
+    options: Omit<Identity, "agent"> & { onWarning?: (message: string) => void } = {},
   ): TaskList {
     field.parse(input.handleOptions, options, "options");
     const { store, hooks, warn } = this.#session;
@@ -81,7 +81,7 @@ export class TaskList {
     const session = new Session(
       store,
       hooks,
-      { ...chosen, leaseMs, asAgent, insideRun: this.settings.insideRun },
+      { ...chosen, leaseMs, asAgent, insideRun: this.settings.insideRun || options.insideRun },
       onWarning,
     );
     session.onFirstChange = this.#session.onFirstChange;
@@ -206,10 +206,7 @@ export class TaskList {
   }
 
   /** Runs the `TaskCompleted` hooks in `cwd` and changes nothing. Throws `hook_blocked`. */
-  async runCompletionHooks(
-    id: TaskRef,
-    options: { cwd?: string; result?: string } = {},
-  ): Promise<void> {
+  async runCompletionHooks(id: TaskRef, options: input.CompletionHookOptions = {}): Promise<void> {
     return runCompletionHooks(
       this.#session,
       parseId(id),

@@ -36,6 +36,7 @@ export {
   activeMs,
   type BaseSpec,
   type BaseState,
+  type CommandWrapper,
   type EndReason,
   isBackgroundTask,
   isFinal,

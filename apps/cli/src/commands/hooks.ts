@@ -28,6 +28,9 @@ export default defineCommand({
     "tasks hooks remove TaskCompleted",
   ],
   async run({ action = "list", event, command, timeout, all }, context) {
+    if (context.settings.socket) {
+      throw new CommandError("needs_person", "A task in the sandbox cannot read or change hooks.");
+    }
     const commands = new HookCommands(context.settings.folder);
     if (action === "add") {
       if (event === undefined || command === undefined) {

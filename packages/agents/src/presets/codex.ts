@@ -16,10 +16,19 @@ export const codex: Preset = {
 
   start(options, run) {
     const { command, args, allow, model } = options;
-    const conversation = new CodexConversation(run, allow, { model, ...getSandbox(options) });
+    const own = getSandbox(options);
+    const settings = run.spec.confined ? withoutOwnSandbox(own) : own;
+    const conversation = new CodexConversation(run, allow, { model, ...settings });
     return startConversation(conversation, run, toArgv(command, ["app-server", ...args]));
   },
 };
+
+/** Without its read-only sandbox, it must ask before each patch and each command that may write. */
+function withoutOwnSandbox(settings: ThreadSettings): ThreadSettings {
+  if (!settings.sandbox) return settings;
+  const approvalPolicy = settings.sandbox === "read-only" ? "untrusted" : settings.approvalPolicy;
+  return { ...settings, sandbox: "danger-full-access", approvalPolicy };
+}
 
 function getSandbox({ allow, hasPermissionFlag }: PresetOptions): ThreadSettings {
   if (hasPermissionFlag) return {};

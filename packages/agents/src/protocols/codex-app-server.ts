@@ -27,7 +27,7 @@ import type { Conversation } from "./conversation.js";
 export interface ThreadSettings {
   model?: string;
   sandbox?: "read-only" | "workspace-write" | "danger-full-access";
-  approvalPolicy?: "on-request" | "never";
+  approvalPolicy?: "untrusted" | "on-request" | "never";
   /** Overrides of config.toml, by dotted key. */
   config?: Record<string, unknown>;
 }

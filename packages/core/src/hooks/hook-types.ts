@@ -24,3 +24,11 @@ export type HookFunction = (
 ) => HookVerdict | Promise<HookVerdict>;
 
 export type HookFunctions = Partial<Record<HookEvent, HookFunction | HookFunction[]>>;
+
+type Variables = Record<string, string | undefined>;
+
+/** Turns a hook's command into the one to start, such as the same command in a sandbox. */
+export type HookWrapper = (launch: { argv: string[]; cwd: string; env: Variables }) => {
+  argv: string[];
+  env: Variables;
+};

@@ -3,7 +3,13 @@ import { TaskError } from "../errors.js";
 import type { Task } from "../model/task.js";
 import { clip } from "../text.js";
 import type { HookCommands, HookEvent } from "./hook-commands.js";
-import type { HookFunction, HookFunctions, HookInput, HookVerdict } from "./hook-types.js";
+import type {
+  HookFunction,
+  HookFunctions,
+  HookInput,
+  HookVerdict,
+  HookWrapper,
+} from "./hook-types.js";
 import { runHookCommand } from "./run-command.js";
 
 export interface HookSetup {
@@ -38,7 +44,7 @@ export class Hooks {
   }
 
   /** The hooks that an event would run now. A call made from inside a hook runs none. */
-  for(event: HookEvent): Hook[] {
+  for(event: HookEvent, wrap?: HookWrapper): Hook[] {
     const { functions, commands, insideHook, variables, timeoutMs = 50_000 } = this.#setup;
     if (insideHook || withinHook?.getStore()) return [];
     const fromFunctions = [functions?.[event] ?? []]
@@ -49,7 +55,7 @@ export class Hooks {
       .map(
         (hook): Hook => ({
           name: `The ${event} hook \`${hook.command}\``,
-          call: (input, signal) => runHookCommand(hook.command, input, variables, signal),
+          call: (input, signal) => runHookCommand(hook.command, input, variables, signal, wrap),
           timeoutMs: hook.timeoutMs ?? timeoutMs,
         }),
       );

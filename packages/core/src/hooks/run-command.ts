@@ -1,5 +1,5 @@
 import type { Readable } from "node:stream";
-import type { HookInput, HookVerdict } from "./hook-types.js";
+import type { HookInput, HookVerdict, HookWrapper } from "./hook-types.js";
 
 /** A hook's output beyond this is read and dropped, so that a flood costs no memory. */
 const keptCharacters = 8000;
@@ -12,15 +12,20 @@ export async function runHookCommand(
   input: HookInput,
   variables: Record<string, string>,
   signal: AbortSignal,
+  wrap?: HookWrapper,
 ): Promise<HookVerdict> {
   const { spawn } = await import("node:child_process");
   const { default: onExit } = await import("signal-exit");
+  const { cwd } = input;
+  const env = { ...process.env, ...variables };
+  const wrapped = wrap?.({ argv: ["/bin/sh", "-c", command], cwd, env });
+  const [program = command, ...args] = wrapped?.argv ?? [];
   // In a group of its own, so that a time-out ends its children too.
-  const child = spawn(command, {
-    cwd: input.cwd,
-    shell: true,
+  const child = spawn(program, args, {
+    cwd,
+    shell: !wrapped,
     detached: true,
-    env: { ...process.env, ...variables },
+    env: wrapped?.env ?? env,
   });
   const [stdout, stderr] = [collect(child.stdout), collect(child.stderr)];
   // A hook need not read its input.

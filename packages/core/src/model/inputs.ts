@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import type { HookWrapper } from "../hooks/hook-types.js";
 import * as field from "./fields.js";
 import type { Message } from "./message.js";
 import { holdKinds, jobSchema, stages, statuses } from "./task.js";
@@ -282,9 +283,10 @@ export const inboxOptions = z.strictObject(
 export type InboxOptions = z.input<typeof inboxOptions>;
 
 export const completionHookOptions = z.object(
-  { cwd: optional(field.text), result: optional(field.text) },
+  { cwd: optional(field.text), result: optional(field.text), wrap: callback<HookWrapper>() },
   anObject,
 );
+export type CompletionHookOptions = z.input<typeof completionHookOptions>;
 
 /** The options that `openTaskList` and `as` have in common. */
 export const handleOptions = z.object(

@@ -1,6 +1,6 @@
 import { TaskError } from "../errors.js";
 import type { TaskId } from "../model/ids.js";
-import type { JobUpdate } from "../model/inputs.js";
+import type { CompletionHookOptions, JobUpdate } from "../model/inputs.js";
 import { deepCopy } from "../model/values.js";
 import { wasStartedBy } from "../rules/claims.js";
 import { recordRun } from "./own-claims.js";
@@ -32,9 +32,9 @@ export function saveJob(session: Session, id: TaskId, update: JobUpdate): Promis
 export async function runCompletionHooks(
   session: Session,
   id: TaskId,
-  { cwd, result }: { cwd?: string; result?: string },
+  { cwd, result, wrap }: CompletionHookOptions,
 ): Promise<void> {
-  const hooks = session.hooks.for("TaskCompleted");
+  const hooks = session.hooks.for("TaskCompleted", wrap);
   if (hooks.length === 0) return;
   const { update } = await session.read((draft) =>
     draftUpdate(draft, id, { status: "completed", result, force: true }),

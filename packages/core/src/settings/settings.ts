@@ -5,6 +5,7 @@ import { findServerSession } from "../claude-code/server-session.js";
 import { TaskError } from "../errors.js";
 import * as field from "../model/fields.js";
 import { shortHash } from "../short-hash.js";
+import { getSocketName } from "../socket/protocol.js";
 import { clip } from "../text.js";
 import { findDatabaseList } from "./database-list.js";
 import { resolveListLink } from "./list-names.js";
@@ -60,6 +61,8 @@ export interface Settings {
   insideHook: boolean;
   /** A worker started this process, directly or indirectly. */
   insideRun: boolean;
+  /** This process is in a sandbox, and reaches the list through this socket. */
+  socket?: string;
 }
 
 /** The one place where options and the environment become settings. It writes nothing. */
@@ -126,6 +129,9 @@ export function resolveSettings(options: SettingsOptions = {}): Settings {
     claudeCodeListId,
     insideHook: Boolean(env.TASKS_INSIDE_HOOK),
     insideRun: Boolean(env.TASKS_INSIDE_RUN),
+    ...(env.TASKS_SOCKET?.endsWith(getSocketName(path.join(dir, list))) && {
+      socket: env.TASKS_SOCKET,
+    }),
   };
 }
 

@@ -13,6 +13,8 @@ export interface SpawnOptions {
   cwd?: string;
   /** Added to the run's environment. */
   env?: NodeJS.ProcessEnv;
+  /** A program of the runtime's own that starts the command. The spec's `wrap` leaves it out. */
+  launcher?: string[];
 }
 
 /** What a type's implementation is given for one run. */

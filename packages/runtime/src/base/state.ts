@@ -79,7 +79,17 @@ export interface BaseSpec {
    * prompt. A host can use it to record the run's `process` elsewhere first.
    */
   gate?: () => Promise<unknown>;
+  /** Applied to each process that the run or its children start, such as to put it in a sandbox. */
+  wrap?: CommandWrapper;
 }
+
+/** Gives what to start in a command's place. `folder` holds the files written for that command. */
+export type CommandWrapper = (launch: {
+  argv: string[];
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+  folder: string;
+}) => { argv: string[]; env: NodeJS.ProcessEnv };
 
 /**
  * The spec and state of each type of run, by name. Every type, built in or a host's own, adds

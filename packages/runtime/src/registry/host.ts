@@ -63,6 +63,7 @@ export class Host {
     const run = this.#add(state, {
       env: { ...(spec.baseEnv ?? parent?.env ?? process.env), ...spec.env },
       umask: spec.umask ?? parent?.umask,
+      wrap: spec.wrap ?? parent?.wrap,
     });
     parent?.addChild(run);
     this.#deps.emit({ kind: "status", run: state });

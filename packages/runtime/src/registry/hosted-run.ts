@@ -9,6 +9,7 @@ import type { RunEvent, Runtime } from "../base/runtime.js";
 import {
   activeMs,
   type BaseState,
+  type CommandWrapper,
   type EndReason,
   finishPause,
   isFinal,
@@ -30,6 +31,7 @@ type Changes = Partial<Omit<BaseState, "type">>;
 export interface ProcessSettings {
   env: NodeJS.ProcessEnv;
   umask?: number;
+  wrap?: CommandWrapper;
 }
 
 /** What a hosted run needs of the registry that hosts it. */
@@ -46,6 +48,7 @@ export class HostedRun implements RunContext {
   readonly folder: string;
   readonly env: NodeJS.ProcessEnv;
   readonly umask: number | undefined;
+  readonly wrap: CommandWrapper | undefined;
   /** Resolves once the final record is on disk. */
   readonly finished: Promise<void>;
   state: TaskState;
@@ -63,10 +66,11 @@ export class HostedRun implements RunContext {
   #cancelDeadline: (() => void) | undefined;
   #abandon: (outcome: Changes) => void = () => {};
 
-  constructor(state: TaskState, { env, umask }: ProcessSettings, deps: HostDeps) {
+  constructor(state: TaskState, { env, umask, wrap }: ProcessSettings, deps: HostDeps) {
     this.state = state;
     this.env = env;
     this.umask = umask;
+    this.wrap = wrap;
     this.runtime = deps.runtime;
     this.folder = deps.folder.getFilesFolder(state.id);
     this.#deps = deps;
@@ -163,15 +167,18 @@ export class HostedRun implements RunContext {
   }
 
   async spawn(
-    [program = "", ...args]: string[],
-    { stdio, cwd = this.state.cwd, env: extraEnv }: SpawnOptions,
+    argv: string[],
+    { stdio, cwd = this.state.cwd, env: extraEnv, launcher = [] }: SpawnOptions,
   ): Promise<ChildProcess> {
     this.signal.throwIfAborted();
     if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) {
       throw new Error(`The folder ${cwd} does not exist`);
     }
     const { spawn } = process.getBuiltinModule("node:child_process");
-    const env = markEnvironment({ ...this.env, ...extraEnv, PWD: cwd }, this.state.id);
+    const given = { argv, cwd, env: { ...this.env, ...extraEnv, PWD: cwd }, folder: this.folder };
+    const wrapped = this.wrap?.(given) ?? given;
+    const [program = "", ...args] = [...launcher, ...wrapped.argv];
+    const env = markEnvironment(wrapped.env, this.state.id);
     const child = withUmask(this.umask, () =>
       spawn(program, args, { cwd, env, stdio, detached: true }),
     );

@@ -129,10 +129,13 @@ function readExitCode(folder: string): number | undefined {
 }
 
 async function spawnWrapper(spec: ShellSpec, run: ShellRun): Promise<ChildProcess> {
-  const argv = ["/bin/sh", "-c", wrapperScript, "sh", run.folder, ...toArgv(spec.command)];
+  const launcher = ["/bin/sh", "-c", wrapperScript, "sh", run.folder];
   const stdin = spec.stdin === undefined ? "ignore" : openInput(run.folder, spec.stdin);
   try {
-    return await run.spawn(argv, { stdio: [stdin, "ignore", "ignore", "pipe"] });
+    return await run.spawn(toArgv(spec.command), {
+      launcher,
+      stdio: [stdin, "ignore", "ignore", "pipe"],
+    });
   } finally {
     if (stdin !== "ignore") closeSync(stdin);
   }

@@ -1,0 +1,189 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import path from "node:path";
+import type { PresetName } from "../agent.js";
+import type { Environment } from "../host.js";
+
+/** A folder that holds an agent's login beside its settings. A folder's name ends in "/". */
+export interface LoginFolder {
+  path: string;
+  /** The beginnings of the names that must stay writable and shared with the user. */
+  writable: string[];
+  /** Sessions, logs and caches, which a sandbox keeps apart from the user's. */
+  private: string[];
+  /** What the agent would run or obey, each with the content that means "none". */
+  settings: Record<string, string>;
+}
+
+/** What an agent needs inside a sandbox. It fits a scope of `@tasks/sandbox`. */
+export interface SandboxNeeds {
+  loginFolders: LoginFolder[];
+  read: string[];
+  write: string[];
+  /** The variables that hold its provider's credentials. `*` stands for any characters. */
+  env: string[];
+  /** A value that starts with `~/` leads into the private home. */
+  setEnv: Record<string, string>;
+}
+
+type Describe = (env: Environment, home: string) => Partial<SandboxNeeds>;
+
+const anthropicKeys = ["ANTHROPIC_*KEY", "ANTHROPIC_*TOKEN", "ANTHROPIC_CUSTOM_HEADERS"];
+const openAiKeys = ["OPENAI_*KEY", "AZURE_OPENAI_*KEY"];
+const googleKeys = ["GEMINI_API_KEY", "GOOGLE_*API_KEY"];
+const otherKeys = ["OPENROUTER", "XAI", "GROQ", "MISTRAL", "DEEPSEEK", "TOGETHER", "FIREWORKS"].map(
+  (provider) => `${provider}_API_KEY`,
+);
+
+/** The keys of model providers, for an agent that can use any of them. */
+export const providerVariables: string[] = [
+  ...anthropicKeys,
+  ...openAiKeys,
+  ...googleKeys,
+  ...otherKeys,
+];
+
+/** The logins of single agents. */
+export const loginVariables: string[] = [
+  "CLAUDE_CODE_OAUTH_*",
+  "CODEX_API_KEY",
+  "CODEX_ACCESS_TOKEN",
+  "OPENCODE_API_KEY",
+];
+
+const aws = { read: ["~/.aws"], env: ["AWS_*"] };
+
+function getGoogleCloud(env: Environment): Pick<SandboxNeeds, "read" | "env"> {
+  const file =
+    env.GOOGLE_APPLICATION_CREDENTIALS || "~/.config/gcloud/application_default_credentials.json";
+  return { read: [file], env: ["GOOGLE_APPLICATION_CREDENTIALS"] };
+}
+
+function toFolders(names: string): string[] {
+  return names.split(" ").map((name) => `${name}/`);
+}
+
+function toEmptyFolders(names: string): Record<string, string> {
+  return Object.fromEntries(toFolders(names).map((name) => [name, ""]));
+}
+
+const claude: Describe = (env, home) => {
+  const clouds = [
+    ...(env.CLAUDE_CODE_USE_BEDROCK ? [aws] : []),
+    ...(env.CLAUDE_CODE_USE_VERTEX ? [getGoogleCloud(env)] : []),
+  ];
+  const folder: LoginFolder = {
+    path: path.resolve(home, env.CLAUDE_CONFIG_DIR || ".claude"),
+    writable: [".credentials.json"],
+    private: [
+      ...toFolders("projects sessions session-env shell-snapshots file-history backups debug"),
+      ...toFolders("tasks teams todos plans cache paste-cache ide state rm-guard"),
+      "history.jsonl",
+    ],
+    settings: {
+      "settings.json": "{}\n",
+      "settings.local.json": "{}\n",
+      "CLAUDE.md": "",
+      // It lists MCP servers, and is in this folder only if the folder was moved.
+      ...(env.CLAUDE_CONFIG_DIR && { ".claude.json": "{}\n" }),
+      ...toEmptyFolders("hooks agents commands skills rules plugins output-styles workflows"),
+    },
+  };
+  return {
+    loginFolders: [folder],
+    read: ["~/.claude.json", ...clouds.flatMap((cloud) => cloud.read)],
+    // On macOS its login is a Keychain item.
+    write: process.platform === "darwin" ? ["~/Library/Keychains"] : [],
+    env: [...anthropicKeys, "CLAUDE_CODE_OAUTH_*", ...clouds.flatMap((cloud) => cloud.env)],
+    // Its default is in /tmp, which macOS cannot make private.
+    setEnv: { CLAUDE_CODE_TMPDIR: "~/.claude-tmp" },
+  };
+};
+
+const codex: Describe = (env, home) => {
+  const folder: LoginFolder = {
+    path: path.resolve(home, env.CODEX_HOME || ".codex"),
+    writable: ["auth.json", ".credentials.json", "installation_id", "models_cache.json"],
+    private: [
+      ...toFolders("sessions archived_sessions shell_snapshots thread-writer-locks log tmp .tmp"),
+      "history.jsonl",
+    ],
+    settings: {
+      "config.toml": "",
+      "hooks.json": '{ "hooks": {} }\n',
+      ".env": "",
+      "AGENTS.md": "",
+      "AGENTS.override.md": "",
+      ...toEmptyFolders("agents prompts rules skills plugins"),
+    },
+  };
+  const config = path.join(folder.path, "config.toml");
+  const text = existsSync(config) ? readFileSync(config, "utf8") : "";
+  const ownKeys = Array.from(text.matchAll(/\benv_key\s*=\s*["'](\w+)/g), ([, name = ""]) => name);
+  return {
+    loginFolders: [folder],
+    read: ["~/.agents"],
+    env: [...openAiKeys, "CODEX_API_KEY", "CODEX_ACCESS_TOKEN", ...ownKeys],
+    setEnv: { CODEX_SQLITE_HOME: "~/.codex-state" },
+  };
+};
+
+const gemini: Describe = (env, home) => {
+  const cloud =
+    env.GOOGLE_GENAI_USE_VERTEXAI || env.GOOGLE_CLOUD_PROJECT ? [getGoogleCloud(env)] : [];
+  const folder: LoginFolder = {
+    path: path.resolve(home, env.GEMINI_CLI_HOME || ".", ".gemini"),
+    writable: [
+      ...[
+        "oauth_creds.json",
+        "gemini-credentials.json",
+        "google_accounts.json",
+        "mcp-oauth-tokens",
+      ],
+      ...["installation_id", "projects.json"],
+    ],
+    private: toFolders("tmp history"),
+    settings: {
+      "settings.json": "{}\n",
+      "trustedFolders.json": "{}\n",
+      "GEMINI.md": "",
+      // Gemini CLI reads only the first that it finds, so an empty one would hide the user's.
+      ...(!existsSync(path.join(home, ".env")) && { ".env": "" }),
+      ...toEmptyFolders("hooks agents commands skills extensions policies"),
+    },
+  };
+  return {
+    loginFolders: [folder],
+    read: ["~/.agents", ...cloud.flatMap((each) => each.read)],
+    env: [...googleKeys, ...cloud.flatMap((each) => each.env)],
+    // It cannot start a container or another Seatbelt profile from inside.
+    setEnv: { GEMINI_SANDBOX: "false" },
+  };
+};
+
+const opencode: Describe = (env, home) => {
+  const folder: LoginFolder = {
+    path: path.resolve(home, env.XDG_DATA_HOME || ".local/share", "opencode"),
+    writable: ["auth.json", "mcp-auth.json"],
+    private: [
+      ...toFolders("log snapshot storage repos tool-output worktree"),
+      "opencode.db",
+      "opencode.db-wal",
+    ],
+    settings: toEmptyFolders("bin"),
+  };
+  // It cannot start unless it can add files to this folder, so only the entries are shared.
+  const config = path.resolve(home, env.XDG_CONFIG_HOME || ".config", "opencode");
+  const settings = existsSync(config) ? readdirSync(config) : [];
+  return {
+    loginFolders: [folder],
+    read: [
+      ...settings.map((name) => path.join(config, name)),
+      ...[env.OPENCODE_CONFIG, env.OPENCODE_CONFIG_DIR].flatMap((each) => each || []),
+      ...["~/.opencode", "~/.agents"],
+    ],
+    env: [...providerVariables, "OPENCODE_API_KEY", "AWS_BEARER_TOKEN_BEDROCK"],
+    setEnv: { OPENCODE_DB: "~/opencode.db" },
+  };
+};
+
+export const presetNeeds: Record<PresetName, Describe> = { claude, codex, gemini, opencode };
