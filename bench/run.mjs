@@ -13,6 +13,7 @@ const { values: options, positionals } = parseArgs({
     sizes: { type: "string" },
     json: { type: "string" },
     peers: { type: "string" },
+    baseline: { type: "string" },
     shapes: { type: "string" },
     cpu: { type: "boolean" },
     cases: { type: "string" },

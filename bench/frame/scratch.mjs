@@ -4,7 +4,9 @@ import { tmpdir } from "node:os";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
 
-export const cli = fileURLToPath(new URL("../../apps/cli/dist/bin.js", import.meta.url));
+export const checkout = fileURLToPath(new URL("../..", import.meta.url));
+export const cliOf = (folder) => path.resolve(folder, "apps/cli/dist/bin.js");
+export const cli = cliOf(checkout);
 
 const folders = [];
 

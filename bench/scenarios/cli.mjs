@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { timeInTurn } from "../frame/measure.mjs";
+import { cliOf } from "../frame/scratch.mjs";
 import { homeWith, workload } from "../frame/workload.mjs";
 import { assertNamesReadyTask, openEach, peers } from "../peers/index.mjs";
 
@@ -27,33 +28,50 @@ function createPeerCase({ name, commands, run, stored }, plan) {
   };
 }
 
-export async function run({ sizes, quick, report, hasPeers }) {
+/** The commands to be timed, run by `tasks` on a list of this size. */
+function createCommands(tasks, size) {
+  let claimed;
+  return {
+    add: () => tasks("add", "A new task"),
+    show: (round) => tasks("show", size - round),
+    update: (round) => tasks("update", size - round, "--subject", "Renamed"),
+    list: () => tasks("list"),
+    ready: () => tasks("ready"),
+    status: () => tasks("status"),
+    prime: () => tasks("prime"),
+    claim: () => {
+      claimed = JSON.parse(tasks("claim", "--json")).task.id;
+    },
+    done: () => tasks("done", claimed),
+  };
+}
+
+/** The same commands by another build, on a list of its own. */
+async function createBaselineWorks(checkout, plan) {
+  const { run } = await homeWith(plan);
+  const tasks = (...args) => run(process.execPath, [cliOf(checkout), ...args.map(String)]);
+  const commands = Object.entries(createCommands(tasks, plan.length));
+  return Object.fromEntries(commands.map(([name, work]) => [`${name} by ${checkout}`, work]));
+}
+
+export async function run({ sizes, quick, report, hasPeers, options }) {
   for (const size of sizes) {
     const plan = workload(size);
     const { tasks, bareNode } = await homeWith(plan);
     const openPeers = await openEach(hasPeers ? peers : [], plan);
     const peerCases = openPeers.map((peer) => createPeerCase(peer, plan));
-    let claimed;
+    const baselineWorks = options.baseline ? await createBaselineWorks(options.baseline, plan) : {};
     const { node, ...times } = await timeInTurn(
       {
         node: bareNode,
-        add: () => tasks("add", "A new task"),
-        show: (round) => tasks("show", size - round),
-        update: (round) => tasks("update", size - round, "--subject", "Renamed"),
-        list: () => tasks("list"),
-        ready: () => tasks("ready"),
-        status: () => tasks("status"),
-        prime: () => tasks("prime"),
-        claim: () => {
-          claimed = JSON.parse(tasks("claim", "--json")).task.id;
-        },
-        done: () => tasks("done", claimed),
+        ...createCommands(tasks, size),
+        ...baselineWorks,
         ...Object.fromEntries(peerCases.flatMap(({ works }) => works)),
       },
       {
         rounds: quick ? 2 : 21,
         warmUp: quick ? 0 : 2,
-        budgetOf: (name) => (isPeerCommand(name) ? 1000 : undefined),
+        budgetOf: (name) => (isPeerCommand(name) && !(name in baselineWorks) ? 1000 : undefined),
       },
     );
     for (const { check } of peerCases) check();
@@ -66,7 +84,7 @@ export async function run({ sizes, quick, report, hasPeers }) {
         baseline: node,
         atMost: getTarget(command, size),
       });
-      for (const { name } of openPeers) {
+      for (const name of [...openPeers.map((peer) => peer.name), options.baseline]) {
         const baseline = times[`${command} by ${name}`];
         if (baseline) report({ what, ours, against: name, baseline });
       }

@@ -1,17 +1,14 @@
-import assert from "node:assert/strict";
-import { fork } from "node:child_process";
-import { once } from "node:events";
-import { fileURLToPath } from "node:url";
-import { timeOnce } from "../frame/measure.mjs";
-import { homeWith, workload } from "../frame/workload.mjs";
+import { summarize } from "../frame/measure.mjs";
+import { checkout } from "../frame/scratch.mjs";
 import { peers } from "../peers/index.mjs";
 import * as ours from "../peers/ours.mjs";
+import { drain } from "./team/drain.mjs";
 import { race } from "./team/race.mjs";
 
 export const title =
   "processes claim and complete a whole list through the library, then race through MCP";
 
-const agent = fileURLToPath(new URL("team/agent.mjs", import.meta.url));
+export const defaultSizes = [10_000];
 
 /** Reports how we and each peer fare in a race. Gives the rate of the fastest peer, as a baseline. */
 async function raceAll({ quick, report, hasPeers }) {
@@ -37,27 +34,24 @@ async function raceAll({ quick, report, hasPeers }) {
   return best && { against: `${best.name} on ${terms.size}`, baseline: best.rate, atLeast: 15 };
 }
 
-export async function run({ quick, report, hasPeers }) {
-  const target = (await raceAll({ quick, report, hasPeers })) ?? {};
-  const size = quick ? 100 : 10_000;
-  for (const processes of quick ? [3] : [10, 32]) {
-    const { env } = await homeWith(workload(size, { completed: 0 }));
-    const takenBy = async (_, at) => {
-      const child = fork(agent, [`agent-${at}`], { env });
-      const [message, exit] = [once(child, "message"), once(child, "exit")];
-      assert.deepEqual(await exit, [0, null]);
-      return (await message)[0];
-    };
-    let taken;
-    const milliseconds = await timeOnce(async () => {
-      taken = (await Promise.all(Array.from({ length: processes }, takenBy))).flat();
-    });
-    assert.deepEqual([taken.length, new Set(taken).size], [size, size]);
-    report({
-      what: `${processes} processes, ${size.toLocaleString("en")} tasks, none twice`,
-      ours: size / (milliseconds / 1000),
-      unit: "tasks/s",
-      ...(processes === 10 && target),
-    });
+export async function run({ sizes, quick, report, hasPeers, options }) {
+  const peerTarget = await raceAll({ quick, report, hasPeers });
+  const against = options.baseline;
+  for (const size of sizes) {
+    for (const processes of quick ? [3] : [10, 32]) {
+      const [own, other] = [[], []];
+      for (let round = 0; round < (against && !quick ? 3 : 1); round++) {
+        own.push(await drain(checkout, size, processes));
+        if (against) other.push(await drain(against, size, processes));
+      }
+      const of = (drains, key) => summarize(drains.map((each) => each[key]));
+      const what = `${processes} processes, ${size.toLocaleString("en")} tasks`;
+      const rate = { what: `${what}, none twice`, ours: of(own, "rate"), unit: "tasks/s" };
+      report({ ...rate, ...(processes === 10 && peerTarget) });
+      if (!against) continue;
+      report({ ...rate, against, baseline: of(other, "rate"), atLeast: 0.9 });
+      const cpu = { ours: of(own, "cpuMs"), against, baseline: of(other, "cpuMs") };
+      report({ what: `${what}: processor time per task`, ...cpu });
+    }
   }
 }
