@@ -68,6 +68,18 @@ test.each(["", "null", '{"1":[0,', "[]"])("a cache that holds %j is ignored", as
   expect(await once((each) => each.ready())).toEqual(await list.ready());
 });
 
+test.each([
+  ["a null task", (row) => row.splice(1, 1, null)],
+  ["a field of the wrong type", (row) => Object.assign(row[1], { blockedBy: 7 })],
+  ["another subject", (row) => Object.assign(row[1], { subject: "secret x" })],
+])("a cache that was edited to hold %s is ignored", async (_, edit) => {
+  const { list, file, once } = await cachedList();
+  const cache = JSON.parse(readFileSync(file(".cache.json"), "utf8"));
+  edit(cache.rows[1]);
+  writeFileSync(file(".cache.json"), JSON.stringify(cache));
+  expect(await once((each) => each.list())).toEqual(await list.list());
+});
+
 test("the text of a purged or removed task does not stay in the cache", async () => {
   const { list, file, once } = await cachedList();
   const readCache = async () =>

@@ -1,4 +1,4 @@
-import { readFileSync, renameSync, statSync } from "node:fs";
+import { readFileSync, renameSync, statSync, utimesSync } from "node:fs";
 import path from "node:path";
 import type { TaskId } from "../model/ids.js";
 import { type Entry, isReadable, type StoredTask, storedTaskSchema } from "../model/task.js";
@@ -11,14 +11,22 @@ import type { Layout } from "./layout.js";
 // used only while its file's ctime is unchanged, so the cache can be deleted at any time.
 
 type Row = [ctimeMs: number, task: StoredTask];
-type Rows = Record<TaskId, Row>;
 
-/** Reading fewer files than this costs less than writing the cache. */
-const minCacheMisses = 300;
+interface Cache {
+  size: number;
+  rows: Record<TaskId, Row>;
+}
+
+/** Below this many misses, or this share of the list, reading them costs less than writing the cache. */
+const minCacheMisses = 30;
+const minShareOfMisses = 0.03;
+/** Cached tasks are not validated again, so the cache gets this mtime, which any edit changes. */
+const unmodifiedTime = new Date(Date.UTC(2000, 0, 1));
 const maxCachedBytes = 4096;
+const mayBeMissing = { throwIfNoEntry: false };
 
 /** A version of this package with other fields would have decoded the files differently. */
-const cacheVersion = `3 ${Object.keys(storedTaskSchema.shape)}`;
+const cacheVersion = `4 ${Object.keys(storedTaskSchema.shape)}`;
 
 const listFields = ["blocks", "blockedBy", "subtasks", "labels", "notes"] as const;
 /** A stored task is never changed in place, so all can share one empty list. */
@@ -32,27 +40,32 @@ export function readThroughCache(
 ): Map<TaskId, Entry | undefined> {
   const startedAt = wallClockMs();
   const historyOffset = getHistorySize(layout.history);
-  const cached = loadRows(layout);
-  const rows: Rows = {};
+  const cached = loadCache(layout);
+  const rows: Row[] = [];
   const entries = new Map<TaskId, Entry | undefined>();
   let misses = 0;
-  let unused = Object.keys(cached).length;
+  let unused = cached.size;
   for (const id of ids) {
     // The stat comes before the read, so that a write in between invalidates the row.
-    const { ctimeMs = Number.NaN, size = 0 } =
-      statSync(layout.task(id), { throwIfNoEntry: false }) ?? {};
-    const row = cached[id];
+    const { ctimeMs = Number.NaN, size = 0 } = statSync(layout.task(id), mayBeMissing) ?? {};
+    const row = cached.rows[id];
     if (row) unused--;
     const isHit = row?.[0] === ctimeMs;
     const entry = isHit ? restoreEmptyLists(row[1]) : read(id);
     entries.set(id, entry);
-    if (!isReadable(entry) || size > maxCachedBytes || !isOlderThanClockTick(ctimeMs, startedAt))
-      continue;
-    rows[id] = isHit ? row : [ctimeMs, entry];
-    if (!isHit) misses++;
+    if (isHit) rows.push(row);
+    else if (
+      isReadable(entry) &&
+      size <= maxCachedBytes &&
+      isOlderThanClockTick(ctimeMs, startedAt)
+    ) {
+      rows.push([ctimeMs, entry]);
+      misses++;
+    }
   }
+  const isWorthSaving = misses >= Math.max(minCacheMisses, ids.length * minShareOfMisses);
   // Unused rows hold the text of tasks that are gone, which should not stay on disk.
-  if (misses >= minCacheMisses || unused > 0) saveRows(layout, rows, historyOffset);
+  if (isWorthSaving || unused > 0) saveRows(layout, rows, historyOffset);
   return entries;
 }
 
@@ -61,13 +74,18 @@ function isOlderThanClockTick(ctimeMs: number, now: number): boolean {
   return now - ctimeMs > (ctimeMs % 1000 === 0 ? 2000 : 50);
 }
 
-function loadRows(layout: Layout): Rows {
+/** A cache that cannot be used is removed, because it may hold the text of tasks that are gone. */
+function loadCache(layout: Layout): Cache {
   try {
-    const { version, rows } = JSON.parse(readFileSync(layout.cache).toString());
-    return version === cacheVersion ? (rows ?? {}) : {};
+    const mtimeMs = statSync(layout.cache, mayBeMissing)?.mtimeMs;
+    const isIntact = mtimeMs === unmodifiedTime.getTime();
+    const cache = isIntact && JSON.parse(readFileSync(layout.cache).toString());
+    if (cache.version === cacheVersion) return cache;
+    if (mtimeMs !== undefined) removeFile(layout.cache);
   } catch {
-    return {};
+    // It is unreadable or cut short, or we have no write access.
   }
+  return { size: 0, rows: {} };
 }
 
 /** Empty lists are a fifth of the time that it takes to parse the cache. */
@@ -87,21 +105,20 @@ function restoreEmptyLists(task: StoredTask): StoredTask {
   return task;
 }
 
-function saveRows(layout: Layout, rows: Rows, historyOffset: number): void {
+function saveRows(layout: Layout, rows: Row[], historyOffset: number): void {
   const temporary = path.join(layout.staging, uniqueToken());
-  const compact = Object.entries(rows).map(([id, row]) => [id, omitEmptyLists(row)]);
+  const compact = rows.map((row) => [row[1].id, omitEmptyLists(row)]);
+  const cache = { version: cacheVersion, size: rows.length, rows: Object.fromEntries(compact) };
   try {
     makeFolder(layout.staging);
     try {
-      writePrivateFile(
-        temporary,
-        JSON.stringify({ version: cacheVersion, rows: Object.fromEntries(compact) }),
-      );
+      writePrivateFile(temporary, JSON.stringify(cache));
+      utimesSync(temporary, unmodifiedTime, unmodifiedTime);
       renameSync(temporary, layout.cache);
     } finally {
       removeFile(temporary);
     }
-    // A purge deletes the cache. One that ran while we were reading must not be undone.
+    // If a task was deleted while we were reading, the new cache may hold text that was purged.
     scanHistory(layout.history, historyOffset, (_, line) => {
       if (getLineText(line).includes('"action":"deleted"')) removeFile(layout.cache);
     });
