@@ -39,7 +39,7 @@ export interface OpenOptions extends SettingsOptions {
   hooks?: HookFunctions;
   /** A hook that takes longer blocks the change. Default 50,000. */
   hookTimeoutMs?: number;
-  /** Archive a finished list once its live view folds. The default for a session's list only. */
+  /** Archive the list five seconds after its last task is completed. The default for a session's list only. */
   autoReset?: boolean;
   /** Make Claude Code see this list, safe from its wipe of completed lists and its 30-day sweep. */
   shareWithClaudeCode?: boolean;
@@ -94,7 +94,10 @@ export async function openTaskList(options: OpenOptions = {}): Promise<TaskList>
   return new TaskList(session, settings, autoReset, release);
 }
 
-/** Only the database can tell whether a project has a list there from before it shared one by origin. */
+/**
+ * Clones of a repository share a database list named after their origin, unless this clone already
+ * has a list of its own there. Finding that out takes a query.
+ */
 async function chooseSettings(
   options: OpenOptions,
   warn: (message: string) => void,

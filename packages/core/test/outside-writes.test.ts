@@ -242,6 +242,27 @@ describe("a long-lived handle", () => {
     expect((await list.counts()).completed).toBe(1);
   });
 
+  test("with no events, a claim sweeps only before it finds nothing, or after a minute", async () => {
+    const { dir, file } = await listOf({ 1: plain(1), 2: plain(2), 3: plain(3), 4: plain(4) });
+    const { list } = await scratchList({
+      dir,
+      store: createFileStore({ folder: file(""), detectors: { watch: false } }),
+    });
+    vi.useFakeTimers({ toFake: ["Date"] });
+    onTestFinished(() => void vi.useRealTimers());
+    const claimAfter = async (delayMs, id, changes) => {
+      writeFileSync(file(`${id}.json`), JSON.stringify(plain(id, changes)));
+      vi.advanceTimersByTime(delayMs);
+      return (await list.claim())?.id;
+    };
+    const urgent = { metadata: { _tasks: { priority: 0 } } };
+    expect((await list.claim()).id).toBe("1");
+    expect(await claimAfter(5000, 2, { status: "completed" })).toBe("3");
+    expect(await claimAfter(5000, 5, urgent)).toBe("4");
+    expect(await claimAfter(0, 6, {})).toBe("5");
+    expect(await claimAfter(60_000, 7, urgent)).toBe("7");
+  });
+
   test("sees an archived blocker go within five seconds", async () => {
     const { list, file } = await listOf({
       1: plain(1, { blocks: ["2"] }),

@@ -15,7 +15,7 @@ export interface Detectors {
 }
 
 const sweepIntervalMs = 4000;
-/** Without subscribers, background sweeps stop this long after the last call. */
+/** Without subscribers, background sweeps stop this long after the last listing. */
 const idleAfterMs = 300_000;
 /** A missing folder cannot be watched, so it is polled for this often. */
 const missingFolderPollMs = 50;
@@ -31,7 +31,6 @@ export class ChangeFeed {
   #pollTimer?: NodeJS.Timeout;
   #notification?: NodeJS.Immediate;
   #polledVersion = 0;
-  #activeAt = -Infinity;
 
   constructor(layout: Layout, detectors: Detectors, oneShot: boolean) {
     this.#layout = layout;
@@ -62,11 +61,9 @@ export class ChangeFeed {
     return () => void this.#listeners.delete(subscription);
   }
 
-  /** Starts or extends the background sweeps of a process that is making calls. */
-  markActive(): void {
-    if (this.#oneShot) return;
-    this.#activeAt = monotonicMs();
-    if (!this.#pollTimer) this.#schedulePoll();
+  /** Starts the background sweeps if a call has listed tasks, so that the next need not wait. */
+  afterCall(): void {
+    if (!this.#oneShot && !this.#pollTimer) this.#schedulePoll();
   }
 
   committed(): void {
@@ -88,7 +85,7 @@ export class ChangeFeed {
   #schedulePoll(): void {
     this.#pollTimer = void clearTimeout(this.#pollTimer);
     const hasListeners = this.#listeners.size > 0;
-    if (!hasListeners && monotonicMs() - this.#activeAt > idleAfterMs) return;
+    if (!hasListeners && monotonicMs() - this.folderIndex.listedAt > idleAfterMs) return;
     const awaitsFolder =
       hasListeners && this.#detectors.watch !== false && !existsSync(this.#layout.folder);
     const delayMs = awaitsFolder ? missingFolderPollMs : sweepIntervalMs;

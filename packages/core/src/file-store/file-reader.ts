@@ -5,10 +5,10 @@ import { listCandidates } from "../store/candidates.js";
 import { getClaimContext } from "../store/claim-context.js";
 import type { CandidateQuery, Commit, StoreReader } from "../store/contract.js";
 import type { TaskIndex } from "../store/task-index.js";
-import { wallClockMs } from "../time.js";
+import { monotonicMs, wallClockMs } from "../time.js";
 import { readNameHolder } from "./bound-names.js";
 import { listFolder } from "./disk.js";
-import type { FolderIndex } from "./folder-index.js";
+import { type FolderIndex, maxSweepAgeForClaimMs } from "./folder-index.js";
 import { type Layout, parseTaskFileNames } from "./layout.js";
 import { isStale, type LockRecord, readRecords } from "./locks/records.js";
 import type { ProgressFile } from "./progress.js";
@@ -54,7 +54,8 @@ export class FileReader implements StoreReader {
   }
 
   async index(): Promise<TaskIndex> {
-    return this.#folderIndex.index((batch) => this.#indexReads.push(batch));
+    this.#folderIndex.listedAt = monotonicMs();
+    return this.#folderIndex.index({ onRead: (batch) => this.#indexReads.push(batch) });
   }
 
   async archived(): Promise<Entry[]> {
@@ -81,11 +82,12 @@ export class FileReader implements StoreReader {
 
   /** A candidate is checked against its files, so only "none is ready" needs a consistent index. */
   async candidate(query: CandidateQuery): Promise<TaskId | undefined> {
+    const options = { maxAgeMs: maxSweepAgeForClaimMs };
     // Loading the index can take long, so the locks and the latest commits are read after it.
-    this.#folderIndex.index();
+    this.#folderIndex.index(options);
     const locks = readRecords(this.#layout);
     this.#folderIndex.catchUp();
-    const best = this.#findCandidate(this.#folderIndex.index(), query, locks);
+    const best = this.#findCandidate(this.#folderIndex.index(options), query, locks);
     if (best !== undefined) return best;
     this.#folderIndex.catchUp();
     return this.#findCandidate(await this.index(), query, locks);
@@ -97,6 +99,7 @@ export class FileReader implements StoreReader {
   }
 
   async extent(): Promise<{ highestId: number; size: number }> {
+    this.#folderIndex.listedAt = monotonicMs();
     return this.#folderIndex.extent();
   }
 

@@ -130,8 +130,9 @@ class FileStore implements TaskStore {
       // Lets pending file events arrive. It takes two yields, because the first may skip polling.
       await yieldToEventLoop();
       await yieldToEventLoop();
-      this.#feed.markActive();
-      return this.#onDisk(() => transaction.attempt(busyLocks));
+      return this.#onDisk(() => transaction.attempt(busyLocks)).finally(() =>
+        this.#feed.afterCall(),
+      );
     };
     const retryOptions = { timeoutMs: this.#lockTimeoutMs, onWait: options.onWait };
     return retryWhileLocked((busyLocks) => this.#queue(attempt, busyLocks), retryOptions);

@@ -10,14 +10,24 @@ import { HistoryTail } from "./history-file.js";
 import { applyPatch, type JournalEntry, readJournal } from "./journal.js";
 import { type Layout, parseTaskFileNames } from "./layout.js";
 import { readThroughCache } from "./task-cache.js";
-import { hasTaskFile, readTaskFile, type TaskFile, toEntry } from "./task-files.js";
+import { hasTaskFile, isSameFile, readTaskFile, type TaskFile, toEntry } from "./task-files.js";
 
 type Batch = Map<TaskId, Entry | undefined>;
 
-/** A call first sweeps the folder if the last sweep is older than this. */
+interface IndexOptions {
+  /** Is given the tasks that had to be read, for a consistency check. */
+  onRead?: (batch: Batch) => void;
+  /** How old the last sweep may be. */
+  maxAgeMs?: number;
+}
+
+/** A listing first sweeps the folder if the last sweep is older than this. */
 const maxSweepAgeMs = 4500;
+/** A claim checks its candidate against the files, so a lost event affects only the order. */
+export const maxSweepAgeForClaimMs = 60_000;
 /** Some file systems keep times in steps of one or two seconds. */
 const fileTimeStepMs = 2000;
+const maxRememberedLength = 4096;
 
 /**
  * This process's in-memory index of a list's folder. It rereads only the tasks that changed. Our own
@@ -32,6 +42,8 @@ export class FolderIndex {
   wasResetSinceBegin = false;
   /** Increases whenever the content of the index changes. */
   version = 0;
+  /** When a call last needed a recent sweep, by the monotonic clock. */
+  listedAt: number = -Infinity;
 
   readonly #layout: Layout;
   readonly #usesCache: boolean;
@@ -41,6 +53,8 @@ export class FolderIndex {
   readonly #staleInIndex = new Set<TaskId>();
   #files?: { ids: Set<TaskId>; highest: number };
   readonly #staleInFiles = new Set<TaskId>();
+  /** The history, an event and a sweep each report the same change, which is decoded only once. */
+  readonly #recentlyChanged = new Map<TaskId, { file: TaskFile; entry?: Entry }>();
   #sweptAt = 0;
   #isSweepDue = false;
 
@@ -76,6 +90,7 @@ export class FolderIndex {
     }
     if (!this.#tail.collect(changed)) {
       this.#index = this.#files = undefined;
+      this.#recentlyChanged.clear();
       this.wasResetSinceBegin = true;
       this.version++;
     }
@@ -94,14 +109,16 @@ export class FolderIndex {
 
   /** Decodes a task's file, and applies any committed journal entry to it. */
   toEntry(id: TaskId, file: TaskFile | undefined): Entry | undefined {
-    const entry = toEntry(this.#layout, id, file);
+    const known = this.#recentlyChanged.get(id);
+    const entry =
+      known && isSameFile(known.file, file) ? known.entry : toEntry(this.#layout, id, file);
     const patch = this.journal?.patches.get(id);
     return patch ? applyPatch(patch, entry) : entry;
   }
 
-  /** The working list. `onRead` is given the tasks that had to be read, for a consistency check. */
-  index(onRead: (batch: Batch) => void = () => {}): TaskIndex {
-    this.#sweepIfDue();
+  /** The working list. */
+  index({ onRead = () => {}, maxAgeMs }: IndexOptions = {}): TaskIndex {
+    this.#sweepIfDue(maxAgeMs);
     if (!this.#index) onRead(this.#loadIndex());
     const index = this.#index as TaskIndex;
     while (this.#staleInIndex.size > 0) onRead(this.#refresh(index));
@@ -134,7 +151,7 @@ export class FolderIndex {
     return { highestId, size: files.ids.size };
   }
 
-  /** Does between calls what the next call would otherwise wait for. It never throws. */
+  /** Updates the index between calls, so that the next call need not wait. It never throws. */
   refreshInBackground({ sweeps, loadsIndex }: { sweeps: boolean; loadsIndex: boolean }): void {
     const hadFiles = this.#files !== undefined;
     try {
@@ -143,14 +160,14 @@ export class FolderIndex {
       if (this.#index || loadsIndex) this.index();
       if (hadFiles) this.extent();
     } catch {
-      // A timer has nobody to report to. Subscribers are told to read, and then get the error.
+      // A timer cannot report an error. Subscribers are notified, and get it when they next read.
       this.version++;
     }
   }
 
-  #sweepIfDue(): void {
+  #sweepIfDue(maxAgeMs = maxSweepAgeMs): void {
     this.#startWatch();
-    if (this.#isSweepDue || Math.abs(wallClockMs() - this.#sweptAt) >= maxSweepAgeMs) this.#sweep();
+    if (this.#isSweepDue || Math.abs(wallClockMs() - this.#sweptAt) >= maxAgeMs) this.#sweep();
   }
 
   /** Compares file times, since events can be late or lost. */
@@ -164,8 +181,10 @@ export class FolderIndex {
       const isRecent = (file: string): boolean =>
         (statSync(file, { throwIfNoEntry: false })?.ctimeMs ?? Infinity) >= since;
       const ids = new Set(parseTaskFileNames(listFolder(this.#layout.folder)));
-      for (const id of ids)
+      for (const id of ids) {
         if (!index.get(id) || isRecent(this.#layout.task(id))) this.invalidate(id);
+        else this.#recentlyChanged.delete(id);
+      }
       for (const { id } of index.archived()) {
         if (index.getReferrers(id).size > 0 && isRecent(this.#layout.task(id, true)))
           this.invalidate(id);
@@ -194,14 +213,27 @@ export class FolderIndex {
 
   #refresh(index: TaskIndex): Batch {
     const batch: Batch = new Map();
+    const changes: Batch = new Map();
     let hasChanged = false;
     for (const id of this.#staleInIndex) {
-      batch.set(id, this.#read(id));
-      hasChanged ||= !isEqual(batch.get(id), index.get(id));
+      const entry = this.toEntry(id, this.#readChanged(id));
+      batch.set(id, entry);
+      if (entry && entry === index.get(id)) continue;
+      changes.set(id, entry);
+      hasChanged ||= !isEqual(entry, index.get(id));
     }
     if (hasChanged) this.version++;
-    this.#update(index, batch);
+    this.#update(index, changes);
     return batch;
+  }
+
+  #readChanged(id: TaskId): TaskFile | undefined {
+    const file = readTaskFile(this.#layout, id);
+    if (!file?.text || file.archived || file.text.length > maxRememberedLength)
+      this.#recentlyChanged.delete(id);
+    else if (!isSameFile(this.#recentlyChanged.get(id)?.file, file))
+      this.#recentlyChanged.set(id, { file, entry: toEntry(this.#layout, id, file) });
+    return file;
   }
 
   /** Afterwards, only the archived tasks that the batch refers to are left to read. */

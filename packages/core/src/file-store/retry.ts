@@ -27,7 +27,7 @@ const maxBackoffMs = 40;
 const firstWaitReportMs = 2000;
 const waitReportIntervalMs = 5000;
 
-/** Repeats an attempt until it gets its locks. Each attempt is told which locks earlier attempts found busy. */
+/** Repeats an attempt until it gets its locks, and tells it which ones have been busy so far. */
 export async function retryWhileLocked<Value>(
   attempt: (busyLocks: ReadonlySet<string>) => Promise<Value>,
   { timeoutMs = 15_000, onWait }: LockWaitOptions = {},

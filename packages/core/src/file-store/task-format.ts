@@ -131,7 +131,7 @@ function repairKnownQuirks(fields: Fields): void {
   if (!fields.hold || !holdKinds.includes(fields.holdKind as HoldKind)) fields.holdKind = undefined;
 }
 
-/** A rollback visits every id in the range, so a wild range would delete or stall. */
+/** A rollback visits every id in the range, so a damaged one could delete other tasks or hang. */
 function assertValidProvisional({ id, provisional }: StoredTask): void {
   if (!provisional) return;
   const { first, last } = provisional;
