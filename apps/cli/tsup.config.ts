@@ -3,6 +3,7 @@ import { createConfigSchema } from "@tasks/project";
 import type { Options } from "tsup";
 import { bundledLicenses } from "../../tsup.licenses.ts";
 import { cacheableChunks } from "./build/cacheable-chunks.js";
+import { leanLocking } from "./build/lean-locking.js";
 import manifest from "./package.json" with { type: "json" };
 
 /** Programs that are started by path. Each becomes `dist/NAME.js`. */
@@ -28,6 +29,6 @@ export default [
     format: "esm",
     define: { VERSION: JSON.stringify(manifest.version) },
     plugins: [cacheableChunks],
-    esbuildPlugins: [bundledLicenses()],
+    esbuildPlugins: [leanLocking, bundledLicenses()],
   },
 ] satisfies Options[];

@@ -23,7 +23,7 @@ export function requireWithCodeCache(id: string): unknown {
   const file = path.join(__dirname, id);
   const loaded = require.cache[file];
   if (loaded) return loaded.exports;
-  const source = readFileSync(file, "utf8");
+  const source = readFileSync(file).toString();
   const cachedData = readOrCreateCache(file, source);
   if (!cachedData) return require(file);
 

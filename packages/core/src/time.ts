@@ -5,7 +5,8 @@ export function wallClockMs(): number {
 
 /** Milliseconds for measuring intervals. Unlike the time of day, it never jumps. */
 export function monotonicMs(): number {
-  return performance.now();
+  // Not `performance.now()`, whose first use loads a dozen of Node's modules.
+  return process.uptime() * 1000;
 }
 
 export function toIsoTime(milliseconds: number): string {

@@ -1,4 +1,4 @@
-import { isatty } from "node:tty";
+import { fstatSync } from "node:fs";
 
 const codes = {
   bold: [1, 22],
@@ -16,7 +16,10 @@ export type Style = Record<Colour, (text: string) => string>;
 
 /** Whether stdout, or stderr, is a terminal that understands escape sequences. */
 export function isTerminal(stream: "stdout" | "stderr" = "stdout"): boolean {
-  return isatty(stream === "stdout" ? 1 : 2) && process.env.TERM !== "dumb";
+  const descriptor = stream === "stdout" ? 1 : 2;
+  // node:tty loads Node's streams and networking, which output to a pipe or a file does not need.
+  if (process.env.TERM === "dumb" || !fstatSync(descriptor).isCharacterDevice()) return false;
+  return process.getBuiltinModule("node:tty").isatty(descriptor);
 }
 
 /** The columns of the terminal, or no limit when stdout is not one. */
