@@ -38,6 +38,7 @@ export { startAgent } from "./start-agent.js";
 export {
   type AgentTraits,
   describeAgent,
+  findMissingPermission,
   getAgentCommand,
   getAgentKey,
   getAgentTraits,

@@ -49,6 +49,15 @@ export function getAgentCommand(agent: Agent): Command | undefined {
   return agent.command ?? [agentPresets[agent.protocol].program];
 }
 
+/** The kind to add to `allow` for one of a run's `deniedTools`. Undefined if no kind would permit it. */
+export function findMissingPermission(agent: Agent, tool: string): string | undefined {
+  if (agent.protocol === "stream") return undefined;
+  // Over ACP, a refusal is reported under its kind.
+  const kinds = agent.protocol === "acp" ? undefined : agentPresets[agent.protocol].kindByTool;
+  const kind = kinds ? new Map(Object.entries(kinds)).get(tool) : tool;
+  return kind === undefined || isAllowed(agent.allow, kind) ? undefined : kind;
+}
+
 /** A short name for messages. */
 export function describeAgent(agent: Agent): string {
   if (agent.protocol !== "acp") return agent.protocol;

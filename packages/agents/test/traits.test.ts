@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import {
   describeAgent,
+  findMissingPermission,
   getAgentCommand,
   getAgentKey,
   getAgentTraits,
@@ -53,4 +54,15 @@ test("without write access an agent may fetch only if it could before, and that 
   expect(restrict(["all"], true)).toEqual(["fetch"]);
   expect(restrict(["all"], false)).toEqual([]);
   expect(restrict(["edit"], true)).toEqual([]);
+});
+
+test.for([
+  [{ protocol: "claude", allow: ["edit"] }, "Bash", "execute"],
+  [{ protocol: "claude", allow: ["execute"] }, "Bash", undefined],
+  [{ protocol: "claude" }, "mcp__db__query", undefined],
+  [{ protocol: "opencode" }, "webfetch", "fetch"],
+  [{ protocol: "codex", allow: ["execute"] }, "execute", "all"],
+  [{ protocol: "acp", command: "x" }, "execute", "execute"],
+] as const)("%j would be permitted %s by %s", ([agent, tool, kind]) => {
+  expect(findMissingPermission(agent, tool)).toBe(kind);
 });

@@ -88,3 +88,11 @@ test("a wait that times out leaves the run running", async () => {
   expect((await runtime.read(id, { wait: true, timeoutMs: 50 })).retrievalStatus).toBe("timeout");
   expect((await runtime.get(id))?.status).toBe("running");
 });
+
+test("a command is ended once it has been silent for its idle timeout, and not before", async () => {
+  const runtime = scratchRuntime();
+  const command = "for n in $(seq 15); do echo $n; sleep 0.1; done; sleep 600";
+  const run = await runtime.run(shell(command, { idleTimeoutMs: 1000 }));
+  expect(run).toMatchObject({ status: "failed", endReason: "idle" });
+  expect((await runtime.read(run.id)).output).toContain("15\n");
+});

@@ -27,6 +27,11 @@ export const claude: Preset = {
     ".mcp.json",
   ],
   listVariables: ["CLAUDE_CODE_TASK_LIST_ID", "CLAUDE_CODE_TEAM_NAME"],
+  kindByTool: Object.fromEntries(
+    Object.entries({ ...toolsByKind, edit: editingTools }).flatMap(([kind, tools]) =>
+      tools.map((tool) => [tool, kind]),
+    ),
+  ),
   permissionFlag: /^--(?:[\w-]*permission|(?:dis)?allowed-?tools|settings)/i,
 
   async start(options, run) {

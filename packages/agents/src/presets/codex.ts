@@ -12,6 +12,8 @@ export const codex: Preset = {
   program: "codex",
   reportsCost: false,
   localFiles: ["AGENTS.md", "AGENTS.override.md", ".codex/config.toml"],
+  // It asks about a command only to go beyond its own sandbox.
+  kindByTool: { edit: "edit", execute: "all" },
   permissionFlag: /\b(?:sandbox_mode|approval_policy|default_permissions)\s*=/,
 
   start(options, run) {

@@ -18,6 +18,7 @@ export const opencode: Preset = {
   program: "opencode",
   reportsCost: true,
   localFiles: ["AGENTS.md", "opencode.json", "opencode.jsonc"],
+  kindByTool: { ...kindByPermission, write: "edit", apply_patch: "edit" },
   permissionFlag: /^--auto$/,
 
   start(options, run) {

@@ -27,5 +27,7 @@ export interface Preset {
   listVariables?: readonly string[];
   /** Matches those of the agent's own arguments that say what it may do. */
   permissionFlag: RegExp;
+  /** The kind in `allow` that permits each tool, by the name under which a refusal is reported. */
+  kindByTool?: Record<string, string>;
   start(options: PresetOptions, run: AgentRun): Promise<AgentExecution>;
 }

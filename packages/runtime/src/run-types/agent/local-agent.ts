@@ -1,6 +1,7 @@
 import path from "node:path";
 import { type Agent, agentPresets, getAgentCommand, noProgress, startAgent } from "@tasks/agents";
 import { clip } from "@tasks/process/child";
+import { IdleTimer } from "../../base/idle-timer.js";
 import { maxPromptLength } from "../../base/limits.js";
 import type { Execution, RunContext, RunType } from "../../base/run-type.js";
 import { RunError, requireAtLeast, requireText } from "../../errors.js";
@@ -9,7 +10,6 @@ import { markerVariable } from "../../processes/marker.js";
 import { spawnPiped } from "../../processes/spawn-piped.js";
 import { commitWorktree, createWorktree, git, removeWorktree } from "../../worktree.js";
 import type { AgentSpec, AgentState } from "./agent-spec.js";
-import { IdleTimer } from "./idle-timer.js";
 
 type AgentRun = RunContext<AgentState>;
 
@@ -62,7 +62,7 @@ async function startInFolder(
       run.update(changes, changes.sessionId || changes.followedUp ? "now" : undefined),
     onActivity: () => idleTimer.markActive(),
   });
-  if (spec.idleTimeoutMs !== undefined) idleTimer.start(spec.idleTimeoutMs);
+  if (spec.idleTimeoutMs !== undefined) idleTimer.start(spec.idleTimeoutMs, "The agent");
   return { ended: ended.finally(() => idleTimer.stop()), kill: cancel };
 }
 

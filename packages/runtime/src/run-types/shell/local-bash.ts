@@ -12,9 +12,11 @@ import { constants } from "node:os";
 import path from "node:path";
 import type { Duplex } from "node:stream";
 import { type Command, toArgv } from "@tasks/process/child";
+import { IdleTimer } from "../../base/idle-timer.js";
 import type { Fields, RunContext, RunType } from "../../base/run-type.js";
 import { type BaseSpec, type BaseState, isProcessAlive } from "../../base/state.js";
 import { pollWhile } from "../../base/time.js";
+import { requireAtLeast } from "../../errors.js";
 import { commandText } from "../../processes/command.js";
 import { ignoreMissing } from "../../storage/files.js";
 import { measureOutput } from "../../storage/output-reader.js";
@@ -29,6 +31,8 @@ export interface ShellSpec extends BaseSpec {
   stdin?: string | Uint8Array;
   /** Leave alone the processes that are still running when the command exits. */
   keepChildren?: boolean;
+  /** Fails the run, with the `endReason` "idle", after this long with no output. */
+  idleTimeoutMs?: number;
 }
 
 export interface ShellState extends BaseState {
@@ -54,6 +58,7 @@ export const localBash: RunType<ShellSpec, ShellState> = {
   spawnsImmediately: true,
 
   describe(spec) {
+    requireAtLeast(spec.idleTimeoutMs, 1, "idleTimeoutMs");
     const command = commandText(spec.command);
     return { description: command, command, keepChildren: spec.keepChildren };
   },
@@ -71,6 +76,7 @@ export const localBash: RunType<ShellSpec, ShellState> = {
     await spec.gate?.();
 
     const pipe = new OutputPipe(run);
+    const stopWatching = spec.idleTimeoutMs ? stopWhenSilent(run, spec.idleTimeoutMs) : undefined;
     let exitCode: number | undefined;
     control.once("data", (line: string) => {
       exitCode = Number(line);
@@ -80,6 +86,7 @@ export const localBash: RunType<ShellSpec, ShellState> = {
     control.write("\n");
     return {
       ended: exited.then(async () => {
+        stopWatching?.();
         control.destroy();
         await collectOutput(run, pipe);
         const { signalCode } = wrapper;
@@ -118,6 +125,25 @@ export const localBash: RunType<ShellSpec, ShellState> = {
     return { ended: follow() };
   },
 };
+
+/** Another process copies the output, so only its size shows that there is more. */
+function stopWhenSilent(run: ShellRun, timeoutMs: number): () => void {
+  const idleTimer = new IdleTimer(run);
+  let size = 0;
+  const poll = setInterval(
+    () => {
+      const { outputOffset } = measureOutput(run.folder);
+      if (outputOffset !== size) idleTimer.markActive();
+      size = outputOffset;
+    },
+    Math.min(timeoutMs / 10, 10_000),
+  );
+  idleTimer.start(timeoutMs, "The command");
+  return () => {
+    clearInterval(poll);
+    idleTimer.stop();
+  };
+}
 
 function isStillRunning(run: ShellState, folder: string): boolean {
   return isProcessAlive(run) && readExitCode(folder) === undefined;

@@ -1,6 +1,6 @@
-import type { RunContext } from "../../base/run-type.js";
-import { activeMs } from "../../base/state.js";
-import { setDeadline } from "../../base/time.js";
+import type { RunContext } from "./run-type.js";
+import { activeMs } from "./state.js";
+import { setDeadline } from "./time.js";
 
 /** Stops a run that has shown no activity for a while. Time spent paused does not count. */
 export class IdleTimer {
@@ -17,10 +17,10 @@ export class IdleTimer {
     if (this.#run.state.status === "running") this.#lastActiveMs = activeMs(this.#run.state);
   }
 
-  start(timeoutMs: number): void {
+  start(timeoutMs: number, subject: string): void {
     this.#cancel = setDeadline(
       () => this.#lastActiveMs + timeoutMs - activeMs(this.#run.state),
-      () => void this.#run.stop("idle", `The agent was silent for ${timeoutMs / 1000} s`),
+      () => void this.#run.stop("idle", `${subject} was silent for ${timeoutMs / 1000} s`),
     );
   }
 
