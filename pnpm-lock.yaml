@@ -684,6 +684,9 @@ importers:
       '@secretlint/secretlint-rule-preset-recommend':
         specifier: ^11.7.1
         version: 11.7.1
+      '@tasks/agents':
+        specifier: workspace:^
+        version: link:../agents
       '@tasks/core':
         specifier: workspace:^
         version: link:../core
@@ -696,6 +699,9 @@ importers:
       '@tasks/runtime':
         specifier: workspace:^
         version: link:../runtime
+      p-limit:
+        specifier: ^7.3.0
+        version: 7.3.3
       picomatch:
         specifier: ^4.0.7
         version: 4.0.7

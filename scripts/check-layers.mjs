@@ -1,4 +1,5 @@
-// Fails when a package imports one that is not below it, or reaches into another's files.
+// Fails when a package imports one that is not below it, or reaches into another's files, and
+// when a folder of the worker imports a higher one.
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import path from "node:path";
 
@@ -33,12 +34,25 @@ const mayImport = {
   "apps/cli": [...libraries, "mcp", "board"],
 };
 
+/** The worker's folders and top-level files, lowest first. Each may import only those before it. */
+const workerLayers =
+  `clock errors phase executor job guard policies merge-queue summary events options
+  worker-status prompts runs checks landing steps scheduling pull-request review report planner
+  create-worker work index`.split(/\s+/);
+
+function getWorkerLayer(file) {
+  const [name] = path.relative("packages/worker/src", file).split(/[\\/.]/);
+  return workerLayers.indexOf(name);
+}
+
 function* faultsOf(folder) {
   const allowed = mayImport[folder];
   if (!allowed) return yield `${folder} has no layer: add it to scripts/check-layers.mjs`;
   const sources = readdirSync(path.join(folder, "src"), { recursive: true });
   for (const source of sources.filter((name) => /\.tsx?$/.test(name))) {
     const file = path.join(folder, "src", source);
+    const layer = folder === "packages/worker" ? getWorkerLayer(file) : undefined;
+    if (layer === -1) yield `${file} has no layer: add it to scripts/check-layers.mjs`;
     const imports = readFileSync(file, "utf8").matchAll(/\b(?:from|import)\s*\(?\s*"([^"]+)"/g);
     for (const [, specifier] of imports) {
       const name = specifier.match(/^@tasks\/([^/]+)/)?.[1];
@@ -46,7 +60,10 @@ function* faultsOf(folder) {
         specifier.startsWith(".") &&
         !path.join(path.dirname(file), specifier).startsWith(path.join(folder, path.sep));
       const isOwn = name === path.basename(folder);
-      if (escapes || (name && !isOwn && !allowed.includes(name))) {
+      const pointsUp =
+        specifier.startsWith(".") &&
+        getWorkerLayer(path.join(path.dirname(file), specifier)) > layer;
+      if (escapes || pointsUp || (name && !isOwn && !allowed.includes(name))) {
         yield `${file} may not import ${specifier}`;
       }
     }

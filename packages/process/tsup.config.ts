@@ -1,3 +1,3 @@
 import { library } from "../../tsup.library.ts";
 
-export default library(["src/index.ts", "src/child/index.ts"]);
+export default library(["src/index.ts", "src/child/index.ts", "src/locks.ts"]);

@@ -111,8 +111,6 @@ export interface AgentRequest {
    * `none` also hides an MCP server named `tasks` that its settings add.
    */
   taskTools?: "server" | "none";
-  /** For Claude Code: tools to withhold, even those that need no permission or that settings allow. */
-  disallowedTools?: readonly string[];
   /** What this turn may cost, for an agent that `enforcesBudget`. The others ignore it. */
   budgetUsd?: number;
   /** The `sessionId` of an earlier run. The agent continues that conversation with `prompt`. */

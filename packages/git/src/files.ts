@@ -29,7 +29,7 @@ function makeWritable(folder: string): void {
 }
 
 /** Identifies a file's content. An empty string if there is no such plain file. */
-export function hashFile(file: string): string {
+export function hashFile(file: string | Buffer): string {
   if (!lstatSync(file, { throwIfNoEntry: false })?.isFile()) return "";
   return createHash("sha256").update(readFileSync(file)).digest("hex").slice(0, 16);
 }

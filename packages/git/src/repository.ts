@@ -23,6 +23,28 @@ export interface Branch {
   checkout?: string;
 }
 
+export interface Author {
+  name: string;
+  email: string;
+  date: string;
+}
+
+interface CommitOptions {
+  author?: Author;
+  /** The committer's date. */
+  date?: string;
+  sign?: boolean;
+}
+
+/** A key that needs a passphrase fails at once. One that needs a touch fails after this long. */
+const signingTimeoutMs = 20_000;
+const withoutPrompts = {
+  SSH_ASKPASS_REQUIRE: "never",
+  GPG_TTY: undefined,
+  DISPLAY: undefined,
+  WAYLAND_DISPLAY: undefined,
+};
+
 /** The user's repository. No method changes its working tree, index, stash or HEAD. */
 export class Repository {
   private constructor(
@@ -72,10 +94,26 @@ export class Repository {
 
   /** The commit that a revision names, or undefined if there is none. */
   async resolve(revision: string): Promise<string | undefined> {
+    return (await this.resolveAll([revision]))[0];
+  }
+
+  async resolveAll(revisions: string[]): Promise<(string | undefined)[]> {
+    if (revisions.length === 0) return [];
     // Unlike `rev-parse`, this reports a missing name in its output and a failure in its exit code.
-    const input = `${revision}^{commit}\n`;
-    const output = await this.git(["cat-file", "--batch-check=%(objectname)"], { input });
-    return /^[0-9a-f]+$/.test(output) ? output : undefined;
+    const input = revisions.map((revision) => `${revision}^{commit}\n`).join("");
+    const env = { GIT_NO_LAZY_FETCH: "1" };
+    const output = await this.git(["cat-file", "--batch-check=%(objectname)"], { input, env });
+    return splitOutput(output).map((line) => (/^[0-9a-f]+$/.test(line) ? line : undefined));
+  }
+
+  async filterExisting(commits: string[]): Promise<Set<string>> {
+    return new Set((await this.resolveAll(commits)).flatMap((commit) => commit ?? []));
+  }
+
+  /** The commits of a range, as `git rev-list` takes it. A revision that does not exist is ignored. */
+  async listCommits(revisions: string[]): Promise<string[]> {
+    const input = revisions.join("\n");
+    return splitOutput(await this.git(["rev-list", "--ignore-missing", "--stdin"], { input }));
   }
 
   async isAncestor(ancestor: string, descendant: string): Promise<boolean> {
@@ -88,29 +126,73 @@ export class Repository {
   }
 
   /** Merges two commits with no working tree. */
-  async merge(ours: string, theirs: string): Promise<MergeResult> {
-    const flags = ["--write-tree", "--name-only", "--no-messages", "--allow-unrelated-histories"];
-    const { exitCode, stdout } = await this.run(["merge-tree", ...flags, "-z", ours, theirs], {
-      answers: [1],
-    });
-    const [tree, ...conflicts] = splitOutput(stdout, "\0");
-    if (!tree) throw new GitError("git_failed", `git merge-tree failed in ${this.root}.`);
-    // Some conflicts, such as a folder that was renamed in two ways, name no file.
-    if (exitCode === 1 && conflicts.length === 0) conflicts.push("a renamed folder");
-    return { tree, conflicts };
+  merge(ours: string, theirs: string): Promise<MergeResult> {
+    return runMergeTree((args, options) => this.run(args, options), [ours, theirs]);
   }
 
   /** Applies the change between `from` and `to` to the commit `onto`, as a cherry-pick does. */
   async replay(onto: string, from: string, to: string): Promise<MergeResult> {
-    // `merge-tree --merge-base` needs git 2.40, so give both sides `from` as their only parent.
-    const side = (commit: string): Promise<string> => this.commit(`${commit}^{tree}`, [from], "-");
-    return this.merge(...(await Promise.all([side(onto), side(to)])));
+    if (from === onto || from === to)
+      return { tree: await this.getTree(from === onto ? to : onto), conflicts: [] };
+    const [ours = "", theirs = ""] = await this.withParent(from, [onto, to]);
+    return this.merge(ours, theirs);
+  }
+
+  /** Throwaway copies of commits whose merge base is `parent`. `merge-tree --merge-base` needs git 2.40. */
+  withParent(parent: string, commits: string[]): Promise<string[]> {
+    const args = ["-c", "core.fsync=none", "commit-tree", "-p", parent];
+    return Promise.all(
+      commits.map((commit) => this.git([...args, "-m", commit, `${commit}^{tree}`])),
+    );
   }
 
   /** Writes a commit that no ref names yet. */
-  commit(tree: string, parents: string[], message: string): Promise<string> {
-    const args = ["commit-tree", "--no-gpg-sign", ...parents.flatMap((parent) => ["-p", parent])];
-    return this.git([...args, tree], { input: `${message}\n` });
+  commit(
+    tree: string,
+    parents: string[],
+    message: string,
+    options: CommitOptions = {},
+  ): Promise<string> {
+    const { author, date, sign } = options;
+    const args = ["commit-tree", sign ? "--gpg-sign" : "--no-gpg-sign"];
+    return this.git([...args, ...parents.flatMap((parent) => ["-p", parent]), tree], {
+      input: `${message}\n`,
+      timeoutMs: sign ? signingTimeoutMs : undefined,
+      env: {
+        ...(sign && withoutPrompts),
+        ...(date && { GIT_COMMITTER_DATE: date }),
+        ...(author?.name && {
+          GIT_AUTHOR_NAME: author.name,
+          GIT_AUTHOR_EMAIL: author.email,
+          GIT_AUTHOR_DATE: author.date,
+        }),
+      },
+    });
+  }
+
+  async signsCommits(): Promise<boolean> {
+    // The last value is the one that `runGit` sets.
+    const values = await this.git(["config", "--type=bool", "--get-all", "commit.gpgSign"]);
+    return splitOutput(values).at(-2) === "true";
+  }
+
+  /** An empty string if HEAD is detached. */
+  getCurrentBranch(): Promise<string> {
+    return this.git(["branch", "--show-current"]);
+  }
+
+  async isBranchName(name: string): Promise<boolean> {
+    const { exitCode } = await this.run(["check-ref-format", `refs/heads/${name}`], {
+      answers: [1],
+    });
+    return exitCode === 0 && !name.startsWith("-") && name !== "HEAD";
+  }
+
+  /** Whether git ignores new files in a folder of the checkout. */
+  async ignoresFolder(folder: string): Promise<boolean> {
+    // A name that no rule singles out, so that a rule for all of the folder's contents matches too.
+    const options = { input: `./${folder}/tasks-probe\0`, answers: [1] };
+    return (await this.run(["check-ignore", "-z", "--stdin"], options)).exitCode === 0;
   }
 
   /** The branches that match a `for-each-ref` pattern, such as `tasks/demo-*`. */
@@ -161,4 +243,25 @@ export class Repository {
     const { exitCode, stdout } = await this.run(["config", "--get", key], { answers: [1] });
     return exitCode === 0 ? stdout.trimEnd() : undefined;
   }
+
+  /** An undefined value removes the key. */
+  async setConfig(key: string, value: string | undefined): Promise<void> {
+    if ((await this.getConfig(key)) === value) return;
+    await this.git(["config", ...(value === undefined ? ["--unset", key] : [key, value])]);
+  }
+}
+
+/** `stages` are the index entries of the conflicts, as `git update-index --index-info` reads them. */
+export async function runMergeTree(
+  run: Repository["run"],
+  sides: string[],
+): Promise<MergeResult & { stages: string[] }> {
+  const flags = ["--write-tree", "--no-messages", "--allow-unrelated-histories", "-z"];
+  const { exitCode, stdout } = await run(["merge-tree", ...flags, ...sides], { answers: [1] });
+  const [tree, ...stages] = splitOutput(stdout, "\0");
+  if (!tree) throw new GitError("git_failed", "git merge-tree gave no tree.");
+  const conflicts = [...new Set(stages.map((entry) => entry.slice(entry.indexOf("\t") + 1)))];
+  // Some conflicts, such as a folder that was renamed in two ways, name no file.
+  if (exitCode === 1 && conflicts.length === 0) conflicts.push("a renamed folder");
+  return { tree, conflicts, stages };
 }

@@ -1,4 +1,5 @@
 import { GitError } from "./errors.js";
+import { decodePaths, encodePaths } from "./paths.js";
 
 export interface GitOptions {
   input?: string;
@@ -8,7 +9,9 @@ export interface GitOptions {
   /** Accepts a result by its output, whatever the exit code. */
   isAnswer?(result: GitResult): boolean;
   timeoutMs?: number;
-  /** Stop git after this many characters of output. */
+  /** Ends git and whatever it started, such as ssh. So does the end of this process. */
+  signal?: AbortSignal;
+  /** Stop git after this many bytes of output. */
   maxOutput?: number;
 }
 
@@ -38,6 +41,7 @@ const unattended = [
   "core.fsmonitor=false",
   "core.safecrlf=false",
   "core.quotePath=false",
+  "core.warnAmbiguousRefs=false",
   "color.ui=false",
   "commit.gpgSign=false",
   "log.showSignature=false",
@@ -56,6 +60,7 @@ export function runGit(
   options: GitOptions = {},
 ): Promise<GitResult> {
   const { input, answers = [], timeoutMs = defaultTimeoutMs, maxOutput = Infinity } = options;
+  const { signal } = options;
   const { spawn } = process.getBuiltinModule("node:child_process");
   const env: NodeJS.ProcessEnv = { ...process.env, GIT_TERMINAL_PROMPT: "0" };
   for (const name of gitLocationVariables) delete env[name];
@@ -73,29 +78,46 @@ export function runGit(
         // It has already exited.
       }
     };
-    const fail = (reason: string): void => {
+    const cleanUp = (): void => {
       clearTimeout(timer);
+      signal?.removeEventListener("abort", abort);
+      killAtExit.delete(kill);
+    };
+    const fail = (reason: string): void => {
+      cleanUp();
       const name = args.find((word) => /^[a-z-]+$/.test(word) && !word.startsWith("-"));
       reject(new GitError("git_failed", `git ${name} failed in ${cwd}: ${reason}`));
     };
-    const timer = setTimeout(() => {
+    const stop = (reason: string): void => {
       kill();
-      fail(`it timed out after ${timeoutMs / 1000} s`);
-    }, timeoutMs);
+      fail(reason);
+    };
+    const abort = (): void => stop("it was interrupted");
+    const timer = setTimeout(() => stop(`it timed out after ${timeoutMs / 1000} s`), timeoutMs);
+    if (signal) addKillAtExit(kill);
+    signal?.addEventListener("abort", abort);
+    if (signal?.aborted) abort();
 
-    let [stdout, stderr] = ["", ""];
-    child.stdin.on("error", () => {}).end(input);
-    child.stdout.setEncoding("utf8").on("data", (text: string) => {
-      if (stdout.length > maxOutput) return;
-      stdout += text;
-      if (stdout.length > maxOutput) kill();
+    const chunks: Buffer[] = [];
+    let [size, stderr] = [0, ""];
+    // With `-z`, git prints paths as the bytes that they are, and reads them so.
+    const hasPaths = args.includes("-z");
+    child.stdin.on("error", () => {}).end(hasPaths && input ? encodePaths(input) : input);
+    child.stdout.on("data", (chunk: Buffer) => {
+      if (size > maxOutput) return;
+      chunks.push(chunk);
+      size += chunk.length;
+      if (size > maxOutput) kill();
     });
     child.stderr.setEncoding("utf8").on("data", (text: string) => {
       stderr = (stderr + text).slice(-4000);
     });
     child.on("error", (error) => fail(error.message));
-    child.on("close", (code, signal) => {
-      const exitCode = stdout.length > maxOutput ? 0 : (code ?? -1);
+    child.on("close", (code, endedBy) => {
+      const exitCode = size > maxOutput ? 0 : (code ?? -1);
+      const stdout = hasPaths
+        ? decodePaths(Buffer.concat(chunks))
+        : Buffer.concat(chunks).toString();
       // Git also exits with 1 after some errors, which it then prints.
       const result = { exitCode, stdout, stderr };
       const isAnswer =
@@ -103,13 +125,26 @@ export function runGit(
         (answers.includes(exitCode) && !/^(?:fatal|error):/m.test(stderr));
       if (exitCode !== 0 && !isAnswer) {
         return fail(
-          stderr.trim() || stdout.trim().slice(-500) || `it ended with ${signal ?? code}`,
+          stderr.trim() || stdout.trim().slice(-500) || `it ended with ${endedBy ?? code}`,
         );
       }
-      clearTimeout(timer);
+      cleanUp();
       resolve(result);
     });
   });
+}
+
+const killAtExit = new Set<() => void>();
+let isListening = false;
+
+function addKillAtExit(kill: () => void): void {
+  if (!isListening) {
+    process.on("exit", () => {
+      for (const each of killAtExit) each();
+    });
+  }
+  isListening = true;
+  killAtExit.add(kill);
 }
 
 /** Runs git and returns what it printed, without the final line break. */

@@ -9,6 +9,8 @@ export interface Status {
   changed: string[];
   /** Those of them that are gone. */
   deleted: string[];
+  /** Those of them that have a conflict in the index. */
+  unmerged: string[];
   /** Files, and nested repositories, which end in a slash. */
   untracked: string[];
   /** Files, and folders that are ignored as a whole, which end in a slash. */
@@ -27,7 +29,7 @@ export async function readStatus(folder: string, env?: NodeJS.ProcessEnv): Promi
     ["--no-optional-locks", "status", ...format, ...everything],
     { env },
   );
-  const status: Status = { changed: [], deleted: [], untracked: [], ignored: [] };
+  const status: Status = { changed: [], deleted: [], unmerged: [], untracked: [], ignored: [] };
   for (const record of splitOutput(stdout, "\0")) {
     const fields = record.split(" ");
     const [kind = "", name, value] = fields;
@@ -36,6 +38,7 @@ export async function readStatus(folder: string, env?: NodeJS.ProcessEnv): Promi
     else if (kind !== "#") {
       const file = fields.slice(fieldsBeforePath[kind]).join(" ");
       status.changed.push(file);
+      if (kind === "u") status.unmerged.push(file);
       if (kind === "1" && name?.includes("D")) status.deleted.push(file);
     } else if (name === "branch.oid" && value !== "(initial)") status.head = value;
     else if (name === "branch.head" && value !== "(detached)") status.branch = value;

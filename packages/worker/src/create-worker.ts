@@ -1,21 +1,26 @@
-import path from "node:path";
 import { currentProcess } from "@tasks/process";
-import type { WorkerContext } from "./context.js";
-import { getMessage } from "./errors.js";
+import type { Locks } from "@tasks/process/locks";
+import type { CheckContext } from "./checks/prepare.js";
+import { getMessage, withWorkErrors } from "./errors.js";
 import type { WorkEvent } from "./events.js";
-import { stopOrphanedRuns } from "./executors/runs.js";
-import { listOldWorktrees, migrateOldWorktree, type OldWorktree } from "./git/old-worktrees.js";
-import { openIsolation } from "./git/open-isolation.js";
-import { sweepWorkspaces } from "./git/sweep.js";
-import { Locks } from "./lock.js";
+import { isAgent, isReadOnly } from "./executor.js";
+import { BaseFollower } from "./landing/base-follower.js";
+import { createLandingQueue } from "./landing/landing-queue.js";
+import { getBranchLock, openLocks, openWorkplace } from "./landing/workplace.js";
 import { type CheckedOptions, checkOptions, getProfile, type WorkOptions } from "./options.js";
-import { Notifier } from "./person/notifier.js";
 import { findReachedCap } from "./policies/budget.js";
-import { AgentStatus } from "./scheduling/agent-status.js";
+import { refreshPullRequest } from "./pull-request/refresh.js";
+import { Notifier } from "./report/notifier.js";
+import { AgentStatus } from "./runs/agent-status.js";
+import { stopOrphanedRuns } from "./runs/run-step.js";
+import type { WorkerContext } from "./scheduling/context.js";
 import { Dispatcher } from "./scheduling/dispatcher.js";
+import { sweepOldWorktrees } from "./scheduling/old-worktrees.js";
 import { Scheduler } from "./scheduling/scheduler.js";
-import { Semaphore } from "./scheduling/slots.js";
-import { summarize } from "./summarize.js";
+import { Slots } from "./scheduling/slots.js";
+import { summarize } from "./scheduling/summarize.js";
+import { sweepWorkspaces } from "./scheduling/sweep.js";
+import type { Isolation } from "./steps/context.js";
 import type { WorkSummary } from "./summary.js";
 import { saveWorkerStatus, type WorkerStatus } from "./worker-status.js";
 
@@ -40,7 +45,8 @@ export class Worker {
   /** Use `createWorker`. */
   constructor(given: WorkOptions) {
     const options = checkOptions(given);
-    const { list, clock, budgetUsd, maxTokens, remote, prepare, commandLine, onEvent } = options;
+    const { list, clock, budgetUsd, maxTokens, remote, prepare, timeoutMs, commandLine, onEvent } =
+      options;
     this.#options = options;
     this.#agents = new AgentStatus(clock, this.#emit);
     this.#notifier = new Notifier(options, this.#notice);
@@ -64,6 +70,7 @@ export class Worker {
         ]),
       ),
       prepare,
+      timeoutMs,
       commandLine,
     };
     if (onEvent) this.subscribe(onEvent);
@@ -75,7 +82,7 @@ export class Worker {
     const interrupt = (): void => this.#interrupt();
     if (signal?.aborted) interrupt();
     signal?.addEventListener("abort", interrupt);
-    this.#ended ??= this.#run();
+    this.#ended ??= withWorkErrors(() => this.#run())();
     return this.#ended.finally(() => signal?.removeEventListener("abort", interrupt));
   }
 
@@ -102,24 +109,26 @@ export class Worker {
   };
 
   async #run(): Promise<WorkSummary> {
-    const { list, runtime, label, concurrency, clock } = this.#options;
+    const { list, runtime, label, clock } = this.#options;
     const began = clock.now();
     // The list is the judge of what a label may be.
     await list.ready({ label, limit: 0 });
-    const locks = new Locks(path.join(runtime.dir, "locks"));
-    const { repository, isolation } = await openIsolation(
-      this.#options,
-      locks,
-      this.#stopping.signal,
-      this.#notice,
-    );
-    const worker = this.#createContext({
-      locks,
-      isolation,
-      root: repository?.root ?? this.#options.cwd,
-    });
-    const dispatcher = new Dispatcher(worker, repository, await this.#recover(worker));
-    const scheduler = new Scheduler(worker, dispatcher);
+    const locks = openLocks(runtime.dir);
+    const worker = await this.#createContext(locks);
+    const branchLock = worker.shared.isolation && getBranchLock(worker.shared.isolation.branch);
+    if (branchLock) locks.share(branchLock);
+    try {
+      await this.#recover(worker);
+      return await this.#work(worker, began);
+    } finally {
+      if (branchLock) locks.unlock(branchLock);
+    }
+  }
+
+  async #work(worker: WorkerContext, began: number): Promise<WorkSummary> {
+    const { list, concurrency, clock } = this.#options;
+    const { isolation, root } = worker.shared;
+    const scheduler = new Scheduler(worker, new Dispatcher(worker));
     const forecast = await scheduler.picker.ready.refresh();
     this.#scheduler = scheduler;
     if (this.#stopping.signal.aborted) scheduler.interrupt();
@@ -129,7 +138,7 @@ export class Worker {
     this.#status = {
       ...this.#status,
       name: scheduler.picker.names.base,
-      repository: worker.root,
+      repository: root,
       branch,
     };
     this.#emit({
@@ -148,9 +157,10 @@ export class Worker {
     await Promise.allSettled(
       scheduler.results.systemicFailureIds.map((id) => list.update(id, { hold: "" })),
     );
-    await this.#cleanUp(worker).catch((error: unknown) => this.#notice(getMessage(error)));
+    if (isolation)
+      await this.#cleanUp(isolation).catch((error: unknown) => this.#notice(getMessage(error)));
     const summary = {
-      ...(await summarize(worker, scheduler, dispatcher)),
+      ...(await summarize(worker, scheduler)),
       warnings: this.#status.warnings,
       durationMs: Math.round(clock.now() - began),
     };
@@ -161,59 +171,87 @@ export class Worker {
       pausedUntil: undefined,
       endedAt: Date.now(),
       stopped: summary.stopped,
+      baseProblem: summary.baseProblem,
     };
     this.#saveStatus();
     await this.#notifier.finish(summary);
     return summary;
   }
 
-  #createContext(parts: Pick<WorkerContext, "locks" | "isolation" | "root">): WorkerContext {
+  async #createContext(locks: Locks): Promise<WorkerContext> {
     const options = this.#options;
+    const { list, runtime, cwd, prepare, timeoutMs, idleTimeoutMs, executor, check, label } =
+      options;
+    const { signal } = this.#stopping;
+    const { repository, base, pool } = await openWorkplace(options, locks, signal, this.#notice);
+    const checks: CheckContext = {
+      ...{ list, runtime, cwd, prepare, timeoutMs, idleTimeoutMs, locks, pool, emit: this.#emit },
+      root: repository?.root ?? cwd,
+      isIsolated: base !== undefined,
+    };
+    let isolation: Isolation | undefined;
+    if (base && pool) {
+      await refreshPullRequest(base);
+      const queue = createLandingQueue(checks, base, options);
+      const delegate = isAgent(executor) && !isReadOnly(executor) ? { list, label } : undefined;
+      const follower = new BaseFollower({
+        base,
+        queue,
+        check,
+        signal,
+        delegate,
+        notify: this.#notice,
+      });
+      isolation = { branch: base.branch, base, pool, queue, follower };
+    }
+    const { clock, reviewer, retries, ignoreMissingCommits } = options;
+    const agents = this.#agents;
     return {
-      ...parts,
-      options,
-      clock: options.clock,
-      agents: this.#agents,
-      emit: this.#emit,
-      slots: new Semaphore(options.concurrency),
-      time: { agentsMs: 0, checksMs: 0, queuedMs: 0, waitingMs: 0, setupMs: 0 },
-      warn: (message) => {
-        this.#status = {
-          ...this.#status,
-          warnings: [...this.#status.warnings, message].slice(-50),
-        };
-        this.#notice(message);
+      ...{ options, clock, slots: new Slots(options.concurrency) },
+      shared: {
+        ...checks,
+        agents,
+        reviewer,
+        retries,
+        ignoreMissingCommits,
+        repository,
+        isolation,
+        warn: this.#warn,
       },
+      time: { agentsMs: 0, checksMs: 0, queuedMs: 0, waitingMs: 0, setupMs: 0 },
       getTurnLimit: () => {
-        const cap = findReachedCap(this.#agents.usage, options);
+        const cap = findReachedCap(agents.usage, options);
         return cap && `The worker reached ${cap}`;
       },
     };
   }
 
-  /** Deals with what dead workers left. Returns the old worktrees of tasks that are still to be done. */
-  async #recover({ isolation, warn }: WorkerContext): Promise<OldWorktree[]> {
+  /** Deals with what dead workers left. */
+  async #recover({ shared }: WorkerContext): Promise<void> {
     const { list, runtime, unhold = [] } = this.#options;
     for (const id of unhold) await list.update(id, { hold: "" });
     for (const { id, description } of await stopOrphanedRuns(runtime)) {
       this.#notice(`Ended run ${id} (${description}), whose worker had died.`);
     }
-    if (!isolation) return [];
-    const unfinished: OldWorktree[] = [];
-    for (const old of listOldWorktrees(runtime.dir, isolation.branch.name)) {
-      const task = await list.get(old.taskId);
-      if (task && task.status !== "completed" && !task.archived) unfinished.push(old);
-      else await migrateOldWorktree(old, isolation.branch, warn);
-    }
-    return unfinished;
+    await sweepOldWorktrees(shared);
   }
 
-  async #cleanUp({ isolation, warn }: WorkerContext): Promise<void> {
-    if (!isolation) return;
-    await isolation.queue.whenIdle();
-    await isolation.pool.close();
-    await sweepWorkspaces(this.#options.list, isolation.branch, isolation.pool, warn);
+  async #cleanUp(isolation: Isolation): Promise<void> {
+    const { branch, follower, queue, pool } = isolation;
+    await follower.whenIdle();
+    await queue.whenIdle();
+    if (branch.signingFailure)
+      this.#warn(
+        `The work is unsigned, since your key could not be used without a prompt. ${branch.signingFailure}`,
+      );
+    await pool.close();
+    await sweepWorkspaces(this.#options.list, isolation, this.#warn);
   }
+
+  readonly #warn = (message: string): void => {
+    this.#status = { ...this.#status, warnings: [...this.#status.warnings, message].slice(-50) };
+    this.#notice(message);
+  };
 
   #interrupt(): void {
     this.#stopping.abort();

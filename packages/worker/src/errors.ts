@@ -1,4 +1,5 @@
 import { TaskError } from "@tasks/core";
+import { GitError } from "@tasks/git";
 
 /** Why the worker cannot start or go on. The codes are stable; the messages are not. */
 export type WorkErrorCode =
@@ -7,6 +8,8 @@ export type WorkErrorCode =
   | "no_repository"
   | "no_commits"
   | "ignored_folder"
+  | "git_failed"
+  | "cache_failed"
   | "branch_unavailable"
   | "remote_unavailable"
   | "no_work"
@@ -20,9 +23,24 @@ export class WorkError extends Error {
   constructor(
     readonly code: WorkErrorCode,
     message: string,
+    /** With `invalid_input`: the option at fault, with whose name the message begins. */
+    readonly option?: string,
   ) {
     super(message);
   }
+}
+
+/** Makes a public function throw this package's errors, and not those of `@tasks/git`. */
+export function withWorkErrors<Args extends unknown[], Value>(
+  call: (...args: Args) => Promise<Value>,
+): (...args: Args) => Promise<Value> {
+  return (...args) =>
+    call(...args).catch((error: unknown) => {
+      if (!(error instanceof GitError)) throw error;
+      const { code, message } = error;
+      const isRefusal = code === "push_refused" || code === "content_refused";
+      throw new WorkError(isRefusal ? "remote_unavailable" : code, message);
+    });
 }
 
 export function getMessage(error: unknown): string {
@@ -31,4 +49,9 @@ export function getMessage(error: unknown): string {
 
 export function hasCode(error: unknown, ...codes: TaskError["code"][]): error is TaskError {
   return error instanceof TaskError && codes.includes(error.code);
+}
+
+/** True for the errors of a store that is unreachable for now, as during a database restart. */
+export function isStoreOutage(error: unknown): boolean {
+  return hasCode(error, "storage_failed", "lock_timeout");
 }

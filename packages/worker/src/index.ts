@@ -1,4 +1,13 @@
+import { withWorkErrors } from "./errors.js";
+import * as planner from "./planner/plan-tasks.js";
+import * as pullRequest from "./pull-request/open-pull-request.js";
+import * as leftovers from "./report/leftovers.js";
+import * as diff from "./review/diff-task.js";
+import * as revert from "./review/revert-task.js";
+import * as review from "./review/review-task.js";
+
 export type { Obstacle } from "@tasks/core";
+export type { ChangedFile } from "@tasks/git";
 export type { Clock } from "./clock.js";
 export { createWorker, type Worker } from "./create-worker.js";
 export { WorkError, type WorkErrorCode } from "./errors.js";
@@ -9,24 +18,35 @@ export type {
   CommandExecutor,
   Executor,
   FunctionExecutor,
-} from "./executors/executor.js";
-export { completionLine } from "./executors/prompt.js";
-export type { ChangedFile } from "./git/diff.js";
+} from "./executor.js";
 export type { Profile, WorkOptions } from "./options.js";
-export { describePhase } from "./person/describe-phase.js";
-export { diffTask, type TaskDiff } from "./person/diff-task.js";
-export { findLeftovers, type Leftovers } from "./person/leftovers.js";
-export { getReport, type LandedTask, type Report } from "./person/report.js";
-export { type Revert, revertTask } from "./person/revert-task.js";
-export { approveTasks, rejectTask } from "./person/review-task.js";
-export {
-  type PlanEvent,
-  type PlanOptions,
-  type PlanResult,
-  type Proposal,
-  planTasks,
-} from "./planner/plan-tasks.js";
-export { openPullRequest, type PullRequest } from "./pull-request/open-pull-request.js";
+export { describePhase } from "./phase.js";
+export type { PlanEvent, PlanOptions, PlanResult, Proposal } from "./planner/plan-tasks.js";
+export { completionLine } from "./prompts/prompt.js";
+export type { PullRequest } from "./pull-request/open-pull-request.js";
+export type { Leftovers } from "./report/leftovers.js";
+export { getReport, type LandedTask, type Report } from "./report/report.js";
+export { getWork, type TaskWork } from "./report/task-work.js";
+export type { TaskDiff } from "./review/diff-task.js";
+export type { Revert } from "./review/revert-task.js";
+export { rejectTask } from "./review/review-task.js";
 export type { Stop, TaskFailure, TimeSpent, WorkSummary } from "./summary.js";
 export { work } from "./work.js";
 export { listWorkers, type WorkerStatus } from "./worker-status.js";
+
+export const approveTasks: typeof review.approveTasks = /* @__PURE__ */ withWorkErrors(
+  review.approveTasks,
+);
+export const diffTask: typeof diff.diffTask = /* @__PURE__ */ withWorkErrors(diff.diffTask);
+export const findLeftovers: typeof leftovers.findLeftovers = /* @__PURE__ */ withWorkErrors(
+  leftovers.findLeftovers,
+);
+export const openPullRequest: typeof pullRequest.openPullRequest = /* @__PURE__ */ withWorkErrors(
+  pullRequest.openPullRequest,
+);
+export const planTasks: typeof planner.planTasks = /* @__PURE__ */ withWorkErrors(
+  planner.planTasks,
+);
+export const revertTask: typeof revert.revertTask = /* @__PURE__ */ withWorkErrors(
+  revert.revertTask,
+);

@@ -1,5 +1,6 @@
+import { describeAgent, getAgentTraits } from "@tasks/agents";
 import type { TaskList, TaskRef } from "@tasks/core";
-import { agentPresets, type Command, type Runtime } from "@tasks/runtime";
+import type { Command, Runtime } from "@tasks/runtime";
 import { type Clock, systemClock } from "./clock.js";
 import { WorkError } from "./errors.js";
 import type { WorkEvent } from "./events.js";
@@ -9,7 +10,7 @@ import {
   type Executor,
   isAgent,
   requireCommand,
-} from "./executors/executor.js";
+} from "./executor.js";
 
 /** How a task is done and checked. */
 export interface Profile {
@@ -90,7 +91,7 @@ export type CheckedOptions = WorkOptions &
 
 export function checkOptions(given: WorkOptions): CheckedOptions {
   for (const name of ["list", "runtime", "executor"] as const) {
-    if (!given[name]) refuse(`${name} is required.`);
+    if (!given[name]) refuse(name, "is required.");
   }
   const { concurrency = 1, retries = 1, checkJobs = concurrency, batch = 1 } = given;
   const { idleTimeoutMs = 20 * 60_000, cwd = process.cwd(), clock = systemClock } = given;
@@ -109,17 +110,17 @@ export function checkOptions(given: WorkOptions): CheckedOptions {
   ] as const) {
     const [value, min] = [options[name], name === "retries" ? 0 : 1];
     if (value === undefined || (Number.isInteger(value) && value >= min)) continue;
-    refuse(`${name} must be a whole number of at least ${min}, not ${value}.`);
+    refuse(name, `must be a whole number of at least ${min}, not ${value}.`);
   }
   for (const name of ["timeoutMs", "idleTimeoutMs", "budgetUsd"] as const) {
     const value = options[name];
-    if (value !== undefined && !(value > 0)) refuse(`${name} must be more than 0, not ${value}.`);
+    if (value !== undefined && !(value > 0)) refuse(name, `must be more than 0, not ${value}.`);
   }
   for (const name of ["prepare", "notify"] as const) {
     if (options[name] !== undefined) requireCommand(options[name], name);
   }
   const needsWorkspaces = findWorkspaceOption(options);
-  if (needsWorkspaces && options.worktree === false) refuse(`${needsWorkspaces} needs worktrees.`);
+  if (needsWorkspaces && options.worktree === false) refuse(needsWorkspaces, "needs workspaces.");
 
   for (const { check } of listProfiles(options))
     if (check !== undefined) requireCommand(check, "check");
@@ -153,17 +154,12 @@ export function listProfiles(options: WorkOptions): Profile[] {
 
 /** There is no price table here, so a budget can count only what an agent reports. */
 function assertReportsCost(executor: Executor): void {
-  const protocol = isAgent(executor) ? executor.agent.protocol : undefined;
-  if (
-    protocol === "stream" ||
-    (protocol && protocol !== "acp" && agentPresets[protocol].reportsCost)
-  )
-    return;
-  const name =
-    protocol === "acp" ? "An ACP agent" : protocol ? `The agent ${protocol}` : "A command";
-  refuse(`${name} reports no cost, so a budget cannot apply to it. Use --max-tokens instead.`);
+  if (isAgent(executor) && getAgentTraits(executor.agent).reportsCost) return;
+  const name = isAgent(executor) ? `The agent ${describeAgent(executor.agent)}` : "A command";
+  const message = `${name} reports no cost, so a budget cannot apply to it. Use --max-tokens instead.`;
+  throw new WorkError("invalid_input", message);
 }
 
-function refuse(message: string): never {
-  throw new WorkError("invalid_input", message);
+function refuse(option: string, problem: string): never {
+  throw new WorkError("invalid_input", `${option} ${problem}`, option);
 }

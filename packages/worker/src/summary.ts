@@ -66,6 +66,10 @@ export interface WorkSummary {
   tokens: number;
   /** The integration branch, if it holds commits that the checkout does not. */
   branch?: string;
+  /** The completed tasks, of this run or an earlier one, whose work the branch has and its base lacks. */
+  carried: TaskId[];
+  /** Why the branch lacks its base's latest commits. While this is set, the branch is not ready to merge. */
+  baseProblem?: string;
   /** Branches with work that was not merged, such as that of a failed attempt. */
   keptBranches: string[];
 }

@@ -35,7 +35,10 @@ export interface WorkerStatus {
   /** By profile, where an empty name is the default. */
   checks: Record<string, Command | undefined>;
   prepare?: Command;
+  timeoutMs?: number;
   commandLine?: string;
+  /** As in the summary. */
+  baseProblem?: string;
   stopped?: Stop;
   warnings: string[];
 }

@@ -93,7 +93,7 @@ describe("repair", () => {
     const [first, second] = executor.turns.filter(({ id }) => id === "1");
     expect(second).toMatchObject({
       cwd: first?.cwd,
-      prompt: expect.stringMatching(/A draft is left.*<landed>Merge Task 2/s),
+      prompt: expect.stringMatching(/A draft is left.*<landed>Task 2/s),
     });
     expect(landed()).toEqual(["final.txt", "other.txt", "shared.txt"]);
     expect((await task(1)).usage).toEqual({ inputTokens: 180, outputTokens: 20, costUsd: 0.02 });

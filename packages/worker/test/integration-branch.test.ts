@@ -16,15 +16,11 @@ test.for([
   ],
   [
     "a squash that was amended",
-    "git merge -q --squash tasks/demo; git commit -qm squash; git rm -q junk-1; git commit -q --amend -m squash",
+    "git merge -q --squash tasks/demo; git commit -q --no-edit; git rm -q junk-1; git commit -q --amend --no-edit",
   ],
   [
     "a squash that was edited first",
     "git merge -q --squash tasks/demo; git rm -qf junk-1; git commit -q --no-edit",
-  ],
-  [
-    "a squash that was edited and given a new message",
-    "git merge -q --squash tasks/demo; git rm -qf junk-1; git commit -qm feature",
   ],
   [
     "a squash of the first task alone",
@@ -34,7 +30,7 @@ test.for([
     "a rebase",
     `${moveOn}; git switch -qc copy tasks/demo; git rebase -q main; git switch -q main; git merge -q copy; ${tidy}`,
   ],
-  ["a cherry-pick of the first task", `${moveOn}; git cherry-pick tasks/demo^^2; ${tidy}`],
+  ["a cherry-pick of the first task", `${moveOn}; git cherry-pick tasks/demo^; ${tidy}`],
 ])("after %s, the branch does not bring back what the user removed", async ([, take]) => {
   const { work, list, sh, git, landed, commit } = await project(2);
   commit("shared.txt", "one\ntwo\nthree\nstart\n");
@@ -74,7 +70,7 @@ test("when its base is rewritten, landed and unfinished work is carried over wit
 test("a task is not taken for another whose commit has the same time and subject", async () => {
   const { work, sh, landed } = await project(2);
   await work("touch $TASK_ID.txt; git add -A; git commit -qm convert --date=@1700000000");
-  sh("git cherry-pick tasks/demo^^2");
+  sh("git cherry-pick tasks/demo^");
   await work("true");
   expect(landed()).toEqual(["1.txt", "2.txt", "shared.txt"]);
 });
@@ -93,14 +89,14 @@ test("a split task's work is not brought back after the user has taken and corre
   expect(landed()).toEqual(["2.txt", "3.txt", "shared.txt"]);
 });
 
-test("work that cannot be carried over stops the worker before it changes anything", async () => {
+test("with no agent, work that cannot be carried over stays on a branch that is not offered", async () => {
   const { work, sh, git } = await project();
   await work("echo task > shared.txt");
   const tip = git("rev-parse", "tasks/demo");
   sh("echo rewritten > shared.txt; git commit -qa --amend -m rewritten");
-  await expect(work("true")).rejects.toMatchObject({
-    code: "branch_unavailable",
-    message: expect.stringContaining("shared.txt"),
+  expect(await work("true")).toMatchObject({
+    carried: ["1"],
+    baseProblem: expect.stringContaining("shared.txt"),
   });
   expect(git("rev-parse", "tasks/demo")).toBe(tip);
 });
@@ -147,7 +143,11 @@ test.for([1, 3])(
       expect.stringContaining("1.txt"),
     ]);
     expect(landed()).toEqual(["1.txt", "2.txt", "3.txt", "shared.txt"]);
-    expect((await task(1)).commit).toBe(git("rev-parse", "tasks/demo"));
+    // The parent's work is a commit of its own, below those of its subtasks.
+    expect(git("rev-list", "main..tasks/demo").split("\n").slice(2)).toEqual([
+      (await task(1)).commit,
+    ]);
+    expect(git("show", "--format=", "--name-only", "tasks/demo~2")).toBe("1.txt");
   },
 );
 

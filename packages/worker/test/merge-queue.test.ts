@@ -15,7 +15,7 @@ test("a queued task frees its slot, and checks run at once, each on the work ahe
   expect(lines(`${marks}/3`)).toEqual(["3 1.txt 2.txt 3.txt shared.txt"]);
   expect(new Set(lines(`${marks}/slots`)).size).toBe(3);
   expect(git("log", "--first-parent", "--format=%s", "main..tasks/demo")).toMatch(
-    /task 3.*task 2.*task 1/s,
+    /^Task 3\nTask 2\nTask 1$/,
   );
   expect(time.checksMs).toBeGreaterThan(0);
 });

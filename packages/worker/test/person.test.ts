@@ -56,7 +56,7 @@ describe("questions", () => {
       await working;
       expect([
         git("show", "tasks/demo:url.txt"),
-        git("rev-list", "--count", "--merges", "tasks/demo"),
+        git("rev-list", "--count", "main..tasks/demo"),
       ]).toEqual(["https", "1"]);
     },
   );

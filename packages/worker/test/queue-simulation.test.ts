@@ -56,7 +56,7 @@ async function simulate(seed: number, totals: Record<string, number>) {
         await pause(next());
         if (clashes(id, tasksIn(onto), "conflictsWith"))
           return { kind: "conflicted", files: ["a"] };
-        return { kind: "merged", commit: `${onto},${id}`, unchanged: false };
+        return { kind: "merged", commit: `${onto},${id}` };
       },
       async check(ids, commit) {
         const run = { clashed: false };
@@ -75,7 +75,7 @@ async function simulate(seed: number, totals: Record<string, number>) {
         passed.add(commit);
         return undefined;
       },
-      confirm: () => pause(next()).then(() => undefined),
+      beforeLand: () => pause(next()).then(() => undefined),
       async advance(from, to) {
         await pause(next());
         if (tip !== from) return false;
@@ -101,9 +101,8 @@ async function simulate(seed: number, totals: Record<string, number>) {
     if (chance(0.1)) void sleep(20 * next()).then(() => withdrawal.abort());
     const submission = {
       work: id,
-      checkKey: "",
+      batchKey: "",
       isDryRun: false,
-      checksBase: chance(0.3),
       signal: withdrawal.signal,
     };
     const { kind } = await worker.queue.submit(submission);

@@ -59,7 +59,7 @@ test.for([
     ]);
     expect([
       git("show", "tasks/demo:work.txt"),
-      git("rev-list", "--count", "--merges", "tasks/demo"),
+      git("rev-list", "--count", "--first-parent", "main..tasks/demo"),
     ]).toEqual(["old", "1"]);
     expect(git("branch", "--format=%(refname:short)")).toBe("main\ntasks/demo");
   },

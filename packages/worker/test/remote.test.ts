@@ -5,12 +5,9 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import path from "node:path";
 import type { PlannedTask } from "@tasks/core";
-import { Repository } from "@tasks/git";
 import { createRuntime } from "@tasks/runtime";
 import { scratchFolder } from "@tasks/test-support/scratch";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { IntegrationBranch } from "../src/git/integration-branch.js";
-import { Remote } from "../src/git/remote.js";
 import { approveTasks, diffTask, type WorkOptions } from "../src/index.js";
 import { independent, repository, scriptedAgent } from "./setting.js";
 
@@ -154,16 +151,18 @@ describe("a branch on a remote", () => {
     expect((await diffTask({ list, id: 1, cwd: clone().cwd })).diff).toContain("junk.txt");
   });
 
-  test("is not replaced while it has someone's commit that was not merged", async () => {
-    const { clone, merge, remote } = await withRemote(chain);
+  test("carries over someone's commit that was not merged, with its author", async () => {
+    const { clone, merge, remote, listFiles } = await withRemote(chain);
     await clone().work(writeFile, { maxTasks: 1 });
     const person = merge("--squash");
     person.git("checkout", "--detach", remote("rev-parse", "tasks/demo"));
     person.commit("theirs.txt");
     person.git("push", "origin", "HEAD:tasks/demo");
 
-    await expect(clone().work(writeFile)).rejects.toThrow("not the worker's");
-    expect(remote("rev-parse", "tasks/demo")).toBe(person.git("rev-parse", "HEAD"));
+    await clone().work(writeFile);
+    expect(listFiles()).toEqual(["1.txt", "2.txt", "shared.txt", "theirs.txt"]);
+    expect(remote("log", "--format=%an: %s", "main..tasks/demo^")).toBe("T: Write theirs.txt");
+    expect(remote("branch", "--contains", person.git("rev-parse", "HEAD"))).toMatch(/demo-old-/);
   });
 
   test("keeps a commit that someone pushed before the first task landed", async () => {
@@ -212,24 +211,20 @@ describe("a branch on a remote", () => {
     let pushed = "";
     const agent = scriptedAgent(({ turn, sh }) => {
       if (turn === 1) person.git("push", "origin", "HEAD:tasks/demo");
-      else pushed = remote("branch", "--format=%(objectname)");
+      else
+        pushed = remote(
+          "ls-tree",
+          "--name-only",
+          `tasks/demo-1-${sh("git rev-parse --short=8 HEAD")}`,
+        );
       sh(turn === 1 ? "touch broken" : "mv broken work.txt");
     });
     await worker.work(agent, { check: "test ! -e broken" });
-    expect(pushed).toContain(worker.git("rev-parse", `${(await task(1)).job?.head}^`));
-  });
-
-  test("takes work once, though a worker that lost its claim has landed it meanwhile", async () => {
-    const { clone, task } = await withRemote(independent(1));
-    const { cwd, work } = clone();
-    await work(writeFile);
-    const { job, commit = "" } = await task(1);
-    const opened = await Repository.open(cwd);
-    const branch = new IntegrationBranch(opened, "tasks/demo", await Remote.open(opened, "origin"));
-    expect(await branch.merge(job ?? {}, commit, "Again")).toMatchObject({
-      commit,
-      unchanged: false,
-    });
+    expect(pushed).toBe("broken\nshared.txt\ntheirs.txt");
+    expect([(await task(1)).status, remote("branch", "--list", "tasks/demo-*")]).toEqual([
+      "completed",
+      "",
+    ]);
   });
 });
 

@@ -59,7 +59,8 @@ test("the check judges the merged result, also when two workers merge at once", 
   const completed = summaries.flatMap((summary) => summary.completed);
   expect(completed).toHaveLength(1);
   expect(git("diff", "--name-only", "main", "tasks/demo")).toBe(`${completed}.txt`);
-  expect(summaries.flatMap((summary) => summary.keptBranches)).toHaveLength(1);
+  // One for each run of the other task: the first passed by itself, and so used no try.
+  expect(summaries.flatMap((summary) => summary.keptBranches)).toHaveLength(2);
 });
 
 test("work that a hook refuses is taken off the integration branch, and kept", async () => {
@@ -82,7 +83,7 @@ test("an agent may commit by itself, switch to a user's branch, or change nothin
   expect((await work(command, { worktree })).completed).toHaveLength(3);
   expect(git("diff", "--name-only", "main", "tasks/demo")).toBe("elsewhere\nloose\nown");
   expect(git("log", "--format=%s", "tasks/demo")).toContain("Own commit");
-  expect(git("rev-list", "--count", "--merges", "tasks/demo")).toBe("2");
+  expect(git("rev-list", "--count", "main..tasks/demo")).toBe("2");
   expect(git("rev-parse", "mine")).toBe(git("rev-parse", "main"));
 });
 

@@ -14,22 +14,24 @@ export default defineCommand({
     olderThan: { value: "DURATION", parse: duration, help: "Only runs that ended this long ago" },
     branches: { help: "Instead, remove the branches and workspaces that no unfinished task needs" },
     dryRun: { help: "With --branches: only list them" },
+    force: { help: "With --branches: also remove the only copy of a completed task's work" },
   },
   examples: ["tasks clean", "tasks clean --older-than 1d", "tasks clean --branches --dry-run"],
-  async run({ olderThan, branches, dryRun }, context) {
+  async run({ olderThan, branches, dryRun, force }, context) {
     if (branches && olderThan !== undefined)
       throw new UsageError("--older-than is for runs, not for --branches.");
-    if (branches) return cleanBranches(context, dryRun);
-    if (dryRun) throw new UsageError("--dry-run needs --branches.");
+    if (branches) return cleanBranches(context, dryRun, force);
+    if (dryRun || force) throw new UsageError(`--${force ? "force" : "dry-run"} needs --branches.`);
     const cleaned = await openRuntime(context.settings).clean({ olderThanMs: olderThan });
     const count = formatCount(cleaned.removed.length, "finished run");
     return { json: cleaned, text: () => `Removed ${count}, ${formatSize(cleaned.freedBytes)}` };
   },
 });
 
-async function cleanBranches(context: Context, dryRun = false): Promise<Outcome> {
+async function cleanBranches(context: Context, dryRun = false, force = false): Promise<Outcome> {
   const { findLeftovers } = await import("@tasks/worker");
-  const { branches, workspaces, remove } = await findLeftovers({ list: await context.openList() });
+  const list = await context.openList();
+  const { branches, workspaces, onlyCopies, remove } = await findLeftovers({ list, force });
   // Listed first, with their commits, so that `git branch NAME COMMIT` can bring one back.
   const lines = [
     ...branches.map(({ name, commit }) => `${singleLine(name)} ${commit.slice(0, 12)}`),
@@ -39,7 +41,13 @@ async function cleanBranches(context: Context, dryRun = false): Promise<Outcome>
   if (!dryRun) await remove();
   const counts = `${branches.length} ${branches.length === 1 ? "branch" : "branches"} and ${formatCount(workspaces.length, "workspace")}`;
   return {
-    json: { branches, workspaces, removed: !dryRun },
-    text: () => `${dryRun ? "Would remove" : "Removed"} ${counts}`,
+    json: { branches, workspaces, onlyCopies, removed: !dryRun },
+    text: () => [
+      `${dryRun ? "Would remove" : "Removed"} ${counts}`,
+      ...onlyCopies.map(
+        ({ name }) =>
+          `Kept ${singleLine(name)}: it has the only copy of a completed task's work. --force removes it.`,
+      ),
+    ],
   };
 }

@@ -15,8 +15,7 @@ export default defineCommand({
     const list = await context.openList();
     const runtime = createRuntime({ dir: list.settings.runsFolder });
     context.atEnd(() => runtime.close());
-    context.interruption().addEventListener("abort", () => void runtime.close());
-    const revert = await revertTask({ list, runtime, id, check });
+    const revert = await revertTask({ list, runtime, id, check, signal: context.interruption() });
     const { task, commit, branch, dependents } = revert;
     return {
       json: revert,

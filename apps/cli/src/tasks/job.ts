@@ -1,24 +1,13 @@
 import { singleLine, type Task, type Usage } from "@tasks/core";
+import { describePhase } from "@tasks/worker/phase";
 import { formatNumber } from "../terminal/format.js";
 
-/** The words of the worker's `describePhase`. Importing it would slow every command, so a test keeps the two equal. */
-const phaseNames = new Map([
-  ["workspace", "setting up"],
-  ["prepare", "preparing"],
-  ["execute", "running"],
-  ["commit", "saving its work"],
-  ["review", "being reviewed"],
-  ["queued", "queued to merge"],
-  ["check", "being checked"],
-]);
-
 /** The worker's current step on a task, such as `being checked (try 2)`. */
-export function formatPhase({ job, status, abandoned }: Task): string | undefined {
+export function formatPhase(task: Task): string | undefined {
+  const { job, status, stage } = task;
   if (!job || job.phase === "done" || status === "completed") return undefined;
   const phase = singleLine(job.phase);
-  const isPaused = "notBefore" in job && Number(job.notBefore) > Date.now();
-  const activity = isPaused ? "paused" : (phaseNames.get(phase) ?? phase);
-  const name = status === "in_progress" && !abandoned ? activity : `stopped at ${phase}`;
+  const name = stage === "in_progress" ? (describePhase(task) ?? phase) : `stopped at ${phase}`;
   return job.attempt > 1 ? `${name} (try ${job.attempt})` : name;
 }
 

@@ -188,13 +188,12 @@ export function toUsageError(error: unknown): unknown {
   const keys = new Map<string, string>([
     ...Object.keys(settingOptions).map((key) => [key, key] as const),
     ...Object.entries(libraryNames).map(([key, name]) => [name, key] as const),
-    ["The executor", "run"],
-    ["The agent", "acp"],
+    ["executor.command", "run"],
+    ["executor.agent.command", "acp"],
   ]);
-  const message = error.message.replace(/^(?:The )?\w+(?= must | needs )/, (name) =>
-    keys.has(name) ? toFlag(keys.get(name) as string) : name,
-  );
-  return new UsageError(message);
+  const { option = "", message } = error;
+  const key = keys.get(option);
+  return new UsageError(key ? toFlag(key) + message.slice(option.length) : message);
 }
 
 function toProfile(name: string, profile: ProfileSettings, fallback: Executor): Profile {

@@ -1,5 +1,4 @@
 import { formatIds, printable, singleLine } from "@tasks/core";
-import { commandText } from "@tasks/runtime";
 import type { LandedTask, Report, WorkerStatus } from "@tasks/worker";
 import { formatUsage } from "../tasks/job.js";
 import { formatTitle, joinFacts } from "../tasks/rows.js";
@@ -7,14 +6,17 @@ import { formatCount, formatNumber, formatTime } from "../terminal/format.js";
 import { table } from "../terminal/layout.js";
 import { getTerminalWidth, style } from "../terminal/style.js";
 import { formatUntil } from "./event-lines.js";
+import { formatMergeAdvice } from "./summary.js";
 
 const maxLanded = 200;
 
 /** What needs a person first, then what landed, and then how to take it. */
 export function formatReport(report: Report, attention: string[]): string[] {
-  const { completed, failed, waiting, remaining, landed, branch, isMerged, worker } = report;
+  const { completed, missing, failed, waiting, remaining, landed, branch, isMerged, worker } =
+    report;
   const headline = joinFacts([
     style.green(`${formatNumber(completed.length)} completed`),
+    missing.length > 0 && style.red(`${formatNumber(missing.length)} missing`),
     failed.length > 0 && style.red(`${formatNumber(failed.length)} failed`),
     waiting.length > 0 && style.yellow(`${formatNumber(waiting.length)} waiting for you`),
     remaining.length > 0 && `${formatNumber(remaining.length)} left`,
@@ -24,25 +26,30 @@ export function formatReport(report: Report, attention: string[]): string[] {
     landed.length > maxLanded
       ? [`and ${formatNumber(landed.length - maxLanded)} earlier; --json has them all`]
       : [];
-  const rows = table(landed.slice(-maxLanded).map(formatLanded), {
-    width: getTerminalWidth() - 2,
-    flexible: 0,
-    keep: 0.4,
-  });
+  const rows = table(
+    landed.slice(-maxLanded).map((task) => formatLanded(task, missing.includes(task.id))),
+    {
+      width: getTerminalWidth() - 2,
+      flexible: 0,
+      keep: 0.4,
+    },
+  );
   const section = (title: string, lines: string[]): string[] =>
     lines.length > 0 ? [style.bold(title), ...lines.map((line) => `  ${line}`)] : [];
   const isIdle = worker?.state === "finished" || worker?.state === "died";
   const hasMore = failed.length + waiting.length + remaining.length > 0;
+  // Missing work alone is no reason to merge a branch that has nothing new.
+  const isBehindOnly = report.isAhead === false;
   const sections = [
     [style.bold(headline), ...(worker ? formatWorker(worker) : [])],
     attention,
-    section("Check this", worker?.warnings.map(singleLine) ?? []),
+    section("Check this", listWarnings(report).map(singleLine)),
     section("Completed", [...rows, ...earlier]),
     remaining.length > 0 ? [`Still to do: ${formatIds(remaining)}`] : [],
     [
       ...(branch && isMerged ? [`Your checkout has all of ${singleLine(branch)}.`] : []),
-      ...(branch && !isMerged
-        ? [`To take the work:  ${style.cyan(printable(commandText(["git", "merge", branch])))}`]
+      ...(branch && !isMerged && !isBehindOnly
+        ? formatMergeAdvice(branch, worker?.baseProblem)
         : []),
       ...(isIdle && hasMore && worker.commandLine
         ? [`To go on:  ${style.cyan(printable(worker.commandLine))}`]
@@ -50,6 +57,17 @@ export function formatReport(report: Report, attention: string[]): string[] {
     ],
   ];
   return sections.flatMap((lines) => (lines.length > 0 ? ["", ...lines] : [])).slice(1);
+}
+
+function listWarnings({ missing, unreadable, gitError, worker }: Report): string[] {
+  return [
+    missing.length > 0 &&
+      `The work of ${formatIds(missing)} is missing: it is neither on its branch nor in your checkout. To have a task done again: tasks update ID --status pending`,
+    unreadable.length > 0 &&
+      `The jobs of ${formatIds(unreadable)} were stored by a newer version of tasks, or are damaged.`,
+    gitError && `It is not known where the work is. ${gitError}`,
+    ...(worker?.warnings ?? []),
+  ].filter((warning): warning is string => Boolean(warning));
 }
 
 export function formatSize({
@@ -60,10 +78,12 @@ export function formatSize({
   return `${formatCount(files, "file")}, +${additions} -${deletions}`;
 }
 
-function formatLanded(task: LandedTask): string[] {
+function formatLanded(task: LandedTask, isMissing: boolean): string[] {
   const { commit, unchanged, unmerged, size, usage } = task;
   if (unmerged)
     return [formatTitle(task), "", style.yellow(`not merged: see ${singleLine(unmerged)}`), ""];
+  if (isMissing)
+    return [formatTitle(task), style.dim(commit?.slice(0, 7) ?? ""), style.red("missing"), ""];
   const change = unchanged ? "no file changed" : size?.files ? formatSize(size) : "";
   return [
     formatTitle(task),

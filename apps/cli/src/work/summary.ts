@@ -32,7 +32,7 @@ export function formatSummary(summary: WorkSummary, invocation: Invocation): str
     obstacles,
     stopped,
   } = summary;
-  const { branch, keptBranches, warnings } = summary;
+  const { branch, carried, baseProblem, keptBranches, warnings } = summary;
   const command = (...words: string[]): string =>
     commandText(["tasks", ...words, ...invocation.listOptions]);
   const headline = joinFacts([
@@ -66,13 +66,22 @@ export function formatSummary(summary: WorkSummary, invocation: Invocation): str
     ],
     formatSection("Unmerged work is kept on", keptBranches, (name) => [name]),
     [
-      ...(branch
-        ? [`To take the work:  ${style.cyan(commandText(["git", "merge", branch]))}`]
-        : []),
+      ...(branch ? ids(`${singleLine(branch)} has the work of`, carried) : []),
+      ...(branch ? formatMergeAdvice(branch, baseProblem) : []),
       ...formatNextStep(summary, invocation),
     ],
   ];
   return sections.flatMap((lines) => (lines.length > 0 ? ["", ...lines] : []));
+}
+
+/** A branch that could not take its base is not offered, since the merge would conflict or fail the check. */
+export function formatMergeAdvice(branch: string, baseProblem: string | undefined): string[] {
+  if (!baseProblem)
+    return [`To take the work:  ${style.cyan(printable(commandText(["git", "merge", branch])))}`];
+  return [
+    `${style.yellow("Warning:")} ${shorten(baseProblem)}`,
+    "It is not ready to merge. A worker with an agent gets that as a task, or you can merge and repair it yourself.",
+  ];
 }
 
 const timeNames: Record<keyof TimeSpent, string> = {

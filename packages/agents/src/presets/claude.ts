@@ -39,7 +39,6 @@ export const claude: Preset = {
     // `acceptEdits` still asks about files such as .npmrc. The mode that does not is refused to root.
     const allowsAll = options.allow.includes("all") && !options.hasPermissionFlag;
     const disallowedTools = [
-      ...(run.spec.disallowedTools ?? []),
       ...(taskTools ? ["TaskCreate", "TaskUpdate"] : []),
       ...(taskTools === "none" ? ["mcp__tasks"] : []),
     ];

@@ -19,7 +19,7 @@ export interface BackupWriter {
   addHistory(entry: HistoryEntry): void;
 }
 
-const { claim, provisional, gate, guard, ...backupFields } = storedTaskSchema.shape;
+const { claim, provisional, guard, ...backupFields } = storedTaskSchema.shape;
 
 export function parseBackup(backup: unknown): Backup {
   const task = z

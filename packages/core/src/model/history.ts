@@ -68,6 +68,7 @@ const unrecordedFields: (keyof StoredTask)[] = [
   "notes",
   "holdKind",
   "askedBy",
+  "verdict",
   "runLabels",
   "job",
   "attempts",

@@ -22,6 +22,8 @@ const noteSchema = z.object(
     at: field.text,
     /** A worker wrote it, or a command inside a worker's run. */
     fromWorker: optional(field.flag),
+    /** Absent for an ordinary note. */
+    kind: optional(field.oneOf(["question", "answer", "verdict"])),
   },
   "must be an object",
 );
@@ -56,28 +58,29 @@ export interface Usage {
   costUsd?: number;
 }
 
+const verdictSchema = z.object(
+  { approved: field.flag, head: optionalText, by: field.text, reason: optionalText },
+  "must be an object",
+);
 /** A person's decision on the work that was at commit `head`. */
-export interface Verdict {
-  approved: boolean;
-  head?: string;
-  by: string;
-  reason?: string;
-}
+export type Verdict = z.output<typeof verdictSchema>;
 
 /**
- * A worker's progress on a task, stored with the task. The list reads only the fields named here,
- * and keeps the worker's other fields as they are.
+ * A worker's progress on a task, stored with the task. The list never changes it, and reads only the
+ * fields named here, which every version of a job has.
  */
 export interface StoredJob {
+  version?: number;
   phase: string;
   attempt: number;
+  /** It holds work that has not landed. Default: true until the phase is `done`. */
+  hasWork?: boolean;
   /** The commit that holds the work so far. */
   head?: string;
   /** The commit with which the work landed. */
   commit?: string;
   unchanged?: boolean;
   usage?: Usage;
-  verdict?: Verdict;
 }
 
 export const jobSchema = z.custom<StoredJob>(
@@ -146,6 +149,8 @@ const taskSchema = z.object({
   /** Who gets the answer to the open question. */
   askedBy: optionalText,
   job: optional(jobSchema),
+  /** Kept until a worker next stores the job. */
+  verdict: optional(verdictSchema),
   parent: optional(field.taskId),
   /** Mirrors the `parent` of other tasks. */
   subtasks: ids,
@@ -165,8 +170,6 @@ export const storedTaskSchema = z.object({
   ...taskSchema.shape,
   /** Set while a hook may still roll back the call that created the tasks `first` to `last`. */
   provisional: optional(z.object({ holder: field.text, first: field.taskId, last: field.taskId })),
-  /** The run of a supervised claim that was taken away. The task is not completed while it lives. */
-  gate: optionalText,
   /** Marks the task that keeps Claude Code from deleting a completed list. */
   guard: optional(field.flag),
   /** Fields that another program wrote, kept so that they survive a rewrite. */

@@ -86,6 +86,7 @@ async function merge(
       unknownFields,
       holdKind,
       askedBy,
+      verdict,
       job,
       runLabels,
       ...content
@@ -105,8 +106,16 @@ async function merge(
     const id = addedIds.get(identity) as TaskId;
     known.set(identity, id);
     newIds.set(task.id, id);
-    const { attempts, unknownFields, holdKind, askedBy, job, runLabels } = task;
-    Object.assign(draft.edit(id), { attempts, unknownFields, holdKind, askedBy, job, runLabels });
+    const { attempts, unknownFields, holdKind, askedBy, job, verdict, runLabels } = task;
+    Object.assign(draft.edit(id), {
+      attempts,
+      unknownFields,
+      holdKind,
+      askedBy,
+      job,
+      verdict,
+      runLabels,
+    });
   }
   if (report.created === 0) return report;
 

@@ -18,11 +18,16 @@ export async function askQuestion(session: Session, id: TaskId, question: string
       const message = `Task #${id} is already on hold for another reason. Add a note instead.`;
       throw new TaskError("blocked", message, { details: { taskId: id } });
     }
-    return draftUpdate(draft, id, { note: `Question: ${question}` }, (edited) => {
-      edited.hold = isOpenAlready ? `${before.hold}\n\n${question}` : question;
-      edited.holdKind = "question";
-      edited.askedBy = draft.caller.agent;
-    });
+    return draftUpdate(
+      draft,
+      id,
+      { note: `Question: ${question}`, noteKind: "question" },
+      (edited) => {
+        edited.hold = isOpenAlready ? `${before.hold}\n\n${question}` : question;
+        edited.holdKind = "question";
+        edited.askedBy = draft.caller.agent;
+      },
+    );
   });
   return task;
 }
@@ -39,7 +44,11 @@ export async function answerQuestion(
     const before = draft.requireWorking(id);
     assertHeldFor(before, "question");
     assertAsExpected(before, expect);
-    const drafted = await draftUpdate(draft, id, { hold: "", note: `Answer: ${text}` });
+    const drafted = await draftUpdate(draft, id, {
+      hold: "",
+      note: `Answer: ${text}`,
+      noteKind: "answer",
+    });
     // The asker gets the answer, and needs no second message about the note that holds it.
     const others = draft.messages.splice(0).filter(({ to }) => to !== before.askedBy);
     draft.messages.push(...others);
@@ -64,9 +73,14 @@ export function reviewTasks(session: Session, reviews: Review[]): Promise<Task[]
       }
       const verdict = { approved, head: job.head, by: draft.caller.agent, reason };
       const note = approved ? "Approved." : `Rejected: ${reason}`;
-      const { update } = await draftUpdate(draft, id, { hold: "", note }, (edited) => {
-        edited.job = { ...job, verdict };
-      });
+      const { update } = await draftUpdate(
+        draft,
+        id,
+        { hold: "", note, noteKind: "verdict" },
+        (edited) => {
+          edited.verdict = verdict;
+        },
+      );
       tasks.push(update.task);
     }
     return tasks;

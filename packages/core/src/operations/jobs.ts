@@ -22,6 +22,7 @@ export function saveJob(session: Session, id: TaskId, update: JobUpdate): Promis
     const owner = status === "pending" ? "" : undefined;
     return draftUpdate(draft, id, { ...changes, status, owner, fromWorker: true }, (edited) => {
       edited.job = deepCopy(job);
+      edited.verdict = undefined;
       if (changes.hold) edited.holdKind = holdKind;
       if (run) recordRun(draft, edited, run);
     });

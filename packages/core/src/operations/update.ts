@@ -1,7 +1,7 @@
 import { diffTasks, type HistoryAction } from "../model/history.js";
 import type { TaskId } from "../model/ids.js";
 import type { CheckedChanges, CheckedUpdate } from "../model/inputs.js";
-import type { Claim, Status, StoredTask, Task } from "../model/task.js";
+import type { Claim, Note, Status, StoredTask, Task } from "../model/task.js";
 import { assertAsExpected, wasStartedBy } from "../rules/claims.js";
 import { applyContentChanges } from "../rules/content.js";
 import type { Link } from "../rules/cycles.js";
@@ -171,7 +171,8 @@ function sortBlockersFirst(updates: CheckedUpdate[], draft: Draft): CheckedUpdat
 export async function draftUpdate(
   draft: Draft,
   id: TaskId,
-  changes: Changes & Pick<Transition, "claim" | "claimedBefore"> & { fromWorker?: boolean },
+  changes: Changes &
+    Pick<Transition, "claim" | "claimedBefore"> & { fromWorker?: boolean; noteKind?: Note["kind"] },
   editMore?: (task: StoredTask) => void,
 ): Promise<Drafted> {
   const { caller } = draft;
@@ -187,9 +188,10 @@ export async function draftUpdate(
   const { status, owner, force, note, claim, claimedBefore } = changes;
   if (note) {
     const origin = caller.insideRun || changes.fromWorker ? { fromWorker: true } : {};
+    const kind = changes.noteKind && { kind: changes.noteKind };
     task.notes = [
       ...task.notes,
-      { text: note, author: caller.agent, at: toIsoTime(draft.now), ...origin },
+      { text: note, author: caller.agent, at: toIsoTime(draft.now), ...origin, ...kind },
     ];
   }
   editMore?.(task);
@@ -201,6 +203,7 @@ export async function draftUpdate(
     force,
     claim,
     claimedBefore,
+    savesJob: changes.fromWorker,
   });
   if (before.hold && !task.hold) assertMayEndHold(before, caller);
   if (task.status === "in_progress" && (note || task.description !== before.description)) {

@@ -28,21 +28,15 @@ export interface Transition {
   claim?: Claim;
   /** The caller claimed this task earlier, through this handle. */
   claimedBefore?: boolean;
+  /** The caller is the worker, and stores the task's job in the same change. */
+  savesJob?: boolean;
 }
 
 /** The fields that a transition sets. Undefined clears one. */
 export type Progress = Partial<
   Pick<
     StoredTask,
-    | "status"
-    | "owner"
-    | "claim"
-    | "gate"
-    | "hold"
-    | "holdKind"
-    | "askedBy"
-    | "startedAt"
-    | "completedAt"
+    "status" | "owner" | "claim" | "hold" | "holdKind" | "askedBy" | "startedAt" | "completedAt"
   >
 >;
 
@@ -60,24 +54,22 @@ export function transition(
   context: ClaimContext,
 ): Outcome {
   const { caller, force } = request;
-  const { claim, gate } = task;
+  const { claim, job } = task;
   const progress = decide(task, request, graph, context);
-  if (force || (wasStartedBy(task, caller) && claim?.supervised)) return { progress };
-
+  const hasWork = job !== undefined && (job.hasWork ?? job.phase !== "done");
   const completes = progress.status === "completed";
+  // An agent must not be able to force its own work past the check.
+  const isForced = force && !(caller.isAgent && hasWork && completes);
+  if (isForced || (wasStartedBy(task, caller) && claim?.supervised)) return { progress };
+
   if (claim?.supervised && task.status === "in_progress" && !isAbandoned(task, context)) {
     if (completes) return defer(claim, "completed");
-    if (!("claim" in progress)) return { progress };
-    if (caller.isAgent && caller.agent === task.owner) return defer(claim, "released");
-    // The claim is removed, but its run must still not complete the task without the worker's
-    // check.
-    return { progress: { ...progress, gate: claim.keptBy } };
+    const isGivenUp = "claim" in progress && caller.isAgent && caller.agent === task.owner;
+    return isGivenUp ? defer(claim, "released") : { progress };
   }
-  if (completes && gate !== undefined && context.isRunningHere(gate)) {
-    throw blockedError(
-      task,
-      "still has a worker's run, whose work is unchecked. Wait for it to stop",
-    );
+  if (completes && hasWork && !request.savesJob) {
+    const ways = "Run a worker to land it. Only a person can complete it without that, by force";
+    throw blockedError(task, `has a worker's unchecked or unmerged work. ${ways}`);
   }
   return { progress };
 }
@@ -138,7 +130,7 @@ function decide(
   if (!force) assertCanComplete(task, graph);
   // Keeps the finishing handle's id, to distinguish its retry from a former holder's late attempt.
   const claim = task.claim?.connection ? { connection: task.claim.connection } : undefined;
-  return { ...noHold, status, owner, claim, gate: undefined, completedAt: toIsoTime(context.now) };
+  return { ...noHold, status, owner, claim, completedAt: toIsoTime(context.now) };
 }
 
 export const noHold: Progress = { hold: undefined, holdKind: undefined, askedBy: undefined };

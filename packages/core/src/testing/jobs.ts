@@ -197,7 +197,7 @@ export function jobBehaviour(start: Harness): void {
       "needs_person",
     );
     expect(await list.review([approval])).toMatchObject([
-      { stage: "ready", job: { verdict: { approved: true, head: "abc", by: "alice" } } },
+      { stage: "ready", job, verdict: { approved: true, head: "abc", by: "alice" } },
     ]);
   });
 

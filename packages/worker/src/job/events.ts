@@ -1,67 +1,111 @@
-import type { Usage } from "@tasks/core";
-import type { Failure, Job, Turn } from "./job.js";
+import type { Usage, Verdict } from "@tasks/core";
+import type { Landing } from "@tasks/git";
+import type { ActiveJob, Brief, Failure, Job, Turn, Work } from "./job.js";
 
-/** What a step reports to the reducer. */
-export type JobEvent =
-  | { kind: "claimed" }
+/** What a step yields while it goes on. */
+export type ProgressEvent =
+  | { kind: "turn_started"; run: string; seen: ActiveJob["seen"]; newSession?: { agent: string } }
+  | { kind: "review_started"; run: string }
+  | { kind: "check_started" };
+
+/** How work left the merge queue. */
+export type QueueEvent =
+  /** `commit` is the branch's new tip. There is no `landing` if the work changed nothing. */
+  | { kind: "landed"; commit?: string; landing?: Landing }
+  /** The work passed its check, and was not to land. */
+  | { kind: "passed" }
+  /** `onto` is the commit that the work was merged with. */
+  | { kind: "failed"; failure: Failure; onto?: string }
+  | { kind: "conflicted"; files: string[]; onto?: string }
+  | { kind: "blockers_missing"; reason: string }
   /** Nothing happened, as when a wait was cut short. */
-  | { kind: "skipped" }
-  | { kind: "failed"; failure: Failure; usage?: Usage }
+  | { kind: "skipped" };
+
+/** What the runner reports to the reducer. Most of these are a step's outcome. */
+export type JobEvent =
+  | ProgressEvent
+  | QueueEvent
+  /** `verdict` is a person's decision since the job was stored. */
+  | { kind: "claimed"; verdict?: Verdict }
+  /** Something of the worker's own failed. A transient error is worth repeating the step for. */
+  | { kind: "error"; cause: string; isTransient: boolean }
+  /** Work that may have landed has not. */
+  | { kind: "not_landed" }
+  /** The task has to wait for the end of an ancestor's turn, whose work it starts from. */
+  | { kind: "ancestor_running" }
   | {
       kind: "workspace_ready";
       workspace?: string;
-      base: string;
-      head: string;
+      work?: Work;
       needsPrepare: boolean;
-      conflicts: string[];
-      unmarked?: Job["unmarked"];
-      /** The commit that was merged in. */
-      onto?: string;
+      /** The commit that was merged in, and what came of that. */
+      merge?: Omit<Brief, "feedback"> & { onto: string };
     }
   /** The workspace is gone, or is on another machine. */
   | { kind: "workspace_lost" }
   | { kind: "prepared" }
-  | { kind: "run_started"; run: string; seen?: Job["seen"]; agent?: string; isNewSession?: boolean }
   | { kind: "executed"; turn: Turn; sessionId?: string; usage?: Usage }
-  | { kind: "committed"; base: string; head: string; ignored: string[]; failure?: Failure }
-  | {
-      kind: "reviewed";
-      verdict: "approved" | "objected" | "none" | "repeat" | "paused";
-      /** With `paused`: the reviewer has served other tasks since it first failed on this one. */
-      othersSucceeded?: boolean;
-      text: string;
-      usage?: Usage;
-    }
-  | { kind: "check_started" }
-  /** The job waits for its agent's limit to end. */
-  | { kind: "paused"; until: number }
-  /** The work passed its check, and has not landed because it needs approval. */
-  | { kind: "passed" }
-  | { kind: "conflicted"; files: string[]; onto?: string }
-  /** The branch's history was rewritten under the work. */
-  | { kind: "outdated" }
-  | { kind: "landed"; commit?: string; unchanged?: boolean };
+  /** `failure` says why the work cannot be merged. */
+  | { kind: "committed"; work: Work; failure?: Failure }
+  | { kind: "reviewed"; outcome: ReviewOutcome; usage?: Usage }
+  /** The work passes by itself, and fails the check together with what has landed since. */
+  | { kind: "failed_together"; failure: Failure; onto: string };
 
-/** What the reducer asks for. Every effect but `retry`, `pause` and `note` ends the worker's claim. */
+export type ReviewOutcome =
+  | { kind: "approved" | "objected" | "no_verdict"; text: string }
+  | Extract<Turn, { kind: "limited" | "interrupted" }>;
+
+/** What the reducer asks for. The runner stores the job with each effect but `sleep` and `leave`. */
 export type Effect =
-  | { kind: "retry"; failure: Failure; attempt: number }
-  | { kind: "pause"; until: number; failure: Failure }
+  /** Repairs with the same `mutex` run one at a time. */
+  | { kind: "retry"; failure: Failure; attempt: number; mutex?: string }
   | { kind: "note"; text: string }
+  | { kind: "sleep"; milliseconds: number }
+  /** An agent has hit a limit or an outage, so no task may use it for a while. */
+  | { kind: "pause_agent"; role: Role; failure: Failure; resetsAt?: number }
+  | { kind: "wait_for_agent"; until: number }
+  | EndingEffect;
+
+/** These end the worker's claim. */
+export type EndingEffect =
   | { kind: "complete"; result?: string }
   | { kind: "fail"; failure: Failure; attempt: number; hold: boolean }
   | { kind: "release"; reason: string; message?: string }
-  | { kind: "wait"; for: "question" | "review"; reason?: string };
+  | { kind: "wait"; for: "question" | "review"; reason?: string }
+  /** This worker cannot do the task, and gives it back as it is stored. */
+  | { kind: "leave"; reason: string; lacksBlockers?: boolean };
+
+export interface Transition {
+  job: Job;
+  effect?: Effect;
+  /** The job must survive a crash from now on, so it is stored while the next step runs. */
+  mustBeStored?: boolean;
+}
+
+/** The phase in which an agent is used. */
+export type Role = "execute" | "review";
 
 /** A reason, outside the job, why the task cannot go on now. */
 export type Suspension =
-  | { kind: "interrupted" | "blocked" | "held"; reason: string }
+  | { kind: "interrupted" | "blocked" | "on_hold"; reason: string }
   | { kind: "question" }
   /** No further turn may start, but finished work still lands. */
   | { kind: "no_more_turns"; reason: string };
 
-/** Everything besides the job and the event that a decision depends on. */
-export interface Situation {
-  now: number;
+/** What the reducer needs to know of the task. */
+export interface TaskState {
+  isParent: boolean;
+  /** Someone completed the task by force, or through another program. */
+  isCompleted: boolean;
+  /** How many runs it has had. */
+  runCount: number;
+  /** What has been added to it since the executor's last prompt: a question, or else a note or a new description. */
+  news?: "question" | "from_person" | "from_agent";
+  suspension?: Suspension;
+}
+
+/** What the reducer needs to know of the worker's options. */
+export interface Rules {
   retries: number;
   /** Each task has a workspace of its own. */
   isIsolated: boolean;
@@ -72,10 +116,10 @@ export interface Situation {
   hasPrepare: boolean;
   hasReviewer: boolean;
   asksForApproval: boolean;
-  isParent: boolean;
-  /** Someone completed the task by force, or through another program. */
-  isCompleted: boolean;
-  /** Someone else added a note or changed the description since the agent's last prompt. */
-  hasUnseenUpdates: boolean;
-  suspension?: Suspension;
+}
+
+/** Everything besides the job and the event that a decision depends on. */
+export interface Situation extends TaskState, Rules {
+  now: number;
+  agents: Partial<Record<Role, { key: string; pausedUntil?: number; lastSuccessAt?: number }>>;
 }

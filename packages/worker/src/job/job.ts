@@ -1,12 +1,12 @@
-import type { Task } from "@tasks/core";
 import * as z from "zod/mini";
 
-const text = z.optional(z.string());
-const flag = z.optional(z.boolean());
-const count = z.optional(z.number());
-// Jobs come from a store that others can write, and these two go into commands and paths.
-const commit = z.optional(z.string().check(z.regex(/^[0-9a-f]{40,64}$/)));
-const folderName = z.optional(z.string().check(z.regex(/^[0-9a-z]+$/)));
+const optional = z.optional;
+const text = optional(z.string());
+const flag = optional(z.boolean());
+const count = optional(z.number());
+// Jobs come from a store that others can write, and these go into commands and paths.
+const commit = z.string().check(z.regex(/^[0-9a-f]{40,64}$/));
+const word = z.string().check(z.regex(/^[0-9a-z]+$/));
 
 const usage = z.object({ inputTokens: z.number(), outputTokens: z.number(), costUsd: count });
 
@@ -18,6 +18,8 @@ const failure = z.object({
     "incomplete",
     /** The workspace cannot be merged as it is, as after an unfinished rebase. */
     "workspace",
+    /** The remote refused the work for its content. */
+    "push",
     "check",
     "hook",
     "conflict",
@@ -34,7 +36,7 @@ const failure = z.object({
   run: text,
   output: text,
   isAgent: flag,
-  /** Somebody meant it, or another try is sure to end the same way. */
+  /** It is not retried, because a person stopped the run or a retry would fail in the same way. */
   isFinal: flag,
   /** The cause may lie outside the task, so it counts towards the circuit breaker. */
   maybeSystemic: flag,
@@ -42,114 +44,180 @@ const failure = z.object({
   failsOnBase: flag,
 });
 
-/** How one run of the executor ended. */
+/** How one run of an agent, a command or a function ended. */
 const turn = z.union([
   z.object({ kind: z.literal("done"), result: z.string() }),
-  z.object({ kind: z.literal("unconfirmed"), message: z.string(), run: text, followedUp: flag }),
-  z.object({ kind: z.literal("paused"), until: z.number(), failure, othersSucceeded: flag }),
-  z.object({ kind: z.enum(["failed", "silent"]), failure }),
-  z.object({ kind: z.enum(["interrupted", "session_lost"]) }),
+  z.object({ kind: z.literal("unconfirmed"), message: z.string(), run: text }),
+  /** A usage limit or an outage. */
+  z.object({ kind: z.literal("limited"), failure, resetsAt: count }),
+  z.object({ kind: z.enum(["failed", "silent", "session_lost"]), failure }),
+  z.object({ kind: z.literal("interrupted") }),
 ]);
 
-/** Why the agent gets another turn. */
+/** Why the executor gets another turn. */
 const feedback = z.union([
   z.object({ kind: z.literal("failure"), failure }),
   z.object({ kind: z.enum(["follow_up", "interrupted", "answered", "unblocked", "updated"]) }),
 ]);
 
-const phases = [
-  "workspace",
-  "prepare",
-  "execute",
-  "commit",
-  "review",
-  "queued",
-  "check",
-  "done",
-] as const;
+/** What a turn is told, apart from the task. */
+const brief = z.object({
+  feedback: optional(feedback),
+  /** The titles of what was merged into the workspace, and the files that conflict with it. */
+  landed: optional(z.array(z.string())),
+  conflicts: optional(z.array(z.string())),
+  /** Conflicts that show no markers. Each name is in JSON, which can hold any bytes, with a hash of the file. */
+  markerlessConflicts: optional(z.array(z.object({ name: z.string(), hash: z.string() }))),
+});
 
-const jobSchema = z.object({
-  phase: z.enum(phases),
+const landing = z.object({ id: word, commit, from: optional(commit) });
+
+/** The change from `base`, a commit of the integration branch, to `head`. */
+const work = z.object({
+  base: commit,
+  head: commit,
+  /** What stands for `head` on the remote. */
+  snapshot: optional(commit),
+  /** The title of the executor's first commit. */
+  title: text,
+  /** `head` is only a backup: it holds conflict markers, for example. */
+  hasProblems: flag,
+  /** It was made with no permission to edit, and lands only once that is given. */
+  isUnpermitted: flag,
+  /** New paths that git ignores. */
+  ignored: optional(z.array(z.string())),
+  /** The earlier work of the task's ancestors, which this work was built on, oldest first. */
+  included: optional(
+    z.array(z.object({ task: word, title: z.string(), id: word, base: commit, head: commit })),
+  ),
+  /** For a parent: its earlier work, which landed with a subtask. */
+  earlier: optional(z.object({ base: commit, head: commit, snapshot: optional(commit), landing })),
+  /** For a task that brings the integration branch up to date with its base. */
+  update: optional(
+    z.object({
+      baseCommit: commit,
+      rebuild: optional(z.object({ onto: commit, replays: optional(commit) })),
+    }),
+  ),
+});
+
+/** A sign-off is required from the first worker that asks for it, so that no later worker skips it. */
+const signOff = z.object({ approvedHead: optional(commit) });
+
+/** What every job has, also a finished one. */
+const recordFields = {
   /** Counts from 1. Only a failure that uses up a try raises it. */
   attempt: z.number(),
   /** Fixed at the first claim. An empty string is the default profile. */
   profile: text,
-  /** The executor's or reviewer's run, from its start until its outcome is recorded. */
-  run: text,
-  /** The outcome of the latest turn, until it is acted on. `done` stays while the work stands. */
-  turn: z.optional(turn),
-  feedback: z.optional(feedback),
-  /** The failure that put the task on hold. */
-  failure: z.optional(failure),
-  /** No turn starts before this time, in milliseconds since 1970. */
-  notBefore: count,
+  /** Random. The ids of the job's landings are derived from it. */
+  nonce: word,
+  /** The checkout, the machine and the integration branch that the work is for. */
+  place: z.object({ repository: text, machine: text, branch: text, remote: text }),
+  usage: optional(usage),
+  work: optional(work),
+  /** The task's purpose is to bring the integration branch up to date with its base. */
+  updatesBranch: flag,
+  /** A check has run on the work, so a worker or a revert that has no check says so. */
+  requiresCheck: flag,
+  /** The attempts that have ended. `runCount` is how many runs the task had had by then. */
+  endedAttempts: z.array(
+    z.object({
+      number: z.number(),
+      runCount: z.number(),
+      failure: optional(z.pick(failure, { kind: true, cause: true, run: true })),
+    }),
+  ),
+};
 
-  sessionId: text,
-  /** Identifies the agent that the session belongs to. */
-  agent: text,
-  sessionUsage: z.optional(usage),
-  usage: z.optional(usage),
-  /** What the agent has been told: the number of notes, and a hash of the description. `owner` is its own name. */
-  seen: z.optional(z.object({ notes: z.number(), description: z.string(), owner: text })),
+/** What a job has in every phase but `done`. */
+export const progressFields = {
+  ...recordFields,
+  workspace: optional(word),
+  /** `agent` identifies the agent that the session belongs to. */
+  session: optional(z.object({ agent: z.string(), id: text, usage: optional(usage) })),
+  /** What the executor has been told: the number of notes, and a hash of the description. `owner` is its own name. */
+  seen: optional(z.object({ notes: z.number(), description: z.string(), owner: text })),
   /** A hash of the result that the task had before this job. */
   earlierResult: text,
-
-  /** The checkout, the machine and the integration branch that the work is for. */
-  repository: text,
-  machine: text,
-  branch: text,
-  remote: text,
-  workspace: folderName,
-  base: commit,
-  head: commit,
-  /** The next turn starts from the integration branch, and not from the saved work. */
-  restart: flag,
-  /** The integration branch is merged into the workspace before the next turn. */
-  sync: flag,
-  /** The work so far was made with no permission to edit, and lands only once that is given. */
-  isUnpermitted: flag,
-  /** `head` is only a backup: it holds conflict markers, for example. */
-  hasProblems: flag,
+  /** No turn of the agent `pausedAgent` starts before this time, in milliseconds since 1970. */
+  notBefore: count,
+  pausedAgent: text,
   /** The commit of the latest conflict. A second conflict with it is no progress, and uses up a try. */
-  conflictedWith: commit,
-  /** Conflicting files that have no markers, each with a hash of what the merge left. */
-  unmarked: z.optional(z.record(z.string(), z.string())),
-  /** New paths that git ignores. */
-  ignored: z.optional(z.array(z.string())),
-
-  /** Set by the first worker that asks for a review, so that no later worker skips it. */
-  needsApproval: flag,
-  verdict: z.optional(
-    z.object({ approved: z.boolean(), head: text, by: z.string(), reason: text }),
-  ),
-  needsReviewer: flag,
-  /** The head that the reviewing agent has approved. */
-  reviewed: commit,
-
+  conflictedWith: optional(commit),
+  /** By a person, and by a reviewing agent. */
+  approval: optional(signOff),
+  review: optional(signOff),
   /** Bounds for the loops that use up no try. */
   counters: z.object({
     followUps: count,
     silences: count,
     pauses: count,
+    firstPausedAt: count,
+    sessions: count,
     updates: count,
     objections: count,
+    errors: count,
   }),
-  firstPausedAt: count,
+};
 
-  /** Set once a check has run on the work, so that nobody drops that check unawares. */
-  wasChecked: flag,
-  commit,
-  unchanged: flag,
-});
+const inPhase = <Name extends string, Fields extends z.core.$ZodShape>(
+  name: Name,
+  fields: Fields,
+) => z.object({ ...progressFields, phase: z.literal(name), ...fields });
+
+/** `mayHaveLanded`: an earlier submission may have landed without being recorded. */
+const submitted = { result: z.string(), mayHaveLanded: flag };
+
+export const jobSchema = z.discriminatedUnion("phase", [
+  inPhase("workspace", {
+    brief,
+    /** Go on from the work as it is, merge the integration branch into it, or start again without it. */
+    start: z.enum(["keep", "merge", "restart"]),
+    /** The task needs no turn, as when its subtasks have done the work. */
+    isDone: flag,
+  }),
+  inPhase("prepare", { brief }),
+  /** `run` is set from before a run starts until its outcome is recorded. */
+  inPhase("execute", { brief, run: text }),
+  inPhase("commit", { brief, turn }),
+  inPhase("review", { result: z.string(), run: text }),
+  inPhase("queued", submitted),
+  inPhase("check", submitted),
+  z.object({
+    ...recordFields,
+    phase: z.literal("done"),
+    /** False if the task was completed by force, and the job ended without landing `work`. */
+    hasLanded: z.boolean(),
+    /** Absent if the task changed nothing, or worked in place. */
+    landing: optional(landing),
+    unchanged: flag,
+  }),
+]);
 
 /** A task's progress. It is stored with the task, so that any worker can go on from it. */
 export type Job = z.infer<typeof jobSchema>;
-export type Phase = Job["phase"];
+export type JobIn<Name extends Job["phase"]> = Extract<Job, { phase: Name }>;
+export type ActiveJob = Exclude<Job, { phase: "done" }>;
+export type Work = z.infer<typeof work>;
 export type Failure = z.infer<typeof failure>;
 export type Turn = z.infer<typeof turn>;
 export type Feedback = z.infer<typeof feedback>;
+export type Brief = z.infer<typeof brief>;
 
-/** The task's job. Undefined if it has none, or one that this version cannot read. */
-export function readJob(task: Pick<Task, "job">): Job | undefined {
-  return task.job && z.safeParse(jobSchema, task.job).data;
+/** The run whose outcome the job has yet to record. */
+export function getRun(job: Job): string | undefined {
+  return "run" in job ? job.run : undefined;
+}
+
+declare const changed: unique symbol;
+
+/** The brand keeps TypeScript from concluding that work with no change is undefined. */
+export function hasChange(work: Work | undefined): work is Work & { [changed]: true } {
+  return work !== undefined && work.head !== work.base;
+}
+
+/** Whether the executor's files may hold work that `job.work` does not. */
+export function hasUnsavedWork(job: Job): boolean {
+  return job.phase === "commit" || (job.phase === "execute" && job.run !== undefined);
 }

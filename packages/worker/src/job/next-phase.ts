@@ -1,83 +1,119 @@
-import type { Effect, Situation } from "./events.js";
-import type { Failure, Feedback, Job, Turn } from "./job.js";
+import { clip } from "@tasks/core";
+import type { Landing } from "@tasks/git";
+import type { Rules, Situation, TaskState, Transition } from "./events.js";
+import {
+  type ActiveJob,
+  type Brief,
+  type Failure,
+  hasChange,
+  type JobIn,
+  progressFields,
+} from "./job.js";
 
 // Part of the reducer: which phase a job goes to next.
 
-export interface Transition {
-  job: Job;
-  effect?: Effect;
-}
-
 /** How often each loop that uses up no try may repeat. */
-const limits = { followUps: 1, silences: 1, pauses: 3, updates: 3, objections: 3 };
+const limits = { followUps: 1, silences: 1, pauses: 3, sessions: 3, updates: 3, objections: 3 };
+const maxEndedAttempts = 50;
 
-export const doneWithNoTurn: Turn = { kind: "done", result: "" };
+type Progress = Pick<ActiveJob, keyof typeof progressFields>;
+type PhaseFields<Each = ActiveJob> = Each extends unknown ? Omit<Each, keyof Progress> : never;
+type Start = JobIn<"workspace">["start"];
 
-export function startWork(job: Job, situation: Situation): Job {
-  const isRepair = job.feedback?.kind === "failure" && canRepair(job, situation);
-  // A parent is not executed. Its subtasks were, and it only has to be checked.
-  const turn = situation.isParent && !isRepair ? (job.turn ?? doneWithNoTurn) : job.turn;
-  const next = { ...job, turn, restart: (job.restart && !situation.isParent) || undefined };
-  return situation.isIsolated
-    ? { ...next, phase: "workspace" }
-    : afterWorkspace(next, true, situation);
+/** Moves a job to a phase, and drops the fields of the one that it leaves. */
+export function enter(job: ActiveJob, fields: PhaseFields): ActiveJob {
+  const progress = Object.entries(job).filter(([name]) => name in progressFields);
+  return { ...(Object.fromEntries(progress) as Progress), ...fields };
 }
 
-export function afterWorkspace(job: Job, needsPrepare: boolean, situation: Situation): Job {
-  if (needsPrepare && situation.hasPrepare) return { ...job, phase: "prepare" };
-  if (job.turn?.kind !== "done") return { ...job, phase: "execute" };
-  return { ...job, phase: situation.isIsolated ? "commit" : "check" };
+export function getBrief(job: ActiveJob): Brief {
+  return "brief" in job ? job.brief : {};
 }
 
-export function nextTurn(job: Job, feedback: Feedback, situation: Situation): Job {
+export function setUp(job: ActiveJob, brief: Brief, start: Start, situation: Situation): ActiveJob {
+  if (!situation.isParent) return enter(job, { phase: "workspace", brief, start });
+  // A parent's subtasks were executed in its place, so it gets a turn only to put something right.
+  const needsTurn = ["failure", "updated", "answered"].includes(brief.feedback?.kind ?? "");
+  const isDone = !(needsTurn && canRepair(job, situation)) || undefined;
+  return enter(job, { phase: "workspace", brief, start: "merge", isDone });
+}
+
+export function nextTurn(
+  job: ActiveJob,
+  brief: Brief,
+  situation: Situation,
+  start: Start = "keep",
+): ActiveJob {
   const { isAgent, isIsolated, isParent } = situation;
-  const next: Job = { ...job, run: undefined, turn: undefined, feedback };
-  if (!isAgent) Object.assign(next, { restart: true, workspace: undefined });
-  const needsWorkspace = isIsolated && (!isAgent || job.sync || !job.workspace);
+  if (!isAgent && isIsolated)
+    return setUp({ ...job, workspace: undefined }, brief, "restart", situation);
   // In a shared folder the preparation runs before each attempt, but not before each turn.
-  const needsPrepare = !isIsolated && feedback.kind === "failure";
-  return needsWorkspace || needsPrepare || (isParent && !job.sessionId)
-    ? startWork(next, situation)
-    : { ...next, phase: "execute" };
+  const isReady = isIsolated
+    ? start === "keep" && job.workspace
+    : brief.feedback?.kind !== "failure";
+  return isReady && !isParent
+    ? enter(job, { phase: "execute", brief })
+    : setUp(job, brief, start, situation);
 }
 
 /** Sends finished work on its way: to the reviewing agent if it has not seen it, or to its check. */
-export function submit(job: Job, situation: Situation): Transition {
-  if (needsUpdate(job, situation)) {
-    return { job: nextTurn(increment(job, "updates"), { kind: "updated" }, situation) };
+export function submit(job: ActiveJob, result: string, situation: Situation): Transition {
+  // Work that may have landed goes to the queue whatever else is new, since that step finds out.
+  if ("mayHaveLanded" in job && job.mayHaveLanded) return { job };
+  if (needsAnotherTurn(job, situation)) {
+    const { news } = situation;
+    const counted = news === "from_agent" ? increment(job, "updates") : job;
+    const kind = news === "question" ? "answered" : "updated";
+    return { job: nextTurn(counted, { feedback: { kind } }, situation) };
   }
-  if (!situation.isIsolated) return { job: { ...job, phase: "check" } };
-  const isApproved = job.needsApproval && mayLand(job);
-  const isUnreviewed =
-    job.needsReviewer && job.reviewed !== job.head && !isApproved && !isBareParent(job, situation);
-  if (isUnreviewed && situation.hasReviewer) return { job: { ...job, phase: "review" } };
+  if (!situation.isIsolated) return { job: enter(job, { phase: "check", result }) };
+  const { approval, review, work } = job;
+  const isUnreviewed = review && review.approvedHead !== work?.head && !(approval && mayLand(job));
+  if (situation.isParent && !hasChange(work))
+    return { job: enter({ ...job, approval: undefined }, { phase: "queued", result }) };
+  if (isUnreviewed && situation.hasReviewer)
+    return { job: enter(job, { phase: "review", result }) };
   // A person stands in for a reviewer that this worker does not have.
-  const needsApproval = (job.needsApproval || isUnreviewed) && !isBareParent(job, situation);
-  return { job: { ...job, phase: "queued", needsApproval: needsApproval || undefined } };
+  const needed = isUnreviewed ? { ...job, approval: approval ?? {} } : job;
+  return { job: enter(needed, { phase: "queued", result }) };
 }
 
 /** Whether the work may land without a person's say. */
-export function mayLand({ needsApproval, verdict, head }: Job): boolean {
-  return !needsApproval || (verdict?.approved === true && verdict.head === head);
+export function mayLand({ approval, work }: ActiveJob): boolean {
+  return !approval || (work !== undefined && approval.approvedHead === work.head);
 }
 
-/** Whether the agent must be told of new notes before its work is accepted. */
-export function needsUpdate(job: Job, situation: Situation): boolean {
-  return situation.hasUnseenUpdates && canRepair(job, situation) && isBelowLimit(job, "updates");
+/** Whether submitted work is no longer wanted as it is. */
+export function mustLeaveQueue(
+  job: ActiveJob,
+  situation: TaskState & Pick<Rules, "isAgent">,
+): boolean {
+  const isSuspended = situation.suspension && situation.suspension.kind !== "no_more_turns";
+  return isSuspended || needsAnotherTurn(job, situation);
 }
 
-/** A parent with no work of its own has nothing to review. */
-function isBareParent({ head, base }: Job, { isParent }: Situation): boolean {
-  return isParent && head === base;
+/** Agents that keep writing notes to each other could go on for ever, so only their notes have a limit. */
+export function needsAnotherTurn(
+  job: ActiveJob,
+  situation: TaskState & Pick<Rules, "isAgent">,
+): boolean {
+  const { news, isParent } = situation;
+  if (news === "question" && !isParent) return true;
+  if (!news || !canRepair(job, situation)) return false;
+  return news !== "from_agent" || isBelowLimit(job, "updates");
 }
 
 /** A parent has an agent to repair it only if one has worked on it. */
-export function canRepair(job: Job, { isAgent, isParent }: Situation): boolean {
-  return isAgent && (!isParent || job.sessionId !== undefined);
+export function canRepair(
+  job: ActiveJob,
+  { isAgent, isParent }: Pick<Situation, "isAgent" | "isParent">,
+): boolean {
+  return isAgent && (!isParent || job.session?.id !== undefined);
 }
 
+/** Ends the claim, if the task cannot go on now. `message` is what its executor said last. */
 export function suspend(
-  job: Job,
+  job: ActiveJob,
   { suspension }: Situation,
   message?: string,
 ): Transition | undefined {
@@ -85,7 +121,7 @@ export function suspend(
   switch (suspension.kind) {
     case "question":
       return { job, effect: { kind: "wait", for: "question" } };
-    case "held": {
+    case "on_hold": {
       const failure: Failure = {
         kind: "incomplete",
         cause: `It was put on hold: ${suspension.reason}`,
@@ -95,51 +131,56 @@ export function suspend(
         effect: { kind: "fail", failure, attempt: job.attempt, hold: true },
       };
     }
-    case "no_more_turns":
-      if (job.turn?.kind === "done" && job.phase !== "review") return undefined;
-      return { job, effect: { kind: "release", reason: suspension.reason } };
+    case "no_more_turns": {
+      const needsNoTurn =
+        job.phase === "workspace" ? job.isDone : /^(?:queued|check)$/.test(job.phase);
+      return needsNoTurn
+        ? undefined
+        : { job, effect: { kind: "release", reason: suspension.reason } };
+    }
     default:
       return { job, effect: { kind: "release", reason: suspension.reason, message } };
   }
 }
 
-/** Keeps only what reports need. */
-export function finish(job: Job): Transition {
-  const {
-    attempt,
-    profile,
-    usage,
-    repository,
-    machine,
-    branch,
-    remote,
-    base,
-    head,
-    commit,
-    unchanged,
-    turn,
-  } = job;
-  const place = { repository, machine, branch, remote, base, head, commit };
+/** Keeps only what reports need. Without `landed`, the task was completed by force and its work is left. */
+export function finish(
+  job: ActiveJob,
+  situation: Situation,
+  landed?: { landing?: Landing },
+): Transition {
+  const { attempt, profile, nonce, place, usage, work, updatesBranch, requiresCheck } = job;
+  const landing = landed && (landed.landing ?? work?.earlier?.landing);
+  const unchanged =
+    (landed && !landing && situation.isIsolated && !situation.isParent) || undefined;
   return {
     job: {
-      phase: "done",
-      wasChecked: job.wasChecked,
-      attempt,
-      profile,
-      usage,
-      ...place,
-      unchanged,
-      ignored: unchanged ? job.ignored : undefined,
-      counters: {},
+      ...{ phase: "done", attempt, profile, nonce, place, usage, updatesBranch, requiresCheck },
+      ...{ hasLanded: landed !== undefined, landing, unchanged },
+      work: work && { ...work, included: undefined, ignored: unchanged && work.ignored },
+      endedAttempts: endAttempt(job, attempt, situation),
     },
-    effect: { kind: "complete", result: turn?.kind === "done" ? turn.result : undefined },
+    effect: { kind: "complete", result: "result" in job ? job.result : undefined },
   };
 }
 
-export function isBelowLimit({ counters }: Job, name: keyof typeof limits): boolean {
+export function endAttempt(
+  { endedAttempts }: Pick<ActiveJob, "endedAttempts">,
+  number: number,
+  { runCount }: Situation,
+  failed?: Failure,
+): ActiveJob["endedAttempts"] {
+  const failure = failed && { kind: failed.kind, cause: clip(failed.cause, 300), run: failed.run };
+  return [...endedAttempts, { number, runCount, failure }].slice(-maxEndedAttempts);
+}
+
+export function isBelowLimit({ counters }: ActiveJob, name: keyof typeof limits): boolean {
   return (counters[name] ?? 0) < limits[name];
 }
 
-export function increment(job: Job, name: keyof typeof limits): Job {
+export function increment<Each extends ActiveJob>(
+  job: Each,
+  name: keyof Each["counters"] & keyof ActiveJob["counters"],
+): Each {
   return { ...job, counters: { ...job.counters, [name]: (job.counters[name] ?? 0) + 1 } };
 }

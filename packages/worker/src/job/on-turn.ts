@@ -1,90 +1,148 @@
-import type { Situation } from "./events.js";
-import type { Failure, Feedback, Job, Turn } from "./job.js";
+import type { ReviewOutcome, Role, Situation, Transition } from "./events.js";
+import type { ActiveJob, Brief, Failure, JobIn, Turn } from "./job.js";
 import {
-  doneWithNoTurn,
+  enter,
   finish,
+  getBrief,
   increment,
   isBelowLimit,
   nextTurn,
   submit,
   suspend,
-  type Transition,
 } from "./next-phase.js";
-import { fail, isOutsideTask } from "./on-failure.js";
+import { fail, isOutsideTask, retryForFree } from "./on-failure.js";
 
-// Part of the reducer: what follows a turn of the executor.
+// Part of the reducer: what follows a turn of the executor or of the reviewing agent.
+
+const feedbackAfter = {
+  blocked: "unblocked",
+  question: "answered",
+  on_hold: "interrupted",
+} as const;
 
 /** Acts on a turn, once its work is saved. `problem` says why that work cannot be merged. */
-export function onTurn(job: Job, turn: Turn, situation: Situation, problem?: Failure): Transition {
+export function onTurn(
+  job: ActiveJob,
+  turn: Turn,
+  situation: Situation,
+  problem?: Failure,
+): Transition {
   const { suspension, isCompleted } = situation;
+  const brief = getBrief(job);
+  const tell = (kind: (typeof feedbackAfter)[keyof typeof feedbackAfter] | "follow_up"): Brief => ({
+    feedback: { kind },
+    markerlessConflicts: brief.markerlessConflicts,
+  });
   if (turn.kind === "failed" && isOutsideTask(turn.failure))
     return fail(job, turn.failure, situation);
-  if (
-    suspension?.kind === "blocked" ||
-    suspension?.kind === "question" ||
-    suspension?.kind === "held"
-  ) {
-    const kind = ({ blocked: "unblocked", question: "answered", held: "interrupted" } as const)[
-      suspension.kind
-    ];
-    const waiting = nextTurn({ ...job, sync: kind === "unblocked" }, { kind }, situation);
-    const message =
-      turn.kind === "done" ? turn.result : turn.kind === "unconfirmed" ? turn.message : undefined;
-    return suspend({ ...waiting, phase: "workspace" }, situation, message) as Transition;
+  if (suspension && suspension.kind !== "interrupted" && suspension.kind !== "no_more_turns") {
+    const start = suspension.kind === "blocked" ? "merge" : "keep";
+    const waiting = nextTurn(job, tell(feedbackAfter[suspension.kind]), situation, start);
+    const message = "result" in turn ? turn.result : "message" in turn ? turn.message : undefined;
+    return suspend(waiting, situation, message) as Transition;
   }
+  // The answer came before the run that asked had ended, so how that run ended says nothing.
+  const wasStopped = "failure" in turn && turn.failure.isFinal;
+  if (situation.news === "question" && turn.kind !== "limited" && !wasStopped)
+    return { job: nextTurn(job, tell("answered"), situation) };
+
   if (turn.kind === "done" || (isCompleted && turn.kind === "unconfirmed")) {
     if (problem) return fail(job, problem, situation);
-    const counters = { ...job.counters, followUps: undefined, pauses: undefined };
-    const done = turn.kind === "done" ? turn : doneWithNoTurn;
-    return submit(
-      { ...job, turn: done, feedback: undefined, counters, firstPausedAt: undefined },
-      situation,
-    );
+    const { silences, updates, objections } = job.counters;
+    const result = turn.kind === "done" ? turn.result : "";
+    return submit({ ...job, counters: { silences, updates, objections } }, result, situation);
   }
-  if (isCompleted) return finish(job);
+  if (isCompleted) return finish(job, situation);
 
-  // The prompt of a turn that was cut short may never have been read, so a failure is told again.
-  const goOn: Feedback =
-    job.feedback?.kind === "failure" || job.feedback?.kind === "answered"
-      ? job.feedback
-      : { kind: "interrupted" };
+  // The prompt of a turn that was cut short may never have been read, so its news is told again.
+  const hasNews = brief.feedback?.kind === "failure" || brief.feedback?.kind === "answered";
+  const again: Brief = {
+    ...(hasNews ? brief : tell("interrupted")),
+    conflicts: problem && brief.conflicts,
+  };
   switch (turn.kind) {
     case "failed":
       return fail(job, turn.failure, situation);
     case "unconfirmed": {
-      const { message, run, followedUp } = turn;
-      if (!followedUp && isBelowLimit(job, "followUps")) {
-        return { job: nextTurn(increment(job, "followUps"), { kind: "follow_up" }, situation) };
-      }
+      if (isBelowLimit(job, "followUps"))
+        return { job: nextTurn(increment(job, "followUps"), tell("follow_up"), situation) };
+      const { message, run } = turn;
       const cause = message
         ? `The agent did not finish. It said: ${message}`
         : "The agent gave no answer";
-      return fail(
-        job,
-        { kind: "incomplete", cause, run, isAgent: true, isFinal: true, maybeSystemic: !message },
-        situation,
-      );
+      const facts = { isAgent: true, isFinal: true, maybeSystemic: !message };
+      return fail(job, { kind: "incomplete", cause, run, ...facts }, situation);
     }
     case "silent":
       if (!isBelowLimit(job, "silences")) return fail(job, turn.failure, situation);
-      return { job: nextTurn(increment(job, "silences"), goOn, situation) };
-    case "paused": {
-      const { until, failure, othersSucceeded } = turn;
-      if (othersSucceeded && !isBelowLimit(job, "pauses")) return fail(job, failure, situation);
-      const paused = {
-        ...increment(job, "pauses"),
-        notBefore: until,
-        firstPausedAt: job.firstPausedAt ?? situation.now,
-      };
-      return { job: nextTurn(paused, goOn, situation), effect: { kind: "pause", until, failure } };
+      return { job: nextTurn(increment(job, "silences"), again, situation) };
+    case "limited":
+      return (
+        pauseAgent(nextTurn(job, again, situation), "execute", turn, situation) ??
+        fail(job, turn.failure, situation)
+      );
+    case "session_lost": {
+      const lost = { ...job, session: undefined };
+      if (!isBelowLimit(job, "sessions")) return fail(lost, turn.failure, situation);
+      const told = brief.feedback ? brief : again;
+      return { job: enter(increment(lost, "sessions"), { phase: "execute", brief: told }) };
     }
-    case "session_lost":
-      return { job: nextTurn({ ...job, sessionId: undefined }, job.feedback ?? goOn, situation) };
-    case "interrupted":
-      if (suspension) return { job: nextTurn(job, goOn, situation) };
+    case "interrupted": {
+      const text = "An earlier worker ended in the middle of a turn.";
       return {
-        job: nextTurn(job, goOn, situation),
-        effect: { kind: "note", text: "An earlier worker ended in the middle of a turn." },
+        job: nextTurn(job, again, situation),
+        effect: suspension ? undefined : { kind: "note", text },
       };
+    }
   }
+}
+
+export function onReview(
+  job: JobIn<"review">,
+  outcome: ReviewOutcome,
+  situation: Situation,
+): Transition {
+  const { result, work } = job;
+  if (outcome.kind === "approved")
+    return submit({ ...job, review: { approvedHead: work?.head } }, result, situation);
+  if (outcome.kind === "interrupted") return submit(job, result, situation);
+  if (situation.suspension) return { job };
+  if (outcome.kind === "objected") {
+    const failure: Failure = {
+      kind: "review",
+      cause: "The reviewer objected",
+      output: outcome.text,
+    };
+    if (!isBelowLimit(job, "objections"))
+      return fail(job, { ...failure, isFinal: true }, situation);
+    return retryForFree(increment(job, "objections"), failure, situation);
+  }
+  const paused = outcome.kind === "limited" && pauseAgent(job, "review", outcome, situation);
+  return paused || waitForVerdict(job, "text" in outcome ? outcome.text : outcome.failure.cause);
+}
+
+/** A person decides in place of a reviewing agent that gave no verdict. */
+export function waitForVerdict(job: JobIn<"review">, cause: string): Transition {
+  const reason = `The reviewer gave no verdict. ${cause}`.trim();
+  return {
+    job: { ...job, approval: job.approval ?? {} },
+    effect: { kind: "wait", for: "review", reason },
+  };
+}
+
+/** Undefined if the error keeps recurring for this task while the agent serves others, so that it is the task's. */
+function pauseAgent(
+  job: ActiveJob,
+  role: Role,
+  { failure, resetsAt }: Extract<Turn, { kind: "limited" }>,
+  { agents, now }: Situation,
+): Transition | undefined {
+  const { firstPausedAt = now } = job.counters;
+  const othersSucceeded =
+    resetsAt === undefined && (agents[role]?.lastSuccessAt ?? 0) > firstPausedAt;
+  if (othersSucceeded && !isBelowLimit(job, "pauses")) return undefined;
+  return {
+    job: increment({ ...job, counters: { ...job.counters, firstPausedAt } }, "pauses"),
+    effect: { kind: "pause_agent", role, failure, resetsAt },
+  };
 }

@@ -1,172 +1,238 @@
-import { addUsage } from "../policies/budget.js";
-import type { JobEvent, Situation } from "./events.js";
-import type { Failure, Job } from "./job.js";
+import { addUsage } from "@tasks/core";
+import type { JobEvent, ProgressEvent, Situation, Transition } from "./events.js";
 import {
-  afterWorkspace,
-  doneWithNoTurn,
-  finish,
-  increment,
-  isBelowLimit,
-  nextTurn,
-  startWork,
-  submit,
-  suspend,
-  type Transition,
-} from "./next-phase.js";
-import { conflict, describeConflict, fail, repair, retry } from "./on-failure.js";
-import { onTurn } from "./on-turn.js";
+  type ActiveJob,
+  type Failure,
+  getRun,
+  hasChange,
+  hasUnsavedWork,
+  type JobIn,
+} from "./job.js";
+import { endAttempt, enter, finish, getBrief, setUp, submit, suspend } from "./next-phase.js";
+import {
+  describeConflict,
+  fail,
+  markMayHaveLanded,
+  onConflict,
+  onError,
+  repair,
+} from "./on-failure.js";
+import { onReview, onTurn, waitForVerdict } from "./on-turn.js";
 
-export const newJob: Job = { phase: "workspace", attempt: 1, counters: {} };
+const ancestorPollMs = 100;
+
+/** Events after which git has shown that it works, so that the count of errors starts again. */
+const clearsErrors: ReadonlySet<JobEvent["kind"]> = new Set([
+  "claimed",
+  "prepared",
+  "committed",
+  "failed",
+  "conflicted",
+]);
 
 /** Every change of a job passes through here. It is pure: the runner carries out the effect. */
-export function reduce(job: Job, event: JobEvent, situation: Situation): Transition {
-  const spent =
-    "usage" in event && event.usage ? { ...job, usage: addUsage(job.usage, event.usage) } : job;
-  const next = applyEvent(spent, event, situation);
-  const isMidStep = ["run_started", "check_started", "paused"].includes(event.kind);
-  // A turn's work is always saved, and its run always accounted for, before the task is let go.
-  if (isMidStep || next.effect || next.job.phase === "commit" || next.job.run) return next;
-  return suspend(next.job, situation) ?? next;
-}
-
-function applyEvent(job: Job, event: JobEvent, situation: Situation): Transition {
-  switch (event.kind) {
-    case "claimed":
-      return onClaimed(job, situation);
-    case "skipped":
-      return job.phase === "queued" || job.phase === "check" ? submit(job, situation) : { job };
-    case "failed":
-      return fail(job, event.failure, situation);
-    case "workspace_ready": {
-      const { workspace, base, head, needsPrepare, conflicts } = event;
-      const ready = { ...job, workspace, base, head, restart: undefined, sync: undefined };
-      if (!workspace) return submit({ ...ready, turn: job.turn ?? doneWithNoTurn }, situation);
-      if (conflicts.length === 0) return { job: afterWorkspace(ready, needsPrepare, situation) };
-      const failure = describeConflict(job, conflicts);
-      if (!situation.isAgent)
-        return job.turn
-          ? conflict(ready, failure, event.onto, situation)
-          : fail(ready, failure, situation);
-      const earlier = job.feedback?.kind === "failure" ? job.feedback : undefined;
-      const feedback = earlier ?? { kind: "failure", failure };
-      return {
-        job: afterWorkspace(
-          {
-            ...ready,
-            turn: undefined,
-            feedback,
-            unmarked: event.unmarked,
-            conflictedWith: event.onto,
-          },
-          needsPrepare,
-          situation,
-        ),
-      };
-    }
-    case "workspace_lost": {
-      const lost = { ...job, workspace: undefined };
-      // In these two phases the files held nothing that was not saved.
-      if (job.phase === "workspace" || job.phase === "prepare")
-        return { job: startWork(lost, situation) };
-      return { job: nextTurn(lost, job.feedback ?? { kind: "interrupted" }, situation) };
-    }
-    case "prepared":
-      return { job: afterWorkspace(job, false, situation) };
-    case "run_started": {
-      const { run, seen = job.seen, agent = job.agent, isNewSession } = event;
-      const session = isNewSession ? { sessionId: undefined, sessionUsage: undefined } : {};
-      return { job: { ...job, ...session, run, seen, agent, notBefore: undefined } };
-    }
-    case "executed": {
-      const { turn, sessionId = job.sessionId, usage } = event;
-      const sessionUsage = usage ? addUsage(job.sessionUsage, usage) : job.sessionUsage;
-      const executed = { ...job, run: undefined, turn, sessionId, sessionUsage };
-      return situation.isIsolated
-        ? { job: { ...executed, phase: "commit" } }
-        : onTurn(executed, turn, situation);
-    }
-    case "committed": {
-      const { base, head, ignored, failure } = event;
-      const saved = {
-        ...job,
-        base,
-        head,
-        hasProblems: failure && true,
-        // An agent that is asked about them once, and says again that it is done, has confirmed them.
-        unmarked: job.turn?.kind === "done" ? undefined : job.unmarked,
-        ignored: ignored.length > 0 ? ignored.slice(0, 20) : undefined,
-      };
-      if (situation.isReadOnly && head !== base && (head !== job.head || job.isUnpermitted)) {
-        return fail({ ...saved, isUnpermitted: true }, editedWithoutPermission, situation);
-      }
-      return onTurn(saved, job.turn ?? { kind: "interrupted" }, situation, failure);
-    }
-    case "reviewed":
-      return onReviewed({ ...job, run: undefined }, event, situation);
-    case "paused":
-      return { job: { ...job, notBefore: event.until } };
-    case "check_started":
-      return { job: { ...job, phase: "check", wasChecked: true } };
-    case "passed":
-      if (situation.isCompleted) return finish(job);
-      return { job: { ...job, phase: "review" }, effect: { kind: "wait", for: "review" } };
-    case "conflicted":
-      return conflict(job, describeConflict(job, event.files), event.onto, situation);
-    case "outdated":
-      return { job: { ...job, phase: "workspace", sync: true } };
-    case "landed":
-      return finish({
-        ...job,
-        commit: event.commit,
-        unchanged: (event.unchanged && !situation.isParent) || undefined,
-      });
-  }
-}
-
-const editedWithoutPermission: Failure = {
-  kind: "permission",
-  cause: "The agent changed files, though it was given no permission to edit",
-};
-
-function onClaimed(stored: Job, situation: Situation): Transition {
-  const job: Job = {
-    ...stored,
-    failure: undefined,
-    needsApproval: stored.needsApproval || situation.asksForApproval || undefined,
-    needsReviewer: stored.needsReviewer || situation.hasReviewer || undefined,
+export function reduce(job: ActiveJob, event: JobEvent, situation: Situation): Transition {
+  if (isProgress(event)) return { job: onProgress(job, event) };
+  const counted = {
+    ...job,
+    usage: "usage" in event && event.usage ? addUsage(job.usage, event.usage) : job.usage,
+    counters: clearsErrors.has(event.kind) ? { ...job.counters, errors: undefined } : job.counters,
   };
-  const { verdict } = job;
-  if (verdict && !verdict.approved) {
-    const cause = `${verdict.by} rejected the work: ${verdict.reason}`;
-    const rejected = { ...job, verdict: undefined, attempt: 1, counters: {} };
-    return { job: repair(rejected, { kind: "review", cause }, situation) };
-  }
-  if (job.run || job.phase === "commit") return { job };
-  if (job.phase === "review" || job.phase === "queued" || job.phase === "check")
-    return submit(job, situation);
-  return { job: startWork(job, situation) };
+  const applied = applyEvent(counted, event, situation);
+  const next =
+    applied.effect || applied.job.phase === "done" ? applied : beforeStep(applied.job, situation);
+  const { effect } = next;
+  if (effect?.kind !== "retry" && effect?.kind !== "fail") return next;
+  const endedAttempts = endAttempt(next.job, effect.attempt, situation, effect.failure);
+  return { job: { ...next.job, endedAttempts }, effect };
 }
 
-function onReviewed(
-  job: Job,
-  { verdict, text, othersSucceeded }: Extract<JobEvent, { kind: "reviewed" }>,
+/** Whether the job's next step may run now. */
+function beforeStep(job: ActiveJob, situation: Situation): Transition {
+  // A turn's work is always saved, and its run always accounted for, before the task is let go.
+  if (job.phase === "commit" || getRun(job)) return { job, mustBeStored: job.phase === "commit" };
+  const suspended = suspend(job, situation);
+  if (suspended) return suspended;
+  // Every other step stores the job when its run starts.
+  if (job.phase !== "execute" && job.phase !== "review")
+    return { job, mustBeStored: job.phase === "queued" };
+
+  const agent = situation.agents[job.phase];
+  if (agent?.pausedUntil !== undefined) {
+    const { key, pausedUntil: until } = agent;
+    return {
+      job: { ...job, notBefore: until, pausedAgent: key },
+      effect: { kind: "wait_for_agent", until },
+    };
+  }
+  // A pause that an earlier worker stored still holds for the same agent.
+  const { notBefore = 0, pausedAgent } = job;
+  if (notBefore <= situation.now || pausedAgent !== agent?.key) return { job };
+  const failure: Failure = { kind: "execute", cause: "An earlier worker reached its limit" };
+  return { job, effect: { kind: "pause_agent", role: job.phase, failure, resetsAt: notBefore } };
+}
+
+function isProgress(event: JobEvent): event is ProgressEvent {
+  return (
+    event.kind === "turn_started" ||
+    event.kind === "review_started" ||
+    event.kind === "check_started"
+  );
+}
+
+function onProgress(job: ActiveJob, event: ProgressEvent): ActiveJob {
+  if (event.kind === "check_started")
+    return { ...expectPhase(job, "queued", "check"), phase: "check", requiresCheck: true };
+  const started = { run: event.run, notBefore: undefined, pausedAgent: undefined };
+  if (event.kind === "review_started") return { ...expectPhase(job, "review"), ...started };
+  const { seen, newSession: session = job.session } = event;
+  return { ...expectPhase(job, "execute"), ...started, seen, session };
+}
+
+function applyEvent(
+  job: ActiveJob,
+  event: Exclude<JobEvent, ProgressEvent>,
   situation: Situation,
 ): Transition {
-  if (verdict === "approved") return submit({ ...job, reviewed: job.head }, situation);
-  if (verdict === "repeat" || situation.suspension) return { job };
-  if (verdict === "paused" && (!othersSucceeded || isBelowLimit(job, "pauses"))) {
-    return {
-      job: { ...increment(job, "pauses"), firstPausedAt: job.firstPausedAt ?? situation.now },
-    };
+  switch (event.kind) {
+    case "claimed":
+      return onClaimed(job, event, situation);
+    case "skipped":
+      return job.phase === "queued" || job.phase === "check"
+        ? submit(job, job.result, situation)
+        : { job };
+    case "not_landed": {
+      const checked = { ...expectPhase(job, "queued", "check"), mayHaveLanded: undefined };
+      return submit(checked, checked.result, situation);
+    }
+    case "error":
+      return onError(job, event, situation);
+    case "failed":
+      if (job.phase === "review") return waitForVerdict(job, event.failure.cause);
+      return fail(job, event.failure, situation);
+    case "ancestor_running":
+      return { job, effect: { kind: "sleep", milliseconds: ancestorPollMs } };
+    case "blockers_missing":
+      return { job, effect: { kind: "leave", reason: event.reason, lacksBlockers: true } };
+    case "workspace_ready":
+      return onWorkspaceReady(expectPhase(job, "workspace"), event, situation);
+    case "workspace_lost": {
+      const lost = { ...job, workspace: undefined };
+      const brief =
+        job.phase === "prepare"
+          ? job.brief
+          : { feedback: { kind: "interrupted" } as const, ...getBrief(job) };
+      return { job: setUp(lost, brief, situation.isAgent ? "keep" : "restart", situation) };
+    }
+    case "prepared":
+      return { job: enter(job, { phase: "execute", brief: getBrief(job) }) };
+    case "executed": {
+      const { turn, sessionId: id = job.session?.id, usage } = event;
+      const session = job.session && {
+        ...job.session,
+        id,
+        usage: addUsage(job.session.usage, usage),
+      };
+      const executed = enter({ ...job, session }, { phase: "commit", brief: getBrief(job), turn });
+      return situation.isIsolated ? { job: executed } : onTurn(executed, turn, situation);
+    }
+    case "committed":
+      return onCommitted(expectPhase(job, "commit"), event, situation);
+    case "reviewed":
+      return onReview({ ...expectPhase(job, "review"), run: undefined }, event.outcome, situation);
+    case "passed": {
+      if (situation.isCompleted) return finish(job, situation);
+      const { result } = expectPhase(job, "queued", "check");
+      return {
+        job: enter(job, { phase: "review", result }),
+        effect: { kind: "wait", for: "review" },
+      };
+    }
+    case "conflicted": {
+      const { files, onto } = event;
+      const conflict = { onto, mutex: `file ${files[0]}` };
+      return onConflict(job, describeConflict(job, files), conflict, situation);
+    }
+    case "failed_together":
+      return onConflict(job, event.failure, { onto: event.onto, mutex: "check" }, situation);
+    case "landed":
+      return finish(job, situation, event);
   }
-  if (verdict !== "objected") {
-    const reason = `The reviewer gave no verdict. ${text}`.trim();
-    return {
-      job: { ...job, needsApproval: true },
-      effect: { kind: "wait", for: "review", reason },
+}
+
+function onClaimed(
+  stored: ActiveJob,
+  { verdict }: Extract<JobEvent, { kind: "claimed" }>,
+  situation: Situation,
+): Transition {
+  const approval = verdict?.approved ? { approvedHead: verdict.head } : stored.approval;
+  const job = {
+    ...stored,
+    approval: approval ?? (situation.asksForApproval ? {} : undefined),
+    review: stored.review ?? (situation.hasReviewer ? {} : undefined),
+  };
+  if (verdict && !verdict.approved) {
+    const failure: Failure = {
+      kind: "review",
+      cause: `${verdict.by} rejected the work: ${verdict.reason}`,
     };
+    const endedAttempts = endAttempt(job, job.attempt, situation, failure);
+    return { job: repair({ ...job, attempt: 1, counters: {}, endedAttempts }, failure, situation) };
   }
-  const failure: Failure = { kind: "review", cause: "The reviewer objected", output: text };
-  if (!isBelowLimit(job, "objections")) return fail(job, { ...failure, isFinal: true }, situation);
-  return retry(increment(job, "objections"), failure, situation);
+  if (hasUnsavedWork(job) || getRun(job)) return { job };
+  if ("result" in job) return submit(markMayHaveLanded(job), job.result, situation);
+  // A workspace whose preparation has not ended is not set up.
+  const workspace = job.phase === "prepare" ? undefined : job.workspace;
+  const start = job.phase === "workspace" ? job.start : "keep";
+  return { job: setUp({ ...job, workspace }, getBrief(job), start, situation) };
+}
+
+function onWorkspaceReady(
+  job: JobIn<"workspace">,
+  { workspace, work, needsPrepare, merge }: Extract<JobEvent, { kind: "workspace_ready" }>,
+  situation: Situation,
+): Transition {
+  const ready = { ...job, workspace, work };
+  if (job.isDone) return submit(ready, "", situation);
+  const { onto, ...merged } = merge ?? {};
+  const { conflicts = [] } = merge ?? {};
+  const brief = { ...job.brief, ...merged };
+  if (conflicts.length > 0) {
+    const failure = describeConflict(job, conflicts);
+    if (!situation.isAgent) return fail(ready, failure, situation);
+    if (brief.feedback?.kind !== "failure") brief.feedback = { kind: "failure", failure };
+    ready.conflictedWith = onto;
+  }
+  return {
+    job: enter(ready, {
+      phase: needsPrepare && situation.hasPrepare ? "prepare" : "execute",
+      brief,
+    }),
+  };
+}
+
+function onCommitted(
+  job: JobIn<"commit">,
+  { work, failure }: Extract<JobEvent, { kind: "committed" }>,
+  situation: Situation,
+): Transition {
+  const { turn } = job;
+  // The agent is asked about markerless conflicts once. If it then says again that it is done, they stand.
+  const brief = turn.kind === "done" ? { ...job.brief, markerlessConflicts: undefined } : job.brief;
+  const isUnpermitted =
+    situation.isReadOnly &&
+    hasChange(work) &&
+    (work.head !== job.work?.head || job.work.isUnpermitted === true);
+  const saved = { ...job, brief, work: { ...work, hasProblems: failure && true, isUnpermitted } };
+  if (!isUnpermitted) return onTurn(saved, turn, situation, failure);
+  const cause = "The agent changed files, though it was given no permission to edit";
+  return fail(saved, { kind: "permission", cause }, situation);
+}
+
+function expectPhase<Name extends ActiveJob["phase"]>(
+  job: ActiveJob,
+  ...phases: Name[]
+): JobIn<Name> {
+  if (phases.includes(job.phase as Name)) return job as JobIn<Name>;
+  throw new Error(`The event does not belong to the phase ${job.phase}.`);
 }

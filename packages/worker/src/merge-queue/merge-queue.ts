@@ -1,4 +1,5 @@
-import type { JobEvent } from "../job/events.js";
+import type { Landing } from "@tasks/git";
+import type { QueueEvent } from "../job/events.js";
 import type { Failure } from "../job/job.js";
 import {
   type Action,
@@ -12,30 +13,23 @@ import {
 
 /** The result of merging one piece of work onto a commit. */
 export type Merge =
-  | { kind: "merged"; commit: string; unchanged: boolean }
-  | Extract<JobEvent, { kind: "conflicted" | "outdated" }>;
+  | { kind: "merged"; commit: string; landing?: Landing; skipsCheck?: boolean }
+  | Extract<QueueEvent, { kind: "conflicted" | "blockers_missing" }>;
 
 /** All that the queue needs of git and processes. */
 export interface QueueBackend<Work> {
   getTip(): Promise<string>;
   merge(work: Work, onto: string): Promise<Merge>;
   /** Resolves with the failure, if there is one, once the check's processes have ended. */
-  check(
-    works: Work[],
-    commit: string,
-    signal: AbortSignal,
-    step?: "check" | "baseline",
-  ): Promise<Failure | undefined>;
-  /** The last word before work lands. An event takes it out of the queue. */
-  confirm(work: Work, commit: string, isDryRun: boolean): Promise<JobEvent | undefined>;
+  check(works: Work[], commit: string, signal: AbortSignal): Promise<Failure | undefined>;
+  /** Called when the check has passed. An event takes the work out of the queue. */
+  beforeLand(work: Work, commit: string, onto: string): Promise<QueueEvent | undefined>;
   /** Compare-and-swap on the branch. */
   advance(from: string, to: string): Promise<boolean>;
 }
 
-export interface Submission<Work> extends Pick<Entry, "checkKey" | "isDryRun"> {
+export interface Submission<Work> extends Pick<Entry, "batchKey" | "isDryRun"> {
   work: Work;
-  /** If its check fails, also run the check without its work. */
-  checksBase: boolean;
   /** Withdraws it, unless it is already landing. */
   signal: AbortSignal;
 }
@@ -43,7 +37,7 @@ export interface Submission<Work> extends Pick<Entry, "checkKey" | "isDryRun"> {
 interface Item<Work> extends Entry, Submission<Work> {
   /** Its merge onto those ahead of it. */
   merge?: Merge;
-  resolve(event: JobEvent): void;
+  resolve(event: QueueEvent): void;
   reject(error: unknown): void;
 }
 
@@ -80,11 +74,16 @@ export class MergeQueue<Work> {
     return this.#failuresInARow !== undefined && this.#failuresInARow < 3;
   }
 
+  /** How many entries it holds. */
+  get size(): number {
+    return this.#entries.length;
+  }
+
   /** Resolves when the work has landed or left the queue. Rejects if git or the store fails. */
-  submit(submission: Submission<Work>): Promise<JobEvent> {
+  submit(submission: Submission<Work>): Promise<QueueEvent> {
     const wake = (): void => void this.#process();
     submission.signal.addEventListener("abort", wake);
-    return new Promise<JobEvent>((resolve, reject) => {
+    return new Promise<QueueEvent>((resolve, reject) => {
       this.#entries.push({ ...submission, maxBatch: this.#batchSize, resolve, reject });
       wake();
     }).finally(() => submission.signal.removeEventListener("abort", wake));
@@ -122,13 +121,16 @@ export class MergeQueue<Work> {
 
   async #perform(action: Action<Item<Work>, Run<Work>>): Promise<void> {
     if (action.kind === "start") return this.#start(action.entries);
-    if (action.kind === "unpark") return this.#finish(action.entry, action.entry.merge as JobEvent);
+    if (action.kind === "return")
+      return this.#finish(action.entry, action.entry.merge as QueueEvent);
     const { kind, build } = action;
     if (kind === "land") return this.#land(build);
-    this.#cancelFrom(this.#builds.indexOf(build));
+    // Nothing is built on a dry run, so the builds behind one can go on.
+    if (kind === "reject" && build.entries[0]?.isDryRun) this.#builds.shift();
+    else this.#cancelFrom(this.#builds.indexOf(build));
     for (const entry of build.entries) {
       if (kind === "bisect") entry.maxBatch = Math.ceil(build.entries.length / 2);
-      if (kind === "confirm") entry.mustRunAlone = true;
+      if (kind === "rerun_alone") entry.mustRunAlone = true;
       if (kind === "reject") await this.#reject(entry, build);
     }
   }
@@ -139,11 +141,11 @@ export class MergeQueue<Work> {
     let commit = onto;
     for (const entry of candidates) {
       const merge = await this.#backend.merge(entry.work, commit);
-      entry.merge = merge.kind === "conflicted" ? { ...merge, onto: commit } : merge;
+      entry.merge = merge.kind === "conflicted" ? { onto: commit, ...merge } : merge;
       if (entry.merge.kind === "merged") commit = entry.merge.commit;
-      else entry.isParked = true;
+      else entry.hasConflict = true;
     }
-    const entries = candidates.filter(({ isParked }) => !isParked);
+    const entries = candidates.filter(({ hasConflict }) => !hasConflict);
     if (entries.length === 0) return;
 
     const overlapped = this.#running.size > 0;
@@ -157,30 +159,31 @@ export class MergeQueue<Work> {
     };
     for (const other of this.#running.keys()) other.overlapped = true;
     this.#builds.push(build);
-    this.#running.set(build, this.#check(build));
+    // Deferred, so that a build with no check is in the map before it takes itself out.
+    this.#running.set(build, Promise.resolve(build).then(this.#check));
   }
 
-  async #check(build: Run<Work>): Promise<void> {
+  readonly #check = async (build: Run<Work>): Promise<void> => {
     const { entries, commit, abort } = build;
     try {
-      build.failure = await this.#backend.check(
-        entries.map(({ work }) => work),
-        commit,
-        abort.signal,
-      );
+      const works = entries.map(({ work }) => work);
+      const isSkipped = entries.every(({ merge }) => merge?.kind === "merged" && merge.skipsCheck);
+      build.failure = isSkipped
+        ? undefined
+        : await this.#backend.check(works, commit, abort.signal);
       build.status = build.failure ? "failed" : "passed";
     } catch (cause) {
       if (!abort.signal.aborted) this.#error = { cause };
     }
     this.#running.delete(build);
     void this.#process();
-  }
+  };
 
   async #land(build: Run<Work>): Promise<void> {
     const { entries, onto, commit } = build;
     const isDryRun = entries.some((entry) => entry.isDryRun);
     for (const entry of entries) {
-      const refusal = await this.#backend.confirm(entry.work, commit, isDryRun);
+      const refusal = await this.#backend.beforeLand(entry.work, commit, onto);
       if (refusal) return this.#drop(entry, refusal);
     }
     // If another worker has moved the branch, nothing that was checked here may land.
@@ -190,36 +193,26 @@ export class MergeQueue<Work> {
     this.#failuresInARow = 0;
     this.#window = (entries[0]?.mustRunAlone ? shrinkWindow : growWindow)(this.#window);
     for (const entry of entries) {
-      const merge = entry.merge as Extract<Merge, { kind: "merged" }>;
-      this.#finish(entry, isDryRun ? { kind: "passed" } : { ...merge, kind: "landed" });
+      const { commit, landing } = entry.merge as Extract<Merge, { kind: "merged" }>;
+      this.#finish(entry, isDryRun ? { kind: "passed" } : { kind: "landed", commit, landing });
     }
   }
 
   async #reject(entry: Item<Work>, { onto, failure }: Run<Work>): Promise<void> {
     // The failure may be due to work that another worker has since replaced.
-    if ((await this.#backend.getTip()) !== onto) return;
-    let failsOnBase: true | undefined;
-    if (entry.checksBase && !failure?.isFinal) {
-      await this.whenIdle();
-      if (await this.#backend.check([entry.work], onto, entry.signal, "baseline"))
-        failsOnBase = true;
-    }
-    if (entry.signal.aborted) return;
+    if ((await this.#backend.getTip()) !== onto) return this.#cancelFrom(0);
     if (this.#failuresInARow !== undefined) this.#failuresInARow++;
-    this.#finish(entry, {
-      kind: "failed",
-      failure: { ...(failure as Failure), failsOnBase, maybeSystemic: failsOnBase },
-    });
+    this.#finish(entry, { kind: "failed", failure: failure as Failure, onto });
   }
 
   /** Takes an entry out, and cancels the builds that include its work. */
-  #drop(entry: Item<Work>, event: JobEvent): void {
+  #drop(entry: Item<Work>, event: QueueEvent): void {
     const at = this.#builds.findIndex(({ entries }) => entries.includes(entry));
     if (at >= 0) this.#cancelFrom(at);
     this.#finish(entry, event);
   }
 
-  #finish(entry: Item<Work>, event: JobEvent): void {
+  #finish(entry: Item<Work>, event: QueueEvent): void {
     this.#entries = this.#entries.filter((other) => other !== entry);
     entry.resolve(event);
   }
@@ -229,6 +222,6 @@ export class MergeQueue<Work> {
     // An entry that is still ahead of a build keeps its place, and what it conflicts with.
     const lastBuilt = this.#builds.at(-1)?.entries.at(-1);
     const firstFree = lastBuilt ? this.#entries.indexOf(lastBuilt) + 1 : 0;
-    for (const entry of this.#entries.slice(firstFree)) entry.isParked = false;
+    for (const entry of this.#entries.slice(firstFree)) entry.hasConflict = false;
   }
 }

@@ -2,16 +2,16 @@
 
 /** A task's finished work, waiting to land. */
 export interface Entry {
-  /** Entries share a batch only if they have the same check. */
-  checkKey: string;
+  /** Entries share a batch only if they have the same key. One with none is checked by itself. */
+  batchKey?: string;
   /** It is only checked, and nothing is built on it. */
-  isDryRun: boolean;
+  isDryRun?: boolean;
   /** Lowered when a batch with it fails, which bisects that batch. */
   maxBatch: number;
   /** Its check failed beside others, and is repeated with no other check running. */
   mustRunAlone?: boolean;
   /** It does not merge onto the entries ahead of it. That counts only once they have landed. */
-  isParked?: boolean;
+  hasConflict?: boolean;
 }
 
 /** One check of some entries, merged onto all those ahead of them. */
@@ -35,8 +35,8 @@ export interface QueueState<Item extends Entry, Run extends Build<Item>> {
 
 export type Action<Item, Run> =
   | { kind: "start"; entries: Item[] }
-  | { kind: "unpark"; entry: Item }
-  | { kind: "land" | "bisect" | "confirm" | "reject" | "cancel"; build: Run };
+  | { kind: "return"; entry: Item }
+  | { kind: "land" | "bisect" | "rerun_alone" | "reject" | "cancel"; build: Run };
 
 /** The next thing to do, or undefined to wait for a check or a new entry. */
 export function planNextAction<Item extends Entry, Run extends Build<Item>>({
@@ -46,24 +46,26 @@ export function planNextAction<Item extends Entry, Run extends Build<Item>>({
   window,
 }: QueueState<Item, Run>): Action<Item, Run> | undefined {
   const [head] = entries;
-  if (head?.isParked) return { kind: "unpark", entry: head };
+  if (head?.hasConflict) return { kind: "return", entry: head };
 
   const [first] = builds;
   if (first?.status === "passed") return { kind: "land", build: first };
   if (first?.status === "failed") {
-    const kind = first.entries.length > 1 ? "bisect" : first.overlapped ? "confirm" : "reject";
+    const kind = first.entries.length > 1 ? "bisect" : first.overlapped ? "rerun_alone" : "reject";
     return { kind, build: first };
   }
 
   // Builds behind a failed one include its work, so they will be thrown away whoever is to blame.
-  const failedAt = builds.findIndex(({ status }) => status === "failed");
+  const failedAt = builds.findIndex(
+    ({ status, entries }) => status === "failed" && !entries[0]?.isDryRun,
+  );
   if (failedAt >= 0) {
     const behind = builds[failedAt + 1];
     return behind && { kind: "cancel", build: behind };
   }
 
   const built = new Set(builds.flatMap((build) => build.entries));
-  const waiting = entries.filter((entry) => !built.has(entry) && !entry.isParked);
+  const waiting = entries.filter((entry) => !built.has(entry) && !entry.hasConflict);
   const [next] = waiting;
   const isExclusive = next?.mustRunAlone || (first?.status === "running" && head?.mustRunAlone);
   if (!next || running >= (isExclusive ? 1 : window)) return undefined;
@@ -72,12 +74,13 @@ export function planNextAction<Item extends Entry, Run extends Build<Item>>({
 
 /** Takes what is waiting now. It never waits for a batch to fill. */
 function chooseBatch<Item extends Entry>(first: Item, waiting: Item[]): Item[] {
-  const size = first.isDryRun || first.mustRunAlone ? 1 : first.maxBatch;
+  const size =
+    first.isDryRun || first.mustRunAlone || first.batchKey === undefined ? 1 : first.maxBatch;
   const batch = waiting.slice(0, size);
   const end = batch.findIndex(
     (entry) =>
       entry !== first &&
-      (entry.checkKey !== first.checkKey ||
+      (entry.batchKey !== first.batchKey ||
         entry.isDryRun ||
         entry.mustRunAlone ||
         entry.maxBatch > size),

@@ -1,11 +1,12 @@
 import { mkdir, mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import path from "node:path";
+import { agentListVariables, getAgentTraits, withoutWriteAccess } from "@tasks/agents";
 import { clip, type Task, type TaskList, type Usage } from "@tasks/core";
 import { gitLocationVariables, Repository, Workspace } from "@tasks/git";
-import { type Agent, hasPermissions, type Runtime } from "@tasks/runtime";
+import type { Agent, Runtime } from "@tasks/runtime";
 import { WorkError } from "../errors.js";
-import { assertCanStart } from "../executors/executor.js";
+import { assertCanStart } from "../executor.js";
 import { buildPlanPrompt, buildRevision } from "./prompt.js";
 import type { Proposal } from "./read-plan.js";
 import { type PlanEvent, PlanSession } from "./session.js";
@@ -39,22 +40,25 @@ export interface PlanResult {
 export async function planTasks(options: PlanOptions): Promise<PlanResult> {
   const { list, goal, review, signal, cwd = process.cwd() } = options;
   if (!goal.trim()) throw new WorkError("invalid_input", "The goal is blank.");
-  const agent = restrict(options.agent);
+  const agent = withoutWriteAccess(options.agent, { keepFetch: true });
   assertCanStart({ agent }, cwd);
   const unfinished = (await list.list()).tasks.filter(({ status }) => status !== "completed");
 
   const scratch = await mkdtemp(path.join(tmpdir(), "tasks-plan-"));
+  let copy: ProjectCopy | undefined;
   try {
-    const place = mayEdit(agent)
-      ? { cwd: await copyProject(cwd, scratch, options), projectRoot: cwd }
-      : { cwd };
+    copy = getAgentTraits(agent).mayEditWithoutAsking
+      ? await copyProject(cwd, scratch, options)
+      : undefined;
+    const place = copy ? { cwd: copy.cwd, projectRoot: cwd } : { cwd };
     const spec = {
       ...place,
       agent,
       description: `Plan: ${clip(goal, 200)}`,
       env: getEnvironment(scratch),
-      // A project's settings name the list for Claude Code, over any variable of ours.
-      disallowedTools: ["TaskCreate", "TaskUpdate", "mcp__tasks"],
+      // A project's settings can name the list for an agent, over any variable of ours.
+      taskTools: "none" as const,
+      labels: { role: "planner" },
     };
     const session = new PlanSession({ ...options, spec });
     for (let prompt = buildPlanPrompt(goal, unfinished); ; ) {
@@ -68,30 +72,14 @@ export async function planTasks(options: PlanOptions): Promise<PlanResult> {
       }
     }
   } finally {
+    await copy?.remove?.();
     await rm(scratch, { recursive: true, force: true });
   }
 }
 
-function restrict(agent: Agent): Agent {
-  if (agent.protocol === "stream") return agent;
-  const mayFetch = agent.allow?.some((kind) => kind === "fetch" || kind === "all");
-  return { ...agent, allow: mayFetch ? ["fetch"] : [] };
-}
-
-/** An ACP agent need not ask, and an agent's own permission flag replaces the preset's restrictions. */
-function mayEdit(agent: Agent): boolean {
-  if (agent.protocol === "stream") return false;
-  return agent.protocol === "acp" || hasPermissions({ ...agent, allow: [] });
-}
-
 /** The user may have given the agent task tools. These variables keep them off the user's list. */
 function getEnvironment(scratch: string): NodeJS.ProcessEnv {
-  const removed = [
-    ...gitLocationVariables,
-    "TASKS_DATABASE_URL",
-    "CLAUDE_CODE_TASK_LIST_ID",
-    "CLAUDE_CODE_TEAM_NAME",
-  ];
+  const removed = [...gitLocationVariables, ...agentListVariables, "TASKS_DATABASE_URL"];
   return {
     ...Object.fromEntries(removed.map((name) => [name, undefined])),
     TASKS_DIR: path.join(scratch, "lists"),
@@ -99,13 +87,15 @@ function getEnvironment(scratch: string): NodeJS.ProcessEnv {
   };
 }
 
+type ProjectCopy = { cwd: string; remove?(): Promise<void> };
+
 /** A folder for an agent that cannot be stopped from editing. Whatever it does there is discarded. */
 async function copyProject(
   cwd: string,
   scratch: string,
   { onEvent }: PlanOptions,
-): Promise<string> {
-  const folder = path.join(scratch, "project");
+): Promise<ProjectCopy> {
+  const folder = path.join(scratch, path.basename(scratch));
   const repository = Repository.exists(cwd) ? await Repository.open(cwd) : undefined;
   const head = await repository?.resolve("HEAD");
   const place = head
@@ -117,9 +107,9 @@ async function copyProject(
   });
   if (!repository || !head) {
     await mkdir(folder);
-    return folder;
+    return { cwd: folder };
   }
   const workspace = new Workspace(repository, folder);
   await workspace.reset("plan", head);
-  return workspace.cwd;
+  return workspace;
 }

@@ -1,9 +1,8 @@
-import { clip, type Usage } from "@tasks/core";
+import { describeAgent, getAgentTraits } from "@tasks/agents";
+import { addUsage, clip, type Usage } from "@tasks/core";
 import type { AgentProgress, AgentSpec, AgentState, Runtime } from "@tasks/runtime";
 import { WorkError } from "../errors.js";
-import { describeAgent } from "../executors/executor.js";
-import { stopRun } from "../executors/runs.js";
-import { addUsage, noUsage } from "../policies/budget.js";
+import { stopRun } from "../runs/run-step.js";
 import { buildCorrection } from "./prompt.js";
 import { type Proposal, readPlan } from "./read-plan.js";
 
@@ -25,7 +24,7 @@ interface SessionOptions {
 
 /** One conversation with the agent, over several runs. */
 export class PlanSession {
-  usage: Usage = noUsage;
+  usage: Usage = addUsage();
   readonly #options: SessionOptions;
   /** The prompts and answers so far, for an agent that cannot resume its session. */
   readonly #transcript: string[] = [];
@@ -56,15 +55,15 @@ export class PlanSession {
     const run = await this.#run(isResumed ? prompt : [...this.#transcript, prompt].join("\n\n"));
     this.usage = addUsage(this.usage, run.usage);
     this.#options.signal?.throwIfAborted();
-    if (isResumed && run.failure?.kind === "session") {
+    if (isResumed && (run.failure?.kind === "session" || run.failure?.kind === "context")) {
       this.#resumable = undefined;
       return this.#send(prompt);
     }
     if (run.status !== "completed")
       throw this.#createError(`failed. ${run.error ?? "It was stopped."}`, run);
     this.#transcript.push(prompt, `<your-answer>\n${run.result ?? ""}\n</your-answer>`);
-    const priorUsage = addUsage(this.#resumable?.priorUsage ?? noUsage, run.usage);
-    const canResume = run.sessionId && this.#options.spec.agent.protocol !== "stream";
+    const priorUsage = addUsage(this.#resumable?.priorUsage, run.usage);
+    const canResume = run.sessionId && getAgentTraits(this.#options.spec.agent).canResume;
     this.#resumable = canResume ? { resume: run.sessionId as string, priorUsage } : undefined;
     return run;
   }

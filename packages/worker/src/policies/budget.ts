@@ -5,19 +5,6 @@ export interface Caps {
   maxTokens?: number;
 }
 
-export const noUsage: Usage = { inputTokens: 0, outputTokens: 0 };
-
-export function addUsage(first: Usage = noUsage, second: Usage = noUsage): Usage {
-  const hasCost = first.costUsd !== undefined || second.costUsd !== undefined;
-  // Rounded, so that sums of decimal fractions do not grow a tail of digits.
-  const costUsd = Math.round(((first.costUsd ?? 0) + (second.costUsd ?? 0)) * 1e9) / 1e9;
-  return {
-    inputTokens: first.inputTokens + second.inputTokens,
-    outputTokens: first.outputTokens + second.outputTokens,
-    ...(hasCost && { costUsd }),
-  };
-}
-
 export function countTokens({ inputTokens, outputTokens }: Usage): number {
   return inputTokens + outputTokens;
 }

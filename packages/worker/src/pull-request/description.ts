@@ -1,6 +1,6 @@
 import type { Task } from "@tasks/core";
 import * as z from "zod/mini";
-import { formatTitle, toInertLine } from "../git/commit-messages.js";
+import { formatTitle, toInertLine } from "../landing/commit-messages.js";
 
 const [startMarker, endMarker] = ["<!-- tasks:start -->", "<!-- tasks:end -->"];
 
@@ -23,7 +23,7 @@ export function formatPullBody(tasks: Task[], repositoryUrl: string, current = "
   const lines: string[] = [];
   let length = closings.join("\n").length;
   for (const task of tasks) {
-    const line = `- ${toCodeSpan(formatTitle(task))}${task.unchanged ? ": no file changed" : ""}`;
+    const line = `- ${toCodeSpan(formatTitle(task))}`;
     length += line.length + 1;
     if (length > maxSectionLength) break;
     lines.push(line);
@@ -48,11 +48,11 @@ function toCodeSpan(text: string): string {
 
 const importedSchema = z.object({ fields: z.record(z.string(), z.unknown()) });
 
-/** The issue of this repository that a task was made from, if the task changed anything. */
-function findIssue({ metadata, unchanged }: Task, repositoryUrl: string): string | undefined {
+/** The issue of this repository that a task was made from. */
+function findIssue({ metadata }: Task, repositoryUrl: string): string | undefined {
   const imported = z.safeParse(importedSchema, metadata?.importedFrom).data?.fields;
   const url = metadata?.url ?? imported?.html_url ?? imported?.url;
-  if (unchanged || typeof url !== "string") return undefined;
+  if (typeof url !== "string") return undefined;
   const [, repository, issue] = url.match(/^(.+)\/issues\/(\d+)\/?$/) ?? [];
   return repository?.toLowerCase() === repositoryUrl.toLowerCase() ? issue : undefined;
 }

@@ -1,9 +1,11 @@
 import { execFile } from "node:child_process";
-import type { Repository } from "@tasks/git";
+import type { Remote } from "@tasks/git";
 import * as z from "zod/mini";
 import { WorkError } from "../errors.js";
 
 const repositorySchema = z.object({ full_name: z.string(), html_url: z.string() });
+
+const commit = z.string().check(z.regex(/^[0-9a-f]{40,64}$/));
 
 const pullSchema = z.object({
   number: z.number(),
@@ -12,7 +14,8 @@ const pullSchema = z.object({
   title: z.string(),
   body: z.nullable(z.string()),
   merged_at: z.nullable(z.string()),
-  head: z.object({ sha: z.string() }),
+  merge_commit_sha: z.nullish(commit),
+  head: z.object({ sha: commit }),
   base: z.object({ ref: z.string() }),
 });
 
@@ -34,24 +37,20 @@ export class GitHubRepository {
   ) {}
 
   /** Throws if `gh` is missing, is logged out or cannot see the repository. */
-  static async open(repository: Repository, remote: string): Promise<GitHubRepository> {
-    // The configured URL comes first, since `insteadOf` may rewrite it to that of a mirror.
-    const urls = [
-      await repository.getConfig(`remote.${remote}.url`),
-      await repository.git(["remote", "get-url", "--", remote]),
-    ];
-    const [, urlHost, sshHost, path] = urls.map((url) => url?.match(remoteUrl)).find(Boolean) ?? [];
+  static async open(remote: Remote): Promise<GitHubRepository> {
+    const urls = await remote.getUrls();
+    const [, urlHost, sshHost, path] = urls.map((url) => url.match(remoteUrl)).find(Boolean) ?? [];
     const host = urlHost ?? sshHost;
     const name = process.env.GH_REPO || path;
     if (!name) {
       throw new WorkError(
         "pull_request_failed",
-        `The remote ${remote} does not have a GitHub address. Name the repository in GH_REPO, as OWNER/NAME.`,
+        `The remote ${remote.name} does not have a GitHub address. Name the repository in GH_REPO, as OWNER/NAME.`,
       );
     }
     // A host name with no dot is an SSH alias, for which gh's default host is the best guess.
     const isHostKnown = !process.env.GH_HOST && host?.includes(".");
-    const gh = { cwd: repository.root, name, host: isHostKnown ? host : undefined };
+    const gh = { cwd: remote.repository.root, name, host: isHostKnown ? host : undefined };
     const found = await callApi(gh, repositorySchema, "GET", "repos/{owner}/{repo}");
     return new GitHubRepository(gh, found.full_name, found.html_url);
   }

@@ -1,12 +1,12 @@
 import type { Task, TaskId, TaskList } from "@tasks/core";
-import { splitOutput } from "@tasks/git";
+import { BranchBase, type IntegrationBranch, Remote } from "@tasks/git";
 import { WorkError } from "../errors.js";
-import type { IntegrationBranch } from "../git/integration-branch.js";
-import { Remote } from "../git/remote.js";
-import { readJob } from "../job/job.js";
-import { openBranch } from "../person/task-repository.js";
+import { readJob } from "../job/stored-job.js";
+import { findCarriedTasks } from "../landing/task-presence.js";
+import { openBranch } from "../landing/task-repository.js";
 import { formatPullBody, formatPullTitle } from "./description.js";
 import { GitHubRepository } from "./github.js";
+import { recordPulls } from "./refresh.js";
 
 export interface PullRequest {
   url: string;
@@ -33,33 +33,36 @@ export async function openPullRequest(options: PullRequestOptions): Promise<Pull
   const { list, draft = false, cwd } = options;
   if (list.settings.insideRun) refuse("Only a person can open a pull request.");
   const landed = await listLandedTasks(list);
-  const job = landed.map(readJob).at(-1);
-  if (!job?.branch)
+  const place = landed.map(readJob).at(-1)?.place;
+  if (!place?.branch)
     throw new WorkError("no_work", "No task has landed on a branch. Run tasks work --worktree.");
-  const branch = await openBranch({ ...job, branch: job.branch }, cwd);
+  const branch = await openBranch({ ...place, branch: place.branch }, cwd);
   const { repository, name } = branch;
   const remote =
     (options.remote === undefined && branch.remote) ||
     (await Remote.open(repository, options.remote ?? "origin"));
 
   // Before anything is pushed, so that a gh that is missing or logged out changes nothing.
-  const github = await GitHubRepository.open(repository, remote.name);
+  const github = await GitHubRepository.open(remote);
   const pulls = await github.listPulls(name);
+  const record = new BranchBase(branch);
+  await recordPulls(record, remote, pulls);
   const open = pulls.find(({ state }) => state === "open");
   const tip = await branch.findTip();
   const merged = pulls.find(({ merged_at, head }) => merged_at && (!tip || head.sha === tip));
   if (merged && !open) return { url: merged.html_url, outcome: "merged", tasks: [] };
-  if (!tip) refuse(`The branch ${name} has been deleted, or is on the machine ${job.machine}.`);
+  if (!tip) refuse(`The branch ${name} has been deleted, or is on the machine ${place.machine}.`);
 
   const defaultBranch = await remote.getDefaultBranch();
   const base = options.base ?? open?.base.ref ?? defaultBranch;
   if (name === base || name === defaultBranch)
     refuse(`The work is on ${name} itself. A pull request needs a branch of its own.`);
-  const baseTip = await remote.fetchBranch(base);
+  const [baseTip] = await remote.fetchBranches([base]);
   if (!baseTip) refuse(`The remote ${remote.name} has no branch named "${base}".`);
-  const [first, ...rest] = await selectUnmerged(branch, landed, tip, baseTip);
+  const [first, ...rest] = await findCarriedTasks(branch, landed, tip, baseTip);
   if (!first) throw new WorkError("no_work", `${base} already has every task that is on ${name}.`);
   const tasks: [Task, ...Task[]] = [first, ...rest];
+  await record.setPullRequest({ remote: remote.name, head: tip });
   await pushBranch(branch, remote, tip);
 
   const ids = tasks.map(({ id }) => id);
@@ -86,25 +89,8 @@ async function listLandedTasks(list: TaskList): Promise<Task[]> {
   const pages = [await list.list(), await list.list({ archived: true })];
   return pages
     .flatMap(({ tasks }) => tasks)
-    .filter((task) => task.status === "completed" && task.commit && readJob(task)?.branch)
+    .filter((task) => task.status === "completed" && task.commit && readJob(task)?.place.branch)
     .sort((a, b) => Date.parse(a.completedAt ?? "") - Date.parse(b.completedAt ?? ""));
-}
-
-/** The tasks whose work is in `tip` and not in `base`. */
-async function selectUnmerged(
-  { repository, name }: IntegrationBranch,
-  tasks: Task[],
-  tip: string,
-  base: string,
-): Promise<Task[]> {
-  const log = await repository.git(["log", "--format=%H %s", tip, `^${base}`, "--"]);
-  const lines = splitOutput(log);
-  const commits = new Set(lines.map((line) => line.split(" ")[0]));
-  // When the branch starts again, the work that it carries over gets new commits with the old titles.
-  const named = new Set(lines.map((line) => line.match(/^\w+ Merge .*\(task (\d+)\)$/)?.[1]));
-  return tasks.filter(
-    (task) => readJob(task)?.branch === name && (commits.has(task.commit) || named.has(task.id)),
-  );
 }
 
 /** Replaces the remote's branch only where that is an old tip which this repository has kept. */
@@ -114,7 +100,7 @@ async function pushBranch(
   tip: string,
 ): Promise<void> {
   for (;;) {
-    const theirs = await remote.fetchBranch(name);
+    const [theirs] = await remote.fetchBranches([name]);
     if (theirs && (await repository.isAncestor(tip, theirs))) return;
     const isOurs =
       !theirs ||

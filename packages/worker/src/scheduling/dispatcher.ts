@@ -1,149 +1,103 @@
-import { formatIds, type TaskId, type TaskWithContext } from "@tasks/core";
-import type { Repository } from "@tasks/git";
-import type { WorkerContext } from "../context.js";
+import { randomBytes } from "node:crypto";
+import type { TaskId } from "@tasks/core";
+import { getMachineId } from "@tasks/process";
 import { getMessage } from "../errors.js";
-import { stopOrphanedRuns } from "../executors/runs.js";
-import { findMissingBlockers } from "../git/blocker-commits.js";
-import { migrateOldWorktree, type OldWorktree } from "../git/old-worktrees.js";
-import type { Claim } from "../job/claim.js";
-import type { Outcome } from "../job/effects.js";
-import type { Job } from "../job/job.js";
-import { JobRunner, type RunnerHooks } from "../job/job-runner.js";
-import { chooseProfile, loadJob } from "../job/load-job.js";
-import { newJob } from "../job/reducer.js";
+import { isAgent } from "../executor.js";
+import { admit, chooseProfile } from "../job/admit.js";
+import type { ActiveJob } from "../job/job.js";
+import { getProfile, type Profile } from "../options.js";
+import type { Claim } from "../runs/claim.js";
+import { stopOrphanedRuns } from "../runs/run-step.js";
+import type { WorkerContext } from "./context.js";
+import { leave, type Outcome, storeEffect } from "./effects.js";
+import { JobRunner, type RunnerHooks } from "./job-runner.js";
+import { adoptOldWorktree } from "./old-worktrees.js";
 
 /** A task that is taken away each time would otherwise be run for ever. */
 const maxLosses = 3;
 
 /** Takes a claimed task from its stored job to the end of the claim, and clears up after it. */
 export class Dispatcher {
-  /** Tasks that this worker cannot do, each with the reason. They are left as they were. */
-  readonly left = new Map<TaskId, { subject: string; reason: string }>();
-
   readonly #worker: WorkerContext;
-  readonly #repository: Repository | undefined;
-  readonly #oldWorktrees: OldWorktree[];
   readonly #losses = new Map<TaskId, number>();
-  /** Tasks that this worker has landed itself, so that their commits need no looking for. */
-  readonly #landed = new Set<TaskId>();
 
-  constructor(
-    worker: WorkerContext,
-    repository: Repository | undefined,
-    oldWorktrees: OldWorktree[],
-  ) {
+  constructor(worker: WorkerContext) {
     this.#worker = worker;
-    this.#repository = repository;
-    this.#oldWorktrees = oldWorktrees;
   }
 
   /** Calls `permit` when the task no longer needs its slot. */
   async run(claim: Claim, permit: () => void, hooks: RunnerHooks): Promise<Outcome> {
     const { id } = claim.task;
-    let runner: JobRunner | Outcome | undefined;
+    let runner: JobRunner | undefined;
     try {
-      runner = await this.#createRunner(claim, permit, hooks);
-      const outcome = runner instanceof JobRunner ? await runner.run() : runner;
-      const { kind } = outcome.ending;
-      if (kind === "lost") this.#losses.set(id, (this.#losses.get(id) ?? 0) + 1);
+      const admitted = await this.#admit(claim);
+      if ("ending" in admitted) return admitted;
+      runner = new JobRunner(this.#worker, claim, admitted.profile, permit, hooks);
+      const outcome = await runner.run(admitted.job);
+      if (outcome.ending.kind === "lost") this.#losses.set(id, (this.#losses.get(id) ?? 0) + 1);
       else this.#losses.delete(id);
-      if (kind === "completed" && outcome.ending.task.commit) this.#landed.add(id);
       return outcome;
     } catch (error) {
       await claim.list.release(id).catch(() => {});
       if (!claim.signal.aborted || error !== claim.signal.reason) throw error;
       return { ending: { kind: "released", task: claim.task, reason: getMessage(error) } };
     } finally {
-      if (!(runner instanceof JobRunner)) permit();
+      if (!runner) permit();
     }
   }
 
   /** Deletes the task's branches whose work has landed, or is on a newer branch. */
-  async cleanUpBranches({ ending: { task } }: Outcome): Promise<void> {
-    const { isolation, emit } = this.#worker;
-    const newest = task.commit ?? task.job?.head;
-    if (!isolation || !newest) return;
-    await isolation.branch.deleteMergedBranches(task.id, newest).catch((error: unknown) => {
+  async cleanUpBranches({ task, job }: Claim, { ending, left }: Outcome): Promise<void> {
+    const { isolation, emit } = this.#worker.shared;
+    // In these two cases the job in memory is not the stored one, which may still name an older branch.
+    if (!isolation || !job?.work || left || ending.kind === "lost") return;
+    const hasLanded = job.phase === "done" && job.hasLanded;
+    try {
+      await isolation.branch.kept.deleteSuperseded(task.id, job.work, hasLanded);
+      const earlier = hasLanded && job.work.earlier;
+      if (earlier) await isolation.branch.kept.deleteSuperseded(task.id, earlier, true);
+    } catch (error) {
       emit({
         kind: "notice",
         message: `The branches of #${task.id} were not cleared up. ${getMessage(error)}`,
       });
-    });
-  }
-
-  async #createRunner(
-    claim: Claim,
-    permit: () => void,
-    hooks: RunnerHooks,
-  ): Promise<JobRunner | Outcome> {
-    const worker = this.#worker;
-    const { task } = claim;
-    if (task.attempts) await stopOrphanedRuns(worker.options.runtime, task.id);
-    const losses = this.#losses.get(task.id) ?? 0;
-    if (losses >= maxLosses)
-      return this.#hold(claim, `It was taken from the worker ${losses} times`);
-    const choice = chooseProfile(task, worker.options);
-    if ("refusal" in choice) return this.#hold(claim, choice.refusal);
-    const job = loadJob(task, choice.name, worker);
-    if ("refusal" in job) return this.#leave(claim, job.refusal);
-    const missing = await this.#findMissingBlockers(task);
-    if (missing.length > 0) {
-      const ways =
-        "Merge or fetch that work, share it with --remote, or start anyway with --ignore-missing-commits";
-      return this.#leave(claim, `The commits of ${formatIds(missing)} are not here. ${ways}`);
     }
-    return new JobRunner(
-      worker,
-      claim,
-      choice.profile,
-      { ...job, ...(await this.#migrate(task.id)) },
-      permit,
-      hooks,
-    );
   }
 
-  async #findMissingBlockers({ blockerResults }: TaskWithContext): Promise<TaskId[]> {
-    const { options, isolation } = this.#worker;
-    const blockers = blockerResults.filter(({ id, commit }) => commit && !this.#landed.has(id));
-    if (blockers.length === 0 || options.ignoreMissingCommits) return [];
-    const repository = this.#repository;
-    const tip = await (isolation?.branch.getTip() ?? repository?.resolve("HEAD"));
-    return repository && tip
-      ? findMissingBlockers(options.list, repository, tip, blockers)
-      : blockers.map(({ id }) => id);
-  }
-
-  async #migrate(id: TaskId): Promise<Partial<Job>> {
-    const { isolation, warn } = this.#worker;
-    const at = this.#oldWorktrees.findIndex(({ taskId }) => taskId === id);
-    const [old] = at < 0 ? [] : this.#oldWorktrees.splice(at, 1);
-    return old && isolation ? migrateOldWorktree(old, isolation.branch, warn) : {};
-  }
-
-  async #hold(claim: Claim, cause: string): Promise<Outcome> {
-    const { id, subject, job = newJob } = claim.task;
-    await claim.save({
-      job,
-      status: "pending",
-      note: cause,
-      hold: `Failed: ${cause}`,
-      holdKind: "failed",
-    });
-    return {
-      ending: {
-        kind: "failed",
-        task: claim.task,
-        failure: { id, subject, attempts: 0, kind: "error", cause },
+  async #admit(claim: Claim): Promise<{ job: ActiveJob; profile: Profile } | Outcome> {
+    const { options, shared } = this.#worker;
+    const { task } = claim;
+    const choice = chooseProfile(task, Object.keys(options.profiles ?? {}));
+    const name = "name" in choice ? choice.name : undefined;
+    const profile = getProfile(options, name ?? "") as Profile;
+    const job = admit(task, {
+      place: {
+        repository: shared.root,
+        machine: getMachineId(),
+        branch: shared.isolation?.branch.name,
+        remote: options.remote,
       },
-    };
-  }
+      profile: name,
+      nonce: randomBytes(8).toString("hex"),
+      isAgent: isAgent(profile.executor),
+      isUnheld: options.unhold?.some((id) => String(id) === task.id) === true,
+    });
+    if ("refusal" in job) return leave(claim, { kind: "leave", reason: job.refusal });
+    if (task.attempts) await stopOrphanedRuns(options.runtime, task.id);
 
-  async #leave(claim: Claim, reason: string): Promise<Outcome> {
-    const { id, subject } = claim.task;
-    this.left.set(id, { subject, reason });
-    return {
-      ending: { kind: "released", task: await claim.list.release(id), reason },
-      isSkipped: true,
-    };
+    const losses = this.#losses.get(task.id) ?? 0;
+    const cause =
+      losses >= maxLosses
+        ? `It was taken from the worker ${losses} times`
+        : "refusal" in choice && choice.refusal;
+    if (!cause) return { job: await adoptOldWorktree(shared, task.id, job), profile };
+    claim.job = job;
+    const effect = {
+      kind: "fail",
+      failure: { kind: "error", cause },
+      attempt: job.attempt,
+      hold: true,
+    } as const;
+    return (await storeEffect(shared, claim, effect, 0)) as Outcome;
   }
 }

@@ -1,5 +1,4 @@
 import { formatIds, type TaskId } from "@tasks/core";
-import type { Outcome } from "../job/effects.js";
 import {
   closedBreaker,
   describeOpenBreaker,
@@ -7,6 +6,7 @@ import {
   recordFailure,
 } from "../policies/circuit-breaker.js";
 import type { Stop, TaskFailure } from "../summary.js";
+import type { Outcome } from "./effects.js";
 
 /** Tasks that keep splitting or blocking themselves, with none completed, would spend all night. */
 const maxReleasesWithoutProgress = 25;
@@ -17,7 +17,7 @@ export class Results {
   readonly completed = new Map<TaskId, { unchanged: boolean; unchecked: boolean }>();
   readonly failures = new Map<TaskId, TaskFailure>();
   /** Failed tasks that are not on hold. This worker does not take them again. */
-  readonly spared = new Set<TaskId>();
+  readonly #requeued = new Set<TaskId>();
 
   readonly #keepGoing: boolean;
   #breaker = closedBreaker;
@@ -45,7 +45,7 @@ export class Results {
       this.completed.set(id, { unchanged, unchecked: ending.unchecked });
     if (ending.kind === "failed") this.failures.set(id, ending.failure);
     if (ending.kind === "released") this.#releases++;
-    if (isRequeued) this.spared.add(id);
+    if (isRequeued) this.#requeued.add(id);
     if (ending.kind === "completed" || ending.kind === "review")
       [this.#breaker, this.#releases] = [closedBreaker, 0];
     if (failure && !this.#keepGoing)
@@ -54,8 +54,8 @@ export class Results {
 
   /** Why the worker could not finish, if the cause lies outside the tasks. */
   describeStop(): Stop | undefined {
-    const spared = [...new Set([...this.spared, ...this.systemicFailureIds])];
-    const failures = [...this.spared].flatMap((id) => this.failures.get(id) ?? []);
+    const spared = [...new Set([...this.#requeued, ...this.systemicFailureIds])];
+    const failures = [...this.#requeued].flatMap((id) => this.failures.get(id) ?? []);
     const find = (kind: TaskFailure["kind"]): TaskFailure | undefined =>
       failures.find((failure) => failure.kind === kind);
     if (find("permission")) {
@@ -71,7 +71,7 @@ export class Results {
         spared,
       };
     if (failures.length > 0) {
-      const message = `The worker could not go on with ${formatIds([...this.spared])}. The work is kept, and no task is on hold for that.`;
+      const message = `The worker could not go on with ${formatIds([...this.#requeued])}. The work is kept, and no task is on hold for that.`;
       return { reason: "error", message, spared };
     }
     if (isOpen(this.#breaker))

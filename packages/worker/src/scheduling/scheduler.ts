@@ -1,15 +1,14 @@
-import type { Forecast, TaskId } from "@tasks/core";
-import type { WorkerContext } from "../context.js";
-import { getMessage } from "../errors.js";
-import { stopOrphanedRuns } from "../executors/runs.js";
-import { Claim } from "../job/claim.js";
-import type { Outcome } from "../job/effects.js";
-import type { RunnerHooks } from "../job/job-runner.js";
-import { isStoreOutage, withRetry } from "../policies/retry.js";
+import { type Forecast, type TaskId, withRetry } from "@tasks/core";
+import { getMessage, isStoreOutage } from "../errors.js";
+import { Claim } from "../runs/claim.js";
+import { stopOrphanedRuns } from "../runs/run-step.js";
 import type { Stop } from "../summary.js";
+import { BranchWatcher } from "./branch-watcher.js";
+import type { WorkerContext } from "./context.js";
 import type { Dispatcher } from "./dispatcher.js";
+import type { Outcome } from "./effects.js";
+import type { RunnerHooks } from "./job-runner.js";
 import { Results } from "./results.js";
-import { Semaphore } from "./slots.js";
 import { type PickedTask, TaskPicker } from "./task-picker.js";
 
 /** A process that dies writes nothing, so a worker that waits for others also polls. */
@@ -29,6 +28,7 @@ export class Scheduler {
 
   readonly #worker: WorkerContext;
   readonly #dispatcher: Dispatcher;
+  readonly #watcher: BranchWatcher;
   readonly #draining = new AbortController();
   readonly #cleanups = new Set<Promise<void>>();
   readonly #hooks: RunnerHooks;
@@ -43,16 +43,8 @@ export class Scheduler {
     this.#dispatcher = dispatcher;
     this.results = new Results(worker.options.keepGoing === true);
     this.picker = new TaskPicker(worker);
-    const conflictLocks = new Map<string, Semaphore>();
-    this.#hooks = {
-      draining: this.#draining.signal,
-      onSlotFreed: this.#wakeUp,
-      getConflictLock(file) {
-        const lock = conflictLocks.get(file) ?? new Semaphore(1);
-        conflictLocks.set(file, lock);
-        return lock;
-      },
-    };
+    this.#watcher = new BranchWatcher(worker, this.picker);
+    this.#hooks = { draining: this.#draining.signal, onSlotFreed: this.#wakeUp };
   }
 
   async run(first: Forecast): Promise<void> {
@@ -87,7 +79,10 @@ export class Scheduler {
     // A store that has never worked is not having an outage.
     for (let retryForMs = 0; !this.#draining.signal.aborted; retryForMs = outageLimitMs) {
       this.#isAwake = false;
-      const waitMs = await withRetry(() => this.#schedule(), isStoreOutage, retryForMs);
+      const waitMs = await withRetry(() => this.#schedule(), {
+        isTransient: isStoreOutage,
+        timeoutMs: retryForMs,
+      });
       if (waitMs === undefined) return;
       if (!this.#isAwake) await this.#sleep(waitMs);
       if (performance.now() - sweptAt < pollMs) continue;
@@ -100,6 +95,7 @@ export class Scheduler {
   async #schedule(): Promise<number | undefined> {
     const { ready } = this.picker;
     const wasIdle = this.jobs.size === 0;
+    if (await this.#watcher.poll()) this.#idle = undefined;
     if (await this.#isStillIdle()) return this.#idle?.awaited.length ? pollMs : idlePollMs;
     this.#idle = undefined;
     if (this.#canClaim() && ready.isStale) await ready.refresh();
@@ -108,13 +104,15 @@ export class Scheduler {
     // A job that ended meanwhile may have freed a task that this pass has not seen.
     if (!wasIdle) return 0;
 
+    // An update from the base may free a task, or become one.
+    if (!this.#isHalted()) await this.#watcher.update();
     // Set first, so that a change during the forecast clears it.
     const idle = { awaited: [] as TaskId[] };
     this.#idle = idle;
     const forecast = await ready.refresh();
     idle.awaited = forecast.awaited;
     await this.#fillSlots();
-    if (this.jobs.size > 0 || this.#worker.agents.getPausedUntil() !== undefined)
+    if (this.jobs.size > 0 || this.#worker.shared.agents.getPausedUntil() !== undefined)
       this.#idle = undefined;
     return this.jobs.size > 0 ? pollMs : this.#decideOnWaiting(forecast);
   }
@@ -143,10 +141,10 @@ export class Scheduler {
   }
 
   #canClaim(): boolean {
-    const { slots, options, isolation } = this.#worker;
-    // A queued task keeps a workspace, and may yet turn out to have been spent on a broken check.
+    const { slots, options, shared } = this.#worker;
+    // Each queued task holds a workspace. Until the check has passed once it may be broken, so few are queued.
     const capacity = options.checkJobs * options.batch;
-    const maxQueued = isolation?.queue.isHealthy
+    const maxQueued = shared.isolation?.queue.isHealthy
       ? 2 * Math.max(capacity, 8)
       : Math.max(capacity, 4);
     const hasRoom = slots.isAvailable && this.jobs.size < options.concurrency + maxQueued;
@@ -164,7 +162,7 @@ export class Scheduler {
     const claim = new Claim(handle, task, this.#worker.options.outageLimitMs);
     if (this.stopped) claim.interrupt("The worker was interrupted");
     const ended = this.#runJob(claim, permit)
-      .then((outcome) => this.#record(outcome))
+      .then((outcome) => this.#record(claim, outcome))
       .catch(this.#onError)
       .finally(() => {
         claim.close();
@@ -191,20 +189,22 @@ export class Scheduler {
     return this.#dispatcher.run(claim, await this.#worker.slots.acquire(), this.#hooks);
   }
 
-  #record(outcome: Outcome): void {
-    if (!outcome.isSkipped) this.results.record(outcome);
+  #record(claim: Claim, outcome: Outcome): void {
+    if (claim.job?.updatesBranch && outcome.ending.kind === "completed")
+      this.#worker.shared.isolation?.follower.reset();
+    if (!outcome.left) this.results.record(outcome);
     this.picker.record(outcome);
-    this.#worker.emit(outcome.ending);
+    this.#worker.shared.emit(outcome.ending);
     if (outcome.fatal) this.#onError(outcome.fatal);
     const cleanup = this.#dispatcher
-      .cleanUpBranches(outcome)
+      .cleanUpBranches(claim, outcome)
       .finally(() => this.#cleanups.delete(cleanup));
     this.#cleanups.add(cleanup);
   }
 
   /** With no job in hand and nothing to claim: how long to wait, or undefined to end. */
   async #decideOnWaiting(forecast: Forecast): Promise<number | undefined> {
-    const { options, agents, clock } = this.#worker;
+    const { options, shared, clock } = this.#worker;
     const hasMore = this.picker.hasMoreToTake(forecast);
     const cap = this.picker.findReachedCap();
     const forPerson = forecast.obstacles.filter(({ kind }) => personKinds.has(kind));
@@ -220,7 +220,7 @@ export class Scheduler {
       };
     if ((cap && !awaitsOwn) || this.#isHalted()) return undefined;
 
-    const pausedUntil = agents.getPausedUntil();
+    const pausedUntil = shared.agents.getPausedUntil();
     if (hasMore && !cap && pausedUntil !== undefined) {
       await clock.sleep(Math.min(pausedUntil - clock.now(), idlePollMs), this.#draining.signal);
       return 0;
@@ -238,7 +238,7 @@ export class Scheduler {
     );
     const on = tasks.flatMap((task) => task ?? []);
     const key = on.map(({ id, owner }) => owner ?? id).join();
-    if (key !== this.#announced) this.#worker.emit({ kind: "waiting", on });
+    if (key !== this.#announced) this.#worker.shared.emit({ kind: "waiting", on });
     this.#announced = key;
   }
 

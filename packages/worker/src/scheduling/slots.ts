@@ -1,38 +1,36 @@
-import type { Locks } from "../lock.js";
+import pLimit, { type LimitFunction } from "p-limit";
 
-/** A counting semaphore. Tasks that are already claimed get a free slot before a new one does. */
-export class Semaphore {
-  readonly #waiters: (() => void)[] = [];
-  #free: number;
+/** Resolves, in the order of asking, with the function that gives the permit back. */
+function acquire(limit: LimitFunction): Promise<() => void> {
+  return new Promise((resolve) => void limit(() => new Promise<void>(resolve)));
+}
+
+/** The permits that jobs wait for. A task that is already claimed gets a free slot before a new one does. */
+export class Slots {
+  readonly #limit: LimitFunction;
+  readonly #mutexes = new Map<string, LimitFunction>();
+  #wanted = 0;
 
   constructor(size: number) {
-    this.#free = size;
+    this.#limit = pLimit(size);
   }
 
   get isAvailable(): boolean {
-    return this.#free > 0;
+    return this.#wanted < this.#limit.concurrency;
   }
 
-  /** Resolves with the function that releases the permit. It takes a free permit at once. */
   async acquire(): Promise<() => void> {
-    if (this.#free > 0) this.#free--;
-    else await new Promise<void>((resolve) => this.#waiters.push(resolve));
+    this.#wanted++;
+    const release = await acquire(this.#limit);
     return () => {
-      const next = this.#waiters.shift();
-      if (next) next();
-      else this.#free++;
+      this.#wanted--;
+      release();
     };
   }
-}
 
-export interface SlotNumber {
-  /** `TASK_SLOT`: the smallest number from 1 that no other running step on this list has. */
-  number: number;
-  release(): void;
-}
-
-export function takeSlotNumber(locks: Locks): SlotNumber {
-  let number = 1;
-  while (!locks.tryLock(`slot-${number}`)) number++;
-  return { number, release: () => locks.unlock(`slot-${number}`) };
+  acquireMutex(name: string): Promise<() => void> {
+    const mutex = this.#mutexes.get(name) ?? pLimit(1);
+    this.#mutexes.set(name, mutex);
+    return acquire(mutex);
+  }
 }

@@ -1,11 +1,12 @@
 import type { Forecast, Task, TaskErrorCode, TaskId, TaskList, TaskWithContext } from "@tasks/core";
-import type { WorkerContext } from "../context.js";
 import { hasCode } from "../errors.js";
-import { type Executor, isAgent } from "../executors/executor.js";
-import type { Outcome } from "../job/effects.js";
-import { chooseProfile } from "../job/load-job.js";
-import { listProfiles } from "../options.js";
+import { type Executor, isAgent } from "../executor.js";
+import { chooseProfile } from "../job/admit.js";
+import { describeMissingBlockers } from "../landing/task-presence.js";
+import { getProfile, listProfiles } from "../options.js";
 import { AgentNames } from "./agent-names.js";
+import type { WorkerContext } from "./context.js";
+import type { Outcome } from "./effects.js";
 import { ReadyQueue } from "./ready-queue.js";
 
 /** A task that was just claimed, and the handle that holds it. */
@@ -31,6 +32,8 @@ export class TaskPicker {
   readonly ready: ReadyQueue;
   /** Every task that this worker has worked on. */
   readonly taken = new Set<TaskId>();
+  /** Tasks that this worker cannot do, each with the reason. They are left as they were. */
+  readonly left = new Map<TaskId, { subject: string; reason: string; lacksBlockers?: boolean }>();
 
   readonly #worker: WorkerContext;
   readonly #executors: Executor[];
@@ -71,9 +74,21 @@ export class TaskPicker {
 
   /** Finds the questions that an earlier worker left open in the shared folder. */
   async findOpenQuestions({ obstacles }: Forecast): Promise<void> {
-    const { isolation, options } = this.#worker;
-    for (const { id, kind } of isolation ? [] : obstacles) {
+    const { shared, options } = this.#worker;
+    for (const { id, kind } of shared.isolation ? [] : obstacles) {
       if (kind === "question" && (await options.list.get(id))?.job) this.#asking.add(id);
+    }
+  }
+
+  /** Makes the tasks that lacked their blockers' work available again, if `commit` has it. */
+  async reconsider(commit: string): Promise<void> {
+    const { list, repository } = this.#worker.shared;
+    for (const [id, { lacksBlockers }] of this.left) {
+      const task = lacksBlockers && (await list.get(id));
+      if (!task || (await describeMissingBlockers(list, repository, task, commit))) continue;
+      this.left.delete(id);
+      this.#skipped.delete(id);
+      this.ready.add([id]);
     }
   }
 
@@ -95,13 +110,14 @@ export class TaskPicker {
     return undefined;
   }
 
-  record({ ending, failure, unblocked = [], isRequeued, isSkipped }: Outcome): void {
-    const { isolation, options } = this.#worker;
+  record({ ending, failure, unblocked = [], isRequeued, left }: Outcome): void {
+    const { shared, options } = this.#worker;
     const { task } = ending;
     this.ready.add(unblocked);
-    if (isSkipped) this.taken.delete(task.id);
-    if (isSkipped || isRequeued) this.#skipped.add(task.id);
-    if (ending.kind === "question" && !isolation) this.#asking.add(task.id);
+    if (left) this.left.set(task.id, { ...left, subject: task.subject });
+    if (left) this.taken.delete(task.id);
+    if (left || isRequeued) this.#skipped.add(task.id);
+    if (ending.kind === "question" && !shared.isolation) this.#asking.add(task.id);
     const isUnusable =
       failure?.kind === "agent" || (failure?.kind === "permission" && !options.keepGoing);
     const executor = isUnusable && this.#getExecutor(task);
@@ -125,11 +141,14 @@ export class TaskPicker {
   }
 
   #isPaused(executor: Executor): boolean {
-    return isAgent(executor) && this.#worker.agents.getPausedUntil(executor.agent) !== undefined;
+    return (
+      isAgent(executor) && this.#worker.shared.agents.getPausedUntil(executor.agent) !== undefined
+    );
   }
 
   #getExecutor(task: Task | undefined): Executor | undefined {
-    const choice = task && chooseProfile(task, this.#worker.options);
-    return choice && "profile" in choice ? choice.profile.executor : undefined;
+    const { options } = this.#worker;
+    const choice = task && chooseProfile(task, Object.keys(options.profiles ?? {}));
+    return choice && "name" in choice ? getProfile(options, choice.name)?.executor : undefined;
   }
 }

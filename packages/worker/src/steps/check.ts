@@ -1,57 +1,45 @@
-import type { StepContext } from "../context.js";
-import { hasCode } from "../errors.js";
-import { describeFailure, type RunRequest, runCommand } from "../executors/runs.js";
-import type { JobEvent } from "../job/events.js";
-import type { Failure } from "../job/job.js";
-import { needsUpdate } from "../job/next-phase.js";
+import { runCheck } from "../checks/run-check.js";
+import { isAgent } from "../executor.js";
+import type { QueueEvent } from "../job/events.js";
+import type { JobIn } from "../job/job.js";
+import { mustLeaveQueue } from "../job/next-phase.js";
+import type { Progressing, StepContext } from "./context.js";
+
+type Job = JobIn<"queued" | "check">;
 
 /** Checks a task in the folder that all tasks share. With workspaces, the merge queue checks. */
-export async function checkInPlace(context: StepContext): Promise<JobEvent> {
-  const { worker, claim, profile, slot } = context;
-  const { cwd } = worker.options;
-  const hasHooks = claim.list.hasCompletionHooks();
-  if (!profile.check && !hasHooks) return { kind: "landed" };
+export async function* checkInPlace(job: Job, context: StepContext): Progressing {
+  const { claim, profile, slot } = context;
+  const { check } = profile;
+  if (job.mayHaveLanded) return { kind: "not_landed" };
+  if (!check && !claim.list.hasCompletionHooks()) return { kind: "landed" };
 
-  if (!profile.check) await claim.save({ job: context.job });
-  const failed = await runCheck({ contexts: [context], cwd, slot, signal: claim.signal });
-  if (await mustLeaveQueue(context)) return { kind: "skipped" };
-  const failure = failed ?? (await runHooks(context, cwd));
-  return failure ? { kind: "failed", failure } : { kind: "landed" };
+  // A check stores the job when its run starts, but a hook is no run.
+  if (check) yield { kind: "check_started" };
+  else await claim.save();
+  const failure =
+    check && (await runCheck(context, { check, tasks: [claim], slot, signal: claim.signal }));
+  if (!failure) return (await beforeLand(job, context)) ?? { kind: "landed" };
+  return (await isWithdrawn(job, context)) ? { kind: "skipped" } : { kind: "failed", failure };
 }
 
-export async function runCheck(
-  request: Omit<RunRequest, "step">,
-  step: "check" | "baseline" = "check",
-): Promise<Failure | undefined> {
-  const [context] = request.contexts;
-  const { check } = context.profile;
-  if (!check) return undefined;
-  const run = await runCommand(check, { ...request, step });
-  return run.status === "completed" ? undefined : describeFailure(context, "check", run);
-}
-
-export async function runHooks(
-  { claim, job }: StepContext,
-  cwd: string,
-): Promise<Failure | undefined> {
-  if (claim.status === "completed") return undefined;
-  const result = job.turn?.kind === "done" ? job.turn.result : undefined;
-  try {
-    await claim.list.runCompletionHooks(claim.task.id, { cwd, result });
-    return undefined;
-  } catch (error) {
-    if (!hasCode(error, "hook_blocked")) throw error;
-    return { kind: "hook", cause: error.message };
-  }
+/** Runs the completion hooks on work that has passed its check. An event keeps the work from landing. */
+export async function beforeLand(
+  job: Job,
+  context: StepContext,
+  commit?: string,
+): Promise<QueueEvent | undefined> {
+  const { claim } = context;
+  if (await isWithdrawn(job, context)) return { kind: "skipped" };
+  if (claim.status === "completed" || !claim.list.hasCompletionHooks()) return undefined;
+  const check = { hooksFor: claim, result: job.result };
+  const failure = await runCheck(context, { check, commit, tasks: [claim], signal: claim.signal });
+  if (await isWithdrawn(job, context)) return { kind: "skipped" };
+  return failure && { kind: "failed", failure };
 }
 
 /** Reads the task again. True if its work is no longer wanted as it is. */
-export async function mustLeaveQueue(context: StepContext): Promise<boolean> {
-  await context.claim.refresh();
-  const situation = context.getSituation();
-  const { suspension } = situation;
-  return (
-    (suspension !== undefined && suspension.kind !== "no_more_turns") ||
-    needsUpdate(context.job, situation)
-  );
+export async function isWithdrawn(job: Job, { claim, profile }: StepContext): Promise<boolean> {
+  await claim.refresh();
+  return mustLeaveQueue(job, { ...claim.getState(), isAgent: isAgent(profile.executor) });
 }

@@ -1,57 +1,79 @@
-import { lstatSync } from "node:fs";
-import path from "node:path";
-import { formatPaths, hashFile, readStatus } from "@tasks/git";
-import type { Isolation, StepContext } from "../context.js";
+import { findCheckoutChanges, formatPaths, GitError } from "@tasks/git";
 import type { JobEvent } from "../job/events.js";
-import type { Failure } from "../job/job.js";
+import { type Failure, hasChange, type JobIn, type Work } from "../job/job.js";
+import { formatTitle } from "../landing/commit-messages.js";
+import { findWorkspace, type IsolatedContext } from "./context.js";
+
+const maxIgnoredPaths = 20;
 
 /** Saves a turn's work on a branch of the user's repository, and says whether it can be merged. */
-export async function commit(context: StepContext, { branch }: Isolation): Promise<JobEvent> {
-  const { claim, job, lease } = context;
-  if (!lease) return { kind: "workspace_lost" };
-  const { workspace } = lease;
-  const { base, head, ignored, problems, branches } = await branch.saveWork(workspace, claim.task);
-  context.synced = undefined;
-  if (branches.length === 0 && job.turn?.kind !== "interrupted")
+export async function commit(job: JobIn<"commit">, context: IsolatedContext): Promise<JobEvent> {
+  const { task } = context.claim;
+  const { kept } = context.isolation.branch;
+  const workspace = findWorkspace(context);
+  if (!workspace) return { kind: "workspace_lost" };
+  const { base, head, title, ignored, problems, branches } = await kept.save(
+    task.id,
+    workspace,
+    formatTitle(task),
+  );
+  if (branches.length === 0 && job.turn.kind !== "interrupted" && !hasChange(job.work))
     await warnOfCheckoutChanges(context);
+
   const causes = problems.map(({ message }) => message);
-  const unresolved = Object.entries(job.turn?.kind === "done" ? (job.unmarked ?? {}) : {})
-    .filter(([name, hash]) => hashFile(path.join(workspace.folder, name)) === hash)
-    .map(([name]) => name);
+  const unresolved = (job.turn.kind === "done" ? (job.brief.markerlessConflicts ?? []) : [])
+    .map(({ name, hash }) => ({ name: String(JSON.parse(name)), hash }))
+    .filter(({ name, hash }) => workspace.hashFile(name) === hash);
   if (unresolved.length > 0) {
+    const files = formatPaths(unresolved.map(({ name }) => name));
     causes.push(
-      `The conflict in ${formatPaths(unresolved)} was left as it is, which drops one side's change. Resolve it, or confirm that this is right`,
+      `The conflict in ${files} was left as it is, which drops one side's change. Resolve it, or confirm that this is right`,
     );
   }
-  if (causes.length === 0) return { kind: "committed", base, head, ignored };
   if (workspace.hasUnsavedWork) causes.push(`The files are in ${workspace.folder}`);
-  const failure: Failure = { kind: "workspace", cause: causes.join(". ") };
-  // Commits of the user's other branches must not be built on, even by another machine.
-  const isForeign = problems.some(({ kind }) => kind === "foreign_commits");
-  const sound = isForeign ? { base: job.base ?? base, head: job.head ?? base } : { base, head };
-  return { kind: "committed", ...sound, ignored, failure };
+  const failure: Failure | undefined =
+    causes.length > 0 ? { kind: "workspace", cause: causes.join(". ") } : undefined;
+  // Commits of the user's other branches must not be published or built on.
+  if (problems.some(({ kind }) => kind === "foreign_commits"))
+    return { kind: "committed", work: job.work ?? { base, head: base }, failure };
+
+  const work: Work = {
+    ...{ ...job.work, base, head, snapshot: undefined, title: job.work?.title ?? title },
+    ignored: ignored.length > 0 ? ignored.slice(0, maxIgnoredPaths) : undefined,
+  };
+  try {
+    return {
+      kind: "committed",
+      work: { ...work, snapshot: await kept.push(task.id, work) },
+      failure,
+    };
+  } catch (error) {
+    if (!(error instanceof GitError && error.code === "content_refused")) throw error;
+    const refusal: Failure = {
+      kind: "push",
+      cause: "The remote refuses the work",
+      output: error.message,
+    };
+    return { kind: "committed", work, failure: failure ?? refusal };
+  }
 }
 
-/** A workspace is no sandbox: an agent that follows an absolute path edits the user's own files. */
-async function warnOfCheckoutChanges({ worker, claim, job }: StepContext): Promise<void> {
+/** An agent that follows an absolute path edits the user's own files, and not its workspace. */
+async function warnOfCheckoutChanges({
+  runtime,
+  claim,
+  isolation,
+  warn,
+}: IsolatedContext): Promise<void> {
   const turn = claim.task.attempts?.findLast(({ step }) => step === "execute");
-  const run = turn && (await worker.options.runtime.get(turn.run));
-  const repository = worker.isolation?.branch.repository;
-  if (!run || !repository || job.head !== job.base) return;
-  // File times come from a coarser clock.
-  const since = run.startTime - 10;
-  const isNewer = (file: string): boolean =>
-    (
-      lstatSync(file, { throwIfNoEntry: false }) ??
-      lstatSync(path.dirname(file), { throwIfNoEntry: false }) ?? { ctimeMs: 0 }
-    ).ctimeMs >= since;
-  const { changed, untracked, head } = await readStatus(worker.root);
-  const files = [...changed, ...untracked].filter((file) => isNewer(path.join(worker.root, file)));
-  const hasCommitted =
-    head !== worker.isolation?.branch.checkoutHead &&
-    isNewer(path.join(repository.gitDir, "logs", "HEAD"));
-  if (files.length === 0 && !hasCommitted) return;
-  worker.warn(
+  const run = turn && (await runtime.get(turn.run));
+  if (!run) return;
+  const { files, hasMovedHead } = await findCheckoutChanges(
+    isolation.branch.repository,
+    run.startTime,
+  );
+  if (files.length === 0 && !hasMovedHead) return;
+  warn(
     `Your checkout changed (${files.length > 0 ? formatPaths(files, 5) : "a new commit"}) while #${claim.task.id} ran, and its workspace did not. ` +
       "If that was not you, the task wrote outside its workspace.",
   );

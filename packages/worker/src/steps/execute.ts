@@ -1,136 +1,103 @@
+import { getAgentKey, getAgentTraits } from "@tasks/agents";
 import type { AgentState, TaskState } from "@tasks/runtime";
-import type { StepContext } from "../context.js";
-import {
-  classifyAgentFailure,
-  describeRefusals,
-  runAgent,
-  wasRefusedAnEdit,
-} from "../executors/agent.js";
-import { type AgentExecutor, getAgentKey, isAgent, isCommand } from "../executors/executor.js";
-import { runFunction } from "../executors/function.js";
+import { isAgent, isCommand } from "../executor.js";
+import type { JobEvent } from "../job/events.js";
+import type { JobIn, Turn } from "../job/job.js";
+import { findUnseen, getRecordedResult, markSeen } from "../job/news.js";
 import {
   type Briefing,
   buildFollowUp,
   buildPrompt,
   completionLine,
   takeLastLine,
-} from "../executors/prompt.js";
+} from "../prompts/prompt.js";
 import {
-  describeFailure,
-  fitToStore,
-  type RunRequest,
-  readTail,
-  runCommand,
-} from "../executors/runs.js";
-import type { JobEvent } from "../job/events.js";
-import type { Turn } from "../job/job.js";
-import { findUpdates, getRecordedResult, markSeen } from "../job/updates.js";
+  classifyAgentFailure,
+  describeRefusals,
+  runAgent,
+  wasRefusedAnEdit,
+} from "../runs/agent.js";
+import { runFunction } from "../runs/function.js";
+import { describeFailure, fitToStore, readTail } from "../runs/run-output.js";
+import { type RunTask, runCommand } from "../runs/run-step.js";
+import { findWorkspace, type Progressing, type StepContext } from "./context.js";
 
-const resultTailBytes = 4000;
+type Job = JobIn<"execute">;
 
 /** Gives the task to its executor for one turn, or reads how a dead worker's turn ended. */
-export async function execute(context: StepContext): Promise<JobEvent> {
-  const { worker, claim, job, lease } = context;
-  if (job.run) return describeRun(context, await worker.options.runtime.get(job.run), true);
-  if (worker.isolation && !lease) return { kind: "workspace_lost" };
+export async function* execute(job: Job, context: StepContext): Progressing {
+  const { runtime, claim, profile, slot } = context;
+  if (job.run) return toExecutedEvent(job, context, await runtime.get(job.run), true);
+  const workspace = findWorkspace(context);
+  if (context.isolation && !workspace) return { kind: "workspace_lost" };
 
-  claim.isExecuting = true;
-  const run = await startRun(context).finally(() => {
-    claim.isExecuting = false;
-  });
-  await claim.refresh();
-  return describeRun(context, run, claim.signal.aborted);
-}
-
-async function startRun(context: StepContext): Promise<TaskState> {
-  const { worker, claim, profile, lease, slot } = context;
   const { executor, check } = profile;
-  const request: RunRequest = {
-    contexts: [context],
-    step: "execute",
-    slot,
-    signal: claim.signal,
-    cwd: lease?.workspace.cwd ?? worker.options.cwd,
-    onStart: (run) => context.record({ kind: "run_started", run }),
-  };
-  if (isCommand(executor)) return runCommand(executor.command, request);
-
-  const { parent } = claim.task;
+  if (isAgent(executor)) {
+    // Messages to this name are about earlier tasks, or repeat what the prompt is about to say.
+    await claim.list.inbox();
+    await claim.refresh();
+  }
+  const { task } = claim;
   const briefing: Briefing = {
+    ...job.brief,
     check,
-    inWorkspace: lease !== undefined,
-    parent: parent ? await claim.list.get(parent) : undefined,
+    inWorkspace: workspace !== undefined,
+    parent: task.parent && !isCommand(executor) ? await claim.list.get(task.parent) : undefined,
     hasTools: isAgent(executor) && executor.mcpServer !== undefined,
   };
-  if (isAgent(executor)) return startAgent(context, executor, briefing, request);
-  return runFunction(executor, buildPrompt(claim.task, briefing), request);
-}
-
-async function startAgent(
-  context: StepContext,
-  executor: AgentExecutor,
-  basics: Briefing,
-  request: RunRequest,
-): Promise<AgentState> {
-  const { claim, job, synced } = context;
-  // Messages to this name are about earlier tasks, or repeat what the prompt is about to say.
-  await claim.list.inbox();
-  await claim.refresh();
-  const { task } = claim;
-  const agent = getAgentKey(executor.agent);
-  const canResume = job.agent === agent && executor.agent.protocol !== "stream";
-  const resume = canResume ? job.sessionId : undefined;
-  const briefing = {
-    ...basics,
-    ...synced,
-    feedback: job.feedback,
-    unmarked: Object.keys(job.unmarked ?? {}),
+  const agent = isAgent(executor) ? getAgentKey(executor.agent) : undefined;
+  const canResume =
+    isAgent(executor) && getAgentTraits(executor.agent).canResume && job.session?.agent === agent;
+  const resume = canResume ? job.session?.id : undefined;
+  const id = runtime.newId(isCommand(executor) ? "local_bash" : "local_agent");
+  claim.signal.throwIfAborted();
+  yield {
+    kind: "turn_started",
+    run: id,
+    seen: markSeen(task),
+    newSession: agent && !resume ? { agent } : undefined,
   };
-  const prompt = resume
-    ? buildFollowUp(
-        task,
-        { ...briefing, feedback: job.feedback ?? { kind: "interrupted" } },
-        findUpdates(task, job),
-      )
-    : buildPrompt(task, briefing);
 
-  async function followUp(answer: string): Promise<string | undefined> {
-    await claim.refresh();
-    const { suspension, isCompleted } = context.getSituation();
-    const isSettled =
-      suspension ||
-      isCompleted ||
-      claim.task.claim?.report ||
-      takeLastLine(answer, completionLine) !== undefined;
-    if (isSettled || job.counters.followUps) return undefined;
-    return buildFollowUp(task, { ...basics, feedback: { kind: "follow_up" } });
+  const cwd = workspace?.cwd ?? context.cwd;
+  const request = {
+    id,
+    tasks: [claim] as [RunTask],
+    step: "execute",
+    cwd,
+    slot,
+    signal: claim.signal,
+  } as const;
+  let run: TaskState;
+  if (isCommand(executor)) run = await runCommand(context, executor.command, request);
+  else if (!isAgent(executor)) {
+    const prompt = buildPrompt(task, { ...briefing, feedback: undefined });
+    run = await runFunction(context, executor, prompt, request);
+  } else {
+    const prompt = resume
+      ? buildFollowUp(task, briefing, findUnseen(task, job))
+      : buildPrompt(task, briefing);
+    const priorUsage = resume ? job.session?.usage : undefined;
+    run = await runAgent(context, executor, { prompt, resume, priorUsage }, request);
   }
-  const onStart = (run: string): void =>
-    context.record({
-      kind: "run_started",
-      run,
-      agent,
-      seen: markSeen(task),
-      isNewSession: !resume,
-    });
-  const priorUsage = resume ? job.sessionUsage : undefined;
-  return runAgent(executor, { prompt, resume, priorUsage, followUp }, { ...request, onStart });
+  await claim.refresh();
+  return toExecutedEvent(job, context, run, claim.signal.aborted);
 }
 
-async function describeRun(
+async function toExecutedEvent(
+  job: Job,
   context: StepContext,
   run: TaskState | undefined,
   wasInterrupted: boolean,
 ): Promise<JobEvent> {
   const { sessionId, usage } = run?.type === "local_agent" ? run : ({} as Partial<AgentState>);
   const isCutShort = !run || (wasInterrupted && run.status !== "completed");
-  const turn: Turn = isCutShort ? { kind: "interrupted" } : await judgeRun(context, run);
+  const turn: Turn = isCutShort ? { kind: "interrupted" } : await judgeRun(job, context, run);
   return { kind: "executed", turn, sessionId, usage };
 }
 
 /** A command is done when it exits with 0, a function when it returns, an agent when it says so. */
-async function judgeRun(context: StepContext, run: TaskState): Promise<Turn> {
-  const { worker, claim, job, profile } = context;
+async function judgeRun(job: Job, context: StepContext, run: TaskState): Promise<Turn> {
+  const { runtime, claim, profile, emit } = context;
   const { task } = claim;
   const agent =
     isAgent(profile.executor) && run.type === "local_agent"
@@ -144,17 +111,10 @@ async function judgeRun(context: StepContext, run: TaskState): Promise<Turn> {
     if (agent) return classifyAgentFailure(context, agent.executor, agent.run);
     return { kind: "failed", failure: await describeFailure(context, "execute", run) };
   }
-  if (agent?.run.deniedTools?.length) {
-    worker.emit({
-      kind: "notice",
-      message: `The agent on #${task.id} ${describeRefusals(agent.run)}.`,
-    });
-  }
+  if (agent?.run.deniedTools?.length)
+    emit({ kind: "notice", message: `The agent on #${task.id} ${describeRefusals(agent.run)}.` });
 
-  const printed =
-    run.type === "local_agent"
-      ? (run.result ?? "")
-      : await readTail(worker.options.runtime, run, resultTailBytes);
+  const printed = run.type === "local_agent" ? (run.result ?? "") : await readTail(runtime, run);
   const message = fitToStore(context, printed.trim());
   const report = task.claim?.report;
   if (report === "released") {
@@ -162,9 +122,8 @@ async function judgeRun(context: StepContext, run: TaskState): Promise<Turn> {
     return { kind: "failed", failure: { kind: "incomplete", cause, run: run.id, isFinal: true } };
   }
   const confirmed = agent ? takeLastLine(printed, completionLine) : printed;
-  if (confirmed === undefined && report !== "completed") {
-    return { kind: "unconfirmed", message, run: run.id, followedUp: agent?.run.followedUp };
-  }
+  if (confirmed === undefined && report !== "completed")
+    return { kind: "unconfirmed", message, run: run.id };
   return {
     kind: "done",
     result: getRecordedResult(task, job) ?? fitToStore(context, confirmed ?? printed),

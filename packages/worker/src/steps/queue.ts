@@ -1,47 +1,161 @@
-import { formatPaths } from "@tasks/git";
-import { commandText } from "@tasks/runtime";
-import type { Isolation, StepContext } from "../context.js";
-import type { JobEvent } from "../job/events.js";
+import { type Change, createLandingId, formatPaths, mergeChange } from "@tasks/git";
+import { isAgent } from "../executor.js";
+import type { JobEvent, QueueEvent } from "../job/events.js";
+import { hasChange, type JobIn, type Work } from "../job/job.js";
 import { mayLand } from "../job/next-phase.js";
+import { buildCommitMessage } from "../landing/commit-messages.js";
+import { type Candidate, passesCheck } from "../landing/landing-queue.js";
+import { findOwnLanding } from "../landing/task-presence.js";
+import type { Merge } from "../merge-queue/merge-queue.js";
+import { checkBlockers } from "./blockers.js";
+import { beforeLand, isWithdrawn } from "./check.js";
+import type { IsolatedContext, Progressing } from "./context.js";
+import { mergeUpdate } from "./update-branch.js";
+
+type Job = JobIn<"queued" | "check">;
 
 /** Waits in the merge queue until the work has landed, or has been turned back. */
-export async function waitInQueue(
-  context: StepContext,
-  { branch, queue }: Isolation,
-): Promise<JobEvent> {
-  const { worker, claim, job, profile } = context;
-  if (context.mayHaveLanded) {
-    if (job.head !== job.base && !(await branch.findSavedWork(claim.task.id, job)))
-      return { kind: "workspace_lost" };
-    const commit = await branch.findLanding(job);
-    if (commit) return { kind: "landed", commit };
+export async function* waitInQueue(job: Job, context: IsolatedContext): Progressing {
+  const { claim, profile, isolation, emit, warn } = context;
+  const { branch, base, queue, follower } = isolation;
+  const { task, signal } = claim;
+  const { work } = job;
+  if (!work) return { kind: "workspace_lost" };
+  // Work that was done on another machine is here only as its snapshot.
+  const isHere = !hasChange(work) || !(job.mayHaveLanded || branch.remote);
+  const head = isHere ? work.head : await locate(context, work);
+  if (job.mayHaveLanded) {
+    const landing = await findOwnLanding(branch.repository, job, (await base.read()).tip);
+    return landing
+      ? { kind: "landed", landing }
+      : head
+        ? { kind: "not_landed" }
+        : { kind: "workspace_lost" };
   }
-  context.mayHaveLanded = true;
-  if (job.wasChecked && !profile.check) {
-    worker.warn(
-      `An earlier worker checked #${claim.task.id}. This one has no check, and merges it without one.`,
+  if (!head) return { kind: "workspace_lost" };
+  if (job.requiresCheck && !profile.check)
+    warn(
+      `An earlier worker checked #${task.id}. This one has no check, and merges it without one.`,
     );
-  }
 
-  worker.emit({ kind: "step", task: claim.task, step: "merge" });
-  const event = await queue.submit({
-    work: context,
-    checkKey: profile.check ? commandText(profile.check) : "",
-    isDryRun: !mayLand(job),
-    checksBase: job.attempt > worker.options.retries,
-    signal: claim.signal,
+  const merge = await prepareMerge(job, context, work, head);
+  const isDryRun = !mayLand(job);
+  let onCheck = (): void => {};
+  const checking = new Promise<undefined>((resolve) => {
+    onCheck = () => resolve(undefined);
   });
-  if (event.kind !== "failed" || event.failure.kind === "hook") return event;
-  const { failure } = event;
+  const candidate: Candidate = {
+    ...{ task: claim, check: profile.check, merge, onCheck },
+    async beforeLand(commit, onto) {
+      if (isDryRun) return (await isWithdrawn(job, context)) ? { kind: "skipped" } : undefined;
+      const refusal = await beforeLand(job, context, commit);
+      if (!refusal && work.update && commit !== onto)
+        await follower.recordUpdate(onto, commit, work.update.baseCommit);
+      return refusal;
+    },
+  };
+  emit({ kind: "step", task, step: "merge" });
+  const batchKey = work.update ? undefined : JSON.stringify(profile.check ?? "");
+  const submitted = queue.submit({ work: candidate, batchKey, isDryRun, signal });
+  if (!(await Promise.race([submitted, checking]))) yield { kind: "check_started" };
+  const event = await submitted;
+  return event.kind === "failed" && event.failure.kind !== "hook"
+    ? explainFailure(job, context, head, event)
+    : event;
+}
+
+async function locate(
+  { claim, isolation: { branch } }: IsolatedContext,
+  work: Work,
+): Promise<string | undefined> {
+  return (
+    (await branch.repository.resolve(work.head)) ??
+    (await branch.kept.locate(claim.task.id, work)).commit
+  );
+}
+
+/** Writes the commit messages, and returns the function that merges the work with a commit. */
+async function prepareMerge(
+  job: Job,
+  context: IsolatedContext,
+  work: Work,
+  head: string,
+): Promise<Candidate["merge"]> {
+  const { claim, profile, isolation } = context;
+  const { branch } = isolation;
+  const { task } = claim;
+  if (!hasChange(work) && !work.update) return async (onto) => ({ kind: "merged", commit: onto });
+  // A command's output is not written for a history, and may hold anything.
+  const body = isAgent(profile.executor) ? job.result : "";
+  const message = await buildCommitMessage(
+    (!work.update && work.title) || task.subject,
+    body,
+    `Task-Id: ${task.id}`,
+  );
+  const change: Change = {
+    id: createLandingId(job.nonce, work.head),
+    base: work.base,
+    head,
+    message,
+  };
+  const included: Change[] = [];
+  for (const each of work.included ?? [])
+    included.push({
+      ...each,
+      message: await buildCommitMessage(each.title, "", `Task-Id: ${each.task}`),
+    });
+
+  return async (onto): Promise<Merge> => {
+    if (work.update) return mergeUpdate(context, work.update, change, onto);
+    // The branch may have been rebuilt or deleted since the task started.
+    const wasReplaced =
+      task.blockerResults.length > 0 && !(await branch.repository.isAncestor(work.base, onto));
+    const merge =
+      (wasReplaced && (await checkBlockers(context, onto))) ||
+      (await mergeChange(branch, change, included, onto));
+    if (merge.kind === "blockers_missing" || (merge.kind === "merged" && merge.landing))
+      return merge;
+    // A worker that lost its claim while it pushed may have landed this very work since.
+    const landing = await findOwnLanding(branch.repository, job, onto);
+    return landing && landing.from === undefined
+      ? { kind: "merged", commit: onto, landing }
+      : merge;
+  };
+}
+
+/** Finds out whether the work is to blame for a failed check. */
+async function explainFailure(
+  job: Job,
+  { claim, profile, retries, isolation }: IsolatedContext,
+  head: string,
+  { failure, onto }: Extract<QueueEvent, { kind: "failed" }>,
+): Promise<JobEvent> {
+  const { work } = job;
+  const passes = (commit: string) =>
+    passesCheck(isolation.queue, commit, { task: claim, check: profile.check }, claim.signal);
+  const canCompare = onto !== undefined && !failure.isFinal;
+  const hasMoved = canCompare && hasChange(work) && !work.update && onto !== work.base;
+  const passesAlone = hasMoved && (await passes(head));
+  const failsOnBase =
+    (canCompare && !passesAlone && job.attempt > retries && (await passes(onto)) === false) ||
+    undefined;
+  if (claim.signal.aborted) return { kind: "skipped" };
   const causes = [
     failure.cause,
-    failure.failsOnBase && "It also fails without this task's work",
-    job.ignored &&
-      `Git ignores these new files, so the check ran without them: ${formatPaths(job.ignored)}`,
+    passesAlone && "It passes without the work that has landed since this task began",
+    failsOnBase && "It also fails without this task's work",
+    work?.ignored &&
+      `Git ignores these new files, so the check ran without them: ${formatPaths(work.ignored)}`,
   ];
   // A preparation that fails on the merged files is the work's failure, to be repaired like a check's.
-  return {
-    kind: "failed",
-    failure: { ...failure, kind: "check", cause: causes.filter(Boolean).join(". ") },
-  };
+  const explained = {
+    ...failure,
+    kind: "check",
+    cause: causes.filter(Boolean).join(". "),
+    failsOnBase,
+    maybeSystemic: failsOnBase,
+  } as const;
+  return passesAlone && onto
+    ? { kind: "failed_together", failure: explained, onto }
+    : { kind: "failed", failure: explained };
 }

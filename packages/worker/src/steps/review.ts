@@ -1,60 +1,77 @@
-import type { Isolation, StepContext } from "../context.js";
-import { classifyAgentFailure, runAgent } from "../executors/agent.js";
-import type { AgentExecutor } from "../executors/executor.js";
-import { buildReviewPrompt, takeLastLine, verdictLines } from "../executors/prompt.js";
-import { fitToStore } from "../executors/runs.js";
-import { readDiff } from "../git/diff.js";
-import type { JobEvent } from "../job/events.js";
+import { withoutWriteAccess } from "@tasks/agents";
+import { readDiff } from "@tasks/git";
+import type { AgentState } from "@tasks/runtime";
+import type { AgentExecutor } from "../executor.js";
+import type { ReviewOutcome } from "../job/events.js";
+import type { JobIn } from "../job/job.js";
+import { buildReviewPrompt, takeLastLine, verdictLines } from "../prompts/prompt.js";
+import { classifyAgentFailure, runAgent } from "../runs/agent.js";
+import { fitToStore } from "../runs/run-output.js";
+import type { RunTask } from "../runs/run-step.js";
+import type { IsolatedContext, Progressing } from "./context.js";
+
+const maxDiffBytes = 200_000;
 
 /** Has a second agent judge the work, in a copy, so that nothing it does can change what lands. */
-export async function review(context: StepContext, { branch, pool }: Isolation): Promise<JobEvent> {
-  const { worker, claim, job, slot } = context;
-  const { reviewer, runtime } = worker.options;
-  const { base = "", head = "", turn } = job;
-  if (job.run || !reviewer) {
+export async function* review(job: JobIn<"review">, context: IsolatedContext): Progressing {
+  const { runtime, reviewer, claim, slot, isolation } = context;
+  const { branch, pool } = isolation;
+  const { work } = job;
+  if (job.run || !reviewer || !work) {
     const run = job.run ? await runtime.get(job.run) : undefined;
     return {
       kind: "reviewed",
-      verdict: "repeat",
-      text: "",
+      outcome: { kind: "interrupted" },
       usage: run?.type === "local_agent" ? run.usage : undefined,
     };
   }
+  const { commit } = await branch.kept.locate(claim.task.id, work);
+  if (!commit) return { kind: "workspace_lost" };
 
-  const executor = {
-    agent: reviewer.agent.protocol === "stream" ? reviewer.agent : { ...reviewer.agent, allow: [] },
-  } satisfies AgentExecutor;
-  const { diff } = await readDiff(branch.repository, base, head, 200_000);
-  const prompt = buildReviewPrompt(claim.task, turn?.kind === "done" ? turn.result : "", diff);
-  const run = await pool.withCopy(head, ({ cwd }) =>
-    runAgent(
+  const executor: AgentExecutor = { agent: withoutWriteAccess(reviewer.agent) };
+  const { diff } = await readDiff(branch.repository, work.base, commit, maxDiffBytes);
+  const prompt = buildReviewPrompt(claim.task, job.result, diff);
+  const { workspace, release } = await pool.lendCopy(commit);
+  try {
+    const id = runtime.newId("local_agent");
+    yield { kind: "review_started", run: id };
+    const request = {
+      id,
+      tasks: [claim] as [RunTask],
+      cwd: workspace.cwd,
+      slot,
+      signal: claim.signal,
+    };
+    // The project's own settings may give it task tools, and a reviewer must change no task.
+    const run = await runAgent(
+      context,
       executor,
-      // The project's own settings may give it task tools, and a reviewer must change no task.
-      { prompt, disallowedTools: ["TaskCreate", "TaskUpdate", "mcp__tasks"] },
-      {
-        contexts: [context],
-        step: "review",
-        cwd,
-        slot,
-        signal: claim.signal,
-        onStart: (id) => context.record({ kind: "run_started", run: id }),
-      },
-    ),
-  );
+      { prompt, taskTools: "none" },
+      { ...request, step: "review" },
+    );
+    return {
+      kind: "reviewed",
+      outcome: await readVerdict(context, executor, run),
+      usage: run.usage,
+    };
+  } finally {
+    release();
+  }
+}
 
-  const event = { kind: "reviewed", usage: run.usage } as const;
+async function readVerdict(
+  context: IsolatedContext,
+  executor: AgentExecutor,
+  run: AgentState,
+): Promise<ReviewOutcome> {
   if (run.status !== "completed") {
-    const outcome = claim.signal.aborted
-      ? undefined
-      : await classifyAgentFailure(context, executor, run);
-    if (!outcome || !("failure" in outcome)) return { ...event, verdict: "repeat", text: "" };
-    const text = outcome.failure.cause;
-    if (outcome.kind !== "paused") return { ...event, verdict: "none", text };
-    return { ...event, verdict: "paused", text, othersSucceeded: outcome.othersSucceeded };
+    if (context.claim.signal.aborted) return { kind: "interrupted" };
+    const turn = await classifyAgentFailure(context, executor, run);
+    return turn.kind === "limited" ? turn : { kind: "no_verdict", text: turn.failure.cause };
   }
-  for (const verdict of ["approved", "objected"] as const) {
-    const text = takeLastLine(run.result ?? "", verdictLines[verdict]);
-    if (text !== undefined) return { ...event, verdict, text: fitToStore(context, text) };
+  for (const kind of ["approved", "objected"] as const) {
+    const text = takeLastLine(run.result ?? "", verdictLines[kind]);
+    if (text !== undefined) return { kind, text: fitToStore(context, text) };
   }
-  return { ...event, verdict: "none", text: fitToStore(context, run.result ?? "") };
+  return { kind: "no_verdict", text: fitToStore(context, run.result ?? "") };
 }

@@ -1,120 +1,147 @@
-import { readFileSync } from "node:fs";
-import path from "node:path";
-import { hashFile, splitOutput, type Workspace } from "@tasks/git";
-import type { Isolation, StepContext } from "../context.js";
-import { formatTitle } from "../git/commit-messages.js";
-import type { IntegrationBranch, Work } from "../git/integration-branch.js";
-import { findParentWork, hasLanded, isAncestorRunning } from "../git/parent-work.js";
-import type { WorkspaceLease } from "../git/workspace-pool.js";
+import { findMergeBase, GitError, readCommits, type Workspace } from "@tasks/git";
 import type { JobEvent } from "../job/events.js";
+import { hasChange, type JobIn, type Work } from "../job/job.js";
+import { formatTitle } from "../landing/commit-messages.js";
+import { findOwnLanding } from "../landing/task-presence.js";
+import { checkBlockers } from "./blockers.js";
+import {
+  findWorkspace,
+  getTaskBranch,
+  type IsolatedContext,
+  isIsolated,
+  type StepContext,
+} from "./context.js";
+import { findParentWork, isAncestorRunning } from "./parent-work.js";
+import { chooseUpdateStart, type Start } from "./update-branch.js";
 
-const parentPollMs = 100;
+type Job = JobIn<"workspace">;
+
+const maxLandedTitles = 30;
+const maxListedConflicts = 200;
 
 /** Gives the job a workspace with its work so far and, where it needs that, with what has landed since. */
-export async function openWorkspace(context: StepContext, isolation: Isolation): Promise<JobEvent> {
-  const { claim, job } = context;
+export async function setUpWorkspace(job: Job, context: StepContext): Promise<JobEvent> {
+  if (!isIsolated(context))
+    return (
+      (await checkBlockers(context, "HEAD")) ?? { kind: "workspace_ready", needsPrepare: true }
+    );
+  const { claim, isolation } = context;
   const { branch, pool } = isolation;
-  const { task } = claim;
-  const ready = {
-    kind: "workspace_ready",
-    workspace: job.workspace,
-    needsPrepare: false,
-    conflicts: [] as string[],
-  } as const;
   // Subtasks are ready as soon as they exist, which is before their parent's turn has ended.
-  if (await isAncestorRunning(claim)) return context.sleepWithoutSlot(parentPollMs);
+  if (await isAncestorRunning(claim)) return { kind: "ancestor_running" };
 
+  const held = findWorkspace(context);
   // A save would conclude a merge whose conflicts no turn has seen yet.
-  const open = job.restart ? undefined : context.lease?.workspace.openMerge;
-  if (open && context.lease)
-    return describeMerge(context, branch, context.lease, { from: open.before.base, to: open.onto });
-
+  if (held?.openMerge && !job.isDone)
+    return toReadyEvent(job, context, held, { ...job.work, ...held.openMerge.before }, false);
   // A person may have edited the files while the task waited.
-  const saved = context.lease && (await branch.saveWork(context.lease.workspace, task));
-  if (saved && saved.problems.length > 0)
-    return { ...ready, base: job.base ?? saved.base, head: job.head ?? saved.head };
+  const saved =
+    held && !held.openMerge
+      ? await branch.kept.save(claim.task.id, held, formatTitle(claim.task))
+      : undefined;
+  const unmoved = { kind: "workspace_ready", workspace: held?.name, needsPrepare: false } as const;
+  if (saved && saved.problems.length > 0 && !job.isDone) return { ...unmoved, work: job.work };
 
-  const start = await chooseStart(context, isolation, saved ?? job);
-  // Read after the choice, so that it has any work that was passed over for having landed.
-  const tip = await branch.getTip();
-  if (!start && context.getSituation().isParent && job.turn)
-    return { ...ready, workspace: undefined, base: tip, head: tip };
-  const isInPlace = saved !== undefined && saved.head === (start?.head ?? saved.base);
-  if (isInPlace && !job.sync) return { ...ready, base: saved.base, head: saved.head };
+  const stored =
+    saved?.problems.length === 0
+      ? { ...job.work, base: saved.base, head: saved.head, hasProblems: undefined }
+      : job.work;
+  const own = job.start === "restart" ? undefined : await locateWork(context, stored);
+  const isInPlace = saved !== undefined && saved.head === own?.head;
+  if (isInPlace && job.start === "keep" && !(await checkBlockers(context, own.base)))
+    return { ...unmoved, work: own };
 
-  context.lease ??= pool.take();
-  const { workspace } = context.lease;
-  if (!isInPlace)
-    await workspace.reset(branch.getTaskBranch(task.id), start?.head ?? tip, start?.base);
-  const { base } = workspace.checkpoint as Work;
-  await workspace.merge(tip, `Merge ${branch.name} into ${formatTitle(task)}`);
-  const event = await describeMerge(context, branch, context.lease, { from: base, to: tip });
-  return { ...event, needsPrepare: !isInPlace };
+  const start = job.updatesBranch
+    ? await chooseUpdateStart(job, context, own, isInPlace)
+    : await chooseStart(job, context, own);
+  if ("kind" in start) return start;
+  const { work, merge } = start;
+  if (job.isDone) return { ...unmoved, work };
+
+  const workspace = pool.acquire(getTaskBranch(context));
+  const isReset = !isInPlace || work.head !== own.head;
+  if (isReset) await workspace.reset(getTaskBranch(context), work.head, work.base);
+  await workspace.merge(merge);
+  return toReadyEvent(job, context, workspace, work, isReset);
 }
 
-async function describeMerge(
-  context: StepContext,
-  branch: IntegrationBranch,
-  { workspace, name }: WorkspaceLease,
-  { from, to }: { from: string; to: string },
-): Promise<Extract<JobEvent, { kind: "workspace_ready" }>> {
-  const { claim, job } = context;
-  const { conflicts = [], before } = workspace.openMerge ?? {};
-  context.synced = {
-    conflicts,
-    landed: job.feedback && !job.restart ? await listLanded(branch, from, to) : [],
-  };
+/** The work with any commits that the user has added to its branch. Undefined if it is not to be found. */
+async function locateWork(
+  { claim, isolation }: IsolatedContext,
+  work: Work | undefined,
+): Promise<Work | undefined> {
+  if (!hasChange(work)) return work;
+  const { commit, added = commit } = await isolation.branch.kept.locate(claim.task.id, work);
+  return added ? { ...work, head: added } : undefined;
+}
 
-  // Until the agent has resolved the conflicts, the saved work is what another workspace starts from.
-  const { base, head } = before ?? (workspace.checkpoint as Work);
+/** The job's own work, or else that of a parent that split itself, or else the branch. */
+async function chooseStart(
+  job: Job,
+  context: IsolatedContext,
+  own: Work | undefined,
+): Promise<Start | JobEvent> {
+  const { branch, follower } = context.isolation;
+  const { repository } = branch;
+  let tip = await follower.getTip();
+  if (await checkBlockers(context, tip)) {
+    // The base may have that work.
+    tip = await follower.getTip({ isRequired: true });
+    const missing = await checkBlockers(context, tip);
+    if (missing) return missing;
+  }
+  // A parent's work lands with its first subtask.
+  const isParent = context.claim.task.subtasks.length > 0;
+  const landing = isParent
+    ? await findOwnLanding(repository, { ...job, work: own }, tip)
+    : undefined;
+  const earlier =
+    own && landing
+      ? { base: own.base, head: own.head, snapshot: own.snapshot, landing }
+      : job.work?.earlier;
+  const fresh = { base: tip, head: tip, earlier };
+  const work: Work =
+    hasChange(own) && !landing
+      ? own
+      : ((job.isDone ? undefined : await findParentWork(context, tip)) ?? fresh);
+  const mergeBase = await findMergeBase(repository, work.base, work.included ?? [], tip);
+  return { work, merge: { onto: tip, name: branch.name, mergeBase } };
+}
+
+async function toReadyEvent(
+  job: Job,
+  { claim, isolation }: IsolatedContext,
+  workspace: Workspace,
+  before: Work,
+  needsPrepare: boolean,
+): Promise<JobEvent> {
+  const { kept, repository } = isolation.branch;
+  const { openMerge } = workspace;
+  // Until the agent has resolved the conflicts, the work from before the merge is what another workspace starts from.
+  const { base, head } = openMerge?.before ?? workspace.checkpoint ?? before;
+  const onto = openMerge?.onto ?? base;
+  const conflicts = openMerge?.conflicts.slice(0, maxListedConflicts);
+  const markerlessConflicts = conflicts
+    ?.filter((name) => !workspace.hasMarkers(name))
+    .map((name) => ({ name: JSON.stringify(name), hash: workspace.hashFile(name) }));
+  const options = ["--first-parent", `--max-count=${maxLandedTitles}`];
+  const isRepair = job.brief.feedback && job.start !== "restart" && onto !== before.base;
+  const landed = isRepair ? await readCommits(repository, [onto, `^${before.base}`], options) : [];
   // The job is about to name this commit, so another machine must be able to fetch it.
-  await branch.pushWork(claim.task.id, { base, head });
+  const snapshot = await kept.push(claim.task.id, { base, head }).catch((error: unknown) => {
+    // The agent is about to be told of the refusal.
+    if (!(error instanceof GitError && error.code === "content_refused")) throw error;
+    return undefined;
+  });
   return {
     kind: "workspace_ready",
-    workspace: name,
-    base,
-    head,
-    needsPrepare: false,
-    conflicts,
-    unmarked: findUnmarkedConflicts(workspace, conflicts),
-    onto: to,
+    workspace: workspace.name,
+    work: { ...before, base, head, snapshot },
+    needsPrepare,
+    merge: {
+      ...{ onto, conflicts },
+      ...(markerlessConflicts?.length && { markerlessConflicts }),
+      landed: landed.map(({ message }) => message.split("\n", 1)[0] ?? ""),
+    },
   };
-}
-
-/** The job's own saved work, or else that of a parent that split itself. Undefined for a fresh start. */
-async function chooseStart(
-  context: StepContext,
-  isolation: Isolation,
-  own: Partial<Work>,
-): Promise<Work | undefined> {
-  const { claim, job } = context;
-  const work = job.restart ? undefined : await isolation.branch.findSavedWork(claim.task.id, own);
-  // A parent's work lands with its first subtask.
-  if (work && !(context.getSituation().isParent && (await hasLanded(isolation.branch, work.head))))
-    return work;
-  return findParentWork(context, isolation);
-}
-
-async function listLanded(
-  { repository }: IntegrationBranch,
-  from: string,
-  to: string,
-): Promise<string[]> {
-  if (from === to) return [];
-  return splitOutput(
-    await repository.git(["log", "--first-parent", "--format=%s", "-30", to, `^${from}`, "--"]),
-  );
-}
-
-/** A binary file, or one that the other side deleted, has no markers to show that it is unresolved. */
-function findUnmarkedConflicts(
-  { folder }: Workspace,
-  conflicts: string[],
-): Record<string, string> | undefined {
-  const entries = conflicts.slice(0, 100).flatMap((name) => {
-    const file = path.join(folder, name);
-    const hash = hashFile(file);
-    return hash && readFileSync(file).includes("<<<<<<<") ? [] : [[name, hash]];
-  });
-  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
 }

@@ -1,0 +1,141 @@
+import { readCommits } from "../commits.js";
+import { GitError, getMessage } from "../errors.js";
+import type { IntegrationBranch } from "./integration-branch.js";
+import { getLandingId } from "./landing-id.js";
+import { readProofs, recordProofs } from "./proofs.js";
+
+export interface Tips {
+  tip: string;
+  /** The base's tip. Absent if the branch follows nothing, or its base is gone. */
+  base?: string;
+}
+
+/** Keys of the git config, under `branch.NAME`. Git drops them with the branch. */
+type Key = "tasksOrigin" | "tasksBase" | "tasksPullRequest";
+
+/** The branch that an integration branch was started from and follows, and what is recorded of it. */
+export class BranchBase {
+  readonly branch: IntegrationBranch;
+  /** Undefined for a branch that someone else made. Empty for one that began at a detached HEAD. */
+  name: string | undefined;
+
+  /** For what is recorded. Use `open` to follow the base. */
+  constructor(branch: IntegrationBranch) {
+    this.branch = branch;
+  }
+
+  /**
+   * Creates the branch if there is none. With `mayChangeBase`, a branch that has no work of its own,
+   * or whose base is gone, is started again from the user's current branch.
+   */
+  static async open(
+    branch: IntegrationBranch,
+    { mayChangeBase = false } = {},
+  ): Promise<BranchBase> {
+    const { repository, name, remote } = branch;
+    const base = new BranchBase(branch);
+    const [head, isValid, current, recorded] = await Promise.all([
+      repository.resolve("HEAD"),
+      repository.isBranchName(name),
+      remote?.getDefaultBranch() ?? repository.getCurrentBranch(),
+      base.#get("tasksOrigin"),
+    ]);
+    if (!head) {
+      const message = "Workspaces start from a commit, and this repository has none.";
+      throw new GitError("no_commits", `${message} Commit something first.`);
+    }
+    if (!isValid)
+      throw new GitError("branch_unavailable", `"${name}" is not a name for a git branch.`);
+    if (!remote) await branch.assertNotCheckedOut();
+
+    const tip = await branch.findTip();
+    // Another machine may have made a remote's branch, so there the name says whose it is.
+    const isOursByName = remote && name.startsWith("tasks/") && name !== current;
+    base.name = !tip || isOursByName ? current : recorded;
+    if (!tip) await base.read();
+    else if (mayChangeBase && !remote && recorded !== undefined && recorded !== current)
+      await base.#changeIfFree(tip, head, current);
+    return base;
+  }
+
+  /** Reads both tips. A branch that was deleted is made again from its base. */
+  async read(): Promise<Tips> {
+    const { branch, name } = this;
+    const [tip, named] = await branch.findTips([branch.name, ...(name ? [name] : [])]);
+    if (tip) return { tip, base: named };
+    const start = name === "" ? await branch.repository.resolve("HEAD") : named;
+    if (name === undefined || !start)
+      throw new GitError(
+        "branch_unavailable",
+        `The integration branch ${branch.name} has been deleted.`,
+      );
+    // First, so that a crash cannot leave a branch that seems to be the user's.
+    await this.#set("tasksOrigin", name);
+    await this.#set("tasksBase", start);
+    await this.setPullRequest(undefined);
+    const isCreated = await branch.advance(undefined, start).catch((error: unknown) => {
+      if (branch.remote) throw error;
+      const message = `Cannot use the branch ${branch.name}. Name another. ${getMessage(error)}`;
+      throw new GitError("branch_unavailable", message);
+    });
+    return isCreated ? { tip: start, base: named } : this.read();
+  }
+
+  /** The newest commit of the base that `tip` was built on, if that is recorded. */
+  async findBuiltOn(tip: string): Promise<string | undefined> {
+    const { repository } = this.branch;
+    for (const commit of (await this.#get("tasksBase"))?.match(/[0-9a-f]{40,64}/g) ?? []) {
+      if ((await repository.resolve(commit)) && (await repository.isAncestor(commit, tip)))
+        return commit;
+    }
+    return undefined;
+  }
+
+  /** Call this before the branch moves from `tip`. Both commits are kept, in case it then does not. */
+  async recordBuiltOn(commit: string, tip: string): Promise<void> {
+    const commits = new Set([commit, await this.findBuiltOn(tip)]);
+    await this.#set("tasksBase", [...commits].join(" ").trim());
+  }
+
+  /** The open pull request that this clone knows of, and the tip that was pushed for it. */
+  async getPullRequest(): Promise<{ remote: string; head: string } | undefined> {
+    const [, head, remote] = (await this.#get("tasksPullRequest"))?.match(/^(\w+) (.+)$/) ?? [];
+    return head && remote ? { head, remote } : undefined;
+  }
+
+  async setPullRequest(open: { remote: string; head: string } | undefined): Promise<void> {
+    await this.#set("tasksPullRequest", open && `${open.head} ${open.remote}`);
+  }
+
+  /** A merged pull request proves the commits of its head, for any history that has its merge commit. */
+  async recordMergedPullRequest(head: string, mergeCommit: string): Promise<void> {
+    const { repository } = this.branch;
+    if (!(await repository.resolve(mergeCommit))) return;
+    const commits = await readCommits(repository, [head, `^${mergeCommit}`], ["--first-parent"]);
+    const known = readProofs(repository);
+    const ids = commits.map(getLandingId).filter((id) => !known.get(id)?.includes(mergeCommit));
+    recordProofs(repository, new Map(ids.map((id) => [id, mergeCommit])));
+  }
+
+  async #changeIfFree(tip: string, head: string, current: string): Promise<void> {
+    const { branch } = this;
+    const { base } = await this.read();
+    if (base) {
+      if (!(await branch.isIncludedIn(tip, [base, head]))) return;
+      if (!(await branch.repository.isAncestor(tip, base))) await branch.kept.keepOldTip(tip);
+      await this.recordBuiltOn(head, tip);
+      if (!(await branch.advance(tip, head))) return;
+      await this.setPullRequest(undefined);
+    }
+    await this.#set("tasksOrigin", current);
+    this.name = current;
+  }
+
+  #get(key: Key): Promise<string | undefined> {
+    return this.branch.repository.getConfig(`branch.${this.branch.mergeName}.${key}`);
+  }
+
+  #set(key: Key, value: string | undefined): Promise<void> {
+    return this.branch.repository.setConfig(`branch.${this.branch.mergeName}.${key}`, value);
+  }
+}

@@ -1,0 +1,84 @@
+import { readCommit } from "../commits.js";
+import type { BranchBase } from "./branch-base.js";
+import type { Work } from "./kept-branches.js";
+import type { Change, Merge } from "./land.js";
+import { appendTrailers } from "./landing-id.js";
+import { continueRebuild, getReplayMessage, type Update } from "./update.js";
+
+// An update that conflicts, or that fails its check, is made in a workspace.
+
+/** What the work in such a workspace is for. */
+export interface ManualUpdate {
+  /** The commit of the base that it brings in. */
+  baseCommit: string;
+  /** In a rebuild: how far the replay has got, and the commit whose conflict with that is being resolved. */
+  rebuild?: { onto: string; replays?: string };
+}
+
+/** Where such work starts. With no `work`, it starts from the rebuilt branch. */
+export async function startManualUpdate(
+  { branch: { repository } }: BranchBase,
+  plan: Exclude<Update, { kind: "current" }>,
+  tip: string,
+  baseCommit: string,
+): Promise<{ update: ManualUpdate; work: Work }> {
+  if (plan.kind === "rebuild_conflict") {
+    const { onto, from, commit } = plan;
+    const head = await repository.commit(`${commit}^{tree}`, [from], "Work that is being replayed");
+    return {
+      update: { baseCommit, rebuild: { onto, replays: commit } },
+      work: { base: from, head },
+    };
+  }
+  const start = plan.kind === "rebuild" ? plan.commit : tip;
+  const rebuild = plan.kind === "rebuild" ? { onto: start } : undefined;
+  return { update: { baseCommit, rebuild }, work: { base: start, head: start } };
+}
+
+/** What the update comes to with the work in it. */
+export async function continueManualRebuild(
+  base: BranchBase,
+  { onto, replays }: NonNullable<ManualUpdate["rebuild"]>,
+  change: Change,
+  tip: string,
+): Promise<Update | { kind: "unresolved"; files: string[] }> {
+  const { branch } = base;
+  const { tree, conflicts } = await branch.repository.replay(onto, change.base, change.head);
+  if (conflicts.length > 0) return { kind: "unresolved", files: conflicts };
+  const original = replays ? await readCommit(branch.repository, replays) : undefined;
+  const message = original
+    ? getReplayMessage(branch, original)
+    : appendTrailers(change.message, branch.name, [change.id]);
+  return continueRebuild(base, tip, await branch.commit(tree, [onto], message, original?.author));
+}
+
+/** Writes the commit that the branch moves to from `tip`: a merge of the base, or the rebuilt branch. */
+export async function mergeManualUpdate(
+  base: BranchBase,
+  { baseCommit, rebuild }: ManualUpdate,
+  change: Change,
+  tip: string,
+): Promise<Merge> {
+  const { branch } = base;
+  const { repository } = branch;
+  if (rebuild) {
+    const next = await continueManualRebuild(base, rebuild, change, tip);
+    if ("files" in next)
+      return {
+        kind: "conflicted",
+        files: next.files,
+        onto: "onto" in next ? next.onto : rebuild.onto,
+      };
+    const commit = "commit" in next ? next.commit : tip;
+    return { kind: "merged", commit, landing: { id: change.id, commit } };
+  }
+  const own = await repository.merge(tip, change.head);
+  if (own.conflicts.length > 0) return { kind: "conflicted", files: own.conflicts };
+  // This changes nothing, unless the merge in the workspace was aborted.
+  const both = await repository.commit(own.tree, [tip, change.head], "-");
+  const { tree, conflicts } = await repository.merge(both, baseCommit);
+  if (conflicts.length > 0) return { kind: "conflicted", files: conflicts, onto: baseCommit };
+  const message = appendTrailers(change.message, branch.name, [change.id]);
+  const commit = await branch.commit(tree, [tip, baseCommit], message);
+  return { kind: "merged", commit, landing: { id: change.id, commit } };
+}

@@ -1,0 +1,22 @@
+import { lstatSync } from "node:fs";
+import path from "node:path";
+import { toFilePath } from "./paths.js";
+import type { Repository } from "./repository.js";
+import { readStatus } from "./status.js";
+
+/** What has changed in the user's checkout since a time, in milliseconds since 1970. */
+export async function findCheckoutChanges(
+  { root, gitDir }: Repository,
+  since: number,
+): Promise<{ files: string[]; hasMovedHead: boolean }> {
+  const isNewer = (folder: string, name: string): boolean => {
+    const stat = (each: string) => lstatSync(toFilePath(folder, each), { throwIfNoEntry: false });
+    // A deleted file shows in its folder's time. File times come from a coarser clock.
+    return ((stat(name) ?? stat(path.dirname(name)))?.ctimeMs ?? 0) >= since - 10;
+  };
+  const { changed, untracked } = await readStatus(root);
+  return {
+    files: [...changed, ...untracked].filter((name) => isNewer(root, name)),
+    hasMovedHead: isNewer(gitDir, "logs/HEAD"),
+  };
+}

@@ -1,0 +1,65 @@
+import type { Repository } from "./repository.js";
+import { splitOutput } from "./run-git.js";
+
+export interface ChangedFile {
+  path: string;
+  /** Its path before, if it was renamed. */
+  oldPath?: string;
+  additions: number;
+  deletions: number;
+  binary: boolean;
+}
+
+export interface Diff {
+  /** In the unified format. */
+  diff: string;
+  /** Every changed file, even if `diff` is cut short. */
+  files: ChangedFile[];
+  truncated: boolean;
+}
+
+type GitRunner = Pick<Repository, "run">;
+
+// Plumbing, so that no setting of the user's changes the format or starts another program.
+const diffTree = ["diff-tree", "-r", "-M", "--no-ext-diff", "--no-textconv"];
+
+export async function readDiff(
+  repository: GitRunner,
+  from: string,
+  to: string,
+  maxBytes = Infinity,
+): Promise<Diff> {
+  const [{ stdout }, files] = await Promise.all([
+    repository.run([...diffTree, "-p", from, to], { maxOutput: maxBytes }),
+    listChangedFiles(repository, from, to),
+  ]);
+  if (Buffer.byteLength(stdout) <= maxBytes) return { diff: stdout, files, truncated: false };
+  const start = Buffer.from(stdout).toString("utf8", 0, maxBytes);
+  const lastFile = start.lastIndexOf("\ndiff --git ");
+  const end = lastFile > 0 ? lastFile : start.lastIndexOf("\n");
+  return { diff: stdout.slice(0, end + 1), files, truncated: true };
+}
+
+export async function listChangedFiles(
+  repository: GitRunner,
+  from: string,
+  to: string,
+): Promise<ChangedFile[]> {
+  const records = splitOutput(
+    (await repository.run([...diffTree, "--numstat", "-z", from, to])).stdout,
+    "\0",
+  ).reverse();
+  const files: ChangedFile[] = [];
+  for (let record = records.pop(); record !== undefined; record = records.pop()) {
+    const [, added = "", deleted = "", name = ""] = record.match(/^(\S+)\t(\S+)\t(.*)$/s) ?? [];
+    // A rename has its two paths in the records that follow.
+    const oldPath = name === "" ? records.pop() : undefined;
+    const counts = {
+      additions: Number(added) || 0,
+      deletions: Number(deleted) || 0,
+      binary: added === "-",
+    };
+    files.push({ path: name || (records.pop() ?? ""), oldPath, ...counts });
+  }
+  return files;
+}

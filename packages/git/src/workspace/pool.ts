@@ -1,0 +1,156 @@
+import { randomBytes } from "node:crypto";
+import { constants, cpSync, existsSync, lstatSync, mkdirSync, readdirSync } from "node:fs";
+import path from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
+import type { Locks } from "@tasks/process/locks";
+import type { Repository } from "../repository.js";
+import { splitOutput } from "../run-git.js";
+import { Workspace } from "./workspace.js";
+
+/** The branch of a workspace that is lent for a check or a review, and holds no work. */
+export const copyBranch = "check";
+
+/**
+ * The workspaces in one folder, which several processes share. One that its holder is done with is
+ * reset and used again. A holder is named by the branch that its workspace is on.
+ */
+export class WorkspacePool {
+  readonly repository: Repository;
+  readonly #folder: string;
+  readonly #locks: Locks;
+  readonly #included: string[];
+  readonly #idle: Workspace[] = [];
+  readonly #held = new Map<string, Workspace>();
+
+  /** `included` are untracked files of the user's checkout that `copyIncludedFiles` copies. */
+  constructor(repository: Repository, folder: string, locks: Locks, included: string[] = []) {
+    this.repository = repository;
+    this.#folder = folder;
+    this.#locks = locks;
+    this.#included = included;
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+  }
+
+  get hasIncludedFiles(): boolean {
+    return this.#included.length > 0;
+  }
+
+  listNames(): string[] {
+    return readdirSync(this.#folder).filter((name) => /^[0-9a-z]+$/.test(name));
+  }
+
+  /** The workspace that the branch holds, if it is set up. */
+  find(branch: string): Workspace | undefined {
+    const workspace = this.#held.get(branch);
+    return workspace?.checkpoint?.branch === branch ? workspace : undefined;
+  }
+
+  /** The workspace that the branch holds, or else any, which the caller must reset. */
+  acquire(branch: string): Workspace {
+    const workspace = this.#held.get(branch) ?? this.#take();
+    this.#held.set(branch, workspace);
+    return workspace;
+  }
+
+  /** Holds the named workspace, if it is still set up on that branch. It waits for a former holder. */
+  async attach(branch: string, name: string, signal: AbortSignal): Promise<Workspace | undefined> {
+    while (this.#open(name).checkpoint?.branch === branch) {
+      const workspace = this.tryLock(name);
+      if (workspace?.checkpoint?.branch === branch) {
+        await workspace.reopen().catch((error: unknown) => {
+          this.unlock(workspace);
+          throw error;
+        });
+        this.#held.set(branch, workspace);
+        return workspace;
+      }
+      if (workspace) this.unlock(workspace);
+      await delay(50 + Math.random() * 50);
+      signal.throwIfAborted();
+    }
+    return undefined;
+  }
+
+  /** Takes back the branch's workspace, whose work is saved, unless it is the one named `kept`. */
+  recycle(branch: string, kept?: string): void {
+    const workspace = this.#held.get(branch);
+    if (!workspace || workspace.name === kept) return;
+    this.#held.delete(branch);
+    this.#putBack(workspace);
+  }
+
+  /** Lets go of the branch's workspace, and leaves its files for whoever goes on with them. */
+  detach(branch: string): void {
+    const workspace = this.#held.get(branch);
+    this.#held.delete(branch);
+    if (workspace) this.unlock(workspace);
+  }
+
+  /** Lends a checkout of a commit. Whatever is done to it is thrown away after `release`. */
+  async lendCopy(commit: string): Promise<{ workspace: Workspace; release(): void }> {
+    const workspace = this.#take();
+    const release = (): void => this.#putBack(workspace);
+    await workspace.reset(copyBranch, commit).catch((error: unknown) => {
+      release();
+      throw error;
+    });
+    return { workspace, release };
+  }
+
+  tryLock(name: string): Workspace | undefined {
+    return this.#locks.tryLock(`workspace-${name}`) ? this.#open(name) : undefined;
+  }
+
+  unlock({ name }: Workspace): void {
+    this.#locks.unlock(`workspace-${name}`);
+  }
+
+  copyIncludedFiles({ folder }: Workspace): void {
+    for (const file of this.#included) {
+      const [source, target] = [path.join(this.repository.root, file), path.join(folder, file)];
+      // A file that is there already may be tracked, and a secret copied over it would be committed.
+      if (!existsSync(source) || lstatSync(target, { throwIfNoEntry: false })) continue;
+      cpSync(source, target, {
+        recursive: true,
+        verbatimSymlinks: true,
+        mode: constants.COPYFILE_FICLONE,
+      });
+    }
+  }
+
+  async remove(workspace: Workspace): Promise<void> {
+    await workspace.remove().finally(() => this.unlock(workspace));
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.#idle.splice(0).map((workspace) => this.remove(workspace)));
+  }
+
+  #take(): Workspace {
+    return this.#idle.pop() ?? this.tryLock(randomBytes(4).toString("hex")) ?? this.#take();
+  }
+
+  #putBack(workspace: Workspace): void {
+    if (workspace.hasUnsavedWork) this.unlock(workspace);
+    else this.#idle.push(workspace);
+  }
+
+  #open(name: string): Workspace {
+    return new Workspace(this.repository, path.join(this.#folder, name));
+  }
+}
+
+/** The untracked files of the checkout that `.worktreeinclude` matches, and those of `always` that exist. */
+export async function listIncludedFiles(
+  repository: Repository,
+  always: readonly string[] = [],
+): Promise<string[]> {
+  const exists = (file: string): boolean => existsSync(path.join(repository.root, file));
+  if (!exists(".worktreeinclude") && !always.some(exists)) return [];
+  const patterns = [
+    ...always.map((file) => `--exclude=/${file}`),
+    ...(exists(".worktreeinclude") ? ["--exclude-from=.worktreeinclude"] : []),
+  ];
+  const output = await repository.git(["ls-files", "-z", "--others", "--ignored", ...patterns]);
+  return splitOutput(output, "\0");
+}

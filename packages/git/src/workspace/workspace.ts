@@ -1,0 +1,342 @@
+import { randomUUID } from "node:crypto";
+import {
+  appendFileSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import path from "node:path";
+import { copyLfsObjects, hashFile, removeFolder } from "../files.js";
+import { toFilePath } from "../paths.js";
+import type { Repository } from "../repository.js";
+import { type GitOptions, type GitResult, git, runGit } from "../run-git.js";
+import { readStatus } from "../status.js";
+import {
+  dropDeadRefs,
+  hasGitFolder,
+  hasOwnObjects,
+  writeGitFolder,
+  writeHead,
+} from "./git-folder.js";
+import { type MergeRequest, mergeIntoFiles } from "./merge.js";
+import { isPrepared, recordPrepared, restorePrepared, toIgnorePattern } from "./prepared-files.js";
+import type { WorkProblem } from "./problems.js";
+import { type Checkpoint, collectWork, findUnmergedStrays } from "./save-work.js";
+import { takeSnapshot } from "./snapshot.js";
+import { readGitFile } from "./stray-commits.js";
+
+export interface SavedWork {
+  /** The commit with all the files. It equals `base` if the attempt did nothing. */
+  head: string;
+  base: string;
+  /** The branches that were made in the user's repository. */
+  branches: string[];
+  /** If there are any, `head` is only a backup, and must not be merged. */
+  problems: WorkProblem[];
+  /** The title of the first commit that was made in the workspace, other than by `save`. */
+  title?: string;
+  /** An earlier backup that this save has replaced. */
+  superseded?: string;
+  /** New paths that git ignores, and that are therefore in no commit. */
+  ignored: string[];
+}
+
+export interface OpenMerge {
+  conflicts: string[];
+  onto: string;
+  /** The saved work that was merged with `onto`. */
+  before: Pick<Checkpoint, "base" | "head">;
+}
+
+interface State extends Checkpoint {
+  openMerge?: OpenMerge;
+  /** It holds work that no commit could take, so it must not be reset or removed. */
+  hasUnsavedWork?: boolean;
+  isReusable: boolean;
+}
+
+/** `git clean` takes the paths to keep as arguments, which limits their number. */
+const maxKeptPaths = 500;
+
+/**
+ * A folder in which an agent or a command works: a private repository that borrows the user's
+ * objects. Its state is in a file beside it, out of the agent's way.
+ */
+export class Workspace {
+  readonly repository: Repository;
+  readonly folder: string;
+  #state: State | undefined;
+
+  constructor(repository: Repository, folder: string) {
+    this.repository = repository;
+    this.folder = folder;
+    const isThere = existsSync(this.#stateFile) && existsSync(folder);
+    this.#state = isThere ? JSON.parse(readFileSync(this.#stateFile, "utf8")) : undefined;
+  }
+
+  get name(): string {
+    return path.basename(this.folder);
+  }
+
+  /** The same subfolder as the repository was opened in. It is created if git does not track it. */
+  get cwd(): string {
+    const cwd = path.resolve(this.folder, this.repository.prefix);
+    mkdirSync(cwd, { recursive: true });
+    return cwd;
+  }
+
+  /** Undefined until the files are checked out in full. */
+  get checkpoint(): Pick<Checkpoint, "branch" | "base" | "head"> | undefined {
+    return this.#state;
+  }
+
+  /** A merge with conflicts since the last `save`. A caller that was interrupted finds it here. */
+  get openMerge(): OpenMerge | undefined {
+    return this.#state?.openMerge;
+  }
+
+  get hasUnsavedWork(): boolean {
+    return this.#state?.hasUnsavedWork === true;
+  }
+
+  get hasPreparedFiles(): boolean {
+    return Object.keys(this.#state?.prepared.fileCounts ?? {}).length > 0;
+  }
+
+  /** Discards everything but intact prepared files, and checks out `head` on a new `branch`. */
+  async reset(branch: string, head: string, base: string = head): Promise<void> {
+    const before = this.#state;
+    this.#setState(undefined);
+    await this.#pin(head);
+    if (before?.isReusable && hasGitFolder(this.folder)) {
+      try {
+        return await this.#checkOut(branch, head, base, before);
+      } catch {
+        // Whatever the last attempt left is in the way, such as a read-only folder.
+      }
+    }
+    await removeFolder(this.folder);
+    await this.#checkOut(branch, head, base);
+  }
+
+  /** `before` is the state of a workspace that is used again. */
+  async #checkOut(branch: string, head: string, base: string, before?: State): Promise<void> {
+    const { folder } = this;
+    const isReused = before !== undefined;
+    // The index stays, so that git rewrites only the files that differ.
+    for (const name of isReused ? readdirSync(path.join(folder, ".git")) : []) {
+      if (name !== "index") this.#removeGitFile(name);
+    }
+    const intact = isReused ? restorePrepared(folder, before.prepared) : [];
+    const kept = intact.length > maxKeptPaths ? [] : intact;
+    await writeGitFolder(this.repository, folder);
+    writeHead(folder, branch, head);
+    await git(folder, ["read-tree", "--reset", "-u", head]);
+
+    const exclusions = kept.map((name) => `--exclude=${toIgnorePattern(name)}`);
+    if (isReused) await git(folder, ["clean", "-ffdxq", ...exclusions]);
+    const counts = kept.map((name) => [name, before?.prepared.fileCounts[name]]);
+    const prepared = {
+      fileCounts: Object.fromEntries(counts),
+      endedAt: before?.prepared.endedAt ?? 0,
+    };
+    this.#excludeFromGit(kept);
+    this.#setState({ branch, base, head, prepared, isReusable: true });
+  }
+
+  /**
+   * Runs a set-up, and records all untracked files as its own, so that they are in no commit. If it
+   * throws, the workspace is not set up, and the next reset starts from an empty folder.
+   */
+  async prepare(setUp: () => Promise<void>): Promise<void> {
+    const state = this.#requireState();
+    this.#setState(undefined);
+    await setUp();
+    const { changed, unmerged, untracked, ignored } = await readStatus(this.folder);
+    this.#excludeFromGit(untracked);
+    const edits = changed
+      .filter((name) => !unmerged.includes(name))
+      .map((name) => [name, this.hashFile(name)]);
+    const prepared = {
+      ...recordPrepared(this.folder, [...untracked, ...ignored]),
+      edits: Object.fromEntries(edits),
+    };
+    const isReusable = !existsSync(path.join(this.folder, ".git", "modules"));
+    this.#setState({ ...state, prepared, isReusable });
+  }
+
+  /**
+   * Brings saved work up to date with a commit, and returns the files that conflict. They stay in
+   * the index, with the work as "ours", and the next `save` concludes the merge.
+   */
+  async merge(request: MergeRequest): Promise<string[]> {
+    const { repository, folder } = this;
+    const { onto, name } = request;
+    const state = this.#requireState();
+    const { base, head, branch } = state;
+    if (base === onto) return [];
+    // With no state, a crash in between makes the caller start again from the saved `head`.
+    this.#setState(undefined);
+    this.#removeGitFile("index.lock");
+    const { tree, conflicts } = await mergeIntoFiles(repository, folder, head, request);
+    if (conflicts.length > 0) {
+      await this.#pin(onto);
+      writeFileSync(path.join(folder, ".git", "MERGE_HEAD"), `${onto}\n`);
+      writeFileSync(path.join(folder, ".git", "MERGE_MSG"), `Merge ${name}\n`);
+      const openMerge = { conflicts, onto, before: { base, head } };
+      this.#setState({ ...state, openMerge, merging: onto });
+      return conflicts;
+    }
+    const hasNoWork = head === base && tree === (await repository.getTree(onto));
+    const next = hasNoWork ? onto : await repository.commit(tree, [head, onto], `Merge ${name}`);
+    await this.#pin(next);
+    writeHead(folder, branch, next);
+    this.#setState({ ...state, openMerge: undefined, base: onto, head: next });
+    return [];
+  }
+
+  /**
+   * Commits the files, and copies that commit and every other that the attempt made to the user's
+   * repository. `nameBranch` names the branch for each. It is safe to repeat.
+   */
+  async save(message: string, nameBranch: (commit: string) => string): Promise<SavedWork> {
+    const { repository, folder } = this;
+    const state = this.#requireState();
+    await this.#repairGitFolder(state);
+    const work = await collectWork(repository, folder, state, message);
+    const { base, head, title, lastCommit, snapshot } = work;
+    const hasUnsavedWork = snapshot.problems.length > 0;
+    const facts = {
+      title,
+      lastCommit,
+      hasUnsavedWork,
+      openMerge: undefined,
+      isReusable: state.isReusable && snapshot.isReusable,
+    };
+
+    const commits = [...(head === base ? [] : [head]), ...work.strays.map(({ commit }) => commit)];
+    const branches = commits.map((commit) => nameBranch(commit));
+    if (commits.length > 0) copyLfsObjects(path.join(folder, ".git"), repository.gitDir);
+    if (commits.length > 0 && hasOwnObjects(folder)) await repository.fetch(folder, commits);
+    // A branch that exists already stays where it is, since the user may have committed to it.
+    for (const commit of commits)
+      await repository.moveBranch(nameBranch(commit), commit, undefined);
+
+    const problems = [...work.problems, ...(await findUnmergedStrays(repository, work))];
+    if (problems.length === 0) {
+      renameSync(snapshot.indexFile, path.join(folder, ".git", "index"));
+      writeHead(folder, state.branch, head);
+      for (const name of ["MERGE_HEAD", "MERGE_MSG"]) this.#removeGitFile(name);
+    }
+    this.#removeGitFile("logs/HEAD");
+    const progress = problems.length === 0 ? { base, head, merging: undefined } : {};
+    this.#setState({ ...state, ...facts, ...progress });
+    const ignored = snapshot.status.ignored.filter((name) => !isPrepared(state.prepared, name));
+    const backup = state.lastCommit;
+    const isSuperseded =
+      backup?.commit !== head &&
+      backup?.parents === lastCommit?.parents &&
+      head === lastCommit?.commit;
+    return {
+      head,
+      base,
+      branches,
+      problems,
+      ignored,
+      title,
+      superseded: isSuperseded ? backup?.commit : undefined,
+    };
+  }
+
+  /** Call this before going on in a workspace that has waited, since the user's repository has moved on. */
+  async reopen(): Promise<void> {
+    await this.#repairGitFolder(this.#requireState());
+    await dropDeadRefs(this.folder);
+  }
+
+  /** The files as they are now, while someone else is at work on them. Nothing is saved. */
+  async peek(): Promise<{ base: string; tree: string }> {
+    const { base, merging = base, prepared } = this.#requireState();
+    const { tree, indexFile } = await takeSnapshot(this.folder, {
+      base: merging,
+      prepared,
+      indexName: `tasks-index-${randomUUID()}`,
+    });
+    rmSync(indexFile, { force: true });
+    return { base: merging, tree };
+  }
+
+  run(args: readonly string[], options?: GitOptions): Promise<GitResult> {
+    return runGit(this.folder, args, options);
+  }
+
+  /** Identifies the content of a file that git has named. An empty string if there is no such plain file. */
+  hashFile(name: string): string {
+    return hashFile(toFilePath(this.folder, name));
+  }
+
+  /** Whether a conflicting file shows its conflict. A binary one does not, nor one that a side deleted. */
+  hasMarkers(name: string): boolean {
+    return (
+      this.hashFile(name) !== "" && readFileSync(toFilePath(this.folder, name)).includes("<<<<<<<")
+    );
+  }
+
+  async remove(): Promise<void> {
+    this.#setState(undefined);
+    // The ref goes first, since it is found only through the folder.
+    await this.repository.git(["update-ref", "-d", this.#pinRef]);
+    await removeFolder(this.folder);
+  }
+
+  /** The workspace only borrows its objects, so a ref must keep the user's `git gc` from pruning them. */
+  async #pin(commit: string): Promise<void> {
+    await this.repository.git(["update-ref", this.#pinRef, commit]);
+  }
+
+  get #pinRef(): string {
+    return `refs/tasks/workspaces/${this.name.replace(/\W/g, "-")}`;
+  }
+
+  /** The user may have moved the project, or an agent may have deleted or replaced `.git`. */
+  async #repairGitFolder({ branch, head }: State): Promise<void> {
+    const { folder } = this;
+    const isIntact = hasGitFolder(folder) && existsSync(path.join(folder, ".git", "index"));
+    if (isIntact && readGitFile(folder, "tasks-origin") === this.repository.root) return;
+    await writeGitFolder(this.repository, folder);
+    if (isIntact) return;
+    writeHead(folder, branch, head);
+    await git(folder, ["read-tree", head]);
+  }
+
+  #excludeFromGit(paths: string[]): void {
+    const lines = paths.map((name) => `\n${toIgnorePattern(name)}`).join("");
+    if (lines) appendFileSync(path.join(this.folder, ".git", "info", "exclude"), `${lines}\n`);
+  }
+
+  #removeGitFile(name: string): void {
+    rmSync(path.join(this.folder, ".git", name), { recursive: true, force: true });
+  }
+
+  get #stateFile(): string {
+    return `${this.folder}.state`;
+  }
+
+  #requireState(): State {
+    if (!this.#state) throw new Error(`The workspace ${this.folder} is not set up.`);
+    return this.#state;
+  }
+
+  #setState(state: State | undefined): void {
+    this.#state = state;
+    const [file, draft] = [this.#stateFile, `${this.#stateFile}.draft`];
+    if (state) {
+      writeFileSync(draft, JSON.stringify(state), { mode: 0o600, flush: true });
+      renameSync(draft, file);
+    } else rmSync(file, { force: true });
+  }
+}

@@ -1,0 +1,58 @@
+import type { Command } from "@tasks/runtime";
+import { hasCode } from "../errors.js";
+import type { Failure } from "../job/job.js";
+import { describeFailure } from "../runs/run-output.js";
+import { type RunTask, runCommand } from "../runs/run-step.js";
+import { takeSlotNumber } from "../runs/slot-number.js";
+import { type CheckContext, prepareCheckout } from "./prepare.js";
+
+export interface CheckRequest {
+  /** A command, or the tasks' `TaskCompleted` hooks with the result that they are to see. */
+  check: Command | { hooksFor: RunTask; result?: string };
+  /** Absent for the files of the shared folder, as they are. */
+  commit?: string;
+  tasks: RunTask[];
+  signal: AbortSignal;
+  /** `baseline` checks something other than what would land, to find the cause of a failure. */
+  step?: "check" | "baseline";
+  /** Default: a free number. */
+  slot?: number;
+}
+
+/** Judges a commit on its files plus what the preparation adds, and nothing else. Returns the failure, if any. */
+export async function runCheck(
+  context: CheckContext,
+  request: CheckRequest,
+): Promise<Failure | undefined> {
+  const { check, commit, tasks, signal, step = "check" } = request;
+  const copy = commit ? await context.pool?.lendCopy(commit) : undefined;
+  const own = request.slot === undefined ? takeSlotNumber(context.locks) : undefined;
+  const slot = request.slot ?? own?.number ?? 0;
+  try {
+    const unprepared =
+      copy && (await prepareCheckout(context, copy.workspace, { tasks, slot, signal }));
+    if (unprepared) return unprepared;
+    const cwd = copy?.workspace.cwd ?? context.cwd;
+    if (typeof check === "object" && "hooksFor" in check)
+      return await runHooks(check.hooksFor, cwd, check.result);
+    const run = await runCommand(context, check, { tasks, step, cwd, slot, signal });
+    return run.status === "completed" ? undefined : await describeFailure(context, "check", run);
+  } finally {
+    own?.release();
+    copy?.release();
+  }
+}
+
+async function runHooks(
+  { list, task }: RunTask,
+  cwd: string,
+  result?: string,
+): Promise<Failure | undefined> {
+  try {
+    await list.runCompletionHooks(task.id, { cwd, result });
+    return undefined;
+  } catch (error) {
+    if (!hasCode(error, "hook_blocked")) throw error;
+    return { kind: "hook", cause: error.message };
+  }
+}

@@ -1,0 +1,46 @@
+import { createHash } from "node:crypto";
+import type { Note, Task } from "@tasks/core";
+import type { TaskState } from "./events.js";
+import type { ActiveJob } from "./job.js";
+
+/** What a turn that is given this task knows of it. */
+export function markSeen({ notes, description, owner }: Task): ActiveJob["seen"] {
+  return { notes: notes.length, description: hashText(description), owner };
+}
+
+/** The notes and the description that the executor has not been given. */
+export function findUnseen(
+  task: Task,
+  { seen }: ActiveJob,
+): { notes: Note[]; description?: string } {
+  if (!seen) return { notes: [] };
+  const isRewritten = hashText(task.description) !== seen.description;
+  return {
+    notes: task.notes.slice(seen.notes),
+    description: isRewritten ? task.description : undefined,
+  };
+}
+
+/** The most pressing kind of thing that has been added to the task, other than by the worker and its executor. */
+export function classifyNews(task: Task, job: ActiveJob): TaskState["news"] {
+  const { notes, description } = findUnseen(task, job);
+  if (notes.some(({ kind }) => kind === "question" || kind === "answer")) return "question";
+  // A person may use the same name as the worker, so the name alone does not say whose a note is.
+  const isOwn = ({ author, fromWorker }: Note): boolean =>
+    fromWorker === true && (author === task.owner || author === job.seen?.owner);
+  const others = notes.filter((note) => !isOwn(note) && note.kind !== "verdict");
+  if (others.some(({ fromWorker }) => !fromWorker)) return "from_person";
+  return others.length > 0 || description !== undefined ? "from_agent" : undefined;
+}
+
+/** The result that the executor recorded itself, which says more than whatever it printed last. */
+export function getRecordedResult(
+  { result }: Task,
+  { earlierResult }: ActiveJob,
+): string | undefined {
+  return result && hashText(result) !== earlierResult ? result : undefined;
+}
+
+export function hashText(text: string): string {
+  return createHash("sha256").update(text).digest("hex").slice(0, 16);
+}

@@ -1,0 +1,182 @@
+import type { TaskList } from "@tasks/core";
+import {
+  type BranchBase,
+  findPresent,
+  formatPaths,
+  getLandingId,
+  planUpdate,
+  readCommit,
+  type Tips,
+  type Update,
+} from "@tasks/git";
+import type { Command } from "@tasks/runtime";
+import { getMessage } from "../errors.js";
+import { updatesBranchKey } from "../job/admit.js";
+import type { QueueEvent } from "../job/events.js";
+import type { Merge } from "../merge-queue/merge-queue.js";
+import { type Candidate, type LandingQueue, passesCheck } from "./landing-queue.js";
+
+interface FollowerOptions {
+  base: BranchBase;
+  queue: LandingQueue;
+  check?: Command;
+  signal: AbortSignal;
+  notify(message: string): void;
+  /** Where an update that needs an agent becomes a task. Absent if there is no agent. */
+  delegate?: { list: TaskList; label?: string };
+}
+
+/** Keeps the integration branch up to date with its base, through the merge queue. */
+export class BaseFollower {
+  /** Why the branch cannot take its base's latest commits, if it cannot. */
+  problem: string | undefined;
+
+  readonly #options: FollowerOptions;
+  /** The commit of the base that was last dealt with, and whether the branch had to take it. */
+  #handled: { commit: string; wasRequired: boolean } | undefined;
+  #running: Promise<void> | undefined;
+
+  constructor(options: FollowerOptions) {
+    this.#options = options;
+  }
+
+  /**
+   * The commit for a task to start from. It waits for an update from the base only if that has the
+   * queue to itself, or if it is `required`, as for a blocker's work.
+   */
+  async getTip({ isRequired = false } = {}): Promise<string> {
+    const { base, queue } = this.#options;
+    const mayWait = isRequired || queue.size <= (this.#running ? 1 : 0);
+    if (isRequired) await this.#running;
+    const tips = await base.read();
+    const isHandled =
+      tips.base === this.#handled?.commit && (!isRequired || this.#handled?.wasRequired);
+    if (!tips.base || isHandled) return tips.tip;
+    this.#running ??= this.#follow({ ...tips, base: tips.base }, isRequired).finally(() => {
+      this.#running = undefined;
+    });
+    // An update that fails in the background is tried again by the next call.
+    if (!mayWait) this.#running.catch(() => {});
+    return mayWait ? this.#running.then(async () => (await base.read()).tip) : tips.tip;
+  }
+
+  async whenIdle(): Promise<void> {
+    await this.#running?.catch(() => {});
+  }
+
+  /** Makes the next call look again, as after a task that updated the branch. */
+  reset(): void {
+    this.#handled = undefined;
+  }
+
+  /** What would bring `tip` up to date. A branch with an open pull request is never rebuilt. */
+  async plan(tip: string, baseCommit: string): Promise<Update & { hasPullRequest: boolean }> {
+    const hasPullRequest = await this.#hasOpenPullRequest(baseCommit);
+    const update = await planUpdate(this.#options.base, tip, baseCommit, {
+      keepsHistory: hasPullRequest,
+    });
+    return { ...update, hasPullRequest };
+  }
+
+  /** Call this before the branch moves from `tip` to `commit`, which is built on `baseCommit`. */
+  async recordUpdate(tip: string, commit: string, baseCommit: string): Promise<void> {
+    const { base, notify } = this.#options;
+    const { branch } = base;
+    await base.recordBuiltOn(baseCommit, tip);
+    if (await branch.repository.isAncestor(tip, commit)) return;
+    const backup = await branch.kept.keepOldTip(tip);
+    const rest = commit === baseCommit ? "" : ", with the work that is not there yet";
+    notify(
+      `${branch.name} starts again from ${base.name}${rest}. Its old tip is kept as ${backup}.`,
+    );
+  }
+
+  async #follow({ tip, base: baseCommit }: Required<Tips>, wasRequired: boolean): Promise<void> {
+    const { base, queue, check, signal, notify } = this.#options;
+    const first = await this.plan(tip, baseCommit);
+    const isWanted = first.kind !== "merge" || !first.hasPullRequest || wasRequired;
+    if (first.kind === "current") await base.recordBuiltOn(baseCommit, tip);
+    const candidate: Candidate = {
+      check,
+      merge: async (onto) =>
+        toMerge(onto === tip ? first : await this.plan(onto, baseCommit), onto, baseCommit),
+      beforeLand: async (commit, onto) => void (await this.recordUpdate(onto, commit, baseCommit)),
+    };
+    let event: QueueEvent =
+      first.kind === "current" || !isWanted
+        ? { kind: "landed" }
+        : await queue.submit({ work: candidate, signal });
+    if (
+      event.kind === "failed" &&
+      event.onto &&
+      (await passesCheck(queue, event.onto, { check }, signal)) === false
+    ) {
+      notify(
+        `The check fails on ${base.branch.name} with or without ${base.name}, which is merged in unchecked.`,
+      );
+      event = await queue.submit({ work: { ...candidate, check: undefined }, signal });
+    }
+    if (event.kind === "skipped" || signal.aborted) return;
+    this.problem = undefined;
+    if (event.kind === "failed" || event.kind === "conflicted") await this.#report(event);
+    this.#handled = { commit: baseCommit, wasRequired: wasRequired || isWanted };
+  }
+
+  async #report(event: Extract<QueueEvent, { kind: "failed" | "conflicted" }>): Promise<void> {
+    const { base, delegate, notify } = this.#options;
+    const { name } = base.branch;
+    const cause =
+      event.kind === "conflicted"
+        ? `they conflict in ${formatPaths(event.files)}`
+        : `the check fails on the two together. ${event.failure.cause}`;
+    const problem = `${name} lacks the latest commits of ${base.name}, since ${cause}.`;
+    this.problem = problem;
+    if (!delegate) return notify(problem);
+
+    const { list, label } = delegate;
+    const { tasks } = await list.list();
+    if (
+      tasks.some(
+        (task) => task.status !== "completed" && task.metadata?.[updatesBranchKey] === name,
+      )
+    )
+      return;
+    const description = [
+      problem,
+      `This folder has both. Resolve any conflict so that what each side meant to do is kept, and make the check pass. If ${base.name} already has a piece of the work, in the same form or a corrected one, keep its version.`,
+      event.kind === "failed" && event.failure.output,
+    ];
+    await list
+      .create({
+        subject: `Merge ${base.name} into ${name}`,
+        description: description.filter(Boolean).join("\n\n"),
+        ...{ priority: 0, labels: label ? [label] : [], metadata: { [updatesBranchKey]: name } },
+      })
+      .catch((error: unknown) =>
+        notify(`${problem} No task could be added for that. ${getMessage(error)}`),
+      );
+  }
+
+  /** A pull request is taken to be open until the base has its head, or GitHub has said otherwise. */
+  async #hasOpenPullRequest(baseCommit: string): Promise<boolean> {
+    const { base } = this.#options;
+    const { repository } = base.branch;
+    const pushed = await base.getPullRequest();
+    const head = pushed && (await readCommit(repository, pushed.head));
+    if (!head) return false;
+    const present = await findPresent(
+      repository,
+      [{ id: getLandingId(head), commit: head.id }],
+      [baseCommit],
+    );
+    if (present.size > 0) await base.setPullRequest(undefined);
+    return present.size === 0;
+  }
+}
+
+function toMerge(update: Update, onto: string, baseCommit: string): Merge {
+  if ("files" in update) return { kind: "conflicted", files: update.files };
+  const commit = update.kind === "current" ? onto : update.commit;
+  // The base by itself is the user's own, and not ours to judge.
+  return { kind: "merged", commit, skipsCheck: commit === onto || commit === baseCommit };
+}

@@ -1,0 +1,70 @@
+import type { BranchBase } from "@tasks/git";
+import type { Command } from "@tasks/runtime";
+import type { CheckContext } from "../checks/prepare.js";
+import { rerunAloneOnFailure } from "../checks/rerun-alone.js";
+import { runCheck } from "../checks/run-check.js";
+import type { QueueEvent } from "../job/events.js";
+import { type Merge, MergeQueue } from "../merge-queue/merge-queue.js";
+import type { RunTask } from "../runs/run-step.js";
+
+/** Something to put on the branch: a task's work, an update from the base, or a revert. */
+export interface Candidate {
+  /** The task that the check is told of, if any. */
+  task?: RunTask;
+  check?: Command;
+  step?: "check" | "baseline";
+  /** Writes the commit that the branch would move to from `onto`. */
+  merge(onto: string): Promise<Merge>;
+  onCheck?(): void;
+  /** Called when the check has passed. An event takes the candidate out of the queue. */
+  beforeLand?(commit: string, onto: string): Promise<QueueEvent | undefined>;
+}
+
+export type LandingQueue = MergeQueue<Candidate>;
+
+/** Connects a merge queue to a branch, to workspaces and to processes. */
+export function createLandingQueue(
+  context: CheckContext,
+  base: BranchBase,
+  { checkJobs = 1, batch = 1 } = {},
+): LandingQueue {
+  return new MergeQueue<Candidate>(
+    {
+      getTip: async () => (await base.read()).tip,
+      merge: (candidate, onto) => candidate.merge(onto),
+      beforeLand: async (candidate, commit, onto) => candidate.beforeLand?.(commit, onto),
+      advance: (from, to) => base.branch.advance(from, to),
+      async check(candidates, commit, signal) {
+        const { check, step } = candidates[0] ?? {};
+        if (!check) return undefined;
+        for (const candidate of candidates) candidate.onCheck?.();
+        const tasks = candidates.flatMap(({ task }) => task ?? []);
+        return rerunAloneOnFailure(context.locks, signal, () =>
+          runCheck(context, { check, commit, tasks, signal, step }),
+        );
+      },
+    },
+    checkJobs,
+    batch,
+  );
+}
+
+/**
+ * Whether a commit passes the check, or undefined if that was cut short. It goes through the queue,
+ * which keeps checks from getting in each other's way.
+ */
+export async function passesCheck(
+  queue: LandingQueue,
+  commit: string,
+  { task, check }: Pick<Candidate, "task" | "check">,
+  signal: AbortSignal,
+): Promise<boolean | undefined> {
+  const work: Candidate = {
+    task,
+    check,
+    step: "baseline",
+    merge: async () => ({ kind: "merged", commit }),
+  };
+  const { kind } = await queue.submit({ work, isDryRun: true, signal });
+  return kind === "skipped" ? undefined : kind === "passed";
+}

@@ -1,0 +1,137 @@
+import {
+  formatIds,
+  type Task,
+  type TaskId,
+  type TaskList,
+  type TaskWithContext,
+} from "@tasks/core";
+import {
+  createLandingId,
+  findPresent,
+  getLandingId,
+  type IntegrationBranch,
+  type Landing,
+  Remote,
+  type Repository,
+  readCommit,
+} from "@tasks/git";
+import { hasChange, hasUnsavedWork, type Job } from "../job/job.js";
+import { readJob } from "../job/stored-job.js";
+
+/** A job's work as it stands, whether or not it has landed. Undefined if it changes nothing. */
+export function getLanding(job: Job): Landing | undefined {
+  if (job.phase === "done" && job.hasLanded) return job.landing;
+  const { work, nonce } = job;
+  return hasChange(work)
+    ? { id: createLandingId(nonce, work.head), commit: work.head, from: work.base }
+    : undefined;
+}
+
+/** The landing of a job's work in the history of `tip`, if the work is there. */
+export async function findOwnLanding(
+  repository: Repository,
+  job: Job,
+  tip: string,
+): Promise<Landing | undefined> {
+  const landing = getLanding(job);
+  const proof = landing && (await findPresent(repository, [landing], [tip])).get(landing.id);
+  const commit = proof && (await readCommit(repository, proof));
+  if (!landing || !commit) return undefined;
+  // Any other commit that proves it, such as a squash, may hold more than this work.
+  return getLandingId(commit) === landing.id ? { id: landing.id, commit: commit.id } : landing;
+}
+
+/** The completed tasks whose work is not provably in the history of one of the targets. */
+export async function findAbsentTasks(
+  repository: Repository | undefined,
+  tasks: Task[],
+  targets: string[],
+): Promise<Task[]> {
+  const entries = tasks.flatMap((task) => {
+    const job = readJob(task);
+    // An update from the base has no work of its own, and a rebuild of the branch drops it.
+    if (!job?.place.branch || job.updatesBranch) return [];
+    const landing = getLanding(job);
+    return landing || hasUnsavedWork(job)
+      ? { task, landing: hasUnsavedWork(job) ? undefined : landing }
+      : [];
+  });
+  const landings = entries.flatMap(({ landing }) => landing ?? []);
+  const present = repository ? await findPresent(repository, landings, targets) : new Map();
+  return entries.flatMap(({ task, landing }) => (landing && present.has(landing.id) ? [] : task));
+}
+
+/** Those of the completed tasks that have work on the branch at `tip` which `base` lacks. */
+export async function findCarriedTasks(
+  { repository, name }: IntegrationBranch,
+  tasks: Task[],
+  tip: string,
+  base: string,
+): Promise<Task[]> {
+  const own = tasks.filter((task) => readJob(task)?.place.branch === name);
+  const outsideBase = await findAbsentTasks(repository, own, [base]);
+  const missing = new Set(await findAbsentTasks(repository, outsideBase, [tip]));
+  return outsideBase.filter((task) => !missing.has(task));
+}
+
+/** Says which of the task's blockers have work that `commit` lacks, and what to do. Undefined if none has. */
+export async function describeMissingBlockers(
+  list: TaskList,
+  repository: Repository | undefined,
+  { blockerResults }: TaskWithContext,
+  commit: string,
+): Promise<string | undefined> {
+  const targets = [commit];
+  const blockers = await listBlockers(
+    list,
+    blockerResults.map(({ id }) => id),
+  );
+  let absent = await findAbsentTasks(repository, blockers, targets);
+  if (absent.length > 0 && repository) {
+    // A squash may prove a blocker only together with the tasks that landed after it.
+    const branches = new Set(absent.map((task) => readJob(task)?.place.branch));
+    const { tasks } = await list.list({ status: "completed" });
+    const neighbours = tasks.filter((task) => branches.has(readJob(task)?.place.branch));
+    await fetchLandings(repository, [...absent, ...neighbours]);
+    const still = await findAbsentTasks(repository, [...absent, ...neighbours], targets);
+    absent = absent.filter((task) => still.includes(task));
+  }
+  const [first] = absent;
+  if (!first) return undefined;
+  const job = readJob(first);
+  const way =
+    job?.phase === "done" && job.hasLanded
+      ? "Merge or fetch that work, share it with --remote, reopen the task"
+      : `It was completed without landing. Reopen it with \`tasks update ${first.id} --status pending\`, merge its branch`;
+  const ids = formatIds(absent.map(({ id }) => id));
+  return `The work of ${ids} is not here. ${way}, or start anyway with --ignore-missing-commits`;
+}
+
+/** The blockers, and the tasks whose work they pass on: their subtasks, and the blockers of one that changed nothing. */
+async function listBlockers(list: TaskList, direct: TaskId[]): Promise<Task[]> {
+  const ids = new Set(direct);
+  const blockers: Task[] = [];
+  for (const id of ids) {
+    const blocker = await list.get(id);
+    if (!blocker) continue;
+    blockers.push(blocker);
+    const job = readJob(blocker);
+    const passesOn = job?.place.branch && !getLanding(job) ? blocker.blockedBy : [];
+    for (const earlier of [...blocker.subtasks, ...passesOn]) ids.add(earlier);
+  }
+  return blockers;
+}
+
+/** A remote may still have the commits of a branch that was squashed and deleted. */
+export async function fetchLandings(repository: Repository, tasks: Task[]): Promise<void> {
+  const jobs = tasks
+    .flatMap((task) => readJob(task) ?? [])
+    .filter(({ place }) => place.remote !== undefined);
+  const commits = jobs.flatMap((job) => (job.phase === "done" && job.landing?.commit) || []);
+  const existing = await repository.filterExisting(commits);
+  const missing = commits.filter((commit) => !existing.has(commit));
+  const name = jobs[0]?.place.remote;
+  if (name === undefined || missing.length === 0) return;
+  const remote = await Remote.openNamedElsewhere(repository, name).catch(() => undefined);
+  await remote?.tryFetchCommits([...new Set(missing)]);
+}

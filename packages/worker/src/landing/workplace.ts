@@ -1,0 +1,112 @@
+import path from "node:path";
+import { getAgentTraits, localAgentFiles } from "@tasks/agents";
+import { shortHash } from "@tasks/core";
+import {
+  BranchBase,
+  getDefaultBranchName,
+  IntegrationBranch,
+  listIncludedFiles,
+  Remote,
+  Repository,
+  readStatus,
+  WorkspacePool,
+} from "@tasks/git";
+import { Locks } from "@tasks/process/locks";
+import { getMessage, WorkError } from "../errors.js";
+import { isAgent } from "../executor.js";
+import { type CheckedOptions, findWorkspaceOption, listProfiles } from "../options.js";
+
+export function openLocks(runsFolder: string): Locks {
+  return new Locks(path.join(runsFolder, "locks"));
+}
+
+export function getWorkspacesFolder(runsFolder: string): string {
+  return path.join(runsFolder, "workspaces");
+}
+
+export async function openPool(
+  repository: Repository,
+  runsFolder: string,
+  locks: Locks,
+): Promise<{ pool: WorkspacePool; included: string[] }> {
+  const included = await listIncludedFiles(repository, localAgentFiles);
+  return {
+    pool: new WorkspacePool(repository, getWorkspacesFolder(runsFolder), locks, included),
+    included,
+  };
+}
+
+/** The name of the lock that each worker on a branch shares. */
+export function getBranchLock({ repository, mergeName }: IntegrationBranch): string {
+  return `branch-${shortHash(`${repository.gitDir} ${mergeName}`)}`;
+}
+
+/** Decides where tasks work, and throws if they cannot work there. With no `base`, they share one folder. */
+export async function openWorkplace(
+  options: CheckedOptions,
+  locks: Locks,
+  signal: AbortSignal,
+  notify: (message: string) => void,
+): Promise<{ repository?: Repository; base?: BranchBase; pool?: WorkspacePool }> {
+  const { list, runtime, cwd } = options;
+  const asked = options.worktree ?? (findWorkspaceOption(options) ? true : undefined);
+  const isWanted = asked ?? needsWorkspaces(options);
+  const name = options.branch ?? getDefaultBranchName(list.settings.list);
+  if (!Repository.exists(cwd)) {
+    if (asked)
+      throw new WorkError(
+        "no_repository",
+        `Workspaces need a git repository, and ${cwd} is not in one.`,
+      );
+    if (isWanted) notify("This is not a git repository, so the agents share one folder.");
+    return {};
+  }
+  if (!isWanted) {
+    // Tasks that share a folder need no git, so a repository that cannot be read is no obstacle.
+    const repository = await Repository.open(cwd).catch(() => undefined);
+    if (repository && (await new IntegrationBranch(repository, name).isAheadOfCheckout()))
+      notify(`Earlier work is on ${name}, not in this folder. Merge it, or add --worktree.`);
+    return { repository };
+  }
+
+  const repository = await Repository.open(cwd).catch((error: unknown) => {
+    throw new WorkError("no_repository", `Workspaces need a git repository. ${getMessage(error)}`);
+  });
+  const folder = repository.prefix.slice(0, -1);
+  if (folder !== "" && (await repository.ignoresFolder(folder))) {
+    const message = `Git ignores ${folder}, so work in it could not be merged. Start the worker in another folder.`;
+    throw new WorkError("ignored_folder", message);
+  }
+  const remote =
+    options.remote === undefined
+      ? undefined
+      : await Remote.open(repository, options.remote, signal, notify);
+  if (options.branch === undefined && (await remote?.getDefaultBranch()) === name) {
+    const message = `${name} is the default branch of ${options.remote}. Name it, or another, with --branch.`;
+    throw new WorkError("branch_unavailable", message);
+  }
+  const branch = new IntegrationBranch(repository, name, remote);
+  const mayChangeBase = !locks.isHeldByOthers(getBranchLock(branch));
+  const [{ changed, untracked, branch: current }, { pool, included }, base] = await Promise.all([
+    readStatus(repository.root),
+    openPool(repository, runtime.dir, locks),
+    BranchBase.open(branch, { mayChangeBase }),
+  ]);
+  if ([...changed, ...untracked].some((file) => !included.includes(file)))
+    notify("The checkout has uncommitted changes. Workspaces start from commits, without them.");
+  if (!remote && base.name && base.name !== current)
+    notify(
+      `${name} holds earlier work and follows ${base.name}, so it lacks the checkout's latest commits.`,
+    );
+  return { repository, base, pool };
+}
+
+/** Agents that run side by side need them, and so does one that may not edit and cannot be kept from it. */
+function needsWorkspaces(options: CheckedOptions): boolean {
+  return listProfiles(options).some(({ executor }) => {
+    const traits = isAgent(executor) ? getAgentTraits(executor.agent) : undefined;
+    return (
+      traits && (options.concurrency > 1 || (traits.isReadOnly && traits.mayEditWithoutAsking))
+    );
+  });
+}

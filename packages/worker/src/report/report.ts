@@ -1,0 +1,131 @@
+import {
+  type Attention,
+  addUsage,
+  type Task,
+  type TaskId,
+  type TaskList,
+  type Usage,
+} from "@tasks/core";
+import { type IntegrationBranch, listChangedFiles } from "@tasks/git";
+import { hasUnreadableJob, readJob } from "../job/stored-job.js";
+import { findChange, openBranch } from "../landing/task-repository.js";
+import { listWorkers, type WorkerStatus } from "../worker-status.js";
+import { locateWork } from "./locate-work.js";
+import { getWork } from "./task-work.js";
+
+export interface LandedTask {
+  id: TaskId;
+  subject: string;
+  commit?: string;
+  unchanged?: boolean;
+  /** The branch with its work, if it was completed outside the worker and that work never landed. */
+  unmerged?: string;
+  /** Absent where the commit is not in this repository, and for all but the newest tasks. */
+  size?: { files: number; additions: number; deletions: number };
+  usage?: Usage;
+}
+
+export interface Report {
+  completed: TaskId[];
+  /** Completed tasks whose work is neither on their integration branch nor in the checkout. */
+  missing: TaskId[];
+  failed: TaskId[];
+  /** The tasks that wait for an answer or a review. */
+  waiting: TaskId[];
+  /** The other unfinished tasks. */
+  remaining: TaskId[];
+  /** The tasks whose job this version cannot read. */
+  unreadable: TaskId[];
+  /** Oldest first. */
+  landed: LandedTask[];
+  attention: { id: TaskId; subject: string; kind: Attention; reason?: string }[];
+  usage: Usage;
+  /** The integration branch, and whether the checkout already has all the work. */
+  branch?: string;
+  isMerged?: boolean;
+  /** The branch has commits that the checkout lacks. */
+  isAhead?: boolean;
+  /** Why it is not known where the work is, as when the remote cannot be reached. */
+  gitError?: string;
+  /** The latest worker on this machine. */
+  worker?: WorkerStatus;
+}
+
+/** Each size costs a git command. */
+const maxSizes = 200;
+
+/** Tells what workers have done on a list, from what is stored. `since` is in milliseconds since 1970. */
+export async function getReport({
+  list,
+  cwd,
+  since = 0,
+}: {
+  list: TaskList;
+  cwd?: string;
+  since?: number;
+}): Promise<Report> {
+  const { tasks } = await list.list();
+  const everDone = tasks
+    .filter(({ status, job }) => job && status === "completed")
+    .sort((a, b) => Date.parse(a.completedAt ?? "") - Date.parse(b.completedAt ?? ""));
+  const done = everDone.filter(({ completedAt = "" }) => Date.parse(completedAt) >= since);
+  const unfinished = tasks.filter(({ status }) => status !== "completed");
+  const withAttention = (...kinds: (Attention | undefined)[]): TaskId[] =>
+    unfinished.filter(({ attention }) => kinds.includes(attention)).map(({ id }) => id);
+
+  const place = [...unfinished, ...done]
+    .map((task) => readJob(task)?.place)
+    .findLast((each) => each?.branch);
+  // The report is worth having even where the repository or the remote cannot be reached.
+  let branch: IntegrationBranch | undefined;
+  let location: Pick<Report, "missing" | "branch" | "isMerged" | "isAhead" | "gitError"> = {
+    missing: [],
+  };
+  try {
+    branch = place?.branch ? await openBranch({ ...place, branch: place.branch }, cwd) : undefined;
+    if (branch) location = await locateWork(branch, everDone);
+  } catch (error) {
+    location = { missing: [], branch: place?.branch, gitError: (error as Error).message };
+  }
+
+  const landed: LandedTask[] = [];
+  for (const [at, task] of done.entries()) {
+    const { id, subject, commit, unchanged, usage } = task;
+    const isMeasured = commit && !location.gitError && at >= done.length - maxSizes;
+    const size = branch && isMeasured ? await measure(task, branch) : undefined;
+    const isLost = location.gitError || location.missing.includes(id);
+    landed.push({
+      id,
+      subject,
+      commit,
+      unchanged,
+      unmerged: isLost ? getWork(task)?.unmergedBranch : undefined,
+      size,
+      usage,
+    });
+  }
+  return {
+    ...location,
+    completed: done.map(({ id }) => id),
+    failed: withAttention("failed"),
+    waiting: withAttention("question", "review"),
+    remaining: withAttention(undefined, "hold", "abandoned"),
+    unreadable: tasks.filter(hasUnreadableJob).map(({ id }) => id),
+    landed,
+    attention: unfinished.flatMap(({ id, subject, attention, hold }) =>
+      attention ? { id, subject, kind: attention, reason: hold } : [],
+    ),
+    usage: [...done, ...unfinished].reduce((sum, { usage }) => addUsage(sum, usage), addUsage()),
+    worker: listWorkers(list)[0],
+  };
+}
+
+async function measure(task: Task, branch: IntegrationBranch): Promise<LandedTask["size"]> {
+  const job = readJob(task);
+  const change = job && (await findChange(task, job, branch).catch(() => undefined));
+  if (!change) return undefined;
+  const files = await listChangedFiles(branch.repository, change.from, change.to);
+  const sum = (count: "additions" | "deletions"): number =>
+    files.reduce((total, file) => total + file[count], 0);
+  return { files: files.length, additions: sum("additions"), deletions: sum("deletions") };
+}

@@ -1,0 +1,72 @@
+import { describeAgent, getAgentKey } from "@tasks/agents";
+import { addUsage, type Usage } from "@tasks/core";
+import type { Agent } from "@tasks/runtime";
+import type { Clock } from "../clock.js";
+import type { WorkEvent } from "../events.js";
+import {
+  type Availability,
+  available,
+  recordLimit,
+  recordSuccess,
+} from "../policies/rate-limit.js";
+
+/** What this worker knows of its agents: which are paused, and what they have spent. */
+export class AgentStatus {
+  readonly #clock: Clock;
+  readonly #emit: (event: WorkEvent) => void;
+  readonly #availability = new Map<string, Availability>();
+  readonly #unfinished = new Map<string, Usage>();
+  #finished = addUsage();
+
+  constructor(clock: Clock, emit: (event: WorkEvent) => void) {
+    this.#clock = clock;
+    this.#emit = emit;
+  }
+
+  /** Includes the runs that are still going. */
+  get usage(): Usage {
+    return [...this.#unfinished.values()].reduce(
+      (sum, each) => addUsage(sum, each),
+      this.#finished,
+    );
+  }
+
+  recordUsage(run: string, usage: Usage | undefined, isFinal: boolean): void {
+    this.#unfinished.delete(run);
+    if (isFinal) this.#finished = addUsage(this.#finished, usage);
+    else if (usage) this.#unfinished.set(run, usage);
+  }
+
+  /** The end of an agent's pause or, with no agent, of the pause that ends first. */
+  getPausedUntil(agent?: Agent): number | undefined {
+    const states = agent ? [this.#get(agent)] : [...this.#availability.values()];
+    const ends = states.flatMap(({ pausedUntil = 0 }) =>
+      pausedUntil > this.#clock.now() ? pausedUntil : [],
+    );
+    return ends.length > 0 ? Math.min(...ends) : undefined;
+  }
+
+  getLastSuccess(agent: Agent): number | undefined {
+    return this.#get(agent).lastSuccessAt;
+  }
+
+  recordSuccess(agent: Agent): void {
+    this.#availability.set(getAgentKey(agent), recordSuccess(this.#get(agent), this.#clock.now()));
+  }
+
+  /** Returns the end of the pause, or undefined if the agent has been failing for too long. */
+  pause(agent: Agent, cause: string, resetsAt?: number): number | undefined {
+    const before = this.#get(agent);
+    const after = recordLimit(before, this.#clock.now(), resetsAt);
+    if (after?.pausedUntil === undefined) return undefined;
+    this.#availability.set(getAgentKey(agent), after);
+    if (after.pausedUntil !== before.pausedUntil) {
+      this.#emit({ kind: "paused", agent: describeAgent(agent), until: after.pausedUntil, cause });
+    }
+    return after.pausedUntil;
+  }
+
+  #get(agent: Agent): Availability {
+    return this.#availability.get(getAgentKey(agent)) ?? available;
+  }
+}

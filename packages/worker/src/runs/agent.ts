@@ -1,0 +1,110 @@
+import { describeAgent, getAgentTraits } from "@tasks/agents";
+import { type TaskList, variablesOf } from "@tasks/core";
+import { formatPaths } from "@tasks/git";
+import type { AgentSpec, AgentState, TaskState } from "@tasks/runtime";
+import { type AgentExecutor, isReadOnly } from "../executor.js";
+import type { Failure, Turn } from "../job/job.js";
+import type { AgentStatus } from "./agent-status.js";
+import { describeFailure } from "./run-output.js";
+import { type RunContext, type RunRequest, type RunTask, runStep, stopRun } from "./run-step.js";
+
+/** An agent that may not edit has this long to give its answer, before it spends more on trying. */
+const afterRefusalMs = 2000;
+
+type Conversation = Pick<AgentSpec, "prompt" | "resume" | "priorUsage" | "taskTools">;
+
+/** Runs one turn of an agent, and counts what it spends as it goes. */
+export async function runAgent(
+  context: RunContext & { agents: AgentStatus },
+  executor: AgentExecutor,
+  conversation: Conversation,
+  request: RunRequest & { tasks: [RunTask] },
+): Promise<AgentState> {
+  const { runtime, idleTimeoutMs, agents, emit } = context;
+  const [owner] = request.tasks;
+  let refusalTimer: NodeJS.Timeout | undefined;
+  const onChange = (run: TaskState): void => {
+    if (run.type !== "local_agent") return;
+    agents.recordUsage(run.id, run.usage, false);
+    emit({ kind: "progress", task: owner.task, progress: run.progress });
+    if (request.step !== "execute" || !wasRefusedAnEdit(executor, run)) return;
+    refusalTimer ??= setTimeout(() => stopRun(runtime, run.id).catch(() => {}), afterRefusalMs);
+  };
+  const spec: AgentSpec = {
+    type: "local_agent",
+    agent: executor.agent,
+    idleTimeoutMs,
+    // An agent's own task tools write the list's files directly, which would bypass the check.
+    taskTools: "server",
+    ...conversation,
+    mcpServers: getMcpServers(executor, owner.list),
+    projectRoot: context.isIsolated ? context.root : undefined,
+  };
+  const run = await runStep(context, spec, { ...request, onChange }).finally(() =>
+    clearTimeout(refusalTimer),
+  );
+  agents.recordUsage(run.id, run.usage, true);
+  if (run.status === "completed") agents.recordSuccess(executor.agent);
+  return run;
+}
+
+/**
+ * Whether the agent was refused an edit because nobody said what it may do. It would say so politely
+ * and exit with success, having done nothing, on this task and on every other.
+ */
+export function wasRefusedAnEdit(executor: AgentExecutor, run: AgentState): boolean {
+  return run.editDenied === true && isReadOnly(executor);
+}
+
+export function describeRefusals({ deniedTools = [], deniedPaths = [] }: AgentState): string {
+  const paths = deniedPaths.length > 0 ? ` on ${formatPaths(deniedPaths, 5)}` : "";
+  return `was refused permission for ${deniedTools.join(", ")}${paths}`;
+}
+
+/** Says what a failed run of an agent means. */
+export async function classifyAgentFailure(
+  context: RunContext,
+  { agent }: AgentExecutor,
+  run: AgentState,
+): Promise<Extract<Turn, { failure: Failure }>> {
+  const failure: Failure = {
+    ...(await describeFailure(context, "execute", run)),
+    isAgent: true,
+    maybeSystemic: false,
+  };
+  const kind = run.endReason === "stopped" ? undefined : run.failure?.kind;
+  switch (kind) {
+    case "session":
+    case "context":
+      return { kind: "session_lost", failure };
+    case "limit":
+    case "outage":
+      return { kind: "limited", failure, resetsAt: run.failure?.resetsAt };
+    case "auth":
+    case "model": {
+      const trouble = kind === "auth" ? "cannot log in" : "does not know its model";
+      const cause = `The agent ${describeAgent(agent)} ${trouble}: ${failure.cause}`;
+      return { kind: "failed", failure: { ...failure, kind: "agent", cause } };
+    }
+    default: {
+      const maybeSystemic = !run.endReason && run.progress.toolUseCount === 0;
+      return {
+        kind: run.endReason === "idle" ? "silent" : "failed",
+        failure: { ...failure, maybeSystemic },
+      };
+    }
+  }
+}
+
+function getMcpServers(
+  { agent, mcpServer }: AgentExecutor,
+  { settings }: TaskList,
+): AgentSpec["mcpServers"] {
+  if (!mcpServer) return undefined;
+  // The servers' settings may be written to a file, so a password goes there only if it has to.
+  const databaseUrl = getAgentTraits(agent).passesEnvironmentToServers
+    ? undefined
+    : settings.databaseUrl;
+  const env = { ...variablesOf({ ...settings, databaseUrl }), TASKS_INSIDE_RUN: "1" };
+  return { tasks: { ...mcpServer, env, trusted: true } };
+}

@@ -1,0 +1,54 @@
+import { clip } from "@tasks/core";
+import { plainText, type Runtime, type TaskState } from "@tasks/runtime";
+import type { Failure } from "../job/job.js";
+import type { RunContext } from "./run-step.js";
+
+/** In any script this many characters fit into a task, even one that is at its size limit. */
+export const maxResultCharacters = 16_000;
+const tailBytes = 4000;
+/** A run that fails sooner than this has hardly looked at its task. */
+const immediateFailureMs = 10_000;
+
+const causePrefixes = {
+  prepare: "The preparation failed. ",
+  check: "The check failed. ",
+  execute: "",
+};
+
+/** Describes a run that did not complete. */
+export async function describeFailure(
+  context: RunContext,
+  kind: keyof typeof causePrefixes,
+  run: TaskState,
+): Promise<Failure> {
+  const wasStopped = run.status === "killed";
+  const neverBegan = run.type === "local_bash" && run.exitCode === 127;
+  const wasImmediate = (run.endTime ?? 0) - run.startTime < immediateFailureMs;
+  return {
+    kind,
+    run: run.id,
+    cause: fitToStore(
+      context,
+      wasStopped ? "Its run was stopped" : causePrefixes[kind] + run.error,
+    ),
+    output: fitToStore(context, await readTail(context.runtime, run)),
+    isFinal: wasStopped || undefined,
+    maybeSystemic: !run.endReason && (neverBegan || wasImmediate),
+  };
+}
+
+/** Results and notes go into later prompts, and a database's address holds its password. */
+export function fitToStore({ list }: RunContext, text: string): string {
+  const { databaseUrl } = list.settings;
+  return clip(databaseUrl ? text.replaceAll(databaseUrl, "[database]") : text, maxResultCharacters);
+}
+
+/** The end of a finished run's output, as plain text that starts on a whole line. */
+export async function readTail(runtime: Runtime, run: TaskState): Promise<string> {
+  if (run.outputOffset === 0) return "";
+  const { output, offset } = await runtime.read(run.id, { maxBytes: tailBytes });
+  const text = plainText(output).trim();
+  if (offset === 0) return text;
+  const wholeLines = text.slice(text.indexOf("\n") + 1);
+  return `[The end of ${run.outputOffset} bytes of output from run ${run.id}]\n${wholeLines}`;
+}

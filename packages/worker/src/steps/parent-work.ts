@@ -1,0 +1,71 @@
+import type { Task } from "@tasks/core";
+import { createLandingId, findPresent } from "@tasks/git";
+import { hasChange, hasUnsavedWork, type Work } from "../job/job.js";
+import { readJob } from "../job/stored-job.js";
+import { formatTitle } from "../landing/commit-messages.js";
+import type { Claim } from "../runs/claim.js";
+import { stopOrphanedRuns } from "../runs/run-step.js";
+import type { IsolatedContext } from "./context.js";
+
+/** Whether a worker still holds one of the task's ancestors. */
+export async function isAncestorRunning(claim: Claim): Promise<boolean> {
+  return (await listAncestors(claim)).some(
+    (task) => task.stage === "in_progress" && task.claim?.supervised,
+  );
+}
+
+/** Where a subtask starts: at the work of the nearest ancestor that split itself, unless `tip` has that. */
+export async function findParentWork(
+  context: IsolatedContext,
+  tip: string,
+): Promise<Work | undefined> {
+  const { branch } = context.isolation;
+  for (const ancestor of await listAncestors(context.claim)) {
+    const job = ancestor.status === "completed" ? undefined : readJob(ancestor);
+    if (job?.place.branch !== branch.name || job.phase === "done") continue;
+    // A parent whose worker died in mid turn cannot be claimed before its subtasks are done.
+    const saved =
+      hasUnsavedWork(job) && job.workspace
+        ? await saveWork(context, ancestor, job.workspace)
+        : undefined;
+    const work = saved ? { ...job.work, ...saved } : job.work;
+    if (!hasChange(work) || work.hasProblems) continue;
+    const { commit: head } = await branch.kept.locate(ancestor.id, work);
+    const { base, title = ancestor.subject, included = [] } = work;
+    const id = createLandingId(job.nonce, work.head);
+    if (
+      !head ||
+      (await findPresent(branch.repository, [{ id, commit: head, from: base }], [tip])).has(id)
+    )
+      continue;
+    return { base, head, included: [...included, { task: ancestor.id, title, id, base, head }] };
+  }
+  return undefined;
+}
+
+/** Nearest first. It ends at a loop, which another program may have written. */
+async function listAncestors({ list, task }: Claim): Promise<Task[]> {
+  const ancestors = new Map<string, Task>();
+  for (let id = task.parent; id !== undefined && id !== task.id && !ancestors.has(id); ) {
+    const ancestor: Task | undefined = await list.get(id);
+    if (ancestor) ancestors.set(id, ancestor);
+    id = ancestor?.parent;
+  }
+  return [...ancestors.values()];
+}
+
+async function saveWork(
+  { runtime, claim, isolation }: IsolatedContext,
+  task: Task,
+  name: string,
+): Promise<Work | undefined> {
+  const { branch, pool } = isolation;
+  await stopOrphanedRuns(runtime, task.id);
+  const taskBranch = branch.kept.getTaskBranch(task.id);
+  const workspace = await pool.attach(taskBranch, name, claim.signal);
+  if (!workspace) return undefined;
+  const { base, head, title, problems } = await branch.kept
+    .save(task.id, workspace, formatTitle(task))
+    .finally(() => pool.detach(taskBranch));
+  return { base, head, title, hasProblems: problems.length > 0 };
+}

@@ -1,0 +1,27 @@
+import type { ActiveJob } from "../job/job.js";
+import { checkInPlace } from "./check.js";
+import { commit } from "./commit.js";
+import { isIsolated, type Progressing, type StepContext } from "./context.js";
+import { execute } from "./execute.js";
+import { prepare } from "./prepare.js";
+import { waitInQueue } from "./queue.js";
+import { review } from "./review.js";
+import { setUpWorkspace } from "./workspace.js";
+
+/** Runs the step for a job's phase. Every step is safe to repeat. */
+export async function* runPhase(job: ActiveJob, context: StepContext): Progressing {
+  switch (job.phase) {
+    case "workspace":
+      return setUpWorkspace(job, context);
+    case "prepare":
+      return prepare(context);
+    case "execute":
+      return yield* execute(job, context);
+    case "queued":
+    case "check":
+      return yield* isIsolated(context) ? waitInQueue(job, context) : checkInPlace(job, context);
+    default:
+      if (!isIsolated(context)) return { kind: "workspace_lost" };
+      return job.phase === "commit" ? commit(job, context) : yield* review(job, context);
+  }
+}
