@@ -5,6 +5,7 @@ import { Project } from "./project.js";
 
 /** For each package that bundles others' code, some of the licences that it must include. */
 const bundled: Record<string, string[]> = {
+  "@tasks/core": ["zod"],
   "@tasks/board": ["preact"],
   "@tasks/mcp": ["modelcontextprotocol-server", "proper-lockfile"],
   "@tasks/cli": ["ajv", "preact", "modelcontextprotocol-server", "proper-lockfile"],

@@ -4,13 +4,14 @@ import type { Entry } from "../model/task.js";
 import { isEqual } from "../model/values.js";
 import { TaskIndex } from "../store/task-index.js";
 import { wallClockMs } from "../time.js";
+import { DecodeCache } from "./decode-cache.js";
 import { listFolder } from "./disk.js";
 import { readHighWaterMark } from "./high-water-mark.js";
 import { HistoryTail } from "./history-file.js";
 import { applyPatch, type JournalEntry, readJournal } from "./journal.js";
 import { type Layout, parseTaskFileNames } from "./layout.js";
 import { readThroughCache } from "./task-cache.js";
-import { hasTaskFile, isSameFile, readTaskFile, type TaskFile, toEntry } from "./task-files.js";
+import { hasTaskFile, readTaskFile, type TaskFile } from "./task-files.js";
 
 type Batch = Map<TaskId, Entry | undefined>;
 
@@ -27,7 +28,6 @@ const maxSweepAgeMs = 4500;
 export const maxSweepAgeForClaimMs = 60_000;
 /** Some file systems keep times in steps of one or two seconds. */
 const fileTimeStepMs = 2000;
-const maxRememberedLength = 4096;
 
 /**
  * This process's in-memory index of a list's folder. It rereads only the tasks that changed. Our own
@@ -53,8 +53,7 @@ export class FolderIndex {
   readonly #staleInIndex = new Set<TaskId>();
   #files?: { ids: Set<TaskId>; highest: number };
   readonly #staleInFiles = new Set<TaskId>();
-  /** The history, an event and a sweep each report the same change, which is decoded only once. */
-  readonly #recentlyChanged = new Map<TaskId, { file: TaskFile; entry?: Entry }>();
+  readonly #decoded: DecodeCache;
   #sweptAt = 0;
   #isSweepDue = false;
 
@@ -63,6 +62,7 @@ export class FolderIndex {
     this.#layout = layout;
     this.#usesCache = usesCache;
     this.#startWatch = startWatch;
+    this.#decoded = new DecodeCache(layout);
     this.#tail = new HistoryTail(layout.history);
   }
 
@@ -90,7 +90,6 @@ export class FolderIndex {
     }
     if (!this.#tail.collect(changed)) {
       this.#index = this.#files = undefined;
-      this.#recentlyChanged.clear();
       this.wasResetSinceBegin = true;
       this.version++;
     }
@@ -109,9 +108,7 @@ export class FolderIndex {
 
   /** Decodes a task's file, and applies any committed journal entry to it. */
   toEntry(id: TaskId, file: TaskFile | undefined): Entry | undefined {
-    const known = this.#recentlyChanged.get(id);
-    const entry =
-      known && isSameFile(known.file, file) ? known.entry : toEntry(this.#layout, id, file);
+    const entry = this.#decoded.toEntry(id, file);
     const patch = this.journal?.patches.get(id);
     return patch ? applyPatch(patch, entry) : entry;
   }
@@ -181,10 +178,8 @@ export class FolderIndex {
       const isRecent = (file: string): boolean =>
         (statSync(file, { throwIfNoEntry: false })?.ctimeMs ?? Infinity) >= since;
       const ids = new Set(parseTaskFileNames(listFolder(this.#layout.folder)));
-      for (const id of ids) {
+      for (const id of ids)
         if (!index.get(id) || isRecent(this.#layout.task(id))) this.invalidate(id);
-        else this.#recentlyChanged.delete(id);
-      }
       for (const { id } of index.archived()) {
         if (index.getReferrers(id).size > 0 && isRecent(this.#layout.task(id, true)))
           this.invalidate(id);
@@ -216,7 +211,7 @@ export class FolderIndex {
     const changes: Batch = new Map();
     let hasChanged = false;
     for (const id of this.#staleInIndex) {
-      const entry = this.toEntry(id, this.#readChanged(id));
+      const entry = this.#read(id);
       batch.set(id, entry);
       if (entry && entry === index.get(id)) continue;
       changes.set(id, entry);
@@ -225,15 +220,6 @@ export class FolderIndex {
     if (hasChanged) this.version++;
     this.#update(index, changes);
     return batch;
-  }
-
-  #readChanged(id: TaskId): TaskFile | undefined {
-    const file = readTaskFile(this.#layout, id);
-    if (!file?.text || file.archived || file.text.length > maxRememberedLength)
-      this.#recentlyChanged.delete(id);
-    else if (!isSameFile(this.#recentlyChanged.get(id)?.file, file))
-      this.#recentlyChanged.set(id, { file, entry: toEntry(this.#layout, id, file) });
-    return file;
   }
 
   /** Afterwards, only the archived tasks that the batch refers to are left to read. */

@@ -39,21 +39,24 @@ const nestedFields = new Set(
 /** Archived blockers are kept apart, because to Claude Code a blocker with no file blocks for ever. */
 export function encodeTask(task: StoredTask, isArchived: (id: TaskId) => boolean): string {
   const archivedBlockers = new Set(task.archived ? [] : task.blockedBy.filter(isArchived));
-  const fields: Fields = {
-    ...task,
+  const converted: Fields = {
     blockedBy: task.blockedBy.filter((blocker) => !archivedBlockers.has(blocker)),
-    archivedBlockers: [...archivedBlockers],
     priority: task.priority === defaultPriority ? undefined : task.priority,
     claim: task.claim && { owner: task.owner, status: task.status, ...task.claim },
   };
-  const nested: Fields = { ...(task.unknownFields?.metadata as Fields | undefined) };
-  for (const name of [...nestedFields, "archivedBlockers"]) {
-    const value = fields[name];
-    if (!Array.isArray(value) || value.length > 0) nested[name] = value;
+  const get = (name: string): unknown => (name in converted ? converted : (task as Fields))[name];
+  // Objects with many keys, or copies that are then extended, are several times slower in V8.
+  const nested: Fields = task.unknownFields ? { ...(task.unknownFields.metadata as Fields) } : {};
+  for (const name of nestedFields) {
+    const value = get(name);
+    if (Array.isArray(value) ? value.length > 0 : value !== undefined) nested[name] = value;
   }
-  fields.metadata = { ...task.metadata, _tasks: nested };
-  const topLevel = Object.fromEntries([...topLevelFields].map((name) => [name, fields[name]]));
-  return `${JSON.stringify({ ...topLevel, ...task.unknownFields, ...topLevel }, null, 2)}\n`;
+  if (archivedBlockers.size > 0) nested.archivedBlockers = [...archivedBlockers];
+  const file: Fields = {};
+  for (const name of topLevelFields) file[name] = get(name);
+  file.metadata = { ...task.metadata, _tasks: nested };
+  const whole = task.unknownFields ? { ...file, ...task.unknownFields, ...file } : file;
+  return `${JSON.stringify(whole, null, 2)}\n`;
 }
 
 /** Reads a task file as any program or editor may have saved it. Throws if it holds no task. */
