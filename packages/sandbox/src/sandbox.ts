@@ -36,7 +36,7 @@ export async function createSandbox(options: SandboxOptions): Promise<Sandbox> {
 
 /** Confines commands for one user and project. */
 export class Sandbox {
-  readonly #options: SandboxOptions;
+  readonly options: SandboxOptions;
   readonly #launch: Launcher;
   readonly #userHome: string;
   readonly #readOnlyHome: string;
@@ -53,7 +53,7 @@ export class Sandbox {
       hide = [],
       homeFiles = {},
     } = options;
-    this.#options = options;
+    this.options = options;
     this.#launch = findLauncher(env);
     const home = path.resolve(env.HOME || homedir());
     this.#userHome = home;
@@ -144,13 +144,13 @@ export class Sandbox {
     const { workspace, killOnExit, setEnv = {} } = scope;
     const writable = [
       workspace,
-      ...this.#resolve(this.#options.write),
+      ...this.#resolve(this.options.write),
       ...this.#resolve(scope.write),
     ];
     const loginFolders = scope.loginFolders?.map((folder) => ({
       ...folder,
       // Not in the private home, where a command could replace a folder with a link.
-      store: path.resolve(this.#options.folder, "sessions", path.basename(folder.path)),
+      store: path.resolve(this.options.folder, "sessions", path.basename(folder.path)),
     }));
     return ({ argv, cwd, env: given, folder }) => {
       const rules = [
@@ -204,16 +204,16 @@ export class Sandbox {
   }
 
   #listHomeFiles(): string[] {
-    const names = Object.keys(this.#options.homeFiles ?? {});
+    const names = Object.keys(this.options.homeFiles ?? {});
     return names.map((name) => path.join(this.#readOnlyHome, name));
   }
 
   #locateHome(name: string): string {
-    return path.resolve(this.#options.folder, "homes", name);
+    return path.resolve(this.options.folder, "homes", name);
   }
 
   #filter(env: NodeJS.ProcessEnv, scope: Openings): NodeJS.ProcessEnv {
-    const { hideEnv: hide, secrets, env: keep = [] } = this.#options;
+    const { hideEnv: hide, secrets, env: keep = [] } = this.options;
     return filterEnvironment(env, { hide, secrets, keep: [...keep, ...(scope.env ?? [])] });
   }
 

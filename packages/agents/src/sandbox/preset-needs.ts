@@ -76,8 +76,10 @@ const claude: Describe = (env, home) => {
     writable: [".credentials.json"],
     private: [
       ...toFolders("projects sessions session-env shell-snapshots file-history backups debug"),
-      ...toFolders("tasks teams todos plans cache paste-cache ide state rm-guard"),
+      ...toFolders("teams todos plans cache paste-cache ide state rm-guard"),
       "history.jsonl",
+      // Task lists, with their hooks and workspaces, are hidden whole.
+      "tasks",
     ],
     settings: {
       "settings.json": "{}\n",
@@ -85,7 +87,7 @@ const claude: Describe = (env, home) => {
       "CLAUDE.md": "",
       // It lists MCP servers, and is in this folder only if the folder was moved.
       ...(env.CLAUDE_CONFIG_DIR && { ".claude.json": "{}\n" }),
-      ...toEmptyFolders("hooks agents commands skills rules plugins output-styles workflows"),
+      ...toEmptyFolders("hooks agents commands skills rules plugins output-styles workflows tasks"),
     },
   };
   return {
@@ -181,7 +183,12 @@ const opencode: Describe = (env, home) => {
       ...[env.OPENCODE_CONFIG, env.OPENCODE_CONFIG_DIR].flatMap((each) => each || []),
       ...["~/.opencode", "~/.agents"],
     ],
-    env: [...providerVariables, "OPENCODE_API_KEY", "AWS_BEARER_TOKEN_BEDROCK"],
+    env: [
+      ...providerVariables,
+      "OPENCODE_API_KEY",
+      "OPENCODE_CONFIG_CONTENT",
+      "AWS_BEARER_TOKEN_BEDROCK",
+    ],
     setEnv: { OPENCODE_DB: "~/opencode.db" },
   };
 };

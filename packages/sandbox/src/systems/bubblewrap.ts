@@ -42,8 +42,8 @@ function isVisible({ access }: Pick<Rule, "access">): boolean {
 function toMountArguments({ path, access, source = path }: Mount): string[] {
   if (access === "write") return ["--bind-try", source, path];
   if (access === "read") return ["--ro-bind-try", source, path];
-  // Devices cannot be opened on such a mount, so reading the file fails.
-  return getStats(path)?.isDirectory() ? ["--tmpfs", path] : ["--ro-bind", "/dev/null", path];
+  // A hidden file reads as empty, since git and others give up on a config that they cannot open.
+  return getStats(path)?.isDirectory() ? ["--tmpfs", path] : ["--dev-bind", "/dev/null", path];
 }
 
 /** Each mount adds to the time that a command takes to start. */
