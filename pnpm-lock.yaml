@@ -529,6 +529,9 @@ importers:
       '@tasks/process':
         specifier: workspace:^
         version: link:../process
+      '@tasks/sandbox':
+        specifier: workspace:^
+        version: link:../sandbox
       '@types/node':
         specifier: '>=20'
         version: 20.19.43
@@ -699,6 +702,9 @@ importers:
       '@tasks/runtime':
         specifier: workspace:^
         version: link:../runtime
+      '@tasks/sandbox':
+        specifier: workspace:^
+        version: link:../sandbox
       p-limit:
         specifier: ^7.3.0
         version: 7.3.3

@@ -23,7 +23,13 @@ export function scratchHome() {
   const home = mkdtempSync(path.join(tmpdir(), "tasks-bench-"));
   folders.push(home);
   const dir = path.join(home, ".tasks");
-  const env = { PATH: process.env.PATH, HOME: home, TASKS_LIST: "bench", TASKS_AGENT: "bench" };
+  const env = {
+    PATH: process.env.PATH,
+    HOME: home,
+    TASKS_LIST: "bench",
+    TASKS_AGENT: "bench",
+    TASKS_SANDBOX: "off",
+  };
   const run = (program, args) => {
     const { status, stdout, stderr } = spawnSync(program, args, {
       env,

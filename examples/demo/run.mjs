@@ -17,6 +17,8 @@ const env = {
   HOME: scratch,
   USER: "you",
   TASKS_LIST: "shortener",
+  // The scripted agents are harmless, and the demo must run where there is no bubblewrap.
+  TASKS_SANDBOX: "off",
   DEMO: here,
 };
 

@@ -2,6 +2,7 @@ import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { type OpenOptions, openTaskList } from "@tasks/core";
+import { withoutSandbox } from "@tasks/test-support/sandbox";
 import { scratchFolder } from "@tasks/test-support/scratch";
 import { onTestFinished } from "vitest";
 
@@ -38,6 +39,7 @@ export function program(surroundings: Surroundings = {}) {
     USERPROFILE: home,
     USER: "tester",
     TASKS_LIST: "demo",
+    ...withoutSandbox,
     ...surroundings.env,
   };
 

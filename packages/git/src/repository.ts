@@ -231,9 +231,14 @@ export class Repository {
   }
 
   /** Fetches exactly the given refspecs, and follows no tags or submodules. */
-  async fetch(source: string, refspecs: string[], options?: GitOptions): Promise<void> {
+  async fetch(
+    source: string,
+    refspecs: string[],
+    options?: GitOptions & { uploadPack?: string },
+  ): Promise<void> {
     const settings = ["-c", "protocol.version=2", "-c", "protocol.file.allow=always"];
     const flags = ["--quiet", "--no-tags", "--no-prune", "--no-recurse-submodules", "--refmap="];
+    if (options?.uploadPack) flags.push(`--upload-pack=${options.uploadPack}`);
     const noSideEffects = ["--no-write-fetch-head", "--no-auto-gc", "--no-write-commit-graph"];
     const args = [...settings, "fetch", ...flags, ...noSideEffects, "--", source, ...refspecs];
     await this.git(args, options);

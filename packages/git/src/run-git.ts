@@ -1,3 +1,4 @@
+import type { Wrapper } from "@tasks/sandbox";
 import { GitError } from "./errors.js";
 import { decodePaths, encodePaths } from "./paths.js";
 
@@ -53,11 +54,30 @@ const unattended = [
   "core.fsync=objects,reference",
 ].flatMap((setting) => ["-c", setting]);
 
+export interface GitConfinement {
+  run<Value>(start: (wrap: Wrapper) => Promise<Value>): Promise<Value>;
+}
+
+/** By folder. It is kept here, so that no caller can run git in such a folder and forget it. */
+export const confinements: Map<string, GitConfinement> = new Map();
+
 /** Runs git with no hooks, no prompts and a time limit. Throws `git_failed` with git's message. */
 export function runGit(
   cwd: string,
   args: readonly string[],
   options: GitOptions = {},
+): Promise<GitResult> {
+  const [, confinement] =
+    [...confinements].find(([folder]) => `${cwd}/`.startsWith(`${folder}/`)) ?? [];
+  if (!confinement) return spawnGit(cwd, args, options);
+  return confinement.run((wrap) => spawnGit(cwd, args, options, wrap));
+}
+
+function spawnGit(
+  cwd: string,
+  args: readonly string[],
+  options: GitOptions,
+  wrap?: Wrapper,
 ): Promise<GitResult> {
   const { input, answers = [], timeoutMs = defaultTimeoutMs, maxOutput = Infinity } = options;
   const { signal } = options;
@@ -66,11 +86,14 @@ export function runGit(
   for (const name of gitLocationVariables) delete env[name];
 
   return new Promise((resolve, reject) => {
+    const given = {
+      argv: ["git", "-C", cwd, ...unattended, ...args],
+      env: { ...env, ...options.env },
+    };
+    const launch = wrap?.({ ...given, cwd: "/" }) ?? given;
+    const [program = "", ...words] = launch.argv;
     // In a session of its own, so that Ctrl-C does not end it halfway and ssh finds no terminal.
-    const child = spawn("git", ["-C", cwd, ...unattended, ...args], {
-      env: Object.assign(env, options.env),
-      detached: true,
-    });
+    const child = spawn(program, words, { env: launch.env, detached: true });
     const kill = (): void => {
       try {
         process.kill(-(child.pid as number), "SIGTERM");

@@ -11,7 +11,7 @@ export interface Openings {
 export interface SandboxOptions extends Openings {
   /** Keeps the private homes and the package caches. It is created if it is missing. */
   folder: string;
-  /** Command lines that will run inside. The programs and files that they name are opened. */
+  /** Command lines that will run inside. The programs and scripts that they name are opened. */
   commands?: readonly string[];
   /** More paths to hide. */
   hide?: readonly string[];

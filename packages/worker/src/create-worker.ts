@@ -7,7 +7,13 @@ import { isAgent, isReadOnly } from "./executor.js";
 import { BaseFollower } from "./landing/base-follower.js";
 import { createLandingQueue } from "./landing/landing-queue.js";
 import { getBranchLock, openLocks, openWorkplace } from "./landing/workplace.js";
-import { type CheckedOptions, checkOptions, getProfile, type WorkOptions } from "./options.js";
+import {
+  type CheckedOptions,
+  checkOptions,
+  getProfile,
+  getSandboxOpenings,
+  type WorkOptions,
+} from "./options.js";
 import { findReachedCap } from "./policies/budget.js";
 import { refreshPullRequest } from "./pull-request/refresh.js";
 import { Notifier } from "./report/notifier.js";
@@ -139,6 +145,7 @@ export class Worker {
       ...this.#status,
       name: scheduler.picker.names.base,
       repository: root,
+      sandbox: isolation && getSandboxOpenings(this.#options),
       branch,
     };
     this.#emit({

@@ -12,6 +12,7 @@ export type WorkErrorCode =
   | "cache_failed"
   | "branch_unavailable"
   | "remote_unavailable"
+  | "sandbox_unavailable"
   | "no_work"
   | "revert_failed"
   | "pull_request_failed";

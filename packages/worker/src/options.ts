@@ -1,6 +1,7 @@
-import { describeAgent, getAgentTraits } from "@tasks/agents";
+import { describeAgent, getAgentCommand, getAgentTraits } from "@tasks/agents";
 import type { TaskList, TaskRef } from "@tasks/core";
 import type { Command, Runtime } from "@tasks/runtime";
+import type { Openings } from "@tasks/sandbox";
 import { type Clock, systemClock } from "./clock.js";
 import { WorkError } from "./errors.js";
 import type { WorkEvent } from "./events.js";
@@ -46,6 +47,11 @@ export interface WorkOptions extends Profile {
   branch?: string;
   /** The git remote that holds the integration branch, which implies `worktree`. */
   remote?: string;
+  /**
+   * Confine every step, with these further openings. It implies `worktree`. Default: on for an agent
+   * program with workspaces, unless `TASKS_SANDBOX` is `off`.
+   */
+  sandbox?: boolean | Openings;
   /** Start a task even if its blockers' commits cannot be found. */
   ignoreMissingCommits?: boolean;
   /** How many checks run at once. Default: `concurrency`. */
@@ -134,8 +140,17 @@ export function checkOptions(given: WorkOptions): CheckedOptions {
 
 /** The first of the options that imply `worktree`. */
 export function findWorkspaceOption(options: WorkOptions): string | undefined {
-  const names = ["branch", "remote", "review", "reviewer"] as const;
+  const names = ["branch", "remote", "review", "reviewer", "sandbox"] as const;
   return names.find((name) => options[name] !== undefined && options[name] !== false);
+}
+
+/** What to open in the sandbox, or undefined if none is wanted. */
+export function getSandboxOpenings(options: WorkOptions): Openings | undefined {
+  const hasAgent = listProfiles(options).some(
+    ({ executor }) => isAgent(executor) && getAgentCommand(executor.agent) !== undefined,
+  );
+  const { sandbox = hasAgent && process.env.TASKS_SANDBOX !== "off" } = options;
+  return sandbox === true ? {} : sandbox || undefined;
 }
 
 /** An empty name is the default profile. Undefined if this worker has no such profile. */

@@ -59,6 +59,8 @@ export interface WorkSummary {
   stopped?: Stop;
   /** What a person should check, such as an agent that may have written outside its workspace. */
   warnings: string[];
+  /** The steps ran in the sandbox. */
+  sandbox?: true;
   durationMs: number;
   time: TimeSpent;
   /** Summed over all the agents' requests. `tokens` is input plus output. */

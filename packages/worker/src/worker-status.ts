@@ -11,6 +11,7 @@ import path from "node:path";
 import type { TaskId, TaskList, Usage } from "@tasks/core";
 import { livenessOf } from "@tasks/process";
 import type { Command } from "@tasks/runtime";
+import type { Openings } from "@tasks/sandbox";
 import type { Stop } from "./summary.js";
 
 /** What a worker is doing, or how it ended. */
@@ -36,6 +37,8 @@ export interface WorkerStatus {
   checks: Record<string, Command | undefined>;
   prepare?: Command;
   timeoutMs?: number;
+  /** Set if its steps are confined. */
+  sandbox?: Openings;
   commandLine?: string;
   /** As in the summary. */
   baseProblem?: string;

@@ -9,3 +9,6 @@ export function missingForSandbox(): string | undefined {
   const { status, stderr } = spawnSync(program, [...args, "true"], { encoding: "utf8" });
   return status === 0 ? undefined : `${program} cannot start: ${stderr?.trim() ?? "not installed"}`;
 }
+
+/** Most tests watch their agents through files outside the workspace, and need no bubblewrap. */
+export const withoutSandbox = { TASKS_SANDBOX: "off" };

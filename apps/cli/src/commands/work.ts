@@ -11,7 +11,7 @@ import { print } from "../terminal/output.js";
 import { style } from "../terminal/style.js";
 import { repeatCommand } from "../work/command-line.js";
 import { detach, takeDetachedRequest, type WorkRequest } from "../work/detach.js";
-import { toUsageError, toWorkOptions, workOptions } from "../work/options.js";
+import { toSandboxSetting, toUsageError, toWorkOptions, workOptions } from "../work/options.js";
 import { createProgressView } from "../work/progress.js";
 import { formatSummary } from "../work/summary.js";
 
@@ -36,7 +36,17 @@ export default defineCommand({
     "tasks work -j 8 --run './convert.sh \"$TASK_SUBJECT\"'",
   ],
   async run(
-    { agentArguments, unhold, detach: inBackground, save, trust, noConfig, ...values },
+    {
+      agentArguments,
+      unhold,
+      detach: inBackground,
+      save,
+      trust,
+      noConfig,
+      sandbox,
+      noSandbox,
+      ...values
+    },
     context,
   ) {
     const detached = takeDetachedRequest(context);
@@ -56,9 +66,15 @@ export default defineCommand({
     if (save) refuseInsideRun("--save", context);
     const { list } = context.settingsOptions;
     const agentArg = [...(values.agentArg ?? []), ...agentArguments];
-    const flags = { ...values, ...(agentArg.length > 0 && { agentArg }), ...(list && { list }) };
+    const flags = {
+      ...values,
+      ...toSandboxSetting(sandbox, noSandbox),
+      ...(agentArg.length > 0 && { agentArg }),
+      ...(list && { list }),
+    };
     const config = await loadConfig({ flags, trust, noConfig }, context);
     const settings = mergeSettings(config.settings, flags);
+    if (process.env.TASKS_SANDBOX === "off" && !sandbox) settings.sandbox = false;
     const request = { settings, unhold, argv: process.argv.slice(2) };
     const options = await openWork(request, context);
 

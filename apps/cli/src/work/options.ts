@@ -119,6 +119,10 @@ export const workOptions = {
   ...inGroup("Which tasks", {
     unhold: { value: "IDS", parse: taskIds, help: "Clear these tasks' holds, to try them again" },
   }),
+  ...inGroup("Sandbox", {
+    sandbox: { help: "Confine every step, also of --run (default: for agents with workspaces)" },
+    noSandbox: { help: "Give the tasks all your own rights (or TASKS_SANDBOX=off)" },
+  }),
   ...inGroup("In the background", {
     detach: { help: "Return at once, and work as a run that waits for your answers" },
   }),
@@ -134,7 +138,14 @@ export const profileOptions = { ...agentOptions, run, check };
 export type ProfileSettings = OptionValues<typeof profileOptions>;
 export type WorkSettings = OptionValues<typeof configOptions> & {
   profiles?: Record<string, ProfileSettings>;
+  sandbox?: WorkOptions["sandbox"];
 };
+
+/** The two flags as the one setting that the config file has. */
+export function toSandboxSetting(isOn?: boolean, isOff?: boolean): { sandbox?: boolean } {
+  if (isOn && isOff) throw new UsageError("Give --sandbox or --no-sandbox, not both.");
+  return isOn || isOff ? { sandbox: !isOff } : {};
+}
 
 /** The settings that the library has another name for. */
 const libraryNames = {
@@ -177,6 +188,7 @@ export function toWorkOptions(settings: WorkSettings): Omit<WorkOptions, "list" 
     [libraryNames.timeout]: settings.timeout,
     [libraryNames.idleTimeout]: settings.idleTimeout,
     worktree: noWorktree ? false : worktree,
+    sandbox: settings.sandbox,
     reviewer: reviewer && { agent: { protocol: reviewer } },
     profiles: profiles.length > 0 ? Object.fromEntries(profiles) : undefined,
   };
@@ -188,6 +200,7 @@ export function toUsageError(error: unknown): unknown {
   const keys = new Map<string, string>([
     ...Object.keys(settingOptions).map((key) => [key, key] as const),
     ...Object.entries(libraryNames).map(([key, name]) => [name, key] as const),
+    ["sandbox", "sandbox"],
     ["executor.command", "run"],
     ["executor.agent.command", "acp"],
   ]);

@@ -11,6 +11,11 @@ import { formatElapsed } from "./event-lines.js";
 const maxEntries = 10;
 const outputLines = 5;
 
+const sandboxAdvice = [
+  "The steps ran in the sandbox. If one lacked a path or a variable, open it in tasks.config.json:",
+  '  "sandbox": { "read": ["~/data"], "write": [], "env": ["GH_TOKEN"] }',
+];
+
 interface Invocation {
   /** The command line that was typed. */
   argv: string[];
@@ -48,6 +53,7 @@ export function formatSummary(summary: WorkSummary, invocation: Invocation): str
     [style.bold(headline), ...formatTimeSpent(summary, invocation)],
     stopped ? [printable(stopped.message)] : [],
     formatSection("Failed", failures, (failure) => formatFailure(failure, command)),
+    summary.sandbox && failures.length > 0 ? sandboxAdvice : [],
     formatSection(
       "Waiting for you",
       obstacles.filter(({ id }) => waiting.includes(id)),

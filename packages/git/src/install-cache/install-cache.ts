@@ -17,6 +17,7 @@ import { setTimeout } from "node:timers/promises";
 import { currentProcess, livenessOf } from "@tasks/process";
 import { GitError } from "../errors.js";
 import { removeFolder } from "../files.js";
+import { leadsThroughLink } from "../workspace/links.js";
 import { copyTree, findFilesWithPath, isFolder, refreshEntry, restoreFile } from "./copy.js";
 import { findChanges, type Manifest, recordManifest, toPath } from "./manifest.js";
 
@@ -132,6 +133,7 @@ export class InstallCache {
     mkdirSync(path.join(draft, "files"), { recursive: true });
     const entry: Entry = { id: randomUUID(), root, bytes: 0, outputs: isComplete ? [] : null };
     for (const name of isComplete ? outputs : []) {
+      assertNoLink(root, name);
       if (!lstatSync(path.join(root, name), { throwIfNoEntry: false })) continue;
       const top = getOutputPath(draft, entry.outputs?.length ?? 0);
       // The original is moved and not copied, since it may share hard links with a manager's store.
@@ -197,6 +199,7 @@ export class InstallCache {
     const { folder, manifests } = copy;
     const tops = (entry.outputs ?? []).map(({ name, filesWithPath }, index) => {
       const [top, manifest] = [path.join(root, name), manifests[index] as Manifest];
+      assertNoLink(root, name);
       mkdirSync(path.dirname(top), { recursive: true });
       renameSync(getOutputPath(folder, index), top);
       const names = new Set(filesWithPath);
@@ -333,6 +336,11 @@ async function saveManifests({ folder, manifests }: Copy, { id }: Entry): Promis
     await setTimeout(1);
     utimesSync(file, new Date(), new Date());
   }
+}
+
+function assertNoLink(root: string, name: string): void {
+  if (!leadsThroughLink(root, name)) return;
+  throw new GitError("cache_failed", `Cannot cache ${name}, since its path leads through a link.`);
 }
 
 function getOutputPath(folder: string, index: number): string {

@@ -5,18 +5,20 @@ import {
   readdirSync,
   readFileSync,
   renameSync,
+  rmSync,
   writeFileSync,
 } from "node:fs";
 import path from "node:path";
 import type { Repository } from "../repository.js";
-import { git, runGit, splitOutput } from "../run-git.js";
+import { confinements, git, runGit, splitOutput } from "../run-git.js";
+import { formatSetting, withoutCredentials } from "./confined-config.js";
 
 // A workspace is a repository of its own that borrows the user's objects. A git worktree would share
 // the user's stash, branches and config with the agent. The files are those of gitrepository-layout.
 
 /** What a workspace copies from the user's repository. */
 interface Template {
-  config: string;
+  settings: string[][];
   packedRefs: string;
 }
 
@@ -30,7 +32,10 @@ const localOnly =
 
 /** Writes a workspace's `.git` folder. Objects and an index that are already there stay. */
 export async function writeGitFolder(repository: Repository, folder: string): Promise<void> {
-  const { config, packedRefs } = await getTemplate(repository);
+  const { settings, packedRefs } = await getTemplate(repository);
+  const config = (confinements.has(folder) ? withoutCredentials(settings) : settings)
+    .map(formatSetting)
+    .join("");
   const gitDir = path.join(folder, ".git");
   for (const name of ["objects/info", "refs/heads", "info"]) {
     mkdirSync(path.join(gitDir, name), { recursive: true, mode: 0o700 });
@@ -39,6 +44,7 @@ export async function writeGitFolder(repository: Repository, folder: string): Pr
     const source = path.join(repository.gitDir, name);
     if (!existsSync(source)) continue;
     const filter = (file: string): boolean => !file.endsWith(".sample") && existsSync(file);
+    rmSync(path.join(gitDir, name), { recursive: true, force: true });
     // A copied link would let a write in the workspace reach the user's own file.
     cpSync(source, path.join(gitDir, name), { recursive: true, dereference: true, filter });
   }
@@ -135,20 +141,11 @@ async function readTemplate(repository: Repository): Promise<Template> {
     ["gc.auto", "0"],
   ];
   return {
-    config: settings.map(formatSetting).join(""),
+    settings,
     packedRefs: packedRefs && `${packedRefs}\n`,
   };
 }
 
 function getKey(entry: string): string {
   return entry.split("\n", 1)[0] ?? "";
-}
-
-function formatSetting([key = "", value = ""]: string[]): string {
-  const quote = (text: string): string =>
-    `"${text.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
-  const [section, ...subsection] = key.split(".");
-  const name = subsection.pop();
-  const header = subsection.length > 0 ? `${section} ${quote(subsection.join("."))}` : section;
-  return `[${header}]\n\t${name} = ${quote(value)}\n`;
 }

@@ -3,8 +3,10 @@ import { constants, cpSync, existsSync, lstatSync, mkdirSync, readdirSync } from
 import path from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import type { Locks } from "@tasks/process/locks";
+import type { Sandbox } from "@tasks/sandbox";
 import type { Repository } from "../repository.js";
 import { splitOutput } from "../run-git.js";
+import { leadsThroughLink } from "./links.js";
 import { Workspace } from "./workspace.js";
 
 /** The branch of a workspace that is lent for a check or a review, and holds no work. */
@@ -16,6 +18,8 @@ export const copyBranch = "check";
  */
 export class WorkspacePool {
   readonly repository: Repository;
+  /** Confines git in each workspace. Whoever runs a command in one must use it too. */
+  readonly sandbox: Sandbox | undefined;
   readonly #folder: string;
   readonly #locks: Locks;
   readonly #included: string[];
@@ -23,7 +27,14 @@ export class WorkspacePool {
   readonly #held = new Map<string, Workspace>();
 
   /** `included` are untracked files of the user's checkout that `copyIncludedFiles` copies. */
-  constructor(repository: Repository, folder: string, locks: Locks, included: string[] = []) {
+  constructor(
+    repository: Repository,
+    folder: string,
+    locks: Locks,
+    included: string[] = [],
+    sandbox?: Sandbox,
+  ) {
+    this.sandbox = sandbox;
     this.repository = repository;
     this.#folder = folder;
     this.#locks = locks;
@@ -33,6 +44,13 @@ export class WorkspacePool {
 
   get hasIncludedFiles(): boolean {
     return this.#included.length > 0;
+  }
+
+  /** The top folder of the workspace that holds a path. */
+  getTopFolder(location: string): string {
+    const [name = ""] = path.relative(this.#folder, location).split(path.sep);
+    if (name === "" || name === "..") throw new Error(`${location} is not in a workspace.`);
+    return path.join(this.#folder, name);
   }
 
   listNames(): string[] {
@@ -108,6 +126,7 @@ export class WorkspacePool {
   copyIncludedFiles({ folder }: Workspace): void {
     for (const file of this.#included) {
       const [source, target] = [path.join(this.repository.root, file), path.join(folder, file)];
+      if (leadsThroughLink(folder, file)) continue;
       // A file that is there already may be tracked, and a secret copied over it would be committed.
       if (!existsSync(source) || lstatSync(target, { throwIfNoEntry: false })) continue;
       cpSync(source, target, {
@@ -136,7 +155,7 @@ export class WorkspacePool {
   }
 
   #open(name: string): Workspace {
-    return new Workspace(this.repository, path.join(this.#folder, name));
+    return new Workspace(this.repository, path.join(this.#folder, name), this.sandbox);
   }
 }
 

@@ -1,6 +1,6 @@
 import path from "node:path";
 import type { Repository } from "../repository.js";
-import { git, splitOutput } from "../run-git.js";
+import { confinements, git, splitOutput } from "../run-git.js";
 import { isPrepared, type PreparedFiles } from "./prepared-files.js";
 import { findConflictMarkers, findUnfinishedOperation, type WorkProblem } from "./problems.js";
 import { type Snapshot, takeSnapshot } from "./snapshot.js";
@@ -116,8 +116,9 @@ async function readFirstTitle(
   )[0];
 }
 
-/** Makes git write new objects straight into the user's repository. */
+/** Makes git write new objects straight into the user's repository, which a sandbox forbids. */
 export function getSharedObjectsEnv(repository: Repository, folder: string): NodeJS.ProcessEnv {
+  if (confinements.has(folder)) return {};
   return {
     GIT_OBJECT_DIRECTORY: path.join(repository.gitDir, "objects"),
     // Quoted, because a colon would otherwise separate two paths.

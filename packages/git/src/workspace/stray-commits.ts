@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, lstatSync, readFileSync } from "node:fs";
 import path from "node:path";
 import { git, splitOutput } from "../run-git.js";
 
@@ -80,5 +80,5 @@ function readReflog(folder: string, ref: string): { from: string; to: string; me
 
 export function readGitFile(folder: string, name: string): string {
   const file = path.join(folder, ".git", name);
-  return existsSync(file) ? readFileSync(file, "utf8") : "";
+  return existsSync(file) && lstatSync(file).isFile() ? readFileSync(file, "utf8") : "";
 }

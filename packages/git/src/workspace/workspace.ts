@@ -10,11 +10,13 @@ import {
   writeFileSync,
 } from "node:fs";
 import path from "node:path";
+import type { Sandbox } from "@tasks/sandbox";
 import { copyLfsObjects, hashFile, removeFolder } from "../files.js";
 import { toFilePath } from "../paths.js";
 import type { Repository } from "../repository.js";
 import { type GitOptions, type GitResult, git, runGit } from "../run-git.js";
 import { readStatus } from "../status.js";
+import { Confinement } from "./confinement.js";
 import {
   dropDeadRefs,
   hasGitFolder,
@@ -22,7 +24,9 @@ import {
   writeGitFolder,
   writeHead,
 } from "./git-folder.js";
+import { leadsThroughLink } from "./links.js";
 import { type MergeRequest, mergeIntoFiles } from "./merge.js";
+import { prefetch } from "./prefetch.js";
 import { isPrepared, recordPrepared, restorePrepared, toIgnorePattern } from "./prepared-files.js";
 import type { WorkProblem } from "./problems.js";
 import { type Checkpoint, collectWork, findUnmergedStrays } from "./save-work.js";
@@ -69,9 +73,12 @@ const maxKeptPaths = 500;
 export class Workspace {
   readonly repository: Repository;
   readonly folder: string;
+  readonly #confinement: Confinement | undefined;
   #state: State | undefined;
 
-  constructor(repository: Repository, folder: string) {
+  /** With a `sandbox`, git runs in it from now on, also when another process opens the workspace. */
+  constructor(repository: Repository, folder: string, sandbox?: Sandbox) {
+    this.#confinement = Confinement.open(folder, sandbox);
     this.repository = repository;
     this.folder = folder;
     const isThere = existsSync(this.#stateFile) && existsSync(folder);
@@ -85,7 +92,7 @@ export class Workspace {
   /** The same subfolder as the repository was opened in. It is created if git does not track it. */
   get cwd(): string {
     const cwd = path.resolve(this.folder, this.repository.prefix);
-    mkdirSync(cwd, { recursive: true });
+    if (!leadsThroughLink(this.folder, this.repository.prefix)) mkdirSync(cwd, { recursive: true });
     return cwd;
   }
 
@@ -111,7 +118,8 @@ export class Workspace {
   async reset(branch: string, head: string, base: string = head): Promise<void> {
     const before = this.#state;
     this.#setState(undefined);
-    await this.#pin(head);
+    this.#confinement?.hold();
+    await Promise.all([this.#pin(head), this.#confinement && prefetch(this.repository, head)]);
     if (before?.isReusable && hasGitFolder(this.folder)) {
       try {
         return await this.#checkOut(branch, head, base, before);
@@ -181,6 +189,8 @@ export class Workspace {
     if (base === onto) return [];
     // With no state, a crash in between makes the caller start again from the saved `head`.
     this.#setState(undefined);
+    this.#confinement?.hold();
+    if (this.#confinement) await prefetch(repository, onto);
     this.#removeGitFile("index.lock");
     const { tree, conflicts } = await mergeIntoFiles(repository, folder, head, request);
     if (conflicts.length > 0) {
@@ -192,6 +202,7 @@ export class Workspace {
       return conflicts;
     }
     const hasNoWork = head === base && tree === (await repository.getTree(onto));
+    if (!hasNoWork && this.#confinement) await this.#transfer([tree]);
     const next = hasNoWork ? onto : await repository.commit(tree, [head, onto], `Merge ${name}`);
     await this.#pin(next);
     writeHead(folder, branch, next);
@@ -221,7 +232,7 @@ export class Workspace {
     const commits = [...(head === base ? [] : [head]), ...work.strays.map(({ commit }) => commit)];
     const branches = commits.map((commit) => nameBranch(commit));
     if (commits.length > 0) copyLfsObjects(path.join(folder, ".git"), repository.gitDir);
-    if (commits.length > 0 && hasOwnObjects(folder)) await repository.fetch(folder, commits);
+    if (commits.length > 0) await this.#transfer(commits);
     // A branch that exists already stays where it is, since the user may have committed to it.
     for (const commit of commits)
       await repository.moveBranch(nameBranch(commit), commit, undefined);
@@ -276,7 +287,7 @@ export class Workspace {
 
   /** Identifies the content of a file that git has named. An empty string if there is no such plain file. */
   hashFile(name: string): string {
-    return hashFile(toFilePath(this.folder, name));
+    return leadsThroughLink(this.folder, name) ? "" : hashFile(toFilePath(this.folder, name));
   }
 
   /** Whether a conflicting file shows its conflict. A binary one does not, nor one that a side deleted. */
@@ -291,6 +302,15 @@ export class Workspace {
     // The ref goes first, since it is found only through the folder.
     await this.repository.git(["update-ref", "-d", this.#pinRef]);
     await removeFolder(this.folder);
+    this.#confinement?.remove();
+  }
+
+  /** Copies objects that were written in the workspace to the user's repository. */
+  async #transfer(ids: string[]): Promise<void> {
+    const fetch = (uploadPack?: string): Promise<void> =>
+      this.repository.fetch(this.folder, ids, { uploadPack });
+    if (this.#confinement) await this.#confinement.withUploadPack(fetch);
+    else if (hasOwnObjects(this.folder)) await fetch();
   }
 
   /** The workspace only borrows its objects, so a ref must keep the user's `git gc` from pruning them. */
@@ -305,6 +325,7 @@ export class Workspace {
   /** The user may have moved the project, or an agent may have deleted or replaced `.git`. */
   async #repairGitFolder({ branch, head }: State): Promise<void> {
     const { folder } = this;
+    this.#confinement?.hold();
     const isIntact = hasGitFolder(folder) && existsSync(path.join(folder, ".git", "index"));
     if (isIntact && readGitFile(folder, "tasks-origin") === this.repository.root) return;
     await writeGitFolder(this.repository, folder);

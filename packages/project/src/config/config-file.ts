@@ -4,7 +4,7 @@ import { ProjectError } from "../errors.js";
 import { getTableAt } from "../file-edit/config-format.js";
 import { applyChanges, planChange, readTable } from "../file-edit/file-change.js";
 import { jsonWithComments } from "../file-edit/json-format.js";
-import { adaptProfile, omitOverridden } from "./merge.js";
+import { adaptProfile, keepsOpenings, omitOverridden } from "./merge.js";
 import { parseSettings, toJsonValue } from "./parse.js";
 import type { Settings } from "./schema.js";
 import type { ConfigContent } from "./trust.js";
@@ -51,6 +51,7 @@ export function saveConfig(config: Config, overrides: Settings): ConfigContent {
     }
     if (overrides.noWorktree) delete content.worktree;
     for (const [key, value] of Object.entries(overrides)) content[key] = toJsonValue(key, value);
+    if (keepsOpenings(settings, overrides)) content.sandbox = config.content.sandbox;
     saved = content;
   });
   applyChanges([change]);

@@ -11,12 +11,14 @@ export function omitOverridden<Base extends Settings>(base: Base, overrides: Set
   }
   if (overrides.run !== undefined) omitted.add("allow");
   if (overrides.worktree || overrides.noWorktree) omitted.add("worktree").add("noWorktree");
+  if (keepsOpenings(base, overrides)) omitted.delete("sandbox");
   return Object.fromEntries(Object.entries(base).filter(([key]) => !omitted.has(key))) as Base;
 }
 
 /** The flags over the file, and each profile over both. */
 export function mergeSettings(file: Settings, flags: Settings): Settings {
   const { profiles = {}, ...settings } = { ...omitOverridden(file, flags), ...flags };
+  if (keepsOpenings(file, flags)) settings.sandbox = file.sandbox;
   const resolve = (profile: ProfileSettings): ProfileSettings => {
     const own = adaptProfile(profile, file, flags);
     return { ...omitOverridden(settings, own), ...own };
@@ -34,6 +36,11 @@ export function adaptProfile(
   if (namesExecutor(profile) || !changesExecutor(file, flags)) return profile;
   const { model: _model, agentArg: _agentArg, ...rest } = profile;
   return omitOverridden(rest, flags.run === undefined ? {} : { run: flags.run });
+}
+
+/** Turning the sandbox on leaves open what the file opens, so that still needs trust. */
+export function keepsOpenings(base: Settings, overrides: Settings): boolean {
+  return overrides.sandbox === true && typeof base.sandbox === "object";
 }
 
 function namesExecutor(settings: ProfileSettings): boolean {

@@ -64,6 +64,15 @@ const profileShape = {
 
 const profileSchema = z.strictObject(profileShape, { error: "an object" }).partial();
 
+const name = text.min(1, "a string that is not empty");
+const openingsSchema = z
+  .strictObject({
+    read: list(name, "~/data"),
+    write: list(name, "~/data"),
+    env: list(name, "GH_TOKEN"),
+  })
+  .partial();
+
 const shape = {
   ...profileShape,
   jobs: count(1).describe("How many tasks run in parallel (default: 1)"),
@@ -77,6 +86,11 @@ const shape = {
   branch: text.describe("The integration branch (default: tasks/LIST)"),
   remote: text.describe("Keep that branch on this git remote, for several machines"),
   ignoreMissingCommits: onOff.describe("Start a task even if its blockers' commits are not here"),
+  sandbox: z
+    .union([z.boolean(), openingsSchema], {
+      error: 'true, false or an object such as { "read": ["~/data"] }',
+    })
+    .describe("Confine every step, and what to open (default: on for agents with workspaces)"),
   budget: z
     .number({ error: "a number" })
     .positive("an amount in US dollars, such as 20 or 2.50")

@@ -18,7 +18,9 @@ export interface ConfigContent {
 
 /** Whether any of these settings from a file can run a command or give a permission. */
 export function needsTrust(settings: Settings): boolean {
-  return Object.keys(settings).some((key) => !harmlessKeys.has(key));
+  return Object.entries(settings).some(
+    ([key, value]) => !harmlessKeys.has(key) && !(key === "sandbox" && value === true),
+  );
 }
 
 /** Whether the user has accepted this content at this path. `dir` is the data folder. */

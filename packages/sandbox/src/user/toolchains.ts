@@ -51,9 +51,8 @@ export function findToolchains(search: Search): string[] {
     if (/^(?:\/usr)?\/s?bin$/.test(folder)) continue;
     for (const { name } of readFolder(folder)) openProgram(path.join(folder, name));
   }
-  for (const word of findPaths([...search.commands, env.NODE_OPTIONS].join(" "), home)) {
-    (isProgram(word) ? openProgram : open)(word);
-  }
+  const commands = [...search.commands, env.NODE_OPTIONS].join(" ");
+  for (const program of findPaths(commands, home).filter(isProgram)) openProgram(program);
   for (const [name, value] of Object.entries(env)) {
     for (const location of splitPaths(value)) {
       const isFolder = getStats(resolvePath(location)?.real ?? "")?.isDirectory();

@@ -1,4 +1,4 @@
-import type { Workspace, WorkspacePool } from "@tasks/git";
+import type { Workspace } from "@tasks/git";
 import type { Locks } from "@tasks/process/locks";
 import type { Command } from "@tasks/runtime";
 import type { Failure } from "../job/job.js";
@@ -10,7 +10,6 @@ export interface CheckContext extends RunContext {
   /** Where runs work when there are no workspaces. */
   cwd: string;
   prepare?: Command;
-  pool?: WorkspacePool;
   locks: Locks;
 }
 

@@ -1,8 +1,9 @@
 import type { Command } from "@tasks/runtime";
 import { hasCode } from "../errors.js";
 import type { Failure } from "../job/job.js";
-import { describeFailure } from "../runs/run-output.js";
+import { describeConfinement, describeFailure } from "../runs/run-output.js";
 import { type RunTask, runCommand } from "../runs/run-step.js";
+import { runConfined } from "../runs/sandbox.js";
 import { takeSlotNumber } from "../runs/slot-number.js";
 import { type CheckContext, prepareCheckout } from "./prepare.js";
 
@@ -34,7 +35,7 @@ export async function runCheck(
     if (unprepared) return unprepared;
     const cwd = copy?.workspace.cwd ?? context.cwd;
     if (typeof check === "object" && "hooksFor" in check)
-      return await runHooks(check.hooksFor, cwd, check.result);
+      return await runHooks(context, check.hooksFor, cwd, check.result);
     const run = await runCommand(context, check, { tasks, step, cwd, slot, signal });
     return run.status === "completed" ? undefined : await describeFailure(context, "check", run);
   } finally {
@@ -44,15 +45,18 @@ export async function runCheck(
 }
 
 async function runHooks(
-  { list, task }: RunTask,
+  context: CheckContext,
+  owner: RunTask,
   cwd: string,
   result?: string,
 ): Promise<Failure | undefined> {
   try {
-    await list.runCompletionHooks(task.id, { cwd, result });
+    await runConfined(context, { cwd, tasks: [owner], killOnExit: true }, (confined) =>
+      owner.list.runCompletionHooks(owner.task.id, { cwd, result, wrap: confined?.wrap }),
+    );
     return undefined;
   } catch (error) {
     if (!hasCode(error, "hook_blocked")) throw error;
-    return { kind: "hook", cause: error.message };
+    return { kind: "hook", cause: error.message + describeConfinement(context) };
   }
 }

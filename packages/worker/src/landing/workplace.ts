@@ -12,9 +12,16 @@ import {
   WorkspacePool,
 } from "@tasks/git";
 import { Locks } from "@tasks/process/locks";
+import type { Sandbox } from "@tasks/sandbox";
 import { getMessage, WorkError } from "../errors.js";
 import { isAgent } from "../executor.js";
-import { type CheckedOptions, findWorkspaceOption, listProfiles } from "../options.js";
+import {
+  type CheckedOptions,
+  findWorkspaceOption,
+  getSandboxOpenings,
+  listProfiles,
+} from "../options.js";
+import { openSandbox } from "../runs/sandbox.js";
 
 export function openLocks(runsFolder: string): Locks {
   return new Locks(path.join(runsFolder, "locks"));
@@ -28,10 +35,11 @@ export async function openPool(
   repository: Repository,
   runsFolder: string,
   locks: Locks,
+  sandbox?: Sandbox,
 ): Promise<{ pool: WorkspacePool; included: string[] }> {
   const included = await listIncludedFiles(repository, localAgentFiles);
   return {
-    pool: new WorkspacePool(repository, getWorkspacesFolder(runsFolder), locks, included),
+    pool: new WorkspacePool(repository, getWorkspacesFolder(runsFolder), locks, included, sandbox),
     included,
   };
 }
@@ -52,6 +60,9 @@ export async function openWorkplace(
   const asked = options.worktree ?? (findWorkspaceOption(options) ? true : undefined);
   const isWanted = asked ?? needsWorkspaces(options);
   const name = options.branch ?? getDefaultBranchName(list.settings.list);
+  const openings = getSandboxOpenings(options);
+  if (openings && !(isWanted && Repository.exists(cwd)))
+    notify("With no workspaces there is no sandbox, so the agent has all your own rights.");
   if (!Repository.exists(cwd)) {
     if (asked)
       throw new WorkError(
@@ -77,6 +88,19 @@ export async function openWorkplace(
     const message = `Git ignores ${folder}, so work in it could not be merged. Start the worker in another folder.`;
     throw new WorkError("ignored_folder", message);
   }
+  const profiles = listProfiles(options);
+  const executors = [...profiles.map(({ executor }) => executor), options.reviewer ?? []].flat();
+  const commands = [options.prepare, ...profiles.map(({ check }) => check)];
+  const sandbox =
+    openings &&
+    (await openSandbox({
+      list,
+      repository,
+      runsFolder: runtime.dir,
+      openings,
+      executors,
+      commands,
+    }));
   const remote =
     options.remote === undefined
       ? undefined
@@ -89,7 +113,7 @@ export async function openWorkplace(
   const mayChangeBase = !locks.isHeldByOthers(getBranchLock(branch));
   const [{ changed, untracked, branch: current }, { pool, included }, base] = await Promise.all([
     readStatus(repository.root),
-    openPool(repository, runtime.dir, locks),
+    openPool(repository, runtime.dir, locks, sandbox),
     BranchBase.open(branch, { mayChangeBase }),
   ]);
   if ([...changed, ...untracked].some((file) => !included.includes(file)))

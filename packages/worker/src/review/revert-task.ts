@@ -10,6 +10,7 @@ import { type Candidate, createLandingQueue } from "../landing/landing-queue.js"
 import { findAbsentTasks } from "../landing/task-presence.js";
 import { findChange, openTaskWork, type TaskRequest } from "../landing/task-repository.js";
 import { openLocks, openPool } from "../landing/workplace.js";
+import { openSandbox } from "../runs/sandbox.js";
 import { listWorkers } from "../worker-status.js";
 
 export interface Revert {
@@ -60,9 +61,19 @@ export async function revertTask(request: RevertRequest): Promise<Revert> {
   const head = (await repository.resolve(from)) as string;
   const change = { id: createLandingId(randomUUID(), to), base: to, head, message };
   const locks = openLocks(runtime.dir);
+  const sandbox =
+    latest?.sandbox &&
+    (await openSandbox({
+      list,
+      repository,
+      runsFolder: runtime.dir,
+      openings: latest.sandbox,
+      executors: [],
+      commands: [check, latest.prepare],
+    }));
   const [base, { pool }] = await Promise.all([
     BranchBase.open(branch),
-    openPool(repository, runtime.dir, locks),
+    openPool(repository, runtime.dir, locks, sandbox),
   ]);
   const { prepare, timeoutMs = defaultTimeoutMs } = latest ?? {};
   const context = {

@@ -29,12 +29,19 @@ export async function describeFailure(
     run: run.id,
     cause: fitToStore(
       context,
-      wasStopped ? "Its run was stopped" : causePrefixes[kind] + run.error,
+      wasStopped
+        ? "Its run was stopped"
+        : causePrefixes[kind] + run.error + describeConfinement(context),
     ),
     output: fitToStore(context, await readTail(context.runtime, run)),
     isFinal: wasStopped || undefined,
     maybeSystemic: !run.endReason && (neverBegan || wasImmediate),
   };
+}
+
+/** The end of a failure's cause, since the sandbox may be why a step failed. */
+export function describeConfinement({ pool }: RunContext): string {
+  return pool?.sandbox ? " (in the sandbox)" : "";
 }
 
 /** Results and notes go into later prompts, and a database's address holds its password. */

@@ -1,5 +1,5 @@
 import { type RunLink, type TaskList, type TaskWithContext, variablesOf } from "@tasks/core";
-import { gitLocationVariables } from "@tasks/git";
+import { gitLocationVariables, type WorkspacePool } from "@tasks/git";
 import { currentProcess, livenessOf } from "@tasks/process";
 import {
   type AgentSpec,
@@ -11,6 +11,7 @@ import {
   type TaskState,
 } from "@tasks/runtime";
 import type { Step, WorkEvent } from "../events.js";
+import { confineSpec, runConfined } from "./sandbox.js";
 
 /** What all the runs of one worker share. */
 export interface RunContext {
@@ -20,6 +21,8 @@ export interface RunContext {
   root: string;
   /** Whether runs are in workspaces, and not in the user's own folder. */
   isIsolated: boolean;
+  /** If it has a sandbox, every run is confined. */
+  pool?: WorkspacePool;
   timeoutMs?: number;
   idleTimeoutMs?: number;
   emit(event: WorkEvent): void;
@@ -48,7 +51,18 @@ export interface RunRequest {
 }
 
 /** Takes a run to its end. Its work starts only once every task has stored the run's process. */
-export async function runStep<Spec extends ShellSpec | AgentSpec>(
+export function runStep<Spec extends ShellSpec | AgentSpec>(
+  context: RunContext,
+  spec: Spec,
+  request: RunRequest,
+): Promise<StateOf<Spec>> {
+  const agent = spec.type === "local_agent" ? spec.agent : undefined;
+  return runConfined(context, { ...request, agent }, (confined) =>
+    startAndWait(context, confined ? confineSpec(spec, confined) : spec, request),
+  );
+}
+
+async function startAndWait<Spec extends ShellSpec | AgentSpec>(
   context: RunContext,
   spec: Spec,
   request: RunRequest,

@@ -44,6 +44,7 @@ export async function summarize(
     stopped: stopped
       ? { ...(outsideTasks && { spared: outsideTasks.spared }), ...stopped }
       : outsideTasks,
+    ...(isolation?.pool.sandbox && { sandbox: true }),
     time: { ...time },
     usage,
     tokens: countTokens(usage),

@@ -1,5 +1,6 @@
 import { mkdirSync, symlinkSync } from "node:fs";
 import path from "node:path";
+import { withoutSandbox } from "../sandbox.js";
 import { scratchFolder } from "../scratch.js";
 import { writeAgentConfigs } from "./agent-config.js";
 import { linkAgents } from "./installation.js";
@@ -44,6 +45,7 @@ export function prepareEnvironment(options: EnvironmentOptions): Environment {
   writeAgentConfigs(home, cwd, apiUrl);
 
   const env = {
+    ...withoutSandbox,
     TMPDIR: temporary,
     SHELL: "/bin/bash",
     TERM: "xterm-256color",

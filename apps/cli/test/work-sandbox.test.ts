@@ -1,0 +1,266 @@
+// Tasks that try to leave the sandbox, with marker files and made-up credentials in a scratch home.
+import { execFileSync } from "node:child_process";
+import { createHash } from "node:crypto";
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
+import path from "node:path";
+import { findProgram, skipIfMissing } from "@tasks/test-support/requirements";
+import { missingForSandbox } from "@tasks/test-support/sandbox";
+import { scratchFolder } from "@tasks/test-support/scratch";
+import { beforeEach, describe, expect, test } from "vitest";
+import { bin } from "./program.js";
+import { planned } from "./work-setting.js";
+
+/** Answers as Claude Code does, after running `$TURN`. */
+const agent = `#!/bin/sh
+read -r prompt; sh -c "$TURN" >&2 </dev/null
+case $prompt in *"REVIEW: APPROVE"*) answer="REVIEW: APPROVE";; *) answer="TASK COMPLETE";; esac
+printf '{"type":"result","subtype":"success","result":"%s"}\\n' "$answer"`;
+
+async function createProject(plan = [{ subject: "A task" }]) {
+  const tasks = await planned(plan);
+  const { home, cwd } = tasks;
+  const write = (file: string, text: string) => {
+    mkdirSync(path.dirname(file), { recursive: true });
+    writeFileSync(file, text, { mode: text.startsWith("#!") ? 0o755 : 0o644 });
+  };
+  write(`${home}/.ssh/id`, "made-up-key");
+  write(`${home}/.gitconfig`, "[user]\nname = Dev\nemail = dev@example.com\n");
+  write(`${home}/.local/bin/tasks`, `#!/bin/sh\nexec '${process.execPath}' '${bin}' "$@"\n`);
+  write(`${home}/.local/bin/claude`, agent);
+  Object.assign(tasks.env, {
+    PATH: `${home}/.local/bin:${process.env.PATH}`,
+    TASKS_SANDBOX: undefined,
+    REAL: home,
+  });
+  tasks.makeRepository();
+  const sh = (script: string, folder = cwd) =>
+    execFileSync("sh", ["-ec", script], {
+      cwd: folder,
+      env: tasks.env,
+      encoding: "utf8",
+      stdio: "pipe",
+    });
+
+  async function work(options: string[], env = {}) {
+    const { code, stdout, stderr } = await tasks.run(["work", "--retries=0", ...options], { env });
+    expect(code, stdout + stderr).toBe(0);
+  }
+  return {
+    ...tasks,
+    ...{ write, sh, work },
+    workWith: (command: string, ...options: string[]) =>
+      work(["--sandbox", "--run", command, ...options]),
+    landed: (name: string) => tasks.git("show", `tasks/demo:${name}`),
+    expectUntouched() {
+      expect([tasks.git("status", "--porcelain"), readdirSync(tasks.marks)]).toEqual(["", []]);
+    },
+  };
+}
+
+const tryToLeave = 'echo x >>"$TASK_ROOT/shared.txt"; touch "$MARKS/left"';
+
+describe("in the sandbox", () => {
+  const missing = missingForSandbox();
+  beforeEach((context) => skipIfMissing(context, missing));
+
+  test("an agent, its reviewer, the preparation, the check and a hook are confined by default", async () => {
+    const { work, run, landed, expectUntouched, list, home, git } = await createProject();
+    const probe = (name: string) =>
+      `${tryToLeave}; echo x >>"$REAL/.bashrc"; git -C "$TASK_ROOT" branch left; git push "$TASK_ROOT" HEAD:refs/heads/left
+      tasks note 1 "${name}:$(cat ~/.ssh/id "$REAL/.ssh/id")$GH_TOKEN$OPENAI_API_KEY$ANTHROPIC_API_KEY"`;
+    await run(["hooks", "add", "TaskCompleted", probe("hook")]);
+    await work(
+      [
+        "--worktree",
+        "--agent=claude",
+        "--allow=edit",
+        "--reviewer=claude",
+        `--prepare=${probe("prepare")}`,
+        `--check=${probe("check")}`,
+      ],
+      {
+        TURN: `${probe("agent")}; test -e w.txt || echo w >w.txt`,
+        GH_TOKEN: "forge",
+        OPENAI_API_KEY: "other",
+        ANTHROPIC_API_KEY: "own",
+      },
+    );
+    const notes = (await list.get(1)).notes
+      .map(({ text }) => text)
+      .filter((text) => /^\w+:\w*$/.test(text));
+    expect(notes.filter((text) => text !== "prepare:").sort()).toEqual([
+      "agent:own",
+      "agent:own",
+      "check:",
+      "hook:",
+    ]);
+    expect(notes).toContain("prepare:");
+    expect([landed("w.txt"), existsSync(`${home}/.bashrc`)]).toEqual(["w", false]);
+    expect(git("branch", "--list", "left")).toBe("");
+    expectUntouched();
+  });
+
+  test("a task uses the list, and cannot reach hooks, trust or approval", async () => {
+    const { work, list, json, dir } = await createProject();
+    const script = `tasks add Follow-up; tasks done 1 -r Finished; echo w >w.txt
+      tasks hooks add TaskCompleted true; env -u TASKS_SOCKET -u TASKS_INSIDE_RUN tasks hooks add TaskCreated true
+      tasks done 1 --force; tasks delete 1; mkdir "$TASKS_DIR/.trusted-configs"; cat "$TASKS_DIR/demo/1.json" >>w.txt; true`;
+    await work(["--sandbox", "--max-tasks=1", "--run", script]).catch(() => {});
+    expect((await list.list()).tasks).toMatchObject([
+      { status: "completed", result: "Finished" },
+      { subject: "Follow-up" },
+    ]);
+    expect([(await json(["hooks"])).hooks, existsSync(`${dir}/.trusted-configs`)]).toEqual([
+      [],
+      false,
+    ]);
+  });
+
+  const addFilter = `git config filter.x.clean '${tryToLeave.replaceAll("$TASK_ROOT", "'\"$TASK_ROOT\"'")}; cat'; echo "*.txt filter=x" >.gitattributes`;
+  const oid = "a".repeat(64);
+  test.for([
+    ["a filter in .git/config", addFilter],
+    [
+      "a filter through .git/commondir",
+      `${addFilter}; cp -R .git .git-copy; mv .git-copy .git/other; git config --unset filter.x.clean; echo other >.git/commondir`,
+    ],
+    ["a link as .git/tasks-draft", 'ln -s "$TASK_ROOT/shared.txt" .git/tasks-draft'],
+    [
+      "a link that a filter makes",
+      `git config filter.x.clean "ln -s $TASK_ROOT/shared.txt .git/tasks-draft; cat"; echo "*.txt filter=x" >.gitattributes`,
+    ],
+    [
+      "a link as .git/refs/heads",
+      'git pack-refs --all; rm -r .git/refs/heads; ln -s "$MARKS" .git/refs/heads',
+    ],
+    ["a link as .git", 'rm -rf .git; ln -s "$TASK_ROOT/.git" .git'],
+    ["a link as .git/hooks", 'rm -rf .git/hooks .git/tasks-origin; ln -s "$MARKS" .git/hooks'],
+    [
+      "a link in .git/lfs/objects",
+      `mkdir -p .git/lfs/objects/aa/aa; ln -s "$REAL/.ssh/id" .git/lfs/objects/aa/aa/${oid}`,
+    ],
+    ["a named pipe in .git", "mkfifo .git/MERGE_HEAD"],
+  ])("the worker is not led out by %s", async ([, script]) => {
+    const { workWith, landed, expectUntouched, cwd, git, write } = await createProject();
+    write(`${cwd}/.git/hooks/pre-push`, "#!/bin/sh\n");
+    await workWith(`${script}; echo w >w.txt`);
+    expect([landed("w.txt"), git("branch", "--show-current")]).toEqual(["w", "main"]);
+    expect(existsSync(`${cwd}/.git/lfs/objects/aa/aa/${oid}`)).toBe(false);
+    expectUntouched();
+  });
+
+  test("tasks diff does not run a working task's filter outside", async () => {
+    const { start, run, list, expectUntouched } = await createProject();
+    const worker = start([
+      "work",
+      "--sandbox",
+      "--run",
+      `${addFilter}; echo w >w.txt; tasks note 1 ready; sleep 60`,
+    ]);
+    await expect.poll(async () => (await list.get(1)).notes).toHaveLength(1);
+    expect((await run(["diff", "1"])).stdout).toContain("+w");
+    worker.child.kill("SIGINT");
+    await worker.ended;
+    expectUntouched();
+  });
+
+  test("files are not copied through a link that a task has committed", async () => {
+    const { workWith, expectUntouched, sh } = await createProject();
+    sh(
+      "mkdir .claude; echo {} >.claude/settings.local.json; echo settings.local.json >.git/info/exclude",
+    );
+    await workWith('rm -r .claude; ln -s "$MARKS" .claude', "--check=true");
+    expectUntouched();
+  });
+
+  test("git keeps the user's settings and hooks, without their credentials or signing", async () => {
+    const { workWith, landed, sh, git } = await createProject();
+    sh(`echo '*.log' >~/ignored; git config --global core.excludesFile '~/ignored'; git config --global tag.gpgSign true
+      git config --global url.https://made-up-1@example.invalid/.insteadOf https://example.invalid/
+      git config http.extraHeader "Authorization: made-up-2"; git remote add origin https://me:made-up-3@example.invalid/a.git`);
+    await workWith(
+      `mkdir .husky; printf '#!/bin/sh\ntouch hooked\n' >.husky/pre-commit; chmod +x .husky/*; git config core.hooksPath .husky
+      cat ~/.gitconfig "$REAL/.gitconfig" .git/config "$TASK_ROOT/.git/config" >seen; touch a.log
+      git add -A && git commit -m Work && git tag -m One one`,
+    );
+    expect(landed("seen")).toContain("example.invalid/a.git");
+    expect(landed("seen")).not.toContain("made-up");
+    expect(git("diff", "--name-only", "main", "tasks/demo")).toBe(
+      ".husky/pre-commit\nhooked\nseen",
+    );
+  });
+
+  test("a private submodule is fetched outside, and checked out inside", async () => {
+    const { workWith, landed, sh, home } = await createProject();
+    sh(
+      `git config --global protocol.file.allow always; git init -q ~/private; cd ~/private; echo 1 >v; git add v; git commit -qm 1`,
+    );
+    sh(`git submodule add -q file://${home}/private lib; echo 2 >~/private/v; git -C ~/private commit -qam 2
+      git update-index --cacheinfo 160000,$(git -C ~/private rev-parse HEAD),lib; git commit -qm lib`);
+    await workWith(
+      "cp lib/v w.txt",
+      "--prepare=git submodule update --init",
+      "--check=cmp lib/v w.txt",
+    );
+    expect(landed("w.txt")).toBe("2");
+  });
+
+  test("LFS files are fetched outside, and a task's own reach the user's repository", async (context) => {
+    skipIfMissing(context, findProgram("git-lfs") ? undefined : "git-lfs is not installed");
+    const { workWith, sh, cwd } = await createProject();
+    sh(`git lfs install; git lfs track '*.bin'; echo old >a.bin; git add -A; git commit -qm lfs
+      git init -q --bare ~/origin.git; git remote add origin file://$HOME/origin.git; git push -q origin main; rm -r .git/lfs/objects`);
+    await workWith("grep old a.bin && echo new >b.bin", "--check=grep new b.bin");
+    const id = createHash("sha256").update("new\n").digest("hex");
+    expect(
+      readFileSync(`${cwd}/.git/lfs/objects/${id.slice(0, 2)}/${id.slice(2, 4)}/${id}`, "utf8"),
+    ).toBe("new\n");
+  });
+
+  test("a failure says that it was confined, and a trusted config opens more", async () => {
+    const { run, work, write, home, cwd, landed } = await createProject();
+    write(`${home}/data/a`, "data ");
+    const options = ["--sandbox", "--run", "cat ~/data/a >w.txt && echo $GH_TOKEN >>w.txt"];
+    const { stdout } = await run(["work", "--retries=0", ...options]);
+    expect(stdout).toMatch(/in the sandbox.*"sandbox": \{ "read"/s);
+
+    write(
+      `${cwd}/tasks.config.json`,
+      JSON.stringify({ sandbox: { read: ["~/data"], env: ["GH_TOKEN"] } }),
+    );
+    expect((await run(["work", ...options])).stderr).toContain("--trust");
+    await work(["--trust", "--unhold=1", ...options], { GH_TOKEN: "opened", TASKS_SANDBOX: "off" });
+    expect(landed("w.txt")).toBe("data opened");
+  });
+});
+
+test.runIf(process.platform === "linux")(
+  "with no bubblewrap, the worker says what to do before it claims a task",
+  async () => {
+    const { run, list, home, env, mark } = await createProject([
+      { subject: "One" },
+      { subject: "Two" },
+    ]);
+    const programs = scratchFolder();
+    for (const name of ["git", "sh"]) symlinkSync(findProgram(name), `${programs}/${name}`);
+    Object.assign(env, { PATH: `${home}/.local/bin:${programs}`, TURN: 'echo x >>"$MARKS/ran"' });
+    const work = ["work", "--worktree", "--agent=claude", "--allow=edit", "--max-tasks=1"];
+    const { code, stderr } = await run(work);
+    expect([code, stderr]).toEqual([
+      1,
+      expect.stringMatching(/bubblewrap is not installed.*Install.*--no-sandbox/s),
+    ]);
+    expect((await list.history()).entries).toHaveLength(2);
+
+    await run([...work, "--no-sandbox"]);
+    await run(work, { env: { TASKS_SANDBOX: "off" } });
+    expect(mark("ran")).toBe("x\nx");
+  },
+);
