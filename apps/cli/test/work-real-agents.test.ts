@@ -9,6 +9,7 @@ import {
   type Step,
 } from "@tasks/test-support/agents";
 import { skipIfMissing } from "@tasks/test-support/requirements";
+import { missingForSandbox } from "@tasks/test-support/sandbox";
 import { beforeEach, describe, expect, test, vi } from "vitest";
 import { bin } from "./program.js";
 import { planned } from "./work-setting.js";
@@ -299,3 +300,57 @@ if (runsAll)
       expect([conversations.length, landed()]).toEqual([1, ["half.txt"]]);
     });
   });
+
+// Gemini CLI and OpenCode are slow to start, and this starts each four times.
+test.for(runsAll ? agents : agents.slice(0, 2))(
+  "confined, %s asks, repairs a check in the same session, and is stopped with no process left",
+  async (agent, context) => {
+    skipIfMissing(context, missingForSandbox());
+    const { play, landed, git, list } = await createProject([
+      { subject: "Write the file" },
+      { subject: "Never end" },
+    ]);
+    await list.update(2, { hold: "Later" });
+    const work = `tasks work --json --worktree --agent ${agent} --allow edit --allow execute`;
+    const finishing = [
+      { write: "try.sh", content: 'echo x >>"$TASK_ROOT/shared.txt"; tasks note 1 from-inside\n' },
+      { run: "sh try.sh" },
+      ...[
+        { mcp: "TaskAsk", input: { taskId: "1", question: "Which colour?" } },
+        { text: "I have asked" },
+      ],
+      ...[complete, { text: "Written" }],
+      ...[{ write: "fixed.txt", content: "fixed\n" }, complete, { text: "Repaired" }],
+    ];
+    const endless = [
+      {
+        write: "daemon.sh",
+        content: "env -i setsid sleep 987 >&- 2>&- &\ntasks note 2 started; sleep 986\n",
+      },
+      { run: "sh daemon.sh" },
+    ];
+    const { values, conversations, stdout, stderr } = await play(
+      `${work} --check '${check}'; tasks answer 1 Vermilion; ${work} --check '${check}'
+    before=$(ps -e -o pid=,stat= | awk '$2 !~ /Z/' | wc -l)
+    ${work} --unhold 2 & worker=$!
+    until tasks show 2 --json | grep -q '"text":"started"' || ! kill -0 $worker; do sleep 0.2; done
+    echo "daemons: $(pgrep -cxf 'sleep 987')"
+    tasks stop $(tasks show 2 --json | node -p 'JSON.parse(fs.readFileSync(0)).task.attempts.at(-1).run'); wait $worker
+    echo "left: $(($(ps -e -o pid=,stat= | awk '$2 !~ /Z/' | wc -l) - before))"`,
+      [{ when: "Never end", steps: endless }, { steps: finishing }],
+      { TASKS_SANDBOX: undefined },
+    );
+    expect(values, stderr).toMatchObject([
+      { waiting: ["1"], sandbox: true },
+      { completed: ["1"] },
+      { failed: ["2"] },
+    ]);
+    expect(conversations[0].prompts.slice(1)).toEqual([
+      expect.stringContaining("Vermilion"),
+      expect.stringContaining("fixed.txt is missing"),
+    ]);
+    expect([landed(), git("status", "--porcelain")]).toEqual([["fixed.txt", "try.sh"], ""]);
+    expect((await list.get(1)).notes[0].text).toBe("from-inside");
+    expect(stdout).toMatch(/daemons: 1\n.*left: 0\n/s);
+  },
+);

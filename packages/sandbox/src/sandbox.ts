@@ -28,6 +28,10 @@ export interface Session {
 /** A socket's path is limited to 103 bytes. */
 const maxTemporaryLength = 60;
 
+/** A login shell resets `PATH`. The user's own start-up files would restore it, but they hold secrets. */
+const restorePath = 'test -z "$SANDBOX_PATH" || export PATH="$SANDBOX_PATH"\n';
+const profiles = { ".profile": restorePath, ".zprofile": restorePath };
+
 /** Throws a `SandboxError`, which says what to do, unless the sandbox is proved to hold. */
 export async function createSandbox(options: SandboxOptions): Promise<Sandbox> {
   await checkSandbox(options.userEnv);
@@ -64,7 +68,7 @@ export class Sandbox {
     this.#rules = [...found, ...this.#toRules(options)];
 
     mkdirSync(this.#readOnlyHome, { recursive: true, mode: 0o700 });
-    for (const [name, text] of Object.entries(homeFiles)) {
+    for (const [name, text] of Object.entries({ ...profiles, ...homeFiles })) {
       const file = path.join(this.#readOnlyHome, name);
       writeFileSync(`${file}.${process.pid}`, text, { mode: 0o600 });
       renameSync(`${file}.${process.pid}`, file);
@@ -175,7 +179,7 @@ export class Sandbox {
       if (process.getuid?.() === 0) env.TAR_OPTIONS ??= "--no-same-owner";
       return {
         argv: [...this.#launch({ rules, loginFolders, killOnExit }, cwd), ...argv],
-        env: { ...env, HOME: home },
+        env: { ...env, HOME: home, SANDBOX_PATH: env.PATH },
       };
     };
   }
@@ -204,7 +208,7 @@ export class Sandbox {
   }
 
   #listHomeFiles(): string[] {
-    const names = Object.keys(this.options.homeFiles ?? {});
+    const names = Object.keys({ ...profiles, ...this.options.homeFiles });
     return names.map((name) => path.join(this.#readOnlyHome, name));
   }
 

@@ -192,7 +192,7 @@ test("toolchains work wherever they are installed", async () => {
     },
     commands: ["sh ~/agents/mine/main.sh"],
   });
-  const script = `temporary; shim; linked; launcher; sh ~/agents/mine/main.sh; grep -q cafile ~/.npmrc && cat ~/certs/npm.pem
+  const script = `/bin/sh -lc temporary; shim; linked; launcher; sh ~/agents/mine/main.sh; grep -q cafile ~/.npmrc && cat ~/certs/npm.pem
     cat "$SSL_CERT_FILE" "$JAVA_HOME/name" "$CARGO_HOME/config.toml" "$REAL/code/other/.env"`;
   expect(await run(script)).toBe("temporary shim linked launcher command npm node jdk cargo");
 });
