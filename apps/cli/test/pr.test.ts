@@ -81,8 +81,7 @@ test("it closes only this repository's issues whose tasks landed, and task text 
   const active = /@\w+|\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s+[\w/]*#\d+/gi;
   expect([title, messages, body].join("\n").match(active)).toEqual(["Closes #14"]);
   expect(body).toMatch(/^- `` Fixes .* &#64;team \(task 1\) ``$/m);
-  expect(body).toContain("`Nothing (task 3)`: no file changed");
-  expect(body).not.toMatch(/Fails|private output/);
+  expect(body).not.toMatch(/Nothing|Fails|private output/);
 });
 
 test("a gh that is missing, logged out or refused gives the cause", async () => {

@@ -148,7 +148,7 @@ test("errors say how to start, and name flags and profiles", async () => {
   const fail = async (...words: string[]) => (await run(["work", ...words])).stderr;
   expect(await fail()).toContain("tasks work --agent claude --allow edit");
   expect(await fail("--run", "true", "--review", "--no-worktree")).toContain(
-    "--review needs worktrees",
+    "--review needs workspaces",
   );
   writeFileSync(
     path.join(cwd, "tasks.config.json"),

@@ -37,6 +37,9 @@ esac
 echo $turn >> "$MARKS/turns"
 echo '{"type":"result","subtype":"success","result":"TASK COMPLETE"}'`;
 
+const reviewer = `head -n 1 >/dev/null; ${killIn("review")}
+printf '%s\\n' '{"type":"result","subtype":"success","result":"REVIEW: APPROVE"}'`;
+
 async function runWithFault(fault: string, at = 0) {
   const { dir, cwd, list, work, commit, git, landed, task, runtime } = await project(1);
   await work("touch earlier.txt");
@@ -55,6 +58,7 @@ async function runWithFault(fault: string, at = 0) {
     dir,
     cwd,
     agent: ["sh", path.join(marks, "agent")],
+    reviewer: fault === "review" ? ["sh", "-c", reviewer] : undefined,
     prepare: `touch .env; ${killIn("prepare")}`,
     check: `${killIn("check")}; test ! -e red`,
   };
@@ -77,23 +81,37 @@ async function runWithFault(fault: string, at = 0) {
   expect(landed(), where).toEqual(["earlier.txt", "half.txt", "shared.txt", "since.txt"]);
   expect(git("show", "tasks/demo:shared.txt"), where).toBe("start\nmine\nother");
   expect(readFileSync(`${marks}/turns`, "utf8"), where).toBe("first\nrepair\nresolve\n");
-  expect(git("log", "--first-parent", "--format=%H", "--grep=task 2", "tasks/demo"), where).toBe(
-    (await task(2)).commit,
-  );
+  expect(
+    git("log", "--first-parent", "--format=%H", "--grep=Task-Id: 2", "tasks/demo"),
+    where,
+  ).toBe((await task(2)).commit);
   expect(readdirSync(path.join(runtime.dir, "workspaces")), where).toEqual([]);
   return { first, commands };
 }
 
-test.for(["prepare", "execute", "check", "hook"])(
+test.for(["prepare", "execute", "review", "check", "hook"])(
   "after kill -9 in the %s step, the same command finishes",
   async (step) => {
     expect((await runWithFault(step)).first.wasKilled).toBe(true);
   },
 );
 
+test("after kill -9 during a review, a worker with no reviewer asks a person", async () => {
+  const { dir, cwd } = await project(1);
+  const agent = `head -n 1 >/dev/null; touch a; echo '{"type":"result","subtype":"success","result":"TASK COMPLETE"}'`;
+  const [options, env] = [
+    { dir, cwd, agent: ["sh", "-c", agent] },
+    { MARKS: scratchFolder(), FAULT: "review" },
+  ];
+  expect((await runWorker({ ...options, reviewer: ["sh", "-c", reviewer] }, env)).wasKilled).toBe(
+    true,
+  );
+  expect((await runWorker(options, env)).summary).toMatchObject({ completed: [], waiting: ["1"] });
+});
+
 test("a conflict reaches the agent after kill -9 between the merge and the job's save", async () => {
   const { commands } = await runWithFault("none");
-  const at = commands.findLastIndex((command) => command.includes("--format=%s -30")) + 1;
+  const at = commands.findLastIndex((command) => command.includes("--max-count=30")) + 1;
   expect((await runWithFault("kill", at)).first.wasKilled).toBe(true);
 });
 

@@ -1,194 +1,316 @@
 import assert from "node:assert/strict";
+import type { Task, Verdict } from "@tasks/core";
 import { expect, test } from "vitest";
-import type { Effect, JobEvent, Situation, Suspension } from "../src/job/events.js";
-import type { Failure, Job, Turn } from "../src/job/job.js";
+import type {
+  JobEvent,
+  Rules,
+  Situation,
+  Suspension,
+  TaskState,
+  Transition,
+} from "../src/job/events.js";
+import { type ActiveJob, type Failure, getRun, type Job, type Turn } from "../src/job/job.js";
 import { mayLand } from "../src/job/next-phase.js";
-import { newJob, reduce } from "../src/job/reducer.js";
+import { reduce } from "../src/job/reducer.js";
+import { readJob, toStoredJob } from "../src/job/stored-job.js";
 import { seeded } from "./random.js";
 
 const failure = (kind: Failure["kind"]): Failure => ({ kind, cause: kind });
 const usage = { inputTokens: 1, outputTokens: 0 };
+const commit = (version: number) => version.toString(16).padStart(40, "0");
 const suspensions: Suspension[] = [
   { kind: "interrupted", reason: "Ctrl-C" },
   { kind: "blocked", reason: "#2" },
-  { kind: "held", reason: "Later" },
+  { kind: "on_hold", reason: "Later" },
   { kind: "question" },
   { kind: "no_more_turns", reason: "Budget" },
 ];
 const badTurns: Turn[] = [
-  { kind: "unconfirmed", message: "Which port?" },
   { kind: "failed", failure: failure("execute") },
+  { kind: "unconfirmed", message: "Which port?" },
   { kind: "silent", failure: failure("execute") },
-  { kind: "paused", until: 1, othersSucceeded: true, failure: failure("execute") },
+  { kind: "limited", failure: failure("execute") },
+  { kind: "session_lost", failure: failure("execute") },
 ];
+const newJob: ActiveJob = {
+  ...{ phase: "workspace", start: "keep", brief: {}, attempt: 1, counters: {} },
+  ...{ nonce: "n", place: {}, endedAttempts: [] },
+};
 
-/**
- * Plays one task through random outcomes, crashes and interruptions, with a model of the files and
- * the branch beside it. The runner's rule for when a job is stored is part of the model.
- */
-function play(seed: number, seen: Set<string>) {
-  const { chance, pick, int } = seeded(seed);
-  const isIsolated = chance(0.8);
-  const rules = {
-    ...{ now: 0, retries: int(0, 2), isIsolated, isAgent: chance(0.7), hasPrepare: chance(0.5) },
-    ...{ hasReviewer: isIsolated && chance(0.2), asksForApproval: isIsolated && chance(0.2) },
-    ...{ isReadOnly: false, isParent: false, isCompleted: false, hasUnseenUpdates: false },
-  };
-  const needsApproval = rules.asksForApproval;
-  const world = {
-    /** Each turn makes a new version of the files. */
-    files: 0,
-    saved: new Set([0]),
-    declaredDone: new Set<number>(),
-    approved: new Set<string | undefined>(),
-    runs: new Map<string, Turn>(),
-    landed: undefined as string | undefined,
-    hasProblem: false,
-    turnsWithoutProgress: 0,
-  };
-  let stored: Job = newJob;
-  let job = stored;
-  const dispatch = (event: JobEvent, suspension?: Suspension): Effect | undefined => {
-    const situation: Situation = {
-      ...rules,
-      suspension,
-      hasUnseenUpdates: world.landed === undefined && chance(0.05),
+/** One task, with a model of its files, its branch and its agent. Steps and people act at random. */
+class World {
+  random: ReturnType<typeof seeded>;
+  rules: Rules;
+  task: Omit<TaskState, "runCount"> = { isParent: false, isCompleted: false };
+  job: Job = newJob;
+  stored: Job = newJob;
+  verdict: Verdict | undefined;
+  now = 0;
+  pausedUntil: number | undefined;
+  /** Each turn makes a new version of the files. */
+  files = 0;
+  saved = new Set([0]);
+  declaredDone = new Set<number>();
+  signedOff = new Set<string | undefined>();
+  approved = new Set<string | undefined>();
+  runs = new Map<string, Turn | undefined>();
+  landed: string | undefined;
+  hasProblem = false;
+  needs = { approval: false, review: false };
+  stepsWithoutProgress = 0;
+
+  constructor(
+    seed: number,
+    readonly seen: Set<string>,
+  ) {
+    this.random = seeded(seed);
+    const { chance, int } = this.random;
+    const [isIsolated, isAgent] = [chance(0.8), chance(0.7)];
+    this.rules = {
+      ...{
+        retries: int(0, 2),
+        isIsolated,
+        isAgent,
+        hasPrepare: chance(0.5),
+        isReadOnly: isAgent && chance(0.1),
+      },
+      ...{ hasReviewer: isIsolated && chance(0.3), asksForApproval: isIsolated && chance(0.2) },
     };
-    const next = reduce(structuredClone(job), event, situation);
-    job = next.job;
-    seen.add(`${event.kind}`).add(`${next.effect?.kind}`);
-    return next.effect;
-  };
-  const startRun = (turn: Turn): string => {
-    const run = `run${world.runs.size}`;
-    dispatch({ kind: "run_started", run });
-    stored = job;
-    world.runs.set(run, turn);
-    return run;
-  };
-  const assertNothingUnsaved = () =>
-    assert(!isIsolated || world.saved.has(world.files), "work would be lost");
+    this.task.isParent = chance(0.1);
+  }
 
-  function step(): JobEvent {
-    if (chance(0.03)) return { kind: "failed", failure: failure("error") };
+  dispatch(event: JobEvent): Transition {
+    const agent = {
+      key: "a",
+      pausedUntil: (this.pausedUntil ?? 0) > this.now ? this.pausedUntil : undefined,
+    };
+    const situation: Situation = {
+      ...{ ...this.rules, ...this.task, now: this.now, runCount: this.runs.size },
+      agents: {
+        execute: { ...agent, lastSuccessAt: this.now },
+        review: { ...agent, lastSuccessAt: this.now },
+      },
+    };
+    const next = reduce(structuredClone(this.job as ActiveJob), event, situation);
+    this.job = next.job;
+    this.seen.add(event.kind).add(`effect ${next.effect?.kind}`);
+    return next;
+  }
+
+  /** Through the real schema, so that a field which the reducer sets and the schema lacks is lost here too. */
+  store() {
+    const job = toStoredJob(this.job);
+    this.stored =
+      readJob({ job } as Task) ?? assert.fail(`it cannot be read: ${JSON.stringify(job)}`);
+    const hasWork =
+      this.rules.isIsolated && this.job.phase !== "done" && !this.saved.has(this.files);
+    assert(job.hasWork || !hasWork, "anybody could complete it, and leave its work");
+    this.verdict = undefined;
+    if (this.job.phase === "done") return;
+    this.needs.approval ||= this.rules.asksForApproval;
+    this.needs.review ||= this.rules.hasReviewer;
+  }
+
+  assertSaved() {
+    assert(!this.rules.isIsolated || this.saved.has(this.files), "work would be lost");
+  }
+
+  startRun(kind: "turn_started" | "review_started", turn?: Turn) {
+    const run = `run${this.runs.size}`;
+    this.runs.set(run, turn);
+    this.dispatch({ kind, run, seen: undefined, newSession: { agent: "a" } });
+    this.store();
+  }
+
+  step(job: ActiveJob): JobEvent {
+    const { chance, pick } = this.random;
+    const { isAgent, isIsolated, hasReviewer } = this.rules;
+    if (chance(0.03)) return { kind: "error", cause: "git", isTransient: chance(0.7) };
+    const work = isIsolated ? { base: commit(0), head: commit(this.files) } : undefined;
+    const mayLoseWorkspace =
+      isIsolated && /workspace|prepare|execute/.test(job.phase) && !getRun(job);
+    if (mayLoseWorkspace && chance(0.02)) return { kind: "workspace_lost" };
     switch (job.phase) {
       case "workspace": {
-        assertNothingUnsaved();
-        const conflicts = rules.isAgent && job.sync && chance(0.3) ? ["a"] : [];
-        if (job.restart) world.files = 0;
+        this.assertSaved();
+        if (chance(0.03))
+          return chance(0.5)
+            ? { kind: "ancestor_running" }
+            : { kind: "blockers_missing", reason: "#1" };
+        // A parent's work has landed with its subtasks.
+        if (job.start === "restart" || job.isDone)
+          Object.assign(this, { files: 0, hasProblem: false });
+        const conflicts = isAgent && job.start === "merge" && chance(0.3) ? ["a"] : [];
         return {
           kind: "workspace_ready",
-          workspace: "w",
-          base: "0",
-          head: `${world.files}`,
           needsPrepare: chance(0.5),
-          conflicts,
+          ...(work && { workspace: "w", merge: { conflicts, onto: commit(0) } }),
+          work: work && { ...job.work, ...work, head: commit(this.files) },
         };
       }
       case "prepare":
         return chance(0.1) ? { kind: "failed", failure: failure("prepare") } : { kind: "prepared" };
       case "execute": {
-        if (job.run) return { kind: "executed", turn: world.runs.get(job.run) as Turn, usage };
-        assert(world.landed === undefined, "work that has landed is done again");
-        assert(++world.turnsWithoutProgress < 40, "it spends without end");
-        const bad = pick(rules.isAgent ? badTurns : badTurns.slice(1, 2));
-        const turn: Turn = chance(0.6) ? { kind: "done", result: "" } : bad;
-        startRun(turn);
-        world.files = world.runs.size;
-        if (turn.kind === "done") world.declaredDone.add(world.files);
+        if (job.run)
+          return { kind: "executed", turn: this.runs.get(job.run) as Turn, usage, sessionId: "s" };
+        assert(this.landed === undefined, "work that has landed is done again");
+        assert((this.pausedUntil ?? 0) <= this.now, "a paused agent is started");
+        const turn: Turn = chance(0.6)
+          ? { kind: "done", result: "" }
+          : pick(isAgent ? badTurns : badTurns.slice(0, 1));
+        this.task.news = undefined;
+        this.startRun("turn_started", turn);
+        this.files = this.runs.size;
+        if (turn.kind === "done") this.declaredDone.add(this.files);
+        if (chance(0.05)) this.task.news = "question";
         return { kind: "executed", turn, usage, sessionId: "s" };
       }
-      case "commit": {
-        world.saved.add(world.files);
-        const problem =
-          chance(0.1) && world.landed === undefined ? failure("workspace") : undefined;
-        world.hasProblem = problem !== undefined;
+      case "commit":
+        this.saved.add(this.files);
+        this.hasProblem = chance(0.1);
         return {
           kind: "committed",
-          base: "0",
-          head: `${world.files}`,
-          ignored: [],
-          failure: problem,
+          work: work ?? assert.fail(),
+          failure: this.hasProblem ? failure("workspace") : undefined,
         };
-      }
-      case "review":
+      case "review": {
+        if (job.run) return { kind: "reviewed", outcome: { kind: "interrupted" }, usage };
+        assert(hasReviewer, "a review is started with no reviewer");
+        this.startRun("review_started");
+        const kind = pick(["approved", "approved", "objected", "no_verdict", "limited"] as const);
+        if (kind === "approved") this.signedOff.add(job.work?.head);
         return {
           kind: "reviewed",
-          verdict: pick(["approved", "approved", "objected", "none"] as const),
-          text: "",
+          outcome: { kind, text: "", failure: failure("execute") },
+          usage,
         };
+      }
       default:
-        return checkAndLand();
+        return this.checkAndLand(job);
     }
   }
 
-  function checkAndLand(): JobEvent {
-    if (world.landed !== undefined) return { kind: "landed", commit: world.landed };
-    assert(world.declaredDone.has(world.files), "work that nobody called done is about to land");
-    assert(!world.hasProblem, "a backup is about to land");
-    assert(!isIsolated || job.head === `${world.files}`, "it is not the latest work");
+  checkAndLand(job: Extract<ActiveJob, { phase: "queued" | "check" }>): JobEvent {
+    const { chance, pick } = this.random;
+    const { isIsolated, isReadOnly } = this.rules;
+    if (job.mayHaveLanded)
+      return this.landed === undefined ? { kind: "not_landed" } : { kind: "landed" };
+    assert(this.landed === undefined, "it would land twice");
+    const isBare = this.task.isParent && (this.files === 0 || !isIsolated);
+    assert(
+      isBare || this.declaredDone.has(this.files) || this.task.isCompleted,
+      "work that nobody called done is about to land",
+    );
+    assert(!this.hasProblem, "a backup is about to land");
+    assert(isBare || !(isIsolated && isReadOnly), "work that was not permitted is about to land");
+    assert(this.task.news !== "question" || this.task.isParent, "an answer would be lost");
+    assert(!isIsolated || job.work?.head === commit(this.files), "it is not the latest work");
+    if (chance(0.5)) this.dispatch({ kind: "check_started" });
     if (chance(0.3)) return { kind: "failed", failure: failure(pick(["check", "hook"] as const)) };
     if (!isIsolated) return { kind: "landed" };
     if (chance(0.2)) {
-      world.turnsWithoutProgress = 0;
-      return chance(0.8) ? { kind: "conflicted", files: ["a"] } : { kind: "outdated" };
+      this.stepsWithoutProgress = 0;
+      const onto = commit(1000 + this.runs.size);
+      return chance(0.7)
+        ? { kind: "conflicted", files: ["a"], onto }
+        : { kind: "failed_together", failure: failure("check"), onto };
     }
     if (!mayLand(job)) return { kind: "passed" };
-    assert(!needsApproval || world.approved.has(job.head), "unapproved work is about to land");
-    world.landed = job.head;
-    return { kind: "landed", commit: job.head };
+    const { head } = job.work ?? {};
+    assert(
+      isBare || !this.needs.approval || this.approved.has(head),
+      "unapproved work is about to land",
+    );
+    assert(
+      isBare || !this.needs.review || this.signedOff.has(head) || this.approved.has(head),
+      "unreviewed work is about to land",
+    );
+    assert.deepEqual(this.stored.work?.head, head, "a crash would not find this landing");
+    this.landed = head;
+    return { kind: "landed" };
   }
 
-  for (let claims = 0; claims < 200; claims++) {
-    job = stored;
-    world.turnsWithoutProgress = 0;
-    let event: JobEvent = { kind: "claimed" };
-    for (let steps = 0; ; steps++) {
-      assert(steps < 1000, "it loops");
-      if (steps > 0 && chance(0.05)) break;
-      const effect = dispatch(event, chance(0.04) ? pick(suspensions) : undefined);
-      if (effect || job.phase === "commit" || job.phase === "queued") stored = job;
-      assert(job.attempt <= rules.retries + 1, "it has too many tries");
-      if (effect?.kind === "complete") {
-        assert(event.kind === "landed", "it is completed without landing");
-        assert.equal(
-          job.usage?.inputTokens,
-          world.runs.size,
-          "a run is counted twice, or not at all",
-        );
-        return;
+  /** Plays one claim. True if the task was completed. */
+  claim(): boolean {
+    const { chance, pick } = this.random;
+    this.job = this.stored;
+    this.stepsWithoutProgress = 0;
+    this.pausedUntil = undefined;
+    let event: JobEvent = { kind: "claimed", verdict: this.verdict };
+    for (;;) {
+      assert(++this.stepsWithoutProgress < 400, "it spins");
+      this.now++;
+      this.task.suspension =
+        chance(0.04) && this.landed === undefined ? pick(suspensions) : undefined;
+      this.task.isCompleted ||= chance(0.002);
+      if (this.task.isCompleted)
+        Object.assign(this.task, { suspension: undefined, news: undefined });
+      const { job, effect, mustBeStored } = this.dispatch(event);
+      if (mustBeStored || (effect && effect.kind !== "sleep" && effect.kind !== "leave"))
+        this.store();
+      assert(job.attempt <= this.rules.retries + 1, "it has too many tries");
+      switch (effect?.kind) {
+        case "complete":
+          assert(
+            event.kind === "landed" || this.task.isCompleted,
+            "it is completed without landing",
+          );
+          assert.equal(job.phase === "done" && job.hasLanded, event.kind === "landed");
+          assert.equal(
+            job.usage?.inputTokens ?? 0,
+            this.runs.size,
+            "a run is counted twice, or not at all",
+          );
+          return true;
+        case "wait":
+          if (effect.for === "review") {
+            this.verdict = { approved: chance(0.7), head: job.work?.head, by: "alice" };
+            if (this.verdict.approved) this.approved.add(job.work?.head);
+          }
+          return this.assertSaved() ?? false;
+        case "fail":
+        case "release":
+        case "leave":
+          if (event.kind !== "error") this.assertSaved();
+          return false;
+        case "pause_agent":
+          this.pausedUntil = effect.resetsAt ?? this.now + 10;
+          break;
+        case "wait_for_agent":
+          if (chance(0.8)) this.now = effect.until;
+          break;
       }
-      if (effect?.kind === "wait" && effect.for === "review") {
-        const approved = chance(0.7);
-        if (approved) world.approved.add(job.head);
-        stored = { ...job, verdict: { approved, head: job.head, by: "alice" } };
-      }
-      if (effect?.kind === "wait" || effect?.kind === "release" || effect?.kind === "fail") {
-        if (!(effect.kind === "fail" && effect.failure.kind === "error")) assertNothingUnsaved();
-        break;
-      }
-      event = effect ? { kind: "skipped" } : step();
+      event = effect ? { kind: "skipped" } : this.step(job as ActiveJob);
+      if (chance(0.05)) return false;
+      if (chance(0.02) && this.landed === undefined)
+        this.task.news ??= pick(["from_person", "from_agent"] as const);
     }
-    // A later worker may be started without --review.
-    if (stored !== newJob && chance(0.3)) rules.asksForApproval = false;
   }
-  assert.fail("it never finishes");
+
+  play() {
+    const { chance } = this.random;
+    for (let claims = 0; !this.claim(); claims++) {
+      assert(claims < 300, "it never finishes");
+      // A later worker may have other options.
+      if (chance(0.3)) this.rules.asksForApproval = false;
+      if (chance(0.3) && this.landed === undefined)
+        this.rules.hasReviewer = this.rules.isIsolated && chance(0.3);
+      if (chance(0.3)) this.rules.isReadOnly = false;
+    }
+  }
 }
 
 test("in any order of events, only work that is done lands, once, and none is lost", () => {
   const seen = new Set<string>();
   for (let seed = 1; seed <= 5000; seed++)
-    expect(() => play(seed, seen), `seed ${seed}`).not.toThrow();
-  const reached = [
-    "conflicted",
-    "outdated",
-    "passed",
-    "reviewed",
-    "retry",
-    "pause",
-    "wait",
-    "release",
-    "fail",
-  ];
-  expect([...seen]).toEqual(expect.arrayContaining(reached));
+    expect(() => new World(seed, seen).play(), `seed ${seed}`).not.toThrow();
+  const events = `claimed skipped error failed ancestor_running blockers_missing workspace_ready workspace_lost prepared
+    turn_started executed committed review_started reviewed check_started not_landed conflicted failed_together passed landed`;
+  const effects = "retry sleep pause_agent wait_for_agent complete fail release wait leave";
+  expect([...seen]).toEqual(
+    expect.arrayContaining([
+      ...events.split(/\s+/),
+      ...effects.split(" ").map((kind) => `effect ${kind}`),
+    ]),
+  );
 });

@@ -1,3 +1,4 @@
+import { setTimeout as delay } from "node:timers/promises";
 import { expect, test, vi } from "vitest";
 import { diamond, gate, independent, setting } from "./setting.js";
 
@@ -131,13 +132,28 @@ test("with watch it waits for new tasks until it is interrupted", async () => {
   const interruption = new AbortController();
   const working = work("true", { watch: true, signal: interruption.signal });
   await expect.poll(() => hasSeen("waiting")).toBe(true);
-  const listings = vi.spyOn(list, "list");
   await list.create({ subject: "Late" });
   await expect.poll(() => events.filter(({ kind }) => kind === "waiting")).toHaveLength(2);
-  // It waits without going through the whole list.
-  expect(listings).not.toHaveBeenCalledWith();
   interruption.abort();
   expect(await working).toMatchObject({ completed: ["1"], stopped: { reason: "interrupted" } });
+});
+
+test("while it waits for another's task, it does not read the whole list each time that it looks", async () => {
+  const { work, list, open, hasSeen } = await setting(independent(1));
+  const alice = await open({ agent: "alice" });
+  await alice.claim(1);
+  // A slow forecast, as that of a large list is.
+  const forecast = list.forecast.bind(list);
+  const forecasts = vi
+    .spyOn(list, "forecast")
+    .mockImplementation((options) => delay(100).then(() => forecast(options)));
+  const working = work("true");
+  await expect.poll(() => hasSeen("waiting")).toBe(true);
+  const [looks, before] = [vi.spyOn(list, "get"), forecasts.mock.calls.length];
+  await expect.poll(() => looks.mock.calls.length).toBeGreaterThan(3);
+  expect(forecasts.mock.calls.length - before).toBeLessThan(2);
+  await alice.complete(1);
+  await working;
 });
 
 test.for([

@@ -1,6 +1,9 @@
-import { execFile } from "node:child_process";
+import { fork } from "node:child_process";
+import { once } from "node:events";
+import type { Readable } from "node:stream";
+import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
-import type { WorkSummary } from "../src/index.js";
+import type { WorkEvent, WorkSummary } from "../src/index.js";
 
 export const isExhaustive = Boolean(process.env.EXHAUSTIVE);
 
@@ -8,15 +11,22 @@ export const fixture = (name: string) =>
   fileURLToPath(new URL(`fixtures/${name}`, import.meta.url));
 
 /** Runs a worker in a process of its own. There is no summary if it was killed, or could not start. */
-export function runWorker(options: object, env: Record<string, string>) {
-  return new Promise<{ summary?: WorkSummary; wasKilled: boolean; stderr: string }>((resolve) => {
-    const args = [fixture("worker.mjs"), JSON.stringify(options)];
-    execFile(process.execPath, args, { env: { ...process.env, ...env } }, (error, stdout, stderr) =>
-      resolve({
-        summary: stdout ? JSON.parse(stdout) : undefined,
-        wasKilled: error?.signal === "SIGKILL",
-        stderr,
-      }),
-    );
+export async function runWorker(
+  options: object,
+  env: Record<string, string>,
+  onEvent?: (event: WorkEvent) => void,
+) {
+  const child = fork(fixture("worker.mjs"), [JSON.stringify(options)], {
+    env: { ...process.env, ...env },
+    execArgv: [],
+    silent: true,
   });
+  child.on("message", (event) => onEvent?.(event as WorkEvent));
+  const [stdout, stderr, [, signal]] = await Promise.all([
+    text(child.stdout as Readable),
+    text(child.stderr as Readable),
+    once(child, "close"),
+  ]);
+  const summary: WorkSummary | undefined = stdout ? JSON.parse(stdout) : undefined;
+  return { summary, wasKilled: signal === "SIGKILL", stderr };
 }

@@ -1,0 +1,256 @@
+import { describe, expect, test } from "vitest";
+import { createWorker, findLeftovers, getReport, revertTask } from "../src/index.js";
+import { project, scriptedAgent } from "./setting.js";
+
+const addFile = "echo $TASK_ID > $TASK_ID.txt";
+const prune = "git reflog expire --expire=now --all; git gc -q --prune=now";
+const keepBothSides = "sed -i '/^[<=>]\\{7\\}/d' shared.txt";
+
+describe("work with no proof stays on the branch", () => {
+  test.for([
+    ["one of its two files is committed", "git checkout tasks/demo -- .nvmrc; git commit -qm pin"],
+    [
+      "its merge is undone",
+      "git merge -q --no-ff --no-edit tasks/demo; SYNC; git reset -q --hard HEAD^",
+    ],
+    ["a commit of the user's has its title", "git commit -q --allow-empty -m 'Task 1 (task 1)'"],
+  ])("when %s", async ([, action]) => {
+    const { work, list, sh, landed, task } = await project();
+    await work("echo 20 > .nvmrc; echo f > feature.js");
+    for (const part of (action as string).split("; SYNC; ")) {
+      sh(part);
+      await work("true");
+    }
+    await list.create({ subject: "Second", blockedBy: [1] });
+    expect(await work("ls; touch b")).toMatchObject({ completed: ["2"], carried: ["1", "2"] });
+    expect([(await task(2)).result, landed()]).toEqual([
+      expect.stringContaining("feature.js"),
+      expect.arrayContaining(["feature.js"]),
+    ]);
+  });
+
+  test("when it only removes what the user's commits never had", async () => {
+    const { work, commit, sh, git } = await project(2);
+    commit("shared.txt", "1\n2\n3\n4\n5\n");
+    await work(
+      "case $TASK_ID in 1) echo junk >> shared.txt; touch a;; 2) sed -i /junk/d shared.txt;; esac",
+    );
+    sh("sed -i 1itop shared.txt; git commit -qam top");
+    expect((await work("true")).carried).toEqual(["1", "2"]);
+    expect(git("show", "tasks/demo:shared.txt")).toBe("top\n1\n2\n3\n4\n5");
+  });
+
+  test("when the user took an earlier landing of the same change, which was then reverted", async () => {
+    const { work, list, runtime, sh, landed, task } = await project(2);
+    await work(addFile, { maxTasks: 1 });
+    const { commit } = await task(1);
+    await revertTask({ list, runtime, id: 1 });
+    await work(addFile);
+    await work(addFile, { unhold: [1] });
+    sh(`git commit -q --allow-empty -m other; git cherry-pick ${commit}`);
+    await work("true");
+    expect(landed()).toEqual(["1.txt", "2.txt", "shared.txt"]);
+  });
+});
+
+describe("the report", () => {
+  test("names work that went with a deleted branch, and does not say that the checkout has all", async () => {
+    const { work, list, git, cwd } = await project(2);
+    await work(addFile, { maxTasks: 1 });
+    git("branch", "-D", "tasks/demo");
+    await work(addFile);
+    git("merge", "--quiet", "tasks/demo");
+    expect(await getReport({ list, cwd })).toMatchObject({
+      missing: ["1"],
+      isMerged: false,
+      isAhead: false,
+    });
+  });
+
+  test("knows a squash with a new message, also once the landed commits are pruned", async () => {
+    const { work, list, sh, cwd } = await project(2);
+    await work("echo $TASK_ID > shared.txt");
+    sh("git merge -q --squash tasks/demo; git commit -qm feature");
+    expect(await getReport({ list, cwd })).toMatchObject({ missing: [], isMerged: true });
+    sh(`git branch -D tasks/demo; ${prune}`);
+    await list.create({ subject: "Third", blockedBy: [1] });
+    expect((await work(addFile)).completed).toEqual(["3"]);
+    expect((await getReport({ list, cwd })).missing).toEqual([]);
+  });
+});
+
+test("cleaning keeps an old tip that has the only copy of a task's work", async () => {
+  const { work, list, sh, cwd } = await project();
+  await work(addFile);
+  sh("git merge -q --squash tasks/demo; git commit -qm feature");
+  await work("true");
+  expect(await findLeftovers({ list, cwd })).toMatchObject({
+    branches: { length: 1 },
+    onlyCopies: [],
+  });
+  sh("git reset -q --hard HEAD^");
+  await work("true");
+  const { onlyCopies, remove } = await findLeftovers({ list, cwd });
+  await remove();
+  expect(sh(`git show ${onlyCopies[0]?.name}:1.txt`)).toBe("1");
+});
+
+describe("a waiting worker", () => {
+  test("takes up the user's commits, and goes on when its merged branch is deleted", async () => {
+    const { list, runtime, cwd, task, sh, commit } = await project();
+    const worker = createWorker({
+      list,
+      runtime,
+      cwd,
+      executor: { command: `ls; ${addFile}` },
+      worktree: true,
+      watch: true,
+    });
+    void worker.start();
+    const finish = (id: number) =>
+      expect.poll(async () => (await task(id)).status).toBe("completed");
+    await finish(1);
+    commit("fix.js", "");
+    await list.create({ subject: "Second" });
+    await finish(2);
+    sh("git merge -q tasks/demo; git branch -d tasks/demo");
+    await list.create({ subject: "Third", blockedBy: [2] });
+    await finish(3);
+    expect((await worker.stop()).carried).toEqual(["3"]);
+    expect((await task(2)).result).toContain("fix.js");
+  });
+
+  test("starts a task once the user has brought back its blocker's work", async () => {
+    const { work, list, git, task, hasSeen } = await project();
+    await work(addFile);
+    git("branch", "-D", "tasks/demo");
+    await list.create({ subject: "Second", blockedBy: [1] });
+    const interruption = new AbortController();
+    const working = work("ls", { watch: true, signal: interruption.signal });
+    await expect.poll(() => hasSeen("released") && hasSeen("waiting")).toBe(true);
+    git("merge", "--quiet", (await task(1)).commit ?? "");
+    await expect.poll(async () => (await task(2)).result).toContain("1.txt");
+    interruption.abort();
+    expect((await working).obstacles).toEqual([]);
+  });
+});
+
+test("work does not land once its blocker's work has left the branch", async () => {
+  const { work, list, git } = await project();
+  await list.create({ subject: "Second", blockedBy: [1] });
+  const executor = scriptedAgent(({ id, sh }) => {
+    sh(`touch ${id}.txt`);
+    if (id === "2") git("branch", "-D", "tasks/demo");
+  });
+  expect(await work(executor)).toMatchObject({
+    completed: ["1"],
+    obstacles: [{ id: "2", kind: "missing" }],
+  });
+});
+
+describe("a base that cannot be taken as it is", () => {
+  const check = "! { test -e 1.txt && test -e clash; }";
+
+  test("is not merged, and with no agent the summary says why", async () => {
+    const { work, commit, landed } = await project();
+    await work(addFile, { check });
+    commit("clash", "");
+    expect((await work("true", { check })).baseProblem).toContain(
+      "the check fails on the two together",
+    );
+    expect(landed()).toEqual(["1.txt", "shared.txt"]);
+  });
+
+  test("is merged unchecked if the check says nothing about it", async () => {
+    const { work, commit, landed } = await project();
+    await work(addFile);
+    commit("fix.js", "");
+    expect((await work("true", { check: 'test -n "$TASK_ID"' })).baseProblem).toBeUndefined();
+    expect(landed()).toContain("fix.js");
+  });
+
+  test.for([
+    ["fails the check", "touch clash; git add -A; git commit -qm clash", "rm clash"],
+    ["conflicts", "echo user >> shared.txt; git commit -qam user", keepBothSides],
+  ])("becomes a task if it %s, which lands as a merge commit", async ([, change, repair]) => {
+    const { work, sh, git, list, cwd } = await project();
+    const executor = scriptedAgent(
+      ({ id, sh }) =>
+        void sh(id === "1" ? "touch 1.txt; echo task >> shared.txt" : (repair as string)),
+    );
+    await work(executor, { check });
+    const tip = git("rev-parse", "tasks/demo");
+    sh(change as string);
+    expect(await work(executor, { check })).toMatchObject({
+      completed: ["2"],
+      carried: ["1"],
+      baseProblem: undefined,
+      keptBranches: [],
+    });
+    expect(git("log", "-1", "--format=%P %s", "tasks/demo")).toBe(
+      `${tip} ${git("rev-parse", "main")} Merge main into tasks/demo`,
+    );
+    expect((await getReport({ list, cwd })).missing).toEqual([]);
+  });
+
+  test("is rebuilt by one task, commit by commit, if the replay conflicts", async () => {
+    const { work, commit, sh, git, list, cwd, landed } = await project(3);
+    commit("secret.env", "KEY=1");
+    const executor = scriptedAgent(({ id, sh }) => {
+      const edits = ["echo task > shared.txt", "touch 2.txt", "echo task > other.txt"];
+      sh(
+        edits[Number(id) - 1] ??
+          "for file in $(git diff --name-only --diff-filter=U); do echo both > $file; done",
+      );
+    });
+    await work(executor);
+    sh(
+      "git reset -q --hard HEAD^; echo user > shared.txt; echo user > other.txt; git add -A; git commit -qm rewritten",
+    );
+    expect(await work(executor)).toMatchObject({
+      completed: ["4"],
+      carried: ["1", "2", "3"],
+      baseProblem: undefined,
+    });
+    expect(git("log", "--format=%s", "tasks/demo")).toBe(
+      "Task 3\nTask 2\nTask 1\nrewritten\nWrite shared.txt",
+    );
+    expect([landed(), git("show", "tasks/demo:shared.txt", "tasks/demo:other.txt")]).toEqual([
+      ["2.txt", "other.txt", "shared.txt"],
+      "both\nboth",
+    ]);
+    expect((await getReport({ list, cwd })).missing).toEqual([]);
+  });
+
+  test.for([
+    ["merge", "git commit -qam user"],
+    ["rebuild", "git commit -qa --amend -m user"],
+  ])("fails its task if the agent keeps aborting the %s", async ([, commit]) => {
+    const { work, sh, git } = await project();
+    const executor = scriptedAgent(
+      ({ id, sh }) => void sh(id === "1" ? "echo task > shared.txt" : "git merge --abort"),
+    );
+    await work(executor);
+    const tip = git("rev-parse", "tasks/demo");
+    sh(`echo user > shared.txt; ${commit}`);
+    expect(await work(executor)).toMatchObject({
+      failed: ["2"],
+      baseProblem: expect.stringContaining("conflict"),
+    });
+    expect([git("rev-parse", "tasks/demo"), executor.turns.length]).toEqual([tip, 2]);
+  });
+});
+
+test("a branch follows the base that it was made from, until it has no work of its own", async () => {
+  const { work, list, sh, landed } = await project();
+  await work(addFile);
+  sh(
+    "touch main.txt; git add -A; git commit -qm main; git switch -qc other HEAD^; touch other.txt; git add -A; git commit -qm other",
+  );
+  await work("true");
+  expect(landed()).toEqual(["1.txt", "main.txt", "shared.txt"]);
+  sh("git branch -f main tasks/demo");
+  await list.create({ subject: "Second" });
+  await work(addFile);
+  expect(landed()).toEqual(["2.txt", "other.txt", "shared.txt"]);
+});
