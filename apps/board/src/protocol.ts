@@ -25,7 +25,7 @@ export interface Card
   /** What the worker is doing with the task, as a short phrase. */
   phase?: string;
   /** A worker has begun it, so it takes a worker to go on. */
-  hasWork?: true;
+  hasWork?: boolean;
   /** The branch with its work, if it is completed and that work never landed. */
   unmergedBranch?: string;
   labels?: string[];
@@ -100,11 +100,22 @@ export interface OutputChunk {
 
 export type RunLink = NonNullable<Task["attempts"]>[number];
 
-export interface TaskDetail {
+/** One of a worker's attempts at a task, as the worker recorded it. */
+export interface Attempt {
+  number: number;
+  failure?: { cause: string };
+  steps: RunLink[];
+}
+
+export interface TaskDetail extends Pick<Card, "hasWork" | "unmergedBranch"> {
+  /** It was completed by force or by another program, and not by its worker. */
+  isUnchecked?: boolean;
   task: TaskWithContext;
   history: HistoryPage;
-  /** The runs of each attempt, oldest first. */
-  attempts: RunLink[][];
+  /** Oldest first. */
+  attempts: Attempt[];
+  /** The task's runs that belong to no attempt, such as those of `tasks run --task`. */
+  otherRuns: RunLink[];
   /** The subjects of linked tasks that are archived, which the page has no cards for. */
   archivedSubjects: Record<TaskId, string>;
   /** Why an abandoned task is abandoned. `at` is the lease's end, or the owner's last change. */
@@ -135,6 +146,14 @@ export interface DiffSummary extends Pick<Diff, "head"> {
   files: number;
   additions: number;
   deletions: number;
+}
+
+/** What git says of completed tasks, where that differs from what their worker recorded. */
+export interface WorkLocations {
+  /** Their work is neither on the integration branch nor in the checkout. */
+  missing: TaskId[];
+  /** Their work did not land, but someone has merged it since. */
+  mergedByHand: TaskId[];
 }
 
 export interface SearchResult {

@@ -6,6 +6,7 @@ import { missingPostgres, PostgresServer } from "@tasks/test-support/postgres";
 import { skipIfMissing } from "@tasks/test-support/requirements";
 import { scratchFolder } from "@tasks/test-support/scratch";
 import { approveTasks, completionLine, rejectTask } from "@tasks/worker";
+import type { Page } from "playwright-core";
 import { afterAll, expect, type TestContext, test } from "vitest";
 import { cardsIn, expectAccessible, expectIds, phone } from "./page-queries.js";
 import { serveRepository } from "./serve-board.js";
@@ -263,6 +264,66 @@ test("a task shows its phase, and then each failed attempt with its steps", asyn
     .first()
     .click();
   await page.getByRole("log").getByText("wrong total").waitFor();
+});
+
+/** The task's attempts as the page lists them, oldest first. */
+async function readAttempts(page: Page) {
+  await page.locator(".attempts").waitFor();
+  return (await page.locator(".attempts > li").allTextContents()).reverse();
+}
+
+test("attempts are numbered as in the notes, and keep their reason after a clean", async (context) => {
+  const { url, host, startWorker } = await serveRepository({ "tax.js": "" });
+  const command = "printf '<<<<<<< ours\\na\\n=======\\nb\\n>>>>>>> theirs\\n' > tax.js";
+  const options = { executor: { command }, worktree: true, retries: 0 };
+  await startWorker(options);
+  await startWorker({ ...options, unhold: ["1"] });
+  const page = await openPage(context, `${url}#/board/1`);
+  const failed = expect.stringMatching(/^Attempt 1Failed.*Conflict markers/);
+  expect(await readAttempts(page)).toEqual([failed, failed]);
+  expect(
+    await page
+      .locator(".notes")
+      .getByText(/^Attempt 1 failed/)
+      .count(),
+  ).toBe(2);
+
+  await host.clean();
+  await page.getByText("output removed").first().waitFor();
+  expect(await readAttempts(page)).toEqual([failed, failed]);
+});
+
+test("each rejection ends an attempt, and work completed by force is marked as not merged", async (context) => {
+  const { url, list, git, startWorker } = await serveRepository({ "tax.js": "" });
+  const options = { executor: { command: "echo more >> tax.js" }, review: true };
+  await startWorker(options);
+  for (const reason of ["First no", "Second no", "Third no"]) {
+    await rejectTask({ list, id: 1, reason });
+    await startWorker(options);
+  }
+  await list.complete(1, { force: true });
+  const page = await openPage(context, `${url}#/board/1`);
+  expect(await readAttempts(page)).toEqual(
+    [/Failed.*First no/, /Failed.*Second no/, /Failed.*Third no/, /^(?!.*Failed)/].map((text) =>
+      expect.stringMatching(text),
+    ),
+  );
+
+  await page.getByText("Completed by force").waitFor();
+  const landing = page.locator(`${cardsIn("Done")} .landing`);
+  await landing.getByText("Not merged").waitFor();
+  git("merge", "-q", await landing.locator("code").innerText());
+  await page.reload();
+  await landing.getByText("Merged by hand").waitFor();
+});
+
+test("a task whose commit is on no branch any more does not look landed", async (context) => {
+  const { url, git, startWorker } = await serveRepository({ "tax.js": "" });
+  await startWorker({ executor: { command: "echo 1 > tax.js" }, worktree: true });
+  const commit = git("rev-parse", "tasks/demo").slice(0, 7);
+  git("branch", "-f", "tasks/demo", "HEAD");
+  const page = await openPage(context, url);
+  await page.locator(cardsIn("Done")).getByText(`Not merged ${commit}`).waitFor();
 });
 
 test("the header says until when a worker is paused", async (context) => {

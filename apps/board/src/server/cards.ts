@@ -1,7 +1,6 @@
 import { clip, singleLine, type Task } from "@tasks/core";
-import { describePhase } from "@tasks/worker";
+import { describePhase, getWork } from "@tasks/worker";
 import type { Card } from "../protocol.js";
-import { groupRunsByAttempt } from "./task-detail.js";
 
 const maxCharacters = 300;
 
@@ -15,6 +14,7 @@ function omitIfEmpty<Item>(items: Item[] | undefined): Item[] | undefined {
 
 export function toCard(task: Task): Card {
   const { subtasks, openSubtasks } = task;
+  const work = getWork(task);
   const isStarted = task.status === "in_progress";
   return {
     id: task.id,
@@ -33,7 +33,8 @@ export function toCard(task: Task): Card {
     completedAt: task.completedAt,
     commit: task.commit,
     unchanged: task.unchanged,
-    hasWork: task.job && true,
+    hasWork: work && true,
+    unmergedBranch: work?.unmergedBranch,
     labels: omitIfEmpty(task.labels),
     blockedBy: omitIfEmpty(task.blockedBy),
     openBlockers: omitIfEmpty(task.openBlockers),
@@ -41,7 +42,7 @@ export function toCard(task: Task): Card {
     subtasks:
       subtasks.length > 0 ? { open: openSubtasks.length, total: subtasks.length } : undefined,
     notes: task.notes.length || undefined,
-    attempts: groupRunsByAttempt(task).length || undefined,
+    attempts: work?.attempts.length || undefined,
     runs: task.attempts?.map(({ run }) => run),
   };
 }

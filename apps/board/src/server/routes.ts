@@ -15,6 +15,7 @@ import { streamEvents } from "./event-stream.js";
 import { RequestLog } from "./request-log.js";
 import { readOutputChunk } from "./run-output.js";
 import { findArchivedTask, readTaskDetail, requireTask } from "./task-detail.js";
+import { readWorkLocations } from "./work-locations.js";
 
 const limitBody = bodyLimit({
   // Room for the largest task, with JSON's escapes.
@@ -35,6 +36,7 @@ export function createApiRoutes(list: TaskList, runtime: Runtime): Hono {
   api.get("/chain", (context) =>
     context.json(longestChain(list.live().getSnapshot().tasks).map(({ id }) => id)),
   );
+  api.get("/work-locations", async (context) => context.json(await readWorkLocations(list)));
   api.get("/search", async (context) => {
     const text = context.req.query("text") ?? "";
     const ids = /^#\d+$/.test(text)

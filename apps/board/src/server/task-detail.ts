@@ -6,7 +6,8 @@ import {
   type TaskWithContext,
   toTaskId,
 } from "@tasks/core";
-import type { RunLink, SearchResult, TaskDetail } from "../protocol.js";
+import { getWork } from "@tasks/worker";
+import type { SearchResult, TaskDetail } from "../protocol.js";
 
 const maxHistoryEntries = 200;
 const maxArchivedLookups = 100;
@@ -33,21 +34,30 @@ export async function readTaskDetail(list: TaskList, id: string): Promise<TaskDe
   return {
     task,
     history,
-    attempts: groupRunsByAttempt(task),
+    ...readWork(task),
     archivedSubjects: await readArchivedSubjects(list, task),
     abandonment: task.stage === "abandoned" ? explainAbandonment(task, history) : undefined,
   };
 }
 
-/** Consecutive runs with the same attempt number are steps of one attempt. */
-export function groupRunsByAttempt({ attempts: runs = [] }: Task): RunLink[][] {
-  const groups: RunLink[][] = [];
-  for (const run of runs) {
-    const last = groups.at(-1);
-    if (last && run.attempt !== undefined && run.attempt === last[0]?.attempt) last.push(run);
-    else groups.push([run]);
-  }
-  return groups;
+function readWork(
+  task: Task,
+): Pick<TaskDetail, "hasWork" | "unmergedBranch" | "isUnchecked" | "attempts" | "otherRuns"> {
+  const work = getWork(task);
+  const { attempts = [], unmergedBranch, isUnchecked } = work ?? {};
+  const links = new Map(task.attempts?.map((link) => [link.run, link]));
+  const attemptRuns = new Set(attempts.flatMap(({ runs }) => runs));
+  return {
+    hasWork: work && true,
+    unmergedBranch,
+    isUnchecked,
+    attempts: attempts.map(({ number, failure, runs }) => ({
+      number,
+      failure,
+      steps: runs.flatMap((run) => links.get(run) ?? []),
+    })),
+    otherRuns: [...links.values()].filter(({ run }) => !attemptRuns.has(run)),
+  };
 }
 
 async function readArchivedSubjects(list: TaskList, task: Task): Promise<Record<string, string>> {

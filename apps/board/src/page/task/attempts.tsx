@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import type { RunLink } from "../../protocol.js";
+import type { Attempt, RunLink, TaskDetail } from "../../protocol.js";
 import { Status } from "../components/badges.js";
 import { capitalize } from "../components/format.js";
 import { Icon } from "../components/icon.js";
@@ -15,7 +15,9 @@ function Step({ link }: { link: RunLink }): JSX.Element {
     <>
       <Icon name={run?.status ?? "minus"} />
       <span class="step-name">{link.step ? capitalize(link.step) : link.run}</span>
-      <span class="truncate faint">{run?.outcome ?? `ran on ${link.machine}; no output here`}</span>
+      <span class="truncate faint">
+        {run?.outcome ?? `output removed, or only on ${link.machine}`}
+      </span>
       {run && <Elapsed {...run.clock} />}
     </>
   );
@@ -28,15 +30,15 @@ function Step({ link }: { link: RunLink }): JSX.Element {
   );
 }
 
-function Attempt({ number, steps }: { number: number; steps: RunLink[] }): JSX.Element {
-  const hasFailed = steps.some(({ run }) => runs.value.items.get(run)?.status === "failed");
+function AttemptItem({ number, failure, steps }: Attempt): JSX.Element {
   return (
     <li>
       <p class="byline">
         <b>Attempt {number}</b>
-        {hasFailed && <Status name="failed">Failed</Status>}
-        {steps[0] && <Ago at={steps[0].at} />}
+        {failure && <Status name="failed">Failed</Status>}
+        <span>{steps[0] && <Ago at={steps[0].at} />}</span>
       </p>
+      {failure && <p class="prose callout is-failed">{failure.cause}</p>}
       {steps.map((link) => (
         <Step key={link.run} link={link} />
       ))}
@@ -44,15 +46,27 @@ function Attempt({ number, steps }: { number: number; steps: RunLink[] }): JSX.E
   );
 }
 
-export function Attempts({ attempts }: { attempts: RunLink[][] }): JSX.Element | null {
-  if (attempts.length === 0) return null;
+export function Attempts({ attempts, otherRuns }: TaskDetail): JSX.Element {
   return (
-    <Section title="Attempts" count={attempts.length}>
-      <PagedList class="attempts" items={attempts.toReversed()} pageSize={5}>
-        {(steps, index) => (
-          <Attempt key={steps[0]?.run} number={attempts.length - index} steps={steps} />
-        )}
-      </PagedList>
-    </Section>
+    <>
+      {attempts.length > 0 && (
+        <Section title="Attempts" count={attempts.length}>
+          <PagedList class="attempts" items={attempts.toReversed()} pageSize={5}>
+            {(attempt, index) => <AttemptItem key={attempts.length - index} {...attempt} />}
+          </PagedList>
+        </Section>
+      )}
+      {otherRuns.length > 0 && (
+        <Section title="Runs" count={otherRuns.length}>
+          <PagedList class="links" items={otherRuns.toReversed()} pageSize={5}>
+            {(link) => (
+              <li key={link.run}>
+                <Step link={link} />
+              </li>
+            )}
+          </PagedList>
+        </Section>
+      )}
+    </>
   );
 }

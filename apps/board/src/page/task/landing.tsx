@@ -1,11 +1,22 @@
-import { type Signal, signal } from "@preact/signals";
+import { computed, type Signal, signal } from "@preact/signals";
 import type { JSX } from "preact";
-import type { Card, DiffSummary } from "../../protocol.js";
+import type { Card, DiffSummary, WorkLocations } from "../../protocol.js";
 import { Status } from "../components/badges.js";
 import { formatCount } from "../components/format.js";
 import { LineCounts } from "../review/file-diff.js";
 import { get, NetworkError } from "../state/api.js";
 import { isLive } from "../state/connection.js";
+import { cards } from "../state/list.js";
+import { createQuery } from "../state/query.js";
+
+// Git is asked again when a task is completed, and when the page reconnects.
+const completedCount = computed(
+  () => cards.value.filter(({ stage, hasWork }) => hasWork && stage === "completed").length,
+);
+const locations = createQuery(
+  () => (completedCount.value > 0 ? "work-locations" : undefined),
+  (path) => get<WorkLocations>(path),
+);
 
 const sizes = new Map<string, Signal<DiffSummary | undefined>>();
 let queue: Promise<unknown> = Promise.resolve();
@@ -37,10 +48,13 @@ export function Landing({
   unchanged,
   unmergedBranch,
 }: LandingProps): JSX.Element | null {
-  if (unmergedBranch) {
+  const { missing, mergedByHand } = locations.value?.value ?? {};
+  if (mergedByHand?.includes(id)) return <span class="landing">Merged by hand</span>;
+  if (unmergedBranch || missing?.includes(id)) {
     return (
       <span class="landing">
-        <Status name="abandoned">Not merged</Status> <code>{unmergedBranch}</code>
+        <Status name="abandoned">Not merged</Status>{" "}
+        <code>{unmergedBranch ?? commit?.slice(0, 7)}</code>
       </span>
     );
   }

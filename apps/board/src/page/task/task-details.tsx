@@ -16,7 +16,7 @@ import { TaskActions } from "./task-actions.js";
 
 /** `card` is absent for an archived task. */
 export function TaskDetails({ detail, card }: { detail: TaskDetail; card?: Card }): JSX.Element {
-  const { task, history, attempts, archivedSubjects } = detail;
+  const { task, history, archivedSubjects, unmergedBranch } = detail;
   const openBlockers = new Set(task.openBlockers);
   const links = {
     "Part of": task.parent ? [task.parent] : [],
@@ -36,7 +36,14 @@ export function TaskDetails({ detail, card }: { detail: TaskDetail; card?: Card 
         <Fact name="Phase">{card?.phase && capitalize(card.phase)}</Fact>
         <Fact name="Activity">{card && getActivity(card)}</Fact>
         <Fact name="Usage">{task.usage && formatUsage(task.usage)}</Fact>
-        <Fact name="Change">{(task.commit || task.unchanged) && <Landing {...task} />}</Fact>
+        <Fact name="Change">
+          {(task.commit || task.unchanged || unmergedBranch) && (
+            <Landing {...task} unmergedBranch={unmergedBranch} />
+          )}
+        </Fact>
+        <Fact name="Warning">
+          {detail.isUnchecked && "Completed by force or by another program, not by its worker"}
+        </Fact>
         <Fact name="Priority">{priorityNames[task.priority]}</Fact>
         <Fact name="Labels">{task.labels.length > 0 && <Labels labels={task.labels} />}</Fact>
         {Object.entries(times).map(([name, at]) => (
@@ -58,7 +65,7 @@ export function TaskDetails({ detail, card }: { detail: TaskDetail; card?: Card 
       {Object.entries(links).map(([title, ids]) => (
         <TaskLinks key={title} title={title} ids={ids} archivedSubjects={archivedSubjects} />
       ))}
-      <Attempts attempts={attempts} />
+      <Attempts {...detail} />
       <Notes task={task} />
       {task.metadata && Object.keys(task.metadata).length > 0 && (
         <Section title="Metadata">
