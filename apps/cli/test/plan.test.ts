@@ -31,7 +31,11 @@ test("an invalid plan goes back with its fault, and the agent's edits are discar
   expect(await json(["plan", "Build it", "--acp", agent, "--allow", "all", "--yes"])).toMatchObject(
     {
       created: 2,
-      tasks: [{ id: "2" }, { id: "3", blockedBy: ["2"] }],
+      plan: { id: "2", branch: "tasks/2-build-it" },
+      tasks: [
+        { id: "3", parent: "2" },
+        { id: "4", blockedBy: ["3"] },
+      ],
     },
   );
   expect(mark("prompt-1")).toMatch(/- Already here.*<goal>\nBuild it/s);
@@ -89,7 +93,7 @@ test("on a terminal, the user asks for a change, accepts, drops and interrupts",
   expect(tasks.mark("prompt-2")).toContain("Make it one task");
   expect(await tasks.subjects()).toEqual([]);
   type("y", "Enter");
-  await expect.poll(screen).toMatch(/Added 1 task: #2.*exit 0/s);
+  await expect.poll(screen).toMatch(/Added 1 task: #3.*exit 0/s);
 
   start();
   await expect.poll(screen).toMatch(/something:$/);
@@ -99,7 +103,7 @@ test("on a terminal, the user asks for a change, accepts, drops and interrupts",
   await expect.poll(() => tasks.mark("prompt-4")).not.toBe("");
   type("C-c");
   await expect.poll(screen).toMatch(/Stopped. Nothing was stored.*exit 130/s);
-  expect(await tasks.subjects()).toEqual(["All in one"]);
+  expect(await tasks.subjects()).toEqual(["Goal", "All in one"]);
 });
 
 test("the command that it suggests keeps the agent out of the user's checkout", async () => {

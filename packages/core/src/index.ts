@@ -76,6 +76,7 @@ export type { AttainableTask, Forecast, Obstacle } from "./rules/forecast.js";
 export { listNames } from "./settings/list-names.js";
 export { findCheckoutRoot, listNameOf, projectOf } from "./settings/project.js";
 export { findProjectList } from "./settings/project-identity.js";
+export { isPlanFor } from "./settings/repository.js";
 export { prepareDataFolder } from "./settings/runs-folder.js";
 export {
   generateAgentName,

@@ -77,6 +77,7 @@ export async function openTaskList(options: OpenOptions = {}): Promise<TaskList>
       leaseMs: options.leaseMs,
       asAgent: options.asAgent,
       insideRun: settings.insideRun,
+      cwd: options.cwd,
     },
     warn,
   );

@@ -76,12 +76,13 @@ export class TaskList {
       generatedName = false,
       leaseMs,
       asAgent = this.#session.identity.asAgent,
+      cwd = this.#session.identity.cwd,
     } = options;
     const chosen = { agent: field.parse(field.name, agent, "agent"), oneShot, generatedName };
     const session = new Session(
       store,
       hooks,
-      { ...chosen, leaseMs, asAgent, insideRun: this.settings.insideRun || options.insideRun },
+      { ...chosen, leaseMs, asAgent, cwd, insideRun: this.settings.insideRun || options.insideRun },
       onWarning,
     );
     session.onFirstChange = this.#session.onFirstChange;

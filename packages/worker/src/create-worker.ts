@@ -1,12 +1,8 @@
 import { currentProcess } from "@tasks/process";
 import type { Locks } from "@tasks/process/locks";
-import type { CheckContext } from "./checks/prepare.js";
-import { getMessage, withWorkErrors } from "./errors.js";
+import { getMessage, WorkError, withWorkErrors } from "./errors.js";
 import type { WorkEvent } from "./events.js";
-import { isAgent, isReadOnly } from "./executor.js";
-import { BaseFollower } from "./landing/base-follower.js";
-import { createLandingQueue } from "./landing/landing-queue.js";
-import { getBranchLock, openLocks, openWorkplace } from "./landing/workplace.js";
+import { openLocks } from "./landing/workplace.js";
 import {
   type CheckedOptions,
   checkOptions,
@@ -19,7 +15,8 @@ import { refreshPullRequest } from "./pull-request/refresh.js";
 import { Notifier } from "./report/notifier.js";
 import { AgentStatus } from "./runs/agent-status.js";
 import { stopOrphanedRuns } from "./runs/run-step.js";
-import type { WorkerContext } from "./scheduling/context.js";
+import { Branches } from "./scheduling/branches.js";
+import { onBranch, type WorkerContext } from "./scheduling/context.js";
 import { Dispatcher } from "./scheduling/dispatcher.js";
 import { sweepOldWorktrees } from "./scheduling/old-worktrees.js";
 import { Scheduler } from "./scheduling/scheduler.js";
@@ -115,25 +112,26 @@ export class Worker {
   };
 
   async #run(): Promise<WorkSummary> {
-    const { list, runtime, label, clock } = this.#options;
+    const { list, runtime, label, plan, clock } = this.#options;
     const began = clock.now();
     // The list is the judge of what a label may be.
     await list.ready({ label, limit: 0 });
+    if (plan !== undefined && !(await list.get(plan))?.branch)
+      throw new WorkError("invalid_input", `plan must name a plan, and #${plan} is none.`, "plan");
     const locks = openLocks(runtime.dir);
     const worker = await this.#createContext(locks);
-    const branchLock = worker.shared.isolation && getBranchLock(worker.shared.isolation.branch);
-    if (branchLock) locks.share(branchLock);
     try {
       await this.#recover(worker);
       return await this.#work(worker, began);
     } finally {
-      if (branchLock) locks.unlock(branchLock);
+      worker.branches.close();
     }
   }
 
   async #work(worker: WorkerContext, began: number): Promise<WorkSummary> {
     const { list, concurrency, clock } = this.#options;
-    const { isolation, root } = worker.shared;
+    const { root } = worker.shared;
+    const isolation = worker.branches.main;
     const scheduler = new Scheduler(worker, new Dispatcher(worker));
     const forecast = await scheduler.picker.ready.refresh();
     this.#scheduler = scheduler;
@@ -145,7 +143,6 @@ export class Worker {
       ...this.#status,
       name: scheduler.picker.names.base,
       repository: root,
-      sandbox: isolation && getSandboxOpenings(this.#options),
       branch,
     };
     this.#emit({
@@ -164,8 +161,9 @@ export class Worker {
     await Promise.allSettled(
       scheduler.results.systemicFailureIds.map((id) => list.update(id, { hold: "" })),
     );
-    if (isolation)
-      await this.#cleanUp(isolation).catch((error: unknown) => this.#notice(getMessage(error)));
+    await this.#cleanUp(worker.branches.all).catch((error: unknown) =>
+      this.#notice(getMessage(error)),
+    );
     const summary = {
       ...(await summarize(worker, scheduler)),
       warnings: this.#status.warnings,
@@ -179,6 +177,7 @@ export class Worker {
       endedAt: Date.now(),
       stopped: summary.stopped,
       baseProblem: summary.baseProblem,
+      plans: summary.plans,
     };
     this.#saveStatus();
     await this.#notifier.finish(summary);
@@ -187,34 +186,30 @@ export class Worker {
 
   async #createContext(locks: Locks): Promise<WorkerContext> {
     const options = this.#options;
-    const { list, runtime, cwd, prepare, timeoutMs, idleTimeoutMs, executor, check, label } =
-      options;
-    const { signal } = this.#stopping;
-    const { repository, base, pool } = await openWorkplace(options, locks, signal, this.#notice);
-    const checks: CheckContext = {
-      ...{ list, runtime, cwd, prepare, timeoutMs, idleTimeoutMs, locks, pool, emit: this.#emit },
-      root: repository?.root ?? cwd,
-      isIsolated: base !== undefined,
+    const { list, runtime, cwd, prepare, timeoutMs, idleTimeoutMs } = options;
+    const checks = {
+      list,
+      runtime,
+      cwd,
+      prepare,
+      timeoutMs,
+      idleTimeoutMs,
+      locks,
+      emit: this.#emit,
     };
-    let isolation: Isolation | undefined;
-    if (base && pool) {
-      await refreshPullRequest(base);
-      const queue = createLandingQueue(checks, base, options);
-      const delegate = isAgent(executor) && !isReadOnly(executor) ? { list, label } : undefined;
-      const follower = new BaseFollower({
-        base,
-        queue,
-        check,
-        signal,
-        delegate,
-        notify: this.#notice,
-      });
-      isolation = { branch: base.branch, base, pool, queue, follower };
-    }
+    const branches = new Branches({
+      ...{ options, checks, signal: this.#stopping.signal },
+      notify: this.#notice,
+      onOpen: async (base) => {
+        this.#status = { ...this.#status, sandbox: getSandboxOpenings(options) };
+        await refreshPullRequest(base);
+      },
+    });
+    const repository = await branches.start();
     const { clock, reviewer, retries, ignoreMissingCommits } = options;
     const agents = this.#agents;
     return {
-      ...{ options, clock, slots: new Slots(options.concurrency) },
+      ...{ options, branches, clock, slots: new Slots(options.concurrency) },
       shared: {
         ...checks,
         agents,
@@ -222,7 +217,8 @@ export class Worker {
         retries,
         ignoreMissingCommits,
         repository,
-        isolation,
+        root: repository?.root ?? cwd,
+        isIsolated: false,
         warn: this.#warn,
       },
       time: { agentsMs: 0, checksMs: 0, queuedMs: 0, waitingMs: 0, setupMs: 0 },
@@ -234,25 +230,29 @@ export class Worker {
   }
 
   /** Deals with what dead workers left. */
-  async #recover({ shared }: WorkerContext): Promise<void> {
+  async #recover(worker: WorkerContext): Promise<void> {
     const { list, runtime, unhold = [] } = this.#options;
     for (const id of unhold) await list.update(id, { hold: "" });
     for (const { id, description } of await stopOrphanedRuns(runtime)) {
       this.#notice(`Ended run ${id} (${description}), whose worker had died.`);
     }
-    await sweepOldWorktrees(shared);
+    await sweepOldWorktrees(onBranch(worker, worker.branches.main).shared);
   }
 
-  async #cleanUp(isolation: Isolation): Promise<void> {
-    const { branch, follower, queue, pool } = isolation;
-    await follower.whenIdle();
-    await queue.whenIdle();
-    if (branch.signingFailure)
+  async #cleanUp(all: Isolation[]): Promise<void> {
+    for (const { follower, queue } of all) {
+      await follower.whenIdle();
+      await queue.whenIdle();
+    }
+    const branches = all.map(({ branch }) => branch);
+    const signingFailure = branches.find((each) => each.signingFailure)?.signingFailure;
+    if (signingFailure)
       this.#warn(
-        `The work is unsigned, since your key could not be used without a prompt. ${branch.signingFailure}`,
+        `The work is unsigned, since your key could not be used without a prompt. ${signingFailure}`,
       );
-    await pool.close();
-    await sweepWorkspaces(this.#options.list, isolation, this.#warn);
+    const pool = all[0]?.pool;
+    await pool?.close();
+    if (pool) await sweepWorkspaces(this.#options.list, pool, branches, this.#warn);
   }
 
   readonly #warn = (message: string): void => {

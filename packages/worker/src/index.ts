@@ -24,13 +24,21 @@ export { describePhase } from "./phase.js";
 export type { PlanEvent, PlanOptions, PlanResult, Proposal } from "./planner/plan-tasks.js";
 export { completionLine } from "./prompts/prompt.js";
 export type { PullRequest } from "./pull-request/open-pull-request.js";
+export { describePlan, type PlanDescription } from "./report/describe-plan.js";
 export type { Leftovers } from "./report/leftovers.js";
 export { getReport, type LandedTask, type Report } from "./report/report.js";
 export { getWork, type TaskWork } from "./report/task-work.js";
 export type { TaskDiff } from "./review/diff-task.js";
 export type { Revert } from "./review/revert-task.js";
 export { rejectTask } from "./review/review-task.js";
-export type { Stop, TaskFailure, TimeSpent, WorkSummary } from "./summary.js";
+export type {
+  BranchSummary,
+  PlanSummary,
+  Stop,
+  TaskFailure,
+  TimeSpent,
+  WorkSummary,
+} from "./summary.js";
 export { work } from "./work.js";
 export { listWorkers, type WorkerStatus } from "./worker-status.js";
 

@@ -36,6 +36,8 @@ export interface WorkOptions extends Profile {
   idleTimeoutMs?: number;
   /** Take only tasks with this label. */
   label?: string;
+  /** Take only this plan's tasks, also if it was made in another repository. */
+  plan?: TaskRef;
   /** By label: what differs for the tasks that have that label. */
   profiles?: Record<string, Partial<Profile>>;
   /** Tasks whose holds are cleared first, so that they are tried again. */
@@ -43,7 +45,7 @@ export interface WorkOptions extends Profile {
 
   /** A workspace for each task. Default: for agents in a repository, when several run at once. */
   worktree?: boolean;
-  /** The integration branch, which implies `worktree`. Default `tasks/<list>`. */
+  /** The integration branch, which implies `worktree`. Default: a task's plan's, or else `tasks/<list>`. */
   branch?: string;
   /** The git remote that holds the integration branch, which implies `worktree`. */
   remote?: string;

@@ -40,7 +40,23 @@ export interface TimeSpent {
   setupMs: number;
 }
 
-export interface WorkSummary {
+export interface BranchSummary {
+  /** The integration branch, if it holds commits that the checkout does not. */
+  branch?: string;
+  /** The completed tasks, of this run or an earlier one, whose work the branch has and its base lacks. */
+  carried: TaskId[];
+  /** Why the branch lacks its base's latest commits. While this is set, the branch is not ready to merge. */
+  baseProblem?: string;
+}
+
+export interface PlanSummary extends BranchSummary {
+  id: TaskId;
+  subject: string;
+  isCompleted: boolean;
+}
+
+/** Its own `branch` is that of the tasks that are in no plan. */
+export interface WorkSummary extends BranchSummary {
   /** In the order in which they were completed. */
   completed: TaskId[];
   /** Those of `completed` that changed no file. */
@@ -66,12 +82,8 @@ export interface WorkSummary {
   /** Summed over all the agents' requests. `tokens` is input plus output. */
   usage: Usage;
   tokens: number;
-  /** The integration branch, if it holds commits that the checkout does not. */
-  branch?: string;
-  /** The completed tasks, of this run or an earlier one, whose work the branch has and its base lacks. */
-  carried: TaskId[];
-  /** Why the branch lacks its base's latest commits. While this is set, the branch is not ready to merge. */
-  baseProblem?: string;
+  /** The plans that the worker has worked on. */
+  plans: PlanSummary[];
   /** Branches with work that was not merged, such as that of a failed attempt. */
   keptBranches: string[];
 }

@@ -12,7 +12,7 @@ import type { TaskId, TaskList, Usage } from "@tasks/core";
 import { livenessOf } from "@tasks/process";
 import type { Command } from "@tasks/runtime";
 import type { Openings } from "@tasks/sandbox";
-import type { Stop } from "./summary.js";
+import type { PlanSummary, Stop } from "./summary.js";
 
 /** What a worker is doing, or how it ended. */
 export interface WorkerStatus {
@@ -42,6 +42,7 @@ export interface WorkerStatus {
   commandLine?: string;
   /** As in the summary. */
   baseProblem?: string;
+  plans?: PlanSummary[];
   stopped?: Stop;
   warnings: string[];
 }

@@ -23,6 +23,7 @@ export default defineCommand({
     dryRun: { help: "Report what would happen, and change nothing" },
     sequential: { help: "Make each task wait for the one before it" },
     parallel: { help: "Keep only the dependencies that the file states" },
+    plan: { help: "Make the tasks a plan, with a branch of its own" },
     update: { help: "Apply the file's changes to tasks that nobody has started" },
   },
   examples: [
@@ -30,13 +31,13 @@ export default defineCommand({
     "tasks import plan.md --update",
     "tasks import .beads/issues.jsonl",
   ],
-  async run({ path, dryRun, sequential, parallel, update }, context) {
+  async run({ path, dryRun, sequential, parallel, update, plan }, context) {
     if (sequential && parallel) throw new UsageError("Give either --sequential or --parallel.");
     const order = sequential ? "sequential" : parallel ? "parallel" : undefined;
     const list = await context.openList();
     const input = path === "-" ? { stream: process.stdin, name: "stdin" } : { path };
     const onProgress = context.json && !isTerminal("stderr") ? undefined : createProgressReporter();
-    const result = await importTasks(list, input, { dryRun, order, update, onProgress });
+    const result = await importTasks(list, input, { dryRun, order, update, plan, onProgress });
 
     if (!context.json) for (const warning of result.warnings) warn(warning);
     return { json: { ...result }, text: () => formatImportReport(result, { dryRun, update }) };

@@ -86,7 +86,7 @@ export default defineCommand({
       };
     }
 
-    const { created, proposal, usage } = result;
+    const { plan, created, proposal, usage } = result;
     const spent = formatUsage(usage);
     const next = [
       "tasks",
@@ -97,13 +97,18 @@ export default defineCommand({
     // Without it, an agent that works on one task at a time would edit the user's own checkout.
     if ((flags.agent || flags.acp) && Repository.exists(process.cwd())) next.push("--worktree");
     return {
-      json: { created: created.length, tasks: dryRun ? proposal.preview : created, usage },
+      json: {
+        plan: plan && { id: plan.id, branch: plan.branch },
+        ...{ created: created.length, tasks: dryRun ? proposal.preview : created },
+        ...{ assumptions: proposal.assumptions, usage },
+      },
       text: () => [
         ...(spent ? [style.dim(`Planning used ${spent}.`)] : []),
         ...(created.length === 0
           ? ["Nothing was stored."]
           : [
               `Added ${formatCount(created.length, "task")}: ${formatIds(created.map(({ id }) => id))}`,
+              `They make up the plan #${plan?.id}, and land on the branch ${plan?.branch}.`,
               `To do them:  ${style.cyan(singleLine(commandText([...next, ...context.listOptions])))}`,
             ]),
       ],

@@ -39,6 +39,7 @@ export default defineCommand({
     {
       agentArguments,
       unhold,
+      plan,
       detach: inBackground,
       save,
       trust,
@@ -75,7 +76,7 @@ export default defineCommand({
     const config = await loadConfig({ flags, trust, noConfig }, context);
     const settings = mergeSettings(config.settings, flags);
     if (process.env.TASKS_SANDBOX === "off" && !sandbox) settings.sandbox = false;
-    const request = { settings, unhold, argv: process.argv.slice(2) };
+    const request = { settings, unhold, plan, argv: process.argv.slice(2) };
     const options = await openWork(request, context);
 
     if (save || inBackground) assertValid(options);
@@ -88,7 +89,7 @@ export default defineCommand({
 });
 
 async function openWork(
-  { settings, unhold, argv }: WorkRequest,
+  { settings, unhold, plan, argv }: WorkRequest,
   context: Context,
 ): Promise<WorkOptions> {
   const options = toWorkOptions(settings);
@@ -97,7 +98,7 @@ async function openWork(
   // What a run came to is flushed with its task.
   const runtime = createRuntime({ dir: list.settings.runsFolder, flush: false });
   context.atEnd(() => runtime.close());
-  return { ...options, list, runtime, unhold, commandLine: repeatCommand(argv) };
+  return { ...options, list, runtime, unhold, plan, commandLine: repeatCommand(argv) };
 }
 
 function assertValid(options: WorkOptions): void {

@@ -5,7 +5,7 @@ const maxStartedIds = 200;
 
 /** Says what the file was read as, what was stored, and what shape the graph has. */
 export function formatImportReport(
-  { formatName, created, updated, skipped, warnings, shape, started }: ImportResult,
+  { formatName, created, updated, skipped, warnings, shape, started, plan }: ImportResult,
   { dryRun, update }: { dryRun?: boolean; update?: boolean },
 ): string[] {
   const summary = [
@@ -15,6 +15,7 @@ export function formatImportReport(
     warnings.length > 0 && formatCount(warnings.length, "warning"),
   ];
   const lines = [`${summary.filter(Boolean).join(", ")}.`, `The file has ${formatShape(shape)}.`];
+  if (plan) lines.push(`They are in the plan #${plan.id}, and land on the branch ${plan.branch}.`);
   if (started.length === 0) return lines;
   const ids = started.slice(0, maxStartedIds).join(",");
   const rest = started.length > maxStartedIds ? ` (the first ${maxStartedIds})` : "";

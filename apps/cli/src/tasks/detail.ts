@@ -68,6 +68,8 @@ function listFields(task: Task): string[][] {
     "Blocked by": ids(task.openBlockers),
     "Blocked through": task.blockedAncestor && `parent #${task.blockedAncestor}`,
     Blocks: task.status !== "completed" && ids(task.blocks),
+    Branch: line(task.branch),
+    Plan: task.plan !== task.id && task.plan !== task.parent && task.plan && `#${task.plan}`,
     "Part of": task.parent && `#${task.parent}`,
     Subtasks: subtasks.length > 0 && `${ids(subtasks)} (${openSubtasks.length} open)`,
     Runs: line(task.attempts?.map(({ run, machine }) => `${run} on ${machine}`).join(", ")),

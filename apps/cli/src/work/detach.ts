@@ -14,6 +14,7 @@ const requestVariable = "TASKS_DETACHED_WORK";
 /** All that a worker needs, with the config already read and accepted. */
 export interface WorkRequest {
   settings: WorkSettings;
+  plan?: string;
   unhold?: TaskId[];
   /** What the user typed, for the commands that the summary suggests. */
   argv: string[];

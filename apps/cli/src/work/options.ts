@@ -17,7 +17,7 @@ import {
   toFlag,
 } from "../framework/command.js";
 import { quoted, UsageError } from "../framework/errors.js";
-import { duration, taskIds, wholeNumber } from "../framework/values.js";
+import { duration, taskId, taskIds, wholeNumber } from "../framework/values.js";
 import { toAgent, typeOptions } from "../runs/run-spec.js";
 
 /** An option that the config file can hold too. */
@@ -74,7 +74,10 @@ const settingOptions = {
   ...inGroup("Git", {
     worktree: { help: "Give each task a workspace (default: for agents, with -j above 1)" },
     noWorktree: { help: "Work in this folder" },
-    branch: { value: "NAME", help: "The integration branch (default: tasks/LIST)" },
+    branch: {
+      value: "NAME",
+      help: "Land all work on this branch (default: the plan's, or tasks/LIST)",
+    },
     remote: { value: "NAME", help: "Keep that branch on this git remote, for several machines" },
     ignoreMissingCommits: { help: "Start a task even if its blockers' commits are not here" },
   }),
@@ -117,6 +120,7 @@ export const configFlags = inGroup("tasks.config.json", {
 export const workOptions = {
   ...settingOptions,
   ...inGroup("Which tasks", {
+    plan: { value: "ID", parse: taskId, help: "Take only this plan's tasks" },
     unhold: { value: "IDS", parse: taskIds, help: "Clear these tasks' holds, to try them again" },
   }),
   ...inGroup("Sandbox", {
@@ -201,6 +205,7 @@ export function toUsageError(error: unknown): unknown {
     ...Object.keys(settingOptions).map((key) => [key, key] as const),
     ...Object.entries(libraryNames).map(([key, name]) => [name, key] as const),
     ["sandbox", "sandbox"],
+    ["plan", "plan"],
     ["executor.command", "run"],
     ["executor.agent.command", "acp"],
   ]);

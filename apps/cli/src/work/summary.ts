@@ -1,6 +1,6 @@
 import { clip, formatIds, printable, singleLine } from "@tasks/core";
 import { commandText } from "@tasks/runtime";
-import type { Obstacle, TaskFailure, TimeSpent, WorkSummary } from "@tasks/worker";
+import type { Obstacle, PlanSummary, TaskFailure, TimeSpent, WorkSummary } from "@tasks/worker";
 import { formatUsage } from "../tasks/job.js";
 import { formatTitle, joinFacts } from "../tasks/rows.js";
 import { formatCount, formatNumber } from "../terminal/format.js";
@@ -74,10 +74,21 @@ export function formatSummary(summary: WorkSummary, invocation: Invocation): str
     [
       ...(branch ? ids(`${singleLine(branch)} has the work of`, carried) : []),
       ...(branch ? formatMergeAdvice(branch, baseProblem) : []),
+      ...summary.plans.flatMap(formatPlan),
       ...formatNextStep(summary, invocation),
     ],
   ];
   return sections.flatMap((lines) => (lines.length > 0 ? ["", ...lines] : []));
+}
+
+function formatPlan(plan: PlanSummary): string[] {
+  const { isCompleted, branch, carried, baseProblem } = plan;
+  const state = `The plan ${formatTitle(plan)} is ${isCompleted ? "completed" : "not finished"}.`;
+  if (!branch) return [state];
+  const work =
+    carried.length > 0 ? ` ${singleLine(branch)} has the work of ${formatIds(carried)}.` : "";
+  const advice = isCompleted || baseProblem ? formatMergeAdvice(branch, baseProblem) : [];
+  return [state + work, ...advice.map((line) => `  ${line}`)];
 }
 
 /** A branch that could not take its base is not offered, since the merge would conflict or fail the check. */

@@ -70,6 +70,8 @@ const unrecordedFields: (keyof StoredTask)[] = [
   "askedBy",
   "verdict",
   "runLabels",
+  "branch",
+  "repository",
   "job",
   "attempts",
   "claim",

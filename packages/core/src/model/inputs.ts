@@ -28,6 +28,10 @@ const newTaskFields = {
   blockedBy: optional(field.listOf(field.reference)),
   blocks: optional(field.listOf(field.reference)),
   parent: optional(field.reference),
+  /** Makes it a plan: its description is a goal, and its subtasks land on a branch of its own. */
+  isPlan: optional(field.flag),
+  /** For a plan: a folder in the repository that it is for. Default: the list's `cwd`. */
+  cwd: optional(field.nonBlankText),
 };
 
 export const newTask = z.strictObject(newTaskFields, anObject);
@@ -192,6 +196,7 @@ export type Review = z.output<typeof reviews>[number];
 export const forecastQuery = z.strictObject(
   {
     label: optional(field.name),
+    plan: optional(field.taskId),
     /** Further names that the caller claims under. */
     owners: optional(field.listOf(field.name)),
   },
@@ -232,6 +237,9 @@ export const taskQuery = z.strictObject(
     owner: optional(field.nameOrEmpty),
     label: optional(field.name),
     parent: optional(field.taskId),
+    /** A plan and its tasks at any depth. An empty string matches the tasks that are in no plan. */
+    plan: optional(z.union([z.literal(""), field.taskId], "must be a task id, such as 3")),
+    isPlan: optional(field.flag),
     /** Every word must occur, in any case, in the subject, description, notes or result. */
     search: optional(field.text),
     /** Only ready tasks, by priority and then id. */

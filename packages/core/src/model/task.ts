@@ -154,6 +154,10 @@ const taskSchema = z.object({
   parent: optional(field.taskId),
   /** Mirrors the `parent` of other tasks. */
   subtasks: ids,
+  /** Only a plan has one: the git branch on which the work of its subtasks lands. */
+  branch: optionalText,
+  /** The repository that a plan was made in: its folder, and the addresses of its remotes. */
+  repository: optional(z.object({ path: field.text, remotes: field.listOf(field.text) })),
   attempts: optional(field.listOf(attemptSchema)),
   claim: optional(claimSchema),
   createdAt: optionalText,
@@ -215,6 +219,8 @@ export interface Task extends TaskFields {
   /** The open blockers of its ancestors, apart from those that it has itself. Absent if none. */
   inheritedBlockers?: TaskId[];
   openSubtasks: TaskId[];
+  /** The plan that it is part of, at any depth. A plan has its own id here. */
+  plan?: TaskId;
   /** The nearest ancestor that is on hold or has an open blocker. */
   blockedAncestor?: TaskId;
   /** Its process has exited or its lease has expired, so anyone can claim it. */

@@ -89,6 +89,8 @@ async function merge(
       verdict,
       job,
       runLabels,
+      branch,
+      repository,
       ...content
     } = task;
     return { ...content, key: id, importId: getImportKey(task) };
@@ -115,6 +117,8 @@ async function merge(
       job,
       verdict,
       runLabels,
+      branch: task.branch,
+      repository: task.repository,
     });
   }
   if (report.created === 0) return report;

@@ -6,13 +6,16 @@ import { defaultPriority, type StoredTask, type Task } from "../model/task.js";
 import { applyContentChanges } from "../rules/content.js";
 import type { Link } from "../rules/cycles.js";
 import { toTasks } from "../rules/derived-state.js";
+import { toBranchName } from "../rules/plans.js";
 import { assertTaskFits } from "../rules/task-size.js";
+import { identifyRepository } from "../settings/repository.js";
 import { clip } from "../text.js";
 import { toIsoTime } from "../time.js";
 import { bindAssignment } from "./assignment.js";
 import type { Draft } from "./draft.js";
 import { addLink, assertNoNewCycle } from "./links.js";
 import { warnOfMistypedOwners } from "./mistyped-owners.js";
+import { findCallersPlan, reopenPlans } from "./plans.js";
 import { rollBack } from "./rollback.js";
 import type { Session } from "./session.js";
 
@@ -48,7 +51,8 @@ export async function createTasks(session: Session, plan: PlannedTask[]): Promis
   }
 }
 
-function finishCreation(draft: Draft, ids: TaskId[]): Task[] {
+async function finishCreation(draft: Draft, ids: TaskId[]): Promise<Task[]> {
+  await reopenPlans(draft, ids);
   const tasks = draft.readable(ids);
   for (const task of tasks) draft.notifyOwner("assigned", task);
   return toTasks(tasks, draft, draft);
@@ -73,12 +77,19 @@ async function draftPlan(draft: Draft, plan: PlannedTask[]): Promise<TaskId[]> {
     return id;
   };
   const links = plan.flatMap((planned, at) => getPlannedLinks(planned, ids[at] as TaskId, resolve));
+  // What an agent adds while it works on a plan belongs to that plan.
+  const orphans = ids.filter((_, at) => !plan[at]?.parent);
+  const callersPlan = orphans.length > 0 ? await findCallersPlan(draft) : undefined;
+  if (callersPlan !== undefined) {
+    existing.add(callersPlan);
+    for (const task of orphans) links.push({ task, kind: "parent", other: callersPlan });
+  }
   // Checked before the new tasks are added, so that a mistyped id cannot match one of them.
   await draft.load(existing);
   for (const id of existing) draft.requireNamed(id);
 
   const tasks = plan.map((planned, at) =>
-    buildTask(planned, ids[at] as TaskId, toIsoTime(draft.now)),
+    buildTask(planned, ids[at] as TaskId, toIsoTime(draft.now), draft.caller.cwd),
   );
   for (const [index, task] of tasks.entries()) {
     assertTaskFits(task, { index });
@@ -121,7 +132,12 @@ export function getPlannedLinks(
 
 const noContent = { subject: "", description: "", priority: defaultPriority, labels: [] };
 
-export function buildTask(planned: PlannedTask, id: TaskId, createdAt: string): StoredTask {
+export function buildTask(
+  planned: PlannedTask,
+  id: TaskId,
+  createdAt: string,
+  cwd = ".",
+): StoredTask {
   return {
     id,
     ...applyContentChanges(noContent, planned),
@@ -132,6 +148,10 @@ export function buildTask(planned: PlannedTask, id: TaskId, createdAt: string): 
     subtasks: [],
     notes: [],
     createdAt,
+    ...(planned.isPlan && {
+      branch: toBranchName(id, planned.subject),
+      repository: identifyRepository(planned.cwd ?? cwd),
+    }),
   };
 }
 

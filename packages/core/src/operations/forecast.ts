@@ -3,7 +3,7 @@ import type { Draft } from "./draft.js";
 
 export async function forecastList(
   draft: Draft,
-  { label, owners = [] }: { label?: string; owners?: string[] },
+  { label, plan, owners = [] }: { label?: string; plan?: string; owners?: string[] },
 ): Promise<Forecast> {
   const { agent, insideRun } = draft.caller;
   const index = await draft.index();
@@ -11,6 +11,7 @@ export async function forecastList(
     index.listed(),
     {
       label,
+      plan,
       owners: [agent, ...owners],
       // A task under the caller's name belongs to whoever started the caller and now waits for it,
       // unless it is that of a second worker with the same name.

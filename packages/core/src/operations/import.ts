@@ -7,6 +7,7 @@ import { toIsoTime } from "../time.js";
 import { allocateIds, buildTask, getPlannedLinks, quoted } from "./create.js";
 import type { Draft } from "./draft.js";
 import { addLink, findNewCycles, removeLink } from "./links.js";
+import { reopenPlans } from "./plans.js";
 
 export interface ImportReport {
   created: number;
@@ -94,6 +95,7 @@ export async function importTasks(
     const relation = link.kind === "parent" ? "is part of" : "waits for";
     warnings.push(`Dropped the edge by which ${task} ${relation} ${other}: it closes a cycle.`);
   }
+  await reopenPlans(draft, ids);
   return { created: fresh.length, skipped: items.length - fresh.length, warnings };
 }
 
@@ -118,7 +120,7 @@ function buildImportedTask(item: ImportedTask, id: TaskId, draft: Draft): Stored
   const time = (value: string | undefined): string | undefined =>
     value && new Date(value).toISOString();
   const { importId, status = "pending", notes = [] } = item;
-  const task = buildTask(item, id, time(item.createdAt) ?? now);
+  const task = buildTask(item, id, time(item.createdAt) ?? now, draft.caller.cwd);
   if (importId !== undefined) task.metadata = { ...task.metadata, importId };
   return Object.assign(task, {
     status,

@@ -12,6 +12,11 @@ export function addLink(draft: Draft, { task, kind, other }: Link): void {
     waiting.blockedBy.push(other);
     awaited.blocks.push(task);
   } else {
+    if (waiting.branch !== undefined)
+      throw new TaskError(
+        "invalid_input",
+        `A plan cannot be part of another task (#${other}). Add an ordinary subtask there, or make one plan wait for the other.`,
+      );
     waiting.parent = other;
     awaited.subtasks.push(task);
   }

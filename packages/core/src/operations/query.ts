@@ -12,6 +12,7 @@ import {
 import { type ClaimContext, isAbandoned } from "../rules/claims.js";
 import { getStage, toTasks, toTaskWithContext } from "../rules/derived-state.js";
 import { getAttention } from "../rules/holds.js";
+import { findPlan } from "../rules/plans.js";
 import { type Graph, referencesOf } from "../rules/readiness.js";
 import type { Draft } from "./draft.js";
 
@@ -54,7 +55,8 @@ export async function listTasks(draft: Draft, query: CheckedQuery): Promise<Task
 async function listArchive(draft: Draft, query: CheckedQuery): Promise<TaskPage> {
   const entries = query.ready ? [] : await draft.reader.archived();
   const archived = entries.filter(isReadable).filter((task) => !isInternal(task));
-  if (query.stage) await draft.loadWithContext(archived.map(({ id }) => id));
+  if (query.stage || query.plan !== undefined)
+    await draft.loadWithContext(archived.map(({ id }) => id));
   const { page, total } = select(
     archived.sort((a, b) => compareIds(a.id, b.id)),
     query,
@@ -104,6 +106,8 @@ function select(
     owner,
     label,
     parent,
+    plan,
+    isPlan,
     search,
     offset = 0,
     limit = Infinity,
@@ -113,6 +117,8 @@ function select(
   if (owner !== undefined) tasks = tasks.filter((task) => (task.owner ?? "") === owner);
   if (label !== undefined) tasks = tasks.filter((task) => task.labels.includes(label));
   if (parent !== undefined) tasks = tasks.filter((task) => task.parent === parent);
+  if (plan !== undefined) tasks = tasks.filter((task) => (findPlan(task, graph) ?? "") === plan);
+  if (isPlan !== undefined) tasks = tasks.filter((task) => (task.branch !== undefined) === isPlan);
   if (stage !== undefined) tasks = tasks.filter((task) => getStage(task, graph, context) === stage);
   if (attention) tasks = tasks.filter((task) => getAttention(task, isAbandoned(task, context)));
   if (search !== undefined) tasks = tasks.filter(createSearchMatcher(search));

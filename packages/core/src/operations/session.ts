@@ -23,6 +23,7 @@ export interface Identity {
   asAgent?: boolean;
   /** A worker started this process. It implies `asAgent`. */
   insideRun?: boolean;
+  cwd?: string;
 }
 
 type Work<Value> = (draft: Draft) => Promise<Value>;
@@ -50,8 +51,8 @@ export class Session {
     this.warn = warn;
     this.#needsBinding = Boolean(identity.generatedName);
     const connection = identity.oneShot ? undefined : Math.random().toString(36).slice(2, 12);
-    const { agent, asAgent, insideRun } = identity;
-    this.caller = { agent, connection, insideRun, isAgent: asAgent || insideRun };
+    const { agent, asAgent, insideRun, cwd } = identity;
+    this.caller = { agent, connection, insideRun, cwd, isAgent: asAgent || insideRun };
   }
 
   /** Runs an operation and discards whatever it changed in its draft. */

@@ -7,6 +7,7 @@ import { applyContentChanges } from "../rules/content.js";
 import type { Link } from "../rules/cycles.js";
 import { toTask } from "../rules/derived-state.js";
 import { assertMayEndHold } from "../rules/holds.js";
+import { findPlan } from "../rules/plans.js";
 import { findInheritedBlockers } from "../rules/readiness.js";
 import { assertTaskFits } from "../rules/task-size.js";
 import { noHold, type Transition } from "../rules/transitions.js";
@@ -16,6 +17,7 @@ import { deleteTask } from "./delete.js";
 import { copyTask, type Draft } from "./draft.js";
 import { addLink, assertNoNewCycle, removeLink } from "./links.js";
 import { warnOfMistypedOwners } from "./mistyped-owners.js";
+import { assertMayChangePlan, reopenPlans } from "./plans.js";
 import type { Session } from "./session.js";
 import {
   confirmUnblocked,
@@ -57,7 +59,10 @@ export async function updateTasks(session: Session, updates: CheckedUpdate[]): P
   }
   const writesSeveral =
     updates.length > 1 ||
-    updates.some(({ changes }) => changes.status === "deleted" || changesLinks(changes));
+    updates.some(
+      ({ changes }) =>
+        changes.status === "deleted" || mayReopenPlan(changes) || changesLinks(changes),
+    );
   const drafted = await session.change(writesSeveral ? "list" : "task", work);
   const results: Update[] = [];
   const reported = new Set(drafted.flatMap(({ unblocking }) => unblocking.ready));
@@ -206,6 +211,8 @@ export async function draftUpdate(
     savesJob: changes.fromWorker,
   });
   if (before.hold && !task.hold) assertMayEndHold(before, caller);
+  if (mayReopenPlan(changes) && (before.status === "completed" || task.parent !== before.parent))
+    await reopenPlans(draft, [id]);
   if (task.status === "in_progress" && (note || task.description !== before.description)) {
     draft.notifyOwner("updated", task, describeUpdate(before, task));
   }
@@ -246,6 +253,10 @@ function describeUpdate(before: StoredTask, task: StoredTask): string {
   );
 }
 
+function mayReopenPlan({ status, parent }: CheckedChanges): boolean {
+  return status === "pending" || Boolean(parent);
+}
+
 function changesLinks(changes: CheckedChanges): boolean {
   return linkEnds(changes).length > 0 || changes.parent === "";
 }
@@ -261,7 +272,9 @@ function linkEnds(changes: CheckedChanges): TaskId[] {
   );
 }
 
-async function relink(draft: Draft, { id, parent }: StoredTask, changes: Changes): Promise<void> {
+async function relink(draft: Draft, before: StoredTask, changes: Changes): Promise<void> {
+  const { id, parent } = before;
+  const plan = findPlan(before, draft);
   await draft.load(linkEnds(changes));
   const edges = (blockers: TaskId[] = [], blocked: TaskId[] = []): Link[] => [
     ...blockers.map((other): Link => ({ task: id, kind: "blockedBy", other })),
@@ -280,6 +293,7 @@ async function relink(draft: Draft, { id, parent }: StoredTask, changes: Changes
   }
   if (added.length > 0) await assertNoNewCycle(draft, [id]);
   await draft.loadWithContext([id]);
+  if (findPlan(draft.require(id), draft) !== plan) await assertMayChangePlan(draft, before);
 }
 
 /** Where to look for tasks that an update has unblocked. */

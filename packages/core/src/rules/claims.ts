@@ -3,7 +3,13 @@ import { formatIds, type TaskId } from "../model/ids.js";
 import type { Expectation } from "../model/inputs.js";
 import { isReadable, type StoredTask } from "../model/task.js";
 import { clip, singleLine } from "../text.js";
-import { filterOpen, findBlockedAncestor, type Graph, isWorkable } from "./readiness.js";
+import {
+  filterOpen,
+  findBlockedAncestor,
+  type Graph,
+  isEmptyPlan,
+  isWorkable,
+} from "./readiness.js";
 
 /** What is needed to tell whether a claim has ended: the time, and which processes still run. */
 export interface ClaimContext {
@@ -20,6 +26,8 @@ export interface Caller {
   /** The caller is a model, or a command inside a worker's run, and not a person. */
   isAgent?: boolean;
   insideRun?: boolean;
+  /** Where the caller's project is. */
+  cwd?: string;
 }
 
 export function isAbandoned(task: StoredTask, context: ClaimContext): boolean {
@@ -111,6 +119,7 @@ export function assertAsExpected(task: StoredTask, expected: Expectation = {}): 
 
 export function assertCanStart(task: StoredTask, graph: Graph): void {
   assertUnblocked(task, graph);
+  if (isEmptyPlan(task)) throw blockedError(task, "is a plan with no tasks. Add subtasks to it");
   if (task.hold)
     throw blockedError(task, `is on hold (${clip(task.hold, 200)}). Clear the hold first`);
   const ancestor = findBlockedAncestor(task, graph);

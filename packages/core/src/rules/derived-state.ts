@@ -10,6 +10,7 @@ import {
 import { pickCopies } from "../model/values.js";
 import { type ClaimContext, isAbandoned } from "./claims.js";
 import { getAttention } from "./holds.js";
+import { findPlan } from "./plans.js";
 import {
   filterOpen,
   findBlockedAncestor,
@@ -47,6 +48,8 @@ export function toTask(task: StoredTask, graph: Graph, context: ClaimContext): T
     if (commit && task.status === "completed") shown.commit = commit;
     if (unchanged && task.status === "completed") shown.unchanged = true;
   }
+  const plan = findPlan(task, graph);
+  if (plan !== undefined) shown.plan = plan;
   const ancestor = findBlockedAncestor(task, graph);
   if (ancestor) shown.blockedAncestor = ancestor.id;
   const inherited = ancestor ? findInheritedBlockers(task, graph) : [];
@@ -70,6 +73,7 @@ export function hasSameDerivedState(
     ids.length === 0 || filterOpen(ids, graph).join() === open.join();
   return (
     getStage(task, graph, context) === shown.stage &&
+    findPlan(task, graph) === shown.plan &&
     isSame(task.blockedBy, shown.openBlockers) &&
     isSame(task.subtasks, shown.openSubtasks) &&
     findBlockedAncestor(task, graph)?.id === shown.blockedAncestor &&

@@ -2,7 +2,8 @@ import type { TaskId } from "../model/ids.js";
 import { isReadable, type StoredTask } from "../model/task.js";
 import { type ClaimContext, isAbandoned } from "./claims.js";
 import { getTaskId, getWaits, type Milestone, toEnd } from "./cycles.js";
-import { type Graph, isOpen, isWorkable } from "./readiness.js";
+import { findPlan } from "./plans.js";
+import { type Graph, isEmptyPlan, isOpen, isWorkable } from "./readiness.js";
 
 /** A task that a worker cannot take, and that keeps the list from being finished. */
 export interface Obstacle {
@@ -16,6 +17,7 @@ export interface Obstacle {
     | "in_progress"
     | "assigned"
     | "label"
+    | "plan"
     | "missing";
   /** Such as `on hold: Needs a key`, or `assigned to alice`. */
   reason: string;
@@ -43,6 +45,7 @@ export interface Forecast {
 
 export interface ForecastQuery {
   label?: string;
+  plan?: TaskId;
   /** The names that the worker claims under. */
   owners: readonly string[];
   /** True for a task that cannot end before the worker does, such as that of its caller. */
@@ -57,8 +60,7 @@ export function forecast(
   context: ClaimContext,
 ): Forecast {
   const unfinished = listed.filter(isOpen);
-  const hasLabel = (task: StoredTask): boolean =>
-    query.label === undefined || task.labels.includes(query.label);
+  const isWanted = (task: StoredTask): boolean => !findMismatch(task, query, graph);
   // A one-shot command's claim is tied to no process, so there is no reason to expect it to end.
   const running = unfinished.filter(
     (task) =>
@@ -69,7 +71,7 @@ export function forecast(
   );
   const obstacles = new Map<TaskId, Obstacle>();
   for (const task of unfinished) {
-    const cause = findObstacle(task, query, context);
+    const cause = findObstacle(task, query, context) ?? findMismatch(task, query, graph);
     if (cause) obstacles.set(task.id, { id: task.id, subject: task.subject, ...cause });
   }
   const claimable = unfinished.filter(({ id }) => !obstacles.has(id));
@@ -90,7 +92,7 @@ export function forecast(
   });
 
   const matters = (task: StoredTask): boolean =>
-    hasLabel(task) || waiters.has(toEnd(task.id)) || waiters.has(`start ${task.id}`);
+    isWanted(task) || waiters.has(toEnd(task.id)) || waiters.has(`start ${task.id}`);
   const relevantObstacles = unfinished.filter(matters).flatMap(({ id }) => obstacles.get(id) ?? []);
   const listedIds = new Set(listed.map(({ id }) => id));
   for (const [milestone, [waiter]] of waiters) {
@@ -100,10 +102,10 @@ export function forecast(
     relevantObstacles.push({ id, subject: "", kind: "missing", reason });
   }
   return {
-    remaining: unfinished.filter(hasLabel).map(({ id }) => id),
+    remaining: unfinished.filter(isWanted).map(({ id }) => id),
     attainable,
     awaited: running
-      .filter((task) => hasLabel(task) || (chainLengths.get(toEnd(task.id)) ?? 0) > 1)
+      .filter((task) => isWanted(task) || (chainLengths.get(toEnd(task.id)) ?? 0) > 1)
       .map(({ id }) => id),
     obstacles: relevantObstacles,
   };
@@ -148,7 +150,7 @@ function isEnd(milestone: Milestone): boolean {
 
 function findObstacle(
   task: StoredTask,
-  { label, owners }: ForecastQuery,
+  { owners }: ForecastQuery,
   context: ClaimContext,
 ): Pick<Obstacle, "kind" | "reason"> | undefined {
   const { status, hold, holdKind, owner } = task;
@@ -160,6 +162,18 @@ function findObstacle(
   if (owner !== undefined && isOwned && !owners.includes(owner)) {
     return { kind: "assigned", reason: `assigned to ${owner}` };
   }
+  if (!isEmptyPlan(task)) return undefined;
+  return { kind: "plan", reason: "a plan with no tasks" };
+}
+
+/** Why the worker is not meant for a task. */
+function findMismatch(
+  task: StoredTask,
+  { label, plan }: ForecastQuery,
+  graph: Graph,
+): Pick<Obstacle, "kind" | "reason"> | undefined {
+  if (plan !== undefined && findPlan(task, graph) !== plan)
+    return { kind: "plan", reason: `not part of the plan #${plan}` };
   if (label === undefined || task.labels.includes(label)) return undefined;
   return { kind: "label", reason: `not labelled ${label}` };
 }

@@ -9,13 +9,15 @@ export interface Graph {
    * itself.
    */
   readonly blockedAncestors?: Map<TaskId, Entry | undefined>;
+  /** A cache of the same kind: the plan that each task is part of. */
+  readonly plans?: Map<TaskId, TaskId | undefined>;
 }
 
 /** Adds a cache for a pass over many tasks. The graph must not change during the pass. */
 export function memoizeGraph(graph: Graph): Graph {
   return graph.blockedAncestors
     ? graph
-    : { get: (id) => graph.get(id), blockedAncestors: new Map() };
+    : { get: (id) => graph.get(id), blockedAncestors: new Map(), plans: new Map() };
 }
 
 /** An unreadable task counts as open. A missing one does not. */
@@ -78,9 +80,14 @@ export function findInheritedBlockers(task: StoredTask, graph: Graph): TaskId[] 
   return sortedIds(blockers);
 }
 
+export function isEmptyPlan(task: StoredTask): boolean {
+  return task.branch !== undefined && task.subtasks.length === 0;
+}
+
 /** Whether the task waits on other tasks: a blocker, a subtask or an ancestor. */
 export function isBlocked(task: StoredTask, graph: Graph): boolean {
   return (
+    isEmptyPlan(task) ||
     hasOpen(task.blockedBy, graph) ||
     hasOpen(task.subtasks, graph) ||
     findBlockedAncestor(task, graph) !== undefined

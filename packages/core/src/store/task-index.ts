@@ -29,6 +29,7 @@ export class TaskIndex implements Graph {
   readonly provisional: Map<TaskId, StoredTask> = new Map();
   readonly unreadable: Map<TaskId, UnreadableTask> = new Map();
   readonly blockedAncestors: Map<TaskId, Entry | undefined> = new Map();
+  readonly plans: Map<TaskId, TaskId | undefined> = new Map();
 
   /** Undefined marks an id that is known to exist nowhere. */
   readonly #entries = new Map<TaskId, Entry | undefined>();
@@ -50,6 +51,7 @@ export class TaskIndex implements Graph {
   update(changes: ReadonlyMap<TaskId, Entry | undefined>): void {
     if (changes.size > manyChanges) this.#byId = this.#ready = this.#referrers = undefined;
     this.blockedAncestors.clear();
+    this.plans.clear();
     const affected = new Set<TaskId>();
     changes.forEach((entry, id) => {
       const old = this.#entries.get(id);

@@ -7,6 +7,7 @@ import { hookBehaviour } from "./hooks.js";
 import { jobBehaviour } from "./jobs.js";
 import { listBehaviour } from "./list.js";
 import { modelBehaviour } from "./model.js";
+import { planBehaviour } from "./plans.js";
 import { raceBehaviour } from "./races.js";
 import { teamBehaviour } from "./teams.js";
 import { transferBehaviour } from "./transfer.js";
@@ -21,6 +22,7 @@ export function testStore(name: string, store: StoreUnderTest): void {
     describe("the graph", () => graphBehaviour(harness));
     describe("claims", () => claimBehaviour(harness));
     describe("jobs and holds", () => jobBehaviour(harness));
+    describe("plans", () => planBehaviour(harness));
     describe("batches and conditions", () => batchBehaviour(harness));
     describe("teams", () => teamBehaviour(harness));
     describe("hooks", () => hookBehaviour(harness));

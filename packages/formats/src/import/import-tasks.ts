@@ -8,6 +8,7 @@ import {
   type TaskList,
 } from "@tasks/core";
 import { type GraphShape, measureGraph } from "../graph/measure-graph.js";
+import { addToPlan, createPlanEntry, withoutPlans } from "./as-plan.js";
 import { ImportError } from "./import-error.js";
 import { type ImportInput, readInput } from "./input/read-input.js";
 import { type Matching, matchTasks } from "./match-tasks.js";
@@ -33,6 +34,8 @@ export interface ImportTasksOptions extends ImportOptions {
   order?: "sequential" | "parallel";
   /** Applies the file's changes to tasks of an earlier import that nobody has started. */
   update?: boolean;
+  /** Puts the tasks in a new plan, with a branch of its own. A Markdown file's text is its goal. */
+  plan?: boolean;
 }
 
 /** What an import did. `warnings` says what it skipped, guessed or dropped. */
@@ -47,6 +50,8 @@ export interface ImportResult extends ImportReport {
    * New tasks that the file marks as in progress, and that have no subtasks. Empty in a dry run.
    */
   started: TaskId[];
+  /** The plan that the file's tasks are in. Absent in a dry run. */
+  plan?: { id: TaskId; branch: string };
 }
 
 /** Adds a plan, another tool's backlog or a backup to a list. It adds every task or none, unless a backup over the size limit is interrupted. */
@@ -60,7 +65,7 @@ export async function importTasks(
     const source = await readInput(input, cleanUps);
     return source.format === "backup"
       ? await restoreBackup(list, source, options)
-      : await importSource(list, source, options);
+      : await importSource(list, source, input, options);
   } finally {
     for (const cleanUp of cleanUps) cleanUp();
   }
@@ -69,10 +74,11 @@ export async function importTasks(
 async function restoreBackup(
   list: TaskList,
   file: BackupFile,
-  { order, update, ...options }: ImportTasksOptions,
+  { order, update, plan, ...options }: ImportTasksOptions,
 ): Promise<ImportResult> {
-  if (order || update) {
-    const cause = "a backup is restored as it is, so it cannot be reordered or used as an update";
+  if (order || update || plan) {
+    const cause =
+      "a backup is restored as it is, so it cannot be reordered, made a plan or used as an update";
     throw new ImportError(file.locate("header", 0), cause);
   }
   const report = await file
@@ -94,7 +100,8 @@ async function restoreBackup(
 async function importSource(
   list: TaskList,
   source: Source,
-  { order, update = false, ...options }: ImportTasksOptions,
+  input: ImportInput,
+  { order, update = false, plan: asPlan = false, ...options }: ImportTasksOptions,
 ): Promise<ImportResult> {
   moveEdgesToBlockedTasks(source.tasks);
   if (order === "sequential") linkSiblings(source.tasks);
@@ -103,13 +110,20 @@ async function importSource(
   const before = await readAllTasks(list);
   const matching = matchTasks(source, before);
   const differences = findDifferences(source, matching);
+  const planEntry = createPlanEntry(source, input, matching, asPlan);
   const report = await list
     .import(
-      source.tasks.map((task) => toImportedTask(task, source, matching)),
+      addToPlan(
+        source.tasks.map((task) => toImportedTask(task, source, matching)),
+        planEntry,
+      ),
       options,
     )
     .catch((error) =>
-      throwWithLocation(error, (_, index) => source.tasks[index]?.locate() ?? "input"),
+      throwWithLocation(
+        error,
+        (_, index) => source.tasks[index - (planEntry ? 1 : 0)]?.locate() ?? "input",
+      ),
     );
 
   let started: TaskId[] = [];
@@ -139,12 +153,20 @@ async function importSource(
   const { warnings, format, formatName } = source;
   warnings.addAll([...refusals].map(([id, reason]) => `Did not complete #${id}. ${reason}`));
   warnings.addAll([...matching.warnings, ...report.warnings]);
+  const isPlanNew = planEntry !== undefined && planEntry.sameAs === undefined && report.created > 0;
+  const isPlanSkipped = planEntry !== undefined && !isPlanNew;
+  const plan = planEntry && !options.dryRun ? await findPlan(list, planEntry) : undefined;
   return {
     format,
     formatName,
-    created: report.created,
+    ...(plan && { plan }),
+    created: report.created - Number(isPlanNew),
     updated: updated.length,
-    skipped: report.skipped + source.skipped - updated.filter(({ incoming }) => incoming).length,
+    skipped:
+      report.skipped -
+      Number(isPlanSkipped) +
+      source.skipped -
+      updated.filter(({ incoming }) => incoming).length,
     warnings: [...warnings.toArray(), ...describeDifferences(differences, update)],
     shape: measureGraph(source.tasks),
     started,
@@ -153,7 +175,18 @@ async function importSource(
 
 async function readAllTasks(list: TaskList): Promise<Task[]> {
   const pages = [await list.list(), await list.list({ archived: true })];
-  return pages.flatMap((page) => page.tasks);
+  return withoutPlans(pages.flatMap((page) => page.tasks));
+}
+
+async function findPlan(
+  list: TaskList,
+  { sameAs, importId }: ImportedTask,
+): Promise<ImportResult["plan"]> {
+  const { tasks } = await list.list({ isPlan: true });
+  const plan = tasks.find(({ id, metadata }) =>
+    sameAs ? id === sameAs : metadata?.importId === importId,
+  );
+  return plan && { id: plan.id, branch: plan.branch ?? "" };
 }
 
 /** Turns `blocks` into `blockedBy`. A reference to a missing task stays, for the list to report. */

@@ -47,6 +47,8 @@ export class Source {
   skipped = 0;
   /** The path of a Markdown file in its project. */
   file?: string;
+  /** The whole of a Markdown file, which is the goal if it is imported as a plan. */
+  text?: string;
   /** False when the tasks have no ids of their own, so that ids are derived from their text. */
   hasIds = true;
   /** True if it starts like a Markdown export, and so may describe the list it is imported into. */

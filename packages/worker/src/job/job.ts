@@ -118,6 +118,8 @@ const recordFields = {
   work: optional(work),
   /** The task's purpose is to bring the integration branch up to date with its base. */
   updatesBranch: flag,
+  /** For a plan: what its final review wrote of the branch as it was at `head`. */
+  overview: optional(z.object({ head: commit, title: text, summary: z.string() })),
   /** A check has run on the work, so a worker or a revert that has no check says so. */
   requiresCheck: flag,
   /** The attempts that have ended. `runCount` is how many runs the task had had by then. */

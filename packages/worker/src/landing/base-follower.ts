@@ -1,4 +1,4 @@
-import type { TaskList } from "@tasks/core";
+import type { TaskId, TaskList } from "@tasks/core";
 import {
   type BranchBase,
   findPresent,
@@ -23,7 +23,7 @@ interface FollowerOptions {
   signal: AbortSignal;
   notify(message: string): void;
   /** Where an update that needs an agent becomes a task. Absent if there is no agent. */
-  delegate?: { list: TaskList; label?: string };
+  delegate?: { list: TaskList; label?: string; parent?: TaskId };
 }
 
 /** Keeps the integration branch up to date with its base, through the merge queue. */
@@ -133,7 +133,7 @@ export class BaseFollower {
     this.problem = problem;
     if (!delegate) return notify(problem);
 
-    const { list, label } = delegate;
+    const { list, label, parent } = delegate;
     const { tasks } = await list.list();
     if (
       tasks.some(
@@ -148,6 +148,7 @@ export class BaseFollower {
     ];
     await list
       .create({
+        parent,
         subject: `Merge ${base.name} into ${name}`,
         description: description.filter(Boolean).join("\n\n"),
         ...{ priority: 0, labels: label ? [label] : [], metadata: { [updatesBranchKey]: name } },

@@ -1,11 +1,13 @@
 import type { BranchBase } from "@tasks/git";
 import type { Command } from "@tasks/runtime";
+import pLimit, { type LimitFunction } from "p-limit";
 import type { CheckContext } from "../checks/prepare.js";
 import { rerunAloneOnFailure } from "../checks/rerun-alone.js";
 import { runCheck } from "../checks/run-check.js";
 import type { QueueEvent } from "../job/events.js";
 import { type Merge, MergeQueue } from "../merge-queue/merge-queue.js";
 import type { RunTask } from "../runs/run-step.js";
+import { openLocks } from "./workplace.js";
 
 /** Something to put on the branch: a task's work, an update from the base, or a revert. */
 export interface Candidate {
@@ -22,12 +24,15 @@ export interface Candidate {
 
 export type LandingQueue = MergeQueue<Candidate>;
 
-/** Connects a merge queue to a branch, to workspaces and to processes. */
+/** Connects a merge queue to a branch, to workspaces and to processes. Queues may share one `limit`. */
 export function createLandingQueue(
   context: CheckContext,
   base: BranchBase,
   { checkJobs = 1, batch = 1 } = {},
+  limit: LimitFunction = pLimit(checkJobs),
 ): LandingQueue {
+  // With locks of its own, a queue sees the checks of the worker's other queues as another worker's.
+  const locks = openLocks(context.runtime.dir);
   return new MergeQueue<Candidate>(
     {
       getTip: async () => (await base.read()).tip,
@@ -39,9 +44,12 @@ export function createLandingQueue(
         if (!check) return undefined;
         for (const candidate of candidates) candidate.onCheck?.();
         const tasks = candidates.flatMap(({ task }) => task ?? []);
-        return rerunAloneOnFailure(context.locks, signal, () =>
-          runCheck(context, { check, commit, tasks, signal, step }),
-        );
+        return limit(() => {
+          signal.throwIfAborted();
+          return rerunAloneOnFailure(locks, signal, () =>
+            runCheck(context, { check, commit, tasks, signal, step }),
+          );
+        });
       },
     },
     checkJobs,

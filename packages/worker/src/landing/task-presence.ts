@@ -101,7 +101,7 @@ export async function describeMissingBlockers(
   const job = readJob(first);
   const way =
     job?.phase === "done" && job.hasLanded
-      ? "Merge or fetch that work, share it with --remote, reopen the task"
+      ? `Merge or fetch ${job.place.branch}, share it with --remote, reopen the task`
       : `It was completed without landing. Reopen it with \`tasks update ${first.id} --status pending\`, merge its branch`;
   const ids = formatIds(absent.map(({ id }) => id));
   return `The work of ${ids} is not here. ${way}, or start anyway with --ignore-missing-commits`;

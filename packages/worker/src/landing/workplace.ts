@@ -2,7 +2,6 @@ import path from "node:path";
 import { getAgentTraits, localAgentFiles } from "@tasks/agents";
 import { shortHash } from "@tasks/core";
 import {
-  BranchBase,
   getDefaultBranchName,
   IntegrationBranch,
   listIncludedFiles,
@@ -49,16 +48,25 @@ export function getBranchLock({ repository, mergeName }: IntegrationBranch): str
   return `branch-${shortHash(`${repository.gitDir} ${mergeName}`)}`;
 }
 
-/** Decides where tasks work, and throws if they cannot work there. With no `base`, they share one folder. */
+/** Where tasks work. With no `pool`, they share one folder. */
+export interface Workplace {
+  repository?: Repository;
+  pool?: WorkspacePool;
+  remote?: Remote;
+  /** The branch that the user's checkout is on. */
+  current?: string;
+}
+
+/** Decides where tasks work, and throws if they cannot work there. */
 export async function openWorkplace(
   options: CheckedOptions,
   locks: Locks,
   signal: AbortSignal,
   notify: (message: string) => void,
-): Promise<{ repository?: Repository; base?: BranchBase; pool?: WorkspacePool }> {
+): Promise<Workplace> {
   const { list, runtime, cwd } = options;
   const asked = options.worktree ?? (findWorkspaceOption(options) ? true : undefined);
-  const isWanted = asked ?? needsWorkspaces(options);
+  const isWanted = usesWorkspaces(options);
   const name = options.branch ?? getDefaultBranchName(list.settings.list);
   const openings = getSandboxOpenings(options);
   if (openings && !(isWanted && Repository.exists(cwd)))
@@ -105,24 +113,18 @@ export async function openWorkplace(
     options.remote === undefined
       ? undefined
       : await Remote.open(repository, options.remote, signal, notify);
-  if (options.branch === undefined && (await remote?.getDefaultBranch()) === name) {
-    const message = `${name} is the default branch of ${options.remote}. Name it, or another, with --branch.`;
-    throw new WorkError("branch_unavailable", message);
-  }
-  const branch = new IntegrationBranch(repository, name, remote);
-  const mayChangeBase = !locks.isHeldByOthers(getBranchLock(branch));
-  const [{ changed, untracked, branch: current }, { pool, included }, base] = await Promise.all([
+  const [{ changed, untracked, branch: current }, { pool, included }] = await Promise.all([
     readStatus(repository.root),
     openPool(repository, runtime.dir, locks, sandbox),
-    BranchBase.open(branch, { mayChangeBase }),
   ]);
   if ([...changed, ...untracked].some((file) => !included.includes(file)))
     notify("The checkout has uncommitted changes. Workspaces start from commits, without them.");
-  if (!remote && base.name && base.name !== current)
-    notify(
-      `${name} holds earlier work and follows ${base.name}, so it lacks the checkout's latest commits.`,
-    );
-  return { repository, base, pool };
+  return { repository, pool, remote, current };
+}
+
+/** Whether the tasks that are in no plan get workspaces. */
+export function usesWorkspaces(options: CheckedOptions): boolean {
+  return options.worktree ?? (Boolean(findWorkspaceOption(options)) || needsWorkspaces(options));
 }
 
 /** Agents that run side by side need them, and so does one that may not edit and cannot be kept from it. */

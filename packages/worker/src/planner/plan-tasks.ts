@@ -2,13 +2,13 @@ import { mkdir, mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { agentListVariables, getAgentTraits, withoutWriteAccess } from "@tasks/agents";
-import { clip, type Task, type TaskList, type Usage } from "@tasks/core";
+import { clip, singleLine, type Task, type TaskList, type TaskRef, type Usage } from "@tasks/core";
 import { gitLocationVariables, Repository, Workspace } from "@tasks/git";
 import type { Agent, Runtime } from "@tasks/runtime";
 import { WorkError } from "../errors.js";
 import { assertCanStart } from "../executor.js";
 import { buildPlanPrompt, buildRevision } from "./prompt.js";
-import type { Proposal } from "./read-plan.js";
+import { nestUnder, type Proposal } from "./read-plan.js";
 import { type PlanEvent, PlanSession } from "./session.js";
 
 export type { PlanEvent, Proposal };
@@ -20,6 +20,8 @@ export interface PlanOptions {
   agent: Agent;
   /** A sentence, or a whole document. */
   goal: string;
+  /** An existing plan that gets the tasks, in place of a new one. */
+  plan?: TaskRef;
   /** Decides on each valid proposal. Only `accept` stores anything. */
   review(proposal: Proposal): Promise<"accept" | "drop" | { changes: string }>;
   cwd?: string;
@@ -31,7 +33,9 @@ export interface PlanOptions {
 export interface PlanResult {
   /** The last proposal. */
   proposal: Proposal;
-  /** The tasks that were stored: none if the proposal was dropped. */
+  /** The plan's own task, whose description is the goal. Absent if the proposal was dropped. */
+  plan?: Task;
+  /** Its subtasks, as they were stored. */
   created: Task[];
   usage: Usage;
 }
@@ -67,14 +71,29 @@ export async function planTasks(options: PlanOptions): Promise<PlanResult> {
       signal?.throwIfAborted();
       if (typeof decision === "object") prompt = buildRevision(decision.changes);
       else {
-        const created = decision === "accept" ? await list.plan(proposal.plan) : [];
-        return { proposal, created, usage: session.usage };
+        const stored = decision === "accept" ? await storePlan(options, proposal) : { created: [] };
+        return { proposal, ...stored, usage: session.usage };
       }
     }
   } finally {
     await copy?.remove?.();
     await rm(scratch, { recursive: true, force: true });
   }
+}
+
+async function storePlan(
+  { list, goal, cwd, plan: existing }: PlanOptions,
+  { plan: planned, title, assumptions }: Proposal,
+): Promise<Pick<PlanResult, "plan" | "created">> {
+  const subject =
+    title ?? clip(singleLine(goal.trim().split("\n", 1)[0] ?? "").replace(/^#+ /, ""), 100);
+  const own = { key: "plan", subject, description: goal, isPlan: true, cwd };
+  const tasks = nestUnder(existing ?? own.key, planned);
+  const stored = await list.plan(existing === undefined ? [own, ...tasks] : tasks);
+  const id = existing ?? (stored[0] as Task).id;
+  const note = ["The planner assumed:", ...assumptions.map((each) => `- ${each}`)].join("\n");
+  const plan = assumptions.length > 0 ? await list.note(id, note) : await list.get(id);
+  return { plan, created: stored.slice(-tasks.length) };
 }
 
 /** The user may have given the agent task tools. These variables keep them off the user's list. */

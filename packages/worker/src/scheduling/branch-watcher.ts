@@ -1,4 +1,5 @@
 import { GitError } from "@tasks/git";
+import type { Isolation } from "../steps/context.js";
 import type { WorkerContext } from "./context.js";
 import type { TaskPicker } from "./task-picker.js";
 
@@ -10,44 +11,60 @@ export class BranchWatcher {
   readonly #worker: WorkerContext;
   readonly #picker: TaskPicker;
   #polledAt = performance.now();
-  #seen: string | undefined;
+  readonly #seen = new Map<Isolation | undefined, string>();
 
   constructor(worker: WorkerContext, picker: TaskPicker) {
     this.#worker = worker;
     this.#picker = picker;
   }
 
-  /** True if the branch or its base has moved. It waits for no check. */
+  /** True if a branch or its base has moved. It waits for no check. */
   async poll(): Promise<boolean> {
-    const { isolation, repository } = this.#worker.shared;
-    const interval = pollMs[isolation?.branch.remote ? "remote" : "local"];
-    if (
-      performance.now() - this.#polledAt < interval ||
-      (!isolation && this.#picker.left.size === 0)
-    )
-      return false;
+    const { options, shared } = this.#worker;
+    const interval = pollMs[options.remote === undefined ? "local" : "remote"];
+    if (performance.now() - this.#polledAt < interval) return false;
     this.#polledAt = performance.now();
-    // The next step that needs git reports any failure.
-    const tips = await (isolation?.base.read() ?? repository?.resolve("HEAD"))?.catch(
-      () => undefined,
-    );
-    const [before, seen] = [this.#seen, JSON.stringify(tips)];
-    this.#seen = seen;
-    if (!tips || seen === before) return false;
-    await this.#picker.reconsider(typeof tips === "string" ? tips : tips.tip).catch(() => {});
-    return true;
+    let hasMoved = false;
+    for (const isolation of await this.#listWatched()) {
+      // The next step that needs git reports any failure.
+      const tips = await (isolation?.base.read() ?? shared.repository?.resolve("HEAD"))?.catch(
+        () => undefined,
+      );
+      const seen = JSON.stringify(tips);
+      if (!tips || seen === this.#seen.get(isolation)) continue;
+      this.#seen.set(isolation, seen);
+      hasMoved = true;
+      const tip = typeof tips === "string" ? tips : tips.tip;
+      await this.#picker.reconsider(isolation, tip).catch(() => {});
+    }
+    return hasMoved;
   }
 
-  /** Brings the branch up to date with its base, and looks again at the tasks that lacked their blockers' work. */
+  /** Brings the branches up to date with their bases, and looks again at the tasks that lacked their blockers' work. */
   async update(): Promise<void> {
-    const { isolation, emit } = this.#worker.shared;
-    const isRequired = [...this.#picker.left.values()].some(({ lacksBlockers }) => lacksBlockers);
-    try {
-      await this.#picker.reconsider((await isolation?.follower.getTip({ isRequired })) ?? "HEAD");
-    } catch (error) {
-      // A user who is looking at the branch, or holds one of git's locks, must not end a waiting worker.
-      if (!(error instanceof GitError) || error.code === "remote_unavailable") throw error;
-      emit({ kind: "notice", message: `The branch was not brought up to date. ${error.message}` });
+    for (const isolation of await this.#listWatched()) {
+      const isRequired = this.#hasWaitingTasks(isolation);
+      try {
+        const tip = await isolation?.follower.getTip({ isRequired });
+        await this.#picker.reconsider(isolation, tip ?? "HEAD");
+      } catch (error) {
+        // A user who is looking at the branch, or holds one of git's locks, must not end a waiting worker.
+        if (!(error instanceof GitError) || error.code === "remote_unavailable") throw error;
+        const message = `The branch was not brought up to date. ${error.message}`;
+        this.#worker.shared.emit({ kind: "notice", message });
+      }
     }
+  }
+
+  /** Undefined stands for the user's checkout. */
+  async #listWatched(): Promise<(Isolation | undefined)[]> {
+    const active = await this.#worker.branches.listActive();
+    return this.#hasWaitingTasks(undefined) ? [...active, undefined] : active;
+  }
+
+  #hasWaitingTasks(isolation: Isolation | undefined): boolean {
+    return [...this.#picker.left.values()].some(
+      (left) => left.lacksBlockers && left.isolation === isolation,
+    );
   }
 }

@@ -1,17 +1,25 @@
 import type { Clock } from "../clock.js";
 import type { CheckedOptions } from "../options.js";
-import type { StepContext } from "../steps/context.js";
+import type { Isolation, StepContext } from "../steps/context.js";
 import type { TimeSpent } from "../summary.js";
+import type { Branches } from "./branches.js";
 import type { Slots } from "./slots.js";
 
 /** What the jobs of one worker share. */
 export interface WorkerContext {
   options: CheckedOptions;
-  /** The part that steps may use. */
+  /** The part that steps may use. It names a branch only in the context of one job. */
   shared: Omit<StepContext, "claim" | "profile" | "slot">;
+  branches: Branches;
   clock: Clock;
   slots: Slots;
   time: TimeSpent;
   /** Why no further turn of an executor may start, if there is a reason. */
   getTurnLimit(): string | undefined;
+}
+
+/** The context for work on one branch or, with none, in the worker's own folder. */
+export function onBranch(worker: WorkerContext, isolation: Isolation | undefined): WorkerContext {
+  const place = { isolation, pool: isolation?.pool, isIsolated: isolation !== undefined };
+  return { ...worker, shared: { ...worker.shared, ...place } };
 }

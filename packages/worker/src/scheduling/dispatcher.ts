@@ -8,7 +8,7 @@ import type { ActiveJob } from "../job/job.js";
 import { getProfile, type Profile } from "../options.js";
 import type { Claim } from "../runs/claim.js";
 import { stopOrphanedRuns } from "../runs/run-step.js";
-import type { WorkerContext } from "./context.js";
+import { onBranch, type WorkerContext } from "./context.js";
 import { leave, type Outcome, storeEffect } from "./effects.js";
 import { JobRunner, type RunnerHooks } from "./job-runner.js";
 import { adoptOldWorktree } from "./old-worktrees.js";
@@ -30,13 +30,18 @@ export class Dispatcher {
     const { id } = claim.task;
     let runner: JobRunner | undefined;
     try {
-      const admitted = await this.#admit(claim);
+      const destination = await this.#worker.branches.open(claim.task);
+      if ("refusal" in destination)
+        return await leave(claim, { kind: "leave", reason: destination.refusal });
+      const { isolation } = destination;
+      const worker = onBranch(this.#worker, isolation);
+      const admitted = await this.#admit(worker, claim);
       if ("ending" in admitted) return admitted;
-      runner = new JobRunner(this.#worker, claim, admitted.profile, permit, hooks);
+      runner = new JobRunner(worker, claim, admitted.profile, permit, hooks);
       const outcome = await runner.run(admitted.job);
       if (outcome.ending.kind === "lost") this.#losses.set(id, (this.#losses.get(id) ?? 0) + 1);
       else this.#losses.delete(id);
-      return outcome;
+      return { ...outcome, isolation };
     } catch (error) {
       await claim.list.release(id).catch(() => {});
       if (!claim.signal.aborted || error !== claim.signal.reason) throw error;
@@ -47,8 +52,8 @@ export class Dispatcher {
   }
 
   /** Deletes the task's branches whose work has landed, or is on a newer branch. */
-  async cleanUpBranches({ task, job }: Claim, { ending, left }: Outcome): Promise<void> {
-    const { isolation, emit } = this.#worker.shared;
+  async cleanUpBranches({ task, job }: Claim, { ending, left, isolation }: Outcome): Promise<void> {
+    const { emit } = this.#worker.shared;
     // In these two cases the job in memory is not the stored one, which may still name an older branch.
     if (!isolation || !job?.work || left || ending.kind === "lost") return;
     const hasLanded = job.phase === "done" && job.hasLanded;
@@ -64,8 +69,10 @@ export class Dispatcher {
     }
   }
 
-  async #admit(claim: Claim): Promise<{ job: ActiveJob; profile: Profile } | Outcome> {
-    const { options, shared } = this.#worker;
+  async #admit(
+    { options, shared }: WorkerContext,
+    claim: Claim,
+  ): Promise<{ job: ActiveJob; profile: Profile } | Outcome> {
     const { task } = claim;
     const choice = chooseProfile(task, Object.keys(options.profiles ?? {}));
     const name = "name" in choice ? choice.name : undefined;

@@ -6,12 +6,15 @@ import { type Failure, hasChange, type Job } from "../job/job.js";
 import { getRecordedResult } from "../job/news.js";
 import type { Claim } from "../runs/claim.js";
 import { maxResultCharacters } from "../runs/run-output.js";
+import type { Isolation } from "../steps/context.js";
 import type { TaskFailure } from "../summary.js";
 import type { WorkerContext } from "./context.js";
 
 /** How a claim ended, with what the scheduler needs to know of it. */
 export interface Outcome {
   ending: Ending;
+  /** The branch that the task was worked on for. */
+  isolation?: Isolation;
   unblocked?: TaskId[];
   failure?: Failure;
   /** The failed task is not on hold, since it is not to blame. */

@@ -164,7 +164,9 @@ export class JobRunner {
       );
     else {
       this.#releaseMutex?.();
-      this.#releaseMutex = await slots.acquireMutex(effect.mutex ?? "");
+      this.#releaseMutex = await slots.acquireMutex(
+        `${shared.isolation?.branch.name} ${effect.mutex}`,
+      );
     }
     return { kind: "skipped" };
   }
@@ -192,7 +194,11 @@ export class JobRunner {
       }
     } catch (error) {
       const isTransient = error instanceof GitError && error.code === "git_failed";
-      const isFatal = !isTransient && (error instanceof WorkError || error instanceof GitError);
+      // One plan's branch, as when the user has checked it out, must not stop the other plans.
+      const isPlansOwn =
+        error instanceof GitError && error.code === "branch_unavailable" && shared.isolation?.plan;
+      const isFatal =
+        !isTransient && !isPlansOwn && (error instanceof WorkError || error instanceof GitError);
       if (isFatal && !claim.signal.aborted) this.#fatal = error;
       return { kind: "error", cause: getMessage(error), isTransient };
     }

@@ -141,10 +141,10 @@ export class Scheduler {
   }
 
   #canClaim(): boolean {
-    const { slots, options, shared } = this.#worker;
+    const { slots, options, branches } = this.#worker;
     // Each queued task holds a workspace. Until the check has passed once it may be broken, so few are queued.
     const capacity = options.checkJobs * options.batch;
-    const maxQueued = shared.isolation?.queue.isHealthy
+    const maxQueued = branches.all.some(({ queue }) => queue.isHealthy)
       ? 2 * Math.max(capacity, 8)
       : Math.max(capacity, 4);
     const hasRoom = slots.isAvailable && this.jobs.size < options.concurrency + maxQueued;
@@ -191,7 +191,7 @@ export class Scheduler {
 
   #record(claim: Claim, outcome: Outcome): void {
     if (claim.job?.updatesBranch && outcome.ending.kind === "completed")
-      this.#worker.shared.isolation?.follower.reset();
+      outcome.isolation?.follower.reset();
     if (!outcome.left) this.results.record(outcome);
     this.picker.record(outcome);
     this.#worker.shared.emit(outcome.ending);

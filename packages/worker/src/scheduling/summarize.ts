@@ -1,26 +1,25 @@
-import type { Obstacle, TaskId, TaskList } from "@tasks/core";
+import { compareIds, type Obstacle, type TaskId, type TaskList } from "@tasks/core";
 import { findCarriedTasks } from "../landing/task-presence.js";
 import { countTokens } from "../policies/budget.js";
 import type { Isolation } from "../steps/context.js";
-import type { WorkSummary } from "../summary.js";
+import type { BranchSummary, PlanSummary, WorkSummary } from "../summary.js";
 import type { WorkerContext } from "./context.js";
 import { personKinds, type Scheduler } from "./scheduler.js";
 
 export async function summarize(
-  { shared, time }: WorkerContext,
+  { shared, time, branches }: WorkerContext,
   { results, picker: { ready, taken, left }, stopped }: Scheduler,
 ): Promise<Omit<WorkSummary, "durationMs" | "warnings">> {
   const { completed, failures } = results;
-  const { isolation, list, agents } = shared;
+  const { list, agents } = shared;
   // What was done is worth reporting even when the store or the remote has become unreachable.
-  const [forecast, unmerged, kept] = await Promise.all([
+  const [forecast, [main], plans, kept] = await Promise.all([
     ready.refresh().catch(() => undefined),
-    isolation &&
-      findUnmerged(list, isolation).catch(() => ({
-        branch: isolation.branch.mergeName,
-        carried: [],
-      })),
-    isolation?.branch.kept.list().catch(() => undefined),
+    Promise.all(branches.main ? [summarizeBranch(list, branches.main)] : []),
+    Promise.all(
+      branches.all.flatMap((each) => (each.plan ? summarizePlan(list, each, each.plan) : [])),
+    ),
+    Promise.all(branches.all.map(({ branch }) => branch.kept.list().catch(() => []))),
   ]);
   const leftOut = [...left]
     .filter(([id]) => forecast?.remaining.includes(id) ?? true)
@@ -44,14 +43,40 @@ export async function summarize(
     stopped: stopped
       ? { ...(outsideTasks && { spared: outsideTasks.spared }), ...stopped }
       : outsideTasks,
-    ...(isolation?.pool.sandbox && { sandbox: true }),
+    ...(branches.all[0]?.pool.sandbox && { sandbox: true }),
     time: { ...time },
     usage,
     tokens: countTokens(usage),
+    ...(main ?? { carried: [] }),
+    plans: plans.sort((a, b) => compareIds(a.id, b.id)),
+    keptBranches: kept
+      .flat()
+      .filter(({ task = "" }) => taken.has(task))
+      .map(({ name }) => name),
+  };
+}
+
+async function summarizePlan(
+  list: TaskList,
+  isolation: Isolation,
+  id: TaskId,
+): Promise<PlanSummary> {
+  const plan = await list.get(id).catch(() => undefined);
+  return {
+    ...{ id, subject: plan?.subject ?? "", isCompleted: plan?.status === "completed" },
+    ...(await summarizeBranch(list, isolation)),
+  };
+}
+
+async function summarizeBranch(list: TaskList, isolation: Isolation): Promise<BranchSummary> {
+  const unmerged = await findUnmerged(list, isolation).catch(() => ({
+    branch: isolation.branch.mergeName,
+    carried: [],
+  }));
+  return {
     branch: unmerged?.branch,
     carried: unmerged?.carried ?? [],
-    baseProblem: isolation?.follower.problem,
-    keptBranches: kept?.filter(({ task = "" }) => taken.has(task)).map(({ name }) => name) ?? [],
+    baseProblem: isolation.follower.problem,
   };
 }
 

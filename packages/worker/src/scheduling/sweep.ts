@@ -1,21 +1,21 @@
 import type { TaskList } from "@tasks/core";
-import { copyBranch, type IntegrationBranch, type Workspace } from "@tasks/git";
+import { copyBranch, type IntegrationBranch, type Workspace, type WorkspacePool } from "@tasks/git";
 import { getMessage } from "../errors.js";
 import { hasUnreadableJob, readJob } from "../job/stored-job.js";
 import { formatTitle } from "../landing/commit-messages.js";
-import type { Isolation } from "../steps/context.js";
 
 /** Removes the workspaces that no unfinished task names, once their work is on a branch. */
 export async function sweepWorkspaces(
   list: TaskList,
-  { branch, pool }: Isolation,
+  pool: WorkspacePool,
+  branches: IntegrationBranch[],
   warn: (message: string) => void,
 ): Promise<void> {
   for (const name of pool.listNames()) {
     const workspace = pool.tryLock(name);
     if (!workspace) continue;
     try {
-      if (await isDisposable(list, branch, workspace)) await pool.remove(workspace);
+      if (await isDisposable(list, branches, workspace)) await pool.remove(workspace);
     } catch (error) {
       warn(`The workspace ${workspace.folder} is left in place. ${getMessage(error)}`);
     } finally {
@@ -26,14 +26,15 @@ export async function sweepWorkspaces(
 
 async function isDisposable(
   list: TaskList,
-  { kept, repository }: IntegrationBranch,
+  branches: IntegrationBranch[],
   workspace: Workspace,
 ): Promise<boolean> {
   const { checkpoint } = workspace;
   if (!checkpoint || checkpoint.branch === copyBranch) return true;
   const id = checkpoint.branch.match(/\d+$/)?.[0] ?? "";
-  if (checkpoint.branch !== kept.getTaskBranch(id) || !(await repository.resolve(checkpoint.base)))
-    return false;
+  const branch = branches.find(({ kept }) => kept.getTaskBranch(id) === checkpoint.branch);
+  if (!branch || !(await branch.repository.resolve(checkpoint.base))) return false;
+  const { kept } = branch;
   const task = await list.get(id);
   const job = task && readJob(task);
   const isNeeded =

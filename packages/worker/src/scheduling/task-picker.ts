@@ -2,8 +2,10 @@ import type { Forecast, Task, TaskErrorCode, TaskId, TaskList, TaskWithContext }
 import { hasCode } from "../errors.js";
 import { type Executor, isAgent } from "../executor.js";
 import { chooseProfile } from "../job/admit.js";
+import { readJob } from "../job/stored-job.js";
 import { describeMissingBlockers } from "../landing/task-presence.js";
 import { getProfile, listProfiles } from "../options.js";
+import type { Isolation } from "../steps/context.js";
 import { AgentNames } from "./agent-names.js";
 import type { WorkerContext } from "./context.js";
 import type { Outcome } from "./effects.js";
@@ -13,6 +15,13 @@ import { ReadyQueue } from "./ready-queue.js";
 export interface PickedTask {
   task: TaskWithContext;
   handle: TaskList;
+}
+
+interface LeftTask {
+  subject: string;
+  reason: string;
+  lacksBlockers?: boolean;
+  isolation?: Isolation;
 }
 
 /** The ready queue may be out of date, as when another worker was quicker. */
@@ -33,7 +42,7 @@ export class TaskPicker {
   /** Every task that this worker has worked on. */
   readonly taken = new Set<TaskId>();
   /** Tasks that this worker cannot do, each with the reason. They are left as they were. */
-  readonly left = new Map<TaskId, { subject: string; reason: string; lacksBlockers?: boolean }>();
+  readonly left = new Map<TaskId, LeftTask>();
 
   readonly #worker: WorkerContext;
   readonly #executors: Executor[];
@@ -45,11 +54,11 @@ export class TaskPicker {
   readonly #asking = new Set<TaskId>();
 
   constructor(worker: WorkerContext) {
-    const { list, label } = worker.options;
+    const { list, label, plan } = worker.options;
     this.#worker = worker;
     this.#executors = listProfiles(worker.options).map(({ executor }) => executor);
     this.names = new AgentNames(list);
-    this.ready = new ReadyQueue(() => list.forecast({ label, owners: this.names.all }));
+    this.ready = new ReadyQueue(() => list.forecast({ label, plan, owners: this.names.all }));
   }
 
   get hasUsableExecutor(): boolean {
@@ -74,17 +83,19 @@ export class TaskPicker {
 
   /** Finds the questions that an earlier worker left open in the shared folder. */
   async findOpenQuestions({ obstacles }: Forecast): Promise<void> {
-    const { shared, options } = this.#worker;
-    for (const { id, kind } of shared.isolation ? [] : obstacles) {
-      if (kind === "question" && (await options.list.get(id))?.job) this.#asking.add(id);
+    const { branches, options } = this.#worker;
+    for (const { id, kind } of branches.main ? [] : obstacles) {
+      const task = kind === "question" ? await options.list.get(id) : undefined;
+      const job = task && readJob(task);
+      if (job && job.place.branch === undefined) this.#asking.add(id);
     }
   }
 
-  /** Makes the tasks that lacked their blockers' work available again, if `commit` has it. */
-  async reconsider(commit: string): Promise<void> {
+  /** Makes the tasks that lacked their blockers' work available again, if `commit` of their branch has it. */
+  async reconsider(isolation: Isolation | undefined, commit: string): Promise<void> {
     const { list, repository } = this.#worker.shared;
-    for (const [id, { lacksBlockers }] of this.left) {
-      const task = lacksBlockers && (await list.get(id));
+    for (const [id, left] of this.left) {
+      const task = left.lacksBlockers && left.isolation === isolation && (await list.get(id));
       if (!task || (await describeMissingBlockers(list, repository, task, commit))) continue;
       this.left.delete(id);
       this.#skipped.delete(id);
@@ -110,14 +121,14 @@ export class TaskPicker {
     return undefined;
   }
 
-  record({ ending, failure, unblocked = [], isRequeued, left }: Outcome): void {
-    const { shared, options } = this.#worker;
+  record({ ending, failure, unblocked = [], isRequeued, left, isolation }: Outcome): void {
+    const { options } = this.#worker;
     const { task } = ending;
     this.ready.add(unblocked);
-    if (left) this.left.set(task.id, { ...left, subject: task.subject });
+    if (left) this.left.set(task.id, { ...left, isolation, subject: task.subject });
     if (left) this.taken.delete(task.id);
     if (left || isRequeued) this.#skipped.add(task.id);
-    if (ending.kind === "question" && !shared.isolation) this.#asking.add(task.id);
+    if (ending.kind === "question" && !isolation) this.#asking.add(task.id);
     const isUnusable =
       failure?.kind === "agent" || (failure?.kind === "permission" && !options.keepGoing);
     const executor = isUnusable && this.#getExecutor(task);

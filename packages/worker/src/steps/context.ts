@@ -1,3 +1,4 @@
+import type { TaskId } from "@tasks/core";
 import type { BranchBase, IntegrationBranch, Repository, WorkspacePool } from "@tasks/git";
 import type { CheckContext } from "../checks/prepare.js";
 import type { AgentExecutor } from "../executor.js";
@@ -15,6 +16,8 @@ export interface Isolation {
   follower: BaseFollower;
   queue: LandingQueue;
   pool: WorkspacePool;
+  /** The plan that the branch belongs to. */
+  plan?: TaskId;
 }
 
 /** What a step may use. Nothing here leads to the runner or the scheduler. */

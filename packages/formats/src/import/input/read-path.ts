@@ -48,7 +48,7 @@ export function readPath(target: string): Source | BackupFile {
 }
 
 /** Relative to the repository's root, so that it is also valid in a worktree or another clone. */
-function findProjectPath(file: string): string {
+export function findProjectPath(file: string): string {
   const absolute = path.resolve(file);
   for (let folder = path.dirname(absolute); ; folder = path.dirname(folder)) {
     if (existsSync(path.join(folder, ".git"))) return path.relative(folder, absolute);

@@ -31,6 +31,7 @@ export function readMarkdown(file: TextFile): Source {
   const source = new Source("markdown", layout.name);
   source.hasIds = false;
   source.file = file.projectPath;
+  source.text = file.text;
   source.isExport = file.text.trimStart().startsWith(`${exportTitle}\n`);
   warnAboutIgnoredLines(document, layout, file.name, source);
 

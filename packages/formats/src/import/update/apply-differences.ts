@@ -58,8 +58,8 @@ export async function applyDifferences(
     if (fields.length === 0 && isCurrent) continue;
     const { id } = task;
     const { removeBlockedBy = [], ...rest } = changes;
-    const parent = rest.parent === undefined ? undefined : "";
-    if (removeBlockedBy.length > 0 || parent === "")
+    const parent = rest.parent === undefined ? undefined : (task.plan ?? "");
+    if (removeBlockedBy.length > 0 || parent !== undefined)
       unlinks.push({ id, changes: { removeBlockedBy, parent } });
     (changes.status ? completions : edits).push({
       id,

@@ -65,7 +65,9 @@ export function findDifferences(
   const removals = removed
     .filter(({ status, hold }) => status !== "completed" && !hold)
     .map((task): Difference => {
-      const changes = { hold: removedHold, parent: "", metadata: { importChecksum: null } };
+      // Work that has begun stays with its plan's branch.
+      const parent = (task.job && task.plan) || "";
+      const changes = { hold: removedHold, parent, metadata: { importChecksum: null } };
       return { task, fields: ["hold"], changes };
     });
   return [...differences, ...removals];
@@ -97,7 +99,7 @@ function toChanges(fields: UpdatableField[], wanted: SourceTask, task: Task): Ta
     hold: { hold: wanted.hold ?? "" },
     // Naming the owner lets the caller complete a task that is assigned to someone else.
     status: { status: "completed", result: wanted.result, owner: task.owner },
-    parent: { parent: wanted.parent ?? "" },
+    parent: { parent: wanted.parent ?? task.plan ?? "" },
     blockedBy: {
       addBlockedBy: [...after].filter((id) => !before.has(id)),
       removeBlockedBy: [...before].filter((id) => !after.has(id)),
