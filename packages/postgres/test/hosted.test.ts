@@ -1,8 +1,9 @@
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { rootCertificates } from "node:tls";
+import { PostgresServer } from "@tasks/test-support/postgres";
 import { scratchFolder } from "@tasks/test-support/scratch";
-import { afterEach, beforeAll, expect, test, vi } from "vitest";
+import { afterEach, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { listNamesIn } from "../src/index.js";
 import { Fixture } from "./server.js";
 
@@ -86,13 +87,14 @@ test("only verify-full and the system's authorities check the host name", async 
   await expect(listNamesIn(url)).rejects.toThrow("certificate");
 });
 
-test("by default, a wrong root certificate leads to a second attempt without TLS", async () => {
-  expect(fixture.server.acceptsPsql(fixture.server.url(), trust("wrong", "home"))).toBe(true);
-  const [alice, bob] = [await fixture.join("alice"), await fixture.join("bob")];
-  const waiting = bob.claim({ wait: true });
-  await alice.create({ subject: "Plain" });
-  expect(await waiting).toMatchObject({ subject: "Plain" });
-  await expect(listNamesIn(fixture.server.url(tlsOnly))).rejects.toThrow(
-    /certificate.*Without TLS/,
-  );
+test("a wrong root certificate never leads to a connection without TLS", async () => {
+  trust("wrong", "home");
+  await expect(listNamesIn(fixture.server.url())).rejects.toThrow("certificate");
+});
+
+test("by default, a server that offers no TLS is used though there is a root certificate", async () => {
+  const plain = await PostgresServer.create();
+  onTestFinished(() => plain.remove());
+  trust("right", "home");
+  await expect(listNamesIn(plain.url())).resolves.toEqual([]);
 });

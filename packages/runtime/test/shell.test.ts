@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import path from "node:path";
 import { scratchFolder } from "@tasks/test-support/scratch";
@@ -96,3 +97,17 @@ test("a command is ended once it has been silent for its idle timeout, and not b
   expect(run).toMatchObject({ status: "failed", endReason: "idle" });
   expect((await runtime.read(run.id)).output).toContain("15\n");
 });
+
+test.runIf(process.platform === "linux")(
+  "a variable that is not UTF-8 reaches a command as it is",
+  () => {
+    const dir = scratchFolder();
+    const host = `import { createRuntime } from ${JSON.stringify(new URL("../dist/index.js", import.meta.url))};
+    const runtime = createRuntime({ dir: "${dir}" });
+    await runtime.run({ type: "local_bash", command: 'printf %s "$NAME" > ${dir}/seen' });
+    await runtime.close();`;
+    const script = String.raw`NAME=$(printf 'caf\351 %%s\\1') exec "$0" --input-type=module -e "$1"`;
+    execFileSync("sh", ["-c", script, process.execPath, host]);
+    expect(readFileSync(`${dir}/seen`, "latin1")).toBe("caf\xe9 %s\\1");
+  },
+);

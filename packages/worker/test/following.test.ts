@@ -67,6 +67,16 @@ describe("the report", () => {
     });
   });
 
+  test("names missing work also when it lists no task, as with a recent `since`", async () => {
+    const { work, list, git, cwd } = await project();
+    await work(addFile);
+    git("branch", "-D", "tasks/demo");
+    expect(await getReport({ list, cwd, since: Date.now() + 1000 })).toMatchObject({
+      completed: [],
+      missing: ["1"],
+    });
+  });
+
   test("knows a squash with a new message, also once the landed commits are pruned", async () => {
     const { work, list, sh, cwd } = await project(2);
     await work("echo $TASK_ID > shared.txt");

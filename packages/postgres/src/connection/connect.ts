@@ -1,6 +1,6 @@
 import { migrate } from "../migrations/migrate.js";
 import { Database, type DatabaseOptions } from "./database.js";
-import { TlsError } from "./errors.js";
+import { NoTlsError } from "./errors.js";
 import { chooseTls } from "./tls.js";
 import { withTls } from "./url.js";
 
@@ -11,12 +11,10 @@ const replyTimeoutMs = 20_000;
 export async function connect(url: string, reconnectMs: number): Promise<Database> {
   try {
     return await open(url, reconnectMs);
-  } catch (tlsError) {
-    if (!(tlsError instanceof TlsError && chooseTls(url).isOptional)) throw tlsError;
-    return open(withTls(url, "disable"), reconnectMs).catch((error: Error) => {
-      error.message = `${tlsError.message} Without TLS: ${error.message}`;
-      throw error;
-    });
+  } catch (error) {
+    // libpq also drops TLS after a certificate that it cannot verify. That would send the list in the clear.
+    if (!(error instanceof NoTlsError && chooseTls(url).isOptional)) throw error;
+    return open(withTls(url, "disable"), reconnectMs);
   }
 }
 

@@ -7,10 +7,8 @@ export class TransientError extends TaskError {
   }
 }
 
-/** The server offers no TLS, or its certificate was not accepted. */
-export class TlsError extends TaskError {}
-
-const tlsCodes = /CERT|^SSL_NOT_SUPPORTED$|^UNABLE_TO_|^INVALID_(CA|PURPOSE)$/;
+/** The server offers no TLS. */
+export class NoTlsError extends TaskError {}
 
 /** Another writer changed what an operation read, so the operation must run again. */
 export class WriteConflict extends Error {}
@@ -42,6 +40,6 @@ export function toTaskError(error: unknown, address: string): TaskError {
     ? transientServerCodes.test(code)
     : /^(CONNECT|E[A-Z]+$|EAI_)/.test(code);
   if (isTransient) return new TransientError(`Cannot reach the database at ${address}: ${cause}.`);
-  const Failure = tlsCodes.test(code) ? TlsError : TaskError;
+  const Failure = code === "SSL_NOT_SUPPORTED" ? NoTlsError : TaskError;
   return new Failure("storage_failed", `The database at ${address} cannot be used: ${cause}.`);
 }

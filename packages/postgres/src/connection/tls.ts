@@ -6,7 +6,7 @@ import path from "node:path";
 export interface TlsChoice {
   sslmode: string;
   sslrootcert?: string;
-  /** If TLS cannot be used with that root certificate, a second attempt is made without TLS. */
+  /** If the server offers no TLS, a second attempt is made without it. */
   isOptional?: boolean;
 }
 

@@ -21,6 +21,7 @@ import {
 import { setDeadline } from "../base/time.js";
 import { markEnvironment } from "../processes/marker.js";
 import { killGraceMs, ProcessTree } from "../processes/process-tree.js";
+import { restoreRawValues } from "../processes/raw-environment.js";
 import { OutputWriter } from "../storage/output-writer.js";
 import type { RunFolder } from "../storage/run-folder.js";
 import { RecordWriter } from "./record-writer.js";
@@ -177,8 +178,9 @@ export class HostedRun implements RunContext {
     const { spawn } = process.getBuiltinModule("node:child_process");
     const given = { argv, cwd, env: { ...this.env, ...extraEnv, PWD: cwd }, folder: this.folder };
     const wrapped = this.wrap?.(given) ?? given;
-    const [program = "", ...args] = [...launcher, ...wrapped.argv];
-    const env = markEnvironment(wrapped.env, this.state.id);
+    const raw = restoreRawValues(wrapped.env);
+    const [program = "", ...args] = [...raw.launcher, ...launcher, ...wrapped.argv];
+    const env = markEnvironment(raw.env, this.state.id);
     const child = withUmask(this.umask, () =>
       spawn(program, args, { cwd, env, stdio, detached: true }),
     );

@@ -73,7 +73,7 @@ export async function getReport({
   const withAttention = (...kinds: (Attention | undefined)[]): TaskId[] =>
     unfinished.filter(({ attention }) => kinds.includes(attention)).map(({ id }) => id);
 
-  const place = [...unfinished, ...done]
+  const place = [...unfinished, ...everDone]
     .map((task) => readJob(task)?.place)
     .findLast((each) => each?.branch);
   // The report is worth having even where the repository or the remote cannot be reached.
