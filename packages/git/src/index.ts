@@ -34,6 +34,18 @@ export { Remote } from "./remote.js";
 export { type Branch, type MergeResult, Repository } from "./repository.js";
 export { type GitOptions, git, gitIdentity, gitLocationVariables, splitOutput } from "./run-git.js";
 export { readStatus, type Status } from "./status.js";
+export {
+  diffTrees,
+  editTree,
+  linkMode,
+  listTree,
+  readBlobSizes,
+  readBlobs,
+  submoduleMode,
+  type TreeChange,
+  type TreeEntry,
+  writeBlob,
+} from "./trees.js";
 export { getGitSandboxOptions } from "./workspace/confined-config.js";
 export type { MergeRequest } from "./workspace/merge.js";
 export { type OldWorktree, saveOldWorktree } from "./workspace/old-worktree.js";

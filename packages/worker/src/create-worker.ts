@@ -10,7 +10,6 @@ import {
   getSandboxOpenings,
   type WorkOptions,
 } from "./options.js";
-import { findReachedCap } from "./policies/budget.js";
 import { refreshPullRequest } from "./pull-request/refresh.js";
 import { Notifier } from "./report/notifier.js";
 import { AgentStatus } from "./runs/agent-status.js";
@@ -51,7 +50,7 @@ export class Worker {
     const { list, clock, budgetUsd, maxTokens, remote, prepare, timeoutMs, commandLine, onEvent } =
       options;
     this.#options = options;
-    this.#agents = new AgentStatus(clock, this.#emit);
+    this.#agents = new AgentStatus(clock, this.#emit, options);
     this.#notifier = new Notifier(options, this.#notice);
     this.#status = {
       name: list.agent,
@@ -158,6 +157,8 @@ export class Worker {
     this.#saveStatus();
 
     await scheduler.run(forecast);
+    const limit = worker.getTurnLimit();
+    if (limit && scheduler.stopped?.reason !== "cap") this.#warn(`${limit}.`);
     await Promise.allSettled(
       scheduler.results.systemicFailureIds.map((id) => list.update(id, { hold: "" })),
     );
@@ -206,7 +207,7 @@ export class Worker {
       },
     });
     const repository = await branches.start();
-    const { clock, reviewer, retries, ignoreMissingCommits } = options;
+    const { clock, reviewer, retries, ignoreMissingCommits, protect, allowSecrets } = options;
     const agents = this.#agents;
     return {
       ...{ options, branches, clock, slots: new Slots(options.concurrency) },
@@ -216,6 +217,8 @@ export class Worker {
         reviewer,
         retries,
         ignoreMissingCommits,
+        protect,
+        allowSecrets,
         repository,
         root: repository?.root ?? cwd,
         isIsolated: false,
@@ -223,7 +226,7 @@ export class Worker {
       },
       time: { agentsMs: 0, checksMs: 0, queuedMs: 0, waitingMs: 0, setupMs: 0 },
       getTurnLimit: () => {
-        const cap = findReachedCap(agents.usage, options);
+        const cap = agents.reachedCap;
         return cap && `The worker reached ${cap}`;
       },
     };

@@ -3,8 +3,8 @@ import type { AgentProgress } from "@tasks/runtime";
 import type { TaskFailure } from "./summary.js";
 
 /** The parts of an attempt. At `merge` the task is in the merge queue, and holds no slot.
- * `baseline` runs a failed check again without the task's work. */
-export type Step = "prepare" | "execute" | "review" | "merge" | "check" | "baseline";
+ * `baseline` runs a failed check again without the task's work, and `guard` runs the earlier tests on it. */
+export type Step = "prepare" | "execute" | "review" | "merge" | "check" | "baseline" | "guard";
 
 /** What the worker reports as it goes. Texts are the users' own: make them safe before printing. */
 export type WorkEvent =

@@ -19,6 +19,7 @@ export type {
   Executor,
   FunctionExecutor,
 } from "./executor.js";
+export { formatTestFiles, type TestChange } from "./job/test-change.js";
 export type { Profile, WorkOptions } from "./options.js";
 export { describePhase } from "./phase.js";
 export type { PlanEvent, PlanOptions, PlanResult, Proposal } from "./planner/plan-tasks.js";

@@ -61,7 +61,7 @@ export interface WorkOptions extends Profile {
   /** How many waiting tasks one run of the check may cover. Default 1. */
   batch?: number;
 
-  /** Caps for this worker. At a cap it starts no more turns, and keeps all work. */
+  /** Caps for this worker. At a cap on spending it ends the turns that are running, and keeps all work. */
   budgetUsd?: number;
   maxTokens?: number;
   maxTasks?: number;
@@ -70,6 +70,12 @@ export interface WorkOptions extends Profile {
   review?: boolean;
   /** An agent that reads each task's diff and may object. It implies `worktree`. */
   reviewer?: AgentExecutor;
+  /** Who decides when an agent's work fails the tests as they were. Default `review`: an agent. */
+  testChanges?: "review" | "ask" | "report";
+  /** Patterns of more files that judge the work, from the top of the repository. */
+  protect?: string[];
+  /** Patterns of files that may hold secrets, such as test fixtures. */
+  allowSecrets?: string[];
   /** Gets JSON on stdin when a task needs a person, when the worker pauses and when it ends. */
   notify?: Command;
   /** When nothing is left, wait for more until the worker is stopped. */
@@ -126,6 +132,13 @@ export function checkOptions(given: WorkOptions): CheckedOptions {
   }
   for (const name of ["prepare", "notify"] as const) {
     if (options[name] !== undefined) requireCommand(options[name], name);
+  }
+  if (![undefined, "review", "ask", "report"].includes(options.testChanges))
+    refuse("testChanges", `must be review, ask or report, not ${options.testChanges}.`);
+  for (const name of ["protect", "allowSecrets"] as const) {
+    const { [name]: patterns = [] } = options;
+    if (!Array.isArray(patterns) || !patterns.every((each) => /^[^!]/.test(each)))
+      refuse(name, 'must be a list of patterns, none of them empty or starting with "!".');
   }
   const needsWorkspaces = findWorkspaceOption(options);
   if (needsWorkspaces && options.worktree === false) refuse(needsWorkspaces, "needs workspaces.");

@@ -7,6 +7,7 @@ const phrases = new Map([
   ["prepare", "preparing"],
   ["execute", "running"],
   ["commit", "saving its work"],
+  ["guard", "being checked"],
   ["review", "being reviewed"],
   ["queued", "queued to merge"],
   ["check", "being checked"],

@@ -1,5 +1,6 @@
 import type { Obstacle, TaskId, Usage } from "@tasks/core";
 import type { Failure } from "./job/job.js";
+import type { TestChange } from "./job/test-change.js";
 
 /** Why the latest attempt at a task failed. */
 export interface TaskFailure {
@@ -72,6 +73,8 @@ export interface WorkSummary extends BranchSummary {
   remaining: TaskId[];
   /** The tasks that somebody has to see to before the rest can be done. */
   obstacles: Obstacle[];
+  /** What the tasks that were completed or went to review did to the files that judge them. */
+  testChanges: TestChange[];
   stopped?: Stop;
   /** What a person should check, such as an agent that may have written outside its workspace. */
   warnings: string[];

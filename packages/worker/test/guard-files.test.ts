@@ -147,7 +147,7 @@ describe("protected files", () => {
     expect(git("status", "--porcelain")).toBe("");
   });
 
-  test("`protect` and the check are read from the folder of the project", async () => {
+  test("`protect` adds patterns, and the check runs in the folder of the project", async () => {
     const files = [
       "app/a.txt",
       "app/deep/b.out",
@@ -157,7 +157,7 @@ describe("protected files", () => {
       "verify.sh",
     ];
     const { compare } = await change(all(files, "1"), all(files, "2"), "app");
-    const { kept } = await compare({ check: "sh verify.sh", protect: ["spec/**", "*.out", "!x"] });
+    const { kept } = await compare({ check: "sh verify.sh", protect: ["app/spec/**", "*.out"] });
     expect(kept()).toEqual(["app/a.txt", "spec/a.rb", "verify.sh"]);
   });
 });

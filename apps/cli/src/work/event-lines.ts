@@ -10,6 +10,7 @@ export const stepNames: Record<Step, string> = {
   review: "being reviewed",
   merge: "queued to merge",
   check: "checking",
+  guard: "running the earlier tests",
   baseline: "checking without its work",
 };
 

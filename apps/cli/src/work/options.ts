@@ -86,9 +86,9 @@ const settingOptions = {
       value: "USD",
       parse: dollars,
       number: { type: "number", exclusiveMinimum: 0 },
-      help: "Start nothing more after spending this much",
+      help: "Stop after spending this much",
     },
-    maxTokens: count(1, "Start nothing more after this many tokens"),
+    maxTokens: count(1, "Stop after this many tokens"),
     maxTasks: count(1, "Take at most this many tasks"),
     timeout: { value: "DURATION", parse: duration, help: "Fail a run that takes longer" },
     idleTimeout: {
@@ -143,6 +143,9 @@ export type ProfileSettings = OptionValues<typeof profileOptions>;
 export type WorkSettings = OptionValues<typeof configOptions> & {
   profiles?: Record<string, ProfileSettings>;
   sandbox?: WorkOptions["sandbox"];
+  protect?: string[];
+  testChanges?: WorkOptions["testChanges"];
+  allowSecrets?: string[];
 };
 
 /** The two flags as the one setting that the config file has. */
@@ -186,6 +189,9 @@ export function toWorkOptions(settings: WorkSettings): Omit<WorkOptions, "list" 
     notify,
     label,
     watch,
+    protect: settings.protect,
+    testChanges: settings.testChanges,
+    allowSecrets: settings.allowSecrets,
     executor,
     [libraryNames.jobs]: settings.jobs,
     [libraryNames.budget]: settings.budget,

@@ -6,7 +6,7 @@ import { formatCount, formatNumber, formatTime } from "../terminal/format.js";
 import { table } from "../terminal/layout.js";
 import { getTerminalWidth, style } from "../terminal/style.js";
 import { formatUntil } from "./event-lines.js";
-import { formatMergeAdvice } from "./summary.js";
+import { formatMergeAdvice, formatTestChange } from "./summary.js";
 
 const maxLanded = 200;
 
@@ -44,6 +44,7 @@ export function formatReport(report: Report, attention: string[]): string[] {
     [style.bold(headline), ...(worker ? formatWorker(worker) : [])],
     attention,
     section("Check this", listWarnings(report).map(singleLine)),
+    section("Changes to tests and checks", report.testChanges.flatMap(formatTestChange)),
     section("Completed", [...rows, ...earlier]),
     remaining.length > 0 ? [`Still to do: ${formatIds(remaining)}`] : [],
     [

@@ -1,6 +1,14 @@
 import { clip, formatIds, printable, singleLine } from "@tasks/core";
 import { commandText } from "@tasks/runtime";
-import type { Obstacle, PlanSummary, TaskFailure, TimeSpent, WorkSummary } from "@tasks/worker";
+import {
+  formatTestFiles,
+  type Obstacle,
+  type PlanSummary,
+  type TaskFailure,
+  type TestChange,
+  type TimeSpent,
+  type WorkSummary,
+} from "@tasks/worker";
 import { formatUsage } from "../tasks/job.js";
 import { formatTitle, joinFacts } from "../tasks/rows.js";
 import { formatCount, formatNumber } from "../terminal/format.js";
@@ -64,6 +72,7 @@ export function formatSummary(summary: WorkSummary, invocation: Invocation): str
       obstacles.filter(({ id }) => !waiting.includes(id)),
       (each) => formatObstacle(each, command),
     ),
+    formatSection("Changes to tests and checks", summary.testChanges, formatTestChange),
     formatSection("Check this", warnings, (warning) => [singleLine(warning)]),
     [
       ...ids("Completed with no change to any file", unchanged),
@@ -89,6 +98,13 @@ function formatPlan(plan: PlanSummary): string[] {
     carried.length > 0 ? ` ${singleLine(branch)} has the work of ${formatIds(carried)}.` : "";
   const advice = isCompleted || baseProblem ? formatMergeAdvice(branch, baseProblem) : [];
   return [state + work, ...advice.map((line) => `  ${line}`)];
+}
+
+export function formatTestChange(change: TestChange): string[] {
+  return [
+    `${formatTitle(change)}: ${singleLine(formatTestFiles(change))}`,
+    `  ${shorten(change.reason)}`,
+  ];
 }
 
 /** A branch that could not take its base is not offered, since the merge would conflict or fail the check. */

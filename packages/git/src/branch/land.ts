@@ -9,6 +9,8 @@ export interface Change {
   base: string;
   head: string;
   message: string;
+  /** For an included change: it gets no commit of its own, since its files must stay out of the history. */
+  isFolded?: boolean;
 }
 
 /** What landing work on a commit would give. No ref names `commit` yet. */
@@ -44,7 +46,7 @@ export async function mergeChange(
   for (const [at, each] of [...included, change].entries()) {
     if (present.has(each.id)) continue;
     const next = each === change ? merged : await apply(each, included.slice(0, at));
-    if (next.conflicts.length > 0) folded.push(each.id);
+    if (next.conflicts.length > 0 || each.isFolded) folded.push(each.id);
     else if (each === change && next.tree === tree && folded.length === 0)
       return { kind: "merged", commit };
     else {

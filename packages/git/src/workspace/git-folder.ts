@@ -28,7 +28,10 @@ const templates = new WeakMap<Repository, { readAt: number; template: Promise<Te
 
 /** Settings that describe one particular `.git` folder or checkout. */
 const localOnly =
-  /^(?:core\.(?:repositoryformatversion|bare|worktree)$|(?:extensions|include|includeif|branch)\.)/;
+  /^(?:core\.(?:repositoryformatversion|bare|worktree)$|(?:extensions|include|includeif|branch)\.|remote\..*\.pushurl$)/;
+
+/** Where a workspace's pushes go. It can be no repository, and git's error quotes it. */
+const noPushUrl = "/dev/null/A workspace cannot push. The worker lands its work";
 
 /** Writes a workspace's `.git` folder. Objects and an index that are already there stay. */
 export async function writeGitFolder(repository: Repository, folder: string): Promise<void> {
@@ -128,8 +131,12 @@ async function readTemplate(repository: Repository): Promise<Template> {
       getKey(entry),
       entry.includes("\n") ? entry.slice(entry.indexOf("\n") + 1) : "true",
     ]);
+  const remotes = new Set(
+    entries.flatMap((entry) => getKey(entry).match(/^remote\..+(?=\.url$)/) ?? []),
+  );
   const settings = [
     ...inherited,
+    ...[...remotes].map((remote) => [`${remote}.pushurl`, noPushUrl]),
     ["core.repositoryformatversion", objectFormat === "sha1" ? "0" : "1"],
     ...(objectFormat === "sha1" ? [] : [["extensions.objectformat", objectFormat]]),
     ["core.bare", "false"],

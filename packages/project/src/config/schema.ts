@@ -40,6 +40,7 @@ function list<Item extends z.ZodType>(item: Item, example: string): z.ZodArray<I
   return z.array(item, { error: `an array such as ["${example}"]` });
 }
 
+const pattern = text.regex(/^[^!]/, 'a pattern that is not empty and does not start with "!"');
 const agentName = choice(Object.keys(agentPresets) as PresetName[]);
 const toolKind = choice([
   "edit",
@@ -94,13 +95,20 @@ const shape = {
   budget: z
     .number({ error: "a number" })
     .positive("an amount in US dollars, such as 20 or 2.50")
-    .describe("Start nothing more after spending this much"),
-  maxTokens: count(1).describe("Start nothing more after this many tokens"),
+    .describe("Stop after spending this much"),
+  maxTokens: count(1).describe("Stop after this many tokens"),
   maxTasks: count(1).describe("Take at most this many tasks"),
   timeout: duration.describe("Fail a run that takes longer"),
   idleTimeout: duration.describe("Restart an agent that is silent for this long (default: 20m)"),
   review: onOff.describe("Checked work waits for tasks approve"),
   reviewer: agentName.describe("Have this agent review each task"),
+  testChanges: choice(["review", "ask", "report"]).describe(
+    "Who decides when work fails the earlier tests (default: review)",
+  ),
+  protect: list(pattern, "spec/**").describe("More files that judge the work, as tests do"),
+  allowSecrets: list(pattern, "test/keys").describe(
+    "Files that may hold secrets, such as fixtures",
+  ),
   notify: text.describe("Gets JSON on stdin when a task needs you, and at the end"),
   label: text.describe("Take only tasks with this label"),
   watch: onOff.describe("When nothing is left, wait for more"),

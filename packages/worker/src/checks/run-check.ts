@@ -14,8 +14,8 @@ export interface CheckRequest {
   commit?: string;
   tasks: RunTask[];
   signal: AbortSignal;
-  /** `baseline` checks something other than what would land, to find the cause of a failure. */
-  step?: "check" | "baseline";
+  /** `baseline` and `guard` check something other than what would land. */
+  step?: "check" | "baseline" | "guard";
   /** Default: a free number. */
   slot?: number;
 }

@@ -1,11 +1,17 @@
 import path from "node:path";
-import type { Repository } from "@tasks/git";
+import {
+  linkMode,
+  listTree,
+  type Repository,
+  readBlobs,
+  submoduleMode,
+  type TreeEntry,
+} from "@tasks/git";
 import picomatch from "picomatch";
 import { listTargets, type Target } from "./command-line.js";
 import { Makefile } from "./makefile.js";
 import { isTest } from "./patterns.js";
 import { listCommands, unknownText } from "./shell.js";
-import { type Entry, linkMode, listFiles, readBlobs, submoduleMode } from "./trees.js";
 
 /** The files that a check runs, each with whether it takes effect just by being there. */
 export type CheckScripts = Map<string, { isLoaded: boolean }>;
@@ -20,11 +26,13 @@ const maxScriptBytes = 1_000_000;
 export async function findCheckScripts(
   repository: Repository,
   commit: string,
-  check: string,
+  check: string | readonly string[],
   added: readonly string[],
 ): Promise<CheckScripts> {
-  const search = new ScriptSearch(repository, await listFiles(repository, commit), added);
-  await search.followShell(check, [path.posix.join(".", repository.prefix)]);
+  const search = new ScriptSearch(repository, await listTree(repository, commit), added);
+  const folders = [path.posix.join(".", repository.prefix)];
+  if (typeof check === "string") await search.followShell(check, folders);
+  else for (const target of listTargets(check)) await search.follow(target, folders);
   return search.found;
 }
 
@@ -36,7 +44,7 @@ class ScriptSearch {
 
   constructor(
     private readonly repository: Repository,
-    private readonly files: Map<string, Entry>,
+    private readonly files: Map<string, TreeEntry>,
     added: readonly string[],
   ) {
     this.paths = new Set([...files.keys(), ...added]);
@@ -57,7 +65,7 @@ class ScriptSearch {
     }
   }
 
-  private async follow(target: Target, folders: string[]): Promise<void> {
+  async follow(target: Target, folders: string[]): Promise<void> {
     // Scripts may call each other, so each target is followed once from each folder that exists.
     const fresh = folders.filter((folder) => {
       const key = JSON.stringify([target, target.type === "package-script" || folder]);

@@ -4,14 +4,13 @@ import picomatch from "picomatch";
 export type Matcher = (file: string) => boolean;
 
 /**
- * Matches paths from the top of the repository, much as a `.gitignore` in `folder` would: a pattern
- * with no slash matches at any depth, and one that matches a folder matches all that is in it.
+ * Matches paths from the top of the repository, much as a `.gitignore` does: a pattern with no slash
+ * matches at any depth, and one that matches a folder matches all that is in it.
  */
-export function createMatcher(patterns: readonly string[], folder = "", nocase = false): Matcher {
-  const prefix = folder.replace(/[\\*?[\]{}()!+@|]/g, "\\$&");
+export function createMatcher(patterns: readonly string[], nocase = false): Matcher {
   const globs = patterns.flatMap((pattern) => {
     const name = pattern.replace(/\/$/, "");
-    const glob = path.posix.join(prefix, name.includes("/") ? `./${name}` : `**/${name}`);
+    const glob = path.posix.normalize(name.includes("/") ? `./${name}` : `**/${name}`);
     return [glob, `${glob}/**`];
   });
   // With the flag `s`, a line break in a name does not hide the file.
@@ -20,8 +19,7 @@ export function createMatcher(patterns: readonly string[], folder = "", nocase =
   return (file) => isMatch(file);
 }
 
-const builtIn = (patterns: string): Matcher =>
-  createMatcher(patterns.trim().split(/\s+/), "", true);
+const builtIn = (patterns: string): Matcher => createMatcher(patterns.trim().split(/\s+/), true);
 
 /** Tests, and the snapshots and data that belong to them. */
 export const isTest: Matcher = builtIn(`

@@ -1,8 +1,15 @@
-import type { Repository } from "@tasks/git";
+import {
+  diffTrees,
+  editTree,
+  type Repository,
+  readBlobs,
+  type TreeChange,
+  type TreeEntry,
+  writeBlob,
+} from "@tasks/git";
 import { findCheckScripts } from "./check-scripts.js";
 import { getManifestRestorer } from "./manifests.js";
 import { createMatcher, isCiConfiguration, isConfiguration, isTest } from "./patterns.js";
-import { type Change, type Entry, editTree, listChanges, readBlobs } from "./trees.js";
 
 /** A change to a file that judges the work. */
 export interface ProtectedChange {
@@ -13,6 +20,11 @@ export interface ProtectedChange {
 export interface ProtectedChanges {
   /** Protected files that were modified or deleted, and configuration that was added. */
   changes: ProtectedChange[];
+  /**
+   * Those that a person should know of even if the earlier tests pass, since they may weaken the
+   * check for later work: all but the edits to tests, which most honest work makes.
+   */
+  notable: ProtectedChange[];
   /** The tree of `to` with the protected files of `from`. Absent if there are no `changes`. */
   restoredTree?: string;
 }
@@ -21,8 +33,8 @@ export interface ProtectOptions {
   from: string;
   to: string;
   /** The check's command, which runs in the folder where the repository was opened. */
-  check?: string;
-  /** More patterns of protected files, relative to that folder. */
+  check?: string | readonly string[];
+  /** More patterns of protected files. */
   protect?: readonly string[];
 }
 
@@ -33,16 +45,16 @@ export async function findProtectedChanges(
   repository: Repository,
   { from, to, check = "", protect = [] }: ProtectOptions,
 ): Promise<ProtectedChanges> {
-  const all = await listChanges(repository, from, to);
-  if (all.length === 0) return { changes: [] };
+  const all = await diffTrees(repository, from, to);
+  if (all.length === 0) return { changes: [], notable: [] };
   const added = all.filter(({ before }) => !before).map(({ path }) => path);
   const scripts = await findCheckScripts(repository, from, check, added);
-  const isListed = createMatcher(protect, repository.prefix);
+  const isListed = createMatcher(protect);
 
   const changes: ProtectedChange[] = [];
-  const edits: { quotedPath: string; entry: Entry | undefined }[] = [];
+  const edits: { path: string; entry: TreeEntry | undefined }[] = [];
   for (const each of all) {
-    const { path, quotedPath, before, after } = each;
+    const { path, before, after } = each;
     const isSetting =
       isConfiguration(path) ||
       isCiConfiguration(path) ||
@@ -53,19 +65,26 @@ export async function findProtectedChanges(
 
     const entry = isManifest ? await restoreManifest(repository, each) : before;
     if (entry === after) continue;
-    edits.push({ quotedPath, entry });
+    edits.push({ path, entry });
     if (before) changes.push({ path, change: after ? "modified" : "deleted" });
     else if (isSetting || isManifest) changes.push({ path, change: "added" });
   }
-  if (changes.length === 0) return { changes };
-  return { changes, restoredTree: await editTree(repository, to, edits) };
+  const notable = changes.filter(
+    ({ path, change }) =>
+      change === "deleted" ||
+      isConfiguration(path) ||
+      isCiConfiguration(path) ||
+      !(isTest(path) || isListed(path)),
+  );
+  if (changes.length === 0) return { changes, notable };
+  return { changes, notable, restoredTree: await editTree(repository, to, edits) };
 }
 
 /** The manifest with its earlier scripts and test settings, or all of the earlier one if need be. */
 async function restoreManifest(
   repository: Repository,
-  { path, before, after }: Change,
-): Promise<Entry | undefined> {
+  { path, before, after }: TreeChange,
+): Promise<TreeEntry | undefined> {
   if (!after) return before;
   const texts = new Map<string, string>();
   const ids = before ? [before.id, after.id] : [after.id];
@@ -77,6 +96,6 @@ async function restoreManifest(
   const input = await restore?.(before && texts.get(before.id), text).catch(() => undefined);
   if (input === undefined) return before;
   if (input === text) return after;
-  const id = await repository.git(["hash-object", "-w", "--stdin"], { input });
+  const id = await writeBlob(repository, input);
   return { mode: after.mode, id };
 }

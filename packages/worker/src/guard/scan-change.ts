@@ -1,7 +1,13 @@
-import type { Repository } from "@tasks/git";
+import {
+  diffTrees,
+  type Repository,
+  readBlobSizes,
+  readBlobs,
+  submoduleMode,
+  type TreeChange,
+} from "@tasks/git";
 import { createMatcher } from "./patterns.js";
 import { findSecrets } from "./secrets.js";
-import { type Change, listChanges, readBlobs, readSizes, submoduleMode } from "./trees.js";
 
 /** Something that must not land or be pushed. It never holds the secret itself. */
 export interface Finding {
@@ -26,17 +32,17 @@ const maxFindings = 20;
 
 /** Finds the secrets and the large files that a change adds. What it only moves does not count. */
 export async function scanChange(repository: Repository, options: ScanOptions): Promise<Finding[]> {
-  const changes = await listChanges(repository, options.from, options.to);
+  const changes = await diffTrees(repository, options.from, options.to);
   const [before, after] = [groupByBlob(changes, "before"), groupByBlob(changes, "after")];
   const added = [...after.keys()].filter((id) => !before.has(id));
 
   const findings: Finding[] = [];
-  for (const [id, size] of await readSizes(repository, added)) {
+  for (const [id, size] of await readBlobSizes(repository, added)) {
     const paths = size > maxFileBytes ? (after.get(id) ?? []) : [];
     for (const path of paths) findings.push({ path, kind: "file over 50 MB" });
   }
 
-  const isAllowed = createMatcher(options.allowSecrets ?? [], repository.prefix);
+  const isAllowed = createMatcher(options.allowSecrets ?? []);
   let known: Set<string> | undefined;
   for await (const [id, blob] of readBlobs(repository, added, maxFileBytes)) {
     for (const path of after.get(id) ?? []) {
@@ -53,10 +59,10 @@ export async function scanChange(repository: Repository, options: ScanOptions): 
 
 /** Such as `config/.env:3 (GitHub token)`. */
 export function formatFinding({ path, line, kind }: Finding): string {
-  return `${path}${line ? `:${line}` : ""} (${kind})`;
+  return `${path.toWellFormed()}${line ? `:${line}` : ""} (${kind})`;
 }
 
-function groupByBlob(changes: Change[], side: "before" | "after"): Map<string, string[]> {
+function groupByBlob(changes: TreeChange[], side: "before" | "after"): Map<string, string[]> {
   const groups = new Map<string, string[]>();
   for (const { path, [side]: entry } of changes) {
     if (!entry || entry.mode === submoduleMode) continue;

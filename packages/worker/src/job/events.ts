@@ -1,6 +1,6 @@
 import type { Usage, Verdict } from "@tasks/core";
 import type { Landing } from "@tasks/git";
-import type { ActiveJob, Brief, Failure, Job, Turn, Work } from "./job.js";
+import type { ActiveJob, Brief, Failure, Job, StoredTestChange, Turn, Work } from "./job.js";
 
 /** What a step yields while it goes on. */
 export type ProgressEvent =
@@ -47,6 +47,8 @@ export type JobEvent =
   | { kind: "executed"; turn: Turn; sessionId?: string; usage?: Usage }
   /** `failure` says why the work cannot be merged. */
   | { kind: "committed"; work: Work; failure?: Failure }
+  /** The work adds no secret. `testChange` is what it does to the files that judge it. */
+  | { kind: "guarded"; testChange?: StoredTestChange }
   | { kind: "reviewed"; outcome: ReviewOutcome; usage?: Usage }
   /** The work passes by itself, and fails the check together with what has landed since. */
   | { kind: "failed_together"; failure: Failure; onto: string };
@@ -116,6 +118,8 @@ export interface Rules {
   hasPrepare: boolean;
   hasReviewer: boolean;
   asksForApproval: boolean;
+  /** Who decides on work that fails the earlier tests. Default `review`. */
+  testChanges?: "review" | "ask" | "report";
 }
 
 /** Everything besides the job and the event that a decision depends on. */

@@ -20,6 +20,8 @@ const failure = z.object({
     "workspace",
     /** The remote refused the work for its content. */
     "push",
+    /** The work adds a secret, or a file that is too large. */
+    "content",
     "check",
     "hook",
     "conflict",
@@ -51,7 +53,8 @@ const turn = z.union([
   /** A usage limit or an outage. */
   z.object({ kind: z.literal("limited"), failure, resetsAt: count }),
   z.object({ kind: z.enum(["failed", "silent", "session_lost"]), failure }),
-  z.object({ kind: z.literal("interrupted") }),
+  /** `atCap`: a cap on spending ended it, and not the end of its worker. */
+  z.object({ kind: z.literal("interrupted"), atCap: flag }),
 ]);
 
 /** Why the executor gets another turn. */
@@ -104,6 +107,21 @@ const work = z.object({
 /** A sign-off is required from the first worker that asks for it, so that no later worker skips it. */
 const signOff = z.object({ approvedHead: optional(commit) });
 
+/** What work has done to the files that judge it. */
+const testChange = z.object({
+  /** The first of `fileCount`, deletions first. */
+  files: z.array(z.object({ path: z.string(), change: z.enum(["modified", "deleted", "added"]) })),
+  fileCount: z.number(),
+  /** How the check ends on the work with those files put back. */
+  earlierTests: z.enum(["passed", "failed", "not_run"]),
+  failure: optional(failure),
+  /** What the reviewing agent said or, until then, the agent that did the work. */
+  explanation: text,
+  /** The work lands only with the approval of this one, or of a person. */
+  judge: optional(z.enum(["reviewer", "person"])),
+  approvedBy: optional(z.enum(["reviewer", "person"])),
+});
+
 /** What every job has, also a finished one. */
 const recordFields = {
   /** Counts from 1. Only a failure that uses up a try raises it. */
@@ -116,6 +134,8 @@ const recordFields = {
   place: z.object({ repository: text, machine: text, branch: text, remote: text }),
   usage: optional(usage),
   work: optional(work),
+  /** The commit that the guard has let through, and what it found there. */
+  guard: optional(z.object({ head: commit, testChange: optional(testChange) })),
   /** The task's purpose is to bring the integration branch up to date with its base. */
   updatesBranch: flag,
   /** For a plan: what its final review wrote of the branch as it was at `head`. */
@@ -183,6 +203,7 @@ export const jobSchema = z.discriminatedUnion("phase", [
   /** `run` is set from before a run starts until its outcome is recorded. */
   inPhase("execute", { brief, run: text }),
   inPhase("commit", { brief, turn }),
+  inPhase("guard", { result: z.string() }),
   inPhase("review", { result: z.string(), run: text }),
   inPhase("queued", submitted),
   inPhase("check", submitted),
@@ -206,6 +227,12 @@ export type Failure = z.infer<typeof failure>;
 export type Turn = z.infer<typeof turn>;
 export type Feedback = z.infer<typeof feedback>;
 export type Brief = z.infer<typeof brief>;
+export type StoredTestChange = z.infer<typeof testChange>;
+
+/** What the guard found in the job's latest work. */
+export function getTestChange({ guard, work }: Job): StoredTestChange | undefined {
+  return guard?.head === work?.head ? guard?.testChange : undefined;
+}
 
 /** The run whose outcome the job has yet to record. */
 export function getRun(job: Job): string | undefined {

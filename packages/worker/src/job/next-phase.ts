@@ -5,9 +5,11 @@ import {
   type ActiveJob,
   type Brief,
   type Failure,
+  getTestChange,
   hasChange,
   type JobIn,
   progressFields,
+  type StoredTestChange,
 } from "./job.js";
 
 // Part of the reducer: which phase a job goes to next.
@@ -56,7 +58,7 @@ export function nextTurn(
     : setUp(job, brief, start, situation);
 }
 
-/** Sends finished work on its way: to the reviewing agent if it has not seen it, or to its check. */
+/** Sends finished work on its way: to the guard and the reviewing agent if they have not seen it, or to its check. */
 export function submit(job: ActiveJob, result: string, situation: Situation): Transition {
   // Work that may have landed goes to the queue whatever else is new, since that step finds out.
   if ("mayHaveLanded" in job && job.mayHaveLanded) return { job };
@@ -68,7 +70,9 @@ export function submit(job: ActiveJob, result: string, situation: Situation): Tr
   }
   if (!situation.isIsolated) return { job: enter(job, { phase: "check", result }) };
   const { approval, review, work } = job;
-  const isUnreviewed = review && review.approvedHead !== work?.head && !(approval && mayLand(job));
+  if (hasChange(work) && job.guard?.head !== work.head)
+    return { job: enter(job, { phase: "guard", result }) };
+  const isUnreviewed = review && review.approvedHead !== work?.head && !isApproved(job);
   if (situation.isParent && !hasChange(work))
     return { job: enter({ ...job, approval: undefined }, { phase: "queued", result }) };
   if (isUnreviewed && situation.hasReviewer)
@@ -78,9 +82,19 @@ export function submit(job: ActiveJob, result: string, situation: Situation): Tr
   return { job: enter(needed, { phase: "queued", result }) };
 }
 
-/** Whether the work may land without a person's say. */
-export function mayLand({ approval, work }: ActiveJob): boolean {
-  return !approval || (work !== undefined && approval.approvedHead === work.head);
+/** Whether the work has every approval that it needs from a person, and for its change to the tests. */
+export function mayLand(job: ActiveJob): boolean {
+  return (!job.approval || isApproved(job)) && !getTestJudge(job);
+}
+
+/** Who has yet to approve the work's change to the tests, if anyone. */
+export function getTestJudge(job: ActiveJob): StoredTestChange["judge"] {
+  const { judge, approvedBy } = getTestChange(job) ?? {};
+  return approvedBy || isApproved(job) ? undefined : judge;
+}
+
+function isApproved({ approval, work }: ActiveJob): boolean {
+  return work !== undefined && approval?.approvedHead === work.head;
 }
 
 /** Whether submitted work is no longer wanted as it is. */
@@ -133,7 +147,7 @@ export function suspend(
     }
     case "no_more_turns": {
       const needsNoTurn =
-        job.phase === "workspace" ? job.isDone : /^(?:queued|check)$/.test(job.phase);
+        job.phase === "workspace" ? job.isDone : /^(?:guard|queued|check)$/.test(job.phase);
       return needsNoTurn
         ? undefined
         : { job, effect: { kind: "release", reason: suspension.reason } };
@@ -153,11 +167,15 @@ export function finish(
   const landing = landed && (landed.landing ?? work?.earlier?.landing);
   const unchanged =
     (landed && !landing && situation.isIsolated && !situation.isParent) || undefined;
+  const found = getTestChange(job);
+  const approvedBy = found?.approvedBy ?? (isApproved(job) ? "person" : undefined);
+  const testChange = found && ({ ...found, approvedBy, failure: undefined } as const);
   return {
     job: {
       ...{ phase: "done", attempt, profile, nonce, place, usage, updatesBranch, requiresCheck },
       ...{ hasLanded: landed !== undefined, landing, unchanged },
       work: work && { ...work, included: undefined, ignored: unchanged && work.ignored },
+      guard: work && testChange && { head: work.head, testChange },
       endedAttempts: endAttempt(job, attempt, situation),
     },
     effect: { kind: "complete", result: "result" in job ? job.result : undefined },

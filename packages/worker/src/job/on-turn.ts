@@ -1,9 +1,18 @@
+import { clip } from "@tasks/core";
 import type { ReviewOutcome, Role, Situation, Transition } from "./events.js";
-import type { ActiveJob, Brief, Failure, JobIn, Turn } from "./job.js";
+import {
+  type ActiveJob,
+  type Brief,
+  type Failure,
+  getTestChange,
+  type JobIn,
+  type Turn,
+} from "./job.js";
 import {
   enter,
   finish,
   getBrief,
+  getTestJudge,
   increment,
   isBelowLimit,
   nextTurn,
@@ -11,6 +20,7 @@ import {
   suspend,
 } from "./next-phase.js";
 import { fail, isOutsideTask, retryForFree } from "./on-failure.js";
+import { describeWait } from "./on-guard.js";
 
 // Part of the reducer: what follows a turn of the executor or of the reviewing agent.
 
@@ -91,7 +101,7 @@ export function onTurn(
       const text = "An earlier worker ended in the middle of a turn.";
       return {
         job: nextTurn(job, again, situation),
-        effect: suspension ? undefined : { kind: "note", text },
+        effect: suspension || turn.atCap ? undefined : { kind: "note", text },
       };
     }
   }
@@ -102,9 +112,8 @@ export function onReview(
   outcome: ReviewOutcome,
   situation: Situation,
 ): Transition {
-  const { result, work } = job;
-  if (outcome.kind === "approved")
-    return submit({ ...job, review: { approvedHead: work?.head } }, result, situation);
+  const { result } = job;
+  if (outcome.kind === "approved") return submit(approve(job, outcome.text), result, situation);
   if (outcome.kind === "interrupted") return submit(job, result, situation);
   if (situation.suspension) return { job };
   if (outcome.kind === "objected") {
@@ -121,9 +130,20 @@ export function onReview(
   return paused || waitForVerdict(job, "text" in outcome ? outcome.text : outcome.failure.cause);
 }
 
+/** An agent that was asked only about the tests does not become a reviewer that later work needs. */
+function approve(job: JobIn<"review">, text: string): ActiveJob {
+  const approved = { ...job, review: job.review && { approvedHead: job.work?.head } };
+  const found = getTestChange(job);
+  if (!job.guard || !found || getTestJudge(job) !== "reviewer") return approved;
+  const explanation = clip(text, 500) || undefined;
+  const testChange = { ...found, approvedBy: "reviewer", explanation } as const;
+  return { ...approved, guard: { ...job.guard, testChange } };
+}
+
 /** A person decides in place of a reviewing agent that gave no verdict. */
 export function waitForVerdict(job: JobIn<"review">, cause: string): Transition {
-  const reason = `The reviewer gave no verdict. ${cause}`.trim();
+  const subject = getTestJudge(job) ? describeWait(job) : "";
+  const reason = `${subject} The reviewer gave no verdict. ${cause}`.trim();
   return {
     job: { ...job, approval: job.approval ?? {} },
     effect: { kind: "wait", for: "review", reason },

@@ -17,6 +17,7 @@ import {
   onError,
   repair,
 } from "./on-failure.js";
+import { onGuarded, onPassed } from "./on-guard.js";
 import { onReview, onTurn, waitForVerdict } from "./on-turn.js";
 
 const ancestorPollMs = 100;
@@ -26,6 +27,7 @@ const clearsErrors: ReadonlySet<JobEvent["kind"]> = new Set([
   "claimed",
   "prepared",
   "committed",
+  "guarded",
   "failed",
   "conflicted",
 ]);
@@ -138,16 +140,13 @@ function applyEvent(
     }
     case "committed":
       return onCommitted(expectPhase(job, "commit"), event, situation);
+    case "guarded":
+      return onGuarded(expectPhase(job, "guard"), event.testChange, situation);
     case "reviewed":
       return onReview({ ...expectPhase(job, "review"), run: undefined }, event.outcome, situation);
-    case "passed": {
+    case "passed":
       if (situation.isCompleted) return finish(job, situation);
-      const { result } = expectPhase(job, "queued", "check");
-      return {
-        job: enter(job, { phase: "review", result }),
-        effect: { kind: "wait", for: "review" },
-      };
-    }
+      return onPassed(expectPhase(job, "queued", "check"), situation);
     case "conflicted": {
       const { files, onto } = event;
       const conflict = { onto, mutex: `file ${files[0]}` };

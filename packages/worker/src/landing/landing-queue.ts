@@ -14,7 +14,7 @@ export interface Candidate {
   /** The task that the check is told of, if any. */
   task?: RunTask;
   check?: Command;
-  step?: "check" | "baseline";
+  step?: "check" | "baseline" | "guard";
   /** Writes the commit that the branch would move to from `onto`. */
   merge(onto: string): Promise<Merge>;
   onCheck?(): void;
@@ -57,22 +57,24 @@ export function createLandingQueue(
   );
 }
 
-/**
- * Whether a commit passes the check, or undefined if that was cut short. It goes through the queue,
- * which keeps checks from getting in each other's way.
- */
+/** Checks a commit that is not to land. The queue keeps checks from getting in each other's way. */
+export function checkCommit(
+  queue: LandingQueue,
+  commit: string,
+  candidate: Pick<Candidate, "task" | "check" | "step">,
+  signal: AbortSignal,
+): Promise<QueueEvent> {
+  const work: Candidate = { ...candidate, merge: async () => ({ kind: "merged", commit }) };
+  return queue.submit({ work, isDryRun: true, signal });
+}
+
+/** Whether a commit passes the check, or undefined if that was cut short. */
 export async function passesCheck(
   queue: LandingQueue,
   commit: string,
   { task, check }: Pick<Candidate, "task" | "check">,
   signal: AbortSignal,
 ): Promise<boolean | undefined> {
-  const work: Candidate = {
-    task,
-    check,
-    step: "baseline",
-    merge: async () => ({ kind: "merged", commit }),
-  };
-  const { kind } = await queue.submit({ work, isDryRun: true, signal });
+  const { kind } = await checkCommit(queue, commit, { task, check, step: "baseline" }, signal);
   return kind === "skipped" ? undefined : kind === "passed";
 }

@@ -3,6 +3,7 @@ import type { Usage } from "@tasks/core";
 export interface Caps {
   budgetUsd?: number;
   maxTokens?: number;
+  concurrency?: number;
 }
 
 export function countTokens({ inputTokens, outputTokens }: Usage): number {

@@ -1,6 +1,6 @@
 import { clip, type Note, type Task, type TaskWithContext } from "@tasks/core";
 import { type Command, commandText } from "@tasks/runtime";
-import type { Brief, Feedback } from "../job/job.js";
+import type { Brief, Failure, Feedback } from "../job/job.js";
 
 /** An agent with no tools says that it is done by ending its answer with this line. */
 export const completionLine = "TASK COMPLETE";
@@ -19,7 +19,7 @@ const maxContextCharacters = 30_000;
 const minCharactersEach = 300;
 const maxDiffCharacters = 150_000;
 const ownTags =
-  /<(?=\s*\/?\s*(?:task|subject|description|metadata|part-of|blocker|note|failure|landed|conflicts|markerless|diff|result)(?![\w-]))/gi;
+  /<(?=\s*\/?\s*(?:task|subject|description|metadata|part-of|blocker|note|failure|landed|conflicts|markerless|diff|test-diff|result)(?![\w-]))/gi;
 
 /** The prompt that starts a session. */
 export function buildPrompt(task: TaskWithContext, briefing: Briefing): string {
@@ -41,6 +41,7 @@ export function buildPrompt(task: TaskWithContext, briefing: Briefing): string {
       inWorkspace &&
         "This folder is a git checkout of your own. Stay in it and on its branch. What you leave here is committed and merged for you, except for files that git ignores.",
       check && `Afterwards this command must pass: ${commandText(check)}`,
+      "Do not weaken, skip or delete a test or a check to make it pass. If one is wrong, or the task needs it changed, say so and why in your result.",
       "The task is already claimed for you.",
       ...describeEndings(task, briefing),
     ]),
@@ -66,7 +67,12 @@ export function buildFollowUp(
   ]);
 }
 
-export function buildReviewPrompt(task: TaskWithContext, result: string, diff: string): string {
+export function buildReviewPrompt(
+  task: TaskWithContext,
+  result: string,
+  diff: string,
+  tests?: { diff: string; failure: Failure },
+): string {
   return join([
     `Review the work that another agent did for task #${task.id}. This folder has the files with that work in place. Change nothing.`,
     "",
@@ -74,9 +80,17 @@ export function buildReviewPrompt(task: TaskWithContext, result: string, diff: s
     result !== "" && element("result", result),
     element("diff", clip(diff, maxDiffCharacters) || "(No file changed.)"),
     diff.length > maxDiffCharacters && "The diff is cut short. Read the files for the rest.",
+    tests && [
+      "The work changes the tests, or how they are run:",
+      element("test-diff", tests.diff),
+      "Without that change, the check fails on this work:",
+      element("failure", join([tests.failure.cause, tests.failure.output])),
+    ],
     "",
     bullets([
       "Object only if the work does not do what the task asks, or would break something. Name the file and the fix for each objection.",
+      tests &&
+        "Decide from the task, not from the other agent's result, whether it calls for that change to the tests. Object if a test was weakened, skipped or removed to hide a fault. Give your reason in a sentence or two.",
       `End your answer with exactly one of these lines: "${verdictLines.approved}" or "${verdictLines.objected}".`,
     ]),
   ]);

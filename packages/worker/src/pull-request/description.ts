@@ -1,5 +1,6 @@
-import type { Task } from "@tasks/core";
+import { clip, singleLine, type Task } from "@tasks/core";
 import * as z from "zod/mini";
+import { formatTestFiles, listTestChanges } from "../job/test-change.js";
 import { formatTitle, toInertLine } from "../landing/commit-messages.js";
 
 const [startMarker, endMarker] = ["<!-- tasks:start -->", "<!-- tasks:end -->"];
@@ -21,7 +22,8 @@ export function formatPullBody(tasks: Task[], repositoryUrl: string, current = "
   const issues = tasks.flatMap((task) => findIssue(task, repositoryUrl) ?? []);
   const closings = [...new Set(issues)].map((issue) => `Closes #${issue}`);
   const lines: string[] = [];
-  let length = closings.join("\n").length;
+  const testChanges = formatTestChanges(tasks);
+  let length = closings.join("\n").length + testChanges.length;
   for (const task of tasks) {
     const line = `- ${toCodeSpan(formatTitle(task))}`;
     length += line.length + 1;
@@ -29,7 +31,7 @@ export function formatPullBody(tasks: Task[], repositoryUrl: string, current = "
     lines.push(line);
   }
   if (lines.length < tasks.length) lines.push(`- and ${tasks.length - lines.length} more`);
-  const section = [startMarker, lines.join("\n"), closings.join("\n"), endMarker]
+  const section = [startMarker, lines.join("\n"), testChanges, closings.join("\n"), endMarker]
     .filter(Boolean)
     .join("\n\n");
 
@@ -37,6 +39,21 @@ export function formatPullBody(tasks: Task[], repositoryUrl: string, current = "
   const earlier = new RegExp(`^${startMarker}$.*?^${endMarker}$`, "ms");
   if (earlier.test(current)) return current.replace(earlier, () => section);
   return current ? `${current}\n\n${section}` : section;
+}
+
+/** What a reader of the pull request should look at first, in at most half of the section. */
+function formatTestChanges(tasks: Task[]): string {
+  const changes = listTestChanges(tasks);
+  if (changes.length === 0) return "";
+  const quote = (text: string): string => toCodeSpan(clip(singleLine(text), 1000));
+  let text = "### Changes to tests and checks\n";
+  for (const [at, change] of changes.entries()) {
+    const item = `\n- ${toCodeSpan(formatTitle(change))}: ${quote(formatTestFiles(change))}\n  ${quote(change.reason)}`;
+    if (text.length + item.length > maxSectionLength / 2)
+      return `${text}\n- and ${changes.length - at} more, which \`tasks report\` lists`;
+    text += item;
+  }
+  return text;
 }
 
 /** In a code span GitHub reads no Markdown, HTML, mention or issue number. */

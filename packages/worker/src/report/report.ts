@@ -8,6 +8,7 @@ import {
 } from "@tasks/core";
 import { type IntegrationBranch, listChangedFiles } from "@tasks/git";
 import { hasUnreadableJob, readJob } from "../job/stored-job.js";
+import { listTestChanges, type TestChange } from "../job/test-change.js";
 import { findChange, openBranch } from "../landing/task-repository.js";
 import { listWorkers, type WorkerStatus } from "../worker-status.js";
 import { locateWork } from "./locate-work.js";
@@ -38,6 +39,8 @@ export interface Report {
   unreadable: TaskId[];
   /** Oldest first. */
   landed: LandedTask[];
+  /** What the completed tasks, and those that wait for a review, did to the files that judge them. */
+  testChanges: TestChange[];
   attention: { id: TaskId; subject: string; kind: Attention; reason?: string }[];
   usage: Usage;
   /** The integration branch, and whether the checkout already has all the work. */
@@ -112,6 +115,10 @@ export async function getReport({
     remaining: withAttention(undefined, "hold", "abandoned"),
     unreadable: tasks.filter(hasUnreadableJob).map(({ id }) => id),
     landed,
+    testChanges: listTestChanges([
+      ...done,
+      ...unfinished.filter(({ attention }) => attention === "review"),
+    ]),
     attention: unfinished.flatMap(({ id, subject, attention, hold }) =>
       attention ? { id, subject, kind: attention, reason: hold } : [],
     ),

@@ -2,6 +2,7 @@ import type { Task } from "@tasks/core";
 import { getKeptBranchName } from "@tasks/git";
 import { type Failure, hasChange } from "../job/job.js";
 import { readJob } from "../job/stored-job.js";
+import { listTestChanges, type TestChange } from "../job/test-change.js";
 
 /** What a worker has recorded of a task. */
 export interface TaskWork {
@@ -16,6 +17,7 @@ export interface TaskWork {
   hasCheck: boolean;
   /** It was completed outside the worker, which did not land it. */
   isUnchecked: boolean;
+  testChange?: TestChange;
   /** Oldest first. A conflict uses up no try, so a number can repeat. */
   attempts: { number: number; runs: string[]; failure?: Pick<Failure, "kind" | "cause" | "run"> }[];
 }
@@ -35,6 +37,7 @@ export function getWork(task: Task): TaskWork | undefined {
   ];
   return {
     ...{ branch, remote, commit: task.commit, isUnchecked, hasCheck: job.requiresCheck === true },
+    testChange: listTestChanges([task])[0],
     unmergedBranch:
       isUnchecked && branch && hasChange(job.work)
         ? getKeptBranchName(branch, task.id, job.work.head)

@@ -3,6 +3,7 @@ import { addUsage, type Usage } from "@tasks/core";
 import type { Agent } from "@tasks/runtime";
 import type { Clock } from "../clock.js";
 import type { WorkEvent } from "../events.js";
+import { type Caps, findReachedCap } from "../policies/budget.js";
 import {
   type Availability,
   available,
@@ -16,9 +17,12 @@ export class AgentStatus {
   readonly #emit: (event: WorkEvent) => void;
   readonly #availability = new Map<string, Availability>();
   readonly #unfinished = new Map<string, Usage>();
+  readonly #caps: Caps;
+  readonly #capListeners = new Set<() => void>();
   #finished = addUsage();
 
-  constructor(clock: Clock, emit: (event: WorkEvent) => void) {
+  constructor(clock: Clock, emit: (event: WorkEvent) => void, caps: Caps) {
+    this.#caps = caps;
     this.#clock = clock;
     this.#emit = emit;
   }
@@ -35,6 +39,28 @@ export class AgentStatus {
     this.#unfinished.delete(run);
     if (isFinal) this.#finished = addUsage(this.#finished, usage);
     else if (usage) this.#unfinished.set(run, usage);
+    if (this.reachedCap) for (const listener of this.#capListeners) listener();
+  }
+
+  /** Names the cap on spending that has been reached, if any. */
+  get reachedCap(): string | undefined {
+    return findReachedCap(this.usage, this.#caps);
+  }
+
+  /** Calls the listener at each report of usage from the cap on. Returns the function that ends that. */
+  watchCap(listener: () => void): () => void {
+    this.#capListeners.add(listener);
+    return () => void this.#capListeners.delete(listener);
+  }
+
+  /**
+   * What a turn may spend by itself. An agent may report its cost only at the end, so a turn of the
+   * executor, which can be resumed, gets only its slot's share of what is left.
+   */
+  getBudget(isResumable: boolean): number | undefined {
+    const { budgetUsd, concurrency = 1 } = this.#caps;
+    if (budgetUsd === undefined) return undefined;
+    return Math.max(budgetUsd - (this.usage.costUsd ?? 0), 0) / (isResumable ? concurrency : 1);
   }
 
   /** The end of an agent's pause or, with no agent, of the pause that ends first. */

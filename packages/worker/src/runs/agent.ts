@@ -11,6 +11,9 @@ import { type RunContext, type RunRequest, type RunTask, runStep, stopRun } from
 /** An agent that may not edit has this long to give its answer, before it spends more on trying. */
 const afterRefusalMs = 2000;
 
+/** The report that passes a cap may be a turn's last, so the turn has this long to end by itself. */
+const afterCapMs = 500;
+
 type Conversation = Pick<AgentSpec, "prompt" | "resume" | "priorUsage" | "taskTools">;
 
 /** Runs one turn of an agent, and counts what it spends as it goes. */
@@ -22,27 +25,33 @@ export async function runAgent(
 ): Promise<AgentState> {
   const { runtime, idleTimeoutMs, agents, emit } = context;
   const [owner] = request.tasks;
-  let refusalTimer: NodeJS.Timeout | undefined;
+  const { id = runtime.newId("local_agent") } = request;
+  let stopTimer: NodeJS.Timeout | undefined;
+  const stopAfter = (milliseconds: number): void => {
+    stopTimer ??= setTimeout(() => stopRun(runtime, id).catch(() => {}), milliseconds);
+  };
   const onChange = (run: TaskState): void => {
     if (run.type !== "local_agent") return;
     agents.recordUsage(run.id, run.usage, false);
     emit({ kind: "progress", task: owner.task, progress: run.progress });
-    if (request.step !== "execute" || !wasRefusedAnEdit(executor, run)) return;
-    refusalTimer ??= setTimeout(() => stopRun(runtime, run.id).catch(() => {}), afterRefusalMs);
+    if (request.step === "execute" && wasRefusedAnEdit(executor, run)) stopAfter(afterRefusalMs);
   };
   const spec: AgentSpec = {
     type: "local_agent",
     agent: executor.agent,
     idleTimeoutMs,
+    budgetUsd: agents.getBudget(request.step === "execute"),
     // An agent's own task tools write the list's files directly, which would bypass the check.
     taskTools: "server",
     ...conversation,
     mcpServers: getMcpServers(executor, owner.list),
     projectRoot: context.isIsolated ? context.root : undefined,
   };
-  const run = await runStep(context, spec, { ...request, onChange }).finally(() =>
-    clearTimeout(refusalTimer),
-  );
+  const unwatch = agents.watchCap(() => stopAfter(afterCapMs));
+  const run = await runStep(context, spec, { ...request, id, onChange }).finally(() => {
+    unwatch();
+    clearTimeout(stopTimer);
+  });
   agents.recordUsage(run.id, run.usage, true);
   if (run.status === "completed") agents.recordSuccess(executor.agent);
   return run;
@@ -54,6 +63,17 @@ export async function runAgent(
  */
 export function wasRefusedAnEdit(executor: AgentExecutor, run: AgentState): boolean {
   return run.editDenied === true && isReadOnly(executor);
+}
+
+/** Whether the run ended early because the worker reached a cap, or the agent its share of the budget. */
+export function wasEndedByCap(agents: AgentStatus, run: TaskState): boolean {
+  if (run.type !== "local_agent" || run.status === "completed") return false;
+  // A turn that has spent nothing would stop in the same way each time.
+  const hasSpentShare =
+    run.failure?.kind === "budget" &&
+    agents.getBudget(true) !== undefined &&
+    Boolean(run.usage?.costUsd);
+  return hasSpentShare || agents.reachedCap !== undefined;
 }
 
 export function describeRefusals({ deniedTools = [], deniedPaths = [] }: AgentState): string {

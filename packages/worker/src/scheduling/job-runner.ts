@@ -21,6 +21,7 @@ const buckets: Record<ActiveJob["phase"], keyof TimeSpent> = {
   prepare: "setupMs",
   execute: "agentsMs",
   commit: "setupMs",
+  guard: "checksMs",
   review: "agentsMs",
   queued: "queuedMs",
   check: "checksMs",
@@ -132,11 +133,12 @@ export class JobRunner {
       hasPrepare: hasPreparation(shared),
       hasReviewer: options.reviewer !== undefined,
       asksForApproval: options.review === true,
+      testChanges: options.testChanges,
     };
   }
 
   #getAgent(role: Role): Agent | undefined {
-    const executor = role === "review" ? this.#worker.options.reviewer : this.#profile.executor;
+    const executor = (role === "review" && this.#worker.options.reviewer) || this.#profile.executor;
     return executor && isAgent(executor) ? executor.agent : undefined;
   }
 
@@ -177,6 +179,8 @@ export class JobRunner {
     if (shared.isIsolated && (job.phase === "queued" || job.phase === "check")) {
       // With no check the work lands at once, and the slot is kept for a task that it may free.
       if (profile.check) this.#freeSlot();
+    } else if (job.phase === "guard") {
+      if (profile.check && !shared.reviewer) this.#freeSlot();
     } else if (!this.#slot && job.phase !== "commit" && !getRun(job)) {
       this.#countTime("waitingMs");
       const permit = await slots.acquire();

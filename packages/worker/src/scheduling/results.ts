@@ -1,4 +1,5 @@
 import { formatIds, type TaskId } from "@tasks/core";
+import { listTestChanges, type TestChange } from "../job/test-change.js";
 import {
   closedBreaker,
   describeOpenBreaker,
@@ -16,6 +17,7 @@ export class Results {
   /** In the order in which they ended. */
   readonly completed = new Map<TaskId, { unchanged: boolean; unchecked: boolean }>();
   readonly failures = new Map<TaskId, TaskFailure>();
+  readonly testChanges = new Map<TaskId, TestChange>();
   /** Failed tasks that are not on hold. This worker does not take them again. */
   readonly #requeued = new Set<TaskId>();
 
@@ -41,6 +43,9 @@ export class Results {
     const { id, subject, unchanged = false } = ending.task;
     this.failures.delete(id);
     this.completed.delete(id);
+    this.testChanges.delete(id);
+    if (ending.kind === "completed" || ending.kind === "review")
+      for (const change of listTestChanges([ending.task])) this.testChanges.set(id, change);
     if (ending.kind === "completed")
       this.completed.set(id, { unchanged, unchecked: ending.unchecked });
     if (ending.kind === "failed") this.failures.set(id, ending.failure);

@@ -1,5 +1,6 @@
 import { type Forecast, type TaskId, withRetry } from "@tasks/core";
 import { getMessage, isStoreOutage } from "../errors.js";
+import { FollowUpWatch, maxEmptyTasks } from "../policies/follow-ups.js";
 import { Claim } from "../runs/claim.js";
 import { stopOrphanedRuns } from "../runs/run-step.js";
 import type { Stop } from "../summary.js";
@@ -29,6 +30,7 @@ export class Scheduler {
   readonly #worker: WorkerContext;
   readonly #dispatcher: Dispatcher;
   readonly #watcher: BranchWatcher;
+  readonly #followUps = new FollowUpWatch();
   readonly #draining = new AbortController();
   readonly #cleanups = new Set<Promise<void>>();
   readonly #hooks: RunnerHooks;
@@ -189,7 +191,7 @@ export class Scheduler {
     return this.#dispatcher.run(claim, await this.#worker.slots.acquire(), this.#hooks);
   }
 
-  #record(claim: Claim, outcome: Outcome): void {
+  async #record(claim: Claim, outcome: Outcome): Promise<void> {
     if (claim.job?.updatesBranch && outcome.ending.kind === "completed")
       outcome.isolation?.follower.reset();
     if (!outcome.left) this.results.record(outcome);
@@ -200,6 +202,12 @@ export class Scheduler {
       .cleanUpBranches(claim, outcome)
       .finally(() => this.#cleanups.delete(cleanup));
     this.#cleanups.add(cleanup);
+    const { kind, task } = outcome.ending;
+    if (kind === "completed" && (await this.#followUps.record(claim.list, task))) {
+      const message = `The worker stopped because ${maxEmptyTasks} tasks in a row changed nothing and only added more tasks.`;
+      this.stopped ??= { reason: "failing", message };
+      this.drain();
+    }
   }
 
   /** With no job in hand and nothing to claim: how long to wait, or undefined to end. */

@@ -40,6 +40,7 @@ export async function summarize(
     waiting: obstacles.filter(({ kind }) => personKinds.has(kind)).map(({ id }) => id),
     remaining: forecast?.remaining.filter((id) => !failures.has(id)) ?? [],
     obstacles,
+    testChanges: [...results.testChanges.values()],
     stopped: stopped
       ? { ...(outsideTasks && { spared: outsideTasks.spared }), ...stopped }
       : outsideTasks,

@@ -3,6 +3,7 @@ import type { JobEvent } from "../job/events.js";
 import { type Failure, hasChange, type JobIn, type Work } from "../job/job.js";
 import { formatTitle } from "../landing/commit-messages.js";
 import { findWorkspace, type IsolatedContext } from "./context.js";
+import { pushWork } from "./guard.js";
 
 const maxIgnoredPaths = 20;
 
@@ -44,7 +45,7 @@ export async function commit(job: JobIn<"commit">, context: IsolatedContext): Pr
   try {
     return {
       kind: "committed",
-      work: { ...work, snapshot: await kept.push(task.id, work) },
+      work: { ...work, snapshot: await pushWork(context, work) },
       failure,
     };
   } catch (error) {

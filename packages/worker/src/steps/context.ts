@@ -30,6 +30,8 @@ export interface StepContext extends CheckContext {
   reviewer?: AgentExecutor;
   retries: number;
   ignoreMissingCommits?: boolean;
+  protect?: string[];
+  allowSecrets?: string[];
   repository?: Repository;
   /** Absent when all tasks work in the worker's own folder. */
   isolation?: Isolation;

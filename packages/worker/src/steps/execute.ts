@@ -15,6 +15,7 @@ import {
   classifyAgentFailure,
   describeRefusals,
   runAgent,
+  wasEndedByCap,
   wasRefusedAnEdit,
 } from "../runs/agent.js";
 import { runFunction } from "../runs/function.js";
@@ -107,6 +108,7 @@ async function judgeRun(job: Job, context: StepContext, run: TaskState): Promise
     const cause = `The agent ${describeRefusals(agent.run)}`;
     return { kind: "failed", failure: { kind: "permission", cause, run: run.id } };
   }
+  if (wasEndedByCap(context.agents, run)) return { kind: "interrupted", atCap: true };
   if (run.status !== "completed") {
     if (agent) return classifyAgentFailure(context, agent.executor, agent.run);
     return { kind: "failed", failure: await describeFailure(context, "execute", run) };

@@ -10,6 +10,7 @@ import type { Merge } from "../merge-queue/merge-queue.js";
 import { checkBlockers } from "./blockers.js";
 import { beforeLand, isWithdrawn } from "./check.js";
 import type { IsolatedContext, Progressing } from "./context.js";
+import { scanWork } from "./guard.js";
 import { mergeUpdate } from "./update-branch.js";
 
 type Job = JobIn<"queued" | "check">;
@@ -103,6 +104,8 @@ async function prepareMerge(
     included.push({
       ...each,
       message: await buildCommitMessage(each.title, "", `Task-Id: ${each.task}`),
+      // This work has since removed what the scan finds in its parent's.
+      isFolded: (await scanWork(context, each)).length > 0,
     });
 
   return async (onto): Promise<Merge> => {

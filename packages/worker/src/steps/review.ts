@@ -1,20 +1,27 @@
 import { withoutWriteAccess } from "@tasks/agents";
 import { readDiff } from "@tasks/git";
 import type { AgentState } from "@tasks/runtime";
-import type { AgentExecutor } from "../executor.js";
+import { type AgentExecutor, isAgent } from "../executor.js";
+import { redactSecrets } from "../guard/secrets.js";
 import type { ReviewOutcome } from "../job/events.js";
-import type { JobIn } from "../job/job.js";
+import { getTestChange, type JobIn } from "../job/job.js";
+import { getTestJudge } from "../job/next-phase.js";
 import { buildReviewPrompt, takeLastLine, verdictLines } from "../prompts/prompt.js";
 import { classifyAgentFailure, runAgent } from "../runs/agent.js";
 import { fitToStore } from "../runs/run-output.js";
 import type { RunTask } from "../runs/run-step.js";
 import type { IsolatedContext, Progressing } from "./context.js";
+import { readTestDiff } from "./guard.js";
 
 const maxDiffBytes = 200_000;
 
 /** Has a second agent judge the work, in a copy, so that nothing it does can change what lands. */
 export async function* review(job: JobIn<"review">, context: IsolatedContext): Progressing {
-  const { runtime, reviewer, claim, slot, isolation } = context;
+  const { runtime, claim, profile, slot, isolation } = context;
+  // With no reviewer, a change to the tests goes to a new session of the task's own agent.
+  const own =
+    isAgent(profile.executor) && getTestJudge(job) === "reviewer" ? profile.executor : undefined;
+  const reviewer = context.reviewer ?? own;
   const { branch, pool } = isolation;
   const { work } = job;
   if (job.run || !reviewer || !work) {
@@ -30,7 +37,12 @@ export async function* review(job: JobIn<"review">, context: IsolatedContext): P
 
   const executor: AgentExecutor = { agent: withoutWriteAccess(reviewer.agent) };
   const { diff } = await readDiff(branch.repository, work.base, commit, maxDiffBytes);
-  const prompt = buildReviewPrompt(claim.task, job.result, diff);
+  const { failure } = getTestChange(job) ?? {};
+  const tests = failure && {
+    failure,
+    diff: await readTestDiff(context, { ...work, head: commit }),
+  };
+  const prompt = buildReviewPrompt(claim.task, job.result, diff, tests);
   const { workspace, release } = await pool.lendCopy(commit);
   try {
     const id = runtime.newId("local_agent");
@@ -65,13 +77,13 @@ async function readVerdict(
   run: AgentState,
 ): Promise<ReviewOutcome> {
   if (run.status !== "completed") {
-    if (context.claim.signal.aborted) return { kind: "interrupted" };
+    if (context.claim.signal.aborted || context.agents.reachedCap) return { kind: "interrupted" };
     const turn = await classifyAgentFailure(context, executor, run);
     return turn.kind === "limited" ? turn : { kind: "no_verdict", text: turn.failure.cause };
   }
   for (const kind of ["approved", "objected"] as const) {
     const text = takeLastLine(run.result ?? "", verdictLines[kind]);
-    if (text !== undefined) return { kind, text: fitToStore(context, text) };
+    if (text !== undefined) return { kind, text: fitToStore(context, await redactSecrets(text)) };
   }
   return { kind: "no_verdict", text: fitToStore(context, run.result ?? "") };
 }

@@ -3,6 +3,7 @@ import { checkInPlace } from "./check.js";
 import { commit } from "./commit.js";
 import { isIsolated, type Progressing, type StepContext } from "./context.js";
 import { execute } from "./execute.js";
+import { guard } from "./guard.js";
 import { prepare } from "./prepare.js";
 import { waitInQueue } from "./queue.js";
 import { review } from "./review.js";
@@ -22,6 +23,7 @@ export async function* runPhase(job: ActiveJob, context: StepContext): Progressi
       return yield* isIsolated(context) ? waitInQueue(job, context) : checkInPlace(job, context);
     default:
       if (!isIsolated(context)) return { kind: "workspace_lost" };
+      if (job.phase === "guard") return guard(job, context);
       return job.phase === "commit" ? commit(job, context) : yield* review(job, context);
   }
 }

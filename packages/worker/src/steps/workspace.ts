@@ -11,6 +11,7 @@ import {
   isIsolated,
   type StepContext,
 } from "./context.js";
+import { pushWork } from "./guard.js";
 import { findParentWork, isAncestorRunning } from "./parent-work.js";
 import { chooseUpdateStart, type Start } from "./update-branch.js";
 
@@ -110,12 +111,12 @@ async function chooseStart(
 
 async function toReadyEvent(
   job: Job,
-  { claim, isolation }: IsolatedContext,
+  context: IsolatedContext,
   workspace: Workspace,
   before: Work,
   needsPrepare: boolean,
 ): Promise<JobEvent> {
-  const { kept, repository } = isolation.branch;
+  const { repository } = context.isolation.branch;
   const { openMerge } = workspace;
   // Until the agent has resolved the conflicts, the work from before the merge is what another workspace starts from.
   const { base, head } = openMerge?.before ?? workspace.checkpoint ?? before;
@@ -128,7 +129,7 @@ async function toReadyEvent(
   const isRepair = job.brief.feedback && job.start !== "restart" && onto !== before.base;
   const landed = isRepair ? await readCommits(repository, [onto, `^${before.base}`], options) : [];
   // The job is about to name this commit, so another machine must be able to fetch it.
-  const snapshot = await kept.push(claim.task.id, { base, head }).catch((error: unknown) => {
+  const snapshot = await pushWork(context, { ...before, base, head }).catch((error: unknown) => {
     // The agent is about to be told of the refusal.
     if (!(error instanceof GitError && error.code === "content_refused")) throw error;
     return undefined;

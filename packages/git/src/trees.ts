@@ -1,49 +1,47 @@
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import path from "node:path";
-import { type Repository, splitOutput } from "@tasks/git";
+import type { Repository } from "./repository.js";
+import { splitOutput } from "./run-git.js";
 
 /** A file, link or submodule in a tree. */
-export interface Entry {
+export interface TreeEntry {
   mode: string;
   id: string;
 }
 
-export interface Change {
+export interface TreeChange {
   path: string;
-  /** The path as git quotes it, which keeps bytes that are not UTF-8. */
-  quotedPath: string;
-  before?: Entry;
-  after?: Entry;
+  before?: TreeEntry;
+  after?: TreeEntry;
 }
 
 export const linkMode = "120000";
 export const submoduleMode = "160000";
 
-const quotePaths = ["-c", "core.quotePath=true"];
-
 /** The most that one git process prints, unless a single file is larger. */
 const batchBytes = 8_000_000;
 
 /** Every path that differs between two commits or trees. A rename is a deletion and an addition. */
-export async function listChanges(
+export async function diffTrees(
   repository: Repository,
   from: string,
   to: string,
-): Promise<Change[]> {
-  const flags = ["-r", "--raw", "--no-renames", "--no-abbrev", "--ignore-submodules=none"];
-  const { stdout } = await repository.run([...quotePaths, "diff-tree", ...flags, from, to, "--"]);
-  const toEntry = (mode = "", id = ""): Entry | undefined =>
+): Promise<TreeChange[]> {
+  const flags = ["-r", "-z", "--raw", "--no-renames", "--no-abbrev", "--ignore-submodules=none"];
+  const { stdout } = await repository.run(["diff-tree", ...flags, from, to, "--"]);
+  const toEntry = (mode = "", id = ""): TreeEntry | undefined =>
     Number(mode) === 0 ? undefined : { mode, id };
-  return splitOutput(stdout).map((line) => {
-    const [fields = "", quotedPath = ""] = line.slice(1).split("\t");
+  return Array.from(stdout.matchAll(/:([^\0]+)\0([^\0]+)\0/g), ([, fields = "", path = ""]) => {
     const [oldMode, newMode, oldId, newId] = fields.split(" ");
-    const [before, after] = [toEntry(oldMode, oldId), toEntry(newMode, newId)];
-    return { path: unquote(quotedPath), quotedPath, before, after };
+    return { path, before: toEntry(oldMode, oldId), after: toEntry(newMode, newId) };
   });
 }
 
-export async function listFiles(repository: Repository, tree: string): Promise<Map<string, Entry>> {
+export async function listTree(
+  repository: Repository,
+  tree: string,
+): Promise<Map<string, TreeEntry>> {
   const { stdout } = await repository.run(["ls-tree", "-r", "-z", "--full-tree", tree]);
   return new Map(
     splitOutput(stdout, "\0").map((record) => {
@@ -55,7 +53,7 @@ export async function listFiles(repository: Repository, tree: string): Promise<M
 }
 
 /** The size of each blob, in bytes. */
-export async function readSizes(
+export async function readBlobSizes(
   repository: Repository,
   ids: readonly string[],
 ): Promise<Map<string, number>> {
@@ -73,7 +71,7 @@ export async function* readBlobs(
 ): AsyncGenerator<[id: string, text: string]> {
   const batches: string[][] = [];
   let bytes = Infinity;
-  for (const [id, size] of await readSizes(repository, ids)) {
+  for (const [id, size] of await readBlobSizes(repository, ids)) {
     if (!(size <= maxBytes)) continue;
     if (bytes + size > batchBytes) {
       batches.push([]);
@@ -96,29 +94,24 @@ export async function* readBlobs(
 export async function editTree(
   repository: Repository,
   tree: string,
-  edits: readonly { quotedPath: string; entry: Entry | undefined }[],
+  edits: readonly { path: string; entry: TreeEntry | undefined }[],
 ): Promise<string> {
   const removed = { mode: "0", id: "0".repeat(repository.objectFormat === "sha256" ? 64 : 40) };
   const input = edits
-    .map(({ quotedPath, entry: { mode, id } = removed }) => `${mode} ${id}\t${quotedPath}\n`)
+    .map(({ path, entry: { mode, id } = removed }) => `${mode} ${id}\t${path}\0`)
     .join("");
   const folder = await mkdtemp(path.join(tmpdir(), "tasks-index-"));
   const env = { GIT_INDEX_FILE: path.join(folder, "index") };
   const plainIndex = ["-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false"];
   try {
     await repository.git([...plainIndex, "read-tree", tree], { env });
-    await repository.git([...plainIndex, "update-index", "--index-info"], { env, input });
+    await repository.git([...plainIndex, "update-index", "-z", "--index-info"], { env, input });
     return await repository.git([...plainIndex, "write-tree"], { env });
   } finally {
     await rm(folder, { recursive: true, force: true });
   }
 }
 
-function unquote(quoted: string): string {
-  if (!quoted.startsWith('"')) return quoted;
-  const bytes = quoted.slice(1, -1).replace(/\\([0-7]{3}|.)/g, (_, code: string) => {
-    if (code.length === 3) return String.fromCharCode(Number.parseInt(code, 8));
-    return "\x07\b\t\n\v\f\r"["abtnvfr".indexOf(code)] ?? code;
-  });
-  return Buffer.from(bytes, "latin1").toString("utf8");
+export function writeBlob(repository: Repository, text: string): Promise<string> {
+  return repository.git(["hash-object", "-w", "--stdin"], { input: text });
 }

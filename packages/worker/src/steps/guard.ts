@@ -1,0 +1,132 @@
+import { clip } from "@tasks/core";
+import { findMergeBase, readDiff } from "@tasks/git";
+import { isAgent } from "../executor.js";
+import { findProtectedChanges, type ProtectedChanges } from "../guard/protected-changes.js";
+import { type Finding, formatFinding, scanChange } from "../guard/scan-change.js";
+import { redactSecrets } from "../guard/secrets.js";
+import type { JobEvent } from "../job/events.js";
+import { type Failure, hasChange, type JobIn, type Work } from "../job/job.js";
+import { checkCommit } from "../landing/landing-queue.js";
+import type { IsolatedContext } from "./context.js";
+
+const maxNamedFiles = 50;
+const maxDiffBytes = 100_000;
+
+/** Scans finished work and, if it changes the files that judge it, runs the check without that change. */
+export async function guard(job: JobIn<"guard">, context: IsolatedContext): Promise<JobEvent> {
+  const { claim, profile, isolation } = context;
+  const { repository, kept } = isolation.branch;
+  const head =
+    job.work &&
+    ((await repository.resolve(job.work.head)) ??
+      (await kept.locate(claim.task.id, job.work)).commit);
+  if (!job.work || !head) return { kind: "workspace_lost" };
+  const work = { ...job.work, head };
+  const [findings, { changes, notable, restoredTree }] = await Promise.all([
+    scanWork(context, work),
+    compareWork(context, work),
+  ]);
+  if (findings.length > 0) return { kind: "failed", failure: describeFindings(findings) };
+  if (!restoredTree) return { kind: "guarded" };
+
+  let failure: Failure | undefined;
+  if (profile.check) {
+    const commit = await repository.commit(restoredTree, [head], "Restore the earlier tests");
+    const candidate = { task: claim, check: profile.check, step: "guard" } as const;
+    const event = await checkCommit(isolation.queue, commit, candidate, claim.signal);
+    if (event.kind === "failed" && !event.failure.isFinal) failure = event.failure;
+    else if (event.kind !== "passed") return event;
+  }
+  const files = (failure ? changes : notable).toSorted(
+    (a, b) => Number(b.change === "deleted") - Number(a.change === "deleted"),
+  );
+  if (files.length === 0) return { kind: "guarded" };
+  // This goes into a pull request, where a command's output has no place.
+  const said = isAgent(profile.executor) ? await redactSecrets(job.result) : "";
+  return {
+    kind: "guarded",
+    testChange: {
+      files: files.slice(0, maxNamedFiles),
+      fileCount: files.length,
+      earlierTests: failure ? "failed" : profile.check ? "passed" : "not_run",
+      failure,
+      explanation: clip(said, 500) || undefined,
+    },
+  };
+}
+
+/** The secrets and large files that the work adds. */
+export async function scanWork(context: IsolatedContext, work: Work): Promise<Finding[]> {
+  if (!hasChange(work)) return [];
+  const { allowSecrets, isolation } = context;
+  const range = await getOwnChange(context, work);
+  return scanChange(isolation.branch.repository, { ...range, allowSecrets });
+}
+
+/** Puts the work on the remote, if there is one and the scan finds nothing. Returns its snapshot. */
+export async function pushWork(context: IsolatedContext, work: Work): Promise<string | undefined> {
+  const { remote, kept } = context.isolation.branch;
+  if (!remote || (await scanWork(context, work)).length > 0) return undefined;
+  return kept.push(context.claim.task.id, work);
+}
+
+/** The work's change to protected files alone, which a diff of all of it may have no room for. */
+export async function readTestDiff(context: IsolatedContext, work: Work): Promise<string> {
+  const { restoredTree, to } = await compareWork(context, work);
+  if (!restoredTree) return "";
+  const { repository } = context.isolation.branch;
+  const { diff, files, truncated } = await readDiff(repository, restoredTree, to, maxDiffBytes);
+  if (!truncated) return diff;
+  const names = files.map(
+    ({ path, additions, deletions }) => `${path} +${additions} -${deletions}`,
+  );
+  return `${diff}\nThis is cut short. All the files:\n${clip(names.join("\n"), 20_000)}`;
+}
+
+/** Compares the work with the branch as it is now, which may have gained tests since the task began. */
+async function compareWork(
+  context: IsolatedContext,
+  work: Work,
+): Promise<ProtectedChanges & { to: string }> {
+  const { profile, protect, isolation } = context;
+  const { repository } = isolation.branch;
+  const compare = async (range: { from: string; to: string }) => ({
+    ...(await findProtectedChanges(repository, { ...range, check: profile.check, protect })),
+    to: range.to,
+  });
+  const own = await compare(await getOwnChange(context, work));
+  if (!own.restoredTree || work.update) return own;
+  const { tip } = await isolation.base.read();
+  if (tip === work.base) return own;
+  const mergeBase = await findMergeBase(repository, work.base, work.included ?? [], tip);
+  const { tree, conflicts } = await repository.replay(tip, mergeBase, work.head);
+  return conflicts.length > 0 ? own : compare({ from: tip, to: tree });
+}
+
+/** What a merge of the base brings with it is the user's. Only what differs from git's own merge is the task's. */
+async function getOwnChange(
+  { isolation }: IsolatedContext,
+  { base, head, update }: Work,
+): Promise<{ from: string; to: string }> {
+  if (!update || update.rebuild) return { from: base, to: head };
+  const { repository } = isolation.branch;
+  const { tip } = await isolation.base.read();
+  const [plain, own] = await Promise.all([
+    repository.merge(tip, update.baseCommit),
+    repository.merge(tip, head),
+  ]);
+  return { from: plain.tree, to: own.tree };
+}
+
+function describeFindings(findings: Finding[]): Failure {
+  const advice = [
+    findings.some(({ line }) => line) &&
+      'Remove each secret. A test can generate its own when it runs, or a person can list a fixture under "allowSecrets" in tasks.config.json.',
+    findings.some(({ line }) => !line) && "Remove each large file, or track it with Git LFS.",
+  ];
+  return {
+    kind: "content",
+    cause: `The work adds what must not be committed: ${findings.map(formatFinding).join(", ")}`,
+    output: advice.filter(Boolean).join("\n"),
+  };
+}
