@@ -134,7 +134,8 @@ test("labels select profiles, from a subfolder, and an edit to the file changes 
   expect(await json(["work", "--trust"], { cwd: path.join(cwd, "sub") })).toMatchObject({
     completed: ["1", "2"],
   });
-  expect(mark("log")).toBe("default\ncheck\ndocs\ncheck");
+  // The file is protected, so the work that edits it is also checked without that edit.
+  expect(mark("log")).toBe("default\ncheck\ncheck\ndocs\ncheck");
 });
 
 test("the file's list is used when nothing else names one", async () => {

@@ -9,7 +9,14 @@ import type {
   TaskState,
   Transition,
 } from "../src/job/events.js";
-import { type ActiveJob, type Failure, getRun, type Job, type Turn } from "../src/job/job.js";
+import {
+  type ActiveJob,
+  type Failure,
+  getRun,
+  getTestChange,
+  type Job,
+  type Turn,
+} from "../src/job/job.js";
 import { mayLand } from "../src/job/next-phase.js";
 import { reduce } from "../src/job/reducer.js";
 import { readJob, toStoredJob } from "../src/job/stored-job.js";
@@ -31,6 +38,7 @@ const badTurns: Turn[] = [
   { kind: "silent", failure: failure("execute") },
   { kind: "limited", failure: failure("execute") },
   { kind: "session_lost", failure: failure("execute") },
+  { kind: "interrupted", atCap: true },
 ];
 const newJob: ActiveJob = {
   ...{ phase: "workspace", start: "keep", brief: {}, attempt: 1, counters: {} },
@@ -54,6 +62,8 @@ class World {
   signedOff = new Set<string | undefined>();
   approved = new Set<string | undefined>();
   runs = new Map<string, Turn | undefined>();
+  /** By commit that the guard let through: whether the earlier tests fail on it. */
+  failsEarlierTests = new Map<string | undefined, boolean>();
   landed: string | undefined;
   hasProblem = false;
   needs = { approval: false, review: false };
@@ -77,6 +87,7 @@ class World {
       ...{ hasReviewer: isIsolated && chance(0.3), asksForApproval: isIsolated && chance(0.2) },
     };
     this.task.isParent = chance(0.1);
+    this.rules.testChanges = this.random.pick([undefined, "review", "ask", "report"] as const);
   }
 
   dispatch(event: JobEvent): Transition {
@@ -118,7 +129,12 @@ class World {
   startRun(kind: "turn_started" | "review_started", turn?: Turn) {
     const run = `run${this.runs.size}`;
     this.runs.set(run, turn);
-    this.dispatch({ kind, run, seen: undefined, newSession: { agent: "a" } });
+    this.dispatch({
+      kind,
+      run,
+      seen: undefined,
+      newSession: this.rules.isAgent ? { agent: "a" } : undefined,
+    });
     this.store();
   }
 
@@ -173,9 +189,18 @@ class World {
           work: work ?? assert.fail(),
           failure: this.hasProblem ? failure("workspace") : undefined,
         };
+      case "guard": {
+        if (chance(0.1)) return { kind: "failed", failure: failure("content") };
+        const head = job.work?.head;
+        const fails = this.failsEarlierTests.get(head) ?? chance(0.3);
+        this.failsEarlierTests.set(head, fails);
+        const earlierTests = fails ? "failed" : "passed";
+        const testChange = { files: [], fileCount: 1, earlierTests } as const;
+        return { kind: "guarded", testChange: fails || chance(0.3) ? testChange : undefined };
+      }
       case "review": {
         if (job.run) return { kind: "reviewed", outcome: { kind: "interrupted" }, usage };
-        assert(hasReviewer, "a review is started with no reviewer");
+        assert(hasReviewer || this.getJudge(job) === "review", "a review is started for nothing");
         this.startRun("review_started");
         const kind = pick(["approved", "approved", "objected", "no_verdict", "limited"] as const);
         if (kind === "approved") this.signedOff.add(job.work?.head);
@@ -188,6 +213,13 @@ class World {
       default:
         return this.checkAndLand(job);
     }
+  }
+
+  /** What the rules ask for the job's latest work, if its change to the tests needs a verdict. */
+  getJudge({ work }: Job) {
+    const { isAgent, testChanges = "review" } = this.rules;
+    const needsVerdict = isAgent && testChanges !== "report";
+    return needsVerdict && this.failsEarlierTests.get(work?.head) ? testChanges : undefined;
   }
 
   checkAndLand(job: Extract<ActiveJob, { phase: "queued" | "check" }>): JobEvent {
@@ -215,8 +247,17 @@ class World {
         ? { kind: "conflicted", files: ["a"], onto }
         : { kind: "failed_together", failure: failure("check"), onto };
     }
-    if (!mayLand(job)) return { kind: "passed" };
     const { head } = job.work ?? {};
+    assert(this.files === 0 || this.failsEarlierTests.has(head), "it has not passed the guard");
+    const judge = this.getJudge(job);
+    if (!mayLand(job)) {
+      assert(judge || job.approval, "work is held up that needs nobody's approval");
+      return { kind: "passed" };
+    }
+    assert(
+      !judge || this.approved.has(head) || (judge === "review" && this.signedOff.has(head)),
+      "a change to the tests is about to land with no verdict",
+    );
     assert(
       isBare || !this.needs.approval || this.approved.has(head),
       "unapproved work is about to land",
@@ -254,6 +295,12 @@ class World {
           assert(
             event.kind === "landed" || this.task.isCompleted,
             "it is completed without landing",
+          );
+          assert(
+            !this.failsEarlierTests.get(job.work?.head) ||
+              getTestChange(this.stored) ||
+              !this.landed,
+            "a change to the tests is not reported",
           );
           assert.equal(job.phase === "done" && job.hasLanded, event.kind === "landed");
           assert.equal(
@@ -305,7 +352,7 @@ test("in any order of events, only work that is done lands, once, and none is lo
   for (let seed = 1; seed <= 5000; seed++)
     expect(() => new World(seed, seen).play(), `seed ${seed}`).not.toThrow();
   const events = `claimed skipped error failed ancestor_running blockers_missing workspace_ready workspace_lost prepared
-    turn_started executed committed review_started reviewed check_started not_landed conflicted failed_together passed landed`;
+    turn_started executed committed guarded review_started reviewed check_started not_landed conflicted failed_together passed landed`;
   const effects = "retry sleep pause_agent wait_for_agent complete fail release wait leave";
   expect([...seen]).toEqual(
     expect.arrayContaining([
