@@ -22,6 +22,7 @@ const { values: options, positionals } = parseArgs({
     project: { type: "string" },
     check: { type: "string" },
     rounds: { type: "string" },
+    sandbox: { type: "boolean" },
   },
 });
 

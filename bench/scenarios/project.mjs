@@ -71,6 +71,16 @@ export async function run({ quick, report, hasPeers, options }) {
     record("installs", project.readLog("installs").length);
     removeScratch();
 
+    if (options.sandbox) {
+      const confined = await openProject(graph, options);
+      countInstalls(confined);
+      record(
+        "sandbox",
+        await timeWork(confined, [...args, ...confine(confined)], { ...options, agent }),
+      );
+      removeScratch();
+    }
+
     for (const [name, peer] of hasPeers ? Object.entries(peers) : []) {
       const { time, isShared } = await timePeer(peer, await openProject(graph, options), options);
       record(name, time);
@@ -85,6 +95,16 @@ export async function run({ quick, report, hasPeers, options }) {
   report({ what: "one check", ours: summarize(times.check) });
   report({ what, ours, against: "lower bound", baseline: bound, atMost: 1.5 });
   report({ what, ours: Math.max(...times.installs), unit: "installs", atMost: 1 });
+  if (options.sandbox) {
+    const confined = summarize(times.sandbox);
+    report({
+      what: "the same in the sandbox",
+      ours: confined,
+      against: "no sandbox",
+      baseline: ours,
+      atMost: 1.05,
+    });
+  }
   for (const [name, { atMost }] of hasPeers ? Object.entries(peers) : []) {
     const baseline = summarize(times[name]);
     const note = sharing.has(name) ? "; a task's edit reaches the checkout's node_modules" : "";
@@ -109,6 +129,15 @@ async function openProject(graph, options) {
   project.write("../tmp/.keep", "");
   project.env.TMPDIR = path.join(project.home, "tmp");
   return project;
+}
+
+/** Opens the benchmark's own files and the npm cache that both runs install from. Returns the flags. */
+function confine({ env, run, write }) {
+  env.npm_config_cache = run("npm", "config", "get", "cache").trim();
+  const logs = ["started", "errors", "installs"].map((name) => `~/${name}.log`);
+  const sandbox = { read: ["~/graph"], write: [...logs, env.npm_config_cache] };
+  write("tasks.config.json", JSON.stringify({ sandbox }));
+  return ["--sandbox", "--trust"];
 }
 
 function countInstalls({ home, env, write, run }) {

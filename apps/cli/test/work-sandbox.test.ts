@@ -49,14 +49,14 @@ async function createProject(plan = [{ subject: "A task" }]) {
     });
 
   async function work(options: string[], env = {}) {
-    const { code, stdout, stderr } = await tasks.run(["work", "--retries=0", ...options], { env });
+    const { code, stdout, stderr } = await tasks.run(["work", ...options], { env });
     expect(code, stdout + stderr).toBe(0);
   }
   return {
     ...tasks,
     ...{ write, sh, work },
     workWith: (command: string, ...options: string[]) =>
-      work(["--sandbox", "--run", command, ...options]),
+      work(["--sandbox", "--retries=0", "--run", command, ...options]),
     landed: (name: string) => tasks.git("show", `tasks/demo:${name}`),
     expectUntouched() {
       expect([tasks.git("status", "--porcelain"), readdirSync(tasks.marks)]).toEqual(["", []]);
@@ -153,6 +153,30 @@ describe("in the sandbox", () => {
     await workWith(`${script}; echo w >w.txt`);
     expect([landed("w.txt"), git("branch", "--show-current")]).toEqual(["w", "main"]);
     expect(existsSync(`${cwd}/.git/lfs/objects/aa/aa/${oid}`)).toBe(false);
+    expectUntouched();
+  });
+
+  test("a conflict, and a repair on a branch that has moved, work as they do outside", async () => {
+    const { work, landed } = await createProject([
+      { subject: "first" },
+      { subject: "conflict" },
+      { subject: "repair" },
+    ]);
+    const turn = `test $TASK_ID = 1 || until tasks show 1 --json | grep -q '"status":"completed"'; do sleep 0.2; done
+      if test $TASK_ID = 3; then test -e broken && rm broken && cp shared.txt seen || touch broken
+      else grep -q "^<<<<" shared.txt && git checkout --theirs shared.txt; echo $TASK_SUBJECT >>shared.txt; fi`;
+    await work(
+      ["-j3", "--agent=claude", "--allow=edit", "--retries=1", "--check=test ! -e broken"],
+      { TURN: turn },
+    );
+    expect(landed("shared.txt")).toBe("start\nfirst\nconflict");
+    expect(landed("seen")).toContain("first");
+  });
+
+  test("tasks revert runs its check in the sandbox, as the worker did", async () => {
+    const { workWith, run, expectUntouched } = await createProject();
+    await workWith("echo w >w.txt", `--check=${tryToLeave}; true`);
+    expect(await run(["revert", "1"])).toMatchObject({ code: 0 });
     expectUntouched();
   });
 
