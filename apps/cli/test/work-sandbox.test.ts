@@ -236,6 +236,14 @@ describe("in the sandbox", () => {
     expect(landed("w.txt")).toBe("2");
   });
 
+  test("a partial clone's missing files are fetched outside", async () => {
+    const { run, sh, home } = await createProject();
+    sh(`git config uploadpack.allowFilter true; mkdir sub; echo far >sub/a; git add -A; git commit -qm sub
+      git clone -q --sparse --filter=blob:none "file://$PWD" ~/clone`);
+    await run(["work", "--sandbox", "--run", "cp sub/a w.txt"], { cwd: `${home}/clone` });
+    expect(sh("git show tasks/demo:w.txt", `${home}/clone`)).toBe("far\n");
+  });
+
   test("LFS files are fetched outside, and a task's own reach the user's repository", async (context) => {
     skipIfMissing(context, findProgram("git-lfs") ? undefined : "git-lfs is not installed");
     const { workWith, sh, cwd } = await createProject();

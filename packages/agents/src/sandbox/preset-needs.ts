@@ -104,7 +104,13 @@ const claude: Describe = (env, home) => {
 const codex: Describe = (env, home) => {
   const folder: LoginFolder = {
     path: path.resolve(home, env.CODEX_HOME || ".codex"),
-    writable: ["auth.json", ".credentials.json", "installation_id", "models_cache.json"],
+    writable: [
+      "auth.json",
+      ".credentials.json",
+      "installation_id",
+      "models_cache.json",
+      "session_index.jsonl",
+    ],
     private: [
       ...toFolders("sessions archived_sessions shell_snapshots thread-writer-locks log tmp .tmp"),
       "history.jsonl",

@@ -10,22 +10,30 @@ type Change = keyof input.TaskChanges;
 const reads = ["get", "list", "ready", "counts", "overview", "forecast", "history", "countPurges"];
 const ownMessages = ["peekInbox", "markRead"];
 
+// No list has `metadata`, because the worker acts on some keys of it.
+
 /** Not the subject or description, which say what the work is judged by. */
-const ownChanges: Change[] = [
-  "note",
-  "result",
-  "status",
-  "hold",
-  "activeForm",
-  "metadata",
-  "addBlockedBy",
-];
+const ownChanges: Change[] = ["note", "result", "status", "hold", "activeForm", "addBlockedBy"];
 
 /** Not the status, since a task is completed only through the check. */
 const addedChanges: Change[] = [
-  ...(["note", "subject", "description", "activeForm", "metadata", "priority", "hold"] as const),
+  ...(["note", "subject", "description", "activeForm", "priority", "hold"] as const),
   ...(["addBlockedBy", "removeBlockedBy", "addBlocks", "removeBlocks", "parent"] as const),
   ...(["labels", "addLabels", "removeLabels"] as const),
+];
+
+const newFields: (keyof input.PlannedTask)[] = [
+  ...([
+    "key",
+    "subject",
+    "description",
+    "activeForm",
+    "priority",
+    "labels",
+    "hold",
+    "owner",
+  ] as const),
+  ...(["blockedBy", "blocks", "parent"] as const),
 ];
 
 /** What the run of some tasks may do with the list. Whatever is not named here is refused. */
@@ -45,6 +53,12 @@ export class TaskPermissions {
     switch (method) {
       case "create":
       case "plan": {
+        for (const task of [first].flat()) {
+          const other = Object.keys(Object(task)).find(
+            (name) => !newFields.some((each) => each === name),
+          );
+          if (other) throw createRefusal(`add a task with ${other}`);
+        }
         const created = await call();
         for (const { id } of [created].flat() as { id: TaskId }[]) this.#added.add(id);
         return created;

@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import path from "node:path";
 import type { Repository } from "../repository.js";
 import { git, splitOutput } from "../run-git.js";
@@ -12,10 +12,19 @@ import { listModules } from "./confined-config.js";
 export async function prefetch(repository: Repository, commit: string): Promise<void> {
   const { gitDir } = repository;
   const usesLfs = existsSync(path.join(gitDir, "lfs"));
+  await fetchMissingBlobs(repository, commit).catch(() => {});
   await Promise.allSettled([
     usesLfs && fetchLfsObjects(repository, commit),
     fetchSubmodules(repository, commit),
   ]);
+}
+
+/** A partial clone downloads a file's content when git first needs it, which a diff does in one request. */
+async function fetchMissingBlobs(repository: Repository, commit: string): Promise<void> {
+  const packs = readdirSync(path.join(repository.gitDir, "objects", "pack"));
+  if (!packs.some((name) => name.endsWith(".promisor"))) return;
+  const emptyTree = await repository.git(["hash-object", "-t", "tree", "/dev/null"]);
+  await repository.git(["diff-tree", "-r", "--shortstat", emptyTree, commit]);
 }
 
 async function fetchLfsObjects(repository: Repository, commit: string): Promise<void> {
