@@ -699,6 +699,9 @@ importers:
       '@tasks/process':
         specifier: workspace:^
         version: link:../process
+      '@tasks/project':
+        specifier: workspace:^
+        version: link:../project
       '@tasks/runtime':
         specifier: workspace:^
         version: link:../runtime

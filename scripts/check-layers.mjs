@@ -25,7 +25,7 @@ const mayImport = {
   "packages/agents": ["process"],
   "packages/runtime": ["process", "git", "agents"],
   "packages/project": ["core", "agents"],
-  "packages/worker": ["process", "sandbox", "git", "agents", "core", "runtime"],
+  "packages/worker": ["process", "sandbox", "git", "agents", "core", "runtime", "project"],
   "packages/tools": ["core", "runtime", "todo-v1"],
   "packages/formats": ["core"],
   "packages/postgres": ["process", "core"],
@@ -36,9 +36,9 @@ const mayImport = {
 
 /** The worker's folders and top-level files, lowest first. Each may import only those before it. */
 const workerLayers =
-  `clock errors phase executor job guard policies merge-queue summary events options
+  `clock keep-awake errors phase executor job guard policies merge-queue summary events options
   worker-status prompts runs checks landing steps scheduling pull-request review report planner
-  create-worker work index`.split(/\s+/);
+  try-project create-worker work index`.split(/\s+/);
 
 function getWorkerLayer(file) {
   const [name] = path.relative("packages/worker/src", file).split(/[\\/.]/);

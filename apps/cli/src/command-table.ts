@@ -3,6 +3,11 @@ import { type CommandGroups, indexByName } from "./framework/command-groups.js";
 /** Every command, under its heading in the help. A command's code is loaded when it is called. */
 export const commandGroups: CommandGroups = {
   Plan: {
+    init: {
+      summary: "Find and try the agent, install and tests, and save them",
+      needsUnix: true,
+      load: () => import("./commands/init.js"),
+    },
     add: { summary: "Add a task", load: () => import("./commands/add.js") },
     plan: {
       summary: "Have an agent turn a goal into tasks",

@@ -7,7 +7,7 @@ import { missingPostgres, PostgresServer } from "@tasks/test-support/postgres";
 import { skipIfMissing } from "@tasks/test-support/requirements";
 import { defaultToolNames } from "@tasks/tools/names";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { configOptions } from "../src/work/options.js";
+import { settingOptions } from "../src/work/options.js";
 import { bin, program } from "./program.js";
 import { terminal } from "./terminal.js";
 import { planned } from "./work-setting.js";
@@ -26,7 +26,9 @@ async function configured(config: object | string, plan = [{ subject: "A" }] as 
 test("every option that --save writes is a key of the shipped schema", () => {
   const schema = JSON.parse(readFileSync(path.join(bin, "../tasks.config.schema.json"), "utf8"));
   expect(Object.keys(schema.properties)).toEqual(
-    expect.arrayContaining(Object.keys(configOptions)),
+    expect.arrayContaining(
+      Object.keys(settingOptions).filter((key) => !/^no(?:Prepare|Sandbox)$/.test(key)),
+    ),
   );
 });
 

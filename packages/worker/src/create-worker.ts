@@ -1,13 +1,19 @@
 import { currentProcess } from "@tasks/process";
 import type { Locks } from "@tasks/process/locks";
+import { createCheckContext } from "./checks/context.js";
+import { prunePassedChecks } from "./checks/passed-checks.js";
 import { getMessage, WorkError, withWorkErrors } from "./errors.js";
 import type { WorkEvent } from "./events.js";
+import { getAgentProgram, isAgent } from "./executor.js";
+import { keepAwake } from "./keep-awake.js";
 import { openLocks } from "./landing/workplace.js";
 import {
   type CheckedOptions,
   checkOptions,
   getProfile,
   getSandboxOpenings,
+  listProfiles,
+  toPrepareSteps,
   type WorkOptions,
 } from "./options.js";
 import { refreshPullRequest } from "./pull-request/refresh.js";
@@ -119,10 +125,12 @@ export class Worker {
       throw new WorkError("invalid_input", `plan must name a plan, and #${plan} is none.`, "plan");
     const locks = openLocks(runtime.dir);
     const worker = await this.#createContext(locks);
+    const allowSleep = keepAwake();
     try {
       await this.#recover(worker);
       return await this.#work(worker, began);
     } finally {
+      allowSleep();
       worker.branches.close();
     }
   }
@@ -188,16 +196,25 @@ export class Worker {
   async #createContext(locks: Locks): Promise<WorkerContext> {
     const options = this.#options;
     const { list, runtime, cwd, prepare, timeoutMs, idleTimeoutMs } = options;
-    const checks = {
-      list,
-      runtime,
-      cwd,
-      prepare,
-      timeoutMs,
-      idleTimeoutMs,
-      locks,
-      emit: this.#emit,
-    };
+    const profiles = listProfiles(options);
+    const executors = [...profiles.map(({ executor }) => executor), options.reviewer ?? []].flat();
+    const needsInstall = profiles.some(({ check, executor }) => check || isAgent(executor));
+    const time = { agentsMs: 0, checksMs: 0, queuedMs: 0, waitingMs: 0, setupMs: 0 };
+    const checks = createCheckContext({
+      ...{ list, runtime, cwd, timeoutMs, idleTimeoutMs, locks, emit: this.#emit },
+      prepare: toPrepareSteps(prepare) ?? (needsInstall ? "lockfile" : []),
+      installCacheBytes: options.installCacheBytes,
+      programs: executors.flatMap((executor) => getAgentProgram(executor) ?? []),
+      timeSetUp(taskCount) {
+        const began = options.clock.now();
+        return () => {
+          // The tasks are in their check's phase meanwhile, and that time is counted as a whole.
+          const spent = (options.clock.now() - began) * taskCount;
+          time.setupMs += spent;
+          time.checksMs -= spent;
+        };
+      },
+    });
     const branches = new Branches({
       ...{ options, checks, signal: this.#stopping.signal },
       notify: this.#notice,
@@ -221,10 +238,10 @@ export class Worker {
         allowSecrets,
         repository,
         root: repository?.root ?? cwd,
-        isIsolated: false,
         warn: this.#warn,
+        refusals: new Map(),
       },
-      time: { agentsMs: 0, checksMs: 0, queuedMs: 0, waitingMs: 0, setupMs: 0 },
+      time,
       getTurnLimit: () => {
         const cap = agents.reachedCap;
         return cap && `The worker reached ${cap}`;
@@ -253,6 +270,7 @@ export class Worker {
       this.#warn(
         `The work is unsigned, since your key could not be used without a prompt. ${signingFailure}`,
       );
+    prunePassedChecks(this.#options.runtime.dir);
     const pool = all[0]?.pool;
     await pool?.close();
     if (pool) await sweepWorkspaces(this.#options.list, pool, branches, this.#warn);

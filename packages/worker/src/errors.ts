@@ -8,6 +8,7 @@ export type WorkErrorCode =
   | "no_repository"
   | "no_commits"
   | "ignored_folder"
+  | "checkout_linked"
   | "git_failed"
   | "cache_failed"
   | "branch_unavailable"

@@ -52,14 +52,21 @@ export function requireCommand(command: Command | undefined, name: string): stri
   throw new WorkError("invalid_input", `${name} must be a command that is not blank.`, name);
 }
 
+/** The program that starts an agent. A command line that opens with a quote or a variable is left for the shell to judge. */
+export function getAgentProgram(executor: Executor): string | undefined {
+  const command = isAgent(executor) ? getAgentCommand(executor.agent) : undefined;
+  return typeof command === "string"
+    ? command.match(/^\s*([\w@+./-]+)(?:\s|$)/)?.[1]
+    : command?.[0];
+}
+
 export function assertCanStart(executor: Executor, cwd: string): void {
   if (typeof executor === "function") return;
   if (!isAgent(executor)) return void requireCommand(executor.command, "executor.command");
   if ("messages" in executor.agent) return;
   const command = getAgentCommand(executor.agent);
-  const start = requireCommand(command, "executor.agent.command");
-  // A command line that opens with a quote or a variable is left for the shell to judge.
-  const program = Array.isArray(command) ? start : start.match(/^\s*([\w@+./-]+)(?:\s|$)/)?.[1];
+  requireCommand(command, "executor.agent.command");
+  const program = getAgentProgram(executor);
   if (program === undefined) return;
   const { spawnSync } = process.getBuiltinModule("node:child_process");
   const lookUp = ["-c", 'command -v -- "$1" || test "$1" = source', "sh", program];

@@ -5,6 +5,7 @@ import * as leftovers from "./report/leftovers.js";
 import * as diff from "./review/diff-task.js";
 import * as revert from "./review/revert-task.js";
 import * as review from "./review/review-task.js";
+import * as trial from "./try-project.js";
 
 export type { Obstacle } from "@tasks/core";
 export type { ChangedFile } from "@tasks/git";
@@ -20,13 +21,13 @@ export type {
   FunctionExecutor,
 } from "./executor.js";
 export { formatTestFiles, type TestChange } from "./job/test-change.js";
-export type { Profile, WorkOptions } from "./options.js";
+export type { PrepareStep, Profile, WorkOptions } from "./options.js";
 export { describePhase } from "./phase.js";
 export type { PlanEvent, PlanOptions, PlanResult, Proposal } from "./planner/plan-tasks.js";
 export { completionLine } from "./prompts/prompt.js";
 export type { PullRequest } from "./pull-request/open-pull-request.js";
 export { describePlan, type PlanDescription } from "./report/describe-plan.js";
-export type { Leftovers } from "./report/leftovers.js";
+export { clearInstallCache, type Leftovers } from "./report/leftovers.js";
 export { getReport, type LandedTask, type Report } from "./report/report.js";
 export { getWork, type TaskWork } from "./report/task-work.js";
 export type { TaskDiff } from "./review/diff-task.js";
@@ -35,6 +36,7 @@ export { rejectTask } from "./review/review-task.js";
 export type {
   BranchSummary,
   PlanSummary,
+  Refusal,
   Stop,
   TaskFailure,
   TimeSpent,
@@ -59,3 +61,8 @@ export const planTasks: typeof planner.planTasks = /* @__PURE__ */ withWorkError
 export const revertTask: typeof revert.revertTask = /* @__PURE__ */ withWorkErrors(
   revert.revertTask,
 );
+export type { Trial } from "./try-project.js";
+export const inspectProject: typeof trial.inspectProject = /* @__PURE__ */ withWorkErrors(
+  trial.inspectProject,
+);
+export const tryProject: typeof trial.tryProject = /* @__PURE__ */ withWorkErrors(trial.tryProject);

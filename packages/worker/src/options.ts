@@ -1,3 +1,4 @@
+import path from "node:path";
 import { describeAgent, getAgentCommand, getAgentTraits } from "@tasks/agents";
 import type { TaskList, TaskRef } from "@tasks/core";
 import type { Command, Runtime } from "@tasks/runtime";
@@ -20,19 +21,34 @@ export interface Profile {
   check?: Command;
 }
 
+/** One step of a set-up. With `outputs`, it runs once for each content of its `inputs`. */
+export interface PrepareStep {
+  run: Command;
+  /** Files, folders or glob patterns, relative to where it runs. */
+  inputs?: string[];
+  outputs?: string[];
+}
+
 export interface WorkOptions extends Profile {
   list: TaskList;
   /** Hosts the runs. Workers on one list and machine must use the same folder. */
   runtime: Runtime;
   /** How many tasks are executed at once. Default 1. */
   concurrency?: number;
-  /** Sets up a folder, as `npm ci` does. It runs before a task's first turn, and before a check. */
-  prepare?: Command;
+  /**
+   * Sets up a folder, as `npm ci` does, for a task and for a check. `[]` is no set-up. Default, with
+   * an agent or a check: the frozen install of the lockfile that a workspace has.
+   */
+  prepare?: Command | PrepareStep[];
+  /** Build folders, such as Cargo's `target`, that one check leaves for the next. */
+  cacheDirs?: string[];
+  /** The size limit of the install cache. Default 10 GB. */
+  installCacheBytes?: number;
   /** How many more tries a failed task gets. Default 1. */
   retries?: number;
   /** The limit for each run: the executor's, the check's and the preparation's. */
   timeoutMs?: number;
-  /** An agent that is silent for this long is stopped and resumed. Default 20 minutes. */
+  /** An agent, a preparation or a check that is silent for this long is stopped. Default 20 minutes. */
   idleTimeoutMs?: number;
   /** Take only tasks with this label. */
   label?: string;
@@ -43,7 +59,7 @@ export interface WorkOptions extends Profile {
   /** Tasks whose holds are cleared first, so that they are tried again. */
   unhold?: TaskRef[];
 
-  /** A workspace for each task. Default: for agents in a repository, when several run at once. */
+  /** A workspace for each task. Default: for agents in a repository. */
   worktree?: boolean;
   /** The integration branch, which implies `worktree`. Default: a task's plan's, or else `tasks/<list>`. */
   branch?: string;
@@ -126,12 +142,16 @@ export function checkOptions(given: WorkOptions): CheckedOptions {
     if (value === undefined || (Number.isInteger(value) && value >= min)) continue;
     refuse(name, `must be a whole number of at least ${min}, not ${value}.`);
   }
-  for (const name of ["timeoutMs", "idleTimeoutMs", "budgetUsd"] as const) {
+  for (const name of ["timeoutMs", "idleTimeoutMs", "installCacheBytes", "budgetUsd"] as const) {
     const value = options[name];
     if (value !== undefined && !(value > 0)) refuse(name, `must be more than 0, not ${value}.`);
   }
-  for (const name of ["prepare", "notify"] as const) {
-    if (options[name] !== undefined) requireCommand(options[name], name);
+  if (options.notify !== undefined) requireCommand(options.notify, "notify");
+  for (const { run, inputs, outputs } of toPrepareSteps(options.prepare) ?? []) {
+    requireCommand(run, "prepare");
+    if ((inputs || outputs) && (typeof run !== "string" || !inputs || !outputs?.length))
+      refuse("prepare", "needs a command line, inputs and outputs for a step that is cached.");
+    requireInnerPaths(outputs, "prepare");
   }
   if (![undefined, "review", "ask", "report"].includes(options.testChanges))
     refuse("testChanges", `must be review, ask or report, not ${options.testChanges}.`);
@@ -140,6 +160,7 @@ export function checkOptions(given: WorkOptions): CheckedOptions {
     if (!Array.isArray(patterns) || !patterns.every((each) => /^[^!]/.test(each)))
       refuse(name, 'must be a list of patterns, none of them empty or starting with "!".');
   }
+  requireInnerPaths(options.cacheDirs, "cacheDirs");
   const needsWorkspaces = findWorkspaceOption(options);
   if (needsWorkspaces && options.worktree === false) refuse(needsWorkspaces, "needs workspaces.");
 
@@ -151,6 +172,21 @@ export function checkOptions(given: WorkOptions): CheckedOptions {
     if (options.budgetUsd !== undefined) assertReportsCost(executor);
   }
   return options;
+}
+
+/** An array of strings is one command's arguments. */
+export function toPrepareSteps(prepare: WorkOptions["prepare"]): PrepareStep[] | undefined {
+  if (prepare === undefined) return undefined;
+  const isCommand = typeof prepare === "string" || typeof prepare[0] === "string";
+  return isCommand ? [{ run: prepare as Command }] : (prepare as PrepareStep[]);
+}
+
+function requireInnerPaths(paths: string[] | undefined, option: string): void {
+  const bad = paths?.find((name) =>
+    /^(?:\/|\.\/?$|\.\.(?:\/|$))|(?:^|\/)\.git(?:\/|$)|\*/.test(path.posix.normalize(name)),
+  );
+  if (bad !== undefined)
+    refuse(option, `takes plain paths inside the project, not ${JSON.stringify(bad)}.`);
 }
 
 /** The first of the options that imply `worktree`. */

@@ -29,6 +29,14 @@ export interface Stop {
   spared?: TaskId[];
 }
 
+/** A tool that agents asked for and were refused. */
+export interface Refusal {
+  tool: string;
+  /** The kind to add to `allow`, if one would permit it. */
+  allow?: string;
+  tasks: TaskId[];
+}
+
 /** Where the tasks' time went, summed over all tasks. */
 export interface TimeSpent {
   agentsMs: number;
@@ -37,7 +45,7 @@ export interface TimeSpent {
   queuedMs: number;
   /** Waiting for a slot, or for a limit to end. */
   waitingMs: number;
-  /** Workspaces, preparation and commits. */
+  /** Workspaces, preparation and commits, for checks too. */
   setupMs: number;
 }
 
@@ -64,6 +72,9 @@ export interface WorkSummary extends BranchSummary {
   unchanged: TaskId[];
   /** Those of `completed` that were completed by force or by another program. */
   unchecked: TaskId[];
+  /** Those of `completed` for which there was no check. */
+  withoutCheck: TaskId[];
+  refused: Refusal[];
   /** Out of tries. They are on hold, except for those in `stopped.spared`. */
   failed: TaskId[];
   failures: TaskFailure[];

@@ -12,6 +12,7 @@ import type { TaskId, TaskList, Usage } from "@tasks/core";
 import { livenessOf } from "@tasks/process";
 import type { Command } from "@tasks/runtime";
 import type { Openings } from "@tasks/sandbox";
+import type { WorkOptions } from "./options.js";
 import type { PlanSummary, Stop } from "./summary.js";
 
 /** What a worker is doing, or how it ended. */
@@ -35,7 +36,7 @@ export interface WorkerStatus {
   /** These stay in the user's own data folder, since a command from a shared store is never run. */
   /** By profile, where an empty name is the default. */
   checks: Record<string, Command | undefined>;
-  prepare?: Command;
+  prepare?: WorkOptions["prepare"];
   timeoutMs?: number;
   /** Set if its steps are confined. */
   sandbox?: Openings;

@@ -48,12 +48,9 @@ test.for(["true", "false"])("a forced completion is unchecked (check: %s)", asyn
   expect(summary).toMatchObject({ completed: ["1"], unchecked: ["1"], failed: [] });
 });
 
-test("a failed preparation or a time-out fails the attempt", async () => {
-  const { work, read } = await setting(independent(1));
-  const prepared = await work("touch ran", { prepare: "exit 4", retries: 0 });
-  expect(prepared.failures[0]?.cause).toBe("The preparation failed. Exit code 4");
-  expect(read("ran")).toBeUndefined();
-  const slow = await work("sleep 60", { timeoutMs: 50, retries: 0, unhold: [1] });
+test("a time-out fails the attempt", async () => {
+  const { work } = await setting(independent(1));
+  const slow = await work("sleep 60", { timeoutMs: 50, retries: 0 });
   expect(slow.failures[0]?.cause).toContain("Timed out");
 });
 

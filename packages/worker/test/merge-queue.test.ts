@@ -50,7 +50,7 @@ test("two workers on one branch land every good task once, with a check that nee
   const check = `mkdir ${marks}/port || exit 9; trap 'rmdir ${marks}/port' EXIT; sleep 0.05
     test ! -f 3.txt && ! { test -f 4.txt && test -f 5.txt; } || exit 1
     test $TASK_ID != 8 || ! mkdir ${marks}/flaked || exit 1
-    git rev-parse HEAD >> ${marks}/passed`;
+    git rev-parse HEAD^{tree} >> ${marks}/passed`;
   const options = { check, concurrency: 3, retries: 1 };
   await work("true", { label: "none" });
   const summaries = await Promise.all([
@@ -67,7 +67,7 @@ test("two workers on one branch land every good task once, with a check that nee
   ).toMatch(/^3,[45]$/);
   for (const { cause } of failures) expect(cause).toBe("The check failed. Exit code 1");
   expect(git("rev-list", "--count", "--first-parent", "main..tasks/demo")).toBe("7");
-  const tips = sh("git rev-list --walk-reflogs tasks/demo").split("\n").slice(0, -1);
+  const tips = sh("git log --walk-reflogs --format=%T tasks/demo").split("\n").slice(0, -1);
   expect(lines(`${marks}/passed`)).toEqual(expect.arrayContaining(tips));
 }, 120_000);
 

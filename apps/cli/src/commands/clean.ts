@@ -9,7 +9,8 @@ import { formatCount } from "../terminal/format.js";
 import { print } from "../terminal/output.js";
 
 export default defineCommand({
-  details: "Without it, finished runs are removed after 7 days, or when together they pass 2 GB.",
+  details:
+    "It also empties the install cache, unless you give --older-than.\nWithout it, finished runs are removed after 7 days, or when together they pass 2 GB.",
   options: {
     olderThan: { value: "DURATION", parse: duration, help: "Only runs that ended this long ago" },
     branches: { help: "Instead, remove the branches and workspaces that no unfinished task needs" },
@@ -24,7 +25,15 @@ export default defineCommand({
     if (dryRun || force) throw new UsageError(`--${force ? "force" : "dry-run"} needs --branches.`);
     const cleaned = await openRuntime(context.settings).clean({ olderThanMs: olderThan });
     const count = formatCount(cleaned.removed.length, "finished run");
-    return { json: cleaned, text: () => `Removed ${count}, ${formatSize(cleaned.freedBytes)}` };
+    const { clearInstallCache } = await import("@tasks/worker");
+    const installBytes = olderThan === undefined ? await clearInstallCache(context.settings) : 0;
+    return {
+      json: { ...cleaned, installBytes },
+      text: () => [
+        `Removed ${count}, ${formatSize(cleaned.freedBytes)}`,
+        ...(installBytes > 0 ? [`Emptied the install cache, ${formatSize(installBytes)}`] : []),
+      ],
+    };
   },
 });
 

@@ -1,12 +1,12 @@
 import { constants } from "node:os";
 import { formatIds, prepareDataFolder, singleLine } from "@tasks/core";
-import { Repository } from "@tasks/git";
 import { mergeSettings } from "@tasks/project";
 import { commandText, createRuntime } from "@tasks/runtime";
 import { type PlanEvent, type PlanResult, planTasks } from "@tasks/worker";
 import { loadConfig } from "../config/load-config.js";
 import { defineCommand } from "../framework/command.js";
 import { UsageError } from "../framework/errors.js";
+import { offerInit } from "../init/init-project.js";
 import { readGoalFile } from "../plan/read-goal.js";
 import { askForDecision, formatProposal } from "../plan/review.js";
 import { toAgent } from "../runs/run-spec.js";
@@ -50,13 +50,14 @@ export default defineCommand({
       );
     const document = file === undefined ? undefined : await readGoalFile(file);
 
+    if (!noConfig) await offerInit(flags, context);
     const keys = [...Object.keys(agentOptions), "list"];
     const config = await loadConfig({ flags, trust, noConfig, keys }, context);
     const settings = mergeSettings(config.settings, flags);
     const agent = settings.agent || settings.acp ? toAgent(settings) : undefined;
     if (!agent)
       throw new UsageError(
-        `Specify --agent NAME (${agentOptions.agent.choices.join(", ")}) or --acp COMMAND.`,
+        `Run tasks init to set this project up. Or specify --agent NAME (${agentOptions.agent.choices.join(", ")}) or --acp COMMAND.`,
       );
 
     const signal = context.interruption();
@@ -94,8 +95,6 @@ export default defineCommand({
       ...(flags.agent ? ["--agent", flags.agent, "--allow", "edit"] : []),
     ];
     if (flags.acp) next.push("--acp", flags.acp, "--allow", "edit");
-    // Without it, an agent that works on one task at a time would edit the user's own checkout.
-    if ((flags.agent || flags.acp) && Repository.exists(process.cwd())) next.push("--worktree");
     return {
       json: {
         plan: plan && { id: plan.id, branch: plan.branch },

@@ -1,17 +1,24 @@
 import { constants } from "node:os";
 import { prepareDataFolder, singleLine } from "@tasks/core";
-import { mergeSettings, recordTrust, saveConfig } from "@tasks/project";
+import { recordTrust, saveConfig } from "@tasks/project";
 import { commandText, createRuntime } from "@tasks/runtime";
 import { createWorker, type WorkOptions, type WorkSummary, work } from "@tasks/worker";
 import { loadConfig, refuseInsideRun } from "../config/load-config.js";
 import { defineCommand, exitCodes, type Outcome } from "../framework/command.js";
 import type { Context } from "../framework/context.js";
 import { UsageError } from "../framework/errors.js";
+import { offerInit } from "../init/init-project.js";
 import { print } from "../terminal/output.js";
 import { style } from "../terminal/style.js";
 import { repeatCommand } from "../work/command-line.js";
 import { detach, takeDetachedRequest, type WorkRequest } from "../work/detach.js";
-import { toSandboxSetting, toUsageError, toWorkOptions, workOptions } from "../work/options.js";
+import {
+  resolveSettings,
+  toSettings,
+  toUsageError,
+  toWorkOptions,
+  workOptions,
+} from "../work/options.js";
 import { createProgressView } from "../work/progress.js";
 import { formatSummary } from "../work/summary.js";
 
@@ -36,18 +43,7 @@ export default defineCommand({
     "tasks work -j 8 --run './convert.sh \"$TASK_SUBJECT\"'",
   ],
   async run(
-    {
-      agentArguments,
-      unhold,
-      plan,
-      detach: inBackground,
-      save,
-      trust,
-      noConfig,
-      sandbox,
-      noSandbox,
-      ...values
-    },
+    { agentArguments, unhold, plan, detach: inBackground, save, trust, noConfig, ...values },
     context,
   ) {
     const detached = takeDetachedRequest(context);
@@ -65,17 +61,11 @@ export default defineCommand({
     }
     if (save && noConfig) throw new UsageError("Give --save or --no-config, not both.");
     if (save) refuseInsideRun("--save", context);
-    const { list } = context.settingsOptions;
     const agentArg = [...(values.agentArg ?? []), ...agentArguments];
-    const flags = {
-      ...values,
-      ...toSandboxSetting(sandbox, noSandbox),
-      ...(agentArg.length > 0 && { agentArg }),
-      ...(list && { list }),
-    };
+    const flags = toSettings({ ...values, ...(agentArg.length > 0 && { agentArg }) }, context);
+    if (!noConfig && !save) await offerInit(flags, context);
     const config = await loadConfig({ flags, trust, noConfig }, context);
-    const settings = mergeSettings(config.settings, flags);
-    if (process.env.TASKS_SANDBOX === "off" && !sandbox) settings.sandbox = false;
+    const settings = resolveSettings(config.settings, flags);
     const request = { settings, unhold, plan, argv: process.argv.slice(2) };
     const options = await openWork(request, context);
 

@@ -1,19 +1,20 @@
 import { setTimeout } from "node:timers/promises";
 import type { TaskId, TaskList } from "@tasks/core";
+import type { Settings } from "@tasks/project";
 import { isFinal, type TaskState } from "@tasks/runtime";
 import { listWorkers } from "@tasks/worker";
 import type { Context } from "../framework/context.js";
 import { CommandError } from "../framework/errors.js";
 import { openRuntime } from "../runs/runtime.js";
 import { repeatCommand } from "./command-line.js";
-import { getOwnCommand, type WorkSettings } from "./options.js";
+import { getOwnCommand } from "./options.js";
 
 /** A run's record has its command line but never its variables, so the request travels in one. */
 const requestVariable = "TASKS_DETACHED_WORK";
 
 /** All that a worker needs, with the config already read and accepted. */
 export interface WorkRequest {
-  settings: WorkSettings;
+  settings: Settings;
   plan?: string;
   unhold?: TaskId[];
   /** What the user typed, for the commands that the summary suggests. */

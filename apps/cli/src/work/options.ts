@@ -1,5 +1,11 @@
 import { fileURLToPath } from "node:url";
 import { isDeepStrictEqual } from "node:util";
+import {
+  describeSetting,
+  mergeSettings,
+  type ProfileSettings,
+  type Settings,
+} from "@tasks/project";
 import type { Agent } from "@tasks/runtime";
 import { defaultToolNames } from "@tasks/tools/names";
 import {
@@ -9,29 +15,29 @@ import {
   WorkError,
   type WorkOptions,
 } from "@tasks/worker";
-import {
-  type Option,
-  type OptionValues,
-  type Parser,
-  sharedOptions,
-  toFlag,
-} from "../framework/command.js";
+import { type Option, type OptionValues, type Parser, toFlag } from "../framework/command.js";
+import type { Context } from "../framework/context.js";
 import { quoted, UsageError } from "../framework/errors.js";
 import { duration, taskId, taskIds, wholeNumber } from "../framework/values.js";
 import { toAgent, typeOptions } from "../runs/run-spec.js";
 
-/** An option that the config file can hold too. */
-export interface Setting extends Option {
-  /** Its JSON Schema, if it is a number. Otherwise a switch is a boolean, and the rest are strings. */
-  number?: { type: "integer" | "number"; minimum?: number; exclusiveMinimum?: number };
+function count(minimum: number): { value: string; parse: Parser<number> } {
+  return { value: "N", parse: wholeNumber(minimum) };
 }
 
-function count(minimum: number, help: string): Setting & { value: string; parse: Parser<number> } {
-  const number = { type: "integer", minimum } as const;
-  return { value: "N", parse: wholeNumber(minimum), number, help };
+/** Flags that take their help from the config file's schema, unless they bring their own. */
+function settingsIn<const Options extends Record<string, Partial<Option>>>(
+  group: string,
+  options: Options,
+): { [Key in keyof Options]: Options[Key] & { help: string } } {
+  const entries = Object.entries(options).map(([key, option]) => [
+    key,
+    { ...option, group, help: option.help ?? describeSetting(key as keyof Settings) },
+  ]);
+  return Object.fromEntries(entries);
 }
 
-export function inGroup<const Options extends Record<string, Setting>>(
+export function inGroup<const Options extends Record<string, Option>>(
   group: string,
   options: Options,
 ): Options {
@@ -56,61 +62,59 @@ export const agentOptions = inGroup("Who does the tasks", {
   agentArg: typeOptions.agentArg,
 });
 
-/** The one definition of the worker's settings: the flags, the config file and its JSON Schema. */
-const settingOptions = {
+/** The flags that stand for keys of the config file. */
+export const settingOptions = {
   ...agentOptions,
-  ...inGroup("Who does the tasks", {
-    run: { value: "COMMAND", help: "Run this shell command on each task" },
-    jobs: { ...count(1, "How many tasks run in parallel (default: 1)"), short: "j" },
+  ...settingsIn("Who does the tasks", {
+    run: { value: "COMMAND" },
+    jobs: { ...count(1), short: "j" },
   }),
-  ...inGroup("Checks and retries", {
-    check: { value: "COMMAND", help: "Complete a task only if this passes" },
-    prepare: { value: "COMMAND", help: "Set up each workspace with this, such as npm ci" },
-    retries: count(0, "More tries after a failure (default: 1)"),
-    checkJobs: count(1, "How many checks run in parallel (default: -j)"),
-    batch: count(1, "Check up to N waiting tasks in one run (default: 1)"),
-    keepGoing: { help: "Do not stop after repeated immediate failures" },
+  ...settingsIn("Checks and retries", {
+    check: { value: "COMMAND" },
+    prepare: { value: "COMMAND", many: true },
+    noPrepare: { help: "Run no set-up, not even the lockfile's install" },
+    retries: count(0),
+    checkJobs: count(1),
+    batch: count(1),
+    keepGoing: {},
   }),
-  ...inGroup("Git", {
-    worktree: { help: "Give each task a workspace (default: for agents, with -j above 1)" },
-    noWorktree: { help: "Work in this folder" },
-    branch: {
-      value: "NAME",
-      help: "Land all work on this branch (default: the plan's, or tasks/LIST)",
-    },
-    remote: { value: "NAME", help: "Keep that branch on this git remote, for several machines" },
-    ignoreMissingCommits: { help: "Start a task even if its blockers' commits are not here" },
+  ...settingsIn("Git", {
+    worktree: {},
+    noWorktree: {},
+    branch: { value: "NAME" },
+    remote: { value: "NAME" },
+    ignoreMissingCommits: {},
   }),
-  ...inGroup("Limits", {
+  ...settingsIn("Limits", {
     budget: {
       value: "USD",
       parse: dollars,
-      number: { type: "number", exclusiveMinimum: 0 },
-      help: "Stop after spending this much",
     },
-    maxTokens: count(1, "Stop after this many tokens"),
-    maxTasks: count(1, "Take at most this many tasks"),
-    timeout: { value: "DURATION", parse: duration, help: "Fail a run that takes longer" },
+    maxTokens: count(1),
+    maxTasks: count(1),
+    timeout: { value: "DURATION", parse: duration },
     idleTimeout: {
       value: "DURATION",
       parse: duration,
-      help: "Restart an agent that is silent for this long (default: 20m)",
     },
   }),
-  ...inGroup("Review", {
-    review: { help: "Checked work waits for tasks approve" },
+  ...settingsIn("Review", {
+    review: {},
     reviewer: {
       value: "AGENT",
       choices: typeOptions.agent.choices,
-      help: "Have this agent review each task",
     },
-    notify: { value: "COMMAND", help: "Gets JSON on stdin when a task needs you, and at the end" },
+    notify: { value: "COMMAND" },
   }),
-  ...inGroup("Which tasks", {
-    label: { value: "LABEL", help: "Take only tasks with this label" },
-    watch: { help: "When nothing is left, wait for more" },
+  ...settingsIn("Which tasks", {
+    label: { value: "LABEL" },
+    watch: {},
   }),
-} as const satisfies Record<string, Setting>;
+  ...inGroup("Sandbox", {
+    sandbox: { help: "Confine every step, also of --run (default: for agents with workspaces)" },
+    noSandbox: { help: "Give the tasks all your own rights (or TASKS_SANDBOX=off)" },
+  }),
+} as const satisfies Record<string, Option>;
 
 export const configFlags = inGroup("tasks.config.json", {
   trust: { help: "Accept the file's commands and permissions as they are now" },
@@ -123,10 +127,6 @@ export const workOptions = {
     plan: { value: "ID", parse: taskId, help: "Take only this plan's tasks" },
     unhold: { value: "IDS", parse: taskIds, help: "Clear these tasks' holds, to try them again" },
   }),
-  ...inGroup("Sandbox", {
-    sandbox: { help: "Confine every step, also of --run (default: for agents with workspaces)" },
-    noSandbox: { help: "Give the tasks all your own rights (or TASKS_SANDBOX=off)" },
-  }),
   ...inGroup("In the background", {
     detach: { help: "Return at once, and work as a run that waits for your answers" },
   }),
@@ -134,24 +134,27 @@ export const workOptions = {
   ...configFlags,
 } as const satisfies Record<string, Option>;
 
-export const configOptions = { ...settingOptions, list: sharedOptions.list };
+/** The settings that were typed, with `--list`. */
+export function toSettings(
+  { noPrepare, noSandbox, ...values }: OptionValues<typeof settingOptions>,
+  { settingsOptions: { list } }: Context,
+): Settings {
+  if (noPrepare && values.prepare)
+    throw new UsageError("Give --prepare or --no-prepare, not both.");
+  if (noSandbox && values.sandbox)
+    throw new UsageError("Give --sandbox or --no-sandbox, not both.");
+  return {
+    ...values,
+    ...(noPrepare && { prepare: [] }),
+    ...(noSandbox && { sandbox: false }),
+    ...(list && { list }),
+  };
+}
 
-const { run, check } = settingOptions;
-export const profileOptions = { ...agentOptions, run, check };
-
-export type ProfileSettings = OptionValues<typeof profileOptions>;
-export type WorkSettings = OptionValues<typeof configOptions> & {
-  profiles?: Record<string, ProfileSettings>;
-  sandbox?: WorkOptions["sandbox"];
-  protect?: string[];
-  testChanges?: WorkOptions["testChanges"];
-  allowSecrets?: string[];
-};
-
-/** The two flags as the one setting that the config file has. */
-export function toSandboxSetting(isOn?: boolean, isOff?: boolean): { sandbox?: boolean } {
-  if (isOn && isOff) throw new UsageError("Give --sandbox or --no-sandbox, not both.");
-  return isOn || isOff ? { sandbox: !isOff } : {};
+/** `TASKS_SANDBOX=off` overrides the file, and `--sandbox` overrides that. */
+export function resolveSettings(file: Settings, flags: Settings): Settings {
+  const isOff = process.env.TASKS_SANDBOX === "off" && !flags.sandbox;
+  return { ...mergeSettings(file, flags), ...(isOff && { sandbox: false }) };
 }
 
 /** The settings that the library has another name for. */
@@ -163,7 +166,7 @@ const libraryNames = {
 } as const;
 
 /** The library's options. Each profile must be complete, as `mergeSettings` makes it. */
-export function toWorkOptions(settings: WorkSettings): Omit<WorkOptions, "list" | "runtime"> {
+export function toWorkOptions(settings: Settings): Omit<WorkOptions, "list" | "runtime"> {
   const { check, prepare, retries, checkJobs, batch, keepGoing, branch, remote } = settings;
   const { ignoreMissingCommits, maxTokens, maxTasks, review, notify, label, watch } = settings;
   const { worktree, noWorktree, reviewer } = settings;
@@ -175,7 +178,9 @@ export function toWorkOptions(settings: WorkSettings): Omit<WorkOptions, "list" 
   ]);
   return {
     check,
-    prepare,
+    prepare: prepare?.map((step) => (typeof step === "string" ? { run: step } : step)),
+    cacheDirs: settings.cacheDirs,
+    installCacheBytes: settings.installCacheGb && settings.installCacheGb * 1024 ** 3,
     retries,
     checkJobs,
     batch,
@@ -233,9 +238,8 @@ function toProfile(name: string, profile: ProfileSettings, fallback: Executor): 
   }
 }
 
-const howToStart = `Specify one of --run, --agent or --acp, to say who does the tasks. For example:
-tasks work --agent claude --allow edit --check "npm test"
-Add --save to keep the options in tasks.config.json. After that, tasks work is enough.`;
+const howToStart = `Run tasks init to set this project up. Or say who does the tasks, with one of --run, --agent or --acp:
+tasks work --agent claude --allow edit --check "npm test"`;
 
 function toExecutor(settings: ProfileSettings): Executor {
   const { run, agentArg = [] } = settings;

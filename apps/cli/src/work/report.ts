@@ -89,7 +89,7 @@ function formatLanded(task: LandedTask, isMissing: boolean): string[] {
   return [
     formatTitle(task),
     style.dim(unchanged ? "" : (commit?.slice(0, 7) ?? "")),
-    change,
+    joinFacts([change || false, task.withoutCheck === true && style.yellow("unchecked")]),
     style.dim(formatUsage(usage) ?? ""),
   ];
 }

@@ -73,10 +73,16 @@ export function formatSummary(summary: WorkSummary, invocation: Invocation): str
       (each) => formatObstacle(each, command),
     ),
     formatSection("Changes to tests and checks", summary.testChanges, formatTestChange),
+    formatSection("Refused tools", summary.refused, ({ tool, allow, tasks }) => [
+      singleLine(
+        `${tool}, for ${formatIds(tasks)}. ${allow ? `To permit it, add --allow ${allow}` : "The agent's own settings decide that"}`,
+      ),
+    ]),
     formatSection("Check this", warnings, (warning) => [singleLine(warning)]),
     [
       ...ids("Completed with no change to any file", unchanged),
       ...ids("Completed outside the worker, so the check did not gate them", unchecked),
+      ...ids("Unchecked, as no --check was given", summary.withoutCheck),
       ...ids("Still to do", remaining),
     ],
     formatSection("Unmerged work is kept on", keptBranches, (name) => [name]),

@@ -43,7 +43,7 @@ export async function writeGitFolder(repository: Repository, folder: string): Pr
   for (const name of ["objects/info", "refs/heads", "info"]) {
     mkdirSync(path.join(gitDir, name), { recursive: true, mode: 0o700 });
   }
-  for (const name of ["hooks", "shallow", "info/exclude", "info/attributes"]) {
+  for (const name of ["hooks", "shallow", "info/exclude", "info/attributes", "git-crypt"]) {
     const source = path.join(repository.gitDir, name);
     if (!existsSync(source)) continue;
     const filter = (file: string): boolean => !file.endsWith(".sample") && existsSync(file);

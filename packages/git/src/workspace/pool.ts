@@ -7,10 +7,15 @@ import type { Sandbox } from "@tasks/sandbox";
 import type { Repository } from "../repository.js";
 import { splitOutput } from "../run-git.js";
 import { leadsThroughLink } from "./links.js";
-import { Workspace } from "./workspace.js";
+import { copyBranch, Workspace } from "./workspace.js";
 
-/** The branch of a workspace that is lent for a check or a review, and holds no work. */
-export const copyBranch = "check";
+export interface PoolOptions {
+  /** Untracked files of the user's checkout that `copyIncludedFiles` copies. */
+  included?: string[];
+  /** Folders, relative to where commands run, that a reset keeps. */
+  cacheDirs?: string[];
+  sandbox?: Sandbox;
+}
 
 /**
  * The workspaces in one folder, which several processes share. One that its holder is done with is
@@ -23,27 +28,30 @@ export class WorkspacePool {
   readonly #folder: string;
   readonly #locks: Locks;
   readonly #included: string[];
+  readonly #cacheDirs: string[];
   readonly #idle: Workspace[] = [];
   readonly #held = new Map<string, Workspace>();
 
-  /** `included` are untracked files of the user's checkout that `copyIncludedFiles` copies. */
   constructor(
     repository: Repository,
     folder: string,
     locks: Locks,
-    included: string[] = [],
-    sandbox?: Sandbox,
+    { included = [], cacheDirs = [], sandbox }: PoolOptions = {},
   ) {
     this.sandbox = sandbox;
     this.repository = repository;
     this.#folder = folder;
     this.#locks = locks;
     this.#included = included;
+    this.#cacheDirs = cacheDirs.map((name) =>
+      path.join(repository.prefix, name).replace(/\/$/, ""),
+    );
     mkdirSync(folder, { recursive: true, mode: 0o700 });
   }
 
-  get hasIncludedFiles(): boolean {
-    return this.#included.length > 0;
+  /** Whether a workspace gets untracked files even from a set-up with no steps. */
+  get addsFiles(): boolean {
+    return this.#included.length + this.#cacheDirs.length > 0;
   }
 
   /** The top folder of the workspace that holds a path. */
@@ -65,7 +73,7 @@ export class WorkspacePool {
 
   /** The workspace that the branch holds, or else any, which the caller must reset. */
   acquire(branch: string): Workspace {
-    const workspace = this.#held.get(branch) ?? this.#take();
+    const workspace = this.#held.get(branch) ?? this.#take(branch);
     this.#held.set(branch, workspace);
     return workspace;
   }
@@ -101,12 +109,14 @@ export class WorkspacePool {
   detach(branch: string): void {
     const workspace = this.#held.get(branch);
     this.#held.delete(branch);
-    if (workspace) this.unlock(workspace);
+    if (!workspace) return;
+    workspace.releaseInstalls();
+    this.unlock(workspace);
   }
 
   /** Lends a checkout of a commit. Whatever is done to it is thrown away after `release`. */
   async lendCopy(commit: string): Promise<{ workspace: Workspace; release(): void }> {
-    const workspace = this.#take();
+    const workspace = this.#take(copyBranch);
     const release = (): void => this.#putBack(workspace);
     await workspace.reset(copyBranch, commit).catch((error: unknown) => {
       release();
@@ -145,17 +155,29 @@ export class WorkspacePool {
     await Promise.all(this.#idle.splice(0).map((workspace) => this.remove(workspace)));
   }
 
-  #take(): Workspace {
-    return this.#idle.pop() ?? this.tryLock(randomBytes(4).toString("hex")) ?? this.#take();
+  /** Checks and tasks each keep their own `cacheDirs`, so they then do not trade workspaces. */
+  #take(branch: string): Workspace {
+    const index = this.#idle.findLastIndex(
+      ({ checkpoint }) =>
+        this.#cacheDirs.length === 0 ||
+        !checkpoint ||
+        (checkpoint.branch === copyBranch) === (branch === copyBranch),
+    );
+    const [idle] = index < 0 ? [] : this.#idle.splice(index, 1);
+    return idle ?? this.tryLock(randomBytes(4).toString("hex")) ?? this.#take(branch);
   }
 
   #putBack(workspace: Workspace): void {
+    workspace.releaseInstalls();
     if (workspace.hasUnsavedWork) this.unlock(workspace);
     else this.#idle.push(workspace);
   }
 
   #open(name: string): Workspace {
-    return new Workspace(this.repository, path.join(this.#folder, name), this.sandbox);
+    return new Workspace(this.repository, path.join(this.#folder, name), {
+      sandbox: this.sandbox,
+      cacheDirs: this.#cacheDirs,
+    });
   }
 }
 

@@ -203,7 +203,7 @@ async function hasPreparedFiles(
   given: string[],
   prepared: PreparedFiles,
 ): Promise<boolean> {
-  if (Object.keys(prepared.fileCounts).length === 0) return false;
+  if (prepared.paths.length === 0) return false;
   const input = await git(folder, ["rev-list", tip, "--not", ...given]);
   const flags = [
     "--stdin",

@@ -73,7 +73,7 @@ export async function takeSnapshot(folder: string, options: SnapshotOptions): Pr
     ["--add", "--remove", "--replace"],
     [...changed.filter((name) => !deleted.has(name)), ...newFiles],
   );
-  if (Object.keys(prepared.fileCounts).length > 0) {
+  if (prepared.paths.length > 0) {
     const args = ["diff-index", "--cached", "--name-only", "--diff-filter=A", "-z", base];
     const added = splitOutput(await git(folder, args, { env }), "\0");
     await updateIndex(

@@ -1,6 +1,5 @@
 import { randomUUID } from "node:crypto";
 import {
-  appendFileSync,
   existsSync,
   mkdirSync,
   readdirSync,
@@ -12,6 +11,7 @@ import {
 import path from "node:path";
 import type { Sandbox } from "@tasks/sandbox";
 import { copyLfsObjects, hashFile, removeFolder } from "../files.js";
+import type { InstallCache } from "../install-cache/install-cache.js";
 import { toFilePath } from "../paths.js";
 import type { Repository } from "../repository.js";
 import { type GitOptions, type GitResult, git, runGit } from "../run-git.js";
@@ -27,9 +27,10 @@ import {
 import { leadsThroughLink } from "./links.js";
 import { type MergeRequest, mergeIntoFiles } from "./merge.js";
 import { prefetch } from "./prefetch.js";
-import { isPrepared, recordPrepared, restorePrepared, toIgnorePattern } from "./prepared-files.js";
+import { isPrepared, toIgnorePattern } from "./prepared-files.js";
 import type { WorkProblem } from "./problems.js";
 import { type Checkpoint, collectWork, findUnmergedStrays } from "./save-work.js";
+import { type CachedInstall, type PreparedEdit, SetUp } from "./set-up.js";
 import { takeSnapshot } from "./snapshot.js";
 import { readGitFile } from "./stray-commits.js";
 
@@ -49,6 +50,13 @@ export interface SavedWork {
   ignored: string[];
 }
 
+export interface WorkspaceOptions {
+  /** Git runs in it from now on, also when another process opens the workspace. */
+  sandbox?: Sandbox;
+  /** Relative to the top. They are kept from one check to the next, and from task to task. */
+  cacheDirs?: string[];
+}
+
 export interface OpenMerge {
   conflicts: string[];
   onto: string;
@@ -61,10 +69,12 @@ interface State extends Checkpoint {
   /** It holds work that no commit could take, so it must not be reset or removed. */
   hasUnsavedWork?: boolean;
   isReusable: boolean;
+  /** Its set-up was for other files, or its installs have gone back to the cache. */
+  needsPreparation?: boolean;
 }
 
-/** `git clean` takes the paths to keep as arguments, which limits their number. */
-const maxKeptPaths = 500;
+/** The branch of a workspace that is lent for a check or a review, and holds no work. */
+export const copyBranch = "check";
 
 /**
  * A folder in which an agent or a command works: a private repository that borrows the user's
@@ -74,15 +84,27 @@ export class Workspace {
   readonly repository: Repository;
   readonly folder: string;
   readonly #confinement: Confinement | undefined;
+  readonly #cacheDirs: string[];
+  readonly #setUp: SetUp;
   #state: State | undefined;
+  /** No command has run in it since its reset. */
+  #isFresh = false;
 
-  /** With a `sandbox`, git runs in it from now on, also when another process opens the workspace. */
-  constructor(repository: Repository, folder: string, sandbox?: Sandbox) {
+  constructor(
+    repository: Repository,
+    folder: string,
+    { sandbox, cacheDirs = [] }: WorkspaceOptions = {},
+  ) {
     this.#confinement = Confinement.open(folder, sandbox);
     this.repository = repository;
     this.folder = folder;
-    const isThere = existsSync(this.#stateFile) && existsSync(folder);
-    this.#state = isThere ? JSON.parse(readFileSync(this.#stateFile, "utf8")) : undefined;
+    this.#cacheDirs = cacheDirs;
+    this.#setUp = new SetUp(folder, cacheDirs);
+    if (!existsSync(this.#stateFile) || !existsSync(folder)) return;
+    const state = JSON.parse(readFileSync(this.#stateFile, "utf8"));
+    // Earlier versions stored the paths as the keys of `fileCounts`.
+    const { fileCounts, paths = Object.keys(fileCounts), edits } = state.prepared;
+    this.#state = { ...state, prepared: { paths, edits } };
   }
 
   get name(): string {
@@ -110,16 +132,24 @@ export class Workspace {
     return this.#state?.hasUnsavedWork === true;
   }
 
-  get hasPreparedFiles(): boolean {
-    return Object.keys(this.#state?.prepared.fileCounts ?? {}).length > 0;
+  /** What the set-up made. A folder ends in a slash. */
+  get preparedPaths(): readonly string[] {
+    return this.#state?.prepared.paths ?? [];
   }
 
-  /** Discards everything but intact prepared files, and checks out `head` on a new `branch`. */
+  /** Whether it has to be prepared again before anyone goes on with its work. */
+  get needsPreparation(): boolean {
+    return this.#state?.needsPreparation === true;
+  }
+
+  /** Discards everything but its `cacheDirs`, and checks out `head` on a new `branch`. */
   async reset(branch: string, head: string, base: string = head): Promise<void> {
     const before = this.#state;
     this.#setState(undefined);
     this.#confinement?.hold();
     await Promise.all([this.#pin(head), this.#confinement && prefetch(this.repository, head)]);
+    this.#setUp.releaseInstalls();
+    this.#setUp.forget();
     if (before?.isReusable && hasGitFolder(this.folder)) {
       try {
         return await this.#checkOut(branch, head, base, before);
@@ -139,42 +169,62 @@ export class Workspace {
     for (const name of isReused ? readdirSync(path.join(folder, ".git")) : []) {
       if (name !== "index") this.#removeGitFile(name);
     }
-    const intact = isReused ? restorePrepared(folder, before.prepared) : [];
-    const kept = intact.length > maxKeptPaths ? [] : intact;
+    // What a task has put in them must not reach a check.
+    const isSameUse = (before?.branch === copyBranch) === (branch === copyBranch);
+    const kept = isSameUse ? this.#cacheDirs : [];
     await writeGitFolder(this.repository, folder);
     writeHead(folder, branch, head);
     await git(folder, ["read-tree", "--reset", "-u", head]);
 
     const exclusions = kept.map((name) => `--exclude=${toIgnorePattern(name)}`);
     if (isReused) await git(folder, ["clean", "-ffdxq", ...exclusions]);
-    const counts = kept.map((name) => [name, before?.prepared.fileCounts[name]]);
-    const prepared = {
-      fileCounts: Object.fromEntries(counts),
-      endedAt: before?.prepared.endedAt ?? 0,
-    };
-    this.#excludeFromGit(kept);
-    this.#setState({ branch, base, head, prepared, isReusable: true });
+    this.#setState({ branch, base, head, prepared: { paths: [] }, isReusable: true });
+    this.#isFresh = true;
   }
 
   /**
-   * Runs a set-up, and records all untracked files as its own, so that they are in no commit. If it
-   * throws, the workspace is not set up, and the next reset starts from an empty folder.
+   * Removes what an earlier set-up made, runs this one, and records what it makes, so that those
+   * files are in no commit. That holds also if it throws.
    */
   async prepare(setUp: () => Promise<void>): Promise<void> {
     const state = this.#requireState();
+    // With no state, a crash in between makes the caller start again from the saved `head`.
     this.#setState(undefined);
-    await setUp();
-    const { changed, unmerged, untracked, ignored } = await readStatus(this.folder);
-    this.#excludeFromGit(untracked);
-    const edits = changed
-      .filter((name) => !unmerged.includes(name))
-      .map((name) => [name, this.hashFile(name)]);
-    const prepared = {
-      ...recordPrepared(this.folder, [...untracked, ...ignored]),
-      edits: Object.fromEntries(edits),
-    };
-    const isReusable = !existsSync(path.join(this.folder, ".git", "modules"));
-    this.#setState({ ...state, prepared, isReusable });
+    this.#confinement?.hold();
+    this.#setUp.releaseInstalls();
+    await this.#setUp.undo(state.prepared);
+    const before = this.#isFresh ? undefined : await readStatus(this.folder);
+    this.#isFresh = false;
+    try {
+      await setUp();
+    } finally {
+      const prepared = await this.#setUp.record(
+        before,
+        state.prepared,
+        state.branch !== copyBranch,
+      );
+      const isReusable = state.isReusable && !existsSync(path.join(this.folder, ".git", "modules"));
+      this.#setState({ ...state, prepared, isReusable, needsPreparation: undefined });
+    }
+  }
+
+  /** During `prepare`: takes an install from the cache, or runs and caches it. False if it cannot be cached. */
+  install(cache: InstallCache, install: CachedInstall): Promise<boolean> {
+    this.#confinement?.hold();
+    return this.#setUp.install(cache, install);
+  }
+
+  /** Lets other workspaces use its copies of installs while its work waits. */
+  releaseInstalls(): void {
+    // Such a workspace must keep its state, and so cannot be prepared again.
+    if (this.hasUnsavedWork) return;
+    if (this.#setUp.releaseInstalls() && this.#state)
+      this.#setState({ ...this.#state, needsPreparation: true });
+  }
+
+  /** The set-up's files that have since been changed or removed. No commit takes those changes. */
+  listPreparedEdits(): Promise<PreparedEdit[]> {
+    return this.#setUp.listEdits();
   }
 
   /**
@@ -184,7 +234,7 @@ export class Workspace {
   async merge(request: MergeRequest): Promise<string[]> {
     const { repository, folder } = this;
     const { onto, name } = request;
-    const state = this.#requireState();
+    const state = { ...this.#requireState(), needsPreparation: true };
     const { base, head, branch } = state;
     if (base === onto) return [];
     // With no state, a crash in between makes the caller start again from the saved `head`.
@@ -217,6 +267,7 @@ export class Workspace {
   async save(message: string, nameBranch: (commit: string) => string): Promise<SavedWork> {
     const { repository, folder } = this;
     const state = this.#requireState();
+    this.#isFresh = false;
     await this.#repairGitFolder(state);
     const work = await collectWork(repository, folder, state, message);
     const { base, head, title, lastCommit, snapshot } = work;
@@ -299,6 +350,8 @@ export class Workspace {
 
   async remove(): Promise<void> {
     this.#setState(undefined);
+    this.#setUp.releaseInstalls();
+    this.#setUp.forget();
     // The ref goes first, since it is found only through the folder.
     await this.repository.git(["update-ref", "-d", this.#pinRef]);
     await removeFolder(this.folder);
@@ -332,11 +385,6 @@ export class Workspace {
     if (isIntact) return;
     writeHead(folder, branch, head);
     await git(folder, ["read-tree", head]);
-  }
-
-  #excludeFromGit(paths: string[]): void {
-    const lines = paths.map((name) => `\n${toIgnorePattern(name)}`).join("");
-    if (lines) appendFileSync(path.join(this.folder, ".git", "info", "exclude"), `${lines}\n`);
   }
 
   #removeGitFile(name: string): void {

@@ -6,7 +6,7 @@ import { isDuration, profileKeys, type Settings, settingsSchema } from "./schema
 
 /** Options of `tasks work` that people try as keys. */
 const flagOnlyKeys = new Set([
-  ...["trust", "save", "noConfig", "detach", "unhold"],
+  ...["trust", "save", "noConfig", "noPrepare", "detach", "unhold"],
   ...["as", "dir", "databaseUrl", "json", "help"],
 ]);
 
@@ -23,6 +23,13 @@ export function parseSettings({ $schema: _, ...content }: Table): Settings {
 
 /** A setting's value as the file holds it. */
 export function toJsonValue(key: string, value: unknown): unknown {
+  if (
+    key === "prepare" &&
+    Array.isArray(value) &&
+    value.length === 1 &&
+    typeof value[0] === "string"
+  )
+    return value[0];
   if (!isDuration(key)) return value;
   const units = Object.entries({ h: 3_600_000, m: 60_000, s: 1000 });
   const [unit, size] = units.find(([, size]) => Number(value) % size === 0) ?? ["ms", 1];

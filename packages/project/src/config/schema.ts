@@ -73,18 +73,35 @@ const openingsSchema = z
     env: list(name, "GH_TOKEN"),
   })
   .partial();
+const stepExample = '{ "run", "inputs", "outputs" }';
+const declaredStep = z.strictObject({
+  run: text,
+  inputs: list(text, "fonts.lock"),
+  outputs: list(text, "fonts"),
+});
 
 const shape = {
   ...profileShape,
   jobs: count(1).describe("How many tasks run in parallel (default: 1)"),
-  prepare: text.describe("Set up each workspace with this, such as npm ci"),
+  prepare: z
+    .union(
+      [text, z.array(z.union([text, declaredStep], { error: `a command, or ${stepExample}` }))],
+      { error: "a command, or an array of steps" },
+    )
+    .transform((steps) => (typeof steps === "string" ? [steps] : steps))
+    .describe("Set up each workspace with this (default: the lockfile's install)"),
+  cacheDirs: list(text, "target").describe("Build folders that one check leaves for the next"),
+  installCacheGb: z
+    .number({ error: "a number" })
+    .positive("a number above 0")
+    .describe("The size limit of the install cache (default: 10)"),
   retries: count(0).describe("More tries after a failure (default: 1)"),
   checkJobs: count(1).describe("How many checks run in parallel (default: -j)"),
   batch: count(1).describe("Check up to N waiting tasks in one run (default: 1)"),
   keepGoing: onOff.describe("Do not stop after repeated immediate failures"),
-  worktree: onOff.describe("Give each task a workspace (default: for agents, with -j above 1)"),
+  worktree: onOff.describe("Give each task a workspace (default: for agents)"),
   noWorktree: onOff.describe("Work in this folder"),
-  branch: text.describe("The integration branch (default: tasks/LIST)"),
+  branch: text.describe("Land all work on this branch (default: the plan's, or tasks/LIST)"),
   remote: text.describe("Keep that branch on this git remote, for several machines"),
   ignoreMissingCommits: onOff.describe("Start a task even if its blockers' commits are not here"),
   sandbox: z
@@ -99,7 +116,9 @@ const shape = {
   maxTokens: count(1).describe("Stop after this many tokens"),
   maxTasks: count(1).describe("Take at most this many tasks"),
   timeout: duration.describe("Fail a run that takes longer"),
-  idleTimeout: duration.describe("Restart an agent that is silent for this long (default: 20m)"),
+  idleTimeout: duration.describe(
+    "Stop an agent, a set-up or a check that is silent this long (default: 20m)",
+  ),
   review: onOff.describe("Checked work waits for tasks approve"),
   reviewer: agentName.describe("Have this agent review each task"),
   testChanges: choice(["review", "ask", "report"]).describe(

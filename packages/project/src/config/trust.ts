@@ -8,7 +8,7 @@ import type { Settings } from "./schema.js";
 /** Settings that start no program and permit nothing. Any other needs trust, a new one included. */
 const harmlessKeys = new Set([
   ...["jobs", "checkJobs", "batch", "retries", "label", "watch", "review", "worktree"],
-  ...["budget", "maxTokens", "maxTasks", "timeout", "idleTimeout"],
+  ...["budget", "maxTokens", "maxTasks", "timeout", "idleTimeout", "installCacheGb"],
 ]);
 
 export interface ConfigContent {

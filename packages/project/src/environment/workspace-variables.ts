@@ -25,6 +25,8 @@ const ownInstall = {
   UV_PROJECT_ENVIRONMENT: undefined,
   // uv's default can be hard links, through which an edit would reach its cache and the user's files.
   UV_LINK_MODE: "copy",
+  // Yarn's Plug'n'Play would otherwise load packages from a cache in the home folder.
+  YARN_ENABLE_GLOBAL_CACHE: "false",
   // Cargo would take one workspace's build for another's, since it goes by relative paths and times.
   CARGO_TARGET_DIR: undefined,
 };

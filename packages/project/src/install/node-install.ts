@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import path from "node:path";
 import { load } from "js-yaml";
@@ -47,6 +47,8 @@ export function describeNodeInstall(
 
   const isCacheable =
     packages.every((each) => isWithin(root, each.folder) && !isFile(each.folder, "binding.gyp")) &&
+    // Its scripts are taken out by writing it, which must not reach another file.
+    scripted.every((each) => isOwnFile(path.join(each.folder, "package.json"), root)) &&
     localPaths.every((file) => isWithin(root, file) && !isWithin(file, folder)) &&
     // pnpm copies an injected package's source into node_modules.
     !/^\s*(?:injected|injectWorkspacePackages): true/m.test(readText(folder, "pnpm-lock.yaml")) &&
@@ -86,6 +88,10 @@ export function describeNodeInstall(
       ]),
     ),
   };
+}
+
+function isOwnFile(file: string, root: string): boolean {
+  return realpathSync(file) === path.join(realpathSync(root), path.relative(root, file));
 }
 
 function readPackage(folder: string): Package {

@@ -5,11 +5,12 @@ import { describeConfinement, describeFailure } from "../runs/run-output.js";
 import { type RunTask, runCommand } from "../runs/run-step.js";
 import { runConfined } from "../runs/sandbox.js";
 import { takeSlotNumber } from "../runs/slot-number.js";
-import { type CheckContext, prepareCheckout } from "./prepare.js";
+import type { CheckContext } from "./context.js";
+import { prepareCheckout } from "./prepare.js";
 
 export interface CheckRequest {
-  /** A command, or the tasks' `TaskCompleted` hooks with the result that they are to see. */
-  check: Command | { hooksFor: RunTask; result?: string };
+  /** A command, or the tasks' `TaskCompleted` hooks with the result that they are to see. With neither, it only prepares. */
+  check?: Command | { hooksFor: RunTask; result?: string };
   /** Absent for the files of the shared folder, as they are. */
   commit?: string;
   tasks: RunTask[];
@@ -26,13 +27,15 @@ export async function runCheck(
   request: CheckRequest,
 ): Promise<Failure | undefined> {
   const { check, commit, tasks, signal, step = "check" } = request;
+  const endSetUp = commit ? context.timeSetUp?.(tasks.length) : undefined;
   const copy = commit ? await context.pool?.lendCopy(commit) : undefined;
-  const own = request.slot === undefined ? takeSlotNumber(context.locks) : undefined;
+  const own = request.slot === undefined ? takeSlotNumber(context.slotLocks) : undefined;
   const slot = request.slot ?? own?.number ?? 0;
   try {
     const unprepared =
-      copy && (await prepareCheckout(context, copy.workspace, { tasks, slot, signal }));
-    if (unprepared) return unprepared;
+      copy &&
+      (await prepareCheckout(context, copy.workspace, { tasks, slot, signal }).finally(endSetUp));
+    if (unprepared || !check) return unprepared;
     const cwd = copy?.workspace.cwd ?? context.cwd;
     if (typeof check === "object" && "hooksFor" in check)
       return await runHooks(context, check.hooksFor, cwd, check.result);
@@ -50,9 +53,19 @@ async function runHooks(
   cwd: string,
   result?: string,
 ): Promise<Failure | undefined> {
+  const variables = context.getWorkspaceVariables?.(cwd, false);
   try {
     await runConfined(context, { cwd, tasks: [owner], killOnExit: true }, (confined) =>
-      owner.list.runCompletionHooks(owner.task.id, { cwd, result, wrap: confined?.wrap }),
+      owner.list.runCompletionHooks(owner.task.id, {
+        cwd,
+        result,
+        wrap:
+          variables &&
+          ((launch) => {
+            const changed = { ...launch, env: { ...launch.env, ...variables } };
+            return confined?.wrap(changed) ?? changed;
+          }),
+      }),
     );
     return undefined;
   } catch (error) {

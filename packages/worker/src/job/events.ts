@@ -44,6 +44,18 @@ export type JobEvent =
   /** The workspace is gone, or is on another machine. */
   | { kind: "workspace_lost" }
   | { kind: "prepared" }
+  /** The workspace's set-up has gone, or was for other files. */
+  | { kind: "unprepared" }
+  | {
+      kind: "prepare_failed";
+      failure: Failure;
+      /** Undefined if that was not tried. */
+      passesWithoutWork?: boolean;
+      /** It also passes on the work by itself, and fails only merged with this commit. */
+      failsTogetherWith?: string;
+      /** Some preparation of this worker has passed. */
+      hasPassedBefore: boolean;
+    }
   | { kind: "executed"; turn: Turn; sessionId?: string; usage?: Usage }
   /** `failure` says why the work cannot be merged. */
   | { kind: "committed"; work: Work; failure?: Failure }
@@ -62,7 +74,7 @@ export type Effect =
   /** Repairs with the same `mutex` run one at a time. */
   | { kind: "retry"; failure: Failure; attempt: number; mutex?: string }
   | { kind: "note"; text: string }
-  | { kind: "sleep"; milliseconds: number }
+  | { kind: "sleep"; milliseconds: number; keepsSlot?: boolean }
   /** An agent has hit a limit or an outage, so no task may use it for a while. */
   | { kind: "pause_agent"; role: Role; failure: Failure; resetsAt?: number }
   | { kind: "wait_for_agent"; until: number }

@@ -44,6 +44,10 @@ const failure = z.object({
   maybeSystemic: flag,
   /** The check also fails without the task's work. */
   failsOnBase: flag,
+  /** The shell did not find a program. With `failsOnBase`, it did not there either. */
+  isMissingCommand: flag,
+  /** The set-up is at fault and no task is, so the worker stops. */
+  isSetUp: flag,
 });
 
 /** How one run of an agent, a command or a function ended. */
@@ -89,6 +93,8 @@ const work = z.object({
   isUnpermitted: flag,
   /** New paths that git ignores. */
   ignored: optional(z.array(z.string())),
+  /** Files of the set-up that the executor changed. Those changes are in no commit. */
+  preparedEdits: optional(z.array(z.string())),
   /** The earlier work of the task's ancestors, which this work was built on, oldest first. */
   included: optional(
     z.array(z.object({ task: word, title: z.string(), id: word, base: commit, head: commit })),
@@ -180,6 +186,9 @@ export const progressFields = {
     updates: count,
     objections: count,
     errors: count,
+    /** Failed preparations in a row, and how often it then passed without the work. */
+    prepares: count,
+    passesWithoutWork: count,
   }),
 };
 

@@ -78,7 +78,7 @@ export function retryForFree(
 
 export function repair(job: ActiveJob, failure: Failure, situation: Situation): ActiveJob {
   const withoutWorkspace = { ...job, workspace: undefined };
-  if (failure.kind === "prepare") return setUp(withoutWorkspace, getBrief(job), "keep", situation);
+  if (job.phase === "prepare") return setUp(withoutWorkspace, getBrief(job), "keep", situation);
   const { markerlessConflicts } = getBrief(job);
   // A rebuild that was submitted goes on from its next commit, which has other files.
   const next = job.work?.update?.rebuild && "result" in job ? withoutWorkspace : job;

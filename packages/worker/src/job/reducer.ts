@@ -18,15 +18,17 @@ import {
   repair,
 } from "./on-failure.js";
 import { onGuarded, onPassed } from "./on-guard.js";
+import { onPrepareFailed, stopForSetUp } from "./on-set-up.js";
 import { onReview, onTurn, waitForVerdict } from "./on-turn.js";
 
 const ancestorPollMs = 100;
 
-/** Events after which git has shown that it works, so that the count of errors starts again. */
+/** Events after which git and the set-up have shown that they work, so that their failures are counted anew. */
 const clearsErrors: ReadonlySet<JobEvent["kind"]> = new Set([
   "claimed",
   "prepared",
   "committed",
+  "guarded",
   "guarded",
   "failed",
   "conflicted",
@@ -38,7 +40,9 @@ export function reduce(job: ActiveJob, event: JobEvent, situation: Situation): T
   const counted = {
     ...job,
     usage: "usage" in event && event.usage ? addUsage(job.usage, event.usage) : job.usage,
-    counters: clearsErrors.has(event.kind) ? { ...job.counters, errors: undefined } : job.counters,
+    counters: clearsErrors.has(event.kind)
+      ? { ...job.counters, errors: undefined, prepares: undefined, passesWithoutWork: undefined }
+      : job.counters,
   };
   const applied = applyEvent(counted, event, situation);
   const next =
@@ -111,7 +115,17 @@ function applyEvent(
       return onError(job, event, situation);
     case "failed":
       if (job.phase === "review") return waitForVerdict(job, event.failure.cause);
+      if (event.failure.isMissingCommand && event.failure.failsOnBase && !situation.isCompleted)
+        return stopForSetUp(job, event.failure);
       return fail(job, event.failure, situation);
+    case "prepare_failed":
+      return onPrepareFailed(
+        expectPhase(job, "prepare", "guard", "queued", "check"),
+        event,
+        situation,
+      );
+    case "unprepared":
+      return { job: enter(job, { phase: "prepare", brief: expectPhase(job, "execute").brief }) };
     case "ancestor_running":
       return { job, effect: { kind: "sleep", milliseconds: ancestorPollMs } };
     case "blockers_missing":

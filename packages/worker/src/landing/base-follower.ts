@@ -14,7 +14,7 @@ import { getMessage } from "../errors.js";
 import { updatesBranchKey } from "../job/admit.js";
 import type { QueueEvent } from "../job/events.js";
 import type { Merge } from "../merge-queue/merge-queue.js";
-import { type Candidate, type LandingQueue, passesCheck } from "./landing-queue.js";
+import { type Candidate, checkCommit, type LandingQueue } from "./landing-queue.js";
 
 interface FollowerOptions {
   base: BranchBase;
@@ -109,7 +109,7 @@ export class BaseFollower {
     if (
       event.kind === "failed" &&
       event.onto &&
-      (await passesCheck(queue, event.onto, { check }, signal)) === false
+      (await checkCommit(queue, event.onto, { check, step: "baseline" }, signal)).kind === "failed"
     ) {
       notify(
         `The check fails on ${base.branch.name} with or without ${base.name}, which is merged in unchecked.`,

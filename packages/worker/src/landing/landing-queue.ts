@@ -1,7 +1,8 @@
 import type { BranchBase } from "@tasks/git";
 import type { Command } from "@tasks/runtime";
 import pLimit, { type LimitFunction } from "p-limit";
-import type { CheckContext } from "../checks/prepare.js";
+import type { CheckContext } from "../checks/context.js";
+import { skipIfPassed } from "../checks/passed-checks.js";
 import { rerunAloneOnFailure } from "../checks/rerun-alone.js";
 import { runCheck } from "../checks/run-check.js";
 import type { QueueEvent } from "../job/events.js";
@@ -44,12 +45,14 @@ export function createLandingQueue(
         if (!check) return undefined;
         for (const candidate of candidates) candidate.onCheck?.();
         const tasks = candidates.flatMap(({ task }) => task ?? []);
-        return limit(() => {
-          signal.throwIfAborted();
-          return rerunAloneOnFailure(locks, signal, () =>
-            runCheck(context, { check, commit, tasks, signal, step }),
-          );
-        });
+        return skipIfPassed(context, { check, commit, tasks }, () =>
+          limit(() => {
+            signal.throwIfAborted();
+            return rerunAloneOnFailure(locks, signal, () =>
+              runCheck(context, { check, commit, tasks, signal, step }),
+            );
+          }),
+        );
       },
     },
     checkJobs,
@@ -66,15 +69,4 @@ export function checkCommit(
 ): Promise<QueueEvent> {
   const work: Candidate = { ...candidate, merge: async () => ({ kind: "merged", commit }) };
   return queue.submit({ work, isDryRun: true, signal });
-}
-
-/** Whether a commit passes the check, or undefined if that was cut short. */
-export async function passesCheck(
-  queue: LandingQueue,
-  commit: string,
-  { task, check }: Pick<Candidate, "task" | "check">,
-  signal: AbortSignal,
-): Promise<boolean | undefined> {
-  const { kind } = await checkCommit(queue, commit, { task, check, step: "baseline" }, signal);
-  return kind === "skipped" ? undefined : kind === "passed";
 }

@@ -1,16 +1,18 @@
 import path from "node:path";
-import { getAgentTraits, localAgentFiles } from "@tasks/agents";
+import { localAgentFiles } from "@tasks/agents";
 import { shortHash } from "@tasks/core";
 import {
   getDefaultBranchName,
   IntegrationBranch,
   listIncludedFiles,
+  type PoolOptions,
   Remote,
   Repository,
   readStatus,
   WorkspacePool,
 } from "@tasks/git";
 import { Locks } from "@tasks/process/locks";
+import { detectProject } from "@tasks/project";
 import type { Sandbox } from "@tasks/sandbox";
 import { getMessage, WorkError } from "../errors.js";
 import { isAgent } from "../executor.js";
@@ -19,6 +21,8 @@ import {
   findWorkspaceOption,
   getSandboxOpenings,
   listProfiles,
+  toPrepareSteps,
+  type WorkOptions,
 } from "../options.js";
 import { openSandbox } from "../runs/sandbox.js";
 
@@ -34,11 +38,14 @@ export async function openPool(
   repository: Repository,
   runsFolder: string,
   locks: Locks,
-  sandbox?: Sandbox,
+  options: Omit<PoolOptions, "included"> = {},
 ): Promise<{ pool: WorkspacePool; included: string[] }> {
   const included = await listIncludedFiles(repository, localAgentFiles);
   return {
-    pool: new WorkspacePool(repository, getWorkspacesFolder(runsFolder), locks, included, sandbox),
+    pool: new WorkspacePool(repository, getWorkspacesFolder(runsFolder), locks, {
+      ...options,
+      included,
+    }),
     included,
   };
 }
@@ -77,7 +84,8 @@ export async function openWorkplace(
         "no_repository",
         `Workspaces need a git repository, and ${cwd} is not in one.`,
       );
-    if (isWanted) notify("This is not a git repository, so the agents share one folder.");
+    if (isWanted && options.concurrency > 1)
+      notify("This is not a git repository, so the agents share one folder.");
     return {};
   }
   if (!isWanted) {
@@ -96,26 +104,14 @@ export async function openWorkplace(
     const message = `Git ignores ${folder}, so work in it could not be merged. Start the worker in another folder.`;
     throw new WorkError("ignored_folder", message);
   }
-  const profiles = listProfiles(options);
-  const executors = [...profiles.map(({ executor }) => executor), options.reviewer ?? []].flat();
-  const commands = [options.prepare, ...profiles.map(({ check }) => check)];
-  const sandbox =
-    openings &&
-    (await openSandbox({
-      list,
-      repository,
-      runsFolder: runtime.dir,
-      openings,
-      executors,
-      commands,
-    }));
+  const sandbox = await openWorkerSandbox(options, repository);
   const remote =
     options.remote === undefined
       ? undefined
       : await Remote.open(repository, options.remote, signal, notify);
   const [{ changed, untracked, branch: current }, { pool, included }] = await Promise.all([
     readStatus(repository.root),
-    openPool(repository, runtime.dir, locks, sandbox),
+    openPool(repository, runtime.dir, locks, { sandbox, cacheDirs: options.cacheDirs }),
   ]);
   if ([...changed, ...untracked].some((file) => !included.includes(file)))
     notify("The checkout has uncommitted changes. Workspaces start from commits, without them.");
@@ -124,15 +120,26 @@ export async function openWorkplace(
 
 /** Whether the tasks that are in no plan get workspaces. */
 export function usesWorkspaces(options: CheckedOptions): boolean {
-  return options.worktree ?? (Boolean(findWorkspaceOption(options)) || needsWorkspaces(options));
+  return (
+    options.worktree ??
+    (Boolean(findWorkspaceOption(options)) ||
+      listProfiles(options).some(({ executor }) => isAgent(executor)))
+  );
 }
 
-/** Agents that run side by side need them, and so does one that may not edit and cannot be kept from it. */
-function needsWorkspaces(options: CheckedOptions): boolean {
-  return listProfiles(options).some(({ executor }) => {
-    const traits = isAgent(executor) ? getAgentTraits(executor.agent) : undefined;
-    return (
-      traits && (options.concurrency > 1 || (traits.isReadOnly && traits.mayEditWithoutAsking))
-    );
+/** The sandbox that a worker with these options uses, if any. */
+export async function openWorkerSandbox(
+  options: WorkOptions,
+  repository: Repository,
+): Promise<Sandbox | undefined> {
+  const { list, runtime, cwd = process.cwd(), prepare, reviewer } = options;
+  const openings = getSandboxOpenings(options);
+  if (!openings) return undefined;
+  const profiles = listProfiles(options);
+  const steps = toPrepareSteps(prepare) ?? detectProject(cwd, repository.root).frozenInstalls;
+  return openSandbox({
+    ...{ list, repository, openings, runsFolder: runtime.dir },
+    executors: [...profiles.map(({ executor }) => executor), reviewer ?? []].flat(),
+    commands: [...steps.map(({ run }) => run), ...profiles.map(({ check }) => check)],
   });
 }

@@ -164,6 +164,8 @@ function describeFeedback(
       ? [
           "It is not done yet. Fix this, and then mark it as done again:",
           element("failure", join([feedback.failure.cause, feedback.failure.output])),
+          feedback.failure.failsOnBase &&
+            "The check failed before you began. Making it pass may be part of this task. If it is not, say so, and do not weaken the check.",
         ]
       : reasons[feedback.kind],
     landed.length > 0 && [

@@ -1,5 +1,6 @@
 import { clip, singleLine, type Task } from "@tasks/core";
 import * as z from "zod/mini";
+import { readJob } from "../job/stored-job.js";
 import { formatTestFiles, listTestChanges } from "../job/test-change.js";
 import { formatTitle, toInertLine } from "../landing/commit-messages.js";
 
@@ -25,7 +26,7 @@ export function formatPullBody(tasks: Task[], repositoryUrl: string, current = "
   const testChanges = formatTestChanges(tasks);
   let length = closings.join("\n").length + testChanges.length;
   for (const task of tasks) {
-    const line = `- ${toCodeSpan(formatTitle(task))}`;
+    const line = `- ${toCodeSpan(formatTitle(task))}${readJob(task)?.requiresCheck ? "" : " (unchecked)"}`;
     length += line.length + 1;
     if (length > maxSectionLength) break;
     lines.push(line);

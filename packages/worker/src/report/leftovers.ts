@@ -6,6 +6,7 @@ import {
   isKeptBranchName,
   Repository,
 } from "@tasks/git";
+import { openInstallCache } from "../checks/context.js";
 import { WorkError } from "../errors.js";
 import { hasUnsavedWork } from "../job/job.js";
 import { hasUnreadableJob, readJob } from "../job/stored-job.js";
@@ -129,4 +130,9 @@ async function holdsAny(
     return job && getLanding(job);
   });
   return (await findAbsentTasks(repository, landed, [branch.commit])).length < landed.length;
+}
+
+/** Empties the list's cache of installs, and returns the bytes freed. Running steps keep their copies. */
+export function clearInstallCache({ runsFolder }: { runsFolder: string }): Promise<number> {
+  return openInstallCache({ dir: runsFolder }, openLocks(runsFolder)).clear();
 }

@@ -19,6 +19,8 @@ export interface LandedTask {
   subject: string;
   commit?: string;
   unchanged?: boolean;
+  /** No check ran on its work. */
+  withoutCheck?: boolean;
   /** The branch with its work, if it was completed outside the worker and that work never landed. */
   unmerged?: string;
   /** Absent where the commit is not in this repository, and for all but the newest tasks. */
@@ -102,6 +104,7 @@ export async function getReport({
       subject,
       commit,
       unchanged,
+      withoutCheck: getWork(task)?.hasCheck === false || undefined,
       unmerged: isLost ? getWork(task)?.unmergedBranch : undefined,
       size,
       usage,

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { Task, TaskId, TaskList, TaskWithContext } from "@tasks/core";
 import { BranchBase, createLandingId, formatPaths, mergeChange } from "@tasks/git";
 import type { Command, Runtime } from "@tasks/runtime";
+import { createCheckContext, inWorkspaces } from "../checks/context.js";
 import { WorkError } from "../errors.js";
 import type { QueueEvent } from "../job/events.js";
 import { BaseFollower } from "../landing/base-follower.js";
@@ -10,6 +11,7 @@ import { type Candidate, createLandingQueue } from "../landing/landing-queue.js"
 import { findAbsentTasks } from "../landing/task-presence.js";
 import { findChange, openTaskWork, type TaskRequest } from "../landing/task-repository.js";
 import { openLocks, openPool } from "../landing/workplace.js";
+import { toPrepareSteps } from "../options.js";
 import { openSandbox } from "../runs/sandbox.js";
 import { listWorkers } from "../worker-status.js";
 
@@ -69,24 +71,18 @@ export async function revertTask(request: RevertRequest): Promise<Revert> {
       runsFolder: runtime.dir,
       openings: latest.sandbox,
       executors: [],
-      commands: [check, latest.prepare],
+      commands: [check, ...(toPrepareSteps(latest.prepare) ?? []).map(({ run }) => run)],
     }));
   const [base, { pool }] = await Promise.all([
     BranchBase.open(branch),
-    openPool(repository, runtime.dir, locks, sandbox),
+    openPool(repository, runtime.dir, locks, { sandbox }),
   ]);
   const { prepare, timeoutMs = defaultTimeoutMs } = latest ?? {};
-  const context = {
-    list,
-    runtime,
-    pool,
-    locks,
-    prepare,
-    timeoutMs,
-    root: repository.root,
-    cwd: repository.root,
-  };
-  const queue = createLandingQueue({ ...context, isIsolated: true, emit: () => {} }, base);
+  const context = createCheckContext({
+    ...{ list, runtime, locks, timeoutMs, cwd: repository.root, emit: () => {} },
+    prepare: toPrepareSteps(prepare) ?? "lockfile",
+  });
+  const queue = createLandingQueue(inWorkspaces(context, pool), base);
   const follower = new BaseFollower({ base, queue, check, signal, notify: () => {} });
   const candidate: Candidate = {
     task: { list, task: task as TaskWithContext, attempt: job.attempt },

@@ -9,21 +9,21 @@ const tailBytes = 4000;
 /** A run that fails sooner than this has hardly looked at its task. */
 const immediateFailureMs = 10_000;
 
-const causePrefixes = {
-  prepare: "The preparation failed. ",
-  check: "The check failed. ",
-  execute: "",
-};
-
 /** Describes a run that did not complete. */
 export async function describeFailure(
   context: RunContext,
-  kind: keyof typeof causePrefixes,
+  kind: "prepare" | "check" | "execute",
   run: TaskState,
 ): Promise<Failure> {
   const wasStopped = run.status === "killed";
   const neverBegan = run.type === "local_bash" && run.exitCode === 127;
   const wasImmediate = (run.endTime ?? 0) - run.startTime < immediateFailureMs;
+  const command = run.type === "local_bash" ? clip(run.command, 200) : "";
+  const prefixes = {
+    prepare: `The preparation "${command}" failed. `,
+    check: "The check failed. ",
+    execute: "",
+  };
   return {
     kind,
     run: run.id,
@@ -31,10 +31,11 @@ export async function describeFailure(
       context,
       wasStopped
         ? "Its run was stopped"
-        : causePrefixes[kind] + run.error + describeConfinement(context),
+        : prefixes[kind] + run.error + describeConfinement(context),
     ),
     output: fitToStore(context, await readTail(context.runtime, run)),
     isFinal: wasStopped || undefined,
+    isMissingCommand: neverBegan || undefined,
     maybeSystemic: !run.endReason && (neverBegan || wasImmediate),
   };
 }

@@ -12,6 +12,7 @@ import {
 } from "@tasks/runtime";
 import type { Step, WorkEvent } from "../events.js";
 import { confineSpec, runConfined } from "./sandbox.js";
+import type { VariableSource } from "./workspace-variables.js";
 
 /** What all the runs of one worker share. */
 export interface RunContext {
@@ -25,6 +26,8 @@ export interface RunContext {
   pool?: WorkspacePool;
   timeoutMs?: number;
   idleTimeoutMs?: number;
+  /** What keeps a run in a workspace from the code in the user's checkout. */
+  getWorkspaceVariables?: VariableSource;
   emit(event: WorkEvent): void;
 }
 
@@ -115,17 +118,20 @@ export function runCommand(
   request: RunRequest,
 ): Promise<TaskState> {
   const stdin = request.tasks.map(({ task }) => `${JSON.stringify(task)}\n`).join("");
-  return runStep(context, { type: "local_bash", command, stdin }, request);
+  // A task's own command may be silent for as long as it likes, since it holds up no queue.
+  const idleTimeoutMs = request.step === "execute" ? undefined : context.idleTimeoutMs;
+  return runStep(context, { type: "local_bash", command, stdin, idleTimeoutMs }, request);
 }
 
 function getEnvironment(
-  { list, root, isIsolated }: RunContext,
-  { tasks, slot }: RunRequest,
+  { list, root, isIsolated, getWorkspaceVariables }: RunContext,
+  { tasks, slot, cwd, step }: RunRequest,
 ): NodeJS.ProcessEnv {
   const only = tasks.length === 1 ? tasks[0] : undefined;
   const hidden = isIsolated ? gitLocationVariables : [];
   return {
     ...Object.fromEntries(hidden.map((name) => [name, undefined])),
+    ...getWorkspaceVariables?.(cwd, step === "prepare"),
     ...variablesOf((tasks[0]?.list ?? list).settings),
     TASKS_INSIDE_RUN: "1",
     TASK_ID: only?.task.id,

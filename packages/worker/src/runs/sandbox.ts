@@ -14,6 +14,7 @@ import {
 import { WorkError } from "../errors.js";
 import type { WorkEvent } from "../events.js";
 import { type Executor, isAgent, isCommand } from "../executor.js";
+import { getLaunchersFolder } from "./workspace-variables.js";
 
 /** How one run is confined. */
 export interface Confined {
@@ -44,7 +45,7 @@ export async function openSandbox(request: SandboxRequest): Promise<Sandbox> {
   const ownCommands = [...executors.flatMap(listCommands), ...commands, ...hooks];
   return createSandbox({
     folder: path.join(runsFolder, "sandbox"),
-    read: [...git.read, ...fromRoot(openings.read)],
+    read: [...git.read, getLaunchersFolder(runsFolder), ...fromRoot(openings.read)],
     write: fromRoot(openings.write),
     env: openings.env,
     hide: [dir, folder, runsFolder, ...git.hide, ...agents.paths],

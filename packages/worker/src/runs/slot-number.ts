@@ -1,7 +1,7 @@
 import type { Locks } from "@tasks/process/locks";
 
 export interface SlotNumber {
-  /** `TASK_SLOT`: the smallest number from 1 that no other running step on this list has. */
+  /** `TASK_SLOT`: the smallest number from 1 that no other running step on any list has. */
   number: number;
   release(): void;
 }

@@ -7,7 +7,7 @@ import {
   Repository,
 } from "@tasks/git";
 import pLimit, { type LimitFunction } from "p-limit";
-import type { CheckContext } from "../checks/prepare.js";
+import { type CheckContext, inWorkspaces } from "../checks/context.js";
 import { WorkError } from "../errors.js";
 import { isAgent, isReadOnly } from "../executor.js";
 import { readJob } from "../job/stored-job.js";
@@ -25,7 +25,7 @@ import type { Isolation } from "../steps/context.js";
 interface BranchesOptions {
   options: CheckedOptions;
   /** What is the same for every branch. */
-  checks: Omit<CheckContext, "root" | "isIsolated" | "pool">;
+  checks: CheckContext;
   signal: AbortSignal;
   notify(message: string): void;
   /** Called for each branch, before any task uses it. */
@@ -155,7 +155,7 @@ export class Branches {
     await onOpen(base);
 
     const pool = workplace.pool as Isolation["pool"];
-    const context = { ...checks, pool, root: branch.repository.root, isIsolated: true };
+    const context = inWorkspaces(checks, pool);
     const queue = createLandingQueue(context, base, options, this.#checkLimit);
     const canDelegate = isAgent(executor) && !isReadOnly(executor);
     const parent = plan ?? toTaskId(options.plan);

@@ -1,3 +1,4 @@
+import { inWorkspaces } from "../checks/context.js";
 import type { Clock } from "../clock.js";
 import type { CheckedOptions } from "../options.js";
 import type { Isolation, StepContext } from "../steps/context.js";
@@ -20,6 +21,6 @@ export interface WorkerContext {
 
 /** The context for work on one branch or, with none, in the worker's own folder. */
 export function onBranch(worker: WorkerContext, isolation: Isolation | undefined): WorkerContext {
-  const place = { isolation, pool: isolation?.pool, isIsolated: isolation !== undefined };
-  return { ...worker, shared: { ...worker.shared, ...place } };
+  const shared = isolation ? inWorkspaces(worker.shared, isolation.pool) : worker.shared;
+  return { ...worker, shared: { ...shared, isolation } };
 }

@@ -126,13 +126,22 @@ async function toJobUpdate(
       if (effect.for === "question") return { status: "pending" };
       return {
         status: "pending",
-        hold: clip(effect.reason ?? "Its work has passed the check, and waits for a review", 1000),
+        hold: clip(
+          effect.reason ??
+            `Its work ${job.requiresCheck ? "has passed the check" : "is unchecked"}, and waits for a review`,
+          1000,
+        ),
         holdKind: "review",
       };
     case "complete": {
-      const ignored = job.work?.ignored;
+      const { ignored, preparedEdits } = job.work ?? {};
       const note =
-        ignored && `No file changed, except for these, which git ignores: ${formatPaths(ignored)}`;
+        lines(
+          ignored &&
+            `No file changed, except for these, which git ignores: ${formatPaths(ignored)}`,
+          preparedEdits &&
+            `Its changes to these files of the set-up are not merged: ${formatPaths(preparedEdits)}`,
+        ) || undefined;
       const result = task.subtasks.length > 0 ? await summarizeSubtasks(claim) : effect.result;
       return { status: "completed", result, note };
     }

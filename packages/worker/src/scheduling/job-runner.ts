@@ -57,7 +57,7 @@ export class JobRunner {
     this.#claim = claim;
     this.#profile = profile;
     this.#hooks = hooks;
-    this.#slot = { ...takeSlotNumber(worker.shared.locks), permit };
+    this.#slot = { ...takeSlotNumber(worker.shared.slotLocks), permit };
     this.#timer = { since: worker.clock.now(), bucket: "setupMs" };
   }
 
@@ -156,7 +156,7 @@ export class JobRunner {
     }
     if (effect.kind === "note" || (effect.kind === "retry" && !effect.mutex))
       return { kind: "skipped" };
-    this.#freeSlot();
+    if (effect.kind !== "sleep" || !effect.keepsSlot) this.#freeSlot();
     this.#countTime("waitingMs");
     if (effect.kind === "sleep") await clock.sleep(effect.milliseconds, signal);
     else if (effect.kind === "wait_for_agent")
@@ -184,7 +184,7 @@ export class JobRunner {
     } else if (!this.#slot && job.phase !== "commit" && !getRun(job)) {
       this.#countTime("waitingMs");
       const permit = await slots.acquire();
-      this.#slot = { ...takeSlotNumber(shared.locks), permit };
+      this.#slot = { ...takeSlotNumber(shared.slotLocks), permit };
       // The task may have changed during the wait.
       return { kind: "skipped" };
     }

@@ -1,4 +1,6 @@
 import { formatIds, type TaskId } from "@tasks/core";
+import type { Failure } from "../job/job.js";
+import { readJob } from "../job/stored-job.js";
 import { listTestChanges, type TestChange } from "../job/test-change.js";
 import {
   closedBreaker,
@@ -15,7 +17,10 @@ const maxReleasesWithoutProgress = 25;
 /** What came of the tasks that this worker took, and whether it should take more. */
 export class Results {
   /** In the order in which they ended. */
-  readonly completed = new Map<TaskId, { unchanged: boolean; unchecked: boolean }>();
+  readonly completed = new Map<
+    TaskId,
+    { unchanged: boolean; unchecked: boolean; withoutCheck: boolean }
+  >();
   readonly failures = new Map<TaskId, TaskFailure>();
   readonly testChanges = new Map<TaskId, TestChange>();
   /** Failed tasks that are not on hold. This worker does not take them again. */
@@ -24,6 +29,7 @@ export class Results {
   readonly #keepGoing: boolean;
   #breaker = closedBreaker;
   #releases = 0;
+  #setUpFailure: Failure | undefined;
 
   constructor(keepGoing: boolean) {
     this.#keepGoing = keepGoing;
@@ -31,6 +37,7 @@ export class Results {
 
   /** True while the failures say that more tasks would only fail too. A success can still change that. */
   get isCircuitOpen(): boolean {
+    if (this.#setUpFailure && !this.#keepGoing) return true;
     return isOpen(this.#breaker) || this.#releases >= maxReleasesWithoutProgress;
   }
 
@@ -47,9 +54,14 @@ export class Results {
     if (ending.kind === "completed" || ending.kind === "review")
       for (const change of listTestChanges([ending.task])) this.testChanges.set(id, change);
     if (ending.kind === "completed")
-      this.completed.set(id, { unchanged, unchecked: ending.unchecked });
+      this.completed.set(id, {
+        unchanged,
+        unchecked: ending.unchecked,
+        withoutCheck: !ending.unchecked && !readJob(ending.task)?.requiresCheck,
+      });
     if (ending.kind === "failed") this.failures.set(id, ending.failure);
     if (ending.kind === "released") this.#releases++;
+    if (failure?.isSetUp) this.#setUpFailure = failure;
     if (isRequeued) this.#requeued.add(id);
     if (ending.kind === "completed" || ending.kind === "review")
       [this.#breaker, this.#releases] = [closedBreaker, 0];
@@ -75,6 +87,8 @@ export class Results {
         message: `${unusable.cause}\nNo task is on hold for that.`,
         spared,
       };
+    if (this.#setUpFailure)
+      return { reason: "failing", message: describeSetUpFailure(this.#setUpFailure), spared };
     if (failures.length > 0) {
       const message = `The worker could not go on with ${formatIds([...this.#requeued])}. The work is kept, and no task is on hold for that.`;
       return { reason: "error", message, spared };
@@ -87,4 +101,12 @@ export class Results {
       message: `The worker stopped because ${this.#releases} tasks in a row were split or blocked, and none was completed.`,
     };
   }
+}
+
+function describeSetUpFailure({ kind, isMissingCommand }: Failure): string {
+  const cause =
+    kind === "check"
+      ? "the check needs a program that is not found, with or without a task's work. Install it, or name the command that does with --prepare"
+      : `the set-up ${isMissingCommand ? "needs a program that is not found" : "keeps failing"}, and no task's work is the cause. Fix that, or give --prepare COMMAND or --no-prepare`;
+  return `The worker stopped because ${cause}. No try was used, and no task is on hold for that.`;
 }

@@ -27,7 +27,7 @@ export async function summarize(
   const obstacles = [...(forecast?.obstacles ?? []), ...leftOut].filter(
     ({ id }) => !failures.has(id),
   );
-  const completedIds = (mark: "unchanged" | "unchecked"): string[] =>
+  const completedIds = (mark: "unchanged" | "unchecked" | "withoutCheck"): string[] =>
     [...completed].flatMap(([id, marks]) => (marks[mark] ? id : []));
   const { usage } = agents;
   const outsideTasks = results.describeStop();
@@ -35,6 +35,8 @@ export async function summarize(
     completed: [...completed.keys()],
     unchanged: completedIds("unchanged"),
     unchecked: completedIds("unchecked"),
+    withoutCheck: completedIds("withoutCheck"),
+    refused: [...shared.refusals.values()],
     failed: [...failures.keys()],
     failures: [...failures.values()],
     waiting: obstacles.filter(({ kind }) => personKinds.has(kind)).map(({ id }) => id),
@@ -45,7 +47,7 @@ export async function summarize(
       ? { ...(outsideTasks && { spared: outsideTasks.spared }), ...stopped }
       : outsideTasks,
     ...(branches.all[0]?.pool.sandbox && { sandbox: true }),
-    time: { ...time },
+    time: { ...time, checksMs: Math.max(0, time.checksMs) },
     usage,
     tokens: countTokens(usage),
     ...(main ?? { carried: [] }),

@@ -38,8 +38,27 @@ export async function commit(job: JobIn<"commit">, context: IsolatedContext): Pr
   if (problems.some(({ kind }) => kind === "foreign_commits"))
     return { kind: "committed", work: job.work ?? { base, head: base }, failure };
 
+  const edits = await workspace.listPreparedEdits();
+  const unnamed = edits.filter(
+    ({ name, isIgnored }) => !isIgnored && !job.work?.preparedEdits?.includes(name),
+  );
+  if (unnamed.length > 0)
+    context.warn(
+      `#${task.id} changed ${formatPaths(
+        unnamed.map(({ name }) => name),
+        5,
+      )}, which the set-up made or copied, so that change is not merged. If it should be, commit the file first.`,
+    );
+  const preparedEdits = [
+    ...new Set([
+      ...(job.work?.preparedEdits ?? []),
+      ...[...unnamed, ...edits].map(({ name }) => name),
+    ]),
+  ];
+
   const work: Work = {
     ...{ ...job.work, base, head, snapshot: undefined, title: job.work?.title ?? title },
+    preparedEdits: preparedEdits.length > 0 ? preparedEdits.slice(0, maxIgnoredPaths) : undefined,
     ignored: ignored.length > 0 ? ignored.slice(0, maxIgnoredPaths) : undefined,
   };
   try {

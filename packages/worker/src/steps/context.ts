@@ -1,6 +1,6 @@
 import type { TaskId } from "@tasks/core";
 import type { BranchBase, IntegrationBranch, Repository, WorkspacePool } from "@tasks/git";
-import type { CheckContext } from "../checks/prepare.js";
+import type { CheckContext } from "../checks/context.js";
 import type { AgentExecutor } from "../executor.js";
 import type { JobEvent, ProgressEvent } from "../job/events.js";
 import type { BaseFollower } from "../landing/base-follower.js";
@@ -8,6 +8,7 @@ import type { LandingQueue } from "../landing/landing-queue.js";
 import type { Profile } from "../options.js";
 import type { AgentStatus } from "../runs/agent-status.js";
 import type { Claim } from "../runs/claim.js";
+import type { Refusal } from "../summary.js";
 
 /** The branch that a task lands on, and what it takes to get there. */
 export interface Isolation {
@@ -37,6 +38,8 @@ export interface StepContext extends CheckContext {
   isolation?: Isolation;
   /** Reports something now, and again in the summary. */
   warn(message: string): void;
+  /** The tools that agents were refused, for the summary. */
+  refusals: Map<string, Refusal>;
 }
 
 export type IsolatedContext = StepContext & { isolation: Isolation };

@@ -1,5 +1,6 @@
-import { getAgentKey, getAgentTraits } from "@tasks/agents";
+import { findMissingPermission, getAgentKey, getAgentTraits } from "@tasks/agents";
 import type { AgentState, TaskState } from "@tasks/runtime";
+import { hasPreparation } from "../checks/prepare.js";
 import { isAgent, isCommand } from "../executor.js";
 import type { JobEvent } from "../job/events.js";
 import type { JobIn, Turn } from "../job/job.js";
@@ -31,6 +32,8 @@ export async function* execute(job: Job, context: StepContext): Progressing {
   if (job.run) return toExecutedEvent(job, context, await runtime.get(job.run), true);
   const workspace = findWorkspace(context);
   if (context.isolation && !workspace) return { kind: "workspace_lost" };
+  if (workspace?.needsPreparation && !workspace.hasUnsavedWork && hasPreparation(context))
+    return { kind: "unprepared" };
 
   const { executor, check } = profile;
   if (isAgent(executor)) {
@@ -104,6 +107,11 @@ async function judgeRun(job: Job, context: StepContext, run: TaskState): Promise
     isAgent(profile.executor) && run.type === "local_agent"
       ? { executor: profile.executor, run }
       : undefined;
+  for (const tool of agent?.run.deniedTools ?? []) {
+    const allow = agent && findMissingPermission(agent.executor.agent, tool);
+    const tasks = [...new Set(context.refusals.get(tool)?.tasks).add(task.id)];
+    context.refusals.set(tool, { tool, allow, tasks });
+  }
   if (agent && wasRefusedAnEdit(agent.executor, agent.run)) {
     const cause = `The agent ${describeRefusals(agent.run)}`;
     return { kind: "failed", failure: { kind: "permission", cause, run: run.id } };

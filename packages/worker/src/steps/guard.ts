@@ -8,6 +8,7 @@ import type { JobEvent } from "../job/events.js";
 import { type Failure, hasChange, type JobIn, type Work } from "../job/job.js";
 import { checkCommit } from "../landing/landing-queue.js";
 import type { IsolatedContext } from "./context.js";
+import { toPrepareFailed } from "./prepare.js";
 
 const maxNamedFiles = 50;
 const maxDiffBytes = 100_000;
@@ -34,6 +35,13 @@ export async function guard(job: JobIn<"guard">, context: IsolatedContext): Prom
     const commit = await repository.commit(restoredTree, [head], "Restore the earlier tests");
     const candidate = { task: claim, check: profile.check, step: "guard" } as const;
     const event = await checkCommit(isolation.queue, commit, candidate, claim.signal);
+    // An install that fails for a moment says nothing about the earlier tests.
+    if (
+      event.kind === "failed" &&
+      event.failure.kind === "prepare" &&
+      (job.counters.prepares ?? 0) < 2
+    )
+      return toPrepareFailed(job, context, event.failure, "unknown");
     if (event.kind === "failed" && !event.failure.isFinal) failure = event.failure;
     else if (event.kind !== "passed") return event;
   }

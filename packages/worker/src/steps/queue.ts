@@ -4,13 +4,14 @@ import type { JobEvent, QueueEvent } from "../job/events.js";
 import { hasChange, type JobIn, type Work } from "../job/job.js";
 import { mayLand } from "../job/next-phase.js";
 import { buildCommitMessage } from "../landing/commit-messages.js";
-import { type Candidate, passesCheck } from "../landing/landing-queue.js";
+import { type Candidate, checkCommit } from "../landing/landing-queue.js";
 import { findOwnLanding } from "../landing/task-presence.js";
 import type { Merge } from "../merge-queue/merge-queue.js";
 import { checkBlockers } from "./blockers.js";
 import { beforeLand, isWithdrawn } from "./check.js";
-import type { IsolatedContext, Progressing } from "./context.js";
+import { findWorkspace, type IsolatedContext, type Progressing } from "./context.js";
 import { scanWork } from "./guard.js";
+import { toPrepareFailed } from "./prepare.js";
 import { mergeUpdate } from "./update-branch.js";
 
 type Job = JobIn<"queued" | "check">;
@@ -22,6 +23,7 @@ export async function* waitInQueue(job: Job, context: IsolatedContext): Progress
   const { task, signal } = claim;
   const { work } = job;
   if (!work) return { kind: "workspace_lost" };
+  findWorkspace(context)?.releaseInstalls();
   // Work that was done on another machine is here only as its snapshot.
   const isHere = !hasChange(work) || !(job.mayHaveLanded || branch.remote);
   const head = isHere ? work.head : await locate(context, work);
@@ -129,19 +131,40 @@ async function prepareMerge(
 /** Finds out whether the work is to blame for a failed check. */
 async function explainFailure(
   job: Job,
-  { claim, profile, retries, isolation }: IsolatedContext,
+  context: IsolatedContext,
   head: string,
   { failure, onto }: Extract<QueueEvent, { kind: "failed" }>,
 ): Promise<JobEvent> {
+  const { claim, profile, retries, isolation } = context;
   const { work } = job;
-  const passes = (commit: string) =>
-    passesCheck(isolation.queue, commit, { task: claim, check: profile.check }, claim.signal);
   const canCompare = onto !== undefined && !failure.isFinal;
   const hasMoved = canCompare && hasChange(work) && !work.update && onto !== work.base;
-  const passesAlone = hasMoved && (await passes(head));
-  const failsOnBase =
-    (canCompare && !passesAlone && job.attempt > retries && (await passes(onto)) === false) ||
-    undefined;
+  if (failure.kind === "prepare") {
+    const others = { base: onto, alone: hasMoved ? head : undefined };
+    return toPrepareFailed(
+      job,
+      context,
+      failure,
+      hasChange(work) || work?.update ? others : undefined,
+    );
+  }
+  const check = (commit: string): Promise<QueueEvent> =>
+    checkCommit(
+      isolation.queue,
+      commit,
+      { task: claim, check: profile.check, step: "baseline" },
+      claim.signal,
+    );
+  const passesAlone = hasMoved && (await check(head)).kind === "passed";
+  // A branch that has just passed the check needs no second look before an agent is told.
+  const needsBaseline =
+    job.attempt > retries ||
+    failure.isMissingCommand ||
+    (isAgent(profile.executor) && !isolation.queue.isHealthy);
+  const baseline = canCompare && !passesAlone && needsBaseline ? await check(onto) : undefined;
+  const onBase =
+    baseline?.kind === "failed" && baseline.failure.kind === "check" ? baseline.failure : undefined;
+  const failsOnBase = onBase && true;
   if (claim.signal.aborted) return { kind: "skipped" };
   const causes = [
     failure.cause,
@@ -149,11 +172,12 @@ async function explainFailure(
     failsOnBase && "It also fails without this task's work",
     work?.ignored &&
       `Git ignores these new files, so the check ran without them: ${formatPaths(work.ignored)}`,
+    work?.preparedEdits &&
+      `The set-up makes these files, so the check ran without the changes to them: ${formatPaths(work.preparedEdits)}`,
   ];
-  // A preparation that fails on the merged files is the work's failure, to be repaired like a check's.
   const explained = {
     ...failure,
-    kind: "check",
+    isMissingCommand: failure.isMissingCommand && onBase?.isMissingCommand,
     cause: causes.filter(Boolean).join(". "),
     failsOnBase,
     maybeSystemic: failsOnBase,

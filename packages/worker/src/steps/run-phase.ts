@@ -15,7 +15,7 @@ export async function* runPhase(job: ActiveJob, context: StepContext): Progressi
     case "workspace":
       return setUpWorkspace(job, context);
     case "prepare":
-      return prepare(context);
+      return prepare(job, context);
     case "execute":
       return yield* execute(job, context);
     case "queued":

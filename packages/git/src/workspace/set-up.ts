@@ -1,0 +1,196 @@
+import {
+  appendFileSync,
+  existsSync,
+  lstatSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import path from "node:path";
+import { hashFile } from "../files.js";
+import type { InstallCache, InstalledCopy } from "../install-cache/install-cache.js";
+import { findChanges, type Manifest, recordManifest } from "../install-cache/manifest.js";
+import { toFilePath } from "../paths.js";
+import { git } from "../run-git.js";
+import { readStatus, type Status } from "../status.js";
+import { leadsThroughLink } from "./links.js";
+import { isPrepared, type PreparedFiles, toIgnorePattern } from "./prepared-files.js";
+
+/** One step of a set-up whose result is the same for the same `key`. */
+export interface CachedInstall {
+  key: string;
+  /** What it may make, relative to the workspace. */
+  outputs: string[];
+  /** The user has said that only `outputs` matter. Otherwise it is cached only if it made nothing else. */
+  isDeclared: boolean;
+  run(): Promise<void>;
+  signal?: AbortSignal;
+}
+
+/** A file of the set-up that an attempt has changed or removed. */
+export interface PreparedEdit {
+  name: string;
+  /** It would not have been committed in any case. */
+  isIgnored: boolean;
+}
+
+type Recorded = [name: string, isIgnored: boolean, manifest: Manifest][];
+
+/** `git clean` takes its paths as arguments, which limits their number. */
+const pathsPerCommand = 500;
+
+/** The part of a workspace that knows what a set-up has put in it. */
+export class SetUp {
+  readonly #folder: string;
+  readonly #kept: PreparedFiles;
+  #installs: { copy: InstalledCopy; outputs: string[] }[] = [];
+
+  /** `cacheDirs` outlive a set-up. */
+  constructor(folder: string, cacheDirs: string[]) {
+    this.#folder = folder;
+    this.#kept = { paths: cacheDirs };
+  }
+
+  /** Takes the install from the cache, or runs it and caches it. False, with nothing done, if it cannot be cached. */
+  async install(cache: InstallCache, install: CachedInstall): Promise<boolean> {
+    const { key, outputs, isDeclared, run, signal } = install;
+    const folder = this.#folder;
+    const root = realpathSync(folder);
+    // What is there already is tracked or another step's, and must not leave with the copy.
+    if (!outputs.every((name) => isFreePath(root, name))) return false;
+    this.#exclude(outputs);
+    const copy = await cache.provide({
+      ...{ key, root, outputs, signal },
+      async install() {
+        const before = isDeclared ? undefined : await readStatus(folder);
+        await run();
+        return !before || makesOnly(outputs, before, await readStatus(folder));
+      },
+    });
+    if (copy) this.#installs.push({ copy, outputs });
+    return true;
+  }
+
+  /** Gives the copies of installs back to the cache. False if there were none. */
+  releaseInstalls(): boolean {
+    const installs = this.#installs.splice(0).reverse();
+    for (const { copy } of installs) copy.release();
+    return installs.length > 0;
+  }
+
+  /** Removes an earlier set-up's files, other than those that git has come to track. */
+  async undo({ paths }: PreparedFiles): Promise<void> {
+    const names = paths.filter((name) => !isPrepared(this.#kept, name));
+    for (let at = 0; at < names.length; at += pathsPerCommand) {
+      const some = names.slice(at, at + pathsPerCommand);
+      await git(this.#folder, ["--literal-pathspecs", "clean", "-ffdxq", "--", ...some]);
+    }
+  }
+
+  /**
+   * Finds what a set-up has made, and keeps it out of git. `before` is what was there already.
+   * With `watchesEdits`, `listEdits` can later tell what was done to it.
+   */
+  async record(
+    before: Status | undefined,
+    earlier: PreparedFiles,
+    watchesEdits: boolean,
+  ): Promise<PreparedFiles> {
+    const { changed, unmerged, untracked, ignored } = await readStatus(this.#folder);
+    const old = new Set(before && [...before.untracked, ...before.ignored]);
+    const paths = [...untracked, ...ignored].filter(
+      (name) => !old.has(name) || isPrepared(this.#kept, name),
+    );
+    const notIgnored = new Set(untracked);
+    this.#exclude(paths.filter((name) => notIgnored.has(name)));
+    const isWork = (name: string, hash: string): boolean =>
+      unmerged.includes(name) ||
+      (before?.changed.includes(name) === true && earlier.edits?.[name] !== hash);
+    const edits = changed
+      .map(
+        (name) =>
+          [
+            name,
+            leadsThroughLink(this.#folder, name) ? "" : hashFile(toFilePath(this.#folder, name)),
+          ] as const,
+      )
+      .filter(([name, hash]) => !isWork(name, hash));
+
+    const unwatched = {
+      paths: [...this.#kept.paths, ...this.#installs.flatMap(({ outputs }) => outputs)],
+    };
+    const recorded: Recorded = [];
+    for (const name of watchesEdits ? paths.filter((each) => !isPrepared(unwatched, each)) : []) {
+      const found = await recordManifest(path.resolve(this.#folder, name)).catch(() => undefined);
+      if (found) recorded.push([name.replace(/\/$/, ""), !notIgnored.has(name), found.manifest]);
+    }
+    if (recorded.length > 0) writeFileSync(this.#manifestFile, JSON.stringify(recorded));
+    else this.forget();
+    return { paths, edits: Object.fromEntries(edits) };
+  }
+
+  /** It only serves to tell the user, so what cannot be read is left out. */
+  async listEdits(): Promise<PreparedEdit[]> {
+    const edits: PreparedEdit[] = [];
+    for (const [top, isIgnored, manifest] of this.#readManifests()) {
+      const changes = await findChanges(path.join(this.#folder, top), manifest).catch(
+        () => undefined,
+      );
+      for (const [name] of changes?.changed ?? [])
+        edits.push({ name: top + Buffer.from(name, "latin1").toString(), isIgnored });
+    }
+    for (const { copy } of this.#installs)
+      for (const name of await copy.listEdits().catch(() => []))
+        edits.push({ name, isIgnored: true });
+    return edits;
+  }
+
+  forget(): void {
+    rmSync(this.#manifestFile, { force: true });
+  }
+
+  #readManifests(): Recorded {
+    try {
+      return JSON.parse(readFileSync(this.#manifestFile, "utf8"));
+    } catch {
+      return [];
+    }
+  }
+
+  get #manifestFile(): string {
+    return `${this.#folder}.prepared`;
+  }
+
+  #exclude(paths: string[]): void {
+    const lines = paths.map((name) => `\n${toIgnorePattern(name)}`).join("");
+    if (lines) appendFileSync(path.join(this.#folder, ".git", "info", "exclude"), `${lines}\n`);
+  }
+}
+
+/** Whether nothing is at a path inside `root`, and no link is on the way to it. */
+function isFreePath(root: string, name: string): boolean {
+  const file = path.join(root, name);
+  let parent = path.dirname(file);
+  while (!existsSync(parent)) parent = path.dirname(parent);
+  return (
+    file.startsWith(`${root}/`) &&
+    realpathSync(parent) === parent &&
+    lstatSync(parent).isDirectory() &&
+    !lstatSync(file, { throwIfNoEntry: false })
+  );
+}
+
+function makesOnly(outputs: string[], before: Status, after: Status): boolean {
+  const list = ({ changed, untracked, ignored }: Status): string[] => [
+    ...changed,
+    ...untracked,
+    ...ignored,
+  ];
+  const old = new Set(list(before));
+  // Git names only the top of a folder that it ignores as a whole, such as `.yarn/`.
+  const holdsOutput = (name: string): boolean =>
+    name.endsWith("/") && outputs.some((output) => output.startsWith(name));
+  const made = { paths: outputs };
+  return list(after).every((name) => old.has(name) || isPrepared(made, name) || holdsOutput(name));
+}
