@@ -540,6 +540,22 @@ importers:
         specifier: workspace:^
         version: link:../../test/support
 
+  packages/github:
+    dependencies:
+      '@types/node':
+        specifier: '>=20'
+        version: 20.19.43
+      p-limit:
+        specifier: ^7.3.0
+        version: 7.3.3
+      zod:
+        specifier: ^4.6.7
+        version: 4.6.7
+    devDependencies:
+      '@tasks/test-support':
+        specifier: workspace:^
+        version: link:../../test/support
+
   packages/postgres:
     dependencies:
       '@tasks/core':
@@ -696,6 +712,9 @@ importers:
       '@tasks/git':
         specifier: workspace:^
         version: link:../git
+      '@tasks/github':
+        specifier: workspace:^
+        version: link:../github
       '@tasks/process':
         specifier: workspace:^
         version: link:../process
@@ -754,6 +773,12 @@ importers:
 
   test/support:
     devDependencies:
+      ajv:
+        specifier: 8.18.0
+        version: 8.18.0
+      graphql:
+        specifier: ^16.11.0
+        version: 16.16.0
       playwright-core:
         specifier: ^1.66.1
         version: 1.66.1
@@ -2642,6 +2667,10 @@ packages:
 
   graceful-fs@4.2.12:
     resolution: {integrity: sha512-iuyGF2E4oafQfPsRrG2wtY2ILupMhvtdrhzrxB+0VcjsPpSPttpfYdjnGFGsTi5MaJFjI1jOKHPQ6UTbTj9TAw==}
+
+  graphql@16.16.0:
+    resolution: {integrity: sha512-WGNODt5x05hx391Zoqmeb5qW+4mXdkzXHWFlX5lA5i3x+ZHs79PSrBn4547uCfwOSRC0NtcBekmgQw2XS/2QQw==}
+    engines: {node: ^12.22.0 || ^14.16.0 || ^16.0.0 || >=17.0.0}
 
   has-flag@4.0.0:
     resolution: {integrity: sha512-EykJT/Q1KjTWctppgIAgfSO0tKVuZUjhgMr17kqTumMl6Afv3EISleU7qZUzoXDFTAHTDC4NOoG/ZxU3EvlMPQ==}
@@ -5296,6 +5325,8 @@ snapshots:
   gopd@1.2.0: {}
 
   graceful-fs@4.2.12: {}
+
+  graphql@16.16.0: {}
 
   has-flag@4.0.0: {}
 

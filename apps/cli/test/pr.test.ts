@@ -1,17 +1,18 @@
-import { symlinkSync, writeFileSync } from "node:fs";
+import { rmSync, symlinkSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import type { PlannedTask } from "@tasks/core";
+import { missingGitHubTools, startGitHub } from "@tasks/test-support/github";
 import { findProgram, skipIfMissing } from "@tasks/test-support/requirements";
 import { scratchFolder } from "@tasks/test-support/scratch";
 import { beforeEach, expect, test } from "vitest";
-import { missingGitHubTools, startGitHub } from "./github-stand-in.js";
 import { createRemote } from "./machines-setting.js";
 
 beforeEach((context) => skipIfMissing(context, missingGitHubTools()));
 
 async function onGitHub(plan: PlannedTask[]) {
   const remote = createRemote();
-  const github = await startGitHub((branch) => remote.git("rev-parse", branch));
+  const fork = createRemote();
+  const github = await startGitHub(remote.folder, { me: fork.folder });
   function addMachine(env: NodeJS.ProcessEnv = {}) {
     const machine = remote.addMachine({ ...github.env, ...env });
     machine.git("remote", "set-url", "origin", "git@github.localhost:acme/app.git");
@@ -25,7 +26,7 @@ async function onGitHub(plan: PlannedTask[]) {
     Fails) exit 1;; Nothing) ;; *) echo "$TASK_ID" > "$TASK_ID.txt";; esac`;
   const work = (...options: string[]) =>
     machine.json(["work", "--worktree", "--retries", "0", "--run", command, ...options]);
-  return { ...machine, remote, github, list, work, addMachine };
+  return { ...machine, remote, fork, github, list, work, addMachine };
 }
 
 test("it pushes the branch and opens one pull request, which later runs update", async () => {
@@ -37,10 +38,10 @@ test("it pushes the branch and opens one pull request, which later runs update",
   expect(await json(["pr", "--draft"])).toMatchObject({ exit: 0, url });
   expect(remote.git("show", "tasks/demo:1.txt")).toBe("1");
   expect(github.pulls).toMatchObject([
-    { title: "Add a parser", draft: true, head: { ref: "tasks/demo" }, base: { ref: "main" } },
+    { title: "Add a parser", draft: true, head: { ref: "tasks/demo" }, base: "main" },
   ]);
   expect((await run(["pr"])).stdout).toContain(`up to date, with 1 task: ${url}`);
-  expect(github.writes).toBe(1);
+  expect(github.requests.filter(({ isWrite }) => isWrite)).toHaveLength(1);
 
   github.pulls[0].body = `Please review.\n${github.pulls[0].body}\nThanks.`.replaceAll(
     "\n",
@@ -51,9 +52,7 @@ test("it pushes the branch and opens one pull request, which later runs update",
   await run(["archive"]);
   remote.git("branch", "develop", "main");
   expect(await json(["pr", "--base", "develop"])).toMatchObject({ url, tasks: ["1", "2"] });
-  expect(github.pulls).toMatchObject([
-    { title: "Add a parser and 1 more task", base: { ref: "develop" } },
-  ]);
+  expect(github.pulls).toMatchObject([{ title: "Add a parser and 1 more task", base: "develop" }]);
   expect(github.pulls[0].body).toMatch(
     /^Please review.\s+<!--.*\s+- `Add a parser \(task 1\)`\n- `Add a printer \(task 2\)`\s+<!--.*\s+Thanks.$/,
   );
@@ -84,7 +83,7 @@ test("it closes only this repository's issues whose tasks landed, and task text 
   expect(body).not.toMatch(/Nothing|Fails|private output/);
 });
 
-test("a gh that is missing, logged out or refused gives the cause", async () => {
+test("a missing gh, login or permission, and a refused push, each give the cause", async () => {
   const { remote, github, work, run } = await onGitHub([{ subject: "Add a parser" }]);
   await work();
   const onlyGit = scratchFolder();
@@ -101,11 +100,17 @@ test("a gh that is missing, logged out or refused gives the cause", async () => 
     });
   }
   expect((await run(["pr", "--base", "absent"])).stderr).toContain('no branch named "absent"');
+  const hook = path.join(remote.folder, "hooks", "pre-receive");
+  writeFileSync(hook, "#!/bin/sh\necho 'Commits must be signed.'; exit 1", { mode: 0o755 });
+  expect((await run(["pr"])).stderr).toMatch(/refused a push.*Commits must be signed/s);
+  rmSync(hook);
   expect(remote.listBranches()).toEqual(["main"]);
 
-  github.refusal = "Draft pull requests are not supported in this repository.";
-  expect((await run(["pr", "--draft"])).stderr).toContain(github.refusal);
-  github.refusal = "";
+  const refusal = { message: "Resource not accessible by personal access token" };
+  const headers = { "X-Accepted-GitHub-Permissions": "pull_requests=write" };
+  github.intercept = ({ isWrite }) => isWrite && [403, refusal, headers];
+  expect((await run(["pr"])).stderr).toContain("needs the permission pull_requests=write");
+  github.intercept = () => undefined;
   expect(await run(["pr"])).toMatchObject({ code: 0 });
 });
 
@@ -127,11 +132,8 @@ test.for([[[]], [["--remote", "origin"]]])(
     const { json } = options.length > 0 ? here.addMachine({ TASKS_DIR: here.dir }) : here;
     await work(...options);
     await json(["pr"]);
-    const sha = remote.git("rev-parse", "tasks/demo");
-    const squash = remote.git("commit-tree", "-p", "main", "-m", "Squash", `${sha}^{tree}`);
-    remote.git("update-ref", "refs/heads/main", squash);
-    const head = { ref: "tasks/demo", sha };
-    Object.assign(github.pulls[0], { state: "closed", merged_at: new Date().toISOString(), head });
+    github.merge(github.pulls[0]);
+    const squash = remote.git("rev-parse", "main");
 
     expect(await json(["pr"])).toMatchObject({ outcome: "merged", url: `${github.url}/pull/1` });
     git("pull", "--ff-only");
@@ -139,5 +141,56 @@ test.for([[[]], [["--remote", "origin"]]])(
     await work(...options);
     expect(await json(["pr"])).toMatchObject({ url: `${github.url}/pull/2`, tasks: ["2"] });
     expect(remote.git("rev-parse", "tasks/demo^")).toBe(squash);
+  },
+);
+
+test("a reviewer's commit is kept, and the push is a fast-forward", async () => {
+  const { remote, list, work, json } = await onGitHub([{ subject: "Add a parser" }]);
+  await work();
+  await json(["pr"]);
+  const theirs = remote.git("commit-tree", "-p", "tasks/demo", "-m", "Theirs", "tasks/demo^{tree}");
+  remote.git("branch", "--force", "tasks/demo", theirs);
+  await list.create({ subject: "Add a printer" });
+  await work();
+  expect(await json(["pr"])).toMatchObject({ outcome: "updated" });
+  expect(remote.git("rev-list", "tasks/demo")).toContain(theirs);
+  expect(remote.git("show", "tasks/demo:2.txt")).toBe("2");
+});
+
+test("the user's own unpushed commits are listed, and published only with --yes", async () => {
+  const { remote, git, work, run } = await onGitHub([{ subject: "Add a parser" }]);
+  git("commit", "--allow-empty", "-m", "My private experiment");
+  await work();
+  const { code, stderr } = await run(["pr"]);
+  expect(code).toBe(1);
+  expect(stderr).toContain("My private experiment");
+  expect(stderr).not.toContain("Add a parser");
+  expect(remote.listBranches()).toEqual(["main"]);
+  expect(await run(["pr", "--yes"])).toMatchObject({ code: 0 });
+  expect(await run(["pr"])).toMatchObject({ code: 0 });
+});
+
+test.for([
+  ["pushurl", []],
+  ["pushurl", ["--remote", "origin"]],
+  ["gh repo set-default", []],
+])(
+  "it opens a pull request from a fork that is known by %s, with work %j",
+  async ([way, options]) => {
+    const { remote, fork, github, git, work, json } = await onGitHub([{ subject: "Add a parser" }]);
+    const url = "git@github.localhost:me/app.git";
+    fork.git("fetch", remote.folder, "+main:main");
+    git("config", `url.${fork.folder}.insteadOf`, url);
+    if (way === "pushurl") git("config", "remote.origin.pushurl", url);
+    else {
+      git("remote", "rename", "origin", "upstream");
+      git("remote", "add", "origin", url);
+      git("config", "remote.upstream.gh-resolved", "base");
+    }
+    await work(...options);
+    expect(await json(["pr"])).toMatchObject({ outcome: "created" });
+    expect(await json(["pr"])).toMatchObject({ outcome: "unchanged" });
+    expect(github.pulls).toMatchObject([{ head: { owner: "me", ref: "tasks/demo" } }]);
+    expect(remote.listBranches()).toEqual(["main"]);
   },
 );

@@ -10,7 +10,7 @@ export {
   type Work,
 } from "./branch/kept-branches.js";
 export { type Change, findMergeBase, type Merge, mergeChange } from "./branch/land.js";
-export { createLandingId, getLandingId, shortenIds } from "./branch/landing-id.js";
+export { createLandingId, getLandingId, shortenIds, trailerKeys } from "./branch/landing-id.js";
 export {
   continueManualRebuild,
   type ManualUpdate,

@@ -45,6 +45,10 @@ const pushFlags = [
 export class Remote {
   readonly name: string;
   readonly repository: Repository;
+  /** Where a branch's base is read. That is another repository if pushes go to a fork. */
+  upstream: Remote = this;
+  /** What git is given to read from: the name, or the `pushurl`, so that pushes can be read back. */
+  #source: string;
   readonly #signal: AbortSignal | undefined;
   readonly #notify: ((message: string) => void) | undefined;
   readonly #options: GitOptions;
@@ -58,6 +62,7 @@ export class Remote {
   ) {
     this.repository = repository;
     this.name = name;
+    this.#source = name;
     this.#signal = signal;
     this.#notify = notify;
     const stopped = new AbortController();
@@ -75,8 +80,18 @@ export class Remote {
     signal?: AbortSignal,
     notify?: (message: string) => void,
   ): Promise<Remote> {
-    const names = splitOutput(await repository.git(["remote"]));
-    if (names.includes(name)) return new Remote(repository, name, signal, notify);
+    const [names, pushUrl] = await Promise.all([
+      repository.git(["remote"]).then(splitOutput),
+      repository.getConfig(`remote.${name}.pushurl`).catch(() => undefined),
+    ]);
+    if (names.includes(name)) {
+      const remote = new Remote(repository, name, signal, notify);
+      if (pushUrl) {
+        remote.#source = pushUrl;
+        remote.upstream = new Remote(repository, name, signal, notify);
+      }
+      return remote;
+    }
     const known =
       names.length > 0 ? `It has: ${names.join(", ")}.` : "Add one with git remote add.";
     throw new GitError(
@@ -92,10 +107,26 @@ export class Remote {
     );
   }
 
+  /**
+   * Takes as `upstream` the remote that the user chose with `gh repo set-default`, if any. A remote
+   * that is merely named "upstream" may be a stranger's project, and is no place to publish unasked.
+   */
+  async useChosenUpstream(): Promise<this> {
+    const args = ["config", "--get-regexp", "^remote\\..*\\.gh-resolved$", "^base$"];
+    const chosen = await this.repository.git(args, { answers: [1] });
+    const name = chosen.match(/^remote\.(.+)\.gh-resolved /)?.[1];
+    if (name && name !== this.name)
+      this.upstream = new Remote(this.repository, name, this.#signal, this.#notify);
+    return this;
+  }
+
   /** The configured address comes first, since `insteadOf` may rewrite it to that of a mirror. */
   async getUrls(): Promise<string[]> {
-    const configured = await this.repository.getConfig(`remote.${this.name}.url`);
-    const rewritten = await this.repository.git(["remote", "get-url", "--", this.name]);
+    const isPushUrl = this.#source !== this.name;
+    const [configured, rewritten] = await Promise.all([
+      isPushUrl ? this.#source : this.repository.getConfig(`remote.${this.name}.url`),
+      this.repository.git(["ls-remote", "--get-url", "--", this.#source]),
+    ]);
     return [configured ?? rewritten, rewritten];
   }
 
@@ -110,7 +141,7 @@ export class Remote {
   }
 
   async getDefaultBranch(): Promise<string> {
-    const output = await this.#list(["--symref"], ["HEAD"]);
+    const output = await this.upstream.#list(["--symref"], ["HEAD"]);
     const name = output.match(/^ref: refs\/heads\/(.+)\tHEAD$/m)?.[1];
     if (name) return name;
     throw new GitError(
@@ -136,7 +167,7 @@ export class Remote {
       );
       if (refspecs.length === 0) return commits;
       // Two fetches at once can fail on the ref's lock, with the commit in place.
-      await repository.fetch(this.name, refspecs, this.#options).catch((error: unknown) => {
+      await repository.fetch(this.#source, refspecs, this.#options).catch((error: unknown) => {
         cause = getMessage(error);
       });
       if ((await listMissing(branches)).length === 0) return commits;
@@ -146,7 +177,7 @@ export class Remote {
 
   /** Tries to fetch commits that may be on no branch any more. Hosts keep those of a pull request. */
   async tryFetchCommits(commits: string[]): Promise<void> {
-    await this.repository.fetch(this.name, commits, this.#options).catch(() => {});
+    await this.repository.fetch(this.#source, commits, this.#options).catch(() => {});
   }
 
   /** Compare-and-swap. An undefined `to` deletes the branch, and an undefined `from` creates it. */
@@ -188,7 +219,7 @@ export class Remote {
 
   /** Every failed transfer is followed by a listing, so this is the one place that waits out an outage. */
   async #list(flags: string[], patterns: string[]): Promise<string> {
-    const args = ["ls-remote", ...flags, "--", this.name, ...patterns];
+    const args = ["ls-remote", ...flags, "--", this.#source, ...patterns];
     for (let deadline: number | undefined; ; await delay(outagePollMs)) {
       try {
         const output = await this.repository.git(args, this.#options);

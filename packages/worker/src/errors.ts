@@ -1,5 +1,6 @@
 import { TaskError } from "@tasks/core";
 import { GitError } from "@tasks/git";
+import { GitHubError } from "@tasks/github";
 
 /** Why the worker cannot start or go on. The codes are stable; the messages are not. */
 export type WorkErrorCode =
@@ -32,12 +33,13 @@ export class WorkError extends Error {
   }
 }
 
-/** Makes a public function throw this package's errors, and not those of `@tasks/git`. */
+/** Makes a public function throw this package's errors, and not those of the packages below it. */
 export function withWorkErrors<Args extends unknown[], Value>(
   call: (...args: Args) => Promise<Value>,
 ): (...args: Args) => Promise<Value> {
   return (...args) =>
     call(...args).catch((error: unknown) => {
+      if (error instanceof GitHubError) throw new WorkError("pull_request_failed", error.message);
       if (!(error instanceof GitError)) throw error;
       const { code, message } = error;
       const isRefusal = code === "push_refused" || code === "content_refused";

@@ -26,6 +26,7 @@ export { describePhase } from "./phase.js";
 export type { PlanEvent, PlanOptions, PlanResult, Proposal } from "./planner/plan-tasks.js";
 export { completionLine } from "./prompts/prompt.js";
 export type { PullRequest } from "./pull-request/open-pull-request.js";
+export type { UnpushedCommit } from "./pull-request/push.js";
 export { describePlan, type PlanDescription } from "./report/describe-plan.js";
 export { clearInstallCache, type Leftovers } from "./report/leftovers.js";
 export { getReport, type LandedTask, type Report } from "./report/report.js";

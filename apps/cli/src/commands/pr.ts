@@ -1,7 +1,8 @@
 import { singleLine } from "@tasks/core";
-import { openPullRequest } from "@tasks/worker";
+import { openPullRequest, type UnpushedCommit } from "@tasks/worker";
 import { defineCommand } from "../framework/command.js";
 import { formatCount } from "../terminal/format.js";
+import { ask, canAsk } from "../terminal/prompt.js";
 
 export default defineCommand({
   details:
@@ -10,10 +11,13 @@ export default defineCommand({
     draft: { help: "Open a new pull request as a draft" },
     base: { value: "BRANCH", help: "The branch to merge into (default: the remote's default)" },
     remote: { value: "NAME", help: "The git remote (default: the worker's, or origin)" },
+    yes: { help: "Publish your own unpushed commits on the branch, without asking" },
   },
   examples: ["tasks pr", "tasks pr --draft --base develop"],
-  async run({ draft, base, remote }, context) {
-    const pull = await openPullRequest({ list: await context.openList(), draft, base, remote });
+  async run({ draft, base, remote, yes }, context) {
+    const confirm = yes ? async () => true : askToPublish;
+    const list = await context.openList();
+    const pull = await openPullRequest({ list, draft, base, remote, confirm });
     const count = formatCount(pull.tasks.length, "task");
     const headline = {
       created: `Opened a pull request with ${count}`,
@@ -24,3 +28,13 @@ export default defineCommand({
     return { json: pull, text: () => [`${headline}: ${singleLine(pull.url)}`] };
   },
 });
+
+async function askToPublish(commits: UnpushedCommit[]): Promise<boolean> {
+  if (!canAsk()) return false;
+  const lines = commits.map(
+    ({ commit, title }) => `  ${commit.slice(0, 8)} ${singleLine(title)}\n`,
+  );
+  const count = formatCount(commits.length, "commit");
+  process.stderr.write(`The branch has ${count} of your own, not yet pushed:\n${lines.join("")}`);
+  return /^y(?:es)?$/i.test((await ask("Publish with the pull request? [y/N] ")) ?? "");
+}

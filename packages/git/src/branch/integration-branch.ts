@@ -44,12 +44,14 @@ export class IntegrationBranch {
     return (await this.findTips([this.name]))[0];
   }
 
-  /** Reads branches in the place where this one lives. */
+  /** Reads branches in the place where this one lives. For a fork, the others are its upstream's. */
   findTips(names: string[]): Promise<(string | undefined)[]> {
-    return (
-      this.remote?.fetchBranches(names) ??
-      this.repository.resolveAll(names.map((name) => `refs/heads/${name}`))
-    );
+    const { repository, remote } = this;
+    if (!remote) return repository.resolveAll(names.map((name) => `refs/heads/${name}`));
+    if (remote.upstream === remote) return remote.fetchBranches(names);
+    const find = async (name: string): Promise<string | undefined> =>
+      (await (name === this.name ? remote : remote.upstream).fetchBranches([name]))[0];
+    return Promise.all(names.map(find));
   }
 
   /** False if someone else has moved the branch since it was at `from`. */

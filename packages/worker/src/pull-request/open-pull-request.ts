@@ -1,11 +1,13 @@
 import type { Task, TaskId, TaskList } from "@tasks/core";
-import { BranchBase, type IntegrationBranch, Remote } from "@tasks/git";
+import { BranchBase, Remote } from "@tasks/git";
+import { createPull, listPulls, updatePull } from "@tasks/github";
 import { WorkError } from "../errors.js";
 import { readJob } from "../job/stored-job.js";
 import { findCarriedTasks } from "../landing/task-presence.js";
 import { openBranch } from "../landing/task-repository.js";
+import { connect } from "./connect.js";
 import { formatPullBody, formatPullTitle } from "./description.js";
-import { GitHubRepository } from "./github.js";
+import { findUnpushedCommits, pushBranch, type UnpushedCommit } from "./push.js";
 import { recordPulls } from "./refresh.js";
 
 export interface PullRequest {
@@ -26,6 +28,8 @@ interface PullRequestOptions {
   remote?: string;
   /** A folder in this machine's clone. Default: the current one. */
   cwd?: string;
+  /** Whether to publish commits of the user's own that the branch is built on. Default: no. */
+  confirm?(commits: UnpushedCommit[]): Promise<boolean>;
 }
 
 /** Pushes the integration branch, and opens or updates its pull request. It is safe to repeat. */
@@ -43,8 +47,8 @@ export async function openPullRequest(options: PullRequestOptions): Promise<Pull
     (await Remote.open(repository, options.remote ?? "origin"));
 
   // Before anything is pushed, so that a gh that is missing or logged out changes nothing.
-  const github = await GitHubRepository.open(remote);
-  const pulls = await github.listPulls(name);
+  const { github, getHead } = await connect(await remote.useChosenUpstream());
+  const pulls = await listPulls(github, getHead(name));
   const record = new BranchBase(branch);
   await recordPulls(record, remote, pulls);
   const open = pulls.find(({ state }) => state === "open");
@@ -57,30 +61,34 @@ export async function openPullRequest(options: PullRequestOptions): Promise<Pull
   const base = options.base ?? open?.base.ref ?? defaultBranch;
   if (name === base || name === defaultBranch)
     refuse(`The work is on ${name} itself. A pull request needs a branch of its own.`);
-  const [baseTip] = await remote.fetchBranches([base]);
-  if (!baseTip) refuse(`The remote ${remote.name} has no branch named "${base}".`);
+  const [baseTip] = await remote.upstream.fetchBranches([base]);
+  if (!baseTip) refuse(`The remote ${remote.upstream.name} has no branch named "${base}".`);
   const [first, ...rest] = await findCarriedTasks(branch, landed, tip, baseTip);
   if (!first) throw new WorkError("no_work", `${base} already has every task that is on ${name}.`);
   const tasks: [Task, ...Task[]] = [first, ...rest];
+  const known = [
+    baseTip,
+    ...(await remote.fetchBranches([name])).flatMap((commit) => commit ?? []),
+  ];
+  const unpushed = await findUnpushedCommits(branch, remote, landed, tip, known);
+  if (unpushed.length > 0 && !(await options.confirm?.(unpushed))) {
+    const lines = unpushed.slice(-20).map(({ commit, title }) => `${commit.slice(0, 8)} ${title}`);
+    const problem = `Nothing was pushed, since ${name} has commits of your own that ${remote.name} lacks:`;
+    refuse([problem, ...lines, "Push them first, or publish them with tasks pr --yes."].join("\n"));
+  }
   await record.setPullRequest({ remote: remote.name, head: tip });
-  await pushBranch(branch, remote, tip);
+  await pushBranch(branch, remote, tip, open !== undefined);
 
   const ids = tasks.map(({ id }) => id);
   const title = formatPullTitle(tasks, open?.title);
   const body = formatPullBody(tasks, github.url, open?.body ?? undefined);
   if (open) {
     const isSame = title === open.title && body === open.body && base === open.base.ref;
-    if (!isSame) await github.updatePull(open, { title, body, base });
+    if (!isSame) await updatePull(github, open, { title, body, base });
     const outcome = isSame && open.head.sha === tip ? "unchanged" : "updated";
     return { url: open.html_url, outcome, tasks: ids };
   }
-  const created = await github
-    .createPull({ title, body, head: name, base, draft })
-    // The reply may have been lost, or another machine may have been quicker.
-    .catch(async (error: unknown) => {
-      const latest = await github.listPulls(name).catch(() => []);
-      return latest.find(({ state }) => state === "open") ?? Promise.reject(error);
-    });
+  const created = await createPull(github, getHead(name), { title, body, base, draft });
   return { url: created.html_url, outcome: "created", tasks: ids };
 }
 
@@ -91,29 +99,6 @@ async function listLandedTasks(list: TaskList): Promise<Task[]> {
     .flatMap(({ tasks }) => tasks)
     .filter((task) => task.status === "completed" && task.commit && readJob(task)?.place.branch)
     .sort((a, b) => Date.parse(a.completedAt ?? "") - Date.parse(b.completedAt ?? ""));
-}
-
-/** Replaces the remote's branch only where that is an old tip which this repository has kept. */
-async function pushBranch(
-  { repository, name }: IntegrationBranch,
-  remote: Remote,
-  tip: string,
-): Promise<void> {
-  for (;;) {
-    const [theirs] = await remote.fetchBranches([name]);
-    if (theirs && (await repository.isAncestor(tip, theirs))) return;
-    const isOurs =
-      !theirs ||
-      (await repository.isAncestor(theirs, tip)) ||
-      (await repository.listBranches(`${name}-old-*`, `--contains=${theirs}`)).length > 0;
-    if (!isOurs) {
-      refuse(
-        `${name} on ${remote.name} has commits that yours lacks, so nothing was pushed. ` +
-          `Merge ${remote.name}/${name} into ${name}, or delete it there if its work is merged.`,
-      );
-    }
-    if (await remote.moveBranch(name, tip, theirs)) return;
-  }
 }
 
 function refuse(message: string): never {

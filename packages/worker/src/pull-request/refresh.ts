@@ -1,5 +1,6 @@
 import { type BranchBase, Remote } from "@tasks/git";
-import { GitHubRepository, type Pull } from "./github.js";
+import { listPulls, type Pull } from "@tasks/github";
+import { connect } from "./connect.js";
 
 /** Asks GitHub what became of the pull request that this clone opened. With no answer, it is taken to be open still. */
 export async function refreshPullRequest(base: BranchBase): Promise<void> {
@@ -7,8 +8,8 @@ export async function refreshPullRequest(base: BranchBase): Promise<void> {
   if (!pushed) return;
   try {
     const remote = await Remote.open(base.branch.repository, pushed.remote);
-    const github = await GitHubRepository.open(remote);
-    await recordPulls(base, remote, await github.listPulls(base.branch.name));
+    const { github, getHead } = await connect(await remote.useChosenUpstream());
+    await recordPulls(base, remote, await listPulls(github, getHead(base.branch.name)));
   } catch {
     // Offline, or logged out. Work in the base is still found by its landing ids and its contents.
   }
@@ -20,8 +21,9 @@ export async function recordPulls(base: BranchBase, remote: Remote, pulls: Pull[
   const merged = pulls.find(({ merged_at }) => merged_at);
   if (merged?.merge_commit_sha) {
     const { head, merge_commit_sha: mergeCommit } = merged;
-    await remote.fetchBranches([merged.base.ref]);
-    if (!(await base.branch.repository.resolve(head.sha))) await remote.tryFetchCommits([head.sha]);
+    await remote.upstream.fetchBranches([merged.base.ref]);
+    if (!(await base.branch.repository.resolve(head.sha)))
+      await remote.upstream.tryFetchCommits([head.sha]);
     await base.recordMergedPullRequest(head.sha, mergeCommit);
   }
   await base.setPullRequest(open && { remote: remote.name, head: open.head.sha });

@@ -1,0 +1,99 @@
+import type { Task } from "@tasks/core";
+import {
+  type Commit,
+  formatPaths,
+  type IntegrationBranch,
+  type Remote,
+  readCommits,
+  trailerKeys,
+} from "@tasks/git";
+import { WorkError } from "../errors.js";
+import { readJob } from "../job/stored-job.js";
+import { getLanding } from "../landing/task-presence.js";
+
+/** A commit that no task made, and that the remote does not have. */
+export interface UnpushedCommit {
+  commit: string;
+  title: string;
+}
+
+/** What a push of `tip` would publish apart from the work of `tasks`. `known` are commits that the remote has. */
+export async function findUnpushedCommits(
+  { repository, name }: IntegrationBranch,
+  remote: Remote,
+  tasks: Task[],
+  tip: string,
+  known: string[],
+): Promise<UnpushedCommit[]> {
+  const range = [tip, ...known.map((commit) => `^${commit}`)];
+  const options = ["--no-merges", "--not", `--remotes=${remote.name}`, "--not"];
+  const hasTrailer = ({ trailers }: Commit): boolean =>
+    trailers.get(trailerKeys.branch)?.includes(name) === true;
+  const others = (await readCommits(repository, range, options)).filter(
+    (each) => !hasTrailer(each),
+  );
+  // An earlier version landed the agents' own commits, which have no trailer.
+  const landed = new Set<string>();
+  for (const job of others.length > 0 ? tasks.flatMap((task) => readJob(task) ?? []) : []) {
+    const { commit, from } = getLanding(job) ?? {};
+    if (!commit || !from || !(await repository.resolve(from))) continue;
+    for (const id of await repository.listCommits([commit, `^${from}`])) landed.add(id);
+  }
+  return others
+    .filter(({ id }) => !landed.has(id))
+    .map(({ id, message }) => ({ commit: id, title: message.split("\n")[0] ?? "" }));
+}
+
+/**
+ * Puts a local branch on the remote. While it has a pull request, the push is a fast-forward, and
+ * what others have pushed is merged in. Otherwise it may replace an old tip that this clone has kept.
+ */
+export async function pushBranch(
+  branch: IntegrationBranch,
+  remote: Remote,
+  start: string,
+  hasPullRequest: boolean,
+): Promise<void> {
+  const { repository, name } = branch;
+  for (let tip = start; ; ) {
+    const [theirs] = await remote.fetchBranches([name]);
+    if (theirs && (await repository.isAncestor(tip, theirs))) return;
+    if (theirs && !(await repository.isAncestor(theirs, tip))) {
+      if (hasPullRequest) {
+        const merge = await mergeTheirs(branch, remote, tip, theirs);
+        // If a worker has moved the branch meanwhile, the next push merges again.
+        await branch.advance(tip, merge);
+        tip = merge;
+      } else if (
+        (await repository.listBranches(`${name}-old-*`, `--contains=${theirs}`)).length === 0
+      ) {
+        refuse(branch, remote, "", ", or delete it there if its work is merged");
+      }
+    }
+    if (await remote.moveBranch(name, tip, theirs)) return;
+  }
+}
+
+async function mergeTheirs(
+  branch: IntegrationBranch,
+  remote: Remote,
+  tip: string,
+  theirs: string,
+): Promise<string> {
+  const { tree, conflicts } = await branch.repository.merge(tip, theirs);
+  if (conflicts.length > 0)
+    refuse(branch, remote, ` and that conflict in ${formatPaths(conflicts)}`);
+  return branch.commit(
+    tree,
+    [tip, theirs],
+    `Merge ${remote.name}/${branch.name} into ${branch.name}`,
+  );
+}
+
+function refuse({ name }: IntegrationBranch, remote: Remote, detail: string, choice = ""): never {
+  throw new WorkError(
+    "pull_request_failed",
+    `${name} on ${remote.name} has commits that yours lacks${detail}, so nothing was pushed. ` +
+      `Merge ${remote.name}/${name} into ${name}${choice}.`,
+  );
+}
