@@ -4,15 +4,17 @@ import { toFilePath } from "./paths.js";
 import type { Repository } from "./repository.js";
 import { readStatus } from "./status.js";
 
-/** What has changed in the user's checkout since a time, in milliseconds since 1970. */
+/** What has changed in the user's checkout between two times, in milliseconds since 1970. */
 export async function findCheckoutChanges(
   { root, gitDir }: Repository,
   since: number,
+  until = Infinity,
 ): Promise<{ files: string[]; hasMovedHead: boolean }> {
   const isNewer = (folder: string, name: string): boolean => {
     const stat = (each: string) => lstatSync(toFilePath(folder, each), { throwIfNoEntry: false });
     // A deleted file shows in its folder's time. File times come from a coarser clock.
-    return ((stat(name) ?? stat(path.dirname(name)))?.ctimeMs ?? 0) >= since - 10;
+    const time = (stat(name) ?? stat(path.dirname(name)))?.ctimeMs ?? 0;
+    return time >= since - 10 && time <= until + 10;
   };
   const { changed, untracked } = await readStatus(root);
   return {

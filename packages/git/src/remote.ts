@@ -52,6 +52,7 @@ export class Remote {
   readonly #signal: AbortSignal | undefined;
   readonly #notify: ((message: string) => void) | undefined;
   readonly #options: GitOptions;
+  readonly #tips = new Set<string>();
   #hasAnswered = false;
 
   private constructor(
@@ -140,6 +141,23 @@ export class Remote {
     );
   }
 
+  async readRef(ref: string): Promise<string | undefined> {
+    return (await this.#list([], [ref])).match(/^\w+/)?.[0];
+  }
+
+  /** For a ref that is no branch, which some hosts refuse. */
+  async tryWriteRef(ref: string, commit: string): Promise<void> {
+    const args = ["push", ...pushFlags, "--", this.name, `+${commit}:${ref}`];
+    await this.repository.git(args, this.#options).catch(() => {});
+  }
+
+  /** Whether a branch that this instance has fetched or pushed leads to the commit. */
+  async isKnownToHave(commit: string): Promise<boolean> {
+    if (this.#tips.has(commit)) return true;
+    const outside = [...this.#tips].map((tip) => `^${tip}`);
+    return (await this.repository.listCommits([commit, ...outside])).length === 0;
+  }
+
   async getDefaultBranch(): Promise<string> {
     const output = await this.upstream.#list(["--symref"], ["HEAD"]);
     const name = output.match(/^ref: refs\/heads\/(.+)\tHEAD$/m)?.[1];
@@ -161,6 +179,7 @@ export class Remote {
     for (let tries = 0; tries < maxTransferTries; tries++) {
       const branches = (await this.listBranches(names)).filter(({ name }) => names.includes(name));
       const commits = names.map((name) => branches.find((each) => each.name === name)?.commit);
+      for (const { commit } of branches) this.#tips.add(commit);
       // Without a ref for what it has fetched, git would download all of that again each time.
       const refspecs = (await listMissing(branches)).map(
         ({ name }) => `+refs/heads/${name}:refs/remotes/${this.name}/${name}`,
@@ -188,6 +207,7 @@ export class Remote {
   ): Promise<boolean> {
     for (let tries = 1; ; tries++) {
       const failure = await this.#push(name, to, from).catch(getMessage);
+      if (failure === undefined && to) this.#tips.add(to);
       if (failure === undefined) return true;
       if (failure === staleLease && tries === 1) return false;
       // A lost reply may hide this worker's own push, and another worker may have built on it since.

@@ -109,6 +109,19 @@ test("after kill -9 during a review, a worker with no reviewer asks a person", a
   expect((await runWorker(options, env)).summary).toMatchObject({ completed: [], waiting: ["1"] });
 });
 
+test("a task that is completed by force after kill -9 counts once its saved work is merged", async () => {
+  const { dir, cwd, list, work, sh } = await project(1);
+  await list.create({ subject: "Second", blockedBy: [1] });
+  await runWorker(
+    { dir, cwd, agent: ["sh", "-c", "head -n 1 >/dev/null; touch lib; kill -9 $WORKER_PID"] },
+    {},
+  );
+  await list.complete(1, { force: true });
+  expect((await work("test -f lib")).obstacles).toMatchObject([{ id: "2", kind: "missing" }]);
+  sh("git merge -q $(git branch --list 'tasks/demo-1-*')");
+  expect((await work("test -f lib")).completed).toEqual(["2"]);
+});
+
 test("a conflict reaches the agent after kill -9 between the merge and the job's save", async () => {
   const { commands } = await runWithFault("none");
   const at = commands.findLastIndex((command) => command.includes("--max-count=30")) + 1;

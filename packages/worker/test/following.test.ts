@@ -13,6 +13,18 @@ describe("work with no proof stays on the branch", () => {
       "its merge is undone",
       "git merge -q --no-ff --no-edit tasks/demo; SYNC; git reset -q --hard HEAD^",
     ],
+    [
+      "its squash is undone",
+      "git merge -q --squash tasks/demo; git commit -qm squash; SYNC; git reset -q --hard HEAD^",
+    ],
+    [
+      "the user has looked at it with a detached HEAD",
+      "git switch -q --detach tasks/demo; SYNC; git switch -q main",
+    ],
+    [
+      "the user has tried it on another branch",
+      "git switch -qc try tasks/demo; SYNC; git switch -q main",
+    ],
     ["a commit of the user's has its title", "git commit -q --allow-empty -m 'Task 1 (task 1)'"],
   ])("when %s", async ([, action]) => {
     const { work, list, sh, landed, task } = await project();
@@ -39,6 +51,22 @@ describe("work with no proof stays on the branch", () => {
     expect((await work("true")).carried).toEqual(["1", "2"]);
     expect(git("show", "tasks/demo:shared.txt")).toBe("top\n1\n2\n3\n4\n5");
   });
+
+  test.for(["", "--no-commit"])(
+    "when it undoes a task that the user picked together with a later one %s",
+    async (flag) => {
+      const { work, sh, git, list, cwd } = await project(3);
+      await work(
+        "case $TASK_ID in 1) echo debug >> shared.txt;; 2) echo start > shared.txt;; 3) touch c;; esac",
+      );
+      sh(
+        `git commit -q --allow-empty -m other; git cherry-pick ${flag} tasks/demo~2 tasks/demo; git commit -qm picked || true`,
+      );
+      expect((await getReport({ list, cwd })).isMerged).toBe(false);
+      expect((await work("true")).carried).toContain("2");
+      expect(git("show", "tasks/demo:shared.txt")).toBe("start");
+    },
+  );
 
   test("when the user took an earlier landing of the same change, which was then reverted", async () => {
     const { work, list, runtime, sh, landed, task } = await project(2);
@@ -98,8 +126,7 @@ test("cleaning keeps an old tip that has the only copy of a task's work", async 
     branches: { length: 1 },
     onlyCopies: [],
   });
-  sh("git reset -q --hard HEAD^");
-  await work("true");
+  sh("git reset -q --hard HEAD^; git branch -D tasks/demo");
   const { onlyCopies, remove } = await findLeftovers({ list, cwd });
   await remove();
   expect(sh(`git show ${onlyCopies[0]?.name}:1.txt`)).toBe("1");
@@ -263,4 +290,23 @@ test("a branch follows the base that it was made from, until it has no work of i
   await list.create({ subject: "Second" });
   await work(addFile);
   expect(landed()).toEqual(["2.txt", "other.txt", "shared.txt"]);
+});
+
+test("a revert is refused if the branch lacks the task", async () => {
+  const { work, list, runtime, git } = await project(2);
+  await work(addFile, { maxTasks: 1 });
+  git("branch", "-D", "tasks/demo");
+  await work(addFile);
+  await expect(revertTask({ list, runtime, id: 1 })).rejects.toThrow("not on tasks/demo");
+});
+
+test("a blocker's work in the checkout has to be committed before a workspace has it", async () => {
+  const { work, list, sh } = await project();
+  await work(addFile, { worktree: false });
+  await list.create({ subject: "Second", blockedBy: [1] });
+  expect((await work("test -f 1.txt")).obstacles).toMatchObject([
+    { reason: expect.stringContaining("1.txt") },
+  ]);
+  sh("git add -A; git commit -qm first");
+  expect((await work("test -f 1.txt")).completed).toEqual(["2"]);
 });

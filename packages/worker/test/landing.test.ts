@@ -206,6 +206,61 @@ describe("work that has not landed", () => {
   });
 });
 
+describe("a parent's work", () => {
+  test("needs the approval that it lacks when it lands with a subtask", async () => {
+    const { work, list, landed } = await project();
+    await work(addFile, { review: true });
+    await rejectTask({ list, id: 1, reason: "In smaller steps" });
+    await list.create({ subject: "Step", parent: 1 });
+    expect([(await work(addFile)).waiting, landed()]).toEqual([["2"], ["shared.txt"]]);
+  });
+
+  test("does not land with conflict markers in it", async () => {
+    const { work, list, git } = await project();
+    const executor = scriptedAgent(async ({ id, sh }) => {
+      if (id === "1") await list.create({ subject: "Rest", parent: 1 });
+      sh(
+        id === "1" ? String.raw`printf '<<<<<<< a\n=======\n>>>>>>> b\n' > shared.txt` : "touch b",
+      );
+    });
+    expect(await work(executor)).toMatchObject({ completed: ["2"], failed: ["1"] });
+    expect(git("show", "tasks/demo:shared.txt")).toBe("start");
+  });
+
+  test("does not land again after a squash in which a subtask had changed it", async () => {
+    const { work, list, sh, landed } = await project();
+    const executor = scriptedAgent(async ({ id, sh }) => {
+      if (id === "1") for (const subject of ["A", "B"]) await list.create({ subject, parent: 1 });
+      sh(["touch scaffold parent", "mv scaffold a", "touch b"][Number(id) - 1] ?? "");
+    });
+    await work(executor, { maxTasks: 2 });
+    sh("git merge -q --squash tasks/demo; git commit -qm half; git branch -D tasks/demo");
+    expect((await work(executor)).completed).toEqual(["3", "1"]);
+    expect(landed()).toEqual(["a", "b", "parent", "shared.txt"]);
+  });
+});
+
+describe("a workspace that waits", () => {
+  test("survives the removal of its branch and a gc", async () => {
+    const { work, sh, landed } = await project();
+    const executor = scriptedAgent(({ turn, sh }) => void sh(`touch ${turn}`));
+    const { keptBranches } = await work(executor, { check: "false" });
+    sh(`git branch -D ${keptBranches}; git gc -q --prune=now`);
+    await work(executor, { unhold: [1] });
+    expect(landed()).toEqual(["1", "2", "shared.txt"]);
+  });
+
+  test("has a person's edits saved, when the approved work lands without them", async () => {
+    const { work, list, git } = await project();
+    const executor = scriptedAgent(({ sh }) => void sh("touch a"));
+    await work(executor, { review: true });
+    executor.turns[0]?.sh("touch mine");
+    await list.review([{ id: 1, approved: true }]);
+    const { keptBranches } = await work(executor);
+    expect(git("ls-tree", "--name-only", `${keptBranches}`)).toContain("mine");
+  });
+});
+
 describe("what comes early", () => {
   test.for(["succeeds", "fails"])(
     "an answer reaches a function that %s after asking",

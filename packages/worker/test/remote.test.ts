@@ -228,6 +228,45 @@ describe("a branch on a remote", () => {
   });
 });
 
+test("the user's unpushed commits stay local, though a task began on them without the remote", async () => {
+  const { clone, remote, list } = await withRemote(independent(1));
+  const { work, commit } = clone();
+  commit("private.txt");
+  const executor = scriptedAgent(async ({ turn, sh }) => {
+    sh(`touch ${turn}.txt`);
+    if (turn === 1) await list.ask(1, "Which?");
+  });
+  await work(executor, { remote: undefined, worktree: true });
+  await list.answer(1, "This");
+  expect((await work(executor, { review: true })).waiting).toEqual(["1"]);
+  expect(remote("log", "--all", "--format=", "--name-only")).not.toContain("private.txt");
+});
+
+test("a commit that is forced out of the default branch leaves the branch, whichever clone works next", async () => {
+  const { clone, listFiles } = await withRemote(chain);
+  const person = clone();
+  person.commit("secret.txt");
+  person.git("push", "origin", "main");
+  await clone().work(writeFile, { maxTasks: 1 });
+  person.git("push", "--force", "origin", "HEAD^:main");
+  await clone().work(writeFile);
+  expect(listFiles()).toEqual(["1.txt", "2.txt", "shared.txt"]);
+});
+
+test("a commit message that the remote refuses fails its own task alone", async () => {
+  const { clone, folder } = await withRemote(independent(2));
+  const hook = `#!/bin/sh\ncase $3 in 00000000*) exit;; esac\n! git log --format=%B $3 --not --all | grep Forbidden\n`;
+  writeFileSync(path.join(folder, "hooks", "update"), hook, { mode: 0o755 });
+  const executor = scriptedAgent(
+    ({ id, sh }) => sh(`touch ${id}`) || (id === "1" ? "Forbidden\nTASK COMPLETE" : undefined),
+  );
+  expect(await clone().work(executor, { retries: 0 })).toMatchObject({
+    completed: ["2"],
+    failures: [{ id: "1", kind: "push" }],
+    stopped: undefined,
+  });
+});
+
 describe("a remote that fails", () => {
   test("unknown or unreachable: the cause is given, and no task is touched", async () => {
     const { clone, folder, task } = await withRemote(independent(1));

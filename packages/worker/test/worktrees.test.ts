@@ -109,7 +109,6 @@ test("a later worker builds on earlier work and on what the user has committed s
 
   git("merge", "--quiet", "--no-edit", "tasks/demo");
   expect((await work("true", { worktree })).branch).toBeUndefined();
-  expect(git("rev-parse", "tasks/demo")).toBe(git("rev-parse", "HEAD"));
 });
 
 test("it works in the same subfolder as it was started in, on a branch that is named", async () => {

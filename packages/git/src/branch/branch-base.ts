@@ -53,8 +53,14 @@ export class BranchBase {
     const isOursByName = remote && name.startsWith("tasks/") && name !== current;
     base.name = !tip || isOursByName ? current : recorded;
     if (!tip) await base.read();
-    else if (mayChangeBase && !remote && recorded !== undefined && recorded !== current)
-      await base.#changeIfFree(tip, head, current);
+    else if (
+      mayChangeBase &&
+      !remote &&
+      recorded !== undefined &&
+      current !== "" &&
+      recorded !== current
+    )
+      await base.#changeBaseIfMerged(tip, head, current);
     return base;
   }
 
@@ -72,6 +78,7 @@ export class BranchBase {
     // First, so that a crash cannot leave a branch that seems to be the user's.
     await this.#set("tasksOrigin", name);
     await this.#set("tasksBase", start);
+    await branch.remote?.tryWriteRef(this.#remoteRef, start);
     await this.setPullRequest(undefined);
     const isCreated = await branch.advance(undefined, start).catch((error: unknown) => {
       if (branch.remote) throw error;
@@ -83,8 +90,10 @@ export class BranchBase {
 
   /** The newest commit of the base that `tip` was built on, if that is recorded. */
   async findBuiltOn(tip: string): Promise<string | undefined> {
-    const { repository } = this.branch;
-    for (const commit of (await this.#get("tasksBase"))?.match(/[0-9a-f]{40,64}/g) ?? []) {
+    const { repository, remote } = this.branch;
+    // The remote's record comes first, since another machine may have updated the branch.
+    const recorded = `${await remote?.readRef(this.#remoteRef)} ${await this.#get("tasksBase")}`;
+    for (const commit of recorded.match(/[0-9a-f]{40,64}/g) ?? []) {
       if ((await repository.resolve(commit)) && (await repository.isAncestor(commit, tip)))
         return commit;
     }
@@ -93,8 +102,9 @@ export class BranchBase {
 
   /** Call this before the branch moves from `tip`. Both commits are kept, in case it then does not. */
   async recordBuiltOn(commit: string, tip: string): Promise<void> {
-    const commits = new Set([commit, await this.findBuiltOn(tip)]);
-    await this.#set("tasksBase", [...commits].join(" ").trim());
+    const before = await this.findBuiltOn(tip);
+    await this.#set("tasksBase", [...new Set([commit, before])].join(" ").trim());
+    if (before !== commit) await this.branch.remote?.tryWriteRef(this.#remoteRef, commit);
   }
 
   /** The open pull request that this clone knows of, and the tip that was pushed for it. */
@@ -117,11 +127,11 @@ export class BranchBase {
     recordProofs(repository, new Map(ids.map((id) => [id, mergeCommit])));
   }
 
-  async #changeIfFree(tip: string, head: string, current: string): Promise<void> {
+  async #changeBaseIfMerged(tip: string, head: string, current: string): Promise<void> {
     const { branch } = this;
     const { base } = await this.read();
     if (base) {
-      if (!(await branch.isIncludedIn(tip, [base, head]))) return;
+      if (!(await branch.isIncludedIn(tip, [base]))) return;
       if (!(await branch.repository.isAncestor(tip, base))) await branch.kept.keepOldTip(tip);
       await this.recordBuiltOn(head, tip);
       if (!(await branch.advance(tip, head))) return;
@@ -129,6 +139,10 @@ export class BranchBase {
     }
     await this.#set("tasksOrigin", current);
     this.name = current;
+  }
+
+  get #remoteRef(): string {
+    return `refs/tasks/bases/${this.branch.name}`;
   }
 
   #get(key: Key): Promise<string | undefined> {

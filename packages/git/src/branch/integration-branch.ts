@@ -32,7 +32,7 @@ export class IntegrationBranch {
     this.repository = repository;
     this.name = name;
     this.remote = remote;
-    this.kept = new KeptBranches(repository, name, remote);
+    this.kept = new KeptBranches(repository, name, (...args) => this.commit(...args), remote);
   }
 
   /** The name to give `git merge`. */
@@ -57,7 +57,12 @@ export class IntegrationBranch {
   /** False if someone else has moved the branch since it was at `from`. */
   async advance(from: string | undefined, to: string): Promise<boolean> {
     if (from === to) return (await this.findTip()) === to;
-    if (this.remote) return this.remote.moveBranch(this.name, to, from);
+    if (this.remote) {
+      const moved = this.remote.moveBranch(this.name, to, from);
+      return from
+        ? moved.catch((error: unknown) => this.kept.rethrowRefusal(error, from, to))
+        : moved;
+    }
     await this.assertNotCheckedOut();
     return this.repository.moveBranch(this.name, to, from);
   }

@@ -1,4 +1,3 @@
-import { readCommit } from "../commits.js";
 import { GitError } from "../errors.js";
 import type { Remote } from "../remote.js";
 import type { Branch, Repository } from "../repository.js";
@@ -11,6 +10,8 @@ export interface Work {
   /** What stands for `head` on the remote: one commit on `base`, with the same files. */
   snapshot?: string;
 }
+
+type WriteCommit = (tree: string, parents: string[], message: string) => Promise<string>;
 
 export interface KeptBranch extends Branch {
   /** Absent for an old tip of the integration branch. */
@@ -31,8 +32,10 @@ export class KeptBranches {
   readonly #repository: Repository;
   readonly #prefix: string;
   readonly #remote: Remote | undefined;
+  readonly #commit: WriteCommit;
 
-  constructor(repository: Repository, prefix: string, remote?: Remote) {
+  constructor(repository: Repository, prefix: string, commit: WriteCommit, remote?: Remote) {
+    this.#commit = commit;
     this.#repository = repository;
     this.#prefix = prefix;
     this.#remote = remote;
@@ -80,23 +83,36 @@ export class KeptBranches {
    * Puts work on the remote, if there is one, for other machines to go on from, and returns its
    * snapshot. A file that was committed and then removed thus stays on this machine.
    */
-  async push(task: string, { base, head }: Work): Promise<string | undefined> {
+  async push(task: string, { base, head }: Work, title: string): Promise<string | undefined> {
     const remote = this.#remote;
-    if (!remote || head === base) return undefined;
-    // With the dates of `head`, a push that is repeated after a crash gives the same commit.
-    const author = (await readCommit(this.#repository, head))?.author;
-    const message = `Unfinished work on task ${task}`;
-    const options = { author, date: author?.date };
-    const snapshot = await this.#repository.commit(`${head}^{tree}`, [base], message, options);
-    await remote.moveBranch(this.getName(task, head), snapshot, undefined).catch(async (error) => {
-      if (!(error instanceof GitError && error.code === "push_refused")) throw error;
-      // If the remote takes a branch without the work, it was the work that it refused.
-      const probe = this.getName(task, base);
-      await remote.moveBranch(probe, base, undefined).catch(() => Promise.reject(error));
-      await remote.moveBranch(probe, undefined, base).catch(() => {});
-      throw new GitError("content_refused", error.message);
-    });
-    return snapshot;
+    // Work that began on the user's unpushed commits would take them along.
+    if (!remote || head === base || !(await remote.isKnownToHave(base))) return undefined;
+    const [name, tree] = [this.getName(task, head), await this.#repository.getTree(head)];
+    const snapshot = await this.#commit(tree, [base], title);
+    const isPushed = await remote
+      .moveBranch(name, snapshot, undefined)
+      .catch((error: unknown) => this.rethrowRefusal(error, base));
+    if (isPushed) return snapshot;
+    // An earlier push has made the branch, and someone may have added to it since.
+    const [existing] = await remote.fetchBranches([name]);
+    return existing && (await this.#repository.getTree(existing)) === tree ? existing : snapshot;
+  }
+
+  /**
+   * Throws `content_refused` if the remote takes a new branch at `base`, and not one at `commit`.
+   * Without `commit`, `error` is from such a branch already.
+   */
+  async rethrowRefusal(error: unknown, base: string, commit?: string): Promise<never> {
+    const remote = this.#remote;
+    if (!remote || !(error instanceof GitError && error.code === "push_refused")) throw error;
+    const isAccepted = async (probed: string): Promise<boolean> => {
+      const name = this.getName("0", probed);
+      const hasMoved = await remote.moveBranch(name, probed, undefined).catch(() => false);
+      if (hasMoved) await remote.moveBranch(name, undefined, probed).catch(() => {});
+      return hasMoved;
+    };
+    const isContent = !(commit && (await isAccepted(commit))) && (await isAccepted(base));
+    throw isContent ? new GitError("content_refused", error.message) : error;
   }
 
   /**
@@ -125,6 +141,10 @@ export class KeptBranches {
         (await this.#repository.listCommits([commit, `^${head}`, `^${snapshot}`])).length === 0
       );
     });
+  }
+
+  deleteAll(task: string): Promise<void> {
+    return this.#delete(task, async () => true);
   }
 
   /** A branch on the remote is judged as the commit that it is named for, while it has that commit's files. */

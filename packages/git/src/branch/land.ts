@@ -42,16 +42,20 @@ export async function mergeChange(
 
   let [commit, tree] = [onto, ontoTree];
   /** Changes whose conflicts were resolved in a later one, and so land in that one's commit. */
-  let folded: string[] = [];
+  let squashedIds: string[] = [];
   for (const [at, each] of [...included, change].entries()) {
     if (present.has(each.id)) continue;
     const next = each === change ? merged : await apply(each, included.slice(0, at));
-    if (next.conflicts.length > 0 || each.isFolded) folded.push(each.id);
-    else if (each === change && next.tree === tree && folded.length === 0)
+    if (next.conflicts.length > 0 || each.isFolded) squashedIds.push(each.id);
+    else if (each === change && next.tree === tree && squashedIds.length === 0)
       return { kind: "merged", commit };
     else {
-      const message = appendTrailers(each.message, name, [each.id, ...folded]);
-      [commit, tree, folded] = [await branch.commit(next.tree, [commit], message), next.tree, []];
+      const message = appendTrailers(each.message, name, [each.id, ...squashedIds]);
+      [commit, tree, squashedIds] = [
+        await branch.commit(next.tree, [commit], message),
+        next.tree,
+        [],
+      ];
     }
   }
   return { kind: "merged", commit, landing: { id: change.id, commit } };

@@ -35,7 +35,7 @@ export async function startManualUpdate(
   return { update: { baseCommit, rebuild }, work: { base: start, head: start } };
 }
 
-/** What the update comes to with the work in it. */
+/** Commits the work onto the rebuilt commits so far, and replays the rest. */
 export async function continueManualRebuild(
   base: BranchBase,
   { onto, replays }: NonNullable<ManualUpdate["rebuild"]>,
@@ -69,8 +69,7 @@ export async function mergeManualUpdate(
         files: next.files,
         onto: "onto" in next ? next.onto : rebuild.onto,
       };
-    const commit = "commit" in next ? next.commit : tip;
-    return { kind: "merged", commit, landing: { id: change.id, commit } };
+    return { kind: "merged", commit: "commit" in next ? next.commit : tip };
   }
   const own = await repository.merge(tip, change.head);
   if (own.conflicts.length > 0) return { kind: "conflicted", files: own.conflicts };

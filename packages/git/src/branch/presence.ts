@@ -46,8 +46,8 @@ export async function findPresent(
   const own = await readCommits(repository, [...tips, ...outsideTargets], limit);
   const since = [...targets, ...(await findForkPoint(repository, own)).map((id) => `^${id}`)];
   const found = await findNamed(repository, rest, tips.length < rest.length ? targets : since);
-  const unnamed = rest.filter(({ id, commit }) => !found.has(id) && existing.has(commit));
-  if (unnamed.length > 0) {
+  const unnamed = rest.filter(({ id }) => !found.has(id));
+  if (unnamed.length > 0 && own.length > 0) {
     const comparison = new Comparison(repository, own, await readCommits(repository, since, limit));
     for (const [id, proof] of await comparison.findProofs(unnamed)) found.set(id, proof);
   }
@@ -103,22 +103,28 @@ class Comparison {
   }
 
   async findProofs(landings: Landing[]): Promise<Map<string, string>> {
-    const squashed = await this.#findSquashed();
     const ownIds = new Set([...this.#own.values()].map(getLandingId));
     // A commit that names another landing is a copy of that one, even if the change is the same.
     const originals = this.#theirs.filter(
       (each) => !listNamedIds(each).some((id) => ownIds.has(id)),
     );
+    const squashed = await this.#findSquashed(originals);
     const proofs = new Map<string, string>();
     for (const landing of landings) {
-      const proof = squashed.get(landing.commit) ?? (await this.#findCopy(landing, originals));
+      const proof =
+        squashed.get(landing.commit) ??
+        squashed.get(landing.id) ??
+        (await this.#findCopy(landing, originals));
       if (proof) proofs.set(landing.id, proof);
     }
     return proofs;
   }
 
-  /** In a squash, a later landing may have changed an earlier one's lines, so they are tested together. */
-  async #findSquashed(): Promise<Map<string, string>> {
+  /**
+   * In a squash, a later landing may have changed an earlier one's lines, so they are tested
+   * together. The result is by commit and by landing id.
+   */
+  async #findSquashed(among: Commit[]): Promise<Map<string, string>> {
     const squashed = new Map<string, string>();
     const parents = new Set([...this.#own.values()].map(({ parents }) => parents[0]));
     for (const tip of [...this.#own.keys()].filter((id) => !parents.has(id))) {
@@ -126,17 +132,33 @@ class Comparison {
       const net = new NetChange();
       const candidates = chain.flatMap((commit) => {
         net.add(commit, this.#own);
-        return this.#mayHaveMade(net.changes) ? { commit, paths: [...net.changes.keys()] } : [];
+        return this.#mayContain(net.changes) ? { commit, paths: [...net.changes.keys()] } : [];
       });
       for (const { commit, paths } of candidates.reverse()) {
         const merge = (onto: string) => this.#repository.merge(onto, commit.id);
-        const proof = await this.#findMaker(commit.id, paths, this.#theirs, merge);
+        const proof = await this.#findIntroducingCommit(commit.id, paths, among, merge);
         if (!proof) continue;
-        for (const { id } of chain.slice(0, chain.indexOf(commit) + 1)) squashed.set(id, proof);
+        for (const each of await this.#listProven(chain.slice(0, chain.indexOf(commit) + 1), proof))
+          squashed.set(each.id, proof).set(getLandingId(each), proof);
         break;
       }
     }
     return squashed;
+  }
+
+  /**
+   * A commit and another that undoes it cancel out in a chain, even if `proof` has only the first.
+   * So each commit counts only if the change from just before it to the chain's end is there too.
+   */
+  async #listProven(chain: Commit[], proof: string): Promise<Commit[]> {
+    const repository = this.#repository;
+    const end = chain.at(-1)?.id ?? "";
+    const [tree, endTree] = await Promise.all([repository.getTree(proof), repository.getTree(end)]);
+    for (let at = chain.length - 1; at > 0 && tree !== endTree; at--) {
+      const rest = await repository.replay(proof, chain[at - 1]?.id ?? "", end);
+      if (rest.conflicts.length > 0 || rest.tree !== tree) return chain.slice(at + 1);
+    }
+    return chain;
   }
 
   async #findCopy({ commit, from }: Landing, among: Commit[]): Promise<string | undefined> {
@@ -145,9 +167,9 @@ class Comparison {
     const net = new NetChange();
     for (const each of chain.slice(chain.findIndex(({ id }) => id === from) + 1))
       net.add(each, this.#own);
-    if (!start || !this.#mayHaveMade(net.changes)) return undefined;
+    if (!start || !this.#mayContain(net.changes)) return undefined;
     const replay = (onto: string) => this.#repository.replay(onto, start, commit);
-    return this.#findMaker(commit, [...net.changes.keys()], among, replay);
+    return this.#findIntroducingCommit(commit, [...net.changes.keys()], among, replay);
   }
 
   /** The first-parent history of a commit that the targets lack, oldest first. */
@@ -160,7 +182,7 @@ class Comparison {
   }
 
   /** A quick test that spares most merges: they changed every path, and added or deleted the same files. */
-  #mayHaveMade(changes: Commit["changes"]): boolean {
+  #mayContain(changes: Commit["changes"]): boolean {
     for (const [file, blobs] of changes) {
       const versions = this.#versions.get(file);
       const isAddedOrDeleted = blobs.some((blob) => /^0+$/.test(blob));
@@ -173,7 +195,7 @@ class Comparison {
    * The commit to which applying the change does nothing, though it does something to its parent.
    * Without the second test, removing a line would be present in any commit that never had it.
    */
-  async #findMaker(
+  async #findIntroducingCommit(
     landed: string,
     paths: string[],
     among: Commit[],

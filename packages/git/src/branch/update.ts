@@ -1,9 +1,10 @@
 import { type Commit, readCommits } from "../commits.js";
+import type { Repository } from "../repository.js";
 import type { BranchBase } from "./branch-base.js";
 import type { IntegrationBranch } from "./integration-branch.js";
 import { appendTrailers, getLandingId, trailerKeys } from "./landing-id.js";
 import { findPresent } from "./presence.js";
-import { recordProofs } from "./proofs.js";
+import { readTaken, recordProofs, recordTaken } from "./proofs.js";
 
 /** What would bring the branch up to date with its base. No ref names `commit` yet. */
 export type Update =
@@ -15,7 +16,7 @@ export type Update =
   | { kind: "rebuild_conflict"; files: string[]; onto: string; from: string; commit: string };
 
 /** A commit of the branch that holds work, and the commit that its change starts from. */
-type Carried = Commit & { from: string };
+type UnmergedCommit = Commit & { from: string };
 
 /**
  * Rebuilds the branch if the base has some of its work or was rewritten, and otherwise merges the
@@ -29,7 +30,6 @@ export async function planUpdate(
 ): Promise<Update> {
   const { branch } = base;
   const { repository } = branch;
-  if (tip === baseCommit) return { kind: "current" };
   const builtOn = await base.findBuiltOn(tip);
   const [hasBase, wasRewritten] = await Promise.all([
     repository.isAncestor(baseCommit, tip),
@@ -37,7 +37,15 @@ export async function planUpdate(
       builtOn !== undefined &&
       repository.isAncestor(builtOn, baseCommit).then((has) => !has),
   ]);
-  if (hasBase && !wasRewritten) return { kind: "current" };
+  if (hasBase && !wasRewritten) {
+    // The base may have taken work by a fast-forward, which is recorded in case that is undone.
+    const line = builtOn
+      ? await readCommits(repository, [tip, `^${builtOn}`], ["--first-parent"])
+      : [];
+    if (line.some(({ id }) => id === baseCommit))
+      await listAbsent(branch, baseCommit, baseCommit, builtOn);
+    return { kind: "current" };
+  }
   if (!keepsHistory) {
     const { absent, total } = await listAbsent(branch, tip, baseCommit, builtOn);
     if (wasRewritten || absent.length < total || total === 0)
@@ -65,26 +73,36 @@ async function listAbsent(
   tip: string,
   target: string,
   builtOn: string | undefined,
-): Promise<{ absent: Carried[]; total: number }> {
+): Promise<{ absent: UnmergedCommit[]; total: number }> {
   const range = [tip, `^${builtOn ?? target}`];
-  const [above, outsideBase, dropped] = await Promise.all([
+  const [above, outsideBase, undone] = await Promise.all([
     readCommits(repository, range, ["--first-parent"]),
     repository.listCommits([...range, `^${target}`]).then((ids) => new Set(ids)),
-    builtOn ? readCommits(repository, [builtOn, `^${target}`], ["--no-merges"]) : [],
+    builtOn ? listUndone(repository, name, builtOn, target) : ([] as Commit[]),
   ]);
-  // The base had these tasks and has lost them, as when the user undid a merge.
-  const undone = dropped.filter(({ trailers }) => trailers.get(trailerKeys.branch)?.includes(name));
-  const carried = new Map<string, Carried>();
+  const carried = new Map<string, UnmergedCommit>();
   for (const commit of [...undone, ...above]) {
     const [first, second] = commit.parents;
-    const mergesBase = second !== undefined && !outsideBase.has(second);
+    const mergesBase =
+      second !== undefined && !undone.includes(commit) && (await isBaseMerge(commit.id, second));
     const from = first && mergesBase ? await findOwnChange(commit, first, second) : first;
     if (from) carried.set(getLandingId(commit), { ...commit, from });
   }
   const landings = [...carried].map(([id, commit]) => ({ id, commit: commit.id }));
   const present = await findPresent(repository, landings, [target]);
+  recordTaken(
+    repository,
+    name,
+    landings.flatMap(({ id, commit }) => (present.has(id) ? commit : [])),
+  );
   const absent = [...carried].flatMap(([id, commit]) => (present.has(id) ? [] : commit));
   return { absent, total: carried.size };
+
+  /** Version 0.2.0 landed a task as a merge too, whose second parent is the task's own. */
+  async function isBaseMerge(merge: string, second: string): Promise<boolean> {
+    if (outsideBase.has(second)) return false;
+    return outsideBase.has(merge) || !builtOn || repository.isAncestor(second, builtOn);
+  }
 
   /** A merge of the base holds work only in what it adds to git's own merge. A conflict in it will come up again. */
   async function findOwnChange(
@@ -102,9 +120,32 @@ async function listAbsent(
   }
 }
 
+/** The branch's work that the base had at `builtOn` and may have lost, as when the user undid a merge or a squash. */
+async function listUndone(
+  repository: Repository,
+  name: string,
+  builtOn: string,
+  target: string,
+): Promise<Commit[]> {
+  const dropped = await readCommits(repository, [builtOn, `^${target}`]);
+  if (dropped.length === 0) return [];
+  const order = readTaken(repository, name);
+  const recorded = order.length > 0 ? await readCommits(repository, order, ["--no-walk"]) : [];
+  const taken = order.flatMap((id) => recorded.find((commit) => commit.id === id) ?? []);
+  const landings = taken.map((commit) => ({ id: getLandingId(commit), commit: commit.id }));
+  const had = await findPresent(repository, landings, [builtOn]);
+  return [
+    ...taken.filter((commit) => had.has(getLandingId(commit))),
+    ...dropped.filter(
+      ({ parents, trailers }) =>
+        parents.length === 1 && trailers.get(trailerKeys.branch)?.includes(name),
+    ),
+  ];
+}
+
 async function replay(
   branch: IntegrationBranch,
-  commits: Carried[],
+  commits: UnmergedCommit[],
   start: string,
 ): Promise<Update> {
   const { repository } = branch;
@@ -122,7 +163,7 @@ async function replay(
   return { kind: "rebuild", commit: onto };
 }
 
-/** A commit with no landing id gets its hash as one, so that its copy is known for what it is. */
+/** A commit with no landing id gets its hash as one, so that the copy proves the original. */
 export function getReplayMessage(
   { name }: IntegrationBranch,
   { id, message, trailers }: Commit,

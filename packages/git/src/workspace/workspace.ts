@@ -87,6 +87,8 @@ export class Workspace {
   readonly #cacheDirs: string[];
   readonly #setUp: SetUp;
   #state: State | undefined;
+  /** It has waited since its last save, and a person may have edited its files. */
+  #mayHaveEdits = false;
   /** No command has run in it since its reset. */
   #isFresh = false;
 
@@ -129,7 +131,7 @@ export class Workspace {
   }
 
   get hasUnsavedWork(): boolean {
-    return this.#state?.hasUnsavedWork === true;
+    return this.#state?.hasUnsavedWork === true || this.#mayHaveEdits;
   }
 
   /** What the set-up made. A folder ends in a slash. */
@@ -287,6 +289,8 @@ export class Workspace {
     // A branch that exists already stays where it is, since the user may have committed to it.
     for (const commit of commits)
       await repository.moveBranch(nameBranch(commit), commit, undefined);
+    if (head !== state.head) await this.#pin(head);
+    this.#mayHaveEdits = false;
 
     const problems = [...work.problems, ...(await findUnmergedStrays(repository, work))];
     if (problems.length === 0) {
@@ -318,6 +322,7 @@ export class Workspace {
   async reopen(): Promise<void> {
     await this.#repairGitFolder(this.#requireState());
     await dropDeadRefs(this.folder);
+    this.#mayHaveEdits = true;
   }
 
   /** The files as they are now, while someone else is at work on them. Nothing is saved. */

@@ -63,9 +63,9 @@ export function admit(
   if (!stored) return fresh;
   if (stored.phase === "done") {
     // A task that was completed by force and then reopened goes on from the work that did not land.
-    const goesOn =
+    const resumes =
       !stored.hasLanded && isAgent && place.branch !== undefined && hasChange(stored.work);
-    return goesOn
+    return resumes
       ? { ...fresh, work: stored.work, brief: { feedback: { kind: "interrupted" } } }
       : fresh;
   }

@@ -97,7 +97,14 @@ const work = z.object({
   preparedEdits: optional(z.array(z.string())),
   /** The earlier work of the task's ancestors, which this work was built on, oldest first. */
   included: optional(
-    z.array(z.object({ task: word, title: z.string(), id: word, base: commit, head: commit })),
+    z.array(
+      z.object({
+        ...{ task: word, title: z.string(), id: word, base: commit, head: commit },
+        /** The sign-offs that it lacks, which the work that includes it then needs. */
+        needsApproval: flag,
+        needsReview: flag,
+      }),
+    ),
   ),
   /** For a parent: its earlier work, which landed with a subtask. */
   earlier: optional(z.object({ base: commit, head: commit, snapshot: optional(commit), landing })),

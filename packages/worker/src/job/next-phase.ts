@@ -166,7 +166,8 @@ export function finish(
   const { attempt, profile, nonce, place, usage, work, updatesBranch, requiresCheck } = job;
   const landing = landed && (landed.landing ?? work?.earlier?.landing);
   const unchanged =
-    (landed && !landing && situation.isIsolated && !situation.isParent) || undefined;
+    (landed && !landing && situation.isIsolated && !situation.isParent && !updatesBranch) ||
+    undefined;
   const found = getTestChange(job);
   const approvedBy = found?.approvedBy ?? (isApproved(job) ? "person" : undefined);
   const testChange = found && ({ ...found, approvedBy, failure: undefined } as const);

@@ -82,8 +82,10 @@ export function repair(job: ActiveJob, failure: Failure, situation: Situation): 
   const { markerlessConflicts } = getBrief(job);
   // A rebuild that was submitted goes on from its next commit, which has other files.
   const next = job.work?.update?.rebuild && "result" in job ? withoutWorkspace : job;
+  // The remote may have refused the title, which no later turn can change. The task's subject replaces it.
+  const work = failure.kind === "push" && job.work ? { ...job.work, title: "" } : job.work;
   return nextTurn(
-    next,
+    { ...next, work },
     { feedback: { kind: "failure", failure }, markerlessConflicts },
     situation,
     "merge",

@@ -7,6 +7,7 @@ import {
   hasChange,
   hasUnsavedWork,
   type JobIn,
+  type Work,
 } from "./job.js";
 import { endAttempt, enter, finish, getBrief, setUp, submit, suspend } from "./next-phase.js";
 import {
@@ -205,8 +206,15 @@ function onWorkspaceReady(
   { workspace, work, needsPrepare, merge }: Extract<JobEvent, { kind: "workspace_ready" }>,
   situation: Situation,
 ): Transition {
-  const ready = { ...job, workspace, work };
-  if (job.isDone) return submit(ready, "", situation);
+  const included = work?.included ?? [];
+  const approval =
+    job.approval ?? (included.some(({ needsApproval }) => needsApproval) ? {} : undefined);
+  const review = job.review ?? (included.some(({ needsReview }) => needsReview) ? {} : undefined);
+  const ready = { ...job, workspace, work, approval, review };
+  if (job.isDone) {
+    const obstacle = hasChange(work) && findObstacle(work, situation);
+    return obstacle ? fail(ready, obstacle, situation) : submit(ready, "", situation);
+  }
   const { onto, ...merged } = merge ?? {};
   const { conflicts = [] } = merge ?? {};
   const brief = { ...job.brief, ...merged };
@@ -238,8 +246,21 @@ function onCommitted(
     (work.head !== job.work?.head || job.work.isUnpermitted === true);
   const saved = { ...job, brief, work: { ...work, hasProblems: failure && true, isUnpermitted } };
   if (!isUnpermitted) return onTurn(saved, turn, situation, failure);
-  const cause = "The agent changed files, though it was given no permission to edit";
-  return fail(saved, { kind: "permission", cause }, situation);
+  return fail(saved, unpermitted, situation);
+}
+
+const unpermitted: Failure = {
+  kind: "permission",
+  cause: "The agent changed files, though it was given no permission to edit",
+};
+
+/** Why work from an earlier turn cannot land as it is. */
+function findObstacle(work: Work, { isReadOnly }: Situation): Failure | undefined {
+  if (work.isUnpermitted && isReadOnly) return unpermitted;
+  if (!work.hasProblems) return undefined;
+  const cause =
+    "Its own earlier work is unfinished, as when it has conflict markers, and has not landed";
+  return { kind: "workspace", cause };
 }
 
 function expectPhase<Name extends ActiveJob["phase"]>(

@@ -1,4 +1,4 @@
-import type { TaskId, TaskList } from "@tasks/core";
+import type { Task, TaskId, TaskList } from "@tasks/core";
 import {
   type BranchBase,
   findPresent,
@@ -33,7 +33,7 @@ export class BaseFollower {
 
   readonly #options: FollowerOptions;
   /** The commit of the base that was last dealt with, and whether the branch had to take it. */
-  #handled: { commit: string; wasRequired: boolean } | undefined;
+  #handled: { commit: string; wasRequired: boolean; isIncluded: boolean } | undefined;
   #running: Promise<void> | undefined;
 
   constructor(options: FollowerOptions) {
@@ -49,8 +49,13 @@ export class BaseFollower {
     const mayWait = isRequired || queue.size <= (this.#running ? 1 : 0);
     if (isRequired) await this.#running;
     const tips = await base.read();
+    const handled = this.#handled;
     const isHandled =
-      tips.base === this.#handled?.commit && (!isRequired || this.#handled?.wasRequired);
+      handled !== undefined &&
+      tips.base === handled.commit &&
+      (!isRequired || handled.wasRequired) &&
+      // The user may have moved the branch back.
+      (!handled.isIncluded || (await base.branch.repository.isAncestor(handled.commit, tips.tip)));
     if (!tips.base || isHandled) return tips.tip;
     this.#running ??= this.#follow({ ...tips, base: tips.base }, isRequired).finally(() => {
       this.#running = undefined;
@@ -85,9 +90,9 @@ export class BaseFollower {
     await base.recordBuiltOn(baseCommit, tip);
     if (await branch.repository.isAncestor(tip, commit)) return;
     const backup = await branch.kept.keepOldTip(tip);
-    const rest = commit === baseCommit ? "" : ", with the work that is not there yet";
+    if (commit === baseCommit) return;
     notify(
-      `${branch.name} starts again from ${base.name}${rest}. Its old tip is kept as ${backup}.`,
+      `${branch.name} was rebuilt on ${base.name}, with the work that is not there yet. Its old tip is kept as ${backup}.`,
     );
   }
 
@@ -108,6 +113,7 @@ export class BaseFollower {
         : await queue.submit({ work: candidate, signal });
     if (
       event.kind === "failed" &&
+      event.failure.kind !== "push" &&
       event.onto &&
       (await checkCommit(queue, event.onto, { check, step: "baseline" }, signal)).kind === "failed"
     ) {
@@ -119,7 +125,12 @@ export class BaseFollower {
     if (event.kind === "skipped" || signal.aborted) return;
     this.problem = undefined;
     if (event.kind === "failed" || event.kind === "conflicted") await this.#report(event);
-    this.#handled = { commit: baseCommit, wasRequired: wasRequired || isWanted };
+    else if (isWanted) await this.#liftHolds();
+    this.#handled = {
+      commit: baseCommit,
+      wasRequired: wasRequired || isWanted,
+      isIncluded: isWanted && !this.problem,
+    };
   }
 
   async #report(event: Extract<QueueEvent, { kind: "failed" | "conflicted" }>): Promise<void> {
@@ -128,19 +139,15 @@ export class BaseFollower {
     const cause =
       event.kind === "conflicted"
         ? `they conflict in ${formatPaths(event.files)}`
-        : `the check fails on the two together. ${event.failure.cause}`;
+        : event.failure.kind === "push"
+          ? `the remote refuses the result. ${event.failure.output}`
+          : "the check fails on the two together";
     const problem = `${name} lacks the latest commits of ${base.name}, since ${cause}.`;
     this.problem = problem;
     if (!delegate) return notify(problem);
 
     const { list, label, parent } = delegate;
-    const { tasks } = await list.list();
-    if (
-      tasks.some(
-        (task) => task.status !== "completed" && task.metadata?.[updatesBranchKey] === name,
-      )
-    )
-      return;
+    if ((await this.#listUpdateTasks()).length > 0) return;
     const description = [
       problem,
       `This folder has both. Resolve any conflict so that what each side meant to do is kept, and make the check pass. If ${base.name} already has a piece of the work, in the same form or a corrected one, keep its version.`,
@@ -156,6 +163,21 @@ export class BaseFollower {
       .catch((error: unknown) =>
         notify(`${problem} No task could be added for that. ${getMessage(error)}`),
       );
+  }
+
+  /** A task for an update that is no longer needed completes by itself, once a worker can take it. */
+  async #liftHolds(): Promise<void> {
+    for (const { id, holdKind } of await this.#listUpdateTasks())
+      if (holdKind === "failed") await this.#options.delegate?.list.update(id, { hold: "" });
+  }
+
+  async #listUpdateTasks(): Promise<Task[]> {
+    const { base, delegate } = this.#options;
+    const { tasks = [] } = (await delegate?.list.list()) ?? {};
+    return tasks.filter(
+      ({ status, metadata }) =>
+        status !== "completed" && metadata?.[updatesBranchKey] === base.branch.name,
+    );
   }
 
   /** A pull request is taken to be open until the base has its head, or GitHub has said otherwise. */
@@ -178,6 +200,6 @@ export class BaseFollower {
 function toMerge(update: Update, onto: string, baseCommit: string): Merge {
   if ("files" in update) return { kind: "conflicted", files: update.files };
   const commit = update.kind === "current" ? onto : update.commit;
-  // The base by itself is the user's own, and not ours to judge.
+  // With no work of ours on it, the base needs no check.
   return { kind: "merged", commit, skipsCheck: commit === onto || commit === baseCommit };
 }

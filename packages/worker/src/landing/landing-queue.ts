@@ -1,4 +1,4 @@
-import type { BranchBase } from "@tasks/git";
+import { type BranchBase, GitError } from "@tasks/git";
 import type { Command } from "@tasks/runtime";
 import pLimit, { type LimitFunction } from "p-limit";
 import type { CheckContext } from "../checks/context.js";
@@ -39,7 +39,11 @@ export function createLandingQueue(
       getTip: async () => (await base.read()).tip,
       merge: (candidate, onto) => candidate.merge(onto),
       beforeLand: async (candidate, commit, onto) => candidate.beforeLand?.(commit, onto),
-      advance: (from, to) => base.branch.advance(from, to),
+      advance: (from, to) =>
+        base.branch.advance(from, to).catch((error: unknown) => {
+          if (!(error instanceof GitError && error.code === "content_refused")) throw error;
+          return { kind: "push", cause: "The remote refuses the commit", output: error.message };
+        }),
       async check(candidates, commit, signal) {
         const { check, step } = candidates[0] ?? {};
         if (!check) return undefined;

@@ -7,7 +7,9 @@ import {
 } from "@tasks/core";
 import {
   createLandingId,
+  findCheckoutChanges,
   findPresent,
+  formatPaths,
   getLandingId,
   type IntegrationBranch,
   type Landing,
@@ -27,14 +29,20 @@ export function getLanding(job: Job): Landing | undefined {
     : undefined;
 }
 
-/** The landing of a job's work in the history of `tip`, if the work is there. */
+/**
+ * The landing of a job's work in the history of `tip`, if the work is there. A parent's work landed
+ * with a subtask, so a squash may prove it only together with the `neighbours` on its branch.
+ */
 export async function findOwnLanding(
   repository: Repository,
   job: Job,
   tip: string,
+  neighbours: Task[] = [],
 ): Promise<Landing | undefined> {
   const landing = getLanding(job);
-  const proof = landing && (await findPresent(repository, [landing], [tip])).get(landing.id);
+  const others = neighbours.flatMap((task) => getTaskLanding(task) ?? []);
+  const proof =
+    landing && (await findPresent(repository, [landing, ...others], [tip])).get(landing.id);
   const commit = proof && (await readCommit(repository, proof));
   if (!landing || !commit) return undefined;
   // Any other commit that proves it, such as a squash, may hold more than this work.
@@ -48,17 +56,33 @@ export async function findAbsentTasks(
   targets: string[],
 ): Promise<Task[]> {
   const entries = tasks.flatMap((task) => {
-    const job = readJob(task);
-    // An update from the base has no work of its own, and a rebuild of the branch drops it.
-    if (!job?.place.branch || job.updatesBranch) return [];
-    const landing = getLanding(job);
-    return landing || hasUnsavedWork(job)
-      ? { task, landing: hasUnsavedWork(job) ? undefined : landing }
-      : [];
+    const landing = getTaskLanding(task);
+    return landing ? { task, landing } : [];
   });
-  const landings = entries.flatMap(({ landing }) => landing ?? []);
+  const landings = entries.map(({ landing }) => landing);
   const present = repository ? await findPresent(repository, landings, targets) : new Map();
-  return entries.flatMap(({ task, landing }) => (landing && present.has(landing.id) ? [] : task));
+  return entries.flatMap(({ task, landing }) => (present.has(landing.id) ? [] : task));
+}
+
+function getTaskLanding(task: Task): Landing | undefined {
+  const job = readJob(task);
+  // An update from the base has no work of its own, and a rebuild of the branch drops it.
+  if (!job?.place.branch || job.updatesBranch) return undefined;
+  return hasUnsavedWork(job)
+    ? { id: getUnsavedWorkId(job), commit: "0".repeat(40) }
+    : getLanding(job);
+}
+
+/** Work that was still in a workspace has no commit. Whoever saves it records a proof under this id. */
+export function getUnsavedWorkId({ nonce }: Job): string {
+  return createLandingId(nonce, "unsaved");
+}
+
+/** The completed tasks on the same branches as these jobs. */
+export async function listNeighbours(list: TaskList, jobs: (Job | undefined)[]): Promise<Task[]> {
+  const branches = new Set(jobs.map((job) => job?.place.branch));
+  const { tasks } = await list.list({ status: "completed" });
+  return tasks.filter((task) => branches.has(readJob(task)?.place.branch));
 }
 
 /** Those of the completed tasks that have work on the branch at `tip` which `base` lacks. */
@@ -89,15 +113,14 @@ export async function describeMissingBlockers(
   let absent = await findAbsentTasks(repository, blockers, targets);
   if (absent.length > 0 && repository) {
     // A squash may prove a blocker only together with the tasks that landed after it.
-    const branches = new Set(absent.map((task) => readJob(task)?.place.branch));
-    const { tasks } = await list.list({ status: "completed" });
-    const neighbours = tasks.filter((task) => branches.has(readJob(task)?.place.branch));
+    const neighbours = await listNeighbours(list, absent.map(readJob));
     await fetchLandings(repository, [...absent, ...neighbours]);
     const still = await findAbsentTasks(repository, [...absent, ...neighbours], targets);
     absent = absent.filter((task) => still.includes(task));
   }
   const [first] = absent;
-  if (!first) return undefined;
+  if (!first)
+    return repository && commit !== "HEAD" ? describeUncommitted(repository, blockers) : undefined;
   const job = readJob(first);
   const way =
     job?.phase === "done" && job.hasLanded
@@ -105,6 +128,27 @@ export async function describeMissingBlockers(
       : `It was completed without landing. Reopen it with \`tasks update ${first.id} --status pending\`, merge its branch`;
   const ids = formatIds(absent.map(({ id }) => id));
   return `The work of ${ids} is not here. ${way}, or start anyway with --ignore-missing-commits`;
+}
+
+/** A blocker that worked in the checkout has left its work there, and a workspace gets only commits. */
+async function describeUncommitted(
+  repository: Repository,
+  blockers: Task[],
+): Promise<string | undefined> {
+  for (const task of blockers) {
+    const { place } = readJob(task) ?? {};
+    if (!place || place.branch || place.repository !== repository.root) continue;
+    const since = Date.parse(task.attempts?.[0]?.at ?? "");
+    const { files } = await findCheckoutChanges(
+      repository,
+      since,
+      Date.parse(task.completedAt ?? ""),
+    );
+    if (files.length === 0) continue;
+    const ways = "Commit it, or start anyway with --ignore-missing-commits";
+    return `The work of #${task.id} is not committed (${formatPaths(files, 5)}). ${ways}`;
+  }
+  return undefined;
 }
 
 /** The blockers, and the tasks whose work they pass on: their subtasks, and the blockers of one that changed nothing. */
@@ -116,8 +160,8 @@ async function listBlockers(list: TaskList, direct: TaskId[]): Promise<Task[]> {
     if (!blocker) continue;
     blockers.push(blocker);
     const job = readJob(blocker);
-    const passesOn = job?.place.branch && !getLanding(job) ? blocker.blockedBy : [];
-    for (const earlier of [...blocker.subtasks, ...passesOn]) ids.add(earlier);
+    const inherited = job?.place.branch && !getLanding(job) ? blocker.blockedBy : [];
+    for (const earlier of [...blocker.subtasks, ...inherited]) ids.add(earlier);
   }
   return blockers;
 }

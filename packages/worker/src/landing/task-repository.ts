@@ -66,8 +66,10 @@ export async function findChange(
   task: Task,
   job: Job,
   branch: IntegrationBranch,
+  { isLatestCopy = true } = {},
 ): Promise<{ from: string; to: string }> {
-  const change = await locateChange(task, job, branch);
+  const tip = isLatestCopy && job.phase === "done" ? await branch.findTip() : undefined;
+  const change = await locateChange(task, job, branch, tip);
   if (change) return change;
   const { machine = "" } = job.place;
   const where = isThisMachine(machine) ? "not in this repository" : `on the machine ${machine}`;
@@ -78,6 +80,7 @@ async function locateChange(
   { id }: Task,
   job: Job,
   branch: IntegrationBranch,
+  tip: string | undefined,
 ): Promise<{ from: string; to: string } | undefined> {
   const { repository, remote } = branch;
   const { work } = job;
@@ -85,19 +88,19 @@ async function locateChange(
   if (!landing) {
     if (!work) return undefined;
     if (work.head === work.base || (job.phase === "done" && job.hasLanded)) {
-      const tip = (await repository.resolve(work.base)) ?? (await branch.findTip());
-      return tip ? { from: tip, to: tip } : undefined;
+      const any = (await repository.resolve(work.base)) ?? (await branch.findTip());
+      return any ? { from: any, to: any } : undefined;
     }
     const to = (await repository.resolve(work.head)) ?? (await branch.kept.locate(id, work)).commit;
     return to ? { from: work.base, to } : undefined;
   }
   const change = { from: landing.from ?? `${landing.commit}^`, to: landing.commit };
-  if (await repository.resolve(landing.commit)) return change;
-  // The branch may have been rebuilt since, or squashed and deleted.
-  const tip = await branch.findTip();
-  await remote?.tryFetchCommits([landing.commit]);
-  if (await repository.resolve(landing.commit)) return change;
-  const proof = (await findPresent(repository, [landing], tip ? [tip] : [])).get(landing.id);
+  // After a rebuild the branch has a copy, in which a conflict may have been resolved.
+  const proof = tip && (await findPresent(repository, [landing], [tip])).get(landing.id);
+  if (proof === landing.commit) return change;
   const copy = proof && (await readCommit(repository, proof));
-  return copy && getLandingId(copy) === landing.id ? { from: `${proof}^`, to: proof } : undefined;
+  if (copy && getLandingId(copy) === landing.id) return { from: `${proof}^`, to: proof };
+  // The branch may have been squashed and deleted.
+  if (!(await repository.resolve(landing.commit))) await remote?.tryFetchCommits([landing.commit]);
+  return (await repository.resolve(landing.commit)) ? change : undefined;
 }

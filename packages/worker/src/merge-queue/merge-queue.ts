@@ -24,8 +24,8 @@ export interface QueueBackend<Work> {
   check(works: Work[], commit: string, signal: AbortSignal): Promise<Failure | undefined>;
   /** Called when the check has passed. An event takes the work out of the queue. */
   beforeLand(work: Work, commit: string, onto: string): Promise<QueueEvent | undefined>;
-  /** Compare-and-swap on the branch. */
-  advance(from: string, to: string): Promise<boolean>;
+  /** Compare-and-swap on the branch. A failure means that the commit itself was refused. */
+  advance(from: string, to: string): Promise<boolean | Failure>;
 }
 
 export interface Submission<Work> extends Pick<Entry, "batchKey" | "isDryRun"> {
@@ -186,8 +186,13 @@ export class MergeQueue<Work> {
       const refusal = await this.#backend.beforeLand(entry.work, commit, onto);
       if (refusal) return this.#drop(entry, refusal);
     }
+    const advanced = isDryRun || (await this.#backend.advance(onto, commit));
     // If another worker has moved the branch, nothing that was checked here may land.
-    if (!isDryRun && !(await this.#backend.advance(onto, commit))) return this.#cancelFrom(0);
+    if (advanced === false) return this.#cancelFrom(0);
+    if (advanced !== true) {
+      Object.assign(build, { status: "failed", failure: advanced, overlapped: false });
+      return;
+    }
 
     this.#builds.shift();
     this.#failuresInARow = 0;

@@ -132,7 +132,8 @@ export async function getReport({
 
 async function measure(task: Task, branch: IntegrationBranch): Promise<LandedTask["size"]> {
   const job = readJob(task);
-  const change = job && (await findChange(task, job, branch).catch(() => undefined));
+  const change =
+    job && (await findChange(task, job, branch, { isLatestCopy: false }).catch(() => undefined));
   if (!change) return undefined;
   const files = await listChangedFiles(branch.repository, change.from, change.to);
   const sum = (count: "additions" | "deletions"): number =>

@@ -1,6 +1,5 @@
-import { randomUUID } from "node:crypto";
 import type { Task, TaskId, TaskList, TaskWithContext } from "@tasks/core";
-import { BranchBase, createLandingId, formatPaths, mergeChange } from "@tasks/git";
+import { BranchBase, createLandingId, findPresent, formatPaths, mergeChange } from "@tasks/git";
 import type { Command, Runtime } from "@tasks/runtime";
 import { createCheckContext, inWorkspaces } from "../checks/context.js";
 import { WorkError } from "../errors.js";
@@ -61,7 +60,7 @@ export async function revertTask(request: RevertRequest): Promise<Revert> {
     `Task-Reverts: ${task.id}`,
   );
   const head = (await repository.resolve(from)) as string;
-  const change = { id: createLandingId(randomUUID(), to), base: to, head, message };
+  const change = { id: createLandingId(job.nonce, "revert"), base: to, head, message };
   const locks = openLocks(runtime.dir);
   const sandbox =
     latest?.sandbox &&
@@ -88,9 +87,24 @@ export async function revertTask(request: RevertRequest): Promise<Revert> {
     task: { list, task: task as TaskWithContext, attempt: job.attempt },
     check,
     async merge(onto) {
-      const merge = await mergeChange(branch, change, [], onto);
+      if ((await findAbsentTasks(repository, [task], [onto])).length > 0)
+        return { kind: "blockers_missing", reason: `Its work is not on ${branch.name}.` };
       // If an earlier try was cut off after its commit, only the task is left to reopen.
-      return merge.kind === "merged" ? { ...merge, skipsCheck: !merge.landing } : merge;
+      const earlier = (
+        await findPresent(repository, [{ id: change.id, commit: "0".repeat(40) }], [onto])
+      ).get(change.id);
+      if (earlier)
+        return {
+          kind: "merged",
+          commit: onto,
+          landing: { id: change.id, commit: earlier },
+          skipsCheck: true,
+        };
+      const merge = await mergeChange(branch, change, [], onto);
+      const isEmpty = merge.kind === "merged" && !merge.landing;
+      return isEmpty
+        ? { kind: "blockers_missing", reason: "Later work has undone it already." }
+        : merge;
     },
   };
 
@@ -106,8 +120,8 @@ export async function revertTask(request: RevertRequest): Promise<Revert> {
     await queue.whenIdle();
     await pool.close();
   }
-  if (event.kind !== "landed" || !event.commit) return refuse(describeRefusal(event));
-  const { commit } = event;
+  if (event.kind !== "landed" || !event.landing) return refuse(describeRefusal(event));
+  const { commit } = event.landing;
   const note = `Reverted on ${branch.name} by commit ${commit.slice(0, 8)}.`;
   const reopened = await list.update(task.id, {
     status: "pending",
@@ -127,7 +141,9 @@ export async function revertTask(request: RevertRequest): Promise<Revert> {
 function describeRefusal(event: QueueEvent): string {
   if (event.kind === "conflicted")
     return `Later work conflicts with undoing it, in ${formatPaths(event.files)}.`;
+  if (event.kind === "blockers_missing") return event.reason;
   if (event.kind !== "failed") return "It was interrupted.";
+  if (event.failure.kind === "push") return `${event.failure.cause}. ${event.failure.output}`;
   return `The check fails without its work. ${event.failure.cause}\n${event.failure.output ?? ""}`.trim();
 }
 

@@ -18,7 +18,7 @@ const pollMs = 500;
 /** An agent whose task was completed outside the worker has this long to give its last answer. */
 const completionGraceMs = 5000;
 
-/** `completed` and `lost` are somebody else's doing. */
+/** `completed` and `lost` mean that someone else has changed the task. */
 type ClaimStatus = "owned" | "completed" | "lost";
 
 /** A claim of this worker's, watched for as long as the worker acts on it. */

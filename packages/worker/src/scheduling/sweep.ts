@@ -1,8 +1,15 @@
 import type { TaskList } from "@tasks/core";
-import { copyBranch, type IntegrationBranch, type Workspace, type WorkspacePool } from "@tasks/git";
+import {
+  copyBranch,
+  type IntegrationBranch,
+  recordProofs,
+  type Workspace,
+  type WorkspacePool,
+} from "@tasks/git";
 import { getMessage } from "../errors.js";
 import { hasUnreadableJob, readJob } from "../job/stored-job.js";
 import { formatTitle } from "../landing/commit-messages.js";
+import { getUnsavedWorkId } from "../landing/task-presence.js";
 
 /** Removes the workspaces that no unfinished task names, once their work is on a branch. */
 export async function sweepWorkspaces(
@@ -40,7 +47,13 @@ async function isDisposable(
   const isNeeded =
     job?.phase !== "done" && job?.workspace === workspace.name && task?.status !== "completed";
   if (isNeeded || (task && hasUnreadableJob(task))) return false;
-  await kept.save(id, workspace, formatTitle(task ?? { id, subject: "Unfinished work" }));
+  const { head } = await kept.save(
+    id,
+    workspace,
+    formatTitle(task ?? { id, subject: "Unfinished work" }),
+  );
+  if (job && job.phase !== "done" && job.workspace === workspace.name)
+    recordProofs(branch.repository, new Map([[getUnsavedWorkId(job), head]]));
   if (job?.phase === "done" && job.hasLanded && job.work)
     await kept.deleteSuperseded(id, job.work, true);
   return !workspace.hasUnsavedWork;

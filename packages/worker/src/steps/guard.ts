@@ -6,6 +6,7 @@ import { type Finding, formatFinding, scanChange } from "../guard/scan-change.js
 import { redactSecrets } from "../guard/secrets.js";
 import type { JobEvent } from "../job/events.js";
 import { type Failure, hasChange, type JobIn, type Work } from "../job/job.js";
+import { buildCommitMessage } from "../landing/commit-messages.js";
 import { checkCommit } from "../landing/landing-queue.js";
 import type { IsolatedContext } from "./context.js";
 import { toPrepareFailed } from "./prepare.js";
@@ -75,7 +76,9 @@ export async function scanWork(context: IsolatedContext, work: Work): Promise<Fi
 export async function pushWork(context: IsolatedContext, work: Work): Promise<string | undefined> {
   const { remote, kept } = context.isolation.branch;
   if (!remote || (await scanWork(context, work)).length > 0) return undefined;
-  return kept.push(context.claim.task.id, work);
+  const { task } = context.claim;
+  // The title that it will land with, so that a remote's rule for titles treats both alike.
+  return kept.push(task.id, work, await buildCommitMessage(work.title || task.subject, "", ""));
 }
 
 /** The work's change to protected files alone, which a diff of all of it may have no room for. */

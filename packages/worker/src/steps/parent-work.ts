@@ -1,8 +1,9 @@
 import type { Task } from "@tasks/core";
-import { createLandingId, findPresent } from "@tasks/git";
+import { createLandingId } from "@tasks/git";
 import { hasChange, hasUnsavedWork, type Work } from "../job/job.js";
 import { readJob } from "../job/stored-job.js";
 import { formatTitle } from "../landing/commit-messages.js";
+import { findOwnLanding, listNeighbours } from "../landing/task-presence.js";
 import type { Claim } from "../runs/claim.js";
 import { stopOrphanedRuns } from "../runs/run-step.js";
 import type { IsolatedContext } from "./context.js";
@@ -33,12 +34,21 @@ export async function findParentWork(
     const { commit: head } = await branch.kept.locate(ancestor.id, work);
     const { base, title = ancestor.subject, included = [] } = work;
     const id = createLandingId(job.nonce, work.head);
-    if (
-      !head ||
-      (await findPresent(branch.repository, [{ id, commit: head, from: base }], [tip])).has(id)
-    )
+    const neighbours = await listNeighbours(context.claim.list, [job]);
+    if (!head || (await findOwnLanding(branch.repository, { ...job, work }, tip, neighbours)))
       continue;
-    return { base, head, included: [...included, { task: ancestor.id, title, id, base, head }] };
+    const isSigned = (signOff: typeof job.approval): boolean =>
+      !signOff || signOff.approvedHead === work.head;
+    const { verdict } = ancestor;
+    const isApproved = verdict
+      ? verdict.approved && verdict.head === work.head
+      : isSigned(job.approval);
+    const needs = {
+      needsApproval: !isApproved || undefined,
+      needsReview: !isSigned(job.review) || undefined,
+    };
+    const part = { task: ancestor.id, title, id, base, head, ...needs };
+    return { base, head, isUnpermitted: work.isUnpermitted, included: [...included, part] };
   }
   return undefined;
 }

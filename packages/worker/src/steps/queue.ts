@@ -62,7 +62,7 @@ export async function* waitInQueue(job: Job, context: IsolatedContext): Progress
   const submitted = queue.submit({ work: candidate, batchKey, isDryRun, signal });
   if (!(await Promise.race([submitted, checking]))) yield { kind: "check_started" };
   const event = await submitted;
-  return event.kind === "failed" && event.failure.kind !== "hook"
+  return event.kind === "failed" && /^(?:check|prepare)$/.test(event.failure.kind)
     ? explainFailure(job, context, head, event)
     : event;
 }

@@ -2,7 +2,7 @@ import { findMergeBase, GitError, readCommits, type Workspace } from "@tasks/git
 import type { JobEvent } from "../job/events.js";
 import { hasChange, type JobIn, type Work } from "../job/job.js";
 import { formatTitle } from "../landing/commit-messages.js";
-import { findOwnLanding } from "../landing/task-presence.js";
+import { findOwnLanding, listNeighbours } from "../landing/task-presence.js";
 import { checkBlockers } from "./blockers.js";
 import {
   findWorkspace,
@@ -92,10 +92,16 @@ async function chooseStart(
     if (missing) return missing;
   }
   // A parent's work lands with its first subtask.
-  const isParent = context.claim.task.subtasks.length > 0;
-  const landing = isParent
-    ? await findOwnLanding(repository, { ...job, work: own }, tip)
-    : undefined;
+  const { list, task } = context.claim;
+  const landing =
+    task.subtasks.length > 0 && hasChange(own)
+      ? await findOwnLanding(
+          repository,
+          { ...job, work: own },
+          tip,
+          await listNeighbours(list, [job]),
+        )
+      : undefined;
   const earlier =
     own && landing
       ? { base: own.base, head: own.head, snapshot: own.snapshot, landing }
