@@ -5,7 +5,7 @@ PATH="$PATH:/usr/sbin:/sbin"
 
 missing=()
 for pair in chromium:chromium tmux:tmux zsh:zsh fish:fish ip:iproute2 ps:procps script:bsdutils \
-  pgbouncer:pgbouncer openssl:openssl git-lfs:git-lfs firefox-esr:firefox-esr bwrap:bubblewrap; do
+  pgbouncer:pgbouncer openssl:openssl git-lfs:git-lfs git-crypt:git-crypt firefox-esr:firefox-esr bwrap:bubblewrap; do
   command -v "${pair%:*}" >/dev/null || missing+=("${pair#*:}")
 done
 compgen -G "/usr/lib/postgresql/*/bin/postgres" >/dev/null || missing+=(postgresql)

@@ -28,6 +28,8 @@ export interface Card
   hasWork?: boolean;
   /** The branch with its work, if it is completed and that work never landed. */
   unmergedBranch?: string;
+  /** A worker completed it with no check. */
+  withoutCheck?: boolean;
   labels?: string[];
   blockedBy?: TaskId[];
   openBlockers?: TaskId[];
@@ -107,7 +109,7 @@ export interface Attempt {
   steps: RunLink[];
 }
 
-export interface TaskDetail extends Pick<Card, "hasWork" | "unmergedBranch"> {
+export interface TaskDetail extends Pick<Card, "hasWork" | "unmergedBranch" | "withoutCheck"> {
   /** It was completed by force or by another program, and not by its worker. */
   isUnchecked?: boolean;
   task: TaskWithContext;

@@ -391,7 +391,7 @@ describe("files that are not the task's work", () => {
     const { work, commit, task } = await project(3);
     commit(".gitignore", "deps/\ntools/\n*.log\n");
     const prepare =
-      "test -d deps || { mkdir deps; echo $TASK_ID > deps/a; }; test -d tools || { mkdir tools; echo clean > tools/t; }";
+      "test -d deps || { mkdir deps; echo 1 > deps/a; }; test -d tools || { mkdir tools; echo clean > tools/t; }";
     const command =
       "echo $PWD $(cat deps/* tools/t) $(ls); touch deps/extra run.log; mkdir empty; sleep 0.02; echo dirty > tools/t";
     await work(`sleep 0.02; ${command}`, { prepare });

@@ -165,10 +165,15 @@ class World {
         };
       }
       case "prepare":
-        return chance(0.1) ? { kind: "failed", failure: failure("prepare") } : { kind: "prepared" };
+        if (!chance(job.counters.prepares ? 0.7 : 0.1)) return { kind: "prepared" };
+        return {
+          ...{ kind: "prepare_failed", failure: failure("prepare"), hasPassedBefore: chance(0.5) },
+          passesWithoutWork: isIsolated && this.files > 0 && chance(0.7),
+        };
       case "execute": {
         if (job.run)
           return { kind: "executed", turn: this.runs.get(job.run) as Turn, usage, sessionId: "s" };
+        if (isIsolated && chance(0.03)) return { kind: "unprepared" };
         assert(this.landed === undefined, "work that has landed is done again");
         assert((this.pausedUntil ?? 0) <= this.now, "a paused agent is started");
         const turn: Turn = chance(0.6)

@@ -35,6 +35,7 @@ export function toCard(task: Task): Card {
     unchanged: task.unchanged,
     hasWork: work && true,
     unmergedBranch: work?.unmergedBranch,
+    withoutCheck: (task.status === "completed" && work?.hasCheck === false) || undefined,
     labels: omitIfEmpty(task.labels),
     blockedBy: omitIfEmpty(task.blockedBy),
     openBlockers: omitIfEmpty(task.openBlockers),

@@ -42,7 +42,10 @@ export async function readTaskDetail(list: TaskList, id: string): Promise<TaskDe
 
 function readWork(
   task: Task,
-): Pick<TaskDetail, "hasWork" | "unmergedBranch" | "isUnchecked" | "attempts" | "otherRuns"> {
+): Pick<
+  TaskDetail,
+  "hasWork" | "unmergedBranch" | "withoutCheck" | "isUnchecked" | "attempts" | "otherRuns"
+> {
   const work = getWork(task);
   const { attempts = [], unmergedBranch, isUnchecked } = work ?? {};
   const links = new Map(task.attempts?.map((link) => [link.run, link]));
@@ -50,6 +53,7 @@ function readWork(
   return {
     hasWork: work && true,
     unmergedBranch,
+    withoutCheck: (task.status === "completed" && work?.hasCheck === false) || undefined,
     isUnchecked,
     attempts: attempts.map(({ number, failure, runs }) => ({
       number,

@@ -12,7 +12,7 @@ import {
   WorkspacePool,
 } from "@tasks/git";
 import { Locks } from "@tasks/process/locks";
-import { detectProject } from "@tasks/project";
+import { configFileName, detectProject } from "@tasks/project";
 import type { Sandbox } from "@tasks/sandbox";
 import { getMessage, WorkError } from "../errors.js";
 import { isAgent } from "../executor.js";
@@ -113,7 +113,9 @@ export async function openWorkplace(
     readStatus(repository.root),
     openPool(repository, runtime.dir, locks, { sandbox, cacheDirs: options.cacheDirs }),
   ]);
-  if ([...changed, ...untracked].some((file) => !included.includes(file)))
+  if (
+    [...changed, ...untracked].some((file) => file !== configFileName && !included.includes(file))
+  )
     notify("The checkout has uncommitted changes. Workspaces start from commits, without them.");
   return { repository, pool, remote, current };
 }

@@ -75,6 +75,7 @@ export function TaskCard({ card, isFirst }: { card: Card; isFirst: boolean }): J
           </span>
         )}
         {card.stage === "completed" && <Landing {...card} />}
+        {card.withoutCheck && <span class="landing">Unchecked</span>}
         <span class="card-bottom">
           {card.owner && <Agent name={card.owner} />}
           <Labels labels={labels.slice(0, maxLabels)} />

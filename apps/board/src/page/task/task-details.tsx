@@ -41,6 +41,7 @@ export function TaskDetails({ detail, card }: { detail: TaskDetail; card?: Card 
             <Landing {...task} unmergedBranch={unmergedBranch} />
           )}
         </Fact>
+        <Fact name="Check">{detail.withoutCheck && "Unchecked: its worker had no check"}</Fact>
         <Fact name="Warning">
           {detail.isUnchecked && "Completed by force or by another program, not by its worker"}
         </Fact>
