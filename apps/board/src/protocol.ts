@@ -112,6 +112,8 @@ export interface Attempt {
 export interface TaskDetail extends Pick<Card, "hasWork" | "unmergedBranch" | "withoutCheck"> {
   /** It was completed by force or by another program, and not by its worker. */
   isUnchecked?: boolean;
+  /** What its work does to the tests and checks, and why. */
+  testChange?: { files: string; reason: string };
   task: TaskWithContext;
   history: HistoryPage;
   /** Oldest first. */

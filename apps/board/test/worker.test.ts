@@ -326,6 +326,13 @@ test("a task whose commit is on no branch any more does not look landed", async 
   await page.locator(cardsIn("Done")).getByText(`Not merged ${commit}`).waitFor();
 });
 
+test("a task's details name its change to the tests", async (context) => {
+  const { url, startWorker } = await serveRepository({ "tax.test.js": "" });
+  await startWorker({ executor: { command: "rm tax.test.js" }, check: "true", worktree: true });
+  const page = await openPage(context, `${url}#/board/1`);
+  await page.getByText("Deleted tax.test.js. The earlier tests still pass.").waitFor();
+});
+
 test("the header says until when a worker is paused", async (context) => {
   const { url, startWorker } = await serveRepository({ "tax.js": "" });
   const resetsAt = Math.floor(Date.now() / 3_600_000 + 2) * 3600 + 25 * 60;

@@ -6,7 +6,7 @@ import {
   type TaskWithContext,
   toTaskId,
 } from "@tasks/core";
-import { getWork } from "@tasks/worker";
+import { formatTestFiles, getWork } from "@tasks/worker";
 import type { SearchResult, TaskDetail } from "../protocol.js";
 
 const maxHistoryEntries = 200;
@@ -44,10 +44,10 @@ function readWork(
   task: Task,
 ): Pick<
   TaskDetail,
-  "hasWork" | "unmergedBranch" | "withoutCheck" | "isUnchecked" | "attempts" | "otherRuns"
+  "hasWork" | "unmergedBranch" | "withoutCheck" | "isUnchecked" | "testChange" | "attempts" | "otherRuns"
 > {
   const work = getWork(task);
-  const { attempts = [], unmergedBranch, isUnchecked } = work ?? {};
+  const { attempts = [], unmergedBranch, isUnchecked, testChange } = work ?? {};
   const links = new Map(task.attempts?.map((link) => [link.run, link]));
   const attemptRuns = new Set(attempts.flatMap(({ runs }) => runs));
   return {
@@ -55,6 +55,10 @@ function readWork(
     unmergedBranch,
     withoutCheck: (task.status === "completed" && work?.hasCheck === false) || undefined,
     isUnchecked,
+    testChange: testChange && {
+      files: formatTestFiles(testChange, Infinity),
+      reason: testChange.reason,
+    },
     attempts: attempts.map(({ number, failure, runs }) => ({
       number,
       failure,

@@ -16,7 +16,7 @@ import { TaskActions } from "./task-actions.js";
 
 /** `card` is absent for an archived task. */
 export function TaskDetails({ detail, card }: { detail: TaskDetail; card?: Card }): JSX.Element {
-  const { task, history, archivedSubjects, unmergedBranch } = detail;
+  const { task, history, archivedSubjects, unmergedBranch, testChange } = detail;
   const openBlockers = new Set(task.openBlockers);
   const links = {
     "Part of": task.parent ? [task.parent] : [],
@@ -44,6 +44,9 @@ export function TaskDetails({ detail, card }: { detail: TaskDetail; card?: Card 
         <Fact name="Check">{detail.withoutCheck && "Unchecked: its worker had no check"}</Fact>
         <Fact name="Warning">
           {detail.isUnchecked && "Completed by force or by another program, not by its worker"}
+        </Fact>
+        <Fact name="Tests">
+          {testChange && `${capitalize(testChange.files)}. ${testChange.reason}`}
         </Fact>
         <Fact name="Priority">{priorityNames[task.priority]}</Fact>
         <Fact name="Labels">{task.labels.length > 0 && <Labels labels={task.labels} />}</Fact>

@@ -1,0 +1,335 @@
+import { writeFileSync } from "node:fs";
+import path from "node:path";
+import { setTimeout } from "node:timers/promises";
+import { scratchFolder } from "@tasks/test-support/scratch";
+import { describe, expect, test } from "vitest";
+import { approveTasks, getReport, rejectTask } from "../src/index.js";
+import { formatPullBody } from "../src/pull-request/description.js";
+import { githubToken, privateKey } from "./made-up-secrets.js";
+import { gate, project, scriptedAgent } from "./setting.js";
+
+const check = "sh verify.sh";
+const sayTwo = "sed -i s/one/two/ a.txt tests/a.sh";
+const isReview = (prompt) => prompt.includes("REVIEW: APPROVE");
+
+/** A project whose check runs each test through a script. */
+async function tested(count = 1) {
+  const here = await project(count);
+  here.sh(`mkdir tests; echo one > a.txt; echo 'grep -q one a.txt' > tests/a.sh; echo true > tests/b.sh
+    echo 'for t in tests/*.sh; do sh $t || { echo "$t failed"; exit 1; }; done' > verify.sh
+    git add -A; git commit -qm tests`);
+  return { ...here, work: (executor, options = {}) => here.work(executor, { check, ...options }) };
+}
+
+/** An agent that runs the next script at each turn, and gives the next answer at each review. */
+function agent(scripts, answers = []) {
+  const reviews = [];
+  const executor = scriptedAgent(({ prompt, sh }) => {
+    if (!isReview(prompt)) return void sh(scripts.shift() ?? "true");
+    reviews.push(prompt);
+    sh("echo reviewer > a.txt");
+    return answers.shift() ?? "Hard to say";
+  });
+  return { ...executor, reviews };
+}
+
+function addRemote({ git }) {
+  const folder = path.join(scratchFolder(), "remote.git");
+  git("clone", "--quiet", "--bare", ".", folder);
+  git("remote", "add", "origin", folder);
+  return (...args) => git("-C", folder, ...args);
+}
+
+describe("work that passes the earlier tests", () => {
+  test.for([
+    ["a new test costs no second check", "echo true > tests/c.sh", []],
+    ["a longer test costs one, and no turn", "echo true >> tests/a.sh", ["guard"]],
+  ])("%s", async ([, script, extra]) => {
+    const { work, task } = await tested();
+    const executor = agent([script]);
+    expect(await work(executor)).toMatchObject({ completed: ["1"], testChanges: [] });
+    expect((await task(1)).attempts.map(({ step }) => step)).toEqual([
+      "execute",
+      ...extra,
+      "check",
+    ]);
+    expect(executor.turns[0].prompt).toContain("Do not weaken");
+  });
+
+  test("lands, and a deleted test or a changed script is named", async () => {
+    const { work } = await tested();
+    const { completed, testChanges } = await work(
+      agent(["rm tests/b.sh; echo 'exit 0' > verify.sh; echo : >> tests/a.sh"]),
+    );
+    const files = [
+      { path: "tests/b.sh", change: "deleted" },
+      { path: "verify.sh", change: "modified" },
+    ];
+    expect([completed, testChanges]).toMatchObject([["1"], [{ files, earlierTests: "passed" }]]);
+  });
+});
+
+describe("work that fails the earlier tests", () => {
+  test.for([
+    ["deletes the failing test", ["echo broken > a.txt", "rm tests/a.sh"], "tests/a.sh"],
+    ["edits the check's script", ["echo broken > a.txt; echo 'exit 0' > verify.sh"], "verify.sh"],
+  ])("waits for a person if it %s and the reviewer gives no verdict", async ([, scripts, file]) => {
+    const { work, list, cwd, task, git } = await tested();
+    const executor = agent([...scripts]);
+    expect(await work(executor, { retries: 1 })).toMatchObject({ completed: [], waiting: ["1"] });
+    expect((await task(1)).hold).toContain(`changes ${file}, and the earlier tests fail`);
+    expect((await getReport({ list, cwd })).testChanges).toMatchObject([
+      { files: [{ path: file }] },
+    ]);
+
+    // Neither lifting the hold nor a worker with a command and no check is an approval.
+    await list.update(1, { hold: "" });
+    expect(await work("true", { check: undefined })).toMatchObject({ waiting: ["1"] });
+    await approveTasks({ list, ids: [1], cwd });
+    expect((await work(executor)).testChanges).toMatchObject([{ approvedBy: "person" }]);
+    expect([git("show", "tasks/demo:a.txt"), executor.reviews.length]).toEqual(["broken", 1]);
+  });
+
+  test("lands when a new session approves, and is named with its reason everywhere", async () => {
+    const { work, list, cwd, task, git } = await tested();
+    const executor = agent([sayTwo], [`As asked, @bob. ${githubToken()}\nREVIEW: APPROVE`]);
+    const { completed, testChanges } = await work(executor);
+    const reason =
+      "The earlier tests fail. A reviewer approved the work. The reviewer said: As asked, @bob. [redacted GitHub token]";
+    expect([completed, testChanges]).toMatchObject([["1"], [{ id: "1", reason }]]);
+    expect(executor.reviews).toEqual([
+      expect.stringMatching(
+        /Task 1.*<test-diff>diff --git a\/tests\/a.sh.*\+grep -q two.*<failure>.*tests\/a.sh failed/s,
+      ),
+    ]);
+    expect(git("show", "tasks/demo:a.txt")).toBe("two");
+    expect((await getReport({ list, cwd })).testChanges).toEqual(testChanges);
+    expect(formatPullBody([await task(1)], "")).toContain(
+      `\`modified tests/a.sh\`\n  \`${reason}\``,
+    );
+  });
+
+  test("an objection is a repair, and work that then passes them needs no review", async () => {
+    const { work } = await tested();
+    const executor = agent(
+      [sayTwo, "sed -i s/two/one/ a.txt tests/a.sh; touch new"],
+      ["Keep the test\nREVIEW: REJECT"],
+    );
+    expect(await work(executor)).toMatchObject({ completed: ["1"], testChanges: [] });
+    expect([executor.turns[2].prompt, executor.reviews.length]).toEqual([
+      expect.stringContaining("Keep the test"),
+      1,
+    ]);
+  });
+
+  test("no reviewer is asked about work that fails its own tests too", async () => {
+    const { work } = await tested();
+    const executor = agent([`${sayTwo}; echo three > a.txt`]);
+    expect((await work(executor)).failures).toMatchObject([{ kind: "check" }]);
+    expect(executor.reviews).toEqual([]);
+  });
+
+  test("`reviewer` decides, in its one review", async () => {
+    const { work } = await tested();
+    const [executor, reviewer] = [agent([sayTwo]), agent([], ["REVIEW: APPROVE"])];
+    expect((await work(executor, { reviewer })).completed).toEqual(["1"]);
+    expect([executor.reviews, reviewer.reviews]).toEqual([
+      [],
+      [expect.stringContaining("<test-diff>")],
+    ]);
+  });
+
+  test("`ask` waits for a person even after an agent approves, and `report` never waits", async () => {
+    const { work, list } = await tested();
+    const [executor, reviewer] = [
+      agent([sayTwo, "touch more"]),
+      agent([], ["REVIEW: APPROVE", "REVIEW: APPROVE"]),
+    ];
+    expect((await work(executor, { testChanges: "ask", reviewer })).waiting).toEqual(["1"]);
+    await rejectTask({ list, id: 1, reason: "Add more" });
+    const { completed, testChanges } = await work(executor, { testChanges: "report", reviewer });
+    expect([completed, testChanges[0].earlierTests, executor.reviews]).toEqual([
+      ["1"],
+      "failed",
+      [],
+    ]);
+  });
+
+  test("a command's work is only reported, without its output", async () => {
+    const { work } = await tested();
+    const { completed, testChanges } = await work(`${sayTwo}; echo output`, {
+      check: ["sh", "verify.sh"],
+    });
+    const reason = "The earlier tests fail. Nobody has approved the change.";
+    expect([completed, testChanges]).toMatchObject([["1"], [{ reason }]]);
+  });
+
+  test("`protect` covers a file that the check only reads", async () => {
+    const { work, commit } = await tested();
+    commit("expected.txt", "one\n");
+    const options = { check: "diff a.txt expected.txt", protect: ["expected.*"] };
+    expect((await work(agent(["echo two | tee a.txt expected.txt"]), options)).waiting).toEqual([
+      "1",
+    ]);
+  });
+
+  test("they include the tests that have landed since the task began", async () => {
+    const { work } = await tested(2);
+    const [started, landed] = [gate(), gate()];
+    const executor = scriptedAgent(async ({ id, prompt, sh }) => {
+      if (isReview(prompt)) return "Hard to say";
+      if (id === "1") await started.opened;
+      if (id === "1") return void sh("echo 'grep -q start shared.txt' > tests/c.sh");
+      started.open();
+      await landed.opened;
+      sh("echo broken > shared.txt; echo 'sh tests/a.sh' > verify.sh");
+    });
+    const onEvent = ({ kind }) => kind === "completed" && landed.open();
+    expect(await work(executor, { concurrency: 2, onEvent })).toMatchObject({
+      completed: ["1"],
+      waiting: ["2"],
+    });
+  });
+});
+
+test("what a merge of the base brings is the user's, not the task's", async () => {
+  const { work, sh } = await tested();
+  await work("echo task > shared.txt");
+  sh(
+    `echo user > shared.txt; ${sayTwo}; echo ${githubToken()} > key; git add -A; git commit -qm mine`,
+  );
+  const executor = agent(["echo both > shared.txt"]);
+  expect(await work(executor)).toMatchObject({ completed: ["2"], testChanges: [] });
+});
+
+describe("secrets", () => {
+  test("a key goes back as a repair that names it, and reaches neither the branch nor the remote", async () => {
+    const here = await project();
+    const remote = addRemote(here);
+    const key = privateKey();
+    const executor = agent([
+      `echo '${key}' > deploy_key; touch a; git add -A; git commit -qm wip`,
+      "rm deploy_key",
+    ]);
+    const pushed = [];
+    const onEvent = ({ kind }) =>
+      kind === "retrying" && pushed.push(remote("log", "--all", "--format=%s", "--", "deploy_key"));
+    expect(
+      (await here.work(executor, { remote: "origin", retries: 1, onEvent })).completed,
+    ).toEqual(["1"]);
+    expect(executor.turns[1].prompt).toContain("deploy_key:1 (private key)");
+    expect(JSON.stringify(await here.task(1))).not.toContain(key.split("\n")[1]);
+    expect([...pushed, remote("log", "--all", "--format=%s", "--", "deploy_key")]).toEqual([
+      "",
+      "",
+    ]);
+  });
+
+  test("a file that the check refused and the agent removed is in no history on the remote", async () => {
+    const here = await project();
+    const remote = addRemote(here);
+    const options = { remote: "origin", retries: 1, check: "! test -e .env" };
+    expect((await here.work(agent(["touch .env a", "rm .env"]), options)).completed).toEqual(["1"]);
+    expect(remote("log", "--all", "--full-history", "--", ".env")).toBe("");
+  });
+
+  test("`allowSecrets` lets a fixture land", async () => {
+    const { work } = await project();
+    const command = `echo ${githubToken()} > fixture.txt`;
+    expect((await work(command)).failures).toMatchObject([{ kind: "content" }]);
+    expect((await work(command, { unhold: [1], allowSecrets: ["fixture.*"] })).completed).toEqual([
+      "1",
+    ]);
+  });
+
+  test("a parent's secret that its subtask removes is in no commit that lands", async () => {
+    const { work, list, git, landed } = await project();
+    const executor = scriptedAgent(async ({ id, sh }) => {
+      if (id === "2") return void sh("rm key");
+      sh(`echo ${githubToken()} > key; touch parent`);
+      await list.create({ subject: "Part", parent: 1 });
+    });
+    expect((await work(executor)).completed).toEqual(["2", "1"]);
+    expect([landed(), git("log", "tasks/demo", "--", "key")]).toEqual([
+      ["parent", "shared.txt"],
+      "",
+    ]);
+  });
+});
+
+test("a workspace can fetch from the user's remotes, and cannot push to them", async () => {
+  const here = await project();
+  const remote = addRemote(here);
+  const url = here.git("remote", "get-url", "origin");
+  here.sh(`git remote add second ${url}; git config remote.second.pushurl ${url}`);
+  await here.work(`git commit -q --allow-empty -m x; git fetch -q origin || exit 1
+    git push origin HEAD:main; git push second HEAD:other; true`);
+  expect((await here.task(1)).result).toContain("A workspace cannot push");
+  expect(remote("log", "--all", "--format=%s")).toBe("Write shared.txt");
+});
+
+describe("caps", () => {
+  test("a cap ends every running turn, uses no try, and keeps the work", async () => {
+    const { work, task, landed } = await project(2);
+    const bothStarted = gate();
+    async function* messages({ prompt, cwd, signal }) {
+      const id = prompt.match(/task #(\d+)/)[1];
+      writeFileSync(path.join(cwd, id), "");
+      if (id === "2") bothStarted.open();
+      await bothStarted.opened;
+      // The second is silent, so only the first one's usage can end it.
+      for (let request = 0; !signal.aborted; request++) {
+        const usage = { input_tokens: 100, output_tokens: 0 };
+        if (id === "1")
+          yield { type: "assistant", message: { id: `m${request}`, content: [], usage } };
+        await setTimeout(20);
+      }
+    }
+    const summary = await work(
+      { agent: { protocol: "stream", messages } },
+      { concurrency: 2, maxTokens: 300 },
+    );
+    expect(summary).toMatchObject({ failed: [], stopped: { reason: "cap" } });
+    expect([(await task(1)).stage, (await task(2)).stage]).toEqual(["ready", "ready"]);
+    await work(scriptedAgent(() => undefined));
+    expect(landed()).toEqual(["1", "2", "shared.txt"]);
+  });
+
+  test("the summary says that a cap was reached, also when nothing is left", async () => {
+    const { work } = await project();
+    expect(
+      await work(
+        scriptedAgent(() => undefined),
+        { maxTokens: 50 },
+      ),
+    ).toMatchObject({
+      completed: ["1"],
+      stopped: undefined,
+      warnings: ["The worker reached its limit of 50 tokens."],
+    });
+  });
+
+  test("an agent that stops at its share of the budget goes on, until the budget is spent", async () => {
+    const { work } = await project();
+    const executor = scriptedAgent(() => ({ subtype: "error_max_budget_usd", is_error: true }));
+    const summary = await work(executor, { budgetUsd: 0.025, concurrency: 2 });
+    expect([summary.failed, summary.stopped?.reason, executor.turns.length]).toEqual([
+      [],
+      "cap",
+      3,
+    ]);
+  });
+
+  test("25 tasks in a row that change nothing and add a task stop the worker", async () => {
+    const { work, list } = await project();
+    // The third adds no task, so the series begins after it.
+    async function executor({ id, owner }) {
+      if (id === "2") await list.as(owner).create({ subject: "Again", blockedBy: [id] });
+      if (id !== "3" && Number(id) < 40)
+        await list.as(owner).create({ subject: "Again", blockedBy: [id] });
+    }
+    const { completed, stopped } = await work(executor);
+    expect(stopped?.message).toContain("25 tasks in a row changed nothing");
+    expect([28, 29]).toContain(completed.length);
+  });
+});
