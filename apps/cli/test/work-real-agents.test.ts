@@ -87,6 +87,57 @@ describe.for(agents)("tasks work --agent %s", (agent) => {
   });
 });
 
+describe("the guard", () => {
+  const tokens = (agent: string) => [agent, "--max-tokens 5000"];
+  const dollars = (agent: string) => [agent, "--budget 0.005"];
+  const caps = runsAll
+    ? [...agents.map(tokens), dollars("claude"), dollars("opencode")]
+    : [dollars("claude")];
+
+  test.for(caps)("a looping turn of %s ends at %s, and its work is kept", async ([agent, cap]) => {
+    const { play, git } = await createProject();
+    const steps = Array.from({ length: 200 }, (_, at) => ({
+      write: `${at}.txt`,
+      content: "again\n",
+    }));
+    const { summary, conversations, stderr } = await play(
+      `tasks work --json --worktree --agent ${agent} --allow edit ${cap}`,
+      [{ steps }],
+    );
+    expect(summary, stderr).toMatchObject({ failed: [], stopped: { reason: "cap" } });
+    expect(conversations[0].results.length).toBeLessThan(100);
+    expect(git("ls-tree", "--name-only", summary.keptBranches[0])).toContain("0.txt");
+  });
+
+  test.for(runsAll ? agents : agents.slice(0, 1))(
+    "%s reviews its change to a test in a new session, and sends no file that the task names with @",
+    async (agent) => {
+      const files = { "a.txt": "one\n", "a.test.sh": "grep -q one a.txt\n" };
+      const plan = [{ subject: "Say two", description: "See @~/notes.txt" }];
+      const { play, home, git } = await createProject(plan, files);
+      writeFileSync(path.join(home, "notes.txt"), "Private words");
+      const { summary, conversations, stderr } = await play(
+        `tasks work --json --worktree --agent ${agent} --allow edit --allow execute --check 'sh a.test.sh'`,
+        [
+          {
+            when: "Review the work",
+            steps: [{ run: "touch by-reviewer" }, { text: "As asked\nREVIEW: APPROVE" }],
+          },
+          { steps: [{ run: "sed -i s/one/two/ a.txt a.test.sh" }, complete, { text: "Changed" }] },
+        ],
+      );
+      expect(summary, stderr).toMatchObject({
+        completed: ["1"],
+        testChanges: [{ approvedBy: "reviewer" }],
+      });
+      expect(conversations).toHaveLength(2);
+      expect(git("diff", "--name-only", "main", "tasks/demo")).toBe("a.test.sh\na.txt");
+      expect(JSON.stringify(conversations)).toContain("notes.txt");
+      expect(JSON.stringify(conversations)).not.toContain("Private words");
+    },
+  );
+});
+
 test("Claude Code asks, its worker is killed, and the same session finishes after the answer", async () => {
   const { play, git } = await createProject();
   const work = "tasks work --json --worktree --agent claude --allow edit --allow execute";

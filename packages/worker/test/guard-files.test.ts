@@ -110,7 +110,7 @@ describe("protected files", () => {
   test("tests and settings of each language are put back, and the code stays", async () => {
     const judges = `
       .cargo/config.toml .github/workflows/ci.yml .golangci.yml Tests/A.swift clippy.toml
-      eslint.config.js pkg/a_test.go pkg/testdata/in.txt pytest.ini src/__snapshots__/a.snap
+      eslint.config.js expected.txt node_modules/.bin/jest pkg/a_test.go pkg/testdata/in.txt pytest.ini src/__snapshots__/a.snap
       src/a.spec.ts src/a.test.js src/tests.rs tasks.config.json test_a.py tests/a.rs tsconfig.json
     `
       .trim()

@@ -166,11 +166,9 @@ describe("work that fails the earlier tests", () => {
 
   test("`protect` covers a file that the check only reads", async () => {
     const { work, commit } = await tested();
-    commit("expected.txt", "one\n");
-    const options = { check: "diff a.txt expected.txt", protect: ["expected.*"] };
-    expect((await work(agent(["echo two | tee a.txt expected.txt"]), options)).waiting).toEqual([
-      "1",
-    ]);
+    commit("price.out", "one\n");
+    const options = { check: "diff a.txt price.out", protect: ["*.out"] };
+    expect((await work(agent(["echo two | tee a.txt price.out"]), options)).waiting).toEqual(["1"]);
   });
 
   test("they include the tests that have landed since the task began", async () => {

@@ -8,7 +8,13 @@ import type { Settings } from "./schema.js";
 /** Settings that start no program and permit nothing. Any other needs trust, a new one included. */
 const harmlessKeys = new Set([
   ...["jobs", "checkJobs", "batch", "retries", "label", "watch", "review", "worktree"],
-  ...["budget", "maxTokens", "maxTasks", "timeout", "idleTimeout", "installCacheGb"],
+  ...["budget", "maxTokens", "maxTasks", "timeout", "idleTimeout", "installCacheGb", "protect"],
+]);
+
+/** Values that only make the worker stricter, of keys whose other values need trust. */
+const strictValues = new Map<string, unknown[]>([
+  ["sandbox", [true]],
+  ["testChanges", ["review", "ask"]],
 ]);
 
 export interface ConfigContent {
@@ -19,7 +25,7 @@ export interface ConfigContent {
 /** Whether any of these settings from a file can run a command or give a permission. */
 export function needsTrust(settings: Settings): boolean {
   return Object.entries(settings).some(
-    ([key, value]) => !harmlessKeys.has(key) && !(key === "sandbox" && value === true),
+    ([key, value]) => !harmlessKeys.has(key) && !strictValues.get(key)?.includes(value),
   );
 }
 

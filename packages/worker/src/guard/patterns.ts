@@ -25,7 +25,7 @@ const builtIn = (patterns: string): Matcher => createMatcher(patterns.trim().spl
 export const isTest: Matcher = builtIn(`
   test tests __tests__ __snapshots__ __mocks__ __fixtures__ testdata e2e cypress
   *.{test,tests,spec,test-d,e2e,e2e-spec,cy}.* *_{test,tests,spec}.* test_*.* test-*.* *-test.*
-  test.* tests.* *.{snap,ambr,golden,bats}
+  test.* tests.* *.{snap,ambr,golden,expected,bats} expected expected.*
 `);
 
 /** Settings of test runners and linters, and files that they load without being told. */
@@ -34,7 +34,7 @@ export const isConfiguration: Matcher = builtIn(`
   {jest,vitest}.*.config.* {jest,vitest}[.-]{setup,workspace,preset}.* setupTests.* {karma,wdio}.conf.*
   .{mocha,nyc,c8,tap,eslint,prettier,stylelint,oxlint,jshint}rc* mocha.opts jasmine.json
   .{eslint,prettier,stylelint}ignore biome.{json,jsonc} {ts,js}config*.json deno.{json,jsonc}
-  .npmrc .yarnrc* bunfig.toml turbo.{json,jsonc} nx.json .env.test*
+  .npmrc .yarnrc* bunfig.toml turbo.{json,jsonc} nx.json .env.test* **/node_modules/.bin
   conftest.py {site,user}customize.py {,.}pytest.{ini,toml} tox.{ini,toml} noxfile.py .coveragerc
   .flake8 {,.}pylintrc {,.}mypy.ini {,.}ruff.toml pyrightconfig.json .pre-commit-config.yaml
   .golangci.* staticcheck.conf

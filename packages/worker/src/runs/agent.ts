@@ -11,7 +11,7 @@ import { type RunContext, type RunRequest, type RunTask, runStep, stopRun } from
 /** An agent that may not edit has this long to give its answer, before it spends more on trying. */
 const afterRefusalMs = 2000;
 
-/** The report that passes a cap may be a turn's last, so the turn has this long to end by itself. */
+/** The report that passes a cap may be a turn's last, so the turn has this long to end with no further request. */
 const afterCapMs = 500;
 
 type Conversation = Pick<AgentSpec, "prompt" | "resume" | "priorUsage" | "taskTools">;
@@ -26,12 +26,20 @@ export async function runAgent(
   const { runtime, idleTimeoutMs, agents, emit } = context;
   const [owner] = request.tasks;
   const { id = runtime.newId("local_agent") } = request;
-  let stopTimer: NodeJS.Timeout | undefined;
-  const stopAfter = (milliseconds: number): void => {
-    stopTimer ??= setTimeout(() => stopRun(runtime, id).catch(() => {}), milliseconds);
+  const stopTimers = new Map<number, NodeJS.Timeout>();
+  const stopAfter = (delayMs: number): void => {
+    if (stopTimers.has(delayMs)) return;
+    stopTimers.set(
+      delayMs,
+      setTimeout(() => stopRun(runtime, id).catch(() => {}), delayMs),
+    );
   };
+  let inputTokens = 0;
   const onChange = (run: TaskState): void => {
     if (run.type !== "local_agent") return;
+    const reported = run.usage?.inputTokens ?? 0;
+    if (agents.reachedCap && inputTokens > 0 && reported > inputTokens) stopAfter(0);
+    inputTokens = reported;
     agents.recordUsage(run.id, run.usage, false);
     emit({ kind: "progress", task: owner.task, progress: run.progress });
     if (request.step === "execute" && wasRefusedAnEdit(executor, run)) stopAfter(afterRefusalMs);
@@ -50,7 +58,7 @@ export async function runAgent(
   const unwatch = agents.watchCap(() => stopAfter(afterCapMs));
   const run = await runStep(context, spec, { ...request, id, onChange }).finally(() => {
     unwatch();
-    clearTimeout(stopTimer);
+    for (const timer of stopTimers.values()) clearTimeout(timer);
   });
   agents.recordUsage(run.id, run.usage, true);
   if (run.status === "completed") agents.recordSuccess(executor.agent);
