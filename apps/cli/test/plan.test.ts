@@ -38,7 +38,7 @@ test("an invalid plan goes back with its fault, and the agent's edits are discar
       ],
     },
   );
-  expect(mark("prompt-1")).toMatch(/- Already here.*<goal>\nBuild it/s);
+  expect(mark("prompt-1")).toMatch(/- Already here.*<goal>Build it/s);
   expect(mark("prompt-2")).toMatch(/Build it.*cannot set: labels\. Task 2: "subject" must be/s);
   expect(mark("prompt-3")).toContain('No task has the key "1"');
   expect([git("status", "--porcelain"), git("branch")]).toEqual(["", "* main"]);
@@ -63,7 +63,7 @@ test("--dry-run shows the plan for a UTF-16 file, with the config's agent", asyn
     "The plan has 2 tasks: 1 can start at once, and the longest chain is 2.",
   );
   expect(stdout).not.toContain("\u001b");
-  expect(mark("prompt-1")).toContain("<goal>\n# Größe\nText\n</goal>");
+  expect(mark("prompt-1")).toContain("<goal># Größe\nText</goal>");
   expect(await subjects()).toEqual([]);
 });
 
@@ -106,8 +106,19 @@ test("on a terminal, the user asks for a change, accepts, drops and interrupts",
   expect(await tasks.subjects()).toEqual(["Goal", "All in one"]);
 });
 
-test("the command that it suggests keeps the agent out of the user's checkout", async () => {
-  const { run } = await withAnswers(inBlock(chain));
+test("the command that it suggests names the plan and lets the agent edit, and the assumptions are shown and kept", async () => {
+  const proposal = inBlock({ title: "Sessions", assumptions: ["They last a day"], tasks: chain });
+  const { run, cwd, list } = await withAnswers(proposal, proposal);
   const { stdout } = await run(["plan", "Build it", "--acp", agent, "--yes"]);
-  expect(stdout).toMatch(/To do them: +tasks work --acp .* --allow edit --worktree/);
+  expect(stdout).toMatch(/The agent assumed:\n +- They last a day/);
+  expect(stdout).toMatch(/To do them: +tasks work --plan 2 --acp .* --allow edit/);
+  expect(await list.get(2)).toMatchObject({
+    ...{ subject: "Sessions", description: "Build it", subtasks: ["3", "4"] },
+    notes: [{ text: "The planner assumed:\n- They last a day" }],
+  });
+
+  writeFileSync(path.join(cwd, "tasks.config.json"), JSON.stringify({ acp: agent }));
+  expect((await run(["plan", "More", "--yes", "--trust"])).stdout).toMatch(
+    /tasks work --plan 5 --allow edit/,
+  );
 });

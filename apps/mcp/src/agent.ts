@@ -3,6 +3,7 @@ import { reviveSupervisor } from "@tasks/runtime/revive";
 import {
   createTaskTools,
   createToolbox,
+  createWorkerTools,
   mailboxNotices,
   type NoticeSource,
   type Toolbox,
@@ -25,6 +26,13 @@ export interface Agent {
 /** Chooses an agent's tools, the notices that are appended to their results, and its resources. */
 export function createAgent(list: TaskList, warnings: NoticeSource, options: ServerOptions): Agent {
   const { todoV1, verificationNudge, allowRun, cwd, env: baseEnv } = options;
+  if (list.settings.insideRun && !todoV1 && !allowRun) {
+    const toolbox = createToolbox({
+      tools: createWorkerTools(list),
+      notices: [warnings, mailboxNotices(list)],
+    });
+    return { instructions: workerInstructions, toolbox, resources: [] };
+  }
   const runs = createRuns(list);
   const runTools = createRunTools(runs.open, { allowRun, cwd, baseEnv });
   const finishedRuns: NoticeSource = async (room) => {
@@ -43,6 +51,9 @@ export function createAgent(list: TaskList, warnings: NoticeSource, options: Ser
     resources: [...resources, runResources(runs)],
   };
 }
+
+const workerInstructions =
+  "Your task is already claimed for you, and your prompt says how to end it. Messages for you follow a tool's result.";
 
 const todoInstructions =
   "For work of three or more steps, keep a checklist with TodoWrite. It lasts for this session.";

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import type { Repository } from "./repository.js";
 import { splitOutput } from "./run-git.js";
 
@@ -38,6 +39,37 @@ export async function readDiff(
   const lastFile = start.lastIndexOf("\ndiff --git ");
   const end = lastFile > 0 ? lastFile : start.lastIndexOf("\n");
   return { diff: stdout.slice(0, end + 1), files, truncated: true };
+}
+
+const maxHashedBytes = 20_000_000;
+
+/**
+ * Equal for two changes that add and remove the same lines in the same files, wherever in those
+ * files. Unlike a patch id, it counts white space. Undefined for a change that is too large.
+ */
+export async function hashChangedLines(
+  repository: GitRunner,
+  from: string,
+  to: string,
+): Promise<string | undefined> {
+  const args = [...diffTree, "-p", "--unified=0", "--full-index", from, to];
+  const { stdout } = await repository.run(args, { maxOutput: maxHashedBytes });
+  if (Buffer.byteLength(stdout) >= maxHashedBytes) return undefined;
+  const hash = createHash("sha256");
+  for (const file of `\n${stdout}`.split("\ndiff --git ")) {
+    const lines = file.split("\n");
+    const start = lines.findIndex((line) => line.startsWith("@@"));
+    // With no lines to compare, as in a binary file, the ids of its contents count.
+    const header =
+      start < 0
+        ? lines.filter(Boolean)
+        : lines.slice(0, start).filter((line) => !/^(?:index|similarity) /.test(line));
+    const changed = ["-", "+"].map((sign) =>
+      (start < 0 ? [] : lines.slice(start)).filter((line) => line[0] === sign),
+    );
+    hash.update(JSON.stringify([header, changed]));
+  }
+  return hash.digest("hex");
 }
 
 export async function listChangedFiles(

@@ -22,7 +22,13 @@ export { recordProofs } from "./branch/proofs.js";
 export { planUpdate, type Update } from "./branch/update.js";
 export { findCheckoutChanges } from "./checkout-changes.js";
 export { type Commit, readCommit, readCommits } from "./commits.js";
-export { type ChangedFile, type Diff, listChangedFiles, readDiff } from "./diff.js";
+export {
+  type ChangedFile,
+  type Diff,
+  hashChangedLines,
+  listChangedFiles,
+  readDiff,
+} from "./diff.js";
 export { GitError, type GitErrorCode } from "./errors.js";
 export {
   InstallCache,

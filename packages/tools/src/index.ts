@@ -2,6 +2,7 @@ export { type AiSdkTool, toAiSdkTools } from "./adapters/ai-sdk.js";
 export { type ClaudeAgentTool, toClaudeAgentTools } from "./adapters/claude-agent-sdk.js";
 export { taskGetTool, taskListTool } from "./list/read.js";
 export { createTaskToolbox, createTaskTools, type TaskToolOptions } from "./list/tools.js";
+export { createWorkerTools } from "./list/worker-tools.js";
 export { mailboxNotices, type WarningNotices, warningNotices } from "./notices.js";
 export { type PrimeOptions, prime } from "./prime.js";
 export { isTaskReminderDue, type ReminderOptions, taskReminder } from "./reminder.js";

@@ -17,3 +17,12 @@ export const defaultToolNames = [
   "TaskOutput",
   "TaskStop",
 ] as const;
+
+/** What an agent gets that a worker has given a task. */
+export const workerToolNames = [
+  "TaskUpdate",
+  "TaskAsk",
+  "TaskCreate",
+  "TaskGet",
+  "TaskList",
+] as const;

@@ -29,7 +29,7 @@ export type { PullRequest } from "./pull-request/open-pull-request.js";
 export type { UnpushedCommit } from "./pull-request/push.js";
 export { describePlan, type PlanDescription } from "./report/describe-plan.js";
 export { clearInstallCache, type Leftovers } from "./report/leftovers.js";
-export { getReport, type LandedTask, type Report } from "./report/report.js";
+export { getReport, type LandedTask, type PlanReport, type Report } from "./report/report.js";
 export { getWork, type TaskWork } from "./report/task-work.js";
 export type { TaskDiff } from "./review/diff-task.js";
 export type { Revert } from "./review/revert-task.js";

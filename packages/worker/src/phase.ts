@@ -9,6 +9,7 @@ const phrases = new Map([
   ["commit", "saving its work"],
   ["guard", "being checked"],
   ["review", "being reviewed"],
+  ["final_review", "in its final review"],
   ["queued", "queued to merge"],
   ["check", "being checked"],
 ]);

@@ -44,7 +44,13 @@ function readWork(
   task: Task,
 ): Pick<
   TaskDetail,
-  "hasWork" | "unmergedBranch" | "withoutCheck" | "isUnchecked" | "testChange" | "attempts" | "otherRuns"
+  | "hasWork"
+  | "unmergedBranch"
+  | "withoutCheck"
+  | "isUnchecked"
+  | "testChange"
+  | "attempts"
+  | "otherRuns"
 > {
   const work = getWork(task);
   const { attempts = [], unmergedBranch, isUnchecked, testChange } = work ?? {};

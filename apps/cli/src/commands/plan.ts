@@ -15,6 +15,7 @@ import { formatCount } from "../terminal/format.js";
 import { print, printError, warn } from "../terminal/output.js";
 import { canAsk } from "../terminal/prompt.js";
 import { errorStyle, style } from "../terminal/style.js";
+import { formatUntil } from "../work/event-lines.js";
 import { agentOptions, configFlags, inGroup, toUsageError } from "../work/options.js";
 
 export default defineCommand({
@@ -72,8 +73,8 @@ export default defineCommand({
         ...{ list, runtime, agent, signal },
         goal: [goal, document].filter(Boolean).join("\n\n"),
         onEvent: createEventPrinter(context.json),
-        async review({ preview }) {
-          if (!context.json) (yes || dryRun ? print : printError)(formatProposal(preview));
+        async review(proposal) {
+          if (!context.json) (yes || dryRun ? print : printError)(formatProposal(proposal));
           return dryRun ? "drop" : yes ? "accept" : askForDecision(signal);
         },
       });
@@ -90,11 +91,14 @@ export default defineCommand({
     const { plan, created, proposal, usage } = result;
     const spent = formatUsage(usage);
     const next = [
-      "tasks",
-      "work",
-      ...(flags.agent ? ["--agent", flags.agent, "--allow", "edit"] : []),
+      ...["tasks", "work", "--plan", plan?.id ?? ""],
+      ...(flags.agent ? ["--agent", flags.agent] : []),
+      ...(flags.acp ? ["--acp", flags.acp] : []),
+      ...(flags.model ? ["--model", flags.model] : []),
+      ...(flags.agentArg ?? []).map((argument) => `--agent-arg=${argument}`),
+      ...listAllowed(config.settings.allow, flags.allow),
+      ...(noConfig ? ["--no-config"] : []),
     ];
-    if (flags.acp) next.push("--acp", flags.acp, "--allow", "edit");
     return {
       json: {
         plan: plan && { id: plan.id, branch: plan.branch },
@@ -115,10 +119,23 @@ export default defineCommand({
   },
 });
 
+/** The flags that let the agent work. A flag replaces the config's whole list, so that list is repeated. */
+function listAllowed(saved: string[] | undefined, given: string[] = []): string[] {
+  const canEdit = (kinds: string[] = []): boolean =>
+    kinds.some((kind) => /^(?:edit|all)$/.test(kind));
+  if (canEdit(saved)) return [];
+  const kinds = new Set([...(canEdit(given) ? [] : ["edit"]), ...(saved ?? []), ...given]);
+  return [...kinds].flatMap((kind) => ["--allow", kind]);
+}
+
 function createEventPrinter(isQuiet: boolean): (event: PlanEvent) => void {
   let shownToolUses = 0;
   return (event) => {
     if (event.kind === "notice") return warn(event.message);
+    if (event.kind === "paused")
+      return warn(
+        `The agent is paused until ${formatUntil(event.until)}. ${singleLine(event.cause)}`,
+      );
     if (isQuiet) return;
     if (event.kind === "invalid")
       return printError(`The plan goes back to the agent. ${singleLine(event.problem)}`);

@@ -1,20 +1,29 @@
-import { printable, singleLine, type Task } from "@tasks/core";
+import { printable, singleLine } from "@tasks/core";
 import { drawGraph, measureGraph } from "@tasks/formats";
-import type { PlanOptions } from "@tasks/worker";
+import type { PlanOptions, Proposal } from "@tasks/worker";
 import { formatShape } from "../import/report.js";
+import { wrap } from "../terminal/layout.js";
 import { ask } from "../terminal/prompt.js";
 import { getTerminalWidth, style } from "../terminal/style.js";
 
 type Decision = Awaited<ReturnType<PlanOptions["review"]>>;
 
 /** Each task in full, since agents will act on all of it. Then the graph and its shape. */
-export function formatProposal(tasks: Task[]): string[] {
+export function formatProposal({ title, assumptions, preview: tasks }: Proposal): string[] {
   const details = tasks.flatMap(({ id, subject, description }) => [
     style.bold(`#${id} ${singleLine(subject)}`),
     ...wrap(printable(description), getTerminalWidth() - 3).map((line) => `   ${line}`),
   ]);
   const graph = drawGraph(tasks).trimEnd().split("\n");
-  return ["", ...details, "", ...graph, "", `The plan has ${formatShape(measureGraph(tasks))}.`];
+  const assumed = assumptions.flatMap((text) =>
+    wrap(singleLine(text), getTerminalWidth() - 4).map((line, at) => `  ${at ? " " : "-"} ${line}`),
+  );
+  return [
+    ...(title ? ["", style.bold(singleLine(title))] : []),
+    ...["", ...details, "", ...graph, ""],
+    ...(assumed.length > 0 ? [style.bold("The agent assumed:"), ...assumed, ""] : []),
+    `The plan has ${formatShape(measureGraph(tasks))}.`,
+  ];
 }
 
 export async function askForDecision(signal: AbortSignal): Promise<Decision> {
@@ -34,12 +43,4 @@ export function parseDecision(answer: string): Decision | undefined {
   if (/^y(?:es)?(?:,? please)?[.!]?$/i.test(answer)) return "accept";
   // People often type the change itself. Chinese and Japanese sentences have no spaces.
   return / |[^ -~]{4}/.test(answer) ? { changes: answer } : undefined;
-}
-
-/** Breaks lines at spaces. A word that is longer than the width stays whole. */
-function wrap(text: string, width: number): string[] {
-  if (text === "") return [];
-  if (width === Infinity) return text.split("\n");
-  const line = new RegExp(`.{1,${Math.max(20, width)}}(?: |$)|\\S+ ?`, "g");
-  return text.split("\n").flatMap((each) => each.match(line)?.map((part) => part.trimEnd()) ?? "");
 }

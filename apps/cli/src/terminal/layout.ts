@@ -75,3 +75,11 @@ export function table(rows: string[][], options: TableOptions = {}): string[] {
     return truncate(cells.join(gap).trimEnd(), width);
   });
 }
+
+/** Breaks lines at spaces. A word that is longer than the width stays whole. */
+export function wrap(text: string, width: number): string[] {
+  if (text === "") return [];
+  if (width === Infinity) return text.split("\n");
+  const line = new RegExp(`.{1,${Math.max(20, width)}}(?: |$)|\\S+ ?`, "g");
+  return text.split("\n").flatMap((each) => each.match(line)?.map((part) => part.trimEnd()) ?? "");
+}

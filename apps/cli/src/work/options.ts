@@ -7,7 +7,7 @@ import {
   type Settings,
 } from "@tasks/project";
 import type { Agent } from "@tasks/runtime";
-import { defaultToolNames } from "@tasks/tools/names";
+import { workerToolNames } from "@tasks/tools/names";
 import {
   type AgentExecutor,
   type Executor,
@@ -260,5 +260,5 @@ export function getOwnCommand(...words: string[]): [string, ...string[]] {
 
 function withTaskTools(agent: Agent): AgentExecutor {
   const [command, ...args] = getOwnCommand("mcp");
-  return { agent, mcpServer: { command, args, tools: [...defaultToolNames] } };
+  return { agent, mcpServer: { command, args, tools: [...workerToolNames] } };
 }

@@ -1,14 +1,15 @@
 import { formatIds, printable, singleLine } from "@tasks/core";
-import type { LandedTask, Report, WorkerStatus } from "@tasks/worker";
+import type { LandedTask, PlanReport, Report, WorkerStatus } from "@tasks/worker";
 import { formatUsage } from "../tasks/job.js";
 import { formatTitle, joinFacts } from "../tasks/rows.js";
 import { formatCount, formatNumber, formatTime } from "../terminal/format.js";
-import { table } from "../terminal/layout.js";
+import { table, wrap } from "../terminal/layout.js";
 import { getTerminalWidth, style } from "../terminal/style.js";
 import { formatUntil } from "./event-lines.js";
 import { formatMergeAdvice, formatTestChange } from "./summary.js";
 
 const maxLanded = 200;
+const maxResultLines = 12;
 
 /** What needs a person first, then what landed, and then how to take it. */
 export function formatReport(report: Report, attention: string[]): string[] {
@@ -22,18 +23,8 @@ export function formatReport(report: Report, attention: string[]): string[] {
     remaining.length > 0 && `${formatNumber(remaining.length)} left`,
     formatUsage(report.usage) ?? false,
   ]);
-  const earlier =
-    landed.length > maxLanded
-      ? [`and ${formatNumber(landed.length - maxLanded)} earlier; --json has them all`]
-      : [];
-  const rows = table(
-    landed.slice(-maxLanded).map((task) => formatLanded(task, missing.includes(task.id))),
-    {
-      width: getTerminalWidth() - 2,
-      flexible: 0,
-      keep: 0.4,
-    },
-  );
+  const planIds = new Set(report.plans.map(({ id }) => id));
+  const loose = landed.filter(({ plan = "" }) => !planIds.has(plan));
   const section = (title: string, lines: string[]): string[] =>
     lines.length > 0 ? [style.bold(title), ...lines.map((line) => `  ${line}`)] : [];
   const isIdle = worker?.state === "finished" || worker?.state === "died";
@@ -45,7 +36,8 @@ export function formatReport(report: Report, attention: string[]): string[] {
     attention,
     section("Check this", listWarnings(report).map(singleLine)),
     section("Changes to tests and checks", report.testChanges.flatMap(formatTestChange)),
-    section("Completed", [...rows, ...earlier]),
+    section("Completed", formatCompleted(loose, missing)),
+    ...report.plans.map((plan) => formatPlan(plan, report)),
     remaining.length > 0 ? [`Still to do: ${formatIds(remaining)}`] : [],
     [
       ...(branch && isMerged ? [`Your checkout has all of ${singleLine(branch)}.`] : []),
@@ -58,6 +50,66 @@ export function formatReport(report: Report, attention: string[]): string[] {
     ],
   ];
   return sections.flatMap((lines) => (lines.length > 0 ? ["", ...lines] : [])).slice(1);
+}
+
+function formatPlan(plan: PlanReport, { landed, missing, worker }: Report): string[] {
+  const { id, title, summary, status, completed, remaining, mergeName, isMerged, isAhead } = plan;
+  const isCompleted = status === "completed";
+  const total = formatCount(completed.length + remaining.length, "task");
+  const progress = isCompleted
+    ? style.green("completed")
+    : `${formatNumber(completed.length)} of ${total} done`;
+  const { baseProblem } = worker?.plans?.find((each) => each.id === id) ?? {};
+  const isOffered = mergeName && isAhead && !isMerged && (isCompleted || baseProblem);
+  const lines = [
+    ...(summary && isCompleted ? formatResult(summary, "") : []),
+    ...formatCompleted(
+      landed.filter((task) => task.plan === id && task.id !== id),
+      missing,
+    ),
+    ...(isMerged && completed.length > 0
+      ? [`Your checkout has all of ${singleLine(plan.branch)}.`]
+      : []),
+    ...(isOffered
+      ? [
+          `To read it:  ${style.cyan(`tasks diff ${id}`)}`,
+          ...formatMergeAdvice(mergeName, baseProblem),
+        ]
+      : []),
+  ];
+  const heading = style.bold(`Plan #${id} ${singleLine(title)}`);
+  return [
+    joinFacts([heading, progress, singleLine(plan.branch)]),
+    ...lines.map((line) => `  ${line}`),
+  ];
+}
+
+/** A row for each task, with its agent's result below. */
+function formatCompleted(tasks: LandedTask[], missing: string[]): string[] {
+  const shown = tasks.slice(-maxLanded);
+  const rows = table(
+    shown.map((task) => formatLanded(task, missing.includes(task.id))),
+    { width: getTerminalWidth() - 2, flexible: 0, keep: 0.4 },
+  );
+  const earlier = tasks.length - shown.length;
+  return [
+    ...shown.flatMap(({ id, result }, at) => [
+      rows[at] ?? "",
+      ...(result ? formatResult(result, "  ", id) : []),
+    ]),
+    ...(earlier > 0 ? [`and ${formatNumber(earlier)} earlier; --json has them all`] : []),
+  ];
+}
+
+/** A warning tends to come last, so a long result loses its middle. */
+function formatResult(text: string, indent: string, id?: string): string[] {
+  const lines = wrap(printable(text).trim(), Math.min(getTerminalWidth(), 200) - 8).filter(Boolean);
+  const half = maxResultLines / 2;
+  const isCut = id !== undefined && lines.length > maxResultLines + 1;
+  const shown = isCut
+    ? [...lines.slice(0, half), `… tasks show ${id} has the rest`, ...lines.slice(-half)]
+    : lines;
+  return shown.map((line) => `${indent}${style.dim("│")} ${line}`);
 }
 
 function listWarnings({ missing, unreadable, gitError, worker }: Report): string[] {

@@ -22,8 +22,8 @@ const noteSchema = z.object(
     at: field.text,
     /** A worker wrote it, or a command inside a worker's run. */
     fromWorker: optional(field.flag),
-    /** Absent for an ordinary note. */
-    kind: optional(field.oneOf(["question", "answer", "verdict"])),
+    /** Absent for an ordinary note. `status` is a worker's own account, as of a failed attempt. */
+    kind: optional(field.oneOf(["question", "answer", "verdict", "status"])),
   },
   "must be an object",
 );

@@ -20,12 +20,17 @@ export function saveJob(session: Session, id: TaskId, update: JobUpdate): Promis
     // A task that was completed by force stays completed.
     const status = task.status === "completed" ? undefined : changes.status;
     const owner = status === "pending" ? "" : undefined;
-    return draftUpdate(draft, id, { ...changes, status, owner, fromWorker: true }, (edited) => {
-      edited.job = deepCopy(job);
-      edited.verdict = undefined;
-      if (changes.hold) edited.holdKind = holdKind;
-      if (run) recordRun(draft, edited, run);
-    });
+    return draftUpdate(
+      draft,
+      id,
+      { ...changes, status, owner, fromWorker: true, noteKind: "status" },
+      (edited) => {
+        edited.job = deepCopy(job);
+        edited.verdict = undefined;
+        if (changes.hold) edited.holdKind = holdKind;
+        if (run) recordRun(draft, edited, run);
+      },
+    );
   });
 }
 

@@ -100,6 +100,19 @@ export class BranchBase {
     return undefined;
   }
 
+  /** The commit of the base that `tip` differs from by its own work alone. It changes nothing. */
+  async findFork(tip: string): Promise<string | undefined> {
+    const { branch } = this;
+    const name = await (branch.remote?.getDefaultBranch() ?? this.#get("tasksOrigin"));
+    const [base] = name ? await branch.findTips([name]) : [];
+    const shared = base && (await branch.repository.git(["merge-base", tip, base]).catch(() => ""));
+    const builtOn = await this.findBuiltOn(tip);
+    // A base that was rewritten shares less with the branch than what the branch was built on.
+    const isNewer =
+      shared && (!builtOn || (await branch.repository.isAncestor(builtOn, shared.trim())));
+    return isNewer ? shared.trim() : builtOn;
+  }
+
   /** Call this before the branch moves from `tip`. Both commits are kept, in case it then does not. */
   async recordBuiltOn(commit: string, tip: string): Promise<void> {
     const before = await this.findBuiltOn(tip);

@@ -9,7 +9,7 @@ import type { WorkTracker } from "./verification.js";
 
 const { describeField } = field;
 
-const createInput = z.strictObject({
+export const createInput = z.strictObject({
   subject: describeField(z.string(), 'Imperative: "Fix the login test"'),
   description: describeField(
     field.text,
@@ -21,6 +21,7 @@ const createInput = z.strictObject({
   priority: describeField(field.priority, "0 is highest, default 2"),
   labels: field.texts,
   metadata: field.metadata,
+  isPlan: describeField(field.flag, "A goal whose subtasks get a git branch"),
 });
 
 export function taskCreateTool(list: TaskList, tracker?: WorkTracker): Tool {
@@ -47,6 +48,7 @@ const planned = z.strictObject({
   priority: field.priority,
   labels: field.texts,
   metadata: field.metadata,
+  isPlan: field.flag,
 });
 
 const planInput = z.strictObject({ tasks: z.array(planned).check(z.minLength(1)) });

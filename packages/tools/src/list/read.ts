@@ -51,12 +51,13 @@ export function taskGetTool(list: TaskList): Tool {
 /** More lines than this never fit in a result. */
 const maxRows = 1000;
 
-const listInput = z.strictObject({
+export const listInput = z.strictObject({
   ready: describeField(field.flag, "Only tasks that anyone can start now"),
   status: z.optional(z.enum(statuses)),
   owner: field.text,
   label: field.text,
   parent: z.optional(field.taskId),
+  plan: z.optional(field.taskId),
   search: field.text,
   archived: field.flag,
   offset: field.count,

@@ -38,6 +38,8 @@ export function renderTaskDetails(task: TaskWithContext): string[] {
     Priority: task.priority === defaultPriority ? undefined : String(task.priority),
     Labels: task.labels.join(", "),
     Parent: task.parent && `#${task.parent}`,
+    Plan: task.plan !== task.id && task.plan && `#${task.plan}`,
+    Branch: task.branch,
     Subtasks: all(task.subtasks),
     Metadata: task.metadata && JSON.stringify(task.metadata),
     Runs: task.attempts?.map(({ run, machine }) => `${run} on ${machine}`).join(", "),

@@ -15,7 +15,7 @@ import type { WorkTracker } from "./verification.js";
 
 const { describeField } = field;
 
-const updateInput = z.strictObject({
+export const updateInput = z.strictObject({
   taskId: field.taskId,
   status: z.optional(z.enum([...statuses, "deleted"])),
   result: describeField(field.text, "The outcome, passed to tasks that wait on this one"),

@@ -63,7 +63,10 @@ async function prepareWorkspace(
 }
 
 /** Lockfiles are looked for in each checkout, since a task may add the project's first one. */
-function listSteps({ prepare, history, emit }: CheckContext, workspace?: Workspace): PrepareStep[] {
+export function listSteps(
+  { prepare, history, emit }: CheckContext,
+  workspace?: Workspace,
+): PrepareStep[] {
   if (prepare !== "lockfile") return prepare;
   const installs = workspace ? detectProject(workspace.cwd, workspace.folder).frozenInstalls : [];
   for (const { lockfile, run } of installs.filter(({ run }) => !history.announced.has(run))) {

@@ -56,6 +56,7 @@ export function admit(
       nonce,
     },
     usage: stored?.usage,
+    overview: stored?.overview,
     endedAttempts: stored?.endedAttempts ?? [],
     earlierResult: task.result && hashText(task.result),
     updatesBranch: updated === undefined ? undefined : true,
@@ -87,6 +88,14 @@ export function admit(
       notBefore: isUnheld ? undefined : stored.notBefore,
     };
   // Elsewhere the session and the workspace are of no use, but saved commits are.
-  const { attempt, work, approval, review, earlierResult } = stored;
-  return { ...fresh, attempt, work, earlierResult, approval: approval && {}, review: review && {} };
+  const { attempt, work, approval, review, earlierResult, resultSoFar } = stored;
+  return {
+    ...fresh,
+    attempt,
+    work,
+    earlierResult,
+    resultSoFar,
+    approval: approval && {},
+    review: review && {},
+  };
 }

@@ -1,4 +1,4 @@
-import type { Usage, Verdict } from "@tasks/core";
+import type { PlannedTask, Usage, Verdict } from "@tasks/core";
 import type { Landing } from "@tasks/git";
 import type { ActiveJob, Brief, Failure, Job, StoredTestChange, Turn, Work } from "./job.js";
 
@@ -62,6 +62,7 @@ export type JobEvent =
   /** The work adds no secret. `testChange` is what it does to the files that judge it. */
   | { kind: "guarded"; testChange?: StoredTestChange }
   | { kind: "reviewed"; outcome: ReviewOutcome; usage?: Usage }
+  | { kind: "final_reviewed"; outcome: FinalOutcome; usage?: Usage }
   /** The work passes by itself, and fails the check together with what has landed since. */
   | { kind: "failed_together"; failure: Failure; onto: string };
 
@@ -69,11 +70,19 @@ export type ReviewOutcome =
   | { kind: "approved" | "objected" | "no_verdict"; text: string }
   | Extract<Turn, { kind: "limited" | "interrupted" }>;
 
+export type FinalOutcome =
+  | { kind: "goal_met"; title?: string; summary: string }
+  | { kind: "gaps"; tasks: PlannedTask[] }
+  | { kind: "failed"; failure: Failure }
+  | Extract<Turn, { kind: "limited" | "interrupted" }>;
+
 /** What the reducer asks for. The runner stores the job with each effect but `sleep` and `leave`. */
 export type Effect =
   /** Repairs with the same `mutex` run one at a time. */
   | { kind: "retry"; failure: Failure; attempt: number; mutex?: string }
   | { kind: "note"; text: string }
+  /** With a `question`, the plan goes on hold first, so that the new tasks wait for the answer. */
+  | { kind: "add_subtasks"; tasks: PlannedTask[]; question?: string }
   | { kind: "sleep"; milliseconds: number; keepsSlot?: boolean }
   /** An agent has hit a limit or an outage, so no task may use it for a while. */
   | { kind: "pause_agent"; role: Role; failure: Failure; resetsAt?: number }
@@ -109,6 +118,7 @@ export type Suspension =
 /** What the reducer needs to know of the task. */
 export interface TaskState {
   isParent: boolean;
+  isPlan?: boolean;
   /** Someone completed the task by force, or through another program. */
   isCompleted: boolean;
   /** How many runs it has had. */

@@ -73,6 +73,8 @@ const brief = z.object({
   /** The titles of what was merged into the workspace, and the files that conflict with it. */
   landed: optional(z.array(z.string())),
   conflicts: optional(z.array(z.string())),
+  /** The landed tasks that changed those files. They are not among the titles. */
+  conflictingTasks: optional(z.array(word)),
   /** Conflicts that show no markers. Each name is in JSON, which can hold any bytes, with a hash of the file. */
   markerlessConflicts: optional(z.array(z.object({ name: z.string(), hash: z.string() }))),
 });
@@ -87,6 +89,8 @@ const work = z.object({
   snapshot: optional(commit),
   /** The title of the executor's first commit. */
   title: text,
+  /** Stands for the lines that it adds and removes. Set only where a person's approval is needed. */
+  linesHash: text,
   /** `head` is only a backup: it holds conflict markers, for example. */
   hasProblems: flag,
   /** It was made with no permission to edit, and lands only once that is given. */
@@ -183,6 +187,14 @@ export const progressFields = {
   /** By a person, and by a reviewing agent. */
   approval: optional(signOff),
   review: optional(signOff),
+  /** The work that a person last approved or rejected, and the reason for a rejection. */
+  lastVerdict: optional(
+    z.object({ base: commit, head: commit, linesHash: text, approved: z.boolean(), reason: text }),
+  ),
+  /** What the agent's finished turns have said of the work. */
+  resultSoFar: text,
+  /** For a plan: how many final reviews have found gaps since a person was last asked. */
+  gapRounds: count,
   /** Bounds for the loops that use up no try. */
   counters: z.object({
     followUps: count,
@@ -221,6 +233,7 @@ export const jobSchema = z.discriminatedUnion("phase", [
   inPhase("commit", { brief, turn }),
   inPhase("guard", { result: z.string() }),
   inPhase("review", { result: z.string(), run: text }),
+  inPhase("final_review", { run: text }),
   inPhase("queued", submitted),
   inPhase("check", submitted),
   z.object({
@@ -231,6 +244,8 @@ export const jobSchema = z.discriminatedUnion("phase", [
     /** Absent if the task changed nothing, or worked in place. */
     landing: optional(landing),
     unchanged: flag,
+    /** The task's result is an agent's, and not a command's output. */
+    hasAgentResult: flag,
   }),
 ]);
 

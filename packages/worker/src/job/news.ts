@@ -28,7 +28,9 @@ export function classifyNews(task: Task, job: ActiveJob): TaskState["news"] {
   // A person may use the same name as the worker, so the name alone does not say whose a note is.
   const isOwn = ({ author, fromWorker }: Note): boolean =>
     fromWorker === true && (author === task.owner || author === job.seen?.owner);
-  const others = notes.filter((note) => !isOwn(note) && note.kind !== "verdict");
+  const others = notes.filter(
+    (note) => !isOwn(note) && note.kind !== "status" && note.kind !== "verdict",
+  );
   if (others.some(({ fromWorker }) => !fromWorker)) return "from_person";
   return others.length > 0 || description !== undefined ? "from_agent" : undefined;
 }
@@ -36,9 +38,11 @@ export function classifyNews(task: Task, job: ActiveJob): TaskState["news"] {
 /** The result that the executor recorded itself, which says more than whatever it printed last. */
 export function getRecordedResult(
   { result }: Task,
-  { earlierResult }: ActiveJob,
+  { earlierResult, resultSoFar }: ActiveJob,
 ): string | undefined {
-  return result && hashText(result) !== earlierResult ? result : undefined;
+  return result && result !== resultSoFar && hashText(result) !== earlierResult
+    ? result
+    : undefined;
 }
 
 export function hashText(text: string): string {

@@ -73,6 +73,8 @@ export function submit(job: ActiveJob, result: string, situation: Situation): Tr
   if (hasChange(work) && job.guard?.head !== work.head)
     return { job: enter(job, { phase: "guard", result }) };
   const isUnreviewed = review && review.approvedHead !== work?.head && !isApproved(job);
+  if (situation.isPlan && situation.isAgent && job.overview?.head !== work?.head)
+    return { job: enter(job, { phase: "final_review" }) };
   if (situation.isParent && !hasChange(work))
     return { job: enter({ ...job, approval: undefined }, { phase: "queued", result }) };
   if (isUnreviewed && situation.hasReviewer)
@@ -174,6 +176,8 @@ export function finish(
   return {
     job: {
       ...{ phase: "done", attempt, profile, nonce, place, usage, updatesBranch, requiresCheck },
+      overview: job.overview,
+      hasAgentResult: (job.resultSoFar !== undefined && !situation.isParent) || undefined,
       ...{ hasLanded: landed !== undefined, landing, unchanged },
       work: work && { ...work, included: undefined, ignored: unchanged && work.ignored },
       guard: work && testChange && { head: work.head, testChange },

@@ -59,8 +59,13 @@ export function onTurn(
   if (turn.kind === "done" || (isCompleted && turn.kind === "unconfirmed")) {
     if (problem) return fail(job, problem, situation);
     const { silences, updates, objections } = job.counters;
-    const result = turn.kind === "done" ? turn.result : "";
-    return submit({ ...job, counters: { silences, updates, objections } }, result, situation);
+    const result = addResult(job.resultSoFar, turn.kind === "done" ? turn.result : "");
+    const resultSoFar = (situation.isAgent && result) || undefined;
+    return submit(
+      { ...job, resultSoFar, counters: { silences, updates, objections } },
+      result,
+      situation,
+    );
   }
   if (isCompleted) return finish(job, situation);
 
@@ -107,6 +112,13 @@ export function onTurn(
   }
 }
 
+/** A result describes the task, so what a repair says is added to it. */
+function addResult(earlier: string | undefined, latest: string): string {
+  if (!earlier || latest.includes(earlier)) return latest;
+  if (earlier.includes(latest)) return earlier;
+  return `${clip(earlier, 12_000)}\n\nLater: ${clip(latest, 3900)}`;
+}
+
 export function onReview(
   job: JobIn<"review">,
   outcome: ReviewOutcome,
@@ -151,7 +163,7 @@ export function waitForVerdict(job: JobIn<"review">, cause: string): Transition 
 }
 
 /** Undefined if the error keeps recurring for this task while the agent serves others, so that it is the task's. */
-function pauseAgent(
+export function pauseAgent(
   job: ActiveJob,
   role: Role,
   { failure, resetsAt }: Extract<Turn, { kind: "limited" }>,

@@ -1,4 +1,4 @@
-import { addUsage } from "@tasks/core";
+import { addUsage, type Verdict } from "@tasks/core";
 import type { JobEvent, ProgressEvent, Situation, Transition } from "./events.js";
 import {
   type ActiveJob,
@@ -18,6 +18,7 @@ import {
   onError,
   repair,
 } from "./on-failure.js";
+import { onFinalReview } from "./on-final-review.js";
 import { onGuarded, onPassed } from "./on-guard.js";
 import { onPrepareFailed, stopForSetUp } from "./on-set-up.js";
 import { onReview, onTurn, waitForVerdict } from "./on-turn.js";
@@ -61,10 +62,10 @@ function beforeStep(job: ActiveJob, situation: Situation): Transition {
   const suspended = suspend(job, situation);
   if (suspended) return suspended;
   // Every other step stores the job when its run starts.
-  if (job.phase !== "execute" && job.phase !== "review")
-    return { job, mustBeStored: job.phase === "queued" };
+  const role = job.phase === "final_review" ? "execute" : job.phase;
+  if (role !== "execute" && role !== "review") return { job, mustBeStored: job.phase === "queued" };
 
-  const agent = situation.agents[job.phase];
+  const agent = situation.agents[role];
   if (agent?.pausedUntil !== undefined) {
     const { key, pausedUntil: until } = agent;
     return {
@@ -76,7 +77,7 @@ function beforeStep(job: ActiveJob, situation: Situation): Transition {
   const { notBefore = 0, pausedAgent } = job;
   if (notBefore <= situation.now || pausedAgent !== agent?.key) return { job };
   const failure: Failure = { kind: "execute", cause: "An earlier worker reached its limit" };
-  return { job, effect: { kind: "pause_agent", role: job.phase, failure, resetsAt: notBefore } };
+  return { job, effect: { kind: "pause_agent", role, failure, resetsAt: notBefore } };
 }
 
 function isProgress(event: JobEvent): event is ProgressEvent {
@@ -91,7 +92,8 @@ function onProgress(job: ActiveJob, event: ProgressEvent): ActiveJob {
   if (event.kind === "check_started")
     return { ...expectPhase(job, "queued", "check"), phase: "check", requiresCheck: true };
   const started = { run: event.run, notBefore: undefined, pausedAgent: undefined };
-  if (event.kind === "review_started") return { ...expectPhase(job, "review"), ...started };
+  if (event.kind === "review_started")
+    return { ...expectPhase(job, "review", "final_review"), ...started };
   const { seen, newSession: session = job.session } = event;
   return { ...expectPhase(job, "execute"), ...started, seen, session };
 }
@@ -159,6 +161,10 @@ function applyEvent(
       return onGuarded(expectPhase(job, "guard"), event.testChange, situation);
     case "reviewed":
       return onReview({ ...expectPhase(job, "review"), run: undefined }, event.outcome, situation);
+    case "final_reviewed": {
+      const reviewed = { ...expectPhase(job, "final_review"), run: undefined };
+      return onFinalReview(reviewed, event.outcome, situation);
+    }
     case "passed":
       if (situation.isCompleted) return finish(job, situation);
       return onPassed(expectPhase(job, "queued", "check"), situation);
@@ -182,6 +188,7 @@ function onClaimed(
   const approval = verdict?.approved ? { approvedHead: verdict.head } : stored.approval;
   const job = {
     ...stored,
+    lastVerdict: recordVerdict(stored, verdict),
     approval: approval ?? (situation.asksForApproval ? {} : undefined),
     review: stored.review ?? (situation.hasReviewer ? {} : undefined),
   };
@@ -194,11 +201,22 @@ function onClaimed(
     return { job: repair({ ...job, attempt: 1, counters: {}, endedAttempts }, failure, situation) };
   }
   if (hasUnsavedWork(job) || getRun(job)) return { job };
-  if ("result" in job) return submit(markMayHaveLanded(job), job.result, situation);
+  // More tasks may have landed since, so a plan is looked at again as it is now.
+  if ("result" in job && !situation.isPlan)
+    return submit(markMayHaveLanded(job), job.result, situation);
   // A workspace whose preparation has not ended is not set up.
   const workspace = job.phase === "prepare" ? undefined : job.workspace;
   const start = job.phase === "workspace" ? job.start : "keep";
   return { job: setUp({ ...job, workspace }, getBrief(job), start, situation) };
+}
+
+function recordVerdict(
+  { work, lastVerdict }: ActiveJob,
+  verdict?: Verdict,
+): ActiveJob["lastVerdict"] {
+  if (!verdict || !work || verdict.head !== work.head) return lastVerdict;
+  const { base, head, linesHash } = work;
+  return { base, head, linesHash, approved: verdict.approved, reason: verdict.reason };
 }
 
 function onWorkspaceReady(
@@ -210,10 +228,18 @@ function onWorkspaceReady(
   const approval =
     job.approval ?? (included.some(({ needsApproval }) => needsApproval) ? {} : undefined);
   const review = job.review ?? (included.some(({ needsReview }) => needsReview) ? {} : undefined);
-  const ready = { ...job, workspace, work, approval, review };
+  const ready = {
+    ...job,
+    workspace,
+    work: work && { ...work, linesHash: undefined },
+    approval,
+    review,
+  };
   if (job.isDone) {
     const obstacle = hasChange(work) && findObstacle(work, situation);
-    return obstacle ? fail(ready, obstacle, situation) : submit(ready, "", situation);
+    return obstacle
+      ? fail(ready, obstacle, situation)
+      : submit(ready, job.overview?.summary ?? "", situation);
   }
   const { onto, ...merged } = merge ?? {};
   const { conflicts = [] } = merge ?? {};
@@ -244,7 +270,16 @@ function onCommitted(
     situation.isReadOnly &&
     hasChange(work) &&
     (work.head !== job.work?.head || job.work.isUnpermitted === true);
-  const saved = { ...job, brief, work: { ...work, hasProblems: failure && true, isUnpermitted } };
+  // An approval stands for as long as the work adds and removes the same lines.
+  const { approved, linesHash } = job.lastVerdict ?? {};
+  const isStillApproved = approved && linesHash !== undefined && linesHash === work.linesHash;
+  const approval = isStillApproved ? { approvedHead: work.head } : job.approval;
+  const saved = {
+    ...job,
+    brief,
+    approval,
+    work: { ...work, hasProblems: failure && true, isUnpermitted },
+  };
   if (!isUnpermitted) return onTurn(saved, turn, situation, failure);
   return fail(saved, unpermitted, situation);
 }

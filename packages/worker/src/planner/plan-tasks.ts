@@ -2,13 +2,22 @@ import { mkdir, mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { agentListVariables, getAgentTraits, withoutWriteAccess } from "@tasks/agents";
-import { clip, singleLine, type Task, type TaskList, type TaskRef, type Usage } from "@tasks/core";
+import {
+  clip,
+  singleLine,
+  type Task,
+  type TaskList,
+  type TaskRef,
+  toTaskId,
+  type Usage,
+} from "@tasks/core";
 import { gitLocationVariables, Repository, Workspace } from "@tasks/git";
 import type { Agent, Runtime } from "@tasks/runtime";
+import type { Clock } from "../clock.js";
 import { WorkError } from "../errors.js";
 import { assertCanStart } from "../executor.js";
-import { buildPlanPrompt, buildRevision } from "./prompt.js";
-import { nestUnder, type Proposal } from "./read-plan.js";
+import { buildPlanPrompt, buildRevision } from "../prompts/planner.js";
+import { nestUnder, type Proposal } from "../prompts/read-plan.js";
 import { type PlanEvent, PlanSession } from "./session.js";
 
 export type { PlanEvent, Proposal };
@@ -28,6 +37,7 @@ export interface PlanOptions {
   /** Stops the agent. The call then rejects with the signal's reason. */
   signal?: AbortSignal;
   onEvent?: (event: PlanEvent) => void;
+  clock?: Clock;
 }
 
 export interface PlanResult {
@@ -46,7 +56,9 @@ export async function planTasks(options: PlanOptions): Promise<PlanResult> {
   if (!goal.trim()) throw new WorkError("invalid_input", "The goal is blank.");
   const agent = withoutWriteAccess(options.agent, { keepFetch: true });
   assertCanStart({ agent }, cwd);
-  const unfinished = (await list.list()).tasks.filter(({ status }) => status !== "completed");
+  const unfinished = (await list.list()).tasks.filter(
+    ({ id, status }) => status !== "completed" && id !== toTaskId(options.plan),
+  );
 
   const scratch = await mkdtemp(path.join(tmpdir(), "tasks-plan-"));
   let copy: ProjectCopy | undefined;

@@ -1,6 +1,8 @@
-import { clip, type Note, type Task, type TaskWithContext } from "@tasks/core";
+import { clip, type Note, singleLine, type Task, type TaskWithContext } from "@tasks/core";
 import { type Command, commandText } from "@tasks/runtime";
 import type { Brief, Failure, Feedback } from "../job/job.js";
+import { bullets, element, join, type Lines, newestThatFit } from "./format.js";
+import { describeNotes, describePlanContext, type PlanContext } from "./plan.js";
 
 /** An agent with no tools says that it is done by ending its answer with this line. */
 export const completionLine = "TASK COMPLETE";
@@ -8,43 +10,57 @@ export const verdictLines = { approved: "REVIEW: APPROVE", objected: "REVIEW: RE
 
 /** What an agent should know beside the task itself. */
 export interface Briefing extends Brief {
-  parent?: Task;
+  planContext?: PlanContext;
+  /** Outermost first, without the plan. */
+  ancestors: Task[];
+  /** The tasks that run at the same time, or may. */
+  beside: Task[];
+  /** The landed tasks that changed the files with conflicts. */
+  others: Task[];
+  /** What has been run to set up the folder. */
+  prepared: string[];
   check?: Command;
+  /** Absent if the agent's own settings decide. */
+  permissions?: Record<"execute" | "fetch", boolean>;
   inWorkspace: boolean;
+  inSandbox: boolean;
   hasTools: boolean;
+  /** An earlier turn gave a result, which is kept. */
+  hasResult: boolean;
 }
 
-/** There can be any number of blockers and notes, so each kind gets this much of the prompt. */
-const maxContextCharacters = 30_000;
-const minCharactersEach = 300;
 const maxDiffCharacters = 150_000;
-const ownTags =
-  /<(?=\s*\/?\s*(?:task|subject|description|metadata|part-of|blocker|note|failure|landed|conflicts|markerless|diff|test-diff|result)(?![\w-]))/gi;
+const maxDescriptionCharacters = 100_000;
 
-/** The prompt that starts a session. */
+/** The prompt that starts a session. What all of a plan's tasks share comes first, for providers to cache. */
 export function buildPrompt(task: TaskWithContext, briefing: Briefing): string {
-  const { check, inWorkspace, feedback } = briefing;
+  const { planContext, beside, feedback } = briefing;
   return join([
-    `Do task #${task.id} of a shared plan, and only that task. Nobody is watching this conversation.`,
+    "You are one of several agents that each do one task from a shared list. Nobody is watching this conversation.",
     "",
-    describeTask(task, briefing.parent),
+    bullets(describeSetting(briefing)),
+    planContext && [
+      "",
+      "Your task is part of this plan. Its goal is for context: the other tasks do the rest of it. Follow its notes and answers.",
+      describePlanContext(planContext),
+    ],
+    "",
+    `Do task #${task.id}, and only that task.${task.blockerResults.length > 0 ? " Its blockers are finished tasks that it builds on, each with its result." : ""}`,
+    describeTask({ ...task, notes: withoutRepeats(task.notes, feedback) }, briefing.ancestors),
+    beside.length > 0 && [
+      "Other agents may be doing these at the same time. Leave them their work:",
+      element(
+        "beside",
+        beside.map(({ id, subject }) => `#${id} ${clip(singleLine(subject), 200)}`).join("\n"),
+      ),
+    ],
     feedback && [
       "",
       "Work on this task began in an earlier session, and its files are in place.",
       describeFeedback(feedback, briefing),
     ],
     "",
-    bullets([
-      task.blockerResults.length > 0 &&
-        "The blockers are finished tasks that this one builds on, each with its result.",
-      task.notes.length > 0 && "Read the notes first. If an earlier attempt failed, they say why.",
-      inWorkspace &&
-        "This folder is a git checkout of your own. Stay in it and on its branch. What you leave here is committed and merged for you, except for files that git ignores.",
-      check && `Afterwards this command must pass: ${commandText(check)}`,
-      "Do not weaken, skip or delete a test or a check to make it pass. If one is wrong, or the task needs it changed, say so and why in your result.",
-      "The task is already claimed for you.",
-      ...describeEndings(task, briefing),
-    ]),
+    bullets(describeEndings(task, briefing)),
   ]);
 }
 
@@ -61,9 +77,9 @@ export function buildFollowUp(
       "Its description has changed:",
       element("description", news.description),
     ],
-    describeNotes(news.notes ?? []),
+    describeNotes((news.notes ?? []).filter(({ kind }) => kind !== "status" && kind !== "verdict")),
     "",
-    bullets(describeEndings(task, briefing)),
+    bullets([describeCompletion(task, briefing)]),
   ]);
 }
 
@@ -103,7 +119,43 @@ export function takeLastLine(answer: string, line: string): string | undefined {
   return last === line ? lines.join("\n").trim() : undefined;
 }
 
-function describeTask(task: TaskWithContext, parent?: Task): Lines {
+function describeSetting(briefing: Briefing): (string | false | undefined)[] {
+  const { inWorkspace, inSandbox, prepared, permissions, check } = briefing;
+  const fresh = inWorkspace
+    ? " It runs in a fresh checkout of your work merged with the others', so it sees nothing that git ignores or that you installed by hand."
+    : "";
+  return [
+    inWorkspace &&
+      "This folder is a git checkout of your own. Stay in it and on its branch, and do not push. What you leave here is committed and merged for you, except for files that git ignores. You need not commit.",
+    prepared.length > 0
+      ? `It has been set up with: ${prepared.join("; ")}`
+      : inWorkspace && "It has the project's tracked files. Nothing has been installed in it.",
+    permissions &&
+      (permissions.execute
+        ? "You may edit files and run commands."
+        : "You may edit files, but commands may be refused, also the tests. If so, go on without them."),
+    permissions && !permissions.fetch && "Tools that read the web may be refused.",
+    inSandbox &&
+      "You are in a sandbox. You can write only in this folder and in temporary ones, and you have none of the user's credentials.",
+    check &&
+      `When you are done, this check is run for you, and you get its output if it fails: ${commandText(check)}${fresh && `\n ${fresh}`}`,
+    "Do not weaken, skip or delete a test or a check to make it pass. If one is wrong, or the task needs it changed, say so and why in your result.",
+  ];
+}
+
+/** The feedback says why the work goes on, and the worker's notes and the latest verdict say the same. */
+function withoutRepeats(notes: Note[], feedback: Feedback | undefined): Note[] {
+  if (!feedback) return notes;
+  const rest = notes.filter(({ kind }) => kind !== "status");
+  const isRejection =
+    feedback.kind === "failure" && feedback.failure.kind === "review" && !feedback.failure.output;
+  const repeated = isRejection && rest.findLast(({ kind }) => kind === "verdict");
+  return rest.filter((note) => note !== repeated);
+}
+
+function describeTask(task: TaskWithContext, ancestors: Task[] = []): Lines {
+  const { importId, importChecksum, importedFrom, updatesBranch, ...own } = task.metadata ?? {};
+  const metadata = JSON.stringify({ ...Object(Object(importedFrom).fields), ...own });
   const blockers = task.blockerResults.map(({ id, subject, result }) => ({
     attributes: ` id="${id}"`,
     text: `${subject}\n${result ?? "(It recorded no result.)"}`,
@@ -111,36 +163,39 @@ function describeTask(task: TaskWithContext, parent?: Task): Lines {
   return [
     `<task id="${task.id}">`,
     element("subject", task.subject),
-    task.description !== "" && element("description", task.description),
-    task.metadata && element("metadata", clip(JSON.stringify(task.metadata), 4000)),
-    parent && element("part-of", clip(`${parent.subject}\n${parent.description}`, 4000)),
+    task.description !== "" &&
+      element("description", clip(task.description, maxDescriptionCharacters)),
+    metadata !== "{}" && element("metadata", clip(metadata, 4000)),
+    ancestors.map(({ subject, description }) =>
+      element("part-of", clip(`${subject}\n${description}`, 4000)),
+    ),
     newestThatFit("blocker", blockers),
     describeNotes(task.notes),
     "</task>",
   ];
 }
 
-function describeNotes(notes: Note[]): Lines {
-  return newestThatFit(
-    "note",
-    notes.map(({ author, text }) => ({ text: `${author}: ${text}` })),
-  );
+function describeCompletion({ id }: Task, { hasTools, hasResult }: Briefing): string {
+  const content = hasResult
+    ? "Your earlier result is kept, so say only what is no longer true in it, if anything."
+    : "In a few sentences, say what you did, what later tasks need, and what the person should be warned of.";
+  return hasTools
+    ? `When the task is fully done, and only then, call the tasks server's TaskUpdate with taskId "${id}", status "completed" and a result, and end your turn. ${content}`
+    : `Your answer is the task's result. ${content} When the task is fully done, and only then, end your answer with this line, alone:\n${completionLine}`;
 }
 
-function describeEndings({ id }: Task, { hasTools }: Briefing): string[] {
-  const lastLine = `end your answer with this line, alone:\n${completionLine}`;
-  if (!hasTools) {
-    return [
-      "Your answer is the task's result. Say briefly what you did and what later tasks need. If you cannot do the task, say why.",
-      `When the task is fully done, and only then, ${lastLine}`,
-    ];
-  }
+function describeEndings(task: Task, briefing: Briefing): (string | false | undefined)[] {
+  const { id, plan } = task;
+  const completion = describeCompletion(task, briefing);
+  if (!briefing.hasTools) return ["If you cannot do the task, say why.", completion];
   return [
-    `When the task is fully done, and only then, call the tasks server's TaskUpdate with taskId "${id}", status "completed" and a result that says briefly what you did and what later tasks need. It does not count as done until you do.`,
-    "If you cannot do it, as when a permission is denied, call TaskUpdate with the reason as hold.",
+    completion,
+    plan &&
+      `For a decision or a discovery that the plan's later tasks should know, call TaskUpdate with taskId "${plan}" and a note.`,
     "If only a person can decide something, call TaskAsk and end your turn. You will get the answer.",
-    `If it is too large, call TaskCreate with parent "${id}" for each part, and end your turn. For follow-up work, use blockedBy ["${id}"] instead.`,
-    `Only if you have no such tools and the task is done, ${lastLine}`,
+    `If the task is too large, call TaskCreate with parent "${id}" for each part, and end your turn. For needed work that no task covers, call it with blockedBy ["${id}"] instead.`,
+    "If the task cannot be done at all, call TaskUpdate with the reason as hold.",
+    `Only if you have no such tools and the task is done, end your answer with this line, alone:\n${completionLine}`,
   ];
 }
 
@@ -156,12 +211,21 @@ const reasons: Record<Exclude<Feedback["kind"], "failure">, string> = {
 
 function describeFeedback(
   feedback: Feedback,
-  { landed = [], conflicts = [], markerlessConflicts = [] }: Briefing,
+  { landed = [], conflicts = [], markerlessConflicts = [], others }: Briefing,
 ): Lines {
   const markerless = markerlessConflicts.map(({ name }) => JSON.parse(name));
+  // The list of files below says all that there is to say of a conflict.
+  const isConflict = feedback.kind === "failure" && feedback.failure.kind === "conflict";
+  const otherTasks = others.map(({ id, subject, result }) => ({
+    attributes: ` id="${id}"`,
+    text: `${subject}\n${result ?? ""}`,
+  }));
   return [
+    isConflict &&
+      conflicts.length === 0 &&
+      "Your work conflicted with other work, and no longer does. Check that the two fit together.",
     feedback.kind === "failure"
-      ? [
+      ? !isConflict && [
           "It is not done yet. Fix this, and then mark it as done again:",
           element("failure", join([feedback.failure.cause, feedback.failure.output])),
           feedback.failure.failsOnBase &&
@@ -173,39 +237,16 @@ function describeFeedback(
       element("landed", landed.join("\n")),
     ],
     conflicts.length > 0 && [
-      'That work conflicts with yours in these files. A git merge is under way, in which your work is "ours" and the other work is "theirs". Edit the files so that both changes are kept and no conflict marker is left. The merge is then concluded for you.',
+      'Your work conflicts with work that was merged first, in these files. A git merge is under way, in which your work is "ours" and the other work is "theirs". Edit the files so that both changes are kept and no conflict marker is left. The merge is then concluded for you.',
       element("conflicts", conflicts.slice(0, 200).join("\n")),
+    ],
+    otherTasks.length > 0 && [
+      "The other side comes from:",
+      newestThatFit("other-task", otherTasks),
     ],
     markerless.length > 0 && [
       "These have no markers, because they are binary or one side deleted or moved them. Decide what each should be. `git checkout --theirs PATH` takes the other side.",
       element("markerless", markerless.join("\n")),
     ],
   ];
-}
-
-type Lines = string | false | undefined | Lines[];
-
-function join(lines: Lines[]): string {
-  return lines
-    .flatMap((line) =>
-      Array.isArray(line) ? join(line) || [] : typeof line === "string" ? line : [],
-    )
-    .join("\n");
-}
-
-function bullets(lines: (string | false | undefined)[]): string[] {
-  return lines.filter(Boolean).map((line) => `- ${line}`);
-}
-
-function newestThatFit(tag: string, items: { text: string; attributes?: string }[]): string[] {
-  const kept = items.slice(-maxContextCharacters / minCharactersEach);
-  const share = Math.floor(maxContextCharacters / kept.length);
-  const elements = kept.map(({ text, attributes }) => element(tag, clip(text, share), attributes));
-  const leftOut = items.length - kept.length;
-  return leftOut > 0 ? [`(${leftOut} earlier ${tag}s are left out.)`, ...elements] : elements;
-}
-
-/** Only the prompt's own tags are escaped, so that code in a description stays as it was written. */
-function element(tag: string, text: string, attributes = ""): string {
-  return `<${tag}${attributes}>${text.trim().replace(ownTags, "&lt;")}</${tag}>`;
 }

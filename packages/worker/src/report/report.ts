@@ -1,6 +1,7 @@
 import {
   type Attention,
   addUsage,
+  type Status,
   type Task,
   type TaskId,
   type TaskList,
@@ -11,6 +12,7 @@ import { hasUnreadableJob, readJob } from "../job/stored-job.js";
 import { listTestChanges, type TestChange } from "../job/test-change.js";
 import { findChange, openBranch } from "../landing/task-repository.js";
 import { listWorkers, type WorkerStatus } from "../worker-status.js";
+import { describePlan, type PlanDescription } from "./describe-plan.js";
 import { locateWork } from "./locate-work.js";
 import { getWork } from "./task-work.js";
 
@@ -26,6 +28,21 @@ export interface LandedTask {
   /** Absent where the commit is not in this repository, and for all but the newest tasks. */
   size?: { files: number; additions: number; deletions: number };
   usage?: Usage;
+  plan?: TaskId;
+  /** What its agent said of the work, with any warning. */
+  result?: string;
+}
+
+type Location = Pick<Report, "missing" | "branch" | "isMerged" | "isAhead" | "gitError">;
+
+export interface PlanReport extends PlanDescription, Omit<Location, "branch"> {
+  subject: string;
+  status: Status;
+  /** Its tasks at any depth. */
+  completed: TaskId[];
+  remaining: TaskId[];
+  /** The name to give `git merge`, if the branch is the plan's own and exists. */
+  mergeName?: string;
 }
 
 export interface Report {
@@ -45,7 +62,8 @@ export interface Report {
   testChanges: TestChange[];
   attention: { id: TaskId; subject: string; kind: Attention; reason?: string }[];
   usage: Usage;
-  /** The integration branch, and whether the checkout already has all the work. */
+  plans: PlanReport[];
+  /** The branch of the work that is on no plan's branch, and whether the checkout has all that work. */
   branch?: string;
   isMerged?: boolean;
   /** The branch has commits that the checkout lacks. */
@@ -78,24 +96,26 @@ export async function getReport({
   const withAttention = (...kinds: (Attention | undefined)[]): TaskId[] =>
     unfinished.filter(({ attention }) => kinds.includes(attention)).map(({ id }) => id);
 
-  const place = [...unfinished, ...everDone]
-    .map((task) => readJob(task)?.place)
-    .findLast((each) => each?.branch);
-  // The report is worth having even where the repository or the remote cannot be reached.
-  let branch: IntegrationBranch | undefined;
-  let location: Pick<Report, "missing" | "branch" | "isMerged" | "isAhead" | "gitError"> = {
-    missing: [],
-  };
-  try {
-    branch = place?.branch ? await openBranch({ ...place, branch: place.branch }, cwd) : undefined;
-    if (branch) location = await locateWork(branch, everDone);
-  } catch (error) {
-    location = { missing: [], branch: place?.branch, gitError: (error as Error).message };
-  }
+  // Each plan's branch is looked at by itself, and the rest of the work under the id "".
+  const branches = new Map(tasks.flatMap(({ id, branch }) => (branch ? [[id, branch]] : [])));
+  const getGroup = (task: Task): TaskId =>
+    task.plan && readJob(task)?.place.branch === branches.get(task.plan) ? task.plan : "";
+  const groups = new Map<TaskId, Awaited<ReturnType<typeof locate>>>();
+  for (const [id, group] of groupBy([...unfinished, ...everDone], getGroup))
+    groups.set(id, await locate(group, cwd));
+  const locations = [...groups.values()].map(({ location }) => location);
+  const byPlan = groupBy(tasks, ({ plan = "" }) => plan);
+  const plans = tasks
+    .filter(
+      (task) =>
+        task.branch && (task.status !== "completed" || Date.parse(task.completedAt ?? "") >= since),
+    )
+    .map((plan) => toPlanReport(plan, byPlan.get(plan.id) ?? [], groups.get(plan.id)?.location));
 
   const landed: LandedTask[] = [];
   for (const [at, task] of done.entries()) {
-    const { id, subject, commit, unchanged, usage } = task;
+    const { id, subject, commit, unchanged, usage, plan } = task;
+    const { branch, location = { missing: [] } as Location } = groups.get(getGroup(task)) ?? {};
     const isMeasured = commit && !location.gitError && at >= done.length - maxSizes;
     const size = branch && isMeasured ? await measure(task, branch) : undefined;
     const isLost = location.gitError || location.missing.includes(id);
@@ -108,10 +128,15 @@ export async function getReport({
       unmerged: isLost ? getWork(task)?.unmergedBranch : undefined,
       size,
       usage,
+      plan,
+      result: getWork(task)?.agentResult,
     });
   }
   return {
-    ...location,
+    ...groups.get("")?.location,
+    missing: locations.flatMap(({ missing }) => missing),
+    gitError: locations.find(({ gitError }) => gitError)?.gitError,
+    plans,
     completed: done.map(({ id }) => id),
     failed: withAttention("failed"),
     waiting: withAttention("question", "review"),
@@ -128,6 +153,44 @@ export async function getReport({
     usage: [...done, ...unfinished].reduce((sum, { usage }) => addUsage(sum, usage), addUsage()),
     worker: listWorkers(list)[0],
   };
+}
+
+/** Opens the latest branch of these tasks, and finds where the work of the completed ones is. */
+async function locate(
+  tasks: Task[],
+  cwd?: string,
+): Promise<{ branch?: IntegrationBranch; location: Location }> {
+  const place = tasks.map((task) => readJob(task)?.place).findLast((each) => each?.branch);
+  if (!place?.branch) return { location: { missing: [] } };
+  try {
+    const branch = await openBranch({ ...place, branch: place.branch }, cwd);
+    const completed = tasks.filter(({ status }) => status === "completed");
+    return { branch, location: await locateWork(branch, completed) };
+  } catch (error) {
+    // The report is worth having even where the repository or the remote cannot be reached.
+    return { location: { missing: [], branch: place.branch, gitError: (error as Error).message } };
+  }
+}
+
+function toPlanReport(plan: Task, tasks: Task[], location: Location = { missing: [] }): PlanReport {
+  const { branch: mergeName, ...where } = location;
+  const listIds = (isCompleted: boolean): TaskId[] =>
+    tasks.flatMap(({ id, status }) =>
+      id !== plan.id && (status === "completed") === isCompleted ? id : [],
+    );
+  return {
+    ...{ ...describePlan(plan, tasks), subject: plan.subject, status: plan.status },
+    ...{ completed: listIds(true), remaining: listIds(false), mergeName, ...where },
+  };
+}
+
+function groupBy(tasks: Task[], getKey: (task: Task) => string): Map<string, Task[]> {
+  const groups = new Map<string, Task[]>();
+  for (const task of tasks) {
+    const key = getKey(task);
+    groups.get(key)?.push(task) ?? groups.set(key, [task]);
+  }
+  return groups;
 }
 
 async function measure(task: Task, branch: IntegrationBranch): Promise<LandedTask["size"]> {

@@ -13,6 +13,8 @@ export interface TaskWork {
   commit?: string;
   /** The branch with its work, if it was completed and that work never landed. */
   unmergedBranch?: string;
+  /** What an agent said of its finished work. A command's output is never here. */
+  agentResult?: string;
   /** A check has run on its work. */
   hasCheck: boolean;
   /** It was completed outside the worker, which did not land it. */
@@ -38,6 +40,8 @@ export function getWork(task: Task): TaskWork | undefined {
   return {
     ...{ branch, remote, commit: task.commit, isUnchecked, hasCheck: job.requiresCheck === true },
     testChange: listTestChanges([task])[0],
+    agentResult:
+      job.phase === "done" ? (job.hasAgentResult ? task.result : undefined) : job.resultSoFar,
     unmergedBranch:
       isUnchecked && branch && hasChange(job.work)
         ? getKeptBranchName(branch, task.id, job.work.head)

@@ -60,6 +60,7 @@ export class Claim implements RunTask {
     const { task, job, status } = this;
     return {
       isParent: task.subtasks.length > 0,
+      isPlan: task.branch !== undefined,
       isCompleted: status === "completed",
       runCount: task.attempts?.length ?? 0,
       news: status === "owned" && job && job.phase !== "done" ? classifyNews(task, job) : undefined,

@@ -1,6 +1,7 @@
 import { GitError } from "@tasks/git";
 import type { Isolation } from "../steps/context.js";
 import type { WorkerContext } from "./context.js";
+import { StaleReviews } from "./stale-reviews.js";
 import type { TaskPicker } from "./task-picker.js";
 
 /** Git tells nobody of a change, so a worker looks. Asking a remote costs more. */
@@ -10,12 +11,14 @@ const pollMs = { local: 4000, remote: 60_000 };
 export class BranchWatcher {
   readonly #worker: WorkerContext;
   readonly #picker: TaskPicker;
+  readonly #reviews: StaleReviews;
   #polledAt = performance.now();
   readonly #seen = new Map<Isolation | undefined, string>();
 
   constructor(worker: WorkerContext, picker: TaskPicker) {
     this.#worker = worker;
     this.#picker = picker;
+    this.#reviews = new StaleReviews(worker);
   }
 
   /** True if a branch or its base has moved. It waits for no check. */
@@ -35,7 +38,7 @@ export class BranchWatcher {
       this.#seen.set(isolation, seen);
       hasMoved = true;
       const tip = typeof tips === "string" ? tips : tips.tip;
-      await this.#picker.reconsider(isolation, tip).catch(() => {});
+      await this.#onTip(isolation, tip).catch(() => {});
     }
     return hasMoved;
   }
@@ -46,7 +49,7 @@ export class BranchWatcher {
       const isRequired = this.#hasWaitingTasks(isolation);
       try {
         const tip = await isolation?.follower.getTip({ isRequired });
-        await this.#picker.reconsider(isolation, tip ?? "HEAD");
+        await this.#onTip(isolation, tip ?? "HEAD");
       } catch (error) {
         // A user who is looking at the branch, or holds one of git's locks, must not end a waiting worker.
         if (!(error instanceof GitError) || error.code === "remote_unavailable") throw error;
@@ -54,6 +57,11 @@ export class BranchWatcher {
         this.#worker.shared.emit({ kind: "notice", message });
       }
     }
+  }
+
+  async #onTip(isolation: Isolation | undefined, tip: string): Promise<void> {
+    await this.#picker.reconsider(isolation, tip);
+    if (isolation) await this.#reviews.withdraw(isolation, tip);
   }
 
   /** Undefined stands for the user's checkout. */

@@ -61,6 +61,11 @@ export class Branches {
     const { list, plan } = this.#given.options;
     const hasOnlyPlans = this.#separatesPlans && (plan !== undefined || (await isAllPlans(list)));
     if (!hasOnlyPlans) await this.#openMain();
+    // A plan that has begun follows its base, also while none of its tasks is ready.
+    const { tasks } = await list.list({ isPlan: true, plan, status: "pending" });
+    for (const each of tasks) {
+      if ((await list.list({ plan: each.id })).tasks.some(({ job }) => job)) await this.open(each);
+    }
     return (await this.#openWorkplace(hasOnlyPlans ? "plans" : "list")).repository;
   }
 

@@ -89,6 +89,8 @@ async function toJobUpdate(
   switch (effect.kind) {
     case "note":
       return { note: lines(effect.text, location) };
+    case "add_subtasks":
+      return effect.question ? { hold: effect.question, holdKind: "question" } : {};
     case "retry":
     case "fail": {
       const { failure, attempt } = effect;
@@ -127,10 +129,14 @@ async function toJobUpdate(
       return {
         status: "pending",
         hold: clip(
-          effect.reason ??
-            `Its work ${job.requiresCheck ? "has passed the check" : "is unchecked"}, and waits for a review`,
+          lines(
+            effect.reason ??
+              `Its work ${job.requiresCheck ? "has passed the check" : "is unchecked"}, and waits for a review`,
+            describeLastVerdict(job),
+          ),
           1000,
         ),
+        result: job.phase === "done" ? undefined : job.resultSoFar,
         holdKind: "review",
       };
     case "complete": {
@@ -142,12 +148,21 @@ async function toJobUpdate(
           preparedEdits &&
             `Its changes to these files of the set-up are not merged: ${formatPaths(preparedEdits)}`,
         ) || undefined;
-      const result = task.subtasks.length > 0 ? await summarizeSubtasks(claim) : effect.result;
+      const isSummarized = task.subtasks.length > 0 && !(job.overview && effect.result);
+      const result = isSummarized ? await summarizeSubtasks(claim) : effect.result;
       return { status: "completed", result, note };
     }
     default:
       return {};
   }
+}
+
+function describeLastVerdict(job: Job): string | undefined {
+  const verdict = job.phase === "done" ? undefined : job.lastVerdict;
+  if (!verdict) return undefined;
+  return verdict.approved
+    ? "It has changed since you approved it."
+    : `You had asked: ${verdict.reason}`;
 }
 
 function toTaskFailure(
@@ -174,5 +189,5 @@ async function summarizeSubtasks({ list, task }: Claim): Promise<string> {
   const lines = tasks.map(({ id, subject, result }) =>
     clip(`#${id} ${subject}${result ? `: ${result}` : ""}`, share),
   );
-  return [task.result ?? "All subtasks are completed.", ...lines].join("\n");
+  return [(!task.branch && task.result) || "All subtasks are completed.", ...lines].join("\n");
 }

@@ -8,6 +8,7 @@ import type { Effect, EndingEffect, JobEvent, Role, Situation, Transition } from
 import { type ActiveJob, getRun, type Job } from "../job/job.js";
 import { reduce } from "../job/reducer.js";
 import type { Profile } from "../options.js";
+import { nestUnder } from "../prompts/read-plan.js";
 import type { Claim } from "../runs/claim.js";
 import { type SlotNumber, takeSlotNumber } from "../runs/slot-number.js";
 import { runPhase } from "../steps/run-phase.js";
@@ -23,6 +24,7 @@ const buckets: Record<ActiveJob["phase"], keyof TimeSpent> = {
   commit: "setupMs",
   guard: "checksMs",
   review: "agentsMs",
+  final_review: "agentsMs",
   queued: "queuedMs",
   check: "checksMs",
 };
@@ -153,6 +155,14 @@ export class JobRunner {
         return { kind: "skipped" };
       const cause = `The agent ${describeAgent(agent)} is still unreachable or at its limit: ${failure.cause}`;
       return { kind: "failed", failure: { ...failure, kind: "agent", cause } };
+    }
+    if (effect.kind === "add_subtasks") {
+      const { task, list, status } = this.#claim;
+      const { label } = this.#worker.options;
+      const tasks = nestUnder(task.id, effect.tasks);
+      const labels = label === undefined ? [] : [label];
+      if (status === "owned") await list.plan(tasks.map((each) => ({ ...each, labels })));
+      return { kind: "skipped" };
     }
     if (effect.kind === "note" || (effect.kind === "retry" && !effect.mutex))
       return { kind: "skipped" };

@@ -1,4 +1,4 @@
-import { findCheckoutChanges, formatPaths, GitError } from "@tasks/git";
+import { findCheckoutChanges, formatPaths, GitError, hashChangedLines } from "@tasks/git";
 import type { JobEvent } from "../job/events.js";
 import { type Failure, hasChange, type JobIn, type Work } from "../job/job.js";
 import { formatTitle } from "../landing/commit-messages.js";
@@ -59,6 +59,8 @@ export async function commit(job: JobIn<"commit">, context: IsolatedContext): Pr
   const work: Work = {
     ...{ ...job.work, base, head, snapshot: undefined, title: job.work?.title ?? title },
     preparedEdits: preparedEdits.length > 0 ? preparedEdits.slice(0, maxIgnoredPaths) : undefined,
+    linesHash:
+      job.approval && (await hashChangedLines(context.isolation.branch.repository, base, head)),
     ignored: ignored.length > 0 ? ignored.slice(0, maxIgnoredPaths) : undefined,
   };
   try {

@@ -5,13 +5,7 @@ import { isAgent, isCommand } from "../executor.js";
 import type { JobEvent } from "../job/events.js";
 import type { JobIn, Turn } from "../job/job.js";
 import { findUnseen, getRecordedResult, markSeen } from "../job/news.js";
-import {
-  type Briefing,
-  buildFollowUp,
-  buildPrompt,
-  completionLine,
-  takeLastLine,
-} from "../prompts/prompt.js";
+import { buildFollowUp, buildPrompt, completionLine, takeLastLine } from "../prompts/prompt.js";
 import {
   classifyAgentFailure,
   describeRefusals,
@@ -22,6 +16,7 @@ import {
 import { runFunction } from "../runs/function.js";
 import { describeFailure, fitToStore, readTail } from "../runs/run-output.js";
 import { type RunTask, runCommand } from "../runs/run-step.js";
+import { createBriefing } from "./briefing.js";
 import { findWorkspace, type Progressing, type StepContext } from "./context.js";
 
 type Job = JobIn<"execute">;
@@ -35,20 +30,13 @@ export async function* execute(job: Job, context: StepContext): Progressing {
   if (workspace?.needsPreparation && !workspace.hasUnsavedWork && hasPreparation(context))
     return { kind: "unprepared" };
 
-  const { executor, check } = profile;
+  const { executor } = profile;
   if (isAgent(executor)) {
     // Messages to this name are about earlier tasks, or repeat what the prompt is about to say.
     await claim.list.inbox();
     await claim.refresh();
   }
   const { task } = claim;
-  const briefing: Briefing = {
-    ...job.brief,
-    check,
-    inWorkspace: workspace !== undefined,
-    parent: task.parent && !isCommand(executor) ? await claim.list.get(task.parent) : undefined,
-    hasTools: isAgent(executor) && executor.mcpServer !== undefined,
-  };
   const agent = isAgent(executor) ? getAgentKey(executor.agent) : undefined;
   const canResume =
     isAgent(executor) && getAgentTraits(executor.agent).canResume && job.session?.agent === agent;
@@ -74,9 +62,11 @@ export async function* execute(job: Job, context: StepContext): Progressing {
   let run: TaskState;
   if (isCommand(executor)) run = await runCommand(context, executor.command, request);
   else if (!isAgent(executor)) {
+    const briefing = await createBriefing(job, context);
     const prompt = buildPrompt(task, { ...briefing, feedback: undefined });
     run = await runFunction(context, executor, prompt, request);
   } else {
+    const briefing = await createBriefing(job, context);
     const prompt = resume
       ? buildFollowUp(task, briefing, findUnseen(task, job))
       : buildPrompt(task, briefing);

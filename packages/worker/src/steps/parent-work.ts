@@ -54,7 +54,7 @@ export async function findParentWork(
 }
 
 /** Nearest first. It ends at a loop, which another program may have written. */
-async function listAncestors({ list, task }: Claim): Promise<Task[]> {
+export async function listAncestors({ list, task }: Claim): Promise<Task[]> {
   const ancestors = new Map<string, Task>();
   for (let id = task.parent; id !== undefined && id !== task.id && !ancestors.has(id); ) {
     const ancestor: Task | undefined = await list.get(id);

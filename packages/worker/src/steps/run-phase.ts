@@ -3,6 +3,7 @@ import { checkInPlace } from "./check.js";
 import { commit } from "./commit.js";
 import { isIsolated, type Progressing, type StepContext } from "./context.js";
 import { execute } from "./execute.js";
+import { reviewPlan } from "./final-review.js";
 import { guard } from "./guard.js";
 import { prepare } from "./prepare.js";
 import { waitInQueue } from "./queue.js";
@@ -18,6 +19,8 @@ export async function* runPhase(job: ActiveJob, context: StepContext): Progressi
       return prepare(job, context);
     case "execute":
       return yield* execute(job, context);
+    case "final_review":
+      return isIsolated(context) ? yield* reviewPlan(job, context) : { kind: "workspace_lost" };
     case "queued":
     case "check":
       return yield* isIsolated(context) ? waitInQueue(job, context) : checkInPlace(job, context);

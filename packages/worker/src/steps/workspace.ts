@@ -1,6 +1,16 @@
-import { findMergeBase, GitError, readCommits, type Workspace } from "@tasks/git";
+import { toTaskId } from "@tasks/core";
+import {
+  type Commit,
+  findMergeBase,
+  GitError,
+  getLandingId,
+  listChangedFiles,
+  readCommits,
+  type Workspace,
+} from "@tasks/git";
 import type { JobEvent } from "../job/events.js";
 import { hasChange, type JobIn, type Work } from "../job/job.js";
+import { readJob } from "../job/stored-job.js";
 import { formatTitle } from "../landing/commit-messages.js";
 import { findOwnLanding, listNeighbours } from "../landing/task-presence.js";
 import { checkBlockers } from "./blockers.js";
@@ -134,6 +144,7 @@ async function toReadyEvent(
   const options = ["--first-parent", `--max-count=${maxLandedTitles}`];
   const isRepair = job.brief.feedback && job.start !== "restart" && onto !== before.base;
   const landed = isRepair ? await readCommits(repository, [onto, `^${before.base}`], options) : [];
+  const conflicting = await findConflictingTasks(context, landed, conflicts);
   // The job is about to name this commit, so another machine must be able to fetch it.
   const snapshot = await pushWork(context, { ...before, base, head }).catch((error: unknown) => {
     // The agent is about to be told of the refusal.
@@ -148,7 +159,29 @@ async function toReadyEvent(
     merge: {
       ...{ onto, conflicts },
       ...(markerlessConflicts?.length && { markerlessConflicts }),
-      landed: landed.map(({ message }) => message.split("\n", 1)[0] ?? ""),
+      conflictingTasks: [...conflicting.values()],
+      landed: landed
+        .filter((commit) => !conflicting.has(commit))
+        .map(({ message }) => message.split("\n", 1)[0] ?? ""),
     },
   };
+}
+
+/** Those of the commits that landed a task of this list and changed one of the files, with that task's id. */
+async function findConflictingTasks(
+  { claim, isolation }: IsolatedContext,
+  commits: Commit[],
+  files: string[] = [],
+): Promise<Map<Commit, string>> {
+  const found = new Map<Commit, string>();
+  for (const commit of files.length > 0 ? commits : []) {
+    const [id = ""] = commit.trailers.get("Task-Id") ?? [];
+    const task = toTaskId(id) && (await claim.list.get(id));
+    const job = task ? readJob(task) : undefined;
+    if (job?.phase !== "done" || job.landing?.id !== getLandingId(commit)) continue;
+    const changed = await listChangedFiles(isolation.branch.repository, `${commit.id}^`, commit.id);
+    if (changed.some(({ path, oldPath = path }) => files.includes(path) || files.includes(oldPath)))
+      found.set(commit, id);
+  }
+  return found;
 }

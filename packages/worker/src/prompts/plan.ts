@@ -1,0 +1,47 @@
+import { clip, type Note, type Task } from "@tasks/core";
+import { element, type Item, type Lines, newestThatFit } from "./format.js";
+
+const maxGoalCharacters = 30_000;
+
+/** A plan, and the other tasks of it. */
+export interface PlanContext {
+  plan: Task;
+  tasks: Task[];
+}
+
+/** What everybody on a plan is told. The parts that grow come last, so that its start can be cached. */
+export function describePlanContext({ plan, tasks }: PlanContext): Lines {
+  const file = plan.metadata?.planFile;
+  return [
+    `<plan id="${plan.id}">`,
+    element("subject", plan.subject),
+    plan.description !== "" && element("goal", clip(plan.description, maxGoalCharacters)),
+    typeof file === "string" && element("file", `Imported from ${clip(file, 1000)}`),
+    describeNotes(plan.notes.filter(({ kind }) => kind !== "status")),
+    newestThatFit("answer", listAnswers(tasks)),
+    "</plan>",
+  ];
+}
+
+/** A worker's names mean nothing to an agent. What counts is whether a person wrote it. */
+export function describeNotes(notes: Note[]): Lines {
+  return newestThatFit(
+    "note",
+    notes.map(({ author, fromWorker, text }) => ({
+      text: fromWorker ? text : `${author}: ${text}`,
+    })),
+  );
+}
+
+/** Each answer that a person gave, with its questions, oldest first. */
+function listAnswers(tasks: Task[]): Item[] {
+  const answers: (Item & { at: string })[] = [];
+  for (const { notes } of tasks) {
+    const questions: string[] = [];
+    for (const { kind, text, at } of notes) {
+      if (kind === "question") questions.push(clip(text, 1000));
+      if (kind === "answer") answers.push({ at, text: [...questions.splice(0), text].join("\n") });
+    }
+  }
+  return answers.sort((a, b) => a.at.localeCompare(b.at));
+}

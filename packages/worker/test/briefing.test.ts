@@ -1,0 +1,61 @@
+import { expect, test } from "vitest";
+import { gate, project, scriptedAgent } from "./setting.js";
+
+test("a task deep in a plan is told the goal, the notes, the answers and what runs beside it", async () => {
+  const { list, work, cwd } = await project(0);
+  await list.plan([
+    {
+      ...{ key: "plan", subject: "Cache keys", description: "One CDN key", isPlan: true, cwd },
+      metadata: { planFile: "docs/keys.md" },
+    },
+    { key: "group", subject: "Helpers", parent: "plan" },
+    { subject: "Sort the query", parent: "group" },
+    { subject: "Fold the host", parent: "plan" },
+    { subject: "Another plan's", hold: "Not now" },
+  ]);
+  await list.note(1, "Helpers never throw");
+  await list.ask(2, "Keep the fragment?");
+  await list.answer(2, "Drop it");
+  const executor = scriptedAgent(() => {});
+  await work(executor, { prepare: "true install" });
+  const [first = "", second = ""] = executor.turns.map(({ prompt }) => prompt);
+  expect(first).toMatch(
+    /true install.*One CDN key.*docs\/keys\.md.*never throw.*Keep the fragment\?\s+Answer: Drop it.*Do task #3.*<part-of>Helpers.*<beside>#4 Fold the host</s,
+  );
+  expect(second.split("Do task #")[0]).toBe(first.split("Do task #")[0]);
+});
+
+test("a repair is told its failure once, and adds to the result that dependents read", async () => {
+  const { list, work } = await project(1);
+  await list.create({ subject: "Dependent", blockedBy: [1] });
+  const executor = scriptedAgent(({ id, turn, sh }) => {
+    if (id === "2") return undefined;
+    sh(`echo ${turn === 1 ? "bad" : "ok"} > w.txt`);
+    return `${turn === 1 ? "Added hasQuery" : "Fixed the formatting"}\nTASK COMPLETE`;
+  });
+  const check = 'grep -q ok w.txt || { echo "expected $((300 + 2))"; exit 1; }';
+  await work(executor, { check, retries: 1 });
+  const [, repair = "", dependent] = executor.turns.map(({ prompt }) => prompt);
+  expect(repair.match(/expected 302/g)).toHaveLength(1);
+  expect(repair).not.toMatch(/tasks\/demo|\(run |worker-/);
+  expect(dependent).toMatch(/Added hasQuery\s+Later: Fixed the formatting/);
+});
+
+test("a conflict names the other task and its result, and each file once", async () => {
+  const { work } = await project(2);
+  const [started, landed] = [gate(), gate()];
+  const executor = scriptedAgent(async ({ id, sh }) => {
+    if (id === "2") started.open();
+    await (id === "1" ? started : landed).opened;
+    sh(`echo ${id} > shared.txt`);
+    return `Result of ${id}\nTASK COMPLETE`;
+  });
+  await work(executor, {
+    concurrency: 2,
+    onEvent: ({ kind }) => kind === "completed" && landed.open(),
+  });
+  const prompt = executor.turns[2]?.prompt ?? "";
+  expect(prompt).toContain('<other-task id="1">Task 1\nResult of 1</other-task>');
+  expect(prompt.match(/shared\.txt|Task 1\b/g)).toEqual(["shared.txt", "Task 1"]);
+  expect(prompt).not.toContain("tasks/demo");
+});

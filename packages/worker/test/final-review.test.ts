@@ -1,0 +1,80 @@
+import { expect, test } from "vitest";
+import { diffTask, getReport, planTasks } from "../src/index.js";
+import { fastClock, project, type ScriptedTurn, scriptedAgent } from "./setting.js";
+
+const gap = '```json\n[{ "subject": "Write the docs", "description": "In docs.md" }]\n```';
+const met = "All there.\n\n**Title:** Add a dark theme\n\nIt follows the system.\nTASK COMPLETE";
+
+/** The plan #1 with the task #2. `review` plays each final review. */
+async function plan(review: (turn: ScriptedTurn) => unknown) {
+  const here = await project(0);
+  await here.list.plan([
+    { key: "plan", subject: "Dark", description: "Code and docs", isPlan: true, cwd: here.cwd },
+    { subject: "Write the code", parent: "plan" },
+  ]);
+  const executor = scriptedAgent((turn) => {
+    if (turn.id === "1") return review(turn);
+    turn.sh(`echo line-${turn.id} > f${turn.id}`);
+    return `Wrote f${turn.id}. Beware of print.\nTASK COMPLETE`;
+  });
+  const reviews = () => executor.turns.filter(({ id }) => id === "1");
+  return { ...here, executor, reviews };
+}
+
+test("a plan that leaves part of its goal undone gets the missing subtask, and then a title", async () => {
+  const here = await plan(({ sh, turn }) => {
+    sh("echo stray > stray.txt");
+    return turn === 1 ? gap : met;
+  });
+  expect((await here.work(here.executor)).completed).toEqual(["2", "3", "1"]);
+  expect(await here.task(3)).toMatchObject({ subject: "Write the docs", parent: "1" });
+  expect(here.reviews()[1]?.prompt).toMatch(/Code and docs.*\+line-2.*\+line-3/s);
+  expect(here.landed("tasks/1-dark")).toEqual(["f2", "f3", "shared.txt"]);
+
+  here.commit("later.txt", "The user's own\n");
+  const { files } = await diffTask({ list: here.list, id: 1 });
+  expect(files.map(({ path }) => path)).toEqual(["f2", "f3"]);
+  expect(await getReport({ list: here.list })).toMatchObject({
+    missing: [],
+    landed: [{ id: "2", plan: "1", result: "Wrote f2. Beware of print." }, {}, {}],
+    plans: [
+      {
+        ...{ id: "1", title: "Add a dark theme", summary: "It follows the system." },
+        ...{ branch: "tasks/1-dark", completed: ["2", "3"], remaining: [], isMerged: false },
+      },
+    ],
+  });
+});
+
+test("after two rounds with gaps the plan waits for the person, and goes on with the answer", async () => {
+  const here = await plan(({ turn }) => (turn < 3 ? gap : met));
+  expect(await here.work(here.executor)).toMatchObject({ completed: ["2", "3"], waiting: ["1"] });
+  expect((await here.task(4)).stage).toBe("blocked");
+  await here.list.answer(1, "Yes, but briefly");
+  expect((await here.work(here.executor)).completed).toEqual(["4", "1"]);
+  expect(here.executor.turns.find(({ id }) => id === "4")?.prompt).toContain("but briefly");
+});
+
+test("a review with no verdict completes nothing, and one at a usage limit is waited out", async () => {
+  const limit = { is_error: true, result: "API Error: 529 Overloaded" };
+  const here = await plan(({ turn }) => ["Looks fine, I think", limit, met][turn - 1]);
+  expect((await here.work(here.executor)).failures).toMatchObject([
+    { id: "1", cause: expect.stringContaining("gave no verdict") },
+  ]);
+  const { completed } = await here.work(here.executor, { unhold: [1], clock: fastClock() });
+  expect([completed, here.hasSeen("paused")]).toEqual([["1"], true]);
+});
+
+test("the planner waits out a limit", async () => {
+  const { list, runtime, cwd } = await project(0);
+  const limit = { is_error: true, result: "API Error: 529 Overloaded" };
+  const { agent } = scriptedAgent(({ turn }) => (turn === 1 ? limit : gap));
+  const events: string[] = [];
+  const { created } = await planTasks({
+    ...{ list, runtime, cwd, agent, goal: "Docs", clock: fastClock() },
+    review: async () => "accept",
+    onEvent: ({ kind }) => events.push(kind),
+  });
+  expect(events).toContain("paused");
+  expect(created).toMatchObject([{ subject: "Write the docs", plan: "1" }]);
+});
