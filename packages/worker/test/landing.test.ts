@@ -33,7 +33,8 @@ describe("a task's commit", () => {
     expect(getWork(await task(1))).toMatchObject({
       commit: git("rev-parse", "tasks/demo"),
       attempts: [
-        { number: 1, failure: { kind: "check" }, runs: { length: 2 } },
+        // The agent, the check, and the check without the work.
+        { number: 1, failure: { kind: "check" }, runs: { length: 3 } },
         { number: 2, runs: { length: 2 } },
       ],
     });

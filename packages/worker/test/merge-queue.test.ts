@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { scratchFolder } from "@tasks/test-support/scratch";
 import { expect, test } from "vitest";
+import { MergeQueue } from "../src/merge-queue/merge-queue.js";
 import { independent, project, setting } from "./setting.js";
 
 const waitFor = (condition: string) => `until ${condition}; do sleep 0.02; done`;
@@ -82,6 +83,30 @@ test("a check that hangs is ended by the time limit, and the tasks behind it lan
     failures: [{ cause: expect.stringContaining("Timed out") }],
   });
   expect(summary.keptBranches).toHaveLength(1);
+});
+
+test.for(["merge", "check"])("an error in one entry's %s leaves the others in the queue", async (step) => {
+  let tip = "";
+  const failIn = (name: string, work?: string) => {
+    if (name === step && work === "b") throw new Error("Broken");
+  };
+  const queue = new MergeQueue<string>(
+    {
+      getTip: async () => tip,
+      merge: async (work, onto) => failIn("merge", work) ?? { kind: "merged", commit: onto + work },
+      check: async ([work]) => void failIn("check", work),
+      beforeLand: async () => undefined,
+      async advance(_, to) {
+ tip = to;
+ return true;
+ },
+    },
+    3,
+    1,
+  );
+  const { signal } = new AbortController();
+  const results = await Promise.allSettled([..."abc"].map((work) => queue.submit({ work, signal })));
+  expect([tip, results[1]]).toMatchObject(["ac", { reason: { message: "Broken" } }]);
 });
 
 test("among tasks of one priority, the longest chain starts first", async () => {

@@ -253,6 +253,20 @@ test("a commit that is forced out of the default branch leaves the branch, which
   expect(listFiles()).toEqual(["1.txt", "2.txt", "shared.txt"]);
 });
 
+test.for([
+  ["a person", []],
+  ["a worker", ["later.txt"]],
+] as const)("a --branch that %s made on the remote follows its base only if it is the worker's", async ([maker, later]) => {
+  const { clone, listFiles } = await withRemote(independent(2));
+  const person = clone();
+  if (maker === "a person") person.git("push", "origin", "main:tasks/demo");
+  await clone().work(writeFile, { branch: "tasks/demo", maxTasks: 1 });
+  person.commit("later.txt");
+  person.git("push", "origin", "main");
+  await clone().work(writeFile, { branch: "tasks/demo" });
+  expect(listFiles()).toEqual(["1.txt", "2.txt", ...later, "shared.txt"]);
+});
+
 test("a commit message that the remote refuses fails its own task alone", async () => {
   const { clone, folder } = await withRemote(independent(2));
   const hook = `#!/bin/sh\ncase $3 in 00000000*) exit;; esac\n! git log --format=%B $3 --not --all | grep Forbidden\n`;

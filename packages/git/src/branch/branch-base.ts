@@ -30,7 +30,7 @@ export class BranchBase {
    */
   static async open(
     branch: IntegrationBranch,
-    { mayChangeBase = false } = {},
+    { mayChangeBase = false, isNamedByUser = false } = {},
   ): Promise<BranchBase> {
     const { repository, name, remote } = branch;
     const base = new BranchBase(branch);
@@ -49,9 +49,13 @@ export class BranchBase {
     if (!remote) await branch.assertNotCheckedOut();
 
     const tip = await branch.findTip();
-    // Another machine may have made a remote's branch, so there the name says whose it is.
-    const isOursByName = remote && name.startsWith("tasks/") && name !== current;
-    base.name = !tip || isOursByName ? current : recorded;
+    // Another machine may have made a remote's branch, and then only the remote has a record of it.
+    const isOurs =
+      remote &&
+      name.startsWith("tasks/") &&
+      name !== current &&
+      (!isNamedByUser || (await remote.readRef(base.#remoteRef)));
+    base.name = !tip || isOurs ? current : recorded;
     if (!tip) await base.read();
     else if (
       mayChangeBase &&

@@ -10,6 +10,7 @@ import {
   findCheckoutChanges,
   findPresent,
   formatPaths,
+  getKeptBranchName,
   getLandingId,
   type IntegrationBranch,
   type Landing,
@@ -122,10 +123,14 @@ export async function describeMissingBlockers(
   if (!first)
     return repository && commit !== "HEAD" ? describeUncommitted(repository, blockers) : undefined;
   const job = readJob(first);
+  const kept =
+    job?.place.branch && job.work && !hasUnsavedWork(job)
+      ? getKeptBranchName(job.place.branch, first.id, job.work.head)
+      : "its branch";
   const way =
     job?.phase === "done" && job.hasLanded
       ? `Merge or fetch ${job.place.branch}, share it with --remote, reopen the task`
-      : `It was completed without landing. Reopen it with \`tasks update ${first.id} --status pending\`, merge its branch`;
+      : `It was completed without landing. Reopen it with \`tasks update ${first.id} --status pending\`, merge ${kept}`;
   const ids = formatIds(absent.map(({ id }) => id));
   return `The work of ${ids} is not here. ${way}, or start anyway with --ignore-missing-commits`;
 }

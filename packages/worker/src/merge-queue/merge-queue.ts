@@ -37,6 +37,8 @@ export interface Submission<Work> extends Pick<Entry, "batchKey" | "isDryRun"> {
 interface Item<Work> extends Entry, Submission<Work> {
   /** Its merge onto those ahead of it. */
   merge?: Merge;
+  /** Thrown by a step that was about this entry, so that the others can go on. */
+  error?: { cause: unknown };
   resolve(event: QueueEvent): void;
   reject(error: unknown): void;
 }
@@ -59,7 +61,6 @@ export class MergeQueue<Work> {
   #entries: Item<Work>[] = [];
   #builds: Run<Work>[] = [];
   #window: Window;
-  #error: { cause: unknown } | undefined;
   #failuresInARow: number | undefined;
   #isBusy = false;
 
@@ -100,10 +101,10 @@ export class MergeQueue<Work> {
     this.#isBusy = true;
     for (;;) {
       try {
-        if (this.#error) throw this.#error.cause;
-        const withdrawn = this.#entries.find(({ signal }) => signal.aborted);
-        if (withdrawn) {
-          this.#drop(withdrawn, { kind: "skipped" });
+        const ended = this.#entries.find(({ signal, error }) => error || signal.aborted);
+        if (ended) {
+          if (ended.error) ended.reject(ended.error.cause);
+          this.#drop(ended, { kind: "skipped" });
           continue;
         }
         const [entries, builds, window] = [this.#entries, this.#builds, this.#window.size];
@@ -111,7 +112,6 @@ export class MergeQueue<Work> {
         if (!action) break;
         await this.#perform(action);
       } catch (error) {
-        this.#error = undefined;
         this.#cancelFrom(0);
         for (const entry of this.#entries.splice(0)) entry.reject(error);
       }
@@ -140,7 +140,10 @@ export class MergeQueue<Work> {
     const onto = ahead?.commit ?? (await this.#backend.getTip());
     let commit = onto;
     for (const entry of candidates) {
-      const merge = await this.#backend.merge(entry.work, commit);
+      const merge = await this.#backend.merge(entry.work, commit).catch((cause: unknown) => {
+        entry.error = { cause };
+      });
+      if (!merge) return this.#cancelFrom(this.#builds.length);
       entry.merge = merge.kind === "conflicted" ? { onto: commit, ...merge } : merge;
       if (entry.merge.kind === "merged") commit = entry.merge.commit;
       else entry.hasConflict = true;
@@ -173,7 +176,7 @@ export class MergeQueue<Work> {
         : await this.#backend.check(works, commit, abort.signal);
       build.status = build.failure ? "failed" : "passed";
     } catch (cause) {
-      if (!abort.signal.aborted) this.#error = { cause };
+      if (!abort.signal.aborted) for (const entry of entries) entry.error = { cause };
     }
     this.#running.delete(build);
     void this.#process();

@@ -152,7 +152,8 @@ export class Branches {
     const { list, label, check, executor } = options;
     const lock = getBranchLock(branch);
     const mayChangeBase = !checks.locks.isHeldByOthers(lock);
-    const base = await BranchBase.open(branch, { mayChangeBase });
+    const isNamedByUser = options.branch !== undefined;
+    const base = await BranchBase.open(branch, { mayChangeBase, isNamedByUser });
     if (!branch.remote && base.name && base.name !== workplace.current)
       notify(
         `${branch.name} holds earlier work and follows ${base.name}, so it lacks the checkout's latest commits.`,
