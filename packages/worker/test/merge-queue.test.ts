@@ -85,29 +85,35 @@ test("a check that hangs is ended by the time limit, and the tasks behind it lan
   expect(summary.keptBranches).toHaveLength(1);
 });
 
-test.for(["merge", "check"])("an error in one entry's %s leaves the others in the queue", async (step) => {
-  let tip = "";
-  const failIn = (name: string, work?: string) => {
-    if (name === step && work === "b") throw new Error("Broken");
-  };
-  const queue = new MergeQueue<string>(
-    {
-      getTip: async () => tip,
-      merge: async (work, onto) => failIn("merge", work) ?? { kind: "merged", commit: onto + work },
-      check: async ([work]) => void failIn("check", work),
-      beforeLand: async () => undefined,
-      async advance(_, to) {
- tip = to;
- return true;
- },
-    },
-    3,
-    1,
-  );
-  const { signal } = new AbortController();
-  const results = await Promise.allSettled([..."abc"].map((work) => queue.submit({ work, signal })));
-  expect([tip, results[1]]).toMatchObject(["ac", { reason: { message: "Broken" } }]);
-});
+test.for(["merge", "check"])(
+  "an error in one entry's %s leaves the others in the queue",
+  async (step) => {
+    let tip = "";
+    const failIn = (name: string, work?: string) => {
+      if (name === step && work === "b") throw new Error("Broken");
+    };
+    const queue = new MergeQueue<string>(
+      {
+        getTip: async () => tip,
+        merge: async (work, onto) =>
+          failIn("merge", work) ?? { kind: "merged", commit: onto + work },
+        check: async ([work]) => void failIn("check", work),
+        beforeLand: async () => undefined,
+        async advance(_, to) {
+          tip = to;
+          return true;
+        },
+      },
+      3,
+      1,
+    );
+    const { signal } = new AbortController();
+    const results = await Promise.allSettled(
+      [..."abc"].map((work) => queue.submit({ work, signal })),
+    );
+    expect([tip, results[1]]).toMatchObject(["ac", { reason: { message: "Broken" } }]);
+  },
+);
 
 test("among tasks of one priority, the longest chain starts first", async () => {
   const { work } = await setting([

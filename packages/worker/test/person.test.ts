@@ -86,11 +86,11 @@ describe("review", () => {
     expect((await diffTask({ list, id: 1 })).diff).toContain("+2");
   });
 
-  test("approved work that conflicts is repaired, and reviewed again", async () => {
+  test("approved work that conflicts is reviewed again if its repair has other lines", async () => {
     const { work, list } = await project(2);
     const executor = scriptedAgent(
       ({ id, turn, sh }) =>
-        void sh(turn === 1 ? `echo ${id} >> shared.txt` : "sed -i '/^[<=>]\\{7\\}/d' shared.txt"),
+        void sh(turn === 1 ? `echo ${id} >> shared.txt` : "echo both > shared.txt"),
     );
     await work(executor, { review: true });
     await approveTasks({ list, ids: [1, 2] });

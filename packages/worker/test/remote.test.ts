@@ -256,16 +256,19 @@ test("a commit that is forced out of the default branch leaves the branch, which
 test.for([
   ["a person", []],
   ["a worker", ["later.txt"]],
-] as const)("a --branch that %s made on the remote follows its base only if it is the worker's", async ([maker, later]) => {
-  const { clone, listFiles } = await withRemote(independent(2));
-  const person = clone();
-  if (maker === "a person") person.git("push", "origin", "main:tasks/demo");
-  await clone().work(writeFile, { branch: "tasks/demo", maxTasks: 1 });
-  person.commit("later.txt");
-  person.git("push", "origin", "main");
-  await clone().work(writeFile, { branch: "tasks/demo" });
-  expect(listFiles()).toEqual(["1.txt", "2.txt", ...later, "shared.txt"]);
-});
+] as const)(
+  "a --branch that %s made on the remote follows its base only if it is the worker's",
+  async ([maker, later]) => {
+    const { clone, listFiles } = await withRemote(independent(2));
+    const person = clone();
+    if (maker === "a person") person.git("push", "origin", "main:tasks/demo");
+    await clone().work(writeFile, { branch: "tasks/demo", maxTasks: 1 });
+    person.commit("later.txt");
+    person.git("push", "origin", "main");
+    await clone().work(writeFile, { branch: "tasks/demo" });
+    expect(listFiles()).toEqual(["1.txt", "2.txt", ...later, "shared.txt"]);
+  },
+);
 
 test("a commit message that the remote refuses fails its own task alone", async () => {
   const { clone, folder } = await withRemote(independent(2));
