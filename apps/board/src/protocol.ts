@@ -16,6 +16,7 @@ export interface Card
     | "activeForm"
     | "hold"
     | "parent"
+    | "plan"
     | "blockedAncestor"
     | "startedAt"
     | "completedAt"
@@ -26,6 +27,8 @@ export interface Card
   phase?: string;
   /** A worker has begun it, so it takes a worker to go on. */
   hasWork?: boolean;
+  /** For a plan and its tasks: the branch that its work lands on. */
+  branch?: string;
   /** The branch with its work, if it is completed and that work never landed. */
   unmergedBranch?: string;
   /** A worker completed it with no check. */
@@ -144,6 +147,8 @@ export interface Diff {
   files: DiffFile[];
   /** The commit that the diff shows. An approval or a rejection names it. */
   head?: string;
+  /** For work that a person has judged before. `files` is absent if that state is on another machine. */
+  sinceVerdict?: { approved: boolean; reason?: string; files?: DiffFile[] };
 }
 
 export interface DiffSummary extends Pick<Diff, "head"> {

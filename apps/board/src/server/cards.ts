@@ -28,6 +28,8 @@ export function toCard(task: Task): Card {
     // A question is answered on its card, so the card needs all of it.
     hold: task.attention === "question" ? task.hold : task.hold && shorten(task.hold),
     parent: task.parent,
+    plan: task.plan,
+    branch: task.plan && (work?.branch ?? task.branch),
     blockedAncestor: task.blockedAncestor,
     startedAt: isStarted ? task.startedAt : undefined,
     completedAt: task.completedAt,

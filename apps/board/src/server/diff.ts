@@ -7,8 +7,18 @@ import type { LineComment } from "../requests.js";
 export const maxDiffBytes = 8 * 1024 * 1024;
 const maxLineLength = 2000;
 
+export function parseDiff(diff: TaskDiff): Diff {
+  const since = diff.sinceVerdict;
+  const sinceVerdict = since && {
+    approved: since.approved,
+    reason: since.reason,
+    files: since.diff && parseFiles(since.diff),
+  };
+  return { head: diff.head, files: parseFiles(diff), sinceVerdict };
+}
+
 /** Splits a unified diff by file. Files past the point where it was truncated get no hunks. */
-export function parseDiff({ diff, files, head, truncated }: TaskDiff): Diff {
+function parseFiles({ diff, files, truncated }: TaskDiff): DiffFile[] {
   // A diff is truncated between two files, unless its first file is itself too large.
   const complete = truncated && !diff.includes("\ndiff --git ") ? "" : diff;
   // A file that becomes a symbolic link has two patches: a deletion and a creation.
@@ -18,7 +28,7 @@ export function parseDiff({ diff, files, head, truncated }: TaskDiff): Diff {
     const path = name?.replace(/^[ab]\//, "") ?? "";
     patchesByPath.set(path, [...(patchesByPath.get(path) ?? []), patch]);
   }
-  return { head, files: files.map((file) => addPatches(file, patchesByPath.get(file.path))) };
+  return files.map((file) => addPatches(file, patchesByPath.get(file.path)));
 }
 
 export function summarizeDiff({ files, head }: TaskDiff): DiffSummary {

@@ -51,6 +51,7 @@ export function TaskCard({ card, isFirst }: { card: Card; isFirst: boolean }): J
         <span class="card-top">
           <span class="id">#{id}</span>
           <Priority value={card.priority} />
+          {card.plan === id && <span class="label">Plan</span>}
           {card.parent && <span class="truncate">part of #{card.parent}</span>}
           {subtasks && (
             <Counter
@@ -74,7 +75,7 @@ export function TaskCard({ card, isFirst }: { card: Card; isFirst: boolean }): J
             <span>{reason}</span>
           </span>
         )}
-        {card.stage === "completed" && <Landing {...card} />}
+        {card.stage === "completed" && card.plan !== id && <Landing {...card} />}
         {card.withoutCheck && <span class="landing">Unchecked</span>}
         <span class="card-bottom">
           {card.owner && <Agent name={card.owner} />}

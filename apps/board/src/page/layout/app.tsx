@@ -1,5 +1,6 @@
 import type { JSX } from "preact";
 import { Columns } from "../columns/columns.js";
+import { PlanStrip } from "../columns/plan-strip.js";
 import { Toast } from "../components/action.js";
 import { Empty, NoMatch } from "../components/empty.js";
 import { GraphView } from "../graph/graph.js";
@@ -59,6 +60,7 @@ export function App(): JSX.Element {
       <main>
         <div class="view">
           <FilterBar />
+          {view.value === "board" && <PlanStrip />}
           <p class="sr-only">The arrow keys move between items, and Enter opens one.</p>
           <CurrentView />
         </div>

@@ -16,6 +16,7 @@ import {
   setFilter,
 } from "../state/filters.js";
 import { cards, runs } from "../state/list.js";
+import { plans } from "../state/plans.js";
 import { type FilterName, linkToTask, setParams, view } from "../state/route.js";
 import { priorityNames } from "../state/stages.js";
 
@@ -28,7 +29,13 @@ const options = computed(() => {
   // The selected option stays in the menu, even when no task has it any more.
   if (filters.owner.value) owners.add(filters.owner.value);
   if (filters.label.value) labels.add(filters.label.value);
-  return { owners: [...owners].sort(), labels: [...labels].sort() };
+  const planIds = [...new Set([...plans.value.keys(), filters.plan.value])].filter(Boolean);
+  return {
+    owners: [...owners].sort(),
+    labels: [...labels].sort(),
+    planIds,
+    planNames: planIds.map((id) => `#${id} ${plans.value.get(id)?.card.subject ?? ""}`),
+  };
 });
 
 interface FilterMenuProps {
@@ -137,6 +144,7 @@ function TaskFilters(): JSX.Element {
         onEnter={submitSearch}
       />
       <div class="filter-menus">
+        <FilterMenu name="plan" values={options.value.planIds} names={options.value.planNames} />
         <FilterMenu name="owner" values={options.value.owners} />
         <FilterMenu name="label" values={options.value.labels} />
         <FilterMenu name="priority" values={Object.keys(priorityNames)} names={priorityNames} />

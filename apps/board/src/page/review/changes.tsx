@@ -93,6 +93,33 @@ function Summary({ id, files }: { id: string; files: DiffFile[] }): JSX.Element 
   );
 }
 
+interface SinceVerdictProps {
+  since: NonNullable<Diff["sinceVerdict"]>;
+}
+
+/** What a person who has judged this work before needs to read again. */
+function SinceVerdict({ since: { approved, reason, files } }: SinceVerdictProps): JSX.Element {
+  const when = `since you ${approved ? "approved" : "rejected"} it`;
+  return (
+    <>
+      {reason && <p class="prose callout is-review">You had asked: {reason}</p>}
+      {files?.length === 0 && <b>Nothing has changed {when}</b>}
+      {files && files.length > 0 && (
+        <section class="since-verdict" aria-label={`Changes ${when}`}>
+          <p class="diff-summary">
+            <b>
+              {formatCount(files.length, "file")} changed {when}
+            </b>
+          </p>
+          <PagedList class="files" items={files} pageSize={filesPerPage}>
+            {(file, index) => <FileDiff key={file.path} id={`since-${index}`} file={file} />}
+          </PagedList>
+        </section>
+      )}
+    </>
+  );
+}
+
 /** A task's diff by file, with line comments, approval and rejection if it waits for review. */
 export function Changes({ task }: { task: Task }): JSX.Element {
   const { id } = task;
@@ -121,6 +148,7 @@ export function Changes({ task }: { task: Task }): JSX.Element {
           {reload}
         </ErrorMessage>
       )}
+      {diff.sinceVerdict && <SinceVerdict since={diff.sinceVerdict} />}
       <Summary id={id} files={diff.files} />
       <div class="diff">
         {diff.files.length > 1 && <FileIndex files={diff.files} />}

@@ -7,6 +7,7 @@ import { type FilterName, filterNames, setParams, watchParam } from "./route.js"
 
 export const filters = {
   search: watchParam("search"),
+  plan: watchParam("plan"),
   owner: watchParam("owner"),
   label: watchParam("label"),
   priority: watchParam("priority"),
@@ -49,7 +50,8 @@ export const isSearching = computed(() => searchText.value !== "" && !searchResu
 export const matchingCards = computed(() => {
   if (!isFiltered.value) return cards.value;
   const ids = searchText.value ? new Set(searchResult.value?.value?.ids) : undefined;
-  const [owner, label, priority] = [
+  const [plan, owner, label, priority] = [
+    filters.plan.value,
     filters.owner.value,
     filters.label.value,
     filters.priority.value,
@@ -57,6 +59,7 @@ export const matchingCards = computed(() => {
   return cards.value.filter(
     (card) =>
       (!ids || ids.has(card.id)) &&
+      (!plan || card.plan === plan) &&
       (!owner || card.owner === owner) &&
       (!label || card.labels?.includes(label)) &&
       (!priority || card.priority === Number(priority)),

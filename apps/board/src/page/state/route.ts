@@ -4,7 +4,7 @@ import { computed, type ReadonlySignal, signal } from "@preact/signals";
 export const views = ["board", "graph", "runs"] as const;
 export type View = (typeof views)[number];
 
-export const filterNames = ["search", "owner", "label", "priority"] as const;
+export const filterNames = ["search", "plan", "owner", "label", "priority"] as const;
 export type FilterName = (typeof filterNames)[number];
 /** `column` is the one shown on a narrow screen, `focus` the graph's centre, `tab` the panel's. */
 type ParamName = FilterName | "runSearch" | "column" | "focus" | "draw" | "tab";

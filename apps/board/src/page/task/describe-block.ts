@@ -9,5 +9,6 @@ export function describeBlock(card: Card): string | undefined {
     return `Blocked by ${formatIds(inheritedBlockers)} through parent #${blockedAncestor}`;
   }
   if (blockedAncestor) return `Blocked through parent #${blockedAncestor}`;
+  if (card.plan === card.id && !card.subtasks) return "Has no tasks yet";
   return card.subtasks?.open ? "Waits for its subtasks" : undefined;
 }

@@ -1,10 +1,12 @@
 import type { JSX } from "preact";
 import type { Card, TaskDetail } from "../../protocol.js";
+import { describeProgress } from "../columns/plan-strip.js";
 import { Agent, Labels } from "../components/badges.js";
 import { capitalize, formatUsage } from "../components/format.js";
 import { Fact, Section } from "../components/panel.js";
 import { Ago } from "../components/time.js";
 import { getActivity } from "../state/list.js";
+import { plans } from "../state/plans.js";
 import { priorityNames } from "../state/stages.js";
 import { Attempts } from "./attempts.js";
 import { describeBlock } from "./describe-block.js";
@@ -18,7 +20,9 @@ import { TaskActions } from "./task-actions.js";
 export function TaskDetails({ detail, card }: { detail: TaskDetail; card?: Card }): JSX.Element {
   const { task, history, archivedSubjects, unmergedBranch, testChange } = detail;
   const openBlockers = new Set(task.openBlockers);
+  const plan = plans.value.get(task.id);
   const links = {
+    Plan: task.plan && task.parent && task.plan !== task.parent ? [task.plan] : [],
     "Part of": task.parent ? [task.parent] : [],
     Subtasks: task.subtasks,
     "Blocked by": task.openBlockers,
@@ -32,12 +36,14 @@ export function TaskDetails({ detail, card }: { detail: TaskDetail; card?: Card 
       <TaskActions {...detail} />
       <dl class="facts">
         <Fact name="Waiting">{card?.stage === "blocked" && describeBlock(card)}</Fact>
+        <Fact name="Done">{plan && describeProgress(plan)}</Fact>
+        <Fact name="Branch">{task.branch && <code>{plan?.branch ?? task.branch}</code>}</Fact>
         <Fact name="Owner">{task.owner && <Agent name={task.owner} />}</Fact>
         <Fact name="Phase">{card?.phase && capitalize(card.phase)}</Fact>
         <Fact name="Activity">{card && getActivity(card)}</Fact>
         <Fact name="Usage">{task.usage && formatUsage(task.usage)}</Fact>
         <Fact name="Change">
-          {(task.commit || task.unchanged || unmergedBranch) && (
+          {!task.branch && (task.commit || task.unchanged || unmergedBranch) && (
             <Landing {...task} unmergedBranch={unmergedBranch} />
           )}
         </Fact>
@@ -57,7 +63,7 @@ export function TaskDetails({ detail, card }: { detail: TaskDetail; card?: Card 
         ))}
       </dl>
       {task.description && (
-        <Section title="Description">
+        <Section title={task.branch ? "Goal" : "Description"}>
           <p class="prose">{task.description}</p>
         </Section>
       )}

@@ -49,7 +49,9 @@ export function TaskPanel({ id }: { id: string }): JSX.Element {
       <div class="panel-body">
         <div class="task-title">
           {summary && <Title>{summary.subject}</Title>}
-          {(detail?.hasWork || showsChanges) && <Tabs id={id} showsChanges={showsChanges} />}
+          {(detail?.hasWork || task?.branch || showsChanges) && (
+            <Tabs id={id} showsChanges={showsChanges} />
+          )}
         </div>
         <ErrorMessage message={error} />
         {detail && !showsChanges && <TaskDetails detail={detail} card={selectedCard.value} />}
