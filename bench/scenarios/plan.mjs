@@ -5,6 +5,7 @@ import {
   runChain,
   runIndependent,
   runManySlots,
+  runPlans,
   runRandom,
   runSlowPrepare,
 } from "./plan/bounds.mjs";
@@ -19,6 +20,7 @@ const cases = {
   batch: runBatch,
   chain: runChain,
   random: runRandom,
+  plans: runPlans,
   orchestrators: runOrchestrators,
   "large-repository": runLargeRepository,
   conflicts: runConflicts,

@@ -72,7 +72,7 @@ test("it starts no agent when something is missing", async () => {
   const fail = async (...words: string[]) => (await run(["plan", ...words])).stderr;
   expect(await fail("Goal", "--acp", agent)).toContain("Give --yes");
   expect(await fail("Goal", "--yes")).toContain(
-    "Specify --agent NAME (claude, codex, gemini, opencode)",
+    "specify --agent NAME (claude, codex, gemini, opencode)",
   );
   expect(await fail("Goal", "--yes", "--acp", "no-such-agent")).toContain("was not found");
   expect(await fail("--file", "gone.md", "--yes", "--acp", agent)).toContain("no such file");

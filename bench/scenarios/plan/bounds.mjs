@@ -5,6 +5,7 @@ import { summarize } from "../../frame/measure.mjs";
 import {
   createChains,
   createIndependentTasks,
+  createPlans,
   createRandomGraph,
   getLowerBoundMs,
 } from "./graphs.mjs";
@@ -23,7 +24,8 @@ async function measure({ options }, graph, settings) {
   const checks = project.readLog("checks");
   if (checkSeconds !== undefined) {
     const checked = new Set(checks.flatMap((line) => line.split(" ")));
-    assert.equal(checked.size, graph.length, "A task landed without a check");
+    const unchecked = graph.filter(({ id }) => !checked.has(String(id)));
+    assert.deepEqual(unchecked, [], "A task landed without a check");
   }
   return { ours, baseline: getLowerBoundMs(graph, settings), checkCount: checks.length };
 }
@@ -76,6 +78,16 @@ export async function runRandom(context) {
   }
   const { median } = summarize(ratios);
   report({ what: "random graphs, median", ours: median, unit: `× ${against}`, atMost: 1.3 });
+}
+
+export async function runPlans(context) {
+  const { quick, report, options } = context;
+  const { count, seconds } = getScale(context);
+  const [plans, size] = [count(10), quick ? 1 : 20];
+  const graph = createPlans(plans, size, options.seed ?? "1", [seconds(0.5), seconds(3.5)]);
+  const { ours, baseline } = await measure(context, graph, { jobs: 8, checkSeconds: seconds(1) });
+  const what = `${plans} plans of ${size} tasks, to ${plans} branches, -j 8`;
+  report({ what, ours, against, baseline, atMost: 1.2 });
 }
 
 /** The usual bound assumes that checks do not slow each other, so a second one counts the cores. */

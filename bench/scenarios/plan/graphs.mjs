@@ -1,4 +1,5 @@
 // A graph is an array of { id, seconds, blockedBy }. Ids count from 1, and blockers come first.
+// A task may also name its `plan`.
 import { createHash } from "node:crypto";
 
 export function createIndependentTasks(count, seconds) {
@@ -31,6 +32,18 @@ export function createRandomGraph(count, seed, [minSeconds, maxSeconds]) {
       blockedBy: [...new Set(blockers)],
     };
   });
+}
+
+/** Plans that need nothing from each other, each a random graph of `size` tasks. */
+export function createPlans(count, size, seed, secondsRange) {
+  return Array.from({ length: count }, (_, index) =>
+    createRandomGraph(size, `${seed} ${index}`, secondsRange).map(({ id, seconds, blockedBy }) => ({
+      id: index * size + id,
+      seconds,
+      blockedBy: blockedBy.map((blocker) => index * size + blocker),
+      plan: `Plan ${index + 1}`,
+    })),
+  ).flat();
 }
 
 /**

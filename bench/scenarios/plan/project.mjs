@@ -19,14 +19,18 @@ export const getDescription = ({ id }) => `Do scripted task ${id}.`;
  * The repository has the files of the last commit in `source`, or else `fileCount` made-up ones.
  */
 export async function createProject(graph, { fileCount = 20, source } = {}) {
-  const { home, env } = await homeWith(
-    graph.map((task) => ({
+  const plans = [...new Set(graph.flatMap(({ plan }) => plan ?? []))];
+  const { home, env } = await homeWith([
+    ...graph.map((task) => ({
       key: task.id,
       subject: getSubject(task),
       description: getDescription(task),
       blockedBy: task.blockedBy,
+      parent: task.plan,
     })),
-  );
+    // Last, so that the graph's ids are those of its tasks.
+    ...plans.map((key) => ({ key, subject: key, isPlan: true })),
+  ]);
   env.PATH = `${scripts}${path.delimiter}${env.PATH}`;
   const root = path.join(home, "project");
 
@@ -65,6 +69,7 @@ export async function createProject(graph, { fileCount = 20, source } = {}) {
 
   return {
     graph,
+    plans,
     home,
     root,
     env,
@@ -75,7 +80,8 @@ export async function createProject(graph, { fileCount = 20, source } = {}) {
 
     /** Runs `tasks work` and returns its summary. */
     work(args, { agent = 'scripted-agent "$TASK_ID"', nodeArgs = [], worktree = true } = {}) {
-      const where = worktree ? ["--worktree", "--branch", resultBranch] : ["--no-worktree"];
+      const branch = plans.length > 0 ? [] : ["--branch", resultBranch];
+      const where = worktree ? ["--worktree", ...branch] : ["--no-worktree"];
       const words = ["work", "--json", ...where, "--run", agent];
       return JSON.parse(run(process.execPath, ...nodeArgs, cli, ...words, ...args));
     },
@@ -83,12 +89,12 @@ export async function createProject(graph, { fileCount = 20, source } = {}) {
     probeArgs: ["--require", probe],
     readProbe: () => JSON.parse(readFileSync(path.join(home, "probe.json"), "utf8")),
 
-    /** A time counts only if every task was merged, and none started without its blockers' files. */
-    assertMerged(branch = resultBranch) {
+    /** A time counts only if the branch has these tasks and no others, and none started without its blockers' files. */
+    assertMerged(branch = resultBranch, tasks = graph) {
       assert.deepEqual(readLog("errors"), []);
       const files = new Set(git("ls-tree", "--name-only", branch).split("\n"));
-      const missing = graph.filter(({ id }) => !files.has(`task-${id}.txt`)).map(({ id }) => id);
-      assert.deepEqual(missing, [], `These tasks are not on ${branch}: ${missing.join(", ")}`);
+      const found = graph.filter(({ id }) => files.has(`task-${id}.txt`));
+      assert.deepEqual(found, tasks, `${branch} does not have exactly its own tasks`);
     },
   };
 }

@@ -7,8 +7,14 @@ export async function timeWork(project, args, { agent, profile } = {}) {
   let summary;
   const nodeArgs = profile ? project.probeArgs : [];
   const milliseconds = await timeOnce(() => (summary = project.work(args, { agent, nodeArgs })));
-  assert.equal(summary.completed.length, project.graph.length);
-  project.assertMerged();
+  const { graph, plans } = project;
+  assert.equal(summary.completed.length, graph.length + plans.length);
+  if (plans.length === 0) project.assertMerged();
+  for (const [index, name] of plans.entries()) {
+    const { branch } = summary.plans.find(({ id }) => Number(id) === graph.length + index + 1);
+    const tasks = graph.filter(({ plan }) => plan === name);
+    project.assertMerged(branch, tasks);
+  }
   if (profile) printProfile(project, args, summary, milliseconds);
   return milliseconds;
 }
