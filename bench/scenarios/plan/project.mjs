@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { cli } from "../../frame/scratch.mjs";
@@ -28,8 +29,8 @@ export async function createProject(graph, { fileCount = 20, source } = {}) {
       blockedBy: task.blockedBy,
       parent: task.plan,
     })),
-    // Last, so that the graph's ids are those of its tasks.
-    ...plans.map((key) => ({ key, subject: key, isPlan: true })),
+    // Last, so that the graph's ids are those of its tasks. Made in no repository, they suit any.
+    ...plans.map((key) => ({ key, subject: key, isPlan: true, cwd: tmpdir() })),
   ]);
   env.PATH = `${scripts}${path.delimiter}${env.PATH}`;
   const root = path.join(home, "project");
