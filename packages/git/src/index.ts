@@ -44,6 +44,7 @@ export { readStatus, type Status } from "./status.js";
 export {
   diffTrees,
   editTree,
+  hasText,
   linkMode,
   listTree,
   readBlobSizes,

@@ -90,6 +90,18 @@ export async function* readBlobs(
   }
 }
 
+/** Whether one file of a commit or tree holds all of these texts, each within a line. */
+export async function hasText(
+  repository: Repository,
+  tree: string,
+  texts: readonly string[],
+): Promise<boolean> {
+  // The texts may be secret, so they stay out of the arguments.
+  const args = ["grep", "--no-recurse-submodules", "-q", "-F", "--all-match", "-f", "-", tree];
+  const input = `${texts.join("\n")}\n`;
+  return (await repository.run([...args, "--", ":/"], { input, answers: [1] })).exitCode === 0;
+}
+
 /** Writes a tree that is `tree` with some paths replaced or, where they have no entry, removed. */
 export async function editTree(
   repository: Repository,

@@ -1,5 +1,6 @@
 import {
   diffTrees,
+  hasText,
   type Repository,
   readBlobSizes,
   readBlobs,
@@ -30,7 +31,7 @@ const maxFileBytes = 50_000_000;
 /** Enough to act on. The next scan finds the rest. */
 const maxFindings = 20;
 
-/** Finds the secrets and the large files that a change adds. What it only moves does not count. */
+/** Finds the secrets and the large files that a change adds. What it only moves or copies does not count. */
 export async function scanChange(repository: Repository, options: ScanOptions): Promise<Finding[]> {
   const changes = await diffTrees(repository, options.from, options.to);
   const [before, after] = [groupByBlob(changes, "before"), groupByBlob(changes, "after")];
@@ -49,7 +50,10 @@ export async function scanChange(repository: Repository, options: ScanOptions): 
       if (isAllowed(path)) continue;
       for (const { kind, line, value } of await readSecrets(blob, path)) {
         known ??= await collectSecrets(repository, before);
-        if (!known.has(value)) findings.push({ path, kind, line });
+        if (known.has(value)) continue;
+        // A new test often repeats the fixture of another.
+        if (await hasText(repository, options.from, splitSecret(value))) known.add(value);
+        else findings.push({ path, kind, line });
         if (findings.length >= maxFindings) return findings.slice(0, maxFindings);
       }
     }
@@ -92,6 +96,11 @@ async function readSecrets(
   return (await findSecrets(text, path)).map(({ kind, start, end }) => {
     for (; lineEnd !== -1 && lineEnd < start; line++) lineEnd = text.indexOf("\n", lineEnd + 1);
     // New indentation or line endings do not make a new secret.
-    return { kind, line, value: text.slice(start, end).replace(/\s/g, "") };
+    return { kind, line, value: text.slice(start, end).replace(/\s+/g, "\n") };
   });
+}
+
+/** The lines of a secret, whether they are written as lines or in a string. */
+function splitSecret(value: string): string[] {
+  return value.split(/\n|\\[rn]/).filter(Boolean);
 }

@@ -32,6 +32,13 @@ const otherFormats: readonly (readonly [kind: string, pattern: RegExp])[] = [
     "private key",
     /-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:(?!-----).){0,200}?[A-Za-z\d+/]{60}(?:(?:(?!-----).){0,16000}-----END [A-Z ]{0,40}-----|[A-Za-z\d+/=]{0,16000}(?:\s{1,20}[A-Za-z\d+/=]{20,80}){0,250})/gs,
   ],
+  // Its own rules know only the schemes of the web and of three databases.
+  [
+    "password in a URL",
+    /\b[a-z][a-z\d+]{1,20}:\/\/[\w.%~+-]{0,100}:[^\s:/@"'`]{6,200}@[\w.-]{1,253}/g,
+  ],
+  ["private key", /\bAGE-SECRET-KEY-1[A-Z\d]{58}/g],
+  ["PyPI token", /\bpypi-AgE[\w-]{60,1000}/g],
   ["Anthropic key", /\bsk-ant-(?:oat|ort|admin)\d\d-[\w-]{80,200}/g],
   ["GitLab token", /\bglpat-[\w.-]{20,128}/g],
   ["Hugging Face token", /\bhf_[A-Za-z]{34}\b/g],
@@ -41,6 +48,10 @@ const otherFormats: readonly (readonly [kind: string, pattern: RegExp])[] = [
 /** Names that lead to no server on the internet: this machine, a container, or an example. */
 const privateHost =
   /^(?:[^.]*|127\.[\d.]+|0\.0\.0\.0|(?:.*\.)?(?:example(?:\.[a-z]+)?|test|invalid|localhost|docker\.internal))$/i;
+
+/** A variable, a template's field, or a word that tells the reader to put a password there. */
+const placeholderPassword =
+  /^(?:[<{[].*[>}\]]|\$\w+|\*+|%s|[A-Z_]+)$|[$#%][{(]|^(?:x+|\.+|foo|bar|baz|test|changeme|x-oauth-basic|(?:(?:my|your|some|the|test|user|db|api|access|secret)[-_]?)*(?:pass(?:word|wd)?|pwd?|secret|token|key)\d{0,3})$/;
 
 /** A long text is read in overlapping windows, since some patterns overflow the stack on megabytes. */
 const windowLength = 200_000;
@@ -124,7 +135,8 @@ function matchOtherFormats(text: string): Secret[] {
 function isPlaceholder(kind: string, match: string): boolean {
   if (kind === "private key") return false;
   if (kind === "password in a URL") {
-    return privateHost.test(/@([\w.-]*)[^@]*$/.exec(match.split(/[?#]/)[0] ?? "")?.[1] ?? "a.b");
+    const [, password = "", host = "a.b"] = /:\/\/[^:]*:([^/?]*)@([\w.-]*)/.exec(match) ?? [];
+    return privateHost.test(host) || placeholderPassword.test(password);
   }
   // A generated token has a long run of letters and digits, and does not repeat one character.
   return !/[A-Za-z\d]{12}/.test(match) || /(.)\1{9}/.test(match);
