@@ -1,4 +1,4 @@
-import type { Task, TaskId, TaskList } from "@tasks/core";
+import type { TaskId, TaskList } from "@tasks/core";
 
 /** Tasks that change nothing and only add more tasks would spend all night. */
 export const maxEmptyTasks = 25;
@@ -11,8 +11,8 @@ export class FollowUpWatch {
   #series: TaskId[] = [];
 
   /** Whether this completed task makes the series too long. */
-  async record(list: TaskList, { id, unchanged }: Task): Promise<boolean> {
-    this.#series = unchanged ? [...this.#series, id] : [];
+  async record(list: TaskList, id: TaskId, isUnchanged: boolean): Promise<boolean> {
+    this.#series = isUnchanged ? [...this.#series, id] : [];
     // Reading the history takes time, so it is read only when it could decide.
     if (this.#series.length < maxEmptyTasks) return false;
     const series = this.#series;

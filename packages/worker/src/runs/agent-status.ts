@@ -11,12 +11,15 @@ import {
   recordSuccess,
 } from "../policies/rate-limit.js";
 
+const budgetPollMs = 100;
+
 /** What this worker knows of its agents: which are paused, and what they have spent. */
 export class AgentStatus {
   readonly #clock: Clock;
   readonly #emit: (event: WorkEvent) => void;
   readonly #availability = new Map<string, Availability>();
   readonly #unfinished = new Map<string, Usage>();
+  readonly #reserved = new Map<string, number>();
   readonly #caps: Caps;
   readonly #capListeners = new Set<() => void>();
   #finished = addUsage();
@@ -53,14 +56,31 @@ export class AgentStatus {
     return () => void this.#capListeners.delete(listener);
   }
 
+  /** What is left of the budget, if there is one. */
+  get budgetLeft(): number | undefined {
+    const { budgetUsd } = this.#caps;
+    return budgetUsd === undefined ? undefined : Math.max(budgetUsd - (this.usage.costUsd ?? 0), 0);
+  }
+
   /**
-   * What a turn may spend by itself. An agent may report its cost only at the end, so a turn of the
-   * executor, which can be resumed, gets only its slot's share of what is left.
+   * Sets aside a slot's share of the budget for a run that reports its cost only when it ends. While
+   * other runs hold all that is left, it waits for them.
    */
-  getBudget(isResumable: boolean): number | undefined {
-    const { budgetUsd, concurrency = 1 } = this.#caps;
-    if (budgetUsd === undefined) return undefined;
-    return Math.max(budgetUsd - (this.usage.costUsd ?? 0), 0) / (isResumable ? concurrency : 1);
+  async reserveBudget(run: string, signal: AbortSignal): Promise<number | undefined> {
+    for (let left = this.budgetLeft; left !== undefined; left = this.budgetLeft) {
+      const free = [...this.#reserved.values()].reduce((rest, share) => rest - share, left);
+      if (free > 0 || this.reachedCap || signal.aborted) {
+        const freeSlots = Math.max((this.#caps.concurrency ?? 1) - this.#reserved.size, 1);
+        this.#reserved.set(run, Math.max(free, 0) / freeSlots);
+        break;
+      }
+      await this.#clock.sleep(budgetPollMs, signal);
+    }
+    return this.#reserved.get(run);
+  }
+
+  releaseBudget(run: string): void {
+    this.#reserved.delete(run);
   }
 
   /** The end of an agent's pause or, with no agent, of the pause that ends first. */

@@ -44,11 +44,13 @@ export async function runAgent(
     emit({ kind: "progress", task: owner.task, progress: run.progress });
     if (request.step === "execute" && wasRefusedAnEdit(executor, run)) stopAfter(afterRefusalMs);
   };
+  // Only the executor's turn can be resumed, so any other may spend all that is left.
+  const takesShare = request.step === "execute" && getAgentTraits(executor.agent).enforcesBudget;
   const spec: AgentSpec = {
     type: "local_agent",
     agent: executor.agent,
     idleTimeoutMs,
-    budgetUsd: agents.getBudget(request.step === "execute"),
+    budgetUsd: takesShare ? await agents.reserveBudget(id, request.signal) : agents.budgetLeft,
     // An agent's own task tools write the list's files directly, which would bypass the check.
     taskTools: "server",
     ...conversation,
@@ -58,6 +60,7 @@ export async function runAgent(
   const unwatch = agents.watchCap(() => stopAfter(afterCapMs));
   const run = await runStep(context, spec, { ...request, id, onChange }).finally(() => {
     unwatch();
+    agents.releaseBudget(id);
     for (const timer of stopTimers.values()) clearTimeout(timer);
   });
   agents.recordUsage(run.id, run.usage, true);
@@ -79,7 +82,7 @@ export function wasEndedByCap(agents: AgentStatus, run: TaskState): boolean {
   // A turn that has spent nothing would stop in the same way each time.
   const hasSpentShare =
     run.failure?.kind === "budget" &&
-    agents.getBudget(true) !== undefined &&
+    agents.budgetLeft !== undefined &&
     Boolean(run.usage?.costUsd);
   return hasSpentShare || agents.reachedCap !== undefined;
 }

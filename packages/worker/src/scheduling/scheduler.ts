@@ -1,5 +1,9 @@
-import { type Forecast, type TaskId, withRetry } from "@tasks/core";
+import { type Forecast, type Task, type TaskId, withRetry } from "@tasks/core";
+import { findCheckoutChanges } from "@tasks/git";
 import { getMessage, isStoreOutage } from "../errors.js";
+import { isAgent } from "../executor.js";
+import { readJob } from "../job/stored-job.js";
+import { getProfile } from "../options.js";
 import { FollowUpWatch, maxEmptyTasks } from "../policies/follow-ups.js";
 import { Claim } from "../runs/claim.js";
 import { stopOrphanedRuns } from "../runs/run-step.js";
@@ -203,11 +207,26 @@ export class Scheduler {
       .finally(() => this.#cleanups.delete(cleanup));
     this.#cleanups.add(cleanup);
     const { kind, task } = outcome.ending;
-    if (kind === "completed" && (await this.#followUps.record(claim.list, task))) {
+    if (kind !== "completed") return;
+    if (await this.#followUps.record(claim.list, task.id, await this.#isUnchanged(task))) {
       const message = `The worker stopped because ${maxEmptyTasks} tasks in a row changed nothing and only added more tasks.`;
       this.stopped ??= { reason: "failing", message };
       this.drain();
     }
+  }
+
+  /** In the worker's own folder only an agent is judged: a command's results are often not in git. */
+  async #isUnchanged(task: Task): Promise<boolean> {
+    const { options, shared } = this.#worker;
+    const { place, profile = "" } = readJob(task) ?? {};
+    if (!place || place.branch !== undefined) return task.unchanged === true;
+    const executor = getProfile(options, profile)?.executor;
+    if (!executor || !isAgent(executor) || !shared.repository || !task.startedAt) return false;
+    const changes = await findCheckoutChanges(shared.repository, Date.parse(task.startedAt)).catch(
+      // Work in place needs no git, so a repository that cannot be read must not stop it.
+      () => undefined,
+    );
+    return changes?.files.length === 0 && !changes.hasMovedHead;
   }
 
   /** With no job in hand and nothing to claim: how long to wait, or undefined to end. */
