@@ -112,8 +112,13 @@ describe("the guard", () => {
   test.for(runsAll ? agents : agents.slice(0, 1))(
     "%s reviews its change to a test in a new session, and sends no file that the task names with @",
     async (agent) => {
-      const files = { "a.txt": "one\n", "a.test.sh": "grep -q one a.txt\n" };
-      const plan = [{ subject: "Say two", description: "See @~/notes.txt" }];
+      const files = {
+        "a.txt": "one\n",
+        "a.test.sh": "grep -q one a.txt\n",
+        "notes.txt": "Private words",
+        ...{ "CLAUDE.md": "House style", "AGENTS.md": "House style", "GEMINI.md": "House style" },
+      };
+      const plan = [{ subject: "Say two", description: "See @~/notes.txt and @notes.txt too" }];
       const { play, home, git } = await createProject(plan, files);
       writeFileSync(path.join(home, "notes.txt"), "Private words");
       const { summary, conversations, stderr } = await play(
@@ -134,6 +139,8 @@ describe("the guard", () => {
       expect(git("diff", "--name-only", "main", "tasks/demo")).toBe("a.test.sh\na.txt");
       expect(JSON.stringify(conversations)).toContain("notes.txt");
       expect(JSON.stringify(conversations)).not.toContain("Private words");
+      // Sending the prompt as plain text must not cost the agent the project's instructions.
+      expect(JSON.stringify(conversations[0].requests[0])).toContain("House style");
     },
   );
 });

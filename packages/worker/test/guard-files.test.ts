@@ -89,6 +89,16 @@ describe("the scan of a change", () => {
     expect(await scan()).toEqual(["a:2 (GitHub token)"]);
   });
 
+  test("passes a copy of a fixture that is there, but not another key of its kind", async () => {
+    const [key, token] = [privateKey(), githubToken()];
+    const { scan } = await change(
+      { "app/a": "", "tests/key.pem": key, "tests/a.js": `login("${token}")` },
+      { "tests/b.js": JSON.stringify([key, token]), "tests/c.pem": privateKey() },
+      "app",
+    );
+    expect(await scan()).toEqual(["tests/c.pem:1 (private key)"]);
+  });
+
   test("passes the files that are allowed, and no copy of them", async () => {
     const { scan } = await change({}, all(["test/keys/a.pem", "src/a.pem"], privateKey()));
     expect(await scan({ allowSecrets: ["test/keys"] })).toEqual(["src/a.pem:1 (private key)"]);
@@ -217,6 +227,22 @@ describe("manifests", () => {
     expect(read("setup.cfg")).toBe("[options]\nzip_safe = 1\n\n[tool:pytest]\naddopts = -x\n");
   });
 
+  test("a package that leaves the workspace comes back, and a new one stays", async () => {
+    const manifests = (...names) => ({
+      "package.json": json({ workspaces: names }),
+      "yarn/package.json": json({ workspaces: { packages: names } }),
+      "Cargo.toml": `[workspace]\nmembers = ${JSON.stringify(names)}\n`,
+    });
+    const grown = await change(manifests("a"), manifests("b", "a"));
+    expect((await grown.compare()).changes).toEqual([]);
+    const { read } = await (await change(manifests("a"), manifests("b", "!a"))).compare();
+    expect([
+      JSON.parse(read("package.json")).workspaces,
+      JSON.parse(read("yarn/package.json")).workspaces.packages,
+      parse(read("Cargo.toml")).workspace.members,
+    ]).toEqual(Array(3).fill(["a", "b"]));
+  });
+
   test("one that is deleted or cannot be read is put back whole", async () => {
     const { compare } = await change(
       { "Cargo.toml": "", "package.json": "{}" },
@@ -304,6 +330,39 @@ describe("what the check's command runs", () => {
     const { changes, kept } = await compare({ check: "make -j 4" });
     expect(kept()).toEqual(other);
     expect(changes).toEqual(expect.arrayContaining(["added GNUmakefile", "added local.mk"]));
+  });
+
+  test("includes the tools that a test runs or a tool imports, but not the code under test", async () => {
+    const files = [
+      "app.js",
+      "lib.js",
+      "tools/list.js",
+      "tools/other.js",
+      "tools/skip.py",
+      "verify.sh",
+    ];
+    const { compare } = await change(
+      {
+        ...all(files, ""),
+        "tests/a.sh": "node app.js; sh verify.sh",
+        "tools/run.js": 'require("./list"); import("../lib.js")',
+        "tools/run.py": "import os\nfrom skip import names",
+      },
+      all(files, "#"),
+    );
+    const check = "sh tests/a.sh && node tools/run.js && python3 tools/run.py";
+    expect((await compare({ check })).kept()).toEqual(["app.js", "lib.js", "tools/other.js"]);
+  });
+
+  test("a new file or folder that makes a target count as done is a change", async () => {
+    const { compare } = await change(
+      {
+        Makefile: ".PHONY: docs\ncheck: lint unit docs main.c\n\ttrue\nlint unit docs:\n\ttrue\n",
+        "unit/a": "",
+      },
+      all(["check", "docs", "lint/a", "main.c", "unit/b"], ""),
+    );
+    expect((await compare({ check: "make" })).changes).toEqual(["added check", "added lint/a"]);
   });
 
   test("a file that replaces an installed tool is a change, and a new program is not", async () => {

@@ -5,6 +5,7 @@ import { scratchFolder } from "@tasks/test-support/scratch";
 import { describe, expect, test } from "vitest";
 import { approveTasks, getReport, rejectTask } from "../src/index.js";
 import { formatPullBody } from "../src/pull-request/description.js";
+import { AgentStatus } from "../src/runs/agent-status.js";
 import { githubToken, privateKey } from "./made-up-secrets.js";
 import { gate, project, scriptedAgent } from "./setting.js";
 
@@ -54,6 +55,15 @@ describe("work that passes the earlier tests", () => {
       "check",
     ]);
     expect(executor.turns[0].prompt).toContain("Do not weaken");
+  });
+
+  test("a fix to the program that a failing test runs is no change to the tests", async () => {
+    const { work, sh } = await tested();
+    sh("echo false > app.sh; echo 'sh app.sh' > tests/b.sh; git add -A; git commit -qm red");
+    expect(await work(agent(["echo true > app.sh"]))).toMatchObject({
+      completed: ["1"],
+      testChanges: [],
+    });
   });
 
   test("lands, and a deleted test or a changed script is named", async () => {
@@ -169,6 +179,26 @@ describe("work that fails the earlier tests", () => {
     commit("price.out", "one\n");
     const options = { check: "diff a.txt price.out", protect: ["*.out"] };
     expect((await work(agent(["echo two | tee a.txt price.out"]), options)).waiting).toEqual(["1"]);
+  });
+
+  test.for([
+    ["the expected output", "echo two > expected.txt"],
+    ["the script that runs it", "echo true > verify.sh"],
+  ])("a program that the check runs is still judged when %s changes too", async ([, edit]) => {
+    const { work, sh } = await tested();
+    sh(`echo 'echo one' > app.sh; echo one > expected.txt
+      echo 'sh app.sh | diff - expected.txt' > verify.sh; git add -A; git commit -qm app`);
+    expect((await work(agent([`echo 'echo two' > app.sh; ${edit}`]))).waiting).toEqual(["1"]);
+  });
+
+  test("a parent agent's change needs a verdict, even if a command does its subtask", async () => {
+    const { work, list } = await tested();
+    const parent = scriptedAgent(async ({ sh }) => {
+      sh(sayTwo);
+      await list.create({ subject: "Part", parent: 1 });
+    });
+    await work(parent, { maxTasks: 1 });
+    expect(await work("touch part")).toMatchObject({ completed: [], waiting: ["2"] });
   });
 
   test("they include the tests that have landed since the task began", async () => {
@@ -316,6 +346,38 @@ describe("caps", () => {
       "cap",
       3,
     ]);
+  });
+
+  test("turns that report their cost only at the end never hold more than the budget", async () => {
+    const waiting = gate();
+    const sleep = () => setTimeout(1).then(waiting.open);
+    const status = new AgentStatus({ now: Date.now, sleep }, () => {}, {
+      budgetUsd: 8,
+      concurrency: 2,
+    });
+    const reserve = (run) => status.reserveBudget(run, new AbortController().signal);
+    const end = (run, costUsd) => {
+      status.recordUsage(run, { inputTokens: 0, outputTokens: 0, costUsd }, true);
+      status.releaseBudget(run);
+    };
+    expect([await reserve("slow"), await reserve("fast")]).toEqual([4, 4]);
+    end("fast", 4);
+    const resumed = reserve("resumed");
+    await waiting.opened;
+    end("slow", 2);
+    expect(await resumed).toBe(1);
+  });
+
+  test("an agent in the user's folder that only adds tasks stops the worker", async () => {
+    const { work, list } = await project();
+    const executor = scriptedAgent(async ({ id, sh }) => {
+      if (id === "3") sh("touch new");
+      const { owner } = await list.get(id);
+      if (Number(id) < 40) await list.as(owner).create({ subject: "Again", blockedBy: [id] });
+    });
+    const { completed, stopped } = await work(executor, { worktree: false });
+    expect(stopped?.message).toContain("25 tasks in a row changed nothing");
+    expect(completed.length).toBeGreaterThanOrEqual(28);
   });
 
   test("25 tasks in a row that change nothing and add a task stop the worker", async () => {

@@ -10,11 +10,16 @@ import {
 import picomatch from "picomatch";
 import { listTargets, type Target } from "./command-line.js";
 import { Makefile } from "./makefile.js";
-import { isTest } from "./patterns.js";
+import { isTest, isTool } from "./patterns.js";
 import { listCommands, unknownText } from "./shell.js";
 
-/** The files that a check runs, each with whether it takes effect just by being there. */
-export type CheckScripts = Map<string, { isLoaded: boolean }>;
+/** A file that a check runs. */
+export interface CheckScript {
+  /** It takes effect just by being there. */
+  isLoaded: boolean;
+  /** How many other files lie between the check's command and this one. */
+  depth: number;
+}
 
 /** A larger file is a program, and is not read for the commands in it. */
 const maxScriptBytes = 1_000_000;
@@ -28,7 +33,7 @@ export async function findCheckScripts(
   commit: string,
   check: string | readonly string[],
   added: readonly string[],
-): Promise<CheckScripts> {
+): Promise<Map<string, CheckScript>> {
   const search = new ScriptSearch(repository, await listTree(repository, commit), added);
   const folders = [path.posix.join(".", repository.prefix)];
   if (typeof check === "string") await search.followShell(check, folders);
@@ -37,7 +42,9 @@ export async function findCheckScripts(
 }
 
 class ScriptSearch {
-  readonly found: CheckScripts = new Map();
+  readonly found = new Map<string, CheckScript>();
+  /** The files that are being followed, outermost first. */
+  private readonly callers: string[] = [];
   private readonly paths: Set<string>;
   private readonly texts = new Map<string, string>();
   private readonly followed = new Set<string>();
@@ -45,7 +52,7 @@ class ScriptSearch {
   constructor(
     private readonly repository: Repository,
     private readonly files: Map<string, TreeEntry>,
-    added: readonly string[],
+    private readonly added: readonly string[],
   ) {
     this.paths = new Set([...files.keys(), ...added]);
   }
@@ -68,7 +75,8 @@ class ScriptSearch {
   async follow(target: Target, folders: string[]): Promise<void> {
     // Scripts may call each other, so each target is followed once from each folder that exists.
     const fresh = folders.filter((folder) => {
-      const key = JSON.stringify([target, target.type === "package-script" || folder]);
+      const place = target.type === "package-script" || folder;
+      const key = JSON.stringify([target, place, this.isInTest]);
       return !this.followed.has(key) && this.followed.add(key) && this.isFolder(folder);
     });
     if (fresh.length === 0) return;
@@ -78,15 +86,27 @@ class ScriptSearch {
     if (target.type === "make") for (const folder of fresh) await this.followMake(target, folder);
   }
 
+  private get isInTest(): boolean {
+    return isTest(this.callers.at(-1) ?? ".");
+  }
+
   private async followFile(target: Target & { type: "file" }, folders: string[]): Promise<void> {
-    for (const [file, text] of await this.take(target.name, folders, target.isLoaded)) {
+    // What a test runs, or a script imports, is mostly the code under test.
+    const files = this.match(target.name, folders).filter(
+      (file) => !(this.isInTest || target.isImported) || isTool(file) || isTest(file),
+    );
+    for (const [file, text] of await this.take(files, target.isLoaded)) {
+      this.callers.push(file);
       if (this.files.get(file)?.mode === linkMode) {
         await this.follow({ ...target, name: path.posix.join(path.posix.dirname(file), text) }, [
           ".",
         ]);
       } else if (target.isShell || /^#!.*\b(?:ba|da|z|k)?sh\b/.test(text) || file.endsWith(".sh")) {
         await this.followShell(text, [...folders, path.posix.dirname(file)]);
+      } else if (isTool(file)) {
+        for (const each of listImports(text)) await this.follow(each, [path.posix.dirname(file)]);
       }
+      this.callers.pop();
     }
   }
 
@@ -102,22 +122,35 @@ class ScriptSearch {
   }
 
   private async followMake(target: Target & { type: "make" }, from: string): Promise<void> {
-    const folders = [path.posix.join(from, target.folder)];
+    const folder = path.posix.join(from, target.folder);
+    const folders = [folder];
     const makefile = new Makefile();
     const names = new Set(target.files.length > 0 ? target.files : ["{GNUm,m,M}akefile"]);
     for (const name of names) {
-      for (const text of (await this.take(name, folders, true)).values()) {
+      for (const text of (await this.take(this.match(name, folders), true)).values()) {
         for (const include of makefile.add(text)) names.add(include);
       }
     }
-    await this.followShell(makefile.getScript(target.goals), folders);
+    const { script, targets } = makefile.plan(target.goals);
+    for (const name of targets) await this.take(this.listNew(path.posix.join(folder, name)), true);
+    await this.followShell(script, folders);
   }
 
-  /** Records the files with that name, and reads them. */
-  private take(name: string, folders: string[], isLoaded = false): Promise<Map<string, string>> {
-    const files = this.match(name, folders);
+  /** The added paths that make a file or a folder exist. Make takes a target that exists as done. */
+  private listNew(name: string): string[] {
+    const isInside = (file: string): boolean => file === name || file.startsWith(`${name}/`);
+    const files = this.added.filter(isInside);
+    return files.length > 0 && [...this.files.keys()].some(isInside) ? [] : files;
+  }
+
+  /** Records files that the check runs, and reads them. */
+  private take(files: string[], isLoaded = false): Promise<Map<string, string>> {
     for (const file of files) {
-      this.found.set(file, { isLoaded: isLoaded || Boolean(this.found.get(file)?.isLoaded) });
+      const known = this.found.get(file);
+      this.found.set(file, {
+        isLoaded: isLoaded || Boolean(known?.isLoaded),
+        depth: Math.max(this.callers.length, known?.depth ?? 0),
+      });
     }
     return this.read(files);
   }
@@ -154,6 +187,19 @@ class ScriptSearch {
     }
     return new Map(blobs.map(({ file, id }) => [file, this.texts.get(id) ?? ""]));
   }
+}
+
+/** The modules that a program in JavaScript or Python may import from its own project. */
+function listImports(text: string): Target[] {
+  const javaScript = /\b(?:require|import|from)[\s(]{0,9}["'](\.[\w./-]+)["']/g;
+  const python = /^[ \t]{0,40}(?:from|import) \.?(\w[\w.]*)/gm;
+  const names = [
+    ...Array.from(text.matchAll(javaScript), ([, name = ""]) =>
+      name.replace(/(?:\.[cm]?[jt]s)?$/, "{,/index}.{,c,m}{j,t}s"),
+    ),
+    ...Array.from(text.matchAll(python), ([, name = ""]) => `${name.replaceAll(".", "/")}.py`),
+  ];
+  return names.map((name) => ({ type: "file", name, isImported: true }));
 }
 
 function toMatcher(glob: string): (name: string) => boolean {

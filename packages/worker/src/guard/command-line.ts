@@ -3,7 +3,7 @@ import path from "node:path";
 /** Something that a command line runs. */
 export type Target =
   /** `isLoaded` is for a file that takes effect just by being there, such as an optional include. */
-  | { type: "file"; name: string; isShell?: boolean; isLoaded?: boolean }
+  | { type: "file"; name: string; isShell?: boolean; isLoaded?: boolean; isImported?: boolean }
   | { type: "shell"; script: string }
   | { type: "package-script"; name: string }
   | { type: "make"; folder: string; files: string[]; goals: string[] };

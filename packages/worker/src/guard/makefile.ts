@@ -41,13 +41,14 @@ export class Makefile {
     return includes;
   }
 
-  /** The recipes that `make GOALS` may run, as one shell script. */
-  getScript(goals: readonly string[]): string {
+  /** The recipes that `make GOALS` may run, as one shell script, and their targets that are not phony. */
+  plan(goals: readonly string[]): { script: string; targets: string[] } {
     const rules = this.rules.map((rule) => ({ ...rule, names: this.expandWords(rule.targets) }));
     const first = rules.flatMap(({ names }) => names).find((name) => !/^\.[^/]|%/.test(name));
     const defaults = this.expandWords(this.variables.get(".DEFAULT_GOAL") ?? first ?? "");
     const targets = new Set(goals.length > 0 ? goals : defaults);
     const lines: string[] = [];
+    const made = new Set<string>();
     const usedPatterns = new Set<Rule>();
     for (const target of targets) {
       for (const rule of rules) {
@@ -59,14 +60,18 @@ export class Makefile {
         // A pattern rule can match its own prerequisite, so it adds targets only once.
         if (!usedPatterns.has(rule)) for (const input of inputs) targets.add(input);
         if (stem) usedPatterns.add(rule);
+        if (rule.recipe.some((line) => line.trim()) && rule.names[0] !== "%") made.add(target);
         const automatic = { "@": target, "<": inputs[0] ?? "", "^": inputs.join(" "), "*": stem };
         for (const line of rule.recipe) lines.push(this.expand(line, automatic));
       }
     }
-    return lines
+    for (const { prerequisites } of rules.filter(({ names }) => names.includes(".PHONY")))
+      for (const name of this.expandWords(prerequisites)) made.delete(name);
+    const script = lines
       .join("\n")
       .replace(/^[ \t@+-]+/gm, "")
       .replaceAll("\x01", "$");
+    return { script, targets: [...made] };
   }
 
   private expandWords(text: string): string[] {

@@ -15,12 +15,13 @@ const toKeys = (list: string): string[][] =>
     .split(/\s+/)
     .map((key) => key.split("."));
 
+/** `*` stands for any key. `+` marks a list of packages, which may grow but not shrink. */
 const manifests: ReadonlyMap<string, RestoreSettings> = new Map([
   [
     "package.json",
     restoreJson(`
       scripts config wireit nx jest mocha ava tap c8 nyc tsd xo standard eslintConfig eslintIgnore
-      prettier stylelint
+      prettier stylelint +workspaces workspaces.+packages
     `),
   ],
   ["composer.json", restoreJson("scripts")],
@@ -35,7 +36,7 @@ const manifests: ReadonlyMap<string, RestoreSettings> = new Map([
   [
     "Cargo.toml",
     restoreToml(`
-      test lints workspace.lints workspace.default-members profile.test package.autotests
+      test lints workspace.+members workspace.lints workspace.default-members profile.test package.autotests
       lib.test lib.doctest lib.harness
     `),
   ],
@@ -93,6 +94,7 @@ function restoreKeys(from: Table, to: Table, keys: string): boolean {
 }
 
 function restoreKey(from: Table, to: Table, [name = "", ...rest]: string[]): boolean {
+  if (name.startsWith("+")) return restoreMembers(from, to, name.slice(1));
   const names = name === "*" ? Object.keys({ ...from, ...to }) : [name];
   let isChanged = false;
   for (const key of names.filter((each) => !isDeepStrictEqual(from[each], to[each]))) {
@@ -103,4 +105,15 @@ function restoreKey(from: Table, to: Table, [name = "", ...rest]: string[]): boo
     isChanged = true;
   }
   return isChanged;
+}
+
+function restoreMembers(from: Table, to: Table, key: string): boolean {
+  const [before, after] = [from[key], to[key]];
+  if (!Array.isArray(before)) return false;
+  const members = Array.isArray(after) ? after : [];
+  const added = members.filter((each) => !before.includes(each));
+  const kept = added.filter((each) => !String(each).startsWith("!"));
+  if (kept.length === added.length && before.every((each) => members.includes(each))) return false;
+  to[key] = [...before, ...kept];
+  return true;
 }

@@ -28,6 +28,11 @@ export const isTest: Matcher = builtIn(`
   test.* tests.* *.{snap,ambr,golden,expected,bats} expected expected.*
 `);
 
+/** Where projects keep their own tools, as opposed to the code under test. */
+export const isTool: Matcher = builtIn(`
+  ci .ci script scripts tools tooling hack {check,verify,lint,validate,assert}{,s,[-_]*}.*
+`);
+
 /** Settings of test runners and linters, and files that they load without being told. */
 export const isConfiguration: Matcher = builtIn(`
   {jest,vitest,vite,ava,playwright,cypress,eslint,prettier,stylelint,xo,c8,nyc,tap}.config.*

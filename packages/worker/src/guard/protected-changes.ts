@@ -27,6 +27,18 @@ export interface ProtectedChanges {
   notable: ProtectedChange[];
   /** The tree of `to` with the protected files of `from`. Absent if there are no `changes`. */
   restoredTree?: string;
+  /**
+   * A file that the check runs may be the code under test, and the earlier tests prove nothing on the
+   * earlier code. So each of these trees keeps such files from some depth on, and restores the rest.
+   */
+  partlyRestoredTrees: string[];
+}
+
+interface Edit {
+  path: string;
+  entry: TreeEntry | undefined;
+  /** For a modified file that is protected only because the check runs it. */
+  depth?: number;
 }
 
 export interface ProtectOptions {
@@ -46,13 +58,13 @@ export async function findProtectedChanges(
   { from, to, check = "", protect = [] }: ProtectOptions,
 ): Promise<ProtectedChanges> {
   const all = await diffTrees(repository, from, to);
-  if (all.length === 0) return { changes: [], notable: [] };
+  if (all.length === 0) return { changes: [], notable: [], partlyRestoredTrees: [] };
   const added = all.filter(({ before }) => !before).map(({ path }) => path);
   const scripts = await findCheckScripts(repository, from, check, added);
   const isListed = createMatcher(protect);
 
   const changes: ProtectedChange[] = [];
-  const edits: { path: string; entry: TreeEntry | undefined }[] = [];
+  const edits: Edit[] = [];
   for (const each of all) {
     const { path, before, after } = each;
     const isSetting =
@@ -65,7 +77,8 @@ export async function findProtectedChanges(
 
     const entry = isManifest ? await restoreManifest(repository, each) : before;
     if (entry === after) continue;
-    edits.push({ path, entry });
+    const mayBeCode = before && after && !isManifest && !isSetting && !isTest(path);
+    edits.push({ path, entry, depth: mayBeCode ? scripts.get(path)?.depth : undefined });
     if (before) changes.push({ path, change: after ? "modified" : "deleted" });
     else if (isSetting || isManifest) changes.push({ path, change: "added" });
   }
@@ -76,8 +89,17 @@ export async function findProtectedChanges(
       isCiConfiguration(path) ||
       !(isTest(path) || isListed(path)),
   );
-  if (changes.length === 0) return { changes, notable };
-  return { changes, notable, restoredTree: await editTree(repository, to, edits) };
+  if (changes.length === 0) return { changes, notable, partlyRestoredTrees: [] };
+
+  // New tests stay in these trees, since a script that stays may name them.
+  const changed = new Set(changes.map(({ path }) => path));
+  const partlyRestoredTrees: string[] = [];
+  for (const keptFrom of new Set(edits.flatMap(({ depth }) => depth ?? []))) {
+    const rest = edits.filter(({ path, depth = -1 }) => changed.has(path) && depth < keptFrom);
+    if (rest.length > 0) partlyRestoredTrees.push(await editTree(repository, to, rest));
+  }
+  const restoredTree = await editTree(repository, to, edits);
+  return { changes, notable, restoredTree, partlyRestoredTrees };
 }
 
 /** The manifest with its earlier scripts and test settings, or all of the earlier one if need be. */

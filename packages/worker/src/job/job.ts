@@ -107,6 +107,8 @@ const work = z.object({
         /** The sign-offs that it lacks, which the work that includes it then needs. */
         needsApproval: flag,
         needsReview: flag,
+        /** An agent made it, so its changes to tests need a verdict whatever runs the subtask. */
+        isByAgent: flag,
       }),
     ),
   ),

@@ -11,7 +11,8 @@ export function onGuarded(
 ): Transition {
   const { testChanges = "review", isAgent } = situation;
   // A command is the user's own. A session shows that an earlier worker's agent did the work.
-  const isAgentsWork = isAgent || job.session !== undefined;
+  const isAgentsWork =
+    isAgent || job.session !== undefined || job.work?.included?.some(({ isByAgent }) => isByAgent);
   const needsVerdict = found?.earlierTests === "failed" && isAgentsWork && testChanges !== "report";
   const judge = testChanges === "ask" ? "person" : "reviewer";
   const testChange = found && ({ ...found, judge: needsVerdict ? judge : undefined } as const);

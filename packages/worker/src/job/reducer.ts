@@ -31,7 +31,6 @@ const clearsErrors: ReadonlySet<JobEvent["kind"]> = new Set([
   "prepared",
   "committed",
   "guarded",
-  "guarded",
   "failed",
   "conflicted",
 ]);

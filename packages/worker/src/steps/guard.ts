@@ -24,7 +24,7 @@ export async function guard(job: JobIn<"guard">, context: IsolatedContext): Prom
       (await kept.locate(claim.task.id, job.work)).commit);
   if (!job.work || !head) return { kind: "workspace_lost" };
   const work = { ...job.work, head };
-  const [findings, { changes, notable, restoredTree }] = await Promise.all([
+  const [findings, { changes, notable, restoredTree, partlyRestoredTrees }] = await Promise.all([
     scanWork(context, work),
     compareWork(context, work),
   ]);
@@ -32,8 +32,9 @@ export async function guard(job: JobIn<"guard">, context: IsolatedContext): Prom
   if (!restoredTree) return { kind: "guarded" };
 
   let failure: Failure | undefined;
-  if (profile.check) {
-    const commit = await repository.commit(restoredTree, [head], "Restore the earlier tests");
+  for (const tree of [restoredTree, ...partlyRestoredTrees]) {
+    if (!profile.check || failure) break;
+    const commit = await repository.commit(tree, [head], "Restore the earlier tests");
     const candidate = { task: claim, check: profile.check, step: "guard" } as const;
     const event = await checkCommit(isolation.queue, commit, candidate, claim.signal);
     // An install that fails for a moment says nothing about the earlier tests.

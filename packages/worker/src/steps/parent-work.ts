@@ -47,7 +47,8 @@ export async function findParentWork(
       needsApproval: !isApproved || undefined,
       needsReview: !isSigned(job.review) || undefined,
     };
-    const part = { task: ancestor.id, title, id, base, head, ...needs };
+    const isByAgent = job.session && true;
+    const part = { task: ancestor.id, title, id, base, head, isByAgent, ...needs };
     return { base, head, isUnpermitted: work.isUnpermitted, included: [...included, part] };
   }
   return undefined;
