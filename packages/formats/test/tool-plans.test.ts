@@ -111,3 +111,37 @@ test("the stories of BMAD's epics run in order", async () => {
   );
   expect([subjects, shape.longestChain]).toEqual([["Story 1.1: Read", "Story 2.1: Spin"], 2]);
 });
+
+test("every task of a GSD plan is read, however its tags are laid out", async () => {
+  const text = `<tasks><task type="auto" status="done"><name>A</name></task>
+  <task
+    type="auto"><name>B</name>
+- A list with no indent
+  </task>
+  <task type="auto"><name>C</name></task><task type="auto"><name>D</name>
+\`\`\`xml
+<task type="auto"><name>An example</name>
+\`\`\`
+  </task>
+<!--
+<task type="auto"><name>Dropped</name></task>
+-->
+</tasks>`;
+  expect(await roundsOf(text)).toEqual(["B", "C", "D"]);
+});
+
+test("a Cursor plan whose only dependency is not in the file still runs in order", async () => {
+  const text = cursor.replace("content: Draw it", "content: Draw it\n    dependencies: [gone]");
+  expect(await roundsOf(text)).toEqual(["Store", "Draw"]);
+});
+
+test.each([
+  ["ticks are the bullets of its criteria", "Acceptance criteria:\n- ✅ It builds", "pending"],
+  ["an open checkbox ends with a tick", "- [ ] Show a ✅", "pending"],
+  ["it describes a status field", "It returns:\n- id: 7\n- status: completed", "pending"],
+  ["it is only a list of ticked items", "- ✅ Wire it\n- Test it ✅", "completed"],
+  ["it has a status line", "Wire it.\n- Status: completed", "completed"],
+])("the status of a section where %s", async (_, body, status) => {
+  const { tasks } = await imported(`# Plan\n## Task 1: A\n${body}\n## Task 2: B\nLater.`);
+  expect(tasks["Task 1: A"].status).toBe(status);
+});

@@ -77,15 +77,42 @@ test("tasks can be inserted and reordered at once", async () => {
   expect(await workInRounds(list)).toEqual(["C", "New", "A", "B"]);
 });
 
-test("renumbered tasks are new, and the old ones of the same file are held", async () => {
-  const file = { path: path.join(folderOf({ "plan.md": headings("A", "B") }), "plan.md") };
-  const { list } = await imported(file);
-  writeFileSync(file.path, headings("New", "A", "B"));
-  expect(await importTasks(list, file, { update: true })).toMatchObject({
-    created: 3,
-    warnings: ["No longer in the file, and put on hold: #1, #2."],
+test("renumbered tasks are the same tasks, so finished work is not done again", async () => {
+  const { list } = await imported(headings("A", "B", "C"));
+  await list.complete(1);
+  const text = headings("New", "A", "C", "B");
+  expect(await importTasks(list, { text }, { dryRun: true })).toMatchObject({ created: 1 });
+  await update(list, text);
+  expect((await readTasks(list)).tasks).toMatchObject({
+    "Task 1: A": { id: "1", status: "completed" },
+    "Task 3: C": { id: "3" },
+    "Task 4: B": { id: "2", stage: "blocked" },
   });
-  expect(await workInRounds(list)).toHaveLength(3);
+  expect(await update(list, text)).toMatchObject({ created: 0, updated: 0 });
+});
+
+test.each([
+  ["drops", steps("Task 1: A", "Task 2: B"), steps("A", "B"), 0],
+  ["gains", steps("A", "B"), steps("1.1 A", "1.2 B"), 0],
+  ["only looks like it has", steps("A", "404 page"), steps("A", "500 page"), 1],
+  ["is told from another only by", steps("A", "2. Check"), steps("A", "1. Check", "3. Check"), 2],
+])("a second import of a subject that %s a number", async (_, before, text, created) => {
+  const { list } = await imported(before);
+  expect(await importTasks(list, { text })).toMatchObject({ created });
+});
+
+test("a rewritten file keeps the open tasks that it still has, and repeats finished ones", async () => {
+  const before = headings("Test", "Document", "A", "B", "C");
+  const file = { path: path.join(folderOf({ "plan.md": before }), "plan.md") };
+  const { list } = await imported(file);
+  await list.complete(1);
+  writeFileSync(file.path, headings("Test", "Document", "X", "Y", "Z"));
+  expect(await importTasks(list, file, { update: true })).toMatchObject({
+    created: 4,
+    warnings: expect.arrayContaining(["No longer in the file, and put on hold: #3, #4, #5."]),
+  });
+  expect(await workInRounds(list)).toHaveLength(5);
+  expect(await importTasks(list, file)).toMatchObject({ created: 0 });
 });
 
 test("a removed task is held and blocks nothing, until the file has it again", async () => {

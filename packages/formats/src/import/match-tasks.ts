@@ -23,33 +23,57 @@ interface Keyed<Item> {
   sourceId: unknown;
   subject: string;
   parentSubject?: string;
+  /** Its file, with its own and its parent's subject without their leading numbers. */
+  title: string;
   /** Only set if the source has creation times. Two different times mean two different tasks. */
   createdAt?: string;
+}
+
+interface Origin {
+  id?: unknown;
+  file?: unknown;
 }
 
 type Key = Exclude<keyof Keyed<unknown>, "task">;
 
 const bySubject: Key[] = ["subject", "parentSubject", "createdAt"];
 
-/** Recognises a task by its id in the source, or by its exact subject. */
+/** `Task 3:`, `T003` or `2.1`, but not the start of `404 page` or `v2 endpoint`. */
+const leadingNumber =
+  /^[*_]*(?:(?:task|step|story|phase|stage|milestone) \d+(?:\.\d+)*|T\d{3}|\d+(?:\.\d+)+|\d+(?=\.))[*_:.：–—-]*\s[\s–—-]*/i;
+
+/** Recognises a task by its id in the source, or by its subject. */
 export function matchTasks(source: Source, listTasks: Task[]): Matching {
   const hasTimes = source.tasks.every(({ createdAt }) => createdAt);
   // Most imports go into an empty list, where there is nothing to compare with.
-  const incoming = addKeys(listTasks.length > 0 ? source.tasks : [], ({ id }) => id, hasTimes);
-  const existing = addKeys(listTasks, (task) => readOrigin(task).id, hasTimes);
+  const incoming = addKeys(
+    listTasks.length > 0 ? source.tasks : [],
+    ({ id }) => ({ id, file: source.file }),
+    hasTimes,
+  );
+  const existing = addKeys(listTasks, readOrigin, hasTimes);
   const { prefix, earlier, matches: unchanged } = findEarlierImport(source, incoming, existing);
+  const isFromFile = (task: Task): boolean =>
+    source.file !== undefined && readOrigin(task).file === source.file;
+  // A rewritten file continues no import. Still, a task that was open then is not added twice,
+  // unless it is bound to the branch of an earlier plan.
+  const [start] = earlier.flatMap(({ task }) => task.createdAt ?? []).sort();
+  const carriedOver = existing.filter(
+    ({ task }) =>
+      isFromFile(task) &&
+      task.plan === undefined &&
+      (task.status !== "completed" || (start !== undefined && (task.completedAt ?? "") > start)),
+  );
+  const known = [...new Set([...earlier, ...carriedOver])];
   // Subjects come first, so that the old id of a renumbered task is free for a new one.
-  const withMoved = matchBy(bySubject, incoming, earlier, unchanged);
+  const withMoved = matchBy(bySubject, incoming, known, unchanged);
   const withRenamed = matchBy(["sourceId", "createdAt"], incoming, earlier, withMoved);
   // An export has no ids, so only its subjects can show that it came from this list.
   const withSameSubjects = matchBy(bySubject, incoming, existing, withRenamed);
   const isOwnExport = source.isExport && withSameSubjects.size >= incoming.length / 2;
   const matches = isOwnExport ? withSameSubjects : withRenamed;
 
-  const fromSource = new Set(earlier.map(({ task }) => task));
-  // A file that was rewritten or renumbered continues no import, but it has dropped its old tasks.
-  const isFromFile = (task: Task): boolean =>
-    source.file !== undefined && readOrigin(task).file === source.file;
+  const fromSource = new Set(known.map(({ task }) => task));
   const matched = new Set(matches.values());
   const usedIds = new Set(listTasks.map(({ metadata }) => metadata?.importId));
   return {
@@ -99,7 +123,10 @@ function findEarlierImport(
   const continued = [...imports].flatMap(([prefix, earlier]) => {
     if (prefix === undefined) return [];
     const shared = [...new Set(earlier.flatMap(({ sourceId }) => byId.get(sourceId) ?? []))];
-    const matches = matchBy(["sourceId", "subject"], shared, earlier, new Map());
+    const byIds = matchBy(["sourceId", "subject"], shared, earlier, new Map());
+    // Inserting a task into a numbered plan changes the subject and the id of every later one.
+    const isOrderedMarkdown = source.format === "markdown" && source.addImpliedEdges;
+    const matches = isOrderedMarkdown ? matchByTitle(incoming, earlier, byIds) : byIds;
     // An id derived from a subject proves nothing about that subject, so require a large overlap.
     const isContinued = source.hasIds
       ? matches.size > shared.length / 2
@@ -128,23 +155,36 @@ function matchBy(
   return matches;
 }
 
+/** Of two tasks with one title, such as "Checkpoint", nothing says which one has been done. */
+function matchByTitle(
+  incoming: Keyed<SourceTask>[],
+  existing: Keyed<Task>[],
+  known: Matching["matches"],
+): Matching["matches"] {
+  const listDistinct = <Item>(tasks: Keyed<Item>[]): Keyed<Item>[] =>
+    [...groupBy(tasks, ({ title }) => title).values()].filter((same) => same.length === 1).flat();
+  return matchBy(["title"], listDistinct(incoming), listDistinct(existing), known);
+}
+
 function addKeys<Item extends SourceTask | Task>(
   tasks: Item[],
-  getSourceId: (task: Item) => unknown,
+  getOrigin: (task: Item) => Origin,
   hasTimes: boolean,
 ): Keyed<Item>[] {
   const subjects = new Map(tasks.map(({ id, subject }) => [id, toOneLine(subject)]));
+  const getTitle = (id = ""): string | undefined => subjects.get(id)?.replace(leadingNumber, "");
   return tasks.map((task) => ({
     task,
-    sourceId: getSourceId(task),
+    sourceId: getOrigin(task).id,
     subject: subjects.get(task.id) ?? "",
     parentSubject: subjects.get(task.parent ?? ""),
+    title: JSON.stringify([getOrigin(task).file, getTitle(task.parent), getTitle(task.id)]),
     createdAt: hasTimes ? task.createdAt : undefined,
   }));
 }
 
 /** What an earlier import recorded about a task. */
-function readOrigin({ metadata }: Task): { id?: unknown; file?: unknown } {
+function readOrigin({ metadata }: Task): Origin {
   const { id, fields } = isRecord(metadata?.importedFrom) ? metadata.importedFrom : {};
   return { id, file: isRecord(fields) ? fields.file : undefined };
 }

@@ -16,8 +16,9 @@ export function readCursorPlan(file: TextFile): Source | undefined {
   source.hasIds = false;
   const origin = file.projectPath && `Source: ${file.projectPath}`;
   for (const task of source.tasks) task.description ??= origin;
-  // A plan that states any dependency has said what the order is.
-  if (source.tasks.every(({ blockedBy }) => blockedBy.length === 0))
+  // A plan that states any dependency between its tasks has said what the order is.
+  const ids = new Set(source.tasks.map(({ id }) => id));
+  if (!source.tasks.some(({ blockedBy }) => blockedBy.some((id) => ids.has(id))))
     source.addImpliedEdges = () => linkSiblings(source.tasks);
   return source;
 }

@@ -3,24 +3,31 @@ import type { Item } from "../document.js";
 import type { LayoutRule } from "./layout.js";
 
 const planName = "a GSD plan";
-const openingTag = /^<task(?:\s[^>]*)?>/i;
+const firstTag = /^<tasks?(?:[\s>]|$)/i;
+/** A code block or a comment, which hides its tags, or else an opening tag in the second group. */
+const token =
+  /^[ \t]*(?:(`{3,}(?=[^`\n]*$)|~{3,})[\s\S]*?\n[ \t]*\1[`~]*[ \t]*$|<!--[\s\S]*?-->)|(?:^|<tasks>|<\/task>)[ \t]*(<task(?:\s[^<>]*)?>)/gim;
 const checkpointType = /\stype=["']checkpoint:?([\w-]*)/i;
+const statusAttribute = /\sstatus=["']([^"']+)/i;
 
 /**
  * A GSD plan: `<task>` elements, each with a `<name>`. They hold unescaped code, so no XML parser
  * accepts them, and a task's inner elements are kept as its description.
  */
 export const detectGsd: LayoutRule = ({ root, sections, lines }) => {
-  const starts = [root, ...sections].flatMap((section) =>
-    section.prose.filter(({ text }) => openingTag.test(text)).map((tag) => ({ ...tag, section })),
-  );
+  const all = [root, ...sections];
+  if (!all.some(({ prose }) => prose.some(({ text }) => firstTag.test(text)))) return undefined;
+  // The tags are found in the text, since Markdown takes an indented one for part of a list above it.
+  const text = lines.join("\n");
+  const starts = [...text.matchAll(token)].filter((match) => match[2] !== undefined);
   const items: Item[] = [];
-  for (const [at, { line, text: tag, section }] of starts.entries()) {
-    const rest = lines.slice(line - 1, (starts[at + 1]?.line ?? lines.length + 1) - 1).join("\n");
-    const [content = ""] = rest
-      .trimStart()
-      .replace(openingTag, "")
-      .split(/<\/task>/i, 1);
+  let [line, counted, sectionAt] = [1, 0, 0];
+  for (const [at, { 0: whole, 2: tag = "", index }] of starts.entries()) {
+    line += text.slice(counted, index).split("\n").length - 1;
+    counted = index;
+    while ((all[sectionAt + 1]?.line ?? Infinity) < line) sectionAt++;
+    const rest = text.slice(index + whole.length, starts[at + 1]?.index);
+    const [content = ""] = rest.split(/<\/task>/i, 1);
     const [nameElement = "", name] = /<name>([^\n]{1,2000}?)<\/name>/i.exec(content) ?? [];
     const checkpoint = checkpointType.exec(tag)?.[1];
     if (name === undefined && checkpoint === undefined) {
@@ -31,7 +38,8 @@ export const detectGsd: LayoutRule = ({ root, sections, lines }) => {
     }
     items.push({
       line,
-      section,
+      section: all[sectionAt] ?? root,
+      status: statusAttribute.exec(tag)?.[1],
       text: name ?? `Checkpoint: ${checkpoint}`,
       body: content.replace(nameElement, "").split("\n"),
       hold: checkpoint === undefined ? undefined : "A checkpoint for a person",

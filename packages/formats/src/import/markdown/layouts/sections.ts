@@ -15,7 +15,8 @@ import { isMajority, type LayoutRule, listCheckboxes } from "./layout.js";
 import { containsCheckboxes } from "./outline.js";
 import { readTaskRows } from "./table.js";
 
-const statusLine = /^(?:[-*] )?[*_]*(?:status|状态)[*_]*[:：][*_ ]*(.+)/i;
+/** In lower case and with no emphasis, `status:` is more often a field of the data being described. */
+const statusLine = /^(?:[-*] )?(?:[*_]*(?:Status|STATUS|状态)|[*_]+status)[*_]*[:：][*_ ]*(.+)/;
 
 /** Plans in which each `Task N` or `Step N` heading is a task. */
 export const detectTaskHeadings: LayoutRule = (document) => {
@@ -114,10 +115,11 @@ function convertSection(section: Section, { lines }: Document): Item {
   while (/^\s*(?:-{3,}\s*)?$/.test(body.at(-1) ?? "end")) body.pop();
   const steps = listSubtree(section).flatMap(({ items }) => items);
   const text = removeDoneMark(section.title);
-  const isDone =
-    hasDoneMark(section.title) ||
-    (steps.length > 0 &&
-      steps.every(({ mark, text }) => /x/i.test(mark ?? "") || hasDoneMark(text)));
+  // Below a label such as "Deliverables:", people use ticks as bullets for what is still to come.
+  const isBareList = section.prose.length === 0 && section.children.length === 0;
+  const isTicked = ({ mark, text }: Item): boolean =>
+    mark === undefined ? isBareList && hasDoneMark(text) : /x/i.test(mark);
+  const isDone = hasDoneMark(section.title) || (steps.length > 0 && steps.every(isTicked));
   const stated = [...listSubtree(section).flatMap(({ prose }) => prose), ...steps]
     .map((each) => statusLine.exec(each.text)?.[1])
     .find(Boolean);
