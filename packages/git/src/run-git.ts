@@ -36,9 +36,17 @@ export const gitLocationVariables: readonly string[] = [
 /** Long enough to check out a very large repository with LFS. */
 const defaultTimeoutMs = 15 * 60_000;
 
+/** Git 2.54 added hooks that are defined in the config, and `core.hooksPath` does not affect those. */
+const hookEvents = [
+  ...["pre-commit", "prepare-commit-msg", "commit-msg", "post-commit", "post-rewrite"],
+  ...["pre-merge-commit", "post-merge", "pre-rebase", "post-checkout", "post-index-change"],
+  ...["pre-push", "pre-auto-gc", "reference-transaction"],
+];
+
 /** Nobody is there to answer a hook or unlock a key, and no setting may change what a command does. */
 const unattended = [
   "core.hooksPath=/dev/null",
+  ...hookEvents.map((event) => `hook.${event}.enabled=false`),
   "core.fsmonitor=false",
   "core.safecrlf=false",
   "core.quotePath=false",

@@ -184,7 +184,7 @@ describe("the user's repository", () => {
   });
 
   test("runs its hooks for a task's own commits, and never for the worker's", async () => {
-    const { work, cwd, read } = await project(2);
+    const { work, cwd, read, git } = await project(2);
     for (const hook of [
       "pre-commit",
       "post-checkout",
@@ -194,7 +194,11 @@ describe("the user's repository", () => {
       "post-index-change",
     ]) {
       const script = `#!/bin/sh\ntest -n "$TASK_ID" || echo ${hook} >> "${cwd}/.git/ran"\ntest ${hook} != pre-commit\n`;
-      writeFileSync(path.join(cwd, ".git", "hooks", hook), script, { mode: 0o755 });
+      const file = path.join(cwd, ".git", "hooks", hook);
+      writeFileSync(file, script, { mode: 0o755 });
+      // A recent git also runs the hooks that its config names.
+      git("config", `hook.our-${hook}.command`, file);
+      git("config", `hook.our-${hook}.event`, hook);
     }
     const summary = await work("touch $TASK_ID.txt; git add -A; ! git commit -qm refused", {
       check: "true",
