@@ -23,6 +23,7 @@ export const milliseconds = z
   .number("must be a number of milliseconds")
   .check(z.gte(0, "must not be negative"), z.lte(1e14, "is too long"));
 export const nonBlankText = text.check(z.regex(/\S/, "must not be blank"));
+export const reasonOrEmpty = text.check(z.regex(/^$|\S/, "must give a reason, or be empty"));
 export const subject = nonBlankText.check(maxCharacters(limits.subjectCharacters));
 export const nameOrEmpty = text.check(
   z.trim(),

@@ -43,7 +43,7 @@ export interface FieldChange {
 export interface Purge {
   /** Deleted tasks. Their entries lose all text, and their unread messages are deleted. */
   purges: TaskId[];
-  /** Tasks that quoted a purged task. Their entries lose the result and the note. */
+  /** Tasks that may have quoted a purged task. Their entries lose the result, the hold and the note. */
   resultPurges: TaskId[];
 }
 
@@ -54,8 +54,18 @@ export function redactEntry(entry: HistoryEntry, { purges }: Purge): HistoryEntr
   return {
     ...entry,
     note: undefined,
-    changes: changes?.result ? { ...changes, result: {} } : changes,
-    task: task && { ...task, result: undefined, job: undefined },
+    changes: changes && {
+      ...changes,
+      ...(changes.result && { result: {} }),
+      ...(changes.hold && { hold: {} }),
+    },
+    task: task && {
+      ...task,
+      result: undefined,
+      hold: undefined,
+      verdict: undefined,
+      job: undefined,
+    },
   };
 }
 

@@ -19,7 +19,7 @@ const content = {
   priority: optional(field.priority),
   labels: optional(field.listOf(field.name)),
   /** An empty string clears it. */
-  hold: optional(field.text),
+  hold: optional(field.reasonOrEmpty),
 };
 
 const newTaskFields = {

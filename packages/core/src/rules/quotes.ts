@@ -1,6 +1,6 @@
 import type { TaskId } from "../model/ids.js";
 
-const placeholder = "[purged]";
+export const placeholder = "[purged]";
 /** Shorter text, such as "Done", is more likely to be a coincidence than a quote. */
 const minQuoteLength = 8;
 /** Text that a program could also use as a name: one word, or a commit id. */

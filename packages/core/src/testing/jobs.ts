@@ -140,6 +140,39 @@ export function jobBehaviour(start: Harness): void {
     },
   );
 
+  test("a purge reaches holds, verdicts and unread messages, and lifts no hold", async () => {
+    const { list, join } = await start();
+    const secret = "The key is s3cret";
+    const dependents = ["Held", "Once held", "Rejected", "Started"];
+    await list.plan([
+      { key: "first", subject: "First" },
+      ...dependents.map((subject) => ({ subject, blockedBy: ["first"] })),
+    ]);
+    await list.complete(1, { result: secret });
+    await list.update(2, { hold: `#1 ${secret}` });
+    await list.update(3, { hold: `Ask whether: ${secret}` });
+    await list.update(3, { hold: "" });
+    await list.claim(4);
+    await list.saveJob(4, { job, status: "pending", hold: "Review it", holdKind: "review" });
+    await list.review([{ id: 4, approved: false, reason: `Do not print: ${secret}` }]);
+    const bob = await join("bob");
+    await bob.claim(5);
+    await list.note(5, `Note that: ${secret}`);
+
+    await list.delete(1, { purge: true });
+    expect(await bob.inbox()).toMatchObject([{ text: expect.stringContaining("A purge") }]);
+    expect(JSON.stringify(await list.dump())).not.toContain("s3cret");
+    expect(await list.get(2)).toMatchObject({ stage: "on_hold", hold: "[purged]" });
+  });
+
+  test("a hold must give a reason", async () => {
+    const { list } = await start();
+    await list.create({ subject: "A", hold: "Later" });
+    await expectRefusal(list.update(1, { hold: " \n" }), "invalid_input");
+    await expectRefusal(list.create({ subject: "B", hold: " " }), "invalid_input");
+    expect((await list.get(1))?.hold).toBe("Later");
+  });
+
   test("labels that are set inside a worker's run are marked, for as long as they stay", async () => {
     const { list, join } = await start();
     await list.create({ subject: "A", labels: ["mine"] });
