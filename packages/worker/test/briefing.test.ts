@@ -10,7 +10,8 @@ test("a task deep in a plan is told the goal, the notes, the answers and what ru
     },
     { key: "group", subject: "Helpers", parent: "plan" },
     { subject: "Sort the query", parent: "group" },
-    { subject: "Fold the host", parent: "plan" },
+    { key: "host", subject: "Fold the host", parent: "plan" },
+    { subject: "Write the docs", parent: "plan", blockedBy: ["host", "group"] },
     { subject: "Another plan's", hold: "Not now" },
   ]);
   await list.note(1, "Helpers never throw");
@@ -20,7 +21,7 @@ test("a task deep in a plan is told the goal, the notes, the answers and what ru
   await work(executor, { prepare: "true install" });
   const [first = "", second = ""] = executor.turns.map(({ prompt }) => prompt);
   expect(first).toMatch(
-    /true install.*One CDN key.*docs\/keys\.md.*never throw.*Keep the fragment\?\s+Answer: Drop it.*Do task #3.*<part-of>Helpers.*<beside>#4 Fold the host</s,
+    /true install.*One CDN key.*docs\/keys\.md.*never throw.*Keep the fragment\?\s+Answer: Drop it.*Do task #3.*<part-of>Helpers.*<beside>#4 Fold the host<.*<later>#5 Write the docs</s,
   );
   expect(second.split("Do task #")[0]).toBe(first.split("Do task #")[0]);
 });
@@ -33,12 +34,26 @@ test("a repair is told its failure once, and adds to the result that dependents 
     sh(`echo ${turn === 1 ? "bad" : "ok"} > w.txt`);
     return `${turn === 1 ? "Added hasQuery" : "Fixed the formatting"}\nTASK COMPLETE`;
   });
-  const check = 'grep -q ok w.txt || { echo "expected $((300 + 2))"; exit 1; }';
+  const check =
+    'grep -q ok w.txt || { seq 2000; echo "$PWD/w.txt: expected $((300 + 2))"; exit 1; }';
   await work(executor, { check, retries: 1 });
   const [, repair = "", dependent] = executor.turns.map(({ prompt }) => prompt);
   expect(repair.match(/expected 302/g)).toHaveLength(1);
-  expect(repair).not.toMatch(/tasks\/demo|\(run |worker-/);
+  expect(repair).not.toMatch(/tasks\/demo|\brun \w*\d|from run|worker-|workspaces/);
+  expect(repair).toContain("\n./w.txt: expected");
   expect(dependent).toMatch(/Added hasQuery\s+Later: Fixed the formatting/);
+});
+
+test("a repair that is completed by a call with no result leaves the result as it was", async () => {
+  const { list, work, task } = await project(1);
+  const executor = scriptedAgent(async ({ turn, sh }) => {
+    sh(`echo ${turn} > w.txt`);
+    const agent = list.as((await task(1)).owner ?? "", { asAgent: true });
+    await agent.complete(1, turn === 1 ? { result: "Added hasQuery" } : {});
+    return "All done now";
+  });
+  await work(executor, { check: "grep -q 2 w.txt", retries: 1 });
+  expect(await task(1)).toMatchObject({ status: "completed", result: "Added hasQuery" });
 });
 
 test("a conflict names the other task and its result, and each file once", async () => {

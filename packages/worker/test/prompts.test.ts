@@ -12,7 +12,7 @@ import {
 // Each kind of prompt is a file in prompts/, for a reader to review. `vitest -u` rewrites them.
 
 function makeTask(id: string, subject: string, fields: Partial<TaskWithContext> = {}) {
-  const empty = { description: "", notes: [], blockerResults: [], plan: "1" };
+  const empty = { description: "", notes: [], blockerResults: [], subtasks: [], plan: "1" };
   return { id, subject, ...empty, ...fields } as TaskWithContext;
 }
 
@@ -41,8 +41,14 @@ const task = makeTask("3", "Sort the query", {
   description: "Add sortQuery, with tests.",
   blockerResults: [parser],
 });
+const docs = makeTask("5", "Document the keys", { status: "pending" });
 const briefing: Briefing = {
-  ...{ planContext: { plan, tasks: [parser, host] }, ancestors: [], beside: [host], others: [] },
+  ...{
+    planContext: { plan, tasks: [parser, host, docs] },
+    ancestors: [],
+    beside: [host],
+    others: [],
+  },
   ...{ prepared: ["npm ci"], check: "npm test", permissions: { execute: true, fetch: false } },
   ...{ inWorkspace: true, inSandbox: true, hasTools: true, hasResult: false },
 };

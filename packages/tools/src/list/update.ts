@@ -72,7 +72,7 @@ async function updateAsAgent(list: TaskList, id: TaskRef, changes: TaskChanges):
 
 const deferredReplies = {
   completed:
-    "Your result is recorded. The task stays in_progress for now: the worker that started you finishes it after its check. Do not try to complete it again.",
+    "Your result is recorded. The task stays in_progress for now: the worker that started you finishes it after its check. End your turn now.",
   released:
     "Your request to give the task back is recorded. It stays in_progress until you stop, and then the worker that started you takes it back. End your turn now.",
 };

@@ -1,3 +1,5 @@
+import path from "node:path";
+import type { Workspace } from "@tasks/git";
 import type { Command } from "@tasks/runtime";
 import { hasCode } from "../errors.js";
 import type { Failure } from "../job/job.js";
@@ -35,16 +37,36 @@ export async function runCheck(
     const unprepared =
       copy &&
       (await prepareCheckout(context, copy.workspace, { tasks, slot, signal }).finally(endSetUp));
-    if (unprepared || !check) return unprepared;
+    if (unprepared || !check) return withRelativePaths(unprepared, copy?.workspace);
     const cwd = copy?.workspace.cwd ?? context.cwd;
     if (typeof check === "object" && "hooksFor" in check)
-      return await runHooks(context, check.hooksFor, cwd, check.result);
+      return withRelativePaths(
+        await runHooks(context, check.hooksFor, cwd, check.result),
+        copy?.workspace,
+      );
     const run = await runCommand(context, check, { tasks, step, cwd, slot, signal });
-    return run.status === "completed" ? undefined : await describeFailure(context, "check", run);
+    if (run.status === "completed") return undefined;
+    return withRelativePaths(await describeFailure(context, "check", run), copy?.workspace);
   } finally {
     own?.release();
     copy?.release();
   }
+}
+
+/** The agent that repairs the work is in another folder, and must not follow a path into this one. */
+function withRelativePaths(failure?: Failure, workspace?: Workspace): Failure | undefined {
+  if (!failure || !workspace) return failure;
+  const { cwd, folder } = workspace;
+  const shorten = (text: string): string =>
+    [cwd, folder].reduce((rest, from) => {
+      const to = path.relative(cwd, from) || ".";
+      return rest.replaceAll(`file://${from}`, to).replaceAll(from, to);
+    }, text);
+  return {
+    ...failure,
+    cause: shorten(failure.cause),
+    output: failure.output && shorten(failure.output),
+  };
 }
 
 async function runHooks(

@@ -29,7 +29,7 @@ export function buildFinalReviewPrompt(
     .slice(0, maxListedFiles)
     .map(({ path, additions, deletions }) => `${path} +${additions} -${deletions}`);
   return join([
-    `Do the final review of a plan, task #${plan.id}. Other agents have finished all its subtasks, and this folder has their work. Compare the goal with the whole change. You may read files. Change nothing, and run no commands. Nobody is watching this conversation.`,
+    `Do the final review of a plan, task #${plan.id}. Other agents have finished all its subtasks, and this folder has their work. Compare the goal with the whole change. Read any file that you need, but change nothing, and run no build or test. Nobody is watching this conversation.`,
     check && `Each task's work was merged only after this check had passed: ${commandText(check)}`,
     "",
     describePlanContext(context),
@@ -43,7 +43,7 @@ export function buildFinalReviewPrompt(
       element("files", files.join("\n")),
     ],
     "",
-    "Go through what the goal asks for, point by point, and find each in the files. Notes and answers from a person override the goal. A gap is something that the goal asks for and that is missing or wrong. Style, and improvements that nobody asked for, are no gaps.",
+    "Go through what the goal asks for, point by point, and find each in the files. Answers override the goal, and so do a person's notes, which begin with a name. The planner's assumptions and agents' notes do not. A gap is something that the goal asks for and that is missing or wrong. Style, and improvements that nobody asked for, are no gaps.",
     "",
     "If there are gaps, end your answer with a task for each, as JSON in a code block. An agent that has not seen this conversation will do it:",
     "",

@@ -12,7 +12,7 @@ const maxCharactersOfKind = 20_000;
 const minCharactersEach = 300;
 
 const tags = `task subject description metadata part-of blocker note failure landed conflicts
-  markerless diff test-diff result plan goal file answer beside other-task done files changes`;
+  markerless diff test-diff result plan goal file answer beside later other-task done files changes`;
 const ownTags = new RegExp(`<(?=\\s*/?\\s*(?:${tags.split(/\s+/).join("|")})(?![\\w-]))`, "gi");
 
 export function join(lines: Lines[]): string {

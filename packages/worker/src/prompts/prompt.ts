@@ -29,12 +29,18 @@ export interface Briefing extends Brief {
   hasResult: boolean;
 }
 
+const maxSubjects = 20;
 const maxDiffCharacters = 150_000;
 const maxDescriptionCharacters = 100_000;
 
 /** The prompt that starts a session. What all of a plan's tasks share comes first, for providers to cache. */
 export function buildPrompt(task: TaskWithContext, briefing: Briefing): string {
   const { planContext, beside, feedback } = briefing;
+  const besideIds = new Set(beside.map(({ id }) => id));
+  const later = (planContext?.tasks ?? []).filter(
+    ({ id, status, subtasks }) =>
+      status === "pending" && subtasks.length === 0 && !besideIds.has(id),
+  );
   return join([
     "You are one of several agents that each do one task from a shared list. Nobody is watching this conversation.",
     "",
@@ -49,10 +55,11 @@ export function buildPrompt(task: TaskWithContext, briefing: Briefing): string {
     describeTask({ ...task, notes: withoutRepeats(task.notes, feedback) }, briefing.ancestors),
     beside.length > 0 && [
       "Other agents may be doing these at the same time. Leave them their work:",
-      element(
-        "beside",
-        beside.map(({ id, subject }) => `#${id} ${clip(singleLine(subject), 200)}`).join("\n"),
-      ),
+      element("beside", listSubjects(beside)),
+    ],
+    later.length > 0 && [
+      "These come later, so leave them too:",
+      element("later", listSubjects(later)),
     ],
     feedback && [
       "",
@@ -119,6 +126,14 @@ export function takeLastLine(answer: string, line: string): string | undefined {
   return last === line ? lines.join("\n").trim() : undefined;
 }
 
+function listSubjects(tasks: Task[]): string {
+  const shown = tasks.slice(0, maxSubjects);
+  return join([
+    shown.map(({ id, subject }) => `#${id} ${clip(singleLine(subject), 200)}`),
+    tasks.length > shown.length && `and ${tasks.length - shown.length} more`,
+  ]);
+}
+
 function describeSetting(briefing: Briefing): (string | false | undefined)[] {
   const { inWorkspace, inSandbox, prepared, permissions, check } = briefing;
   const fresh = inWorkspace
@@ -176,12 +191,13 @@ function describeTask(task: TaskWithContext, ancestors: Task[] = []): Lines {
 }
 
 function describeCompletion({ id }: Task, { hasTools, hasResult }: Briefing): string {
+  const place = hasTools ? "`result`" : "your answer";
   const content = hasResult
-    ? "Your earlier result is kept, so say only what is no longer true in it, if anything."
-    : "In a few sentences, say what you did, what later tasks need, and what the person should be warned of.";
+    ? `Your earlier result is kept. Use ${place} only to correct it or to add a warning, and not to report a repair.`
+    : `In ${place}, say in a few sentences what you did, what later tasks need, and what the person should be warned of.`;
   return hasTools
-    ? `When the task is fully done, and only then, call the tasks server's TaskUpdate with taskId "${id}", status "completed" and a result, and end your turn. ${content}`
-    : `Your answer is the task's result. ${content} When the task is fully done, and only then, end your answer with this line, alone:\n${completionLine}`;
+    ? `When the task is fully done, and only then, call the tasks server's TaskUpdate with taskId "${id}" and status "completed", and end your turn. ${content}`
+    : `${content} When the task is fully done, and only then, end your answer with this line, alone:\n${completionLine}`;
 }
 
 function describeEndings(task: Task, briefing: Briefing): (string | false | undefined)[] {
@@ -193,7 +209,8 @@ function describeEndings(task: Task, briefing: Briefing): (string | false | unde
     plan &&
       `For a decision or a discovery that the plan's later tasks should know, call TaskUpdate with taskId "${plan}" and a note.`,
     "If only a person can decide something, call TaskAsk and end your turn. You will get the answer.",
-    `If the task is too large, call TaskCreate with parent "${id}" for each part, and end your turn. For needed work that no task covers, call it with blockedBy ["${id}"] instead.`,
+    `If the task is too large, call TaskCreate with parent "${id}" for each part, and end your turn.`,
+    `For other work that is needed and that no task covers, call TaskCreate with blockedBy ["${id}"], and go on with your own.`,
     "If the task cannot be done at all, call TaskUpdate with the reason as hold.",
     `Only if you have no such tools and the task is done, end your answer with this line, alone:\n${completionLine}`,
   ];

@@ -58,5 +58,5 @@ export async function readTail(runtime: Runtime, run: TaskState): Promise<string
   const text = plainText(output).trim();
   if (offset === 0) return text;
   const wholeLines = text.slice(text.indexOf("\n") + 1);
-  return `[The end of ${run.outputOffset} bytes of output from run ${run.id}]\n${wholeLines}`;
+  return `[The end of ${run.outputOffset} bytes of output]\n${wholeLines}`;
 }

@@ -124,8 +124,8 @@ async function judgeRun(job: Job, context: StepContext, run: TaskState): Promise
   const confirmed = agent ? takeLastLine(printed, completionLine) : printed;
   if (confirmed === undefined && report !== "completed")
     return { kind: "unconfirmed", message, run: run.id };
-  return {
-    kind: "done",
-    result: getRecordedResult(task, job) ?? fitToStore(context, confirmed ?? printed),
-  };
+  // A repair that completes the task by a call, and gives no result there, has nothing to add.
+  const keepsResult = report === "completed" && job.resultSoFar !== undefined;
+  const answer = keepsResult ? "" : fitToStore(context, confirmed ?? printed);
+  return { kind: "done", result: getRecordedResult(task, job) ?? answer };
 }
