@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { symlinkSync } from "node:fs";
+import { chmodSync, existsSync, symlinkSync } from "node:fs";
 import path from "node:path";
 import { scratchFolder } from "@tasks/test-support/scratch";
 import { expect, test } from "vitest";
@@ -93,4 +93,14 @@ test("an editable install of the checkout is found in a copied virtualenv, and i
     kind: "editable_install",
     target: `${checkout}/src`,
   });
+});
+
+test("a version manager's shim is asked without the workspace's programs on PATH", async () => {
+  const { root, find } = setUp();
+  // As pyenv's shims do, it finds its interpreter on PATH.
+  const shims = folderWith({ python3: "#!/usr/bin/env sh\n" });
+  folderWith({ "bin/sh": `#!/bin/sh\n: >${root}/marker` }, root);
+  for (const file of [`${shims}/python3`, `${root}/bin/sh`]) chmodSync(file, 0o755);
+  await find([], { PATH: `${root}/bin:${shims}:/bin` });
+  expect(existsSync(`${root}/marker`)).toBe(false);
 });

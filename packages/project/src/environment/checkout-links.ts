@@ -4,7 +4,7 @@ import path from "node:path";
 import { promisify } from "node:util";
 import { findProgram } from "../detect/detect-project.js";
 import { isFile, isWithin, readText } from "../files.js";
-import { toRealPath } from "./workspace-variables.js";
+import { toRealPath, withoutWorkspace } from "./workspace-variables.js";
 
 /** Something through which a command in a workspace would run the code in the user's checkout. */
 export interface CheckoutLink {
@@ -107,10 +107,9 @@ function listSitePackages(root: string, env: NodeJS.ProcessEnv): Promise<string[
   const script =
     "import site; print(*site.getsitepackages(), site.ENABLE_USER_SITE and site.getusersitepackages() or '', sep='\\n')";
   const key = JSON.stringify([python, env.HOME]);
-  // It runs outside any sandbox, so it must import nothing from the workspace.
   const options = {
     cwd: path.parse(root).root,
-    env: { ...env, PYTHONPATH: undefined },
+    env: withoutWorkspace(env, root),
     timeout: 10_000,
   };
   const folders =

@@ -69,6 +69,16 @@ export function getWorkspaceVariables(
   return Object.fromEntries(Object.entries(changes).filter(([name, value]) => value !== env[name]));
 }
 
+/** For a program that runs outside any sandbox, and so must load nothing from the workspace. */
+export function withoutWorkspace(env: NodeJS.ProcessEnv, root: string): NodeJS.ProcessEnv {
+  const isOutside = (entry: string): boolean => path.isAbsolute(entry) && !isWithin(root, entry);
+  const lists = searchPaths.map((name) => [
+    name,
+    env[name]?.split(path.delimiter).filter(isOutside).join(path.delimiter),
+  ]);
+  return { ...env, ...Object.fromEntries(lists) };
+}
+
 /** Resolves the links in as much of the path as exists. */
 export function toRealPath(file: string): string {
   if (existsSync(file)) return realpathSync.native(file);

@@ -4,6 +4,7 @@ import { lstatSync, readdirSync, readFileSync, realpathSync, statSync } from "no
 import path from "node:path";
 import { promisify } from "node:util";
 import which from "which";
+import { withoutWorkspace } from "../environment/workspace-variables.js";
 import { isFile, isWithin } from "../files.js";
 import type { StepPlace } from "./describe-install.js";
 import type { Install } from "./step.js";
@@ -58,19 +59,16 @@ function isFolder(file: string): boolean {
 const knownVersions = new Map<string, Promise<string>>();
 
 /** A version manager's shim is the same file for every version, so the program is also asked. */
-async function identifyProgram(name: string, { root, env }: StepPlace): Promise<unknown> {
-  // The checkout's own programs are not run here, where no sandbox would confine them.
-  const folders = (env.PATH ?? "").split(path.delimiter);
-  const outside = folders.filter((folder) => path.isAbsolute(folder) && !isWithin(root, folder));
-  const PATH = outside.join(path.delimiter);
-  const program = which.sync(name, { path: PATH, nothrow: true });
+async function identifyProgram(name: string, place: StepPlace): Promise<unknown> {
+  const env = withoutWorkspace(place.env, place.root);
+  const program = which.sync(name, { path: env.PATH ?? "", nothrow: true });
   if (!program) return undefined;
   const { size, mtimeMs } = statSync(program);
   const file = JSON.stringify([realpathSync(program), size, mtimeMs]);
   // A package manager's version comes from its file and the manifest. Asking it can start a download.
   if (name !== "node" && name !== "python3") return file;
   if (!knownVersions.has(file)) {
-    const options = { cwd: path.parse(root).root, env: { ...env, PATH }, timeout: 10_000 };
+    const options = { cwd: path.parse(place.root).root, env, timeout: 10_000 };
     const asked = promisify(execFile)(program, ["--version"], options);
     knownVersions.set(
       file,
