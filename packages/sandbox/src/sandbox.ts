@@ -3,14 +3,20 @@ import { rm } from "node:fs/promises";
 import { homedir, tmpdir } from "node:os";
 import path from "node:path";
 import type { Openings, SandboxOptions, Scope, Wrapper } from "./options.js";
-import { getStats, isInside, type Link, resolvePath } from "./paths.js";
+import { isInside, type Link, resolvePath } from "./paths.js";
 import { getAccess, type LoginFolder, type Rule, sortRules } from "./policy.js";
-import { checkSandbox } from "./self-test.js";
+import { assertRootCanReach, checkSandbox } from "./self-test.js";
 import { findLauncher, type Launcher } from "./systems/system.js";
-import { filterEnvironment } from "./user/environment.js";
-import { cacheVariables, optionalCacheVariables, xdgFolders } from "./user/locations.js";
+import { deferLoaderVariables, filterEnvironment } from "./user/environment.js";
+import { xdgFolders } from "./user/locations.js";
+import {
+  getCacheVariables,
+  getMavenOptions,
+  linkMovedSettings,
+  listRegistryVariables,
+} from "./user/package-managers.js";
 import { linkIntoHome } from "./user/private-home.js";
-import { findSettingLinks, restoreSettingLinks } from "./user/setting-links.js";
+import { listLinkedSettings, SettingLinks } from "./user/setting-links.js";
 import { findDatabaseSockets, findUserRules, toRules } from "./user/user-rules.js";
 
 /** One use of the sandbox, with a temporary folder of its own. */
@@ -35,6 +41,7 @@ const profiles = { ".profile": restorePath, ".zprofile": restorePath };
 /** Throws a `SandboxError`, which says what to do, unless the sandbox is proved to hold. */
 export async function createSandbox(options: SandboxOptions): Promise<Sandbox> {
   await checkSandbox(options.userEnv);
+  for (const location of [options.folder, ...(options.read ?? [])]) assertRootCanReach(location);
   return new Sandbox(options);
 }
 
@@ -46,7 +53,8 @@ export class Sandbox {
   readonly #readOnlyHome: string;
   readonly #cache: string;
   readonly #rules: Rule[];
-  readonly #settingLinks = new Map<string, Link[]>();
+  readonly #registryVariables: string[];
+  readonly #settingLinks = new SettingLinks();
 
   /** Use `createSandbox`. */
   constructor(options: SandboxOptions) {
@@ -74,11 +82,10 @@ export class Sandbox {
       renameSync(`${file}.${process.pid}`, file);
     }
     linkIntoHome(this.#readOnlyHome, home, listOpened(this.#rules));
-    // These tools keep their settings and downloaded programs in the folder that is moved.
-    const besideCaches = listOpened(found).filter((each) =>
-      /^\.(?:cargo|gradle|cache)\//.test(path.relative(home, each)),
-    );
-    linkIntoHome(this.#cache, home, besideCaches);
+    const downloads = listOpened(found).filter((each) => isInside(path.join(home, ".cache"), each));
+    linkIntoHome(this.#cache, home, downloads);
+    linkMovedSettings(this.#cache, home, env);
+    this.#registryVariables = listRegistryVariables([home, ...this.#resolve(options.read)]);
   }
 
   /** For a short command of the caller's own, such as git. It gets a read-only home and no caches. */
@@ -94,8 +101,8 @@ export class Sandbox {
   open(scope: Scope & { home?: string }): Session {
     const { home: name = "default", loginFolders = [] } = scope;
     const [home, defaultHome] = [this.#locateHome(name), this.#locateHome("default")];
-    const links = loginFolders.flatMap((folder) => this.#findSettingLinks(folder));
     const opened = [...this.#rules, ...this.#toRules(scope)];
+    for (const folder of loginFolders) mkdirSync(folder.path, { recursive: true, mode: 0o700 });
     linkIntoHome(home, this.#readOnlyHome, this.#listHomeFiles());
     linkIntoHome(home, this.#userHome, [
       ...listOpened(opened),
@@ -104,33 +111,24 @@ export class Sandbox {
 
     const parent = realpathSync(tmpdir().length > maxTemporaryLength ? "/tmp" : tmpdir());
     const temporaryFolder = mkdtempSync(path.join(parent, "sandbox-"));
+    const { links, restore } = this.#settingLinks.watch(loginFolders);
+    const linked = this.#listLinkedSettings(loginFolders, links);
     const getRules = (): Rule[] => [
-      ...toRules("read", [
-        this.#readOnlyHome,
-        defaultHome,
-        ...this.#listLinkedSettings(loginFolders),
-      ]),
+      ...toRules("read", [this.#readOnlyHome, defaultHome, ...linked]),
       ...toRules("write", [home, this.#cache, temporaryFolder]),
       ...findDatabaseSockets(),
     ];
-    const caches = Object.entries(cacheVariables).map(([variable, folder]) => [
-      variable,
-      path.join(this.#cache, folder),
-    ]);
     const variables = {
-      ...Object.fromEntries(caches),
-      ...Object.fromEntries(optionalCacheVariables.map((variable) => [variable, undefined])),
-      // For pnpm before 11. npm warns of this variable, so other projects do without it.
-      ...(getStats(path.join(scope.workspace, "pnpm-lock.yaml")) && {
-        npm_config_store_dir: path.join(this.#cache, "pnpm"),
-      }),
+      ...getCacheVariables(this.#cache, scope.workspace, this.options.userEnv ?? process.env),
+      // zsh ignores TMPDIR, and needs a file for each here-document.
+      TMPPREFIX: path.join(temporaryFolder, "zsh"),
       TMPDIR: temporaryFolder,
     };
     return {
       wrap: this.#createWrapper(scope, home, getRules, variables),
       temporaryFolder,
       async close() {
-        const restored = restoreSettingLinks(links);
+        const restored = restore();
         // What cannot be removed is left to the system's own clean-up.
         await rm(temporaryFolder, { recursive: true, force: true }).catch(() => {});
         return restored;
@@ -175,36 +173,24 @@ export class Sandbox {
         env[name] = path.join(home, path.relative(this.#userHome, env[name] as string));
       }
       for (const [name, value] of Object.entries(setEnv)) env[name] = expandHome(value, home);
+      for (const name of this.#registryVariables) if (given[name]) env[name] ??= "";
+      env.MAVEN_OPTS = getMavenOptions(home, env.MAVEN_OPTS);
       // Root cannot give a file to another user here, which tar would try.
       if (process.getuid?.() === 0) env.TAR_OPTIONS ??= "--no-same-owner";
+      const { outer, command } = deferLoaderVariables(env);
       return {
-        argv: [...this.#launch({ rules, loginFolders, killOnExit }, cwd), ...argv],
-        env: { ...env, HOME: home, SANDBOX_PATH: env.PATH },
+        argv: [...this.#launch({ rules, loginFolders, killOnExit }, cwd), ...command, ...argv],
+        env: { ...outer, HOME: home, SANDBOX_PATH: env.PATH },
       };
     };
   }
 
-  /** Read once, so that a link that a running command has replaced is never taken for the user's. */
-  #findSettingLinks(folder: LoginFolder): Link[] {
-    mkdirSync(folder.path, { recursive: true, mode: 0o700 });
-    const links = this.#settingLinks.get(folder.path) ?? findSettingLinks(folder);
-    this.#settingLinks.set(folder.path, links);
-    return links;
-  }
-
-  /** Where the links of known settings lead. Any other link may be the work of an earlier command. */
-  #listLinkedSettings(folders: readonly LoginFolder[]): string[] {
+  /** Where the links of known settings lead, unless that is a credential. */
+  #listLinkedSettings(folders: readonly LoginFolder[], links: readonly Link[]): string[] {
     const sorted = sortRules(this.#rules);
-    return folders.flatMap((folder) =>
-      this.#findSettingLinks(folder)
-        .filter((link) =>
-          [path.basename(link.path), `${path.basename(link.path)}/`].some(
-            (name) => name in folder.settings,
-          ),
-        )
-        .map((link) => path.resolve(folder.path, link.target))
-        .filter((target) => getAccess(sorted, resolvePath(target)?.real ?? target) !== "hidden"),
-    );
+    return folders
+      .flatMap((folder) => listLinkedSettings(folder, links))
+      .filter((target) => getAccess(sorted, resolvePath(target)?.real ?? target) !== "hidden");
   }
 
   #listHomeFiles(): string[] {

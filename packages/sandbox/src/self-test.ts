@@ -37,6 +37,18 @@ export async function checkSandbox(env: NodeJS.ProcessEnv = process.env): Promis
   }
 }
 
+/** Inside, root has no right to another user's private folder, such as the home that `sudo -E` keeps. */
+export function assertRootCanReach(location: string): void {
+  if (process.getuid?.() !== 0 || process.platform !== "linux") return;
+  for (let folder = location; folder !== path.dirname(folder); folder = path.dirname(folder)) {
+    const stats = getStats(folder);
+    if (!stats?.isDirectory() || stats.uid === 0) continue;
+    if (stats.mode & (stats.gid === process.getgid?.() ? 0o010 : 0o001)) continue;
+    const problem = `inside it, root cannot enter ${folder}, which is private to another user.`;
+    throw new SandboxError(problem, "Run it as that user.");
+  }
+}
+
 function run([program = "", ...args]: string[], cwd: string): Promise<string> {
   const { execFile } = process.getBuiltinModule("node:child_process");
   const options = { cwd, env: { PATH: "/usr/bin:/bin" }, timeout: 30_000 };

@@ -129,6 +129,36 @@ test("credentials cannot be read, even beside a toolchain or through a variable"
   expect(await run(`${script}; one; two; three; four`)).toBe("ran\nran\nran\nran");
 });
 
+test("start-up files stay hidden where they are links into a folder of scripts", async () => {
+  const { run } = await setUp({
+    files: {
+      "dotfiles/bin/mine": "#!/bin/sh\necho ran",
+      "dotfiles/zshrc": "secret",
+      "zsh/.zshenv": "secret",
+      "notes/a": "secret",
+    },
+    before: (home) => fs.symlinkSync("dotfiles/zshrc", `${home}/.zshrc`),
+    variables: {
+      PATH: `~/dotfiles/bin:${process.env.PATH}`,
+      ZDOTDIR: "~/zsh",
+      CDPATH: "~/notes",
+      DIRENV_DIFF: "secret",
+    },
+  });
+  const script = 'mine; echo $DIRENV_DIFF; cd "$REAL"; cat dotfiles/zshrc zsh/.zshenv notes/a';
+  expect(await run(script)).toBe("ran");
+});
+
+test.runIf(process.platform === "linux")(
+  "the library path applies inside, and the launcher loads nothing from the workspace",
+  async () => {
+    // The empty entry, which `LD_LIBRARY_PATH=/opt/lib:$LD_LIBRARY_PATH` leaves, is the current folder.
+    const { run, workspace } = await setUp({ variables: { LD_LIBRARY_PATH: "/opt/lib:" } });
+    write(workspace, { "libcap.so.2": "marker" });
+    expect(await run("echo $LD_LIBRARY_PATH")).toBe("/opt/lib:");
+  },
+);
+
 test("variables pass, except credentials, which no other process gives away", async () => {
   const url = "postgres://me:made-up@db/tasks";
   const { run } = await setUp({
@@ -195,6 +225,30 @@ test("toolchains work wherever they are installed", async () => {
   const script = `/bin/sh -lc temporary; shim; linked; launcher; sh ~/agents/mine/main.sh; grep -q cafile ~/.npmrc && cat ~/certs/npm.pem
     cat "$SSL_CERT_FILE" "$JAVA_HOME/name" "$CARGO_HOME/config.toml" "$REAL/code/other/.env"`;
   expect(await run(script)).toBe("temporary shim linked launcher command npm node jdk cargo");
+});
+
+test("package managers keep their settings, and have somewhere to download to", async () => {
+  const { run, home } = await setUp({
+    files: {
+      ".npmrc": "//npm.example.invalid/:_authToken=$" + "{GITHUB_TOKEN}",
+      ".local/share/cargo/config.toml": "cargo ",
+      ".local/share/cargo/credentials": "secret",
+      ".local/share/pnpm/pnpm": "#!/bin/sh",
+      ".cache/puppeteer/chrome/old/name": "chrome ",
+      ".cache/ms-playwright/firefox-1/name": "firefox ",
+    },
+    variables: {
+      PATH: `~/.local/share/pnpm:${process.env.PATH}`,
+      CARGO_HOME: "~/.local/share/cargo",
+      GITHUB_TOKEN: "secret",
+      MAVEN_OPTS: "-Xmx1g",
+    },
+  });
+  const script = `cat "$CARGO_HOME/config.toml" ~/.local/share/cargo/credentials ~/.cache/puppeteer/*/*/name "$XDG_CACHE_HOME"/ms-playwright/*/name
+    mkdir ~/.cache/puppeteer/chrome/new "$XDG_CACHE_HOME/ms-playwright/__dirlock" "$npm_config_store_dir" && touch "$TMPPREFIX" && echo written
+    env | grep ^GITHUB_TOKEN; test "$MAVEN_OPTS" = "-Duser.home=$HOME -Xmx1g" && echo maven`;
+  expect(await run(script)).toBe("cargo chrome firefox written\nGITHUB_TOKEN=\nmaven");
+  expect(fs.readdirSync(`${home}/.cache/puppeteer/chrome`)).toEqual(["old"]);
 });
 
 test("homes and caches are kept, and temporary files are not", async () => {
@@ -291,3 +345,40 @@ test("settings that are a link can be read, and are the same link afterwards", a
   expect([await run(script, scope), await run(script, scope)]).toEqual(["mine", "mine"]);
   expect([read(".agent/settings.json"), read("dotfiles/settings.json")]).toEqual(["mine", "mine"]);
 });
+
+test("a link that the user changes between two commands stays changed", async () => {
+  const { run, home, read } = await setUp({
+    files: { "one/settings.json": "one", "two/settings.json": "two", ".agent/login.json": "" },
+    before: (home) => fs.symlinkSync("../one/settings.json", `${home}/.agent/settings.json`),
+  });
+  const show = () => run("cat ~/.agent/settings.json", { loginFolders: loginFolders(home) });
+  expect(await show()).toBe("one");
+  fs.rmSync(`${home}/.agent/settings.json`);
+  fs.symlinkSync("../two/settings.json", `${home}/.agent/settings.json`);
+  expect([await show(), read(".agent/settings.json")]).toEqual(["two", "two"]);
+});
+
+test("a link in a folder of settings can be followed, unless it leads to a credential", async () => {
+  const { run, home } = await setUp({
+    files: { "code/hook/name": "mine", ".ssh/id": "secret", ".agent/hooks/own": "" },
+    before(home) {
+      fs.symlinkSync("../../code/hook", `${home}/.agent/hooks/linked`);
+      fs.symlinkSync("../../.ssh", `${home}/.agent/hooks/keys`);
+    },
+  });
+  const script = "cd ~/.agent/hooks; echo x >linked/name; cat linked/name keys/id";
+  expect(await run(script, { loginFolders: loginFolders(home) })).toBe("mine");
+});
+
+test.runIf(process.platform === "linux" && process.getuid() === 0)(
+  "root is told at the start that it cannot work in another user's private folder",
+  async () => {
+    const home = scratchFolder();
+    fs.chownSync(home, 65534, 65534);
+    const create = () => createSandbox({ folder: `${home}/sandbox` });
+    fs.chmodSync(home, 0o750);
+    await expect(create()).rejects.toThrow(`root cannot enter ${home},`);
+    fs.chmodSync(home, 0o755);
+    await create();
+  },
+);

@@ -52,3 +52,12 @@ test("a Seatbelt profile has paths only as parameters, and the longest path's ru
     /\(allow file-write\* \(subpath \(param "P0".*\(deny file-write\* \(subpath \(param "P1"/s,
   );
 });
+
+test("a Seatbelt profile allows DNS after it has hidden the folder of the resolver's socket", () => {
+  const profile = toSeatbeltArguments({ rules: [{ path: "/var/run", access: "scratch" }] }).at(-2);
+  const rules = profile.match(/^.*network-outbound.*$/gm);
+  expect(rules.slice(-2)).toEqual([
+    expect.stringContaining("(deny "),
+    expect.stringMatching(/^\(allow .*mDNSResponder/),
+  ]);
+});

@@ -35,16 +35,21 @@ const base = `(version 1)
 (allow sysctl-read)
 ; It gives the environment of any process of the user's.
 (deny sysctl-read (sysctl-name-prefix "kern.procargs"))
+; Java reads the processor's type with it.
+(allow sysctl-write (sysctl-name "kern.grade_cputype"))
 (allow ipc-posix-sem ipc-posix-shm user-preference-read iokit-get-properties pseudo-tty)
 (allow iokit-open (iokit-registry-entry-class "RootDomainUserClient"))
 (allow mach-lookup ${services.map((name) => `(global-name "com.apple.${name}")`).join(" ")})
 (allow system-socket)
 (allow network-bind network-inbound (local ip "*:*"))
-(allow network-outbound (remote ip "*:*") (literal "/private/var/run/mDNSResponder"))
+(allow network-outbound (remote ip "*:*"))
 (allow file-read*)
 (allow file-write-data file-ioctl (subpath "/dev/fd") (regex #"^/dev/(null|zero|ptmx|dtracehelper)$"))
 ; Only the terminals that it opened itself.
 (allow file-write* file-ioctl (require-all (regex #"^/dev/ttys[0-9]+$") (extension "com.apple.sandbox.pty")))`;
+
+/** It comes last, since the resolver's socket is in /var/run, which a policy hides. */
+const allowDns = `(allow network-outbound (remote unix-socket (literal "/private/var/run/mDNSResponder")))`;
 
 /** The arguments of `sandbox-exec`, up to the command. */
 export function toSeatbeltArguments({ rules, loginFolders = [] }: Policy): string[] {
@@ -66,7 +71,7 @@ export function toSeatbeltArguments({ rules, loginFolders = [] }: Policy): strin
     lines.push(`(allow file-write* ${filters.join(" ")})`);
   }
   const definitions = parameters.flatMap((value, index) => ["-D", `P${index}=${value}`]);
-  return [...definitions, "-p", [base, ...lines].join("\n"), "--"];
+  return [...definitions, "-p", [base, ...lines, allowDns].join("\n"), "--"];
 }
 
 function toLoginRules(folder: NonNullable<Policy["loginFolders"]>[number]): Rule[] {

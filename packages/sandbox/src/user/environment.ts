@@ -11,6 +11,12 @@ const credentialVariables = [
   "DBUS_SESSION_BUS_ADDRESS",
   "XAUTHORITY",
   "NETRC",
+  "PASSWORD_STORE_DIR",
+  "ZDOTDIR",
+  // These hold an encoded copy of other variables.
+  "DIRENV_DIFF",
+  "__MISE_DIFF",
+  "__MISE_SESSION",
   "GH_*TOKEN",
   "GH_CONFIG_DIR",
   "*GITHUB*TOKEN",
@@ -109,6 +115,23 @@ export function filterEnvironment(
       ([name, value]) => value !== undefined && (kept.test(name) || !isSecret(name, value)),
     ),
   );
+}
+
+/**
+ * The launcher starts outside the sandbox, in the workspace, where these variables could have it load
+ * a task's library. So they are left out of `outer`, and `command` sets them again inside.
+ */
+export function deferLoaderVariables(env: NodeJS.ProcessEnv): {
+  outer: NodeJS.ProcessEnv;
+  command: string[];
+} {
+  const outer: NodeJS.ProcessEnv = {};
+  const inner: string[] = [];
+  for (const [name, value] of Object.entries(env)) {
+    if (value !== undefined && /^(?:DY)?LD_/.test(name)) inner.push(`${name}=${value}`);
+    else outer[name] = value;
+  }
+  return { outer, command: inner.length > 0 ? ["/usr/bin/env", ...inner] : [] };
 }
 
 function toPattern(names: readonly string[]): RegExp {

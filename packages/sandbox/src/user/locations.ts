@@ -1,5 +1,6 @@
 // Where tools keep things. A relative path is under the user's home.
 import path from "node:path";
+import { readFolder } from "../paths.js";
 
 export const xdgFolders: Readonly<Record<string, string>> = {
   XDG_CONFIG_HOME: ".config",
@@ -7,8 +8,15 @@ export const xdgFolders: Readonly<Record<string, string>> = {
   XDG_STATE_HOME: ".local/state",
 };
 
-/** Where a path of these lists is for this user. */
+/** Where a path of these lists is for this user. A final `*` stands for the folders there, except locks and hidden ones. */
 export function locate(name: string, home: string, env: NodeJS.ProcessEnv): string[] {
+  if (name.endsWith("/*")) {
+    return locate(name.slice(0, -2), home, env).flatMap((folder) =>
+      readFolder(folder)
+        .filter((entry) => entry.isDirectory() && /^[a-z\d]/i.test(entry.name))
+        .map((entry) => path.join(folder, entry.name)),
+    );
+  }
   const moved = Object.entries(xdgFolders)
     .filter(([variable, usual]) => env[variable] && `${name}/`.startsWith(`${usual}/`))
     .map(([variable, usual]) => path.resolve(`${env[variable]}${name.slice(usual.length)}`));
@@ -33,8 +41,9 @@ export const toolPaths: readonly string[] = [
   ...[".config/go/env", "Library/Application Support/go/env"],
   ...[".m2/settings.xml", ".gradle/gradle.properties", ".gradle/init.d", ".bundle/config"],
   ...[".nuget/NuGet", ".config/git/ignore", ".config/git/attributes"],
-  ...[".cache/ms-playwright", ".cache/puppeteer", ".cache/Cypress"],
-  ...["Library/Caches/ms-playwright", "Library/Caches/Cypress"],
+  // Each browser by itself, so that an install can add another beside it.
+  ...[".cache/ms-playwright/*", ".cache/puppeteer/*/*", ".cache/Cypress/*"],
+  ...["Library/Caches/ms-playwright/*", "Library/Caches/Cypress/*"],
 ];
 
 /** These stay hidden even inside a folder that is opened for its programs. */
@@ -50,6 +59,11 @@ export const credentialPaths: readonly string[] = [
   ...[".aws", ".azure", ".config/gcloud", ".kube", ".docker", ".oci", ".fly", ".pulumi"],
   ...[".terraform.d", ".vault-token", ".config/op", ".local/share/keyrings", "Library/Keychains"],
   ...[".pypirc", ".cargo/credentials", ".cargo/credentials.toml", ".gem/credentials"],
+  ...[".local/share/gem/credentials", ".local/share/uv/credentials"],
+  ...[".composer/auth.json", ".config/composer/auth.json"],
+  // People keep tokens in these, which are often links into a folder that also holds their scripts.
+  ...[".profile", ".bash_profile", ".bashrc", ".zshenv", ".zprofile", ".zshrc", ".config/fish"],
+  ...[".env", ".envrc", ".gitconfig", ".config/git/config"],
 ];
 
 /** Only root could read these. */

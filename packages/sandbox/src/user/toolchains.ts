@@ -16,7 +16,8 @@ export interface Search {
   credentials: readonly string[];
 }
 
-const folderVariable = /^(?!XDG_|TASKS?_|.*TE?MP)(?:.*PATH|.*HOME|.*ROOT|.*DIR|.*PREFIX|.*_ENV)$/i;
+const folderVariable =
+  /^(?!XDG_|TASKS?_|CDPATH|.*TE?MP)(?:.*PATH|.*HOME|.*ROOT|.*DIR|.*PREFIX|.*_ENV)$/i;
 const fileVariable = /CERT|CA_?(?:BUNDLE|FILE|INFO)|USERCONFIG|_CONFIG_FILE$/i;
 const installationMarkers = ["bin", "node_modules", "package.json", "pyproject.toml", ".git"];
 const maxLauncherBytes = 8192;

@@ -61,7 +61,9 @@ export function findUserRules({ home, env, filteredEnv, commands, hide }: User):
     ...credentialPathVariables
       .flatMap((name) => env[name]?.split(":") ?? [])
       .filter(isOrdinaryPath),
-    ...(env.CARGO_HOME ? [path.resolve(env.CARGO_HOME, "credentials.toml")] : []),
+    ...["credentials", "credentials.toml"].map((name) =>
+      path.resolve(home, env.CARGO_HOME || ".cargo", name),
+    ),
     ...hide,
   ];
   const toolchains = findToolchains({
