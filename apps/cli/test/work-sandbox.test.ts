@@ -221,6 +221,39 @@ describe("in the sandbox", () => {
     );
   });
 
+  test("git settings in variables apply too, without their credentials", async () => {
+    const { work, landed } = await createProject();
+    const settings = [
+      ["http.extraHeader", "Authorization: made-up"],
+      [`url.https://ghp_${"x".repeat(36)}@example.invalid/.insteadOf`, "https://example.invalid/"],
+      ["tasks.colour", "red"],
+    ].flatMap(([key, value], index) => [
+      [`GIT_CONFIG_KEY_${index}`, key],
+      [`GIT_CONFIG_VALUE_${index}`, value],
+    ]);
+    await work(
+      [
+        "--sandbox",
+        "--run",
+        "{ git config --list; env; } | grep -E 'made-u[p]|gh[p]_|colou[r]' >seen",
+      ],
+      {
+        GIT_CONFIG_COUNT: "3",
+        ...Object.fromEntries(settings),
+      },
+    );
+    expect(landed("seen")).toBe("tasks.colour=red");
+  });
+
+  test("a hook in the agent's settings finds its script", async () => {
+    const { work, landed, write, home } = await createProject();
+    write(`${home}/scripts/deny.sh`, "echo denied");
+    const hooks = [{ type: "command", command: 'sh "$HOME/scripts/deny.sh"' }];
+    write(`${home}/.claude/settings.json`, JSON.stringify({ hooks: { PreToolUse: [{ hooks }] } }));
+    await work(["--agent=claude", "--allow=edit"], { TURN: `${hooks[0].command} >w.txt` });
+    expect(landed("w.txt")).toBe("denied");
+  });
+
   test("a private submodule is fetched outside, and checked out inside", async () => {
     const { workWith, landed, sh, home } = await createProject();
     sh(

@@ -1,8 +1,9 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { homedir } from "node:os";
 import path from "node:path";
 import type { AgentRun } from "../agent-run.js";
 import type { Environment } from "../host.js";
+import { readText } from "../read-text.js";
 
 const systemFolder =
   process.platform === "darwin" ? "/Library/Application Support/GeminiCli" : "/etc/gemini-cli";
@@ -29,12 +30,4 @@ export function readPolicies(folder: string): string {
 
 export function findConfigFile(name: string, env: Environment): string {
   return path.join(env.GEMINI_CLI_HOME || env.HOME || homedir(), ".gemini", name);
-}
-
-export function readText(file: string): string {
-  try {
-    return readFileSync(file, "utf8");
-  } catch {
-    return "";
-  }
 }

@@ -2,7 +2,8 @@ import path from "node:path";
 import type { AgentRun } from "../agent-run.js";
 import type { Environment } from "../host.js";
 import { isInside, resolveLinks } from "../paths.js";
-import { findConfigFile, readText } from "./gemini-files.js";
+import { readText } from "../read-text.js";
+import { findConfigFile } from "./gemini-files.js";
 
 /**
  * Gemini CLI offers no MCP tools in a folder that the user has not trusted, and nobody has trusted

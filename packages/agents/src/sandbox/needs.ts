@@ -2,6 +2,7 @@ import { homedir } from "node:os";
 import path from "node:path";
 import type { Agent, PresetName } from "../agent.js";
 import type { Environment } from "../host.js";
+import { readText } from "../read-text.js";
 import {
   loginVariables,
   presetNeeds,
@@ -15,6 +16,18 @@ export function getSandboxNeeds(agent: Agent, env: Environment = process.env): S
   // An unknown agent's provider is unknown too.
   const own = preset ? presetNeeds[preset](env, env.HOME || homedir()) : { env: providerVariables };
   return { loginFolders: [], read: [], write: [], env: [], setEnv: {}, ...own };
+}
+
+/** The commands in the user's settings for this agent. A hook that cannot start would deny nothing. */
+export function listSettingsCommands(agent: Agent, env: Environment = process.env): string[] {
+  const texts = getSandboxNeeds(agent, env).loginFolders.flatMap((folder) =>
+    Object.keys(folder.settings)
+      .filter((name) => name.endsWith(".json"))
+      .map((name) => readText(path.join(folder.path, name))),
+  );
+  // Some of these files may have comments, so they are not parsed.
+  const matches = texts.join("\n").matchAll(/"command"\s*:\s*"((?:[^"\\]|\\.)*)"/g);
+  return Array.from(matches, ([, command = ""]) => command.replace(/\\(["\\/])/g, "$1"));
 }
 
 /** Where agents and model providers keep credentials, for hiding them from everything else. */

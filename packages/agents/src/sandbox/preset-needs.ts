@@ -1,7 +1,9 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import path from "node:path";
+import { parseEnv } from "node:util";
 import type { PresetName } from "../agent.js";
 import type { Environment } from "../host.js";
+import { readText } from "../read-text.js";
 
 /** A folder that holds an agent's login beside its settings. A folder's name ends in "/". */
 export interface LoginFolder {
@@ -66,13 +68,25 @@ function toEmptyFolders(names: string): Record<string, string> {
   return Object.fromEntries(toFolders(names).map((name) => [name, ""]));
 }
 
+function readSettingsVariables(file: string): Environment {
+  try {
+    return { ...JSON.parse(readText(file)).env };
+  } catch {
+    // The agent says what is wrong with its settings.
+    return {};
+  }
+}
+
 const claude: Describe = (env, home) => {
+  const location = path.resolve(home, env.CLAUDE_CONFIG_DIR || ".claude");
+  const own = { ...env, ...readSettingsVariables(path.join(location, "settings.json")) };
+  const isOn = (value = ""): boolean => !/^(?:|0|false)$/i.test(value);
   const clouds = [
-    ...(env.CLAUDE_CODE_USE_BEDROCK ? [aws] : []),
-    ...(env.CLAUDE_CODE_USE_VERTEX ? [getGoogleCloud(env)] : []),
+    ...(isOn(own.CLAUDE_CODE_USE_BEDROCK) ? [aws] : []),
+    ...(isOn(own.CLAUDE_CODE_USE_VERTEX) ? [getGoogleCloud(own)] : []),
   ];
   const folder: LoginFolder = {
-    path: path.resolve(home, env.CLAUDE_CONFIG_DIR || ".claude"),
+    path: location,
     writable: [".credentials.json"],
     private: [
       ...toFolders("projects sessions session-env shell-snapshots file-history backups debug"),
@@ -124,8 +138,7 @@ const codex: Describe = (env, home) => {
       ...toEmptyFolders("agents prompts rules skills plugins"),
     },
   };
-  const config = path.join(folder.path, "config.toml");
-  const text = existsSync(config) ? readFileSync(config, "utf8") : "";
+  const text = readText(path.join(folder.path, "config.toml"));
   const ownKeys = Array.from(text.matchAll(/\benv_key\s*=\s*["'](\w+)/g), ([, name = ""]) => name);
   return {
     loginFolders: [folder],
@@ -136,10 +149,16 @@ const codex: Describe = (env, home) => {
 };
 
 const gemini: Describe = (env, home) => {
+  const location = path.resolve(home, env.GEMINI_CLI_HOME || ".", ".gemini");
+  const file = [location, home].map((each) => path.join(each, ".env")).find(existsSync);
+  const saved = Object.entries(parseEnv(file ? readText(file) : "")).filter(
+    ([name]) => /^GEMINI_(?!CLI_)|^GOOGLE_/.test(name) && env[name] === undefined,
+  );
+  const own = { ...env, ...Object.fromEntries(saved) };
   const cloud =
-    env.GOOGLE_GENAI_USE_VERTEXAI || env.GOOGLE_CLOUD_PROJECT ? [getGoogleCloud(env)] : [];
+    own.GOOGLE_GENAI_USE_VERTEXAI || own.GOOGLE_CLOUD_PROJECT ? [getGoogleCloud(own)] : [];
   const folder: LoginFolder = {
-    path: path.resolve(home, env.GEMINI_CLI_HOME || ".", ".gemini"),
+    path: location,
     writable: [
       ...[
         "oauth_creds.json",
@@ -163,8 +182,12 @@ const gemini: Describe = (env, home) => {
     loginFolders: [folder],
     read: ["~/.agents", ...cloud.flatMap((each) => each.read)],
     env: [...googleKeys, ...cloud.flatMap((each) => each.env)],
-    // It cannot start a container or another Seatbelt profile from inside.
-    setEnv: { GEMINI_SANDBOX: "false" },
+    setEnv: {
+      // `~/.env` stays hidden, since it may hold other secrets too.
+      ...(file === path.join(home, ".env") && Object.fromEntries(saved)),
+      // It cannot start a container or another Seatbelt profile from inside.
+      GEMINI_SANDBOX: "false",
+    },
   };
 };
 

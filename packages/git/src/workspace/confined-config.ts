@@ -8,7 +8,7 @@ export type Setting = [key: string, value: string];
 
 /** Settings that hold credentials, or that need keys which a sandbox does not have. */
 const outsideOnly =
-  /^(?:credential|gpg|include|includeif|sendemail)\.|\.(?:extraheader|cookiefile|sslkey|sslcert|askpass|sshcommand|gpgsign|signingkey|\w*(?:token|password|secret))$|^url\.(?:ssh:|[^/]*@)/;
+  /^(?:credential|gpg|include|includeif|sendemail)\.|\.(?:extraheader|cookiefile|sslkey|sslcert|askpass|sshcommand|gpgsign|signingkey|\w*(?:token|password|secret))$|^url\.(?:ssh:|[^/]*@)/i;
 const secretKey = /\.(?:extraheader|\w*(?:token|password|secret))$/;
 const userInUrl = /(?<=https?:\/\/)[^/@\s]+@/g;
 const fileKey =
@@ -47,7 +47,7 @@ export async function getGitSandboxOptions(
         .map(([, url]) => [`url.${folder}.insteadof`, url]),
     );
   const settings = [
-    ...withoutCredentials([...global, ...mirrors]),
+    ...withoutCredentials([...global, ...readVariables(process.env), ...mirrors]),
     ["protocol.file.allow", "always"],
   ];
   const hasSecret = ([key, value]: Setting): boolean =>
@@ -64,7 +64,9 @@ export async function getGitSandboxOptions(
     hide: ownConfigs
       .filter((config) => config.settings.some(hasSecret))
       .map((config) => config.file),
-    hideEnv: ["GIT_CONFIG_GLOBAL"],
+    hideEnv: ["GLOBAL", "PARAMETERS", "COUNT", "KEY_*", "VALUE_*"].map(
+      (name) => `GIT_CONFIG_${name}`,
+    ),
     commands: listValues(commandKey),
     homeFiles: { ".gitconfig": settings.map(formatSetting).join("") },
   };
@@ -99,6 +101,14 @@ async function readConfig(cwd: string, flags: string[]): Promise<Setting[]> {
     const [key = "", ...lines] = entry.split("\n");
     return [key, lines.length > 0 ? lines.join("\n") : "true"];
   });
+}
+
+/** Settings that are given in variables, as CI does with its token. Git fails if only some are removed. */
+function readVariables(env: NodeJS.ProcessEnv): Setting[] {
+  return Array.from({ length: Number(env.GIT_CONFIG_COUNT) || 0 }, (_, index) => [
+    env[`GIT_CONFIG_KEY_${index}`] ?? "",
+    env[`GIT_CONFIG_VALUE_${index}`] ?? "",
+  ]);
 }
 
 function hasUserInUrl(text: string): boolean {

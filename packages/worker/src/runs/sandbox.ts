@@ -1,5 +1,11 @@
 import path from "node:path";
-import { type Agent, getAgentCommand, getSandboxNeeds, listAgentCredentials } from "@tasks/agents";
+import {
+  type Agent,
+  getAgentCommand,
+  getSandboxNeeds,
+  listAgentCredentials,
+  listSettingsCommands,
+} from "@tasks/agents";
 import { HookCommands, serveTaskList, type TaskId, type TaskList } from "@tasks/core";
 import { getGitSandboxOptions, type Repository, type WorkspacePool } from "@tasks/git";
 import { formatCommand } from "@tasks/process/child";
@@ -74,7 +80,8 @@ function listCommands(executor: Executor): (Command | undefined)[] {
   if (!isAgent(executor)) return [];
   const { agent, mcpServer } = executor;
   const server = mcpServer && [mcpServer.command, ...(mcpServer.args ?? [])];
-  return [getAgentCommand(agent), "args" in agent ? agent.args : undefined, server];
+  const args = "args" in agent ? agent.args : undefined;
+  return [getAgentCommand(agent), args, server, ...listSettingsCommands(agent)];
 }
 
 interface ConfinedContext {
