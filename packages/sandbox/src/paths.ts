@@ -34,6 +34,15 @@ function findLinks(location: string): Link[] {
   return [];
 }
 
+/** In a user namespace, root cannot enter another user's private folder. This finds one on a path. */
+export function findClosedToRoot(location: string): string | undefined {
+  if (process.getuid?.() !== 0 || location === path.dirname(location)) return undefined;
+  const stats = getStats(location);
+  const mayEnter = stats && process.getgroups?.().includes(stats.gid) ? 0o010 : 0o001;
+  const isClosed = stats?.isDirectory() && stats.uid !== 0 && !(stats.mode & mayEnter);
+  return isClosed ? location : findClosedToRoot(path.dirname(location));
+}
+
 // What cannot be read here cannot be read in the sandbox either, so these treat it as absent.
 
 export function readLink(file: string): string | undefined {

@@ -2,9 +2,10 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { SandboxError } from "./errors.js";
-import { getStats, readText } from "./paths.js";
+import { findClosedToRoot, getStats, readText } from "./paths.js";
 import type { Rule } from "./policy.js";
 import { describeFix, findLauncher } from "./systems/system.js";
+import { listConcealed, toRules } from "./user/user-rules.js";
 
 const script = `(echo x >../read/written; cat ../hidden/marker >seen) 2>/dev/null; echo x >written`;
 
@@ -17,10 +18,12 @@ export async function checkSandbox(env: NodeJS.ProcessEnv = process.env): Promis
   const folder = mkdtempSync(path.join(tmpdir(), "sandbox-"));
   const locate = (name: string): string => path.join(folder, name);
   try {
-    const rules = (["read", "write", "hidden"] as const).map((access): Rule => {
+    const marked = (["read", "write", "hidden"] as const).map((access): Rule => {
       mkdirSync(locate(access));
       return { path: locate(access), access };
     });
+    // As in a real policy. Each socket there would otherwise need a mount, which fails if it has gone.
+    const rules = [...toRules("scratch", listConcealed(env)), ...marked];
     writeFileSync(locate("hidden/marker"), "marker");
     const cwd = locate("write");
     const output = await run([...launch({ rules }, cwd), "/bin/sh", "-c", script], cwd);
@@ -37,16 +40,12 @@ export async function checkSandbox(env: NodeJS.ProcessEnv = process.env): Promis
   }
 }
 
-/** Inside, root has no right to another user's private folder, such as the home that `sudo -E` keeps. */
+/** Such as the home that `sudo -E` keeps. */
 export function assertRootCanReach(location: string): void {
-  if (process.getuid?.() !== 0 || process.platform !== "linux") return;
-  for (let folder = location; folder !== path.dirname(folder); folder = path.dirname(folder)) {
-    const stats = getStats(folder);
-    if (!stats?.isDirectory() || stats.uid === 0) continue;
-    if (stats.mode & (stats.gid === process.getgid?.() ? 0o010 : 0o001)) continue;
-    const problem = `inside it, root cannot enter ${folder}, which is private to another user.`;
-    throw new SandboxError(problem, "Run it as that user.");
-  }
+  const folder = process.platform === "linux" && findClosedToRoot(location);
+  if (!folder) return;
+  const problem = `inside it, root cannot enter ${folder}, which is private to another user.`;
+  throw new SandboxError(problem, "Run it as that user.");
 }
 
 function run([program = "", ...args]: string[], cwd: string): Promise<string> {

@@ -382,3 +382,15 @@ test.runIf(process.platform === "linux" && process.getuid() === 0)(
     await create();
   },
 );
+
+test.runIf(process.platform === "linux" && process.getuid() === 0)(
+  "a socket in another user's private folder does not stop root's sandbox",
+  async () => {
+    const shared = scratchFolder();
+    fs.mkdirSync(`${shared}/theirs`, { mode: 0o700 });
+    fs.chownSync(`${shared}/theirs`, 65534, 65534);
+    await listen(`${shared}/theirs/s`);
+    const { run } = await setUp({ read: [shared] });
+    expect(await run(connect(`${shared}/theirs/s`))).toBe("refused");
+  },
+);

@@ -1,6 +1,8 @@
+import { once } from "node:events";
 import { writeFileSync } from "node:fs";
+import { createServer } from "node:net";
 import { scratchFolder } from "@tasks/test-support/scratch";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { checkSandbox, toSeatbeltArguments } from "../src/index.js";
 import { describeFix, describeInstall } from "../src/systems/system.js";
 
@@ -61,3 +63,17 @@ test("a Seatbelt profile allows DNS after it has hidden the folder of the resolv
     expect.stringMatching(/^\(allow .*mDNSResponder/),
   ]);
 });
+
+test.runIf(process.platform === "linux")(
+  "the self-test mounts nothing on a temporary socket, which may be gone a moment later",
+  async () => {
+    const folder = scratchFolder();
+    const server = createServer().listen(`${folder}/other.sock`);
+    onTestFinished(() => void server.close());
+    await once(server, "listening");
+    writeFileSync(`${folder}/bwrap`, '#!/bin/sh\necho "$@" >&2', { mode: 0o755 });
+    const { message } = await checkSandbox({ PATH: folder }).catch((error) => error);
+    expect(message).toContain("--unshare-user");
+    expect(message).not.toContain("other.sock");
+  },
+);

@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import path from "node:path";
-import { getStats, readFolder, readText, resolvePath } from "../paths.js";
+import { findClosedToRoot, getStats, readFolder, readText, resolvePath } from "../paths.js";
 import { getAccess, type Policy, type Rule, sortRules } from "../policy.js";
 
 interface Mount extends Rule {
@@ -18,7 +18,9 @@ export function toBubblewrapArguments(policy: Policy, cwd: string): string[] {
     ...(policy.loginFolders ?? []).flatMap(mountLoginFolder),
   ];
   const sorted = sortRules(given);
-  const mounts = dropRedundant(sortRules([...sorted, ...hideSockets(sorted)]));
+  const mounts = dropRedundant(sortRules([...sorted, ...hideSockets(sorted)]))
+    // What root cannot reach inside is hidden already, and mounting it would fail.
+    .filter((mount) => mount.access === "write" || !findClosedToRoot(path.dirname(mount.path)));
   const isHiddenFolder = ({ path, access }: Mount): boolean =>
     access === "hidden" && getStats(path)?.isDirectory() === true;
   return [

@@ -1,4 +1,4 @@
-import { tmpdir, userInfo } from "node:os";
+import { homedir, tmpdir, userInfo } from "node:os";
 import path from "node:path";
 import { isInside, readFolder, resolvePath } from "../paths.js";
 import type { Access, Rule } from "../policy.js";
@@ -49,12 +49,7 @@ export function toRules(access: Access, locations: readonly string[]): Rule[] {
 export function findUserRules({ home, env, filteredEnv, commands, hide }: User): Rule[] {
   const locateAll = (names: readonly string[]): string[] =>
     names.flatMap((name) => locate(name, home, env));
-  const toReal = (locations: string[]): string[] =>
-    locations.flatMap((location) => resolvePath(location)?.real ?? []);
-  const temporary = ["/tmp", "/var/tmp", "/run", "/var/run", tmpdir(), env.XDG_RUNTIME_DIR ?? []];
-  const concealed = toReal([home, ...getLoginHome(), ...temporary.flat()]).filter(
-    (each) => each !== "/",
-  );
+  const concealed = listConcealed(env);
   const credentials = [
     ...locateAll(credentialPaths),
     ...(process.getuid?.() === 0 ? rootCredentialPaths : []),
@@ -83,6 +78,17 @@ export function findUserRules({ home, env, filteredEnv, commands, hide }: User):
   ];
 }
 
+/** The real paths of the user's home and the temporary folders. */
+export function listConcealed(env: NodeJS.ProcessEnv): string[] {
+  const temporary = ["/tmp", "/var/tmp", "/run", "/var/run", tmpdir(), env.XDG_RUNTIME_DIR ?? []];
+  const folders = [env.HOME || homedir(), ...getLoginHome(), ...temporary.flat()];
+  return toReal(folders).filter((each) => each !== "/");
+}
+
+function toReal(locations: string[]): string[] {
+  return locations.flatMap((location) => resolvePath(location)?.real ?? []);
+}
+
 /** Looked for at each start, since a database can be restarted. */
 export function findDatabaseSockets(): Rule[] {
   const sockets = databaseSockets.flatMap(({ folder, name }) =>
@@ -101,8 +107,8 @@ function isOrdinaryPath(location: string): boolean {
 /** The home in the password file, which ssh and Java use whatever `HOME` says. */
 function getLoginHome(): string[] {
   try {
-    const { homedir } = userInfo();
-    return /^\/(?:home\/|Users\/|root$)/.test(homedir) ? [homedir] : [];
+    const home = userInfo().homedir;
+    return /^\/(?:home\/|Users\/|root$)/.test(home) ? [home] : [];
   } catch {
     // A container's user may have no entry there.
     return [];
