@@ -21,14 +21,20 @@ export class BranchWatcher {
     this.#reviews = new StaleReviews(worker);
   }
 
-  /** True if a branch or its base has moved. It waits for no check. */
-  async poll(): Promise<boolean> {
+  /**
+   * True if a branch or its base has moved. It waits for no check. Free slots wait for it, so a
+   * busy worker looks only at the branches that a task or a review depends on.
+   */
+  async poll({ isBusy }: { isBusy: boolean }): Promise<boolean> {
     const { options, shared } = this.#worker;
     const interval = pollMs[options.remote === undefined ? "local" : "remote"];
     if (performance.now() - this.#polledAt < interval) return false;
     this.#polledAt = performance.now();
     let hasMoved = false;
+    const inReview = isBusy ? await this.#reviews.listBranches() : [];
     for (const isolation of await this.#listWatched()) {
+      if (isBusy && !this.#hasWaitingTasks(isolation) && !inReview.includes(isolation?.branch.name))
+        continue;
       // The next step that needs git reports any failure.
       const tips = await (isolation?.base.read() ?? shared.repository?.resolve("HEAD"))?.catch(
         () => undefined,

@@ -101,7 +101,7 @@ export class Scheduler {
   async #schedule(): Promise<number | undefined> {
     const { ready } = this.picker;
     const wasIdle = this.jobs.size === 0;
-    if (await this.#watcher.poll()) this.#idle = undefined;
+    if (await this.#watcher.poll({ isBusy: !wasIdle })) this.#idle = undefined;
     if (await this.#isStillIdle()) return this.#idle?.awaited.length ? pollMs : idlePollMs;
     this.#idle = undefined;
     if (this.#canClaim() && ready.isStale) await ready.refresh();

@@ -15,11 +15,14 @@ export class StaleReviews {
     this.#worker = worker;
   }
 
+  /** The names of the branches for which work waits for a review. */
+  async listBranches(): Promise<(string | undefined)[]> {
+    return (await this.#listWaiting()).map((task) => readJob(task)?.place.branch);
+  }
+
   /** The task is then claimed again, and its job finds the conflict in the queue. */
   async withdraw({ branch }: Isolation, tip: string): Promise<void> {
-    const { list, label, plan } = this.#worker.options;
-    const { tasks } = await list.list({ stage: "on_hold", label, plan });
-    for (const task of tasks.filter(({ holdKind }) => holdKind === "review")) {
+    for (const task of await this.#listWaiting()) {
       const { place, work } = readJob(task) ?? {};
       if (place?.branch !== branch.name || !hasChange(work) || work.update || work.base === tip)
         continue;
@@ -30,6 +33,12 @@ export class StaleReviews {
       const merged = commit && (await branch.repository.replay(tip, work.base, commit));
       if (merged && merged.conflicts.length > 0) await this.#liftHold(task);
     }
+  }
+
+  async #listWaiting(): Promise<Task[]> {
+    const { list, label, plan } = this.#worker.options;
+    const { tasks } = await list.list({ stage: "on_hold", label, plan });
+    return tasks.filter(({ holdKind }) => holdKind === "review");
   }
 
   async #liftHold({ id, hold }: Task): Promise<void> {
