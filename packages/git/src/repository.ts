@@ -45,8 +45,14 @@ const withoutPrompts = {
   WAYLAND_DISPLAY: undefined,
 };
 
+const objectId = /^(?:[0-9a-f]{40}|[0-9a-f]{64})$/;
+const maxKnownTrees = 1000;
+
 /** The user's repository. No method changes its working tree, index, stash or HEAD. */
 export class Repository {
+  /** By commit id. A commit's tree never changes, and asking git costs a process. */
+  readonly #trees = new Map<string, string>();
+
   private constructor(
     /** The top folder of the user's checkout. */
     readonly root: string,
@@ -121,8 +127,17 @@ export class Repository {
     return (await this.git(["rev-list", "-1", ancestor, `^${descendant}`, "--"])) === "";
   }
 
-  getTree(commit: string): Promise<string> {
-    return this.git(["rev-parse", "--verify", `${commit}^{tree}`]);
+  async getTree(commit: string): Promise<string> {
+    return (
+      this.#trees.get(commit) ??
+      this.#rememberTree(commit, await this.git(["rev-parse", "--verify", `${commit}^{tree}`]))
+    );
+  }
+
+  #rememberTree(commit: string, tree: string): string {
+    if (this.#trees.size >= maxKnownTrees) this.#trees.clear();
+    if (objectId.test(commit) && objectId.test(tree)) this.#trees.set(commit, tree);
+    return tree;
   }
 
   /** Merges two commits with no working tree. */
@@ -147,7 +162,7 @@ export class Repository {
   }
 
   /** Writes a commit that no ref names yet. */
-  commit(
+  async commit(
     tree: string,
     parents: string[],
     message: string,
@@ -155,7 +170,7 @@ export class Repository {
   ): Promise<string> {
     const { author, date, sign } = options;
     const args = ["commit-tree", sign ? "--gpg-sign" : "--no-gpg-sign"];
-    return this.git([...args, ...parents.flatMap((parent) => ["-p", parent]), tree], {
+    const commit = await this.git([...args, ...parents.flatMap((parent) => ["-p", parent]), tree], {
       input: `${message}\n`,
       timeoutMs: sign ? signingTimeoutMs : undefined,
       env: {
@@ -168,6 +183,8 @@ export class Repository {
         }),
       },
     });
+    this.#rememberTree(commit, tree);
+    return commit;
   }
 
   async signsCommits(): Promise<boolean> {
