@@ -79,6 +79,7 @@ const prompts = {
     { ...briefing, feedback: { kind: "answered" } },
     { notes: [note("Answer: By code point.")] },
   ),
+  unblocked: buildFollowUp(task, { ...briefing, feedback: { kind: "unblocked" } }),
   unfinished: buildFollowUp(task, { ...briefing, feedback: { kind: "follow_up" } }),
   review: buildReviewPrompt(task, "Added sortQuery.", diff),
   "review-of-tests": buildReviewPrompt(task, "Added sortQuery.", diff, {

@@ -16,7 +16,8 @@ export function describePlanContext({ plan, tasks }: PlanContext): Lines {
     `<plan id="${plan.id}">`,
     element("subject", plan.subject),
     plan.description !== "" && element("goal", clip(plan.description, maxGoalCharacters)),
-    typeof file === "string" && element("file", `Imported from ${clip(file, 1000)}`),
+    typeof file === "string" &&
+      element("file", `Imported from ${clip(file, 1000)}. Do not record progress in that file.`),
     describeNotes(plan.notes.filter(({ kind }) => kind !== "status")),
     newestThatFit("answer", listAnswers(tasks)),
     "</plan>",

@@ -58,7 +58,7 @@ export function buildPrompt(task: TaskWithContext, briefing: Briefing): string {
       element("beside", listSubjects(beside)),
     ],
     later.length > 0 && [
-      "These come later, so leave them too:",
+      "The plan has these unfinished tasks too. Leave them their work:",
       element("later", listSubjects(later)),
     ],
     feedback && [
@@ -73,13 +73,14 @@ export function buildPrompt(task: TaskWithContext, briefing: Briefing): string {
 
 /** The prompt for a further turn in the same session. */
 export function buildFollowUp(
-  task: Task,
+  task: TaskWithContext,
   briefing: Briefing,
   news: { notes?: Note[]; description?: string } = {},
 ): string {
   return join([
     `Go on with task #${task.id}.`,
     describeFeedback(briefing.feedback ?? { kind: "interrupted" }, briefing),
+    briefing.feedback?.kind === "unblocked" && describeBlockers(task),
     news.description !== undefined && [
       "Its description has changed:",
       element("description", news.description),
@@ -171,10 +172,6 @@ function withoutRepeats(notes: Note[], feedback: Feedback | undefined): Note[] {
 function describeTask(task: TaskWithContext, ancestors: Task[] = []): Lines {
   const { importId, importChecksum, importedFrom, updatesBranch, ...own } = task.metadata ?? {};
   const metadata = JSON.stringify({ ...Object(Object(importedFrom).fields), ...own });
-  const blockers = task.blockerResults.map(({ id, subject, result }) => ({
-    attributes: ` id="${id}"`,
-    text: `${subject}\n${result ?? "(It recorded no result.)"}`,
-  }));
   return [
     `<task id="${task.id}">`,
     element("subject", task.subject),
@@ -184,10 +181,18 @@ function describeTask(task: TaskWithContext, ancestors: Task[] = []): Lines {
     ancestors.map(({ subject, description }) =>
       element("part-of", clip(`${subject}\n${description}`, 4000)),
     ),
-    newestThatFit("blocker", blockers),
+    describeBlockers(task),
     describeNotes(task.notes),
     "</task>",
   ];
+}
+
+function describeBlockers({ blockerResults }: TaskWithContext): Lines {
+  const blockers = blockerResults.map(({ id, subject, result }) => ({
+    attributes: ` id="${id}"`,
+    text: `${subject}\n${result ?? "(It recorded no result.)"}`,
+  }));
+  return newestThatFit("blocker", blockers);
 }
 
 function describeCompletion({ id }: Task, { hasTools, hasResult }: Briefing): string {
@@ -209,7 +214,8 @@ function describeEndings(task: Task, briefing: Briefing): (string | false | unde
     plan &&
       `For a decision or a discovery that the plan's later tasks should know, call TaskUpdate with taskId "${plan}" and a note.`,
     "If only a person can decide something, call TaskAsk and end your turn. You will get the answer.",
-    `If the task is too large, call TaskCreate with parent "${id}" for each part, and end your turn.`,
+    `If the task is too large, call TaskCreate with parent "${id}" for each part that is left, and end your turn. It is complete when they are.`,
+    "If you need the work of an unfinished task, call TaskUpdate with its id in addBlockedBy, and end your turn. You will go on once that work is here.",
     `For other work that is needed and that no task covers, call TaskCreate with blockedBy ["${id}"], and go on with your own.`,
     "If the task cannot be done at all, call TaskUpdate with the reason as hold.",
     `Only if you have no such tools and the task is done, end your answer with this line, alone:\n${completionLine}`,
@@ -221,7 +227,7 @@ const reasons: Record<Exclude<Feedback["kind"], "failure">, string> = {
     "Your turn ended, and the task is not marked as done. Finish it, or say why you cannot.",
   interrupted: "You were interrupted. Check what is already done, and do the rest.",
   answered: "Your question is no longer open. Any answer is in the notes.",
-  unblocked: "The tasks that it waited for are completed.",
+  unblocked: "The tasks that it waited for are completed, and their work is in this folder.",
   updated:
     "Someone has added to the task since you began. Make sure that your work takes it into account.",
 };
