@@ -175,11 +175,15 @@ test("editing a task that waits for a review leaves the review", async (context)
 });
 
 test.for([
-  ["after repeated failures", { executor: { command: "echo token expired >&2; exit 1" } }],
-  ["at a cap", { executor: () => "Done", maxTasks: 1 }],
+  [
+    "after repeated failures",
+    { executor: { command: "echo token expired >&2; exit 1" } },
+    "token expired",
+  ],
+  ["at a cap", { executor: () => "Done", maxTasks: 1 }, "its limit of 1 task."],
 ] as const)(
   "a worker that stops %s says why and when, under Needs you",
-  async ([, options], context) => {
+  async ([, options, cause], context) => {
     const { url, list, startWorker } = await serveRepository({ "tax.js": "" });
     await list.plan(["Two", "Three", "Four", "Five"].map((subject) => ({ subject })));
     const { stopped } = await startWorker({ ...options, commandLine: "tasks work --run ./go" });
@@ -187,6 +191,7 @@ test.for([
     const card = page.getByRole("region", { name: "Needs you" }).locator(".worker-card");
     await card.getByText(/Worker stopped\s*at \d+:\d\d/).waitFor();
     await card.getByText(`${stopped?.message}`).waitFor();
+    await card.getByText(cause).waitFor();
     await card.getByText("tasks work --run ./go").waitFor();
     await page.getByRole("banner").getByText("Worker stopped").waitFor();
     await expectAccessible(page);

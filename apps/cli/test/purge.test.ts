@@ -42,6 +42,15 @@ test("a purge reaches a detached worker's log, its notify runs and its status", 
   expect(findFilesWith("notify command failed", dir)).toEqual([]);
 });
 
+test("a purge erases the output that a stopped worker has quoted", async () => {
+  const { json, dir } = await planned(["s3cret", "Two", "Three"].map((subject) => ({ subject })));
+  const command = "test $TASK_ID != 1 || echo s3'cret'; exit 1";
+  const summary = await json(["work", "--retries", "0", "--run", command]);
+  expect(JSON.stringify(summary)).toContain('"spared":["1","2","3"],"output":"s3cret"');
+  await json(["delete", "1", "--purge"]);
+  expect(findFilesWith("s3cret", dir)).toEqual([]);
+});
+
 test("a purge goes by a run's labels, and not by its description", async () => {
   const { json, list } = await planned([{ subject: "First" }, { subject: "Second" }]);
   const runtime = createRuntime({ dir: list.settings.runsFolder, starter: "worker" });

@@ -27,6 +27,8 @@ export interface Stop {
   message: string;
   /** The tasks that failed for this reason, and so are not on hold. */
   spared?: TaskId[];
+  /** The last lines that the failing command or check printed. */
+  output?: string;
 }
 
 /** A tool that agents asked for and were refused. */

@@ -241,6 +241,16 @@ describe("limits", () => {
     expect([executor.turns.length, (await list.counts()).ready]).toEqual([1, 2]);
   });
 
+  test("a failed login is the reason for stopping, even at a cap", async () => {
+    const { work } = await project(2);
+    const executor = scriptedAgent(() => ({ is_error: true, api_error_status: 401, result: "No" }));
+    const { stopped } = await work(executor, { maxTasks: 1 });
+    expect(stopped).toMatchObject({
+      reason: "failing",
+      message: expect.stringContaining("log in"),
+    });
+  });
+
   test.for([{ budgetUsd: 0.02 }, { maxTokens: 150 }, { maxTasks: 2 }])(
     "at %j nothing more starts, and the next run goes on",
     async (cap) => {

@@ -101,7 +101,11 @@ function clearWorkerMessages(list: TaskList, since: number): void {
     const status: Partial<WorkerStatus> = JSON.parse(readFileSync(file, "utf8") || "{}");
     if (!status.name || (status.endedAt ?? Infinity) < since) continue;
     if (!status.stopped && status.warnings?.length === 0) continue;
-    const stopped = status.stopped && { ...status.stopped, message: "A purge erased the reason." };
+    const stopped = status.stopped && {
+      ...status.stopped,
+      message: "A purge erased the reason.",
+      output: undefined,
+    };
     const draft = `${file}.${process.pid}`;
     writeFileSync(draft, JSON.stringify({ ...status, stopped, warnings: [] }), { mode: 0o600 });
     renameSync(draft, file);

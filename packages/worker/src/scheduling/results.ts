@@ -1,4 +1,4 @@
-import { formatIds, type TaskId } from "@tasks/core";
+import { clip, formatIds, type TaskId } from "@tasks/core";
 import type { Failure } from "../job/job.js";
 import { readJob } from "../job/stored-job.js";
 import { listTestChanges, type TestChange } from "../job/test-change.js";
@@ -13,6 +13,7 @@ import type { Outcome } from "./effects.js";
 
 /** Tasks that keep splitting or blocking themselves, with none completed, would spend all night. */
 const maxReleasesWithoutProgress = 25;
+const quotedLines = 4;
 
 /** What came of the tasks that this worker took, and whether it should take more. */
 export class Results {
@@ -88,19 +89,39 @@ export class Results {
         spared,
       };
     if (this.#setUpFailure)
-      return { reason: "failing", message: describeSetUpFailure(this.#setUpFailure), spared };
+      return {
+        reason: "failing",
+        message: describeSetUpFailure(this.#setUpFailure),
+        spared,
+        output: quoteOutput(this.#setUpFailure),
+      };
     if (failures.length > 0) {
       const message = `The worker could not go on with ${formatIds([...this.#requeued])}. The work is kept, and no task is on hold for that.`;
       return { reason: "error", message, spared };
     }
     if (isOpen(this.#breaker))
-      return { reason: "failing", message: describeOpenBreaker(this.#breaker), spared };
+      return {
+        reason: "failing",
+        message: describeOpenBreaker(this.#breaker),
+        spared,
+        output: quoteOutput(this.#breaker.failure),
+      };
     if (!this.isCircuitOpen) return undefined;
     return {
       reason: "failing",
       message: `The worker stopped because ${this.#releases} tasks in a row were split or blocked, and none was completed.`,
     };
   }
+}
+
+/** An agent's output is its conversation, so its error says more. */
+function quoteOutput(failure: Failure | undefined): string | undefined {
+  const lines = (failure?.isAgent ? failure.cause : failure?.output)?.split("\n");
+  return lines
+    ?.filter((line) => line.trim())
+    .slice(-quotedLines)
+    .map((line) => clip(line, 200))
+    .join("\n");
 }
 
 function describeSetUpFailure({ kind, isMissingCommand }: Failure): string {

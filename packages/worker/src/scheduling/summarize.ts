@@ -43,9 +43,11 @@ export async function summarize(
     remaining: forecast?.remaining.filter((id) => !failures.has(id)) ?? [],
     obstacles,
     testChanges: [...results.testChanges.values()],
-    stopped: stopped
-      ? { ...(outsideTasks && { spared: outsideTasks.spared }), ...stopped }
-      : outsideTasks,
+    // After a cap, running it again is the advice, and that would only fail in the same way.
+    stopped:
+      stopped && !(stopped.reason === "cap" && outsideTasks)
+        ? { ...(outsideTasks && { spared: outsideTasks.spared }), ...stopped }
+        : outsideTasks,
     ...(branches.all[0]?.pool.sandbox && { sandbox: true }),
     time: { ...time, checksMs: Math.max(0, time.checksMs) },
     usage,

@@ -73,7 +73,9 @@ export class TaskPicker {
   findReachedCap(): string | undefined {
     const { maxTasks = Infinity } = this.#worker.options;
     const taskLimit =
-      this.taken.size >= maxTasks ? `The worker reached its limit of ${maxTasks} tasks` : undefined;
+      this.taken.size >= maxTasks
+        ? `The worker reached its limit of ${maxTasks} ${maxTasks === 1 ? "task" : "tasks"}`
+        : undefined;
     return this.#worker.getTurnLimit() ?? taskLimit;
   }
 

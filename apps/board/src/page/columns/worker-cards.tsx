@@ -53,6 +53,7 @@ function StoppedWorkerCard({ worker }: { worker: WorkerRow }): JSX.Element {
       <p class="prose">
         {stopped?.message ?? `It started at ${formatTime(startedAt)}, and its process was killed.`}
       </p>
+      {stopped?.output && <p class="prose callout is-failed">{stopped.output}</p>}
       {stopped?.spared?.slice(0, maxLinks).map((id) => (
         <TaskLink key={id} id={id} />
       ))}
