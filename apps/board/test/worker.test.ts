@@ -81,7 +81,7 @@ test.for([
 
     await expect.poll(() => prompts[2]).toContain("tax.js:2: Use a fraction");
     await openReview();
-    await page.getByText("const rate = 0.2;").waitFor();
+    await page.locator("#file-0").getByText("const rate = 0.2;").waitFor();
     await page.getByRole("button", { name: "Approve" }).click();
 
     if (screen === "phone") await page.getByRole("button", { name: "Done" }).click();
@@ -133,7 +133,7 @@ test("an approval is refused if the work changed after its diff was opened", asy
   await page.locator(".panel-title").getByText("Done").waitFor();
   expect(await notice.count()).toBe(1);
   await page.getByRole("alert").getByRole("button", { name: "Reload" }).click();
-  await page.getByText("version 2").waitFor();
+  await page.locator("#file-0").getByText("version 2").waitFor();
   expect(await notice.count()).toBe(0);
 });
 
@@ -144,7 +144,7 @@ test("comments on earlier work are marked as outdated, and sent only if they are
   await page.getByLabel("Reason for rejecting").fill("Add a test");
   await rejectElsewhere();
   await page.reload();
-  await page.getByText("version 2").waitFor();
+  await page.locator("#file-0").getByText("version 2").waitFor();
   const outdated = page.getByRole("group").filter({ hasText: "Outdated" });
   await outdated.getByText("tax.js:1: Not this line").waitFor();
   expect(await page.getByLabel("Reason for rejecting").inputValue()).toBe("");
