@@ -294,6 +294,19 @@ test("localhost can be reached, and of the Unix sockets only those where it may 
   expect(await run(script)).toBe("connectedconnectedrefused\nrefused");
 });
 
+test.runIf(process.getuid?.() === 0)(
+  "a socket in another user's closed folder does not keep root's sandbox from starting",
+  async () => {
+    const folder = scratchFolder();
+    write(folder, { "closed/a": "" });
+    await listen(`${folder}/closed/s`);
+    fs.chmodSync(`${folder}/closed`, 0o700);
+    fs.chownSync(`${folder}/closed`, 65534, 65534);
+    const { run } = await setUp({ read: [folder] });
+    expect(await run(connect(`${folder}/closed/s`))).toBe("refused");
+  },
+);
+
 const loginFolders = (home) => [
   {
     path: `${home}/.agent`,
