@@ -5,6 +5,8 @@ import { type Files, folderWith } from "./folder.js";
 
 const app = { scripts: { test: "vitest" }, devDependencies: { vitest: "1" } };
 const locksPytest = '[[package]]\nname = "pytest"\n';
+const testCase = "class TestA(unittest.TestCase):\n  def test_a(self): pass\n";
+const testFunction = "def test_b(): pass\n";
 const venv = "python3 -m venv .venv && .venv/bin/pip install";
 
 const projects: [string, Files, string[], string | undefined][] = [
@@ -73,9 +75,38 @@ const projects: [string, Files, string[], string | undefined][] = [
   ],
   [
     "uv with unittest",
-    { "uv.lock": "", "tests/test_a.py": "" },
+    { "uv.lock": "", "tests/test_a.py": testCase, "testing_notes.py": "" },
     ["uv sync --locked"],
     "uv run --no-sync python -m unittest discover -s tests",
+  ],
+  [
+    "unittest in a package",
+    {
+      "uv.lock": "",
+      "a/__init__.py": "",
+      "a/tests/__init__.py": "",
+      "a/tests/test_a.py": testCase,
+    },
+    ["uv sync --locked"],
+    "uv run --no-sync python -m unittest",
+  ],
+  [
+    "tests in a folder that unittest would pass over",
+    { "uv.lock": "", "tests/test_a.py": testCase, "tests/unit/test_b.py": testCase },
+    ["uv sync --locked"],
+    "uv run --no-sync --with pytest python -m pytest",
+  ],
+  [
+    "test functions, which unittest would pass over",
+    { "requirements.txt": "", "tests/test_a.py": testCase, "tests/test_b.py": testFunction },
+    [`${venv} -r requirements.txt pytest`],
+    ".venv/bin/python -m pytest",
+  ],
+  [
+    "Poetry with test functions and no pytest",
+    { "poetry.lock": "#", "tests/test_b.py": testFunction },
+    ["poetry install"],
+    undefined,
   ],
   [
     "Poetry",
@@ -142,6 +173,16 @@ test.for(projects)("%s, also with a BOM and CRLF", ([, files, prepare, check]) =
     const project = detectProject(folderWith(each));
     expect([project.prepare.map(getStepCommand), project.check]).toEqual([prepare, check]);
   }
+});
+
+test("the files that a requirements file includes are inputs of its install", () => {
+  const files = { "requirements.txt": "-r deps/web.txt\n", "deps/web.txt": "-c pins.txt\n" };
+  const getStep = (pins: string) =>
+    detectProject(folderWith({ ...files, "deps/pins.txt": pins })).prepare[0];
+  expect(getStep("-r ../requirements.txt")).toMatchObject({
+    inputs: expect.arrayContaining(["deps/web.txt", "deps/pins.txt"]),
+  });
+  expect(getStep("./vendor/tool")).toBeTypeOf("string");
 });
 
 test("only a lockfile's install counts as frozen", () => {

@@ -23,12 +23,14 @@ function detectUv(folder: string, pyproject: Table): Guess {
     ...(workspace ? ["--all-packages"] : []),
     ...(isInstalled ? [] : choosePytestOption(groups, "--group", extras, "--extra")),
   ];
-  const test = findTestCommand(folder, locksPytest(readText(folder, "uv.lock")));
+  const hasPytest = locksPytest(readText(folder, "uv.lock"));
+  const addsPytest = !hasPytest && needsPytest(folder);
+  const test = findTestCommand(folder, hasPytest || addsPytest);
   return {
     tool: "uv",
     lockfile: "uv.lock",
     prepare: [["uv sync --locked", ...options].join(" ")],
-    check: test && `uv run --no-sync ${test}`,
+    check: test && `uv run --no-sync ${addsPytest ? "--with pytest " : ""}${test}`,
   };
 }
 
@@ -61,10 +63,13 @@ function detectPip(folder: string, pyproject: Table): Guess | undefined {
     Boolean(pyproject.project ?? pyproject["build-system"]) || isFile(folder, "setup.py");
   if (files.length === 0 && !isPackage) return undefined;
 
-  const requirements = files.map((name) => readText(folder, name)).join("\n");
+  const allFiles = addIncludedRequirements(folder, files);
+  const requirements = allFiles.map((name) => readText(folder, name)).join("\n");
   const { groups, extras, isRequired } = findPytest(pyproject);
   const declaresPytest = isRequired || extras.length > 0 || requirements.split("\n").some(isPytest);
-  const addsPytest = !declaresPytest && (groups.length > 0 || isSetUpForPytest(folder, pyproject));
+  const addsPytest =
+    !declaresPytest &&
+    (groups.length > 0 || isSetUpForPytest(folder, pyproject) || needsPytest(folder));
   const group = asStrings(asTable(pyproject["dependency-groups"])[groups[0] ?? ""]);
   const words = [
     ...files.flatMap((name) => ["-r", name]),
@@ -73,6 +78,7 @@ function detectPip(folder: string, pyproject: Table): Guess | undefined {
   ];
   const run = `python3 -m venv .venv && .venv/bin/pip install ${words.map(quoteWord).join(" ")}`;
   const inputs = ["**/*requirements*.{txt,in}", "requirements", "constraints*.txt"];
+  inputs.push(...allFiles.filter((name) => !files.includes(name)));
   if (isPackage) inputs.push("pyproject.toml", "setup.py", "setup.cfg");
   // A requirement that is a path is built from files that `inputs` cannot list.
   const hasLocalRequirement = /^\s*(?:-e\s|--editable|\.|\/)|file:/m.test(requirements);
@@ -88,6 +94,19 @@ function detectPip(folder: string, pyproject: Table): Guess | undefined {
         ],
     check: test && `.venv/bin/${test}`,
   };
+}
+
+/** The files, and those that they name with `-r` or `-c`. */
+function addIncludedRequirements(folder: string, files: string[]): string[] {
+  const found = new Set(files);
+  for (const file of found) {
+    const options = /^\s*(?:-[rc]|--requirement|--constraint)[ =]*(\S+)/gm;
+    for (const [, name = ""] of readText(folder, file).matchAll(options)) {
+      const included = path.join(path.dirname(file), name);
+      if (isFile(folder, included)) found.add(included);
+    }
+  }
+  return [...found];
 }
 
 /** Where `pyproject.toml` asks for pytest. Lists that are named for tests come first. */
@@ -132,10 +151,38 @@ function isSetUpForPytest(folder: string, pyproject: Table): boolean {
 function findTestCommand(folder: string, hasPytest: boolean): string | undefined {
   if (hasPytest) return "python -m pytest";
   if (isFile(folder, "manage.py")) return "python manage.py test";
-  const [file] = globSync(["test*.py", "{test,tests}/test*.py"], { cwd: folder }).sort();
-  if (!file) return undefined;
-  const testFolder = path.dirname(file);
-  return testFolder === "." || isFile(folder, testFolder, "__init__.py")
-    ? "python -m unittest"
-    : `python -m unittest discover -s ${testFolder}`;
+  const start = findUnittestStart(folder, listTestFiles(folder));
+  if (start === undefined) return undefined;
+  return start === "." ? "python -m unittest" : `python -m unittest discover -s ${start}`;
+}
+
+/** unittest passes over the tests that it cannot find, and before Python 3.12 succeeds with none. */
+function needsPytest(folder: string): boolean {
+  if (isFile(folder, "manage.py")) return false;
+  const files = listTestFiles(folder);
+  return files.length > 0 && findUnittestStart(folder, files) === undefined;
+}
+
+function listTestFiles(folder: string): string[] {
+  const patterns = ["test*.py", "*_test.py", "**/{test,tests}/**/{test*,*_test}.py"];
+  const ignore = ["**/node_modules/**", "**/site-packages/**"];
+  return globSync(patterns, { cwd: folder, ignore }).filter((name) =>
+    /^\s*(?:async +)?def +test/m.test(readText(folder, name)),
+  );
+}
+
+/** The folder from which unittest finds every test in these files, if there is one. */
+function findUnittestStart(folder: string, files: string[]): string | undefined {
+  // pytest also collects functions, and classes that have no base.
+  const pytestStyle =
+    /^(?:(?:async +)?def +test|class +Test\w*(?:\((?:object)?\))?:|import pytest)/m;
+  const isForUnittest = (name: string): boolean =>
+    path.basename(name).startsWith("test") && !pytestStyle.test(readText(folder, name));
+  if (files.length === 0 || !files.every(isForUnittest)) return undefined;
+  const isReached = (start: string, name: string): boolean => {
+    const parent = path.dirname(name);
+    if (parent === start) return true;
+    return parent !== "." && isFile(folder, parent, "__init__.py") && isReached(start, parent);
+  };
+  return [".", "tests", "test"].find((start) => files.every((name) => isReached(start, name)));
 }
