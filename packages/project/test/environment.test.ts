@@ -104,3 +104,41 @@ test("a version manager's shim is asked without the workspace's programs on PATH
   await find([], { PATH: `${root}/bin:${shims}:/bin` });
   expect(existsSync(`${root}/marker`)).toBe(false);
 });
+
+test("a virtualenv that a tracked version file selects is searched too", async () => {
+  const { checkout, root } = setUp();
+  const site = folderWith({ "shop.pth": `${checkout}/src\n` });
+  folderWith({ ".python-version": site }, checkout);
+  const shim = '#!/bin/sh\nread -r site <.python-version; echo "$site"';
+  const env = { PATH: folderWith({ python3: shim }) };
+  const tracked = ["src/shop/a.py", ".python-version"];
+  expect(await findCheckoutLink({ checkout, root, tracked, prepared: [], env })).toMatchObject({
+    kind: "editable_install",
+  });
+});
+
+test("a workspace inside the checkout must not find its packages above, unless that is the home", async () => {
+  const { checkout } = setUp();
+  const root = folderWith({ "a.js": "" }, `${checkout}/.tasks/workspace`);
+  const find = (HOME = "/nonexistent") =>
+    findCheckoutLink({ checkout, root, tracked: [], prepared: [], env: { HOME } });
+  expect(await find()).toBeUndefined();
+  folderWith({ "node_modules/dep/index.js": "" }, checkout);
+  expect(await find()).toMatchObject({ kind: "parent_folder", target: `${checkout}/node_modules` });
+  expect(await find(checkout)).toBeUndefined();
+});
+
+test("the user's settings make no tool share files with the checkout or another workspace", () => {
+  const { checkout, root, getEnv } = setUp();
+  const HOME = folderWith({ ".cargo/config.toml": '[build]\ntarget-dir = "/shared"\n' });
+  folderWith({ "pnpm-lock.yaml": "" }, root);
+  const env = { HOME, UV_PROJECT: checkout, UV_SYSTEM_PYTHON: "1", CARGO_BUILD_BUILD_DIR: "/b" };
+  expect(getEnv(env)).toMatchObject({
+    CARGO_TARGET_DIR: `${root}/target`,
+    CARGO_BUILD_BUILD_DIR: undefined,
+    UV_PROJECT: root,
+    UV_SYSTEM_PYTHON: undefined,
+    pnpm_config_package_import_method: "clone-or-copy",
+  });
+  expect(getEnv({ HOME: root, CARGO_TARGET_DIR: "/shared" }).CARGO_TARGET_DIR).toBeUndefined();
+});

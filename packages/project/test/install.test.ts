@@ -1,3 +1,4 @@
+import { symlinkSync } from "node:fs";
 import path from "node:path";
 import { scratchFolder } from "@tasks/test-support/scratch";
 import { expect, test } from "vitest";
@@ -130,4 +131,25 @@ test("a declared step's inputs may be files, folders and patterns", async () => 
     ["other", "a.lock", "lists/deep/one", "x/y.font"].map((name) => getKey({ [name]: "text" })),
   );
   expect([new Set(keys).size, keys[0]]).toEqual([4, await getKey({})]);
+});
+
+test("the key follows the schema from which Prisma's install script builds its client", async () => {
+  const getKey = (schema: string) =>
+    open("npm ci", {
+      "package.json": { dependencies: { "@prisma/client": "6" } },
+      "prisma/schema.prisma": schema,
+    }).getKey();
+  expect(await getKey("model A")).not.toBe(await getKey("model B"));
+});
+
+test("the key follows an input folder through a link, even one that loops", async () => {
+  const getKey = (text: string) => {
+    const step = { run: "fetch", inputs: ["lists"], outputs: ["fonts"] };
+    const { root, getKey } = open(step, { "shared/one": text });
+    symlinkSync("shared", path.join(root, "lists"));
+    symlinkSync(".", path.join(root, "shared/loop"));
+    return getKey();
+  };
+  const [first, same, other] = await Promise.all(["a", "a", "b"].map(getKey));
+  expect([same === first, other === first]).toEqual([true, false]);
 });

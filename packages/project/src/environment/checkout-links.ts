@@ -1,15 +1,17 @@
 import { execFile } from "node:child_process";
 import { type Dirent, lstatSync, readdirSync, statSync } from "node:fs";
+import { homedir } from "node:os";
 import path from "node:path";
 import { promisify } from "node:util";
 import { findProgram } from "../detect/detect-project.js";
 import { isFile, isWithin, readText } from "../files.js";
+import { versionFiles } from "../install/install-key.js";
 import { toRealPath, withoutWorkspace } from "./workspace-variables.js";
 
 /** Something through which a command in a workspace would run the code in the user's checkout. */
 export interface CheckoutLink {
-  kind: "link" | "editable_install";
-  /** The link, or the file that the editable install wrote. */
+  kind: "link" | "editable_install" | "parent_folder";
+  /** The link, the file that the editable install wrote, or the workspace. */
   file: string;
   target: string;
 }
@@ -64,13 +66,23 @@ export async function findCheckoutLink(search: LinkSearch): Promise<CheckoutLink
     return undefined;
   }
 
+  // Node looks for packages in every folder above. A fresh clone would see those of the home too.
+  const home = toRealPath(env.HOME ?? homedir());
+  for (let above = root; above !== checkout && isWithin(checkout, above); ) {
+    above = path.dirname(above);
+    const target = path.join(above, "node_modules");
+    if (!isWithin(above, home) && listFolder(target).length > 0)
+      return { kind: "parent_folder", file: root, target };
+  }
   for (const file of prepared.map((name) => path.resolve(root, name))) {
     const stats = lstatSync(file, { throwIfNoEntry: false });
     const found = stats && inspect(file, stats);
     if (found) return found;
   }
   if (!tracked.some((name) => name.endsWith(".py"))) return undefined;
-  const folders = await listSitePackages(root, env);
+  // A version manager's `python3` goes by the files of the folder that it is started in.
+  const choosesPython = versionFiles.some((name) => tracked.includes(name));
+  const folders = await listSitePackages(root, choosesPython ? checkout : "/", env);
   return folders.map((folder) => inspectFolder(folder, true)).find(Boolean);
 }
 
@@ -101,14 +113,14 @@ function listFolder(folder: string): Dirent[] {
 const sitePackages = new Map<string, Promise<string[]>>();
 
 /** Those of the `python3` on `PATH`, unless it is the workspace's own, which was searched already. */
-function listSitePackages(root: string, env: NodeJS.ProcessEnv): Promise<string[]> {
+function listSitePackages(root: string, cwd: string, env: NodeJS.ProcessEnv): Promise<string[]> {
   const python = findProgram("python3", env);
   if (!python || isWithin(root, python)) return Promise.resolve([]);
   const script =
     "import site; print(*site.getsitepackages(), site.ENABLE_USER_SITE and site.getusersitepackages() or '', sep='\\n')";
-  const key = JSON.stringify([python, env.HOME]);
+  const key = JSON.stringify([python, cwd, env.HOME]);
   const options = {
-    cwd: path.parse(root).root,
+    cwd,
     env: withoutWorkspace(env, root),
     timeout: 10_000,
   };

@@ -1,7 +1,8 @@
 import { existsSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import path from "node:path";
-import { isFile, isWithin } from "../files.js";
+import { parse } from "smol-toml";
+import { asTable, isFile, isWithin, readManifest } from "../files.js";
 
 export interface WorkspacePlace {
   /** The top of the user's checkout, as a real path. */
@@ -12,10 +13,11 @@ export interface WorkspacePlace {
   cwd: string;
 }
 
-/** Lists of folders in which programs and code are looked up. */
+/** Lists of folders in which programs and code are looked up, and a tool's project. */
 const searchPaths = [
   ...["PATH", "PYTHONPATH", "NODE_PATH", "PERL5LIB", "RUBYLIB", "CLASSPATH"],
   ...["LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "GOWORK", "BUNDLE_GEMFILE", "CONDA_PREFIX"],
+  ...["MYPYPATH", "UV_PROJECT", "UV_WORKING_DIR"],
 ];
 
 /** These keep an install inside the workspace, whatever the user's own settings. */
@@ -23,12 +25,17 @@ const ownInstall = {
   POETRY_VIRTUALENVS_CREATE: "true",
   POETRY_VIRTUALENVS_IN_PROJECT: "true",
   UV_PROJECT_ENVIRONMENT: undefined,
+  UV_SYSTEM_PYTHON: undefined,
   // uv's default can be hard links, through which an edit would reach its cache and the user's files.
   UV_LINK_MODE: "copy",
   // Yarn's Plug'n'Play would otherwise load packages from a cache in the home folder.
   YARN_ENABLE_GLOBAL_CACHE: "false",
-  // Cargo would take one workspace's build for another's, since it goes by relative paths and times.
-  CARGO_TARGET_DIR: undefined,
+};
+
+/** pnpm links to its store as uv does. npm warns of the older name, so only pnpm's projects get these. */
+const ownPnpmInstall = {
+  pnpm_config_package_import_method: "clone-or-copy",
+  npm_config_package_import_method: "clone-or-copy",
 };
 
 /**
@@ -49,6 +56,8 @@ export function getWorkspaceVariables(
   };
   const changes: Record<string, string | undefined> = {
     ...ownInstall,
+    ...(isFile(root, "pnpm-lock.yaml") && ownPnpmInstall),
+    ...getCargoVariables(env, cwd),
     PIP_REQUIRE_VIRTUALENV: env.PIP_REQUIRE_VIRTUALENV ?? "true",
   };
   for (const name of searchPaths)
@@ -77,6 +86,21 @@ export function withoutWorkspace(env: NodeJS.ProcessEnv, root: string): NodeJS.P
     env[name]?.split(path.delimiter).filter(isOutside).join(path.delimiter),
   ]);
   return { ...env, ...Object.fromEntries(lists) };
+}
+
+/** Cargo would take one workspace's build for another's, since it goes by relative paths and times. */
+function getCargoVariables(env: NodeJS.ProcessEnv, cwd: string): NodeJS.ProcessEnv {
+  const folder = env.CARGO_HOME ?? path.join(env.HOME ?? homedir(), ".cargo");
+  const [config = ""] = ["config", "config.toml"].filter((name) => isFile(folder, name));
+  const build = asTable(readManifest(path.join(folder, config), parse).build);
+  // Only a variable overrides the user's config.
+  const override = (key: string): string | undefined =>
+    build[key] ? path.join(cwd, "target") : undefined;
+  return {
+    CARGO_BUILD_TARGET_DIR: undefined,
+    CARGO_TARGET_DIR: override("target-dir"),
+    CARGO_BUILD_BUILD_DIR: override("build-dir"),
+  };
 }
 
 /** Resolves the links in as much of the path as exists. */

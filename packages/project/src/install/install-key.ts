@@ -1,6 +1,6 @@
 import { execFile } from "node:child_process";
 import { createHash, hash } from "node:crypto";
-import { lstatSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import path from "node:path";
 import { promisify } from "node:util";
 import which from "which";
@@ -10,7 +10,7 @@ import type { StepPlace } from "./describe-install.js";
 import type { Install } from "./step.js";
 
 /** Version managers read these to choose a toolchain. */
-const versionFiles = [
+export const versionFiles = [
   ...[".nvmrc", ".node-version", ".python-version", ".bun-version"],
   ...[".tool-versions", "mise.toml", ".mise.toml"],
 ];
@@ -33,11 +33,16 @@ export async function getInstallKey(install: Install, place: StepPlace): Promise
       process.arch,
     ]),
   );
+  const visited = new Set<string>();
   const add = (file: string): void => {
     if (isFile(file)) {
       const isExecutable = (statSync(file).mode & 0o100) > 0;
       key.update(JSON.stringify([toName(file), isExecutable, hash("sha256", readFileSync(file))]));
     } else if (isFolder(file) && !outputs.includes(file)) {
+      // Links are followed, as the install would, so a folder can lead back to itself.
+      const real = realpathSync(file);
+      if (visited.has(real)) return void key.update(JSON.stringify([toName(file), toName(real)]));
+      visited.add(real);
       const names = readdirSync(file).filter((name) => name !== ".git");
       for (const name of names.sort()) add(path.join(file, name));
     }
@@ -50,7 +55,7 @@ export async function getInstallKey(install: Install, place: StepPlace): Promise
 
 function isFolder(file: string): boolean {
   try {
-    return lstatSync(file).isDirectory();
+    return statSync(file).isDirectory();
   } catch {
     return false;
   }

@@ -2,6 +2,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import path from "node:path";
 import { load } from "js-yaml";
+import { globSync } from "tinyglobby";
 import type { Table } from "../file-edit/config-format.js";
 import { asTable, isFile, isWithin, readManifest, readText } from "../files.js";
 import { inFolder } from "../shell.js";
@@ -14,6 +15,9 @@ interface Package {
 }
 
 const dependencyFields = ["dependencies", "devDependencies", "optionalDependencies"];
+
+/** Dependencies whose install script builds code from the project's files, with those files. */
+const filesReadByDependency = { "@prisma/client": ["**/*.prisma", "**/prisma.config.*"] };
 
 /**
  * Describes a frozen install in `folder`. The project's own scripts are taken out of it, since what
@@ -65,6 +69,7 @@ export function describeNodeInstall(
       ...packages.map((each) => path.join(each.folder, "package.json")),
       ...[...manager.lockfiles, ...patches, "patches"].map((name) => path.resolve(folder, name)),
       ...settings,
+      ...listFilesReadByDependencies(packages, folder),
       // A link to one of the monorepo's packages is the same whatever is in that package.
       ...localPaths.filter(
         (file) => manager.program !== "npm" || !members.some((each) => each.folder === file),
@@ -88,6 +93,15 @@ export function describeNodeInstall(
       ]),
     ),
   };
+}
+
+function listFilesReadByDependencies(packages: Package[], cwd: string): string[] {
+  const isUsed = (name: string): boolean =>
+    packages.some(({ manifest }) => dependencyFields.some((key) => name in asTable(manifest[key])));
+  const patterns = Object.entries(filesReadByDependency).flatMap(([name, files]) =>
+    isUsed(name) ? files : [],
+  );
+  return globSync(patterns, { cwd, ignore: "**/node_modules/**", absolute: true });
 }
 
 function isOwnFile(file: string, root: string): boolean {

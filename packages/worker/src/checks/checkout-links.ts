@@ -33,13 +33,17 @@ export class CheckoutLinks {
     for (const key of link ? [] : installs.keys()) this.#searched.add(key);
     if (!link) return;
     const file = link.file.startsWith(`${root}/`) ? path.relative(root, link.file) : link.file;
-    const [what, fix] =
-      link.kind === "link"
-        ? [`The link ${file}`, 'Install in each workspace instead, as with --prepare "npm ci"']
-        : [
-            `The editable install ${file}`,
-            "Give each workspace a virtualenv of its own: tasks init sets that up",
-          ];
+    const [what, fix] = {
+      link: [`The link ${file}`, 'Install in each workspace instead, as with --prepare "npm ci"'],
+      editable_install: [
+        `The editable install ${file}`,
+        "Give each workspace a virtualenv of its own: tasks init sets that up",
+      ],
+      parent_folder: [
+        "The data folder is inside your checkout, and Node's search for packages",
+        "Move the data folder out of the checkout, and change --dir or TASKS_DIR",
+      ],
+    }[link.kind];
     throw new WorkError(
       "checkout_linked",
       `${what} leads to ${link.target}, so a check would test your checkout and not the task's work. ${fix}.`,
