@@ -88,10 +88,13 @@ test.for([
     /✗ Check.*│ expected 2.*--check COMMAND/s,
   ],
   [
-    "an install that fails",
+    "an install that fails, with pages of usage after the cause",
     npmProject,
-    { claude: agent, npm: "#!/bin/sh\necho E404; exit 1" },
-    /✗ Set-up.*│ E404.*--prepare COMMAND/s,
+    {
+      claude: agent,
+      npm: "#!/bin/sh\necho E404; i=0; while [ $((i+=1)) -lt 2000 ]; do echo $i; done; echo Usage; exit 1",
+    },
+    /✗ Set-up.*│ E404.*│ Usage.*--prepare COMMAND/s,
   ],
   [
     "a missing toolchain",

@@ -7,6 +7,7 @@ import { printError } from "../terminal/output.js";
 import { errorStyle } from "../terminal/style.js";
 import { formatElapsed } from "../work/event-lines.js";
 import { toUsageError, toWorkOptions } from "../work/options.js";
+import { getOutputExcerpt } from "../work/output-excerpt.js";
 
 const outputLines = 30;
 
@@ -50,10 +51,10 @@ export async function runTrial(
 }
 
 export function formatFailure(
-  { cause, output, run, isMissingCommand }: NonNullable<Trial["failure"]>,
+  { kind, cause, output, run, isMissingCommand }: NonNullable<Trial["failure"]>,
   { listOptions }: Context,
 ): string[] {
-  const tail = output ? printable(output).split("\n").slice(-outputLines) : [];
+  const tail = getOutputExcerpt({ kind, output: output && printable(output) }, outputLines);
   return [
     `${singleLine(cause)}.`,
     ...tail.map((each) => `  │ ${each}`),

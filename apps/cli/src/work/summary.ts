@@ -15,6 +15,7 @@ import { formatCount, formatNumber } from "../terminal/format.js";
 import { style } from "../terminal/style.js";
 import { repeatCommand } from "./command-line.js";
 import { formatElapsed } from "./event-lines.js";
+import { getOutputExcerpt } from "./output-excerpt.js";
 
 const maxEntries = 10;
 const outputLines = 5;
@@ -161,7 +162,7 @@ type FormatCommand = (...words: string[]) => string;
 
 function formatFailure(failure: TaskFailure, command: FormatCommand): string[] {
   const { attempts, cause, output, run } = failure;
-  const tail = output ? output.split("\n").slice(-outputLines) : [];
+  const tail = getOutputExcerpt(failure, outputLines);
   return [
     `${formatTitle(failure)}, after ${formatCount(attempts, "attempt")}: ${shorten(cause)}`,
     ...tail.map((line) => style.dim(`  │ ${shorten(line)}`)),

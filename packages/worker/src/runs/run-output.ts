@@ -6,6 +6,7 @@ import type { RunContext } from "./run-step.js";
 /** In any script this many characters fit into a task, even one that is at its size limit. */
 export const maxResultCharacters = 16_000;
 const tailBytes = 4000;
+const headBytes = 1000;
 /** A run that fails sooner than this has hardly looked at its task. */
 const immediateFailureMs = 10_000;
 
@@ -24,6 +25,8 @@ export async function describeFailure(
     check: "The check failed. ",
     execute: "",
   };
+  // An installer may give the cause first, and pages of usage after it.
+  const head = kind === "prepare" ? await readHead(context.runtime, run) : "";
   return {
     kind,
     run: run.id,
@@ -33,7 +36,7 @@ export async function describeFailure(
         ? "Its run was stopped"
         : prefixes[kind] + run.error + describeConfinement(context),
     ),
-    output: fitToStore(context, await readTail(context.runtime, run)),
+    output: fitToStore(context, head + (await readTail(context.runtime, run))),
     isFinal: wasStopped || undefined,
     isMissingCommand: neverBegan || undefined,
     maybeSystemic: !run.endReason && (neverBegan || wasImmediate),
@@ -59,4 +62,12 @@ export async function readTail(runtime: Runtime, run: TaskState): Promise<string
   if (offset === 0) return text;
   const wholeLines = text.slice(text.indexOf("\n") + 1);
   return `[The end of ${run.outputOffset} bytes of output]\n${wholeLines}`;
+}
+
+/** The start of the output that `readTail` leaves out. */
+async function readHead(runtime: Runtime, run: TaskState): Promise<string> {
+  const maxBytes = Math.min(headBytes, run.outputOffset - tailBytes);
+  if (maxBytes <= 0) return "";
+  const { output } = await runtime.read(run.id, { offset: 0, maxBytes });
+  return `${plainText(output).trim()}\n`;
 }
