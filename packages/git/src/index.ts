@@ -57,7 +57,12 @@ export {
 export { getGitSandboxOptions } from "./workspace/confined-config.js";
 export type { MergeRequest } from "./workspace/merge.js";
 export { type OldWorktree, saveOldWorktree } from "./workspace/old-worktree.js";
-export { listIncludedFiles, type PoolOptions, WorkspacePool } from "./workspace/pool.js";
+export {
+  listIncludedFiles,
+  listLocalFiles,
+  type PoolOptions,
+  WorkspacePool,
+} from "./workspace/pool.js";
 export type { WorkProblem } from "./workspace/problems.js";
 export type { CachedInstall, PreparedEdit } from "./workspace/set-up.js";
 export { copyBranch, type OpenMerge, type SavedWork, Workspace } from "./workspace/workspace.js";

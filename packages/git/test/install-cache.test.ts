@@ -192,3 +192,20 @@ test("a release does not follow a link out of the workspace", async () => {
   copy?.release();
   expect(existsSync(path.join(top, "users/deps"))).toBe(true);
 });
+
+test("installs that are each too large to keep beside the other both reach their workspaces", async () => {
+  const { provide } = setUp(1);
+  const workspaces = await Promise.all(["one", "two", "three"].map((key) => provide({ key })));
+  for (const { sh } of workspaces) expect(sh("cat deps/b.js")).toBe("b");
+});
+
+test("a spare is not lent if the cache is cleared while it is checked", async () => {
+  const { folder, locks, provide } = setUp();
+  const script = `${standard}; echo "$PWD" >deps/where`;
+  (await provide({ script })).copy?.release();
+  const [{ sh, root }] = await Promise.all([
+    provide({ script }),
+    new InstallCache({ folder, locks }).clear(),
+  ]);
+  expect(sh("cat deps/where")).toBe(root);
+});

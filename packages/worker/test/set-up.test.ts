@@ -79,6 +79,26 @@ describe("installs", () => {
     expect(lines("installs")).toHaveLength(2);
   });
 
+  test("one that has never passed a check is done again when the branch itself fails", async () => {
+    const { work, lines, addProgram } = await setUp(1, npmProject);
+    // The first one lacks an optional package.
+    const optional = '[ $(wc -l <"$MARKS/installs") = 1 ] || touch node_modules/native';
+    addProgram("npm", `${fakeInstall}; ${optional}`);
+    const options = { check: "test -e node_modules/native", retries: 1 };
+    const agent = scriptedAgent(({ sh }) => void sh("touch w"));
+    expect((await work(agent, options)).completed).toEqual(["1"]);
+    expect(lines("installs")).toHaveLength(2);
+  });
+
+  test("one that has passed a check is kept when the branch fails another", async () => {
+    const { work, list, lines, addProgram } = await setUp(1, npmProject);
+    addProgram("npm", fakeInstall);
+    await work("touch w", { check: "true" });
+    for (const subject of ["Second", "Third"]) await list.create({ subject });
+    expect((await work("touch w$TASK_ID", { check: "false" })).failed).toHaveLength(2);
+    expect(lines("installs")).toHaveLength(1);
+  });
+
   test("none runs with an empty list of steps", async () => {
     const { work, lines, addProgram } = await setUp(1, npmProject);
     addProgram("npm", fakeInstall);
@@ -120,6 +140,26 @@ describe("a workspace", () => {
     const agent = scriptedAgent(({ sh }) => void sh("cp CLAUDE.local.md w.txt"));
     expect((await work(agent, { worktree: undefined })).completed).toEqual(["1"]);
     expect(read("w.txt")).toBeUndefined();
+  });
+
+  test("has the instructions of each folder, and the text of those that are links", async () => {
+    const { work, sh, lines } = await setUp(
+      1,
+      "mkdir web; touch web/a; printf '*.md\nnode_modules\n.claude\n' >.gitignore",
+    );
+    sh(`mkdir -p web/.claude node_modules/dep; echo dep >node_modules/dep/AGENTS.md
+      echo top >"$MARKS/notes"; ln -s "$MARKS/notes" CLAUDE.local.md
+      echo web >web/AGENTS.md; echo own >web/.claude/CLAUDE.md`);
+    await work(`find . -name '*.md' -type f -exec cat {} + | sort >"$MARKS/seen"`);
+    expect(lines("seen")).toEqual(["own", "top", "web"]);
+  });
+
+  test("lands nothing from cacheDirs that git does not ignore, unless it tracks files there", async () => {
+    const { work, git } = await setUp(2, "mkdir data; touch data/old");
+    await work("mkdir -p target; touch target/$TASK_ID data/$TASK_ID", {
+      cacheDirs: ["target", "data"],
+    });
+    expect(git("diff", "--name-only", "main", "tasks/demo")).toBe("data/1\ndata/2");
   });
 
   test("has nothing that was built for an earlier commit", async () => {

@@ -22,6 +22,7 @@ import { copyTree, findFilesWithPath, isFolder, refreshEntry, restoreFile } from
 import { findChanges, type Manifest, recordManifest, toPath } from "./manifest.js";
 
 // KEY/entry.json         an Entry. Its time is that of its last use
+// KEY/confirmed          exists once a check has passed with this install
 // KEY/files/N            the Nth output as the install left it. No command ever runs on these
 // KEY/spare-ID/files/N   a copy that no workspace is using, with manifests.json beside it
 // temporary/PROCESS~ID/  anything unfinished. It gets its final name in one rename
@@ -78,6 +79,7 @@ export class InstallCache {
   readonly #folder: string;
   readonly #locks: InstallCacheOptions["locks"];
   readonly #maxBytes: number;
+  readonly #doubted = new Set<string>();
 
   constructor({ folder, locks, maxBytes = 10 * 1024 ** 3 }: InstallCacheOptions) {
     this.#folder = folder;
@@ -92,32 +94,51 @@ export class InstallCache {
   async provide(request: InstallRequest): Promise<InstalledCopy | undefined> {
     const { key, install, signal } = request;
     const lock = `install-${key}`;
-    let hasInstalled = false;
+    let hasStored = false;
     for (;;) {
       signal?.throwIfAborted();
       const entry = this.#readEntry(key);
-      if (entry?.outputs === null) {
-        if (!hasInstalled) await install();
-        return undefined;
-      }
-      if (entry) {
+      if (entry?.outputs) {
         const copy = (await this.#takeSpare(key, entry)) ?? (await this.#makeCopy(key, entry));
         if (copy) return this.#lend(request, entry, copy);
-        if (hasInstalled)
-          throw new GitError(
-            "cache_failed",
-            `The install in ${this.#folder} changed while it was copied.`,
-          );
-      } else if (this.#locks.tryLock(lock)) {
+      }
+      // What was just stored can be gone already, to `clear` or to make room for another install.
+      if (entry?.outputs === null || hasStored) {
+        await install();
+        return undefined;
+      }
+      if (entry) continue;
+      if (this.#locks.tryLock(lock)) {
         try {
           if (this.#readEntry(key)) continue;
-          await this.#store(request, await install());
-          hasInstalled = true;
+          const isComplete = await install();
+          await this.#store(request, isComplete);
+          if (!isComplete) return undefined;
+          hasStored = true;
         } finally {
           this.#locks.unlock(lock);
         }
       } else await setTimeout(20 + Math.random() * 20);
     }
+  }
+
+  /** Records that the install is known to work. */
+  confirm(key: string): void {
+    try {
+      writeFileSync(path.join(this.#folder, key, "confirmed"), "");
+    } catch {
+      // It has been removed.
+    }
+  }
+
+  /**
+   * Removes an install that has never been confirmed, once. A package manager succeeds even if it
+   * could not download an optional package, such as a tool's native code.
+   */
+  async doubt(key: string): Promise<void> {
+    if (this.#doubted.has(key) || existsSync(path.join(this.#folder, key, "confirmed"))) return;
+    this.#doubted.add(key);
+    await this.#discard(path.join(this.#folder, key));
   }
 
   /** Removes everything but the copies that workspaces are using, and returns the bytes freed. */
@@ -167,12 +188,15 @@ export class InstallCache {
     } catch (error) {
       isWhole = false;
       // Anything else, such as a full disk, would only happen again after another install.
-      if (entry.outputs?.every((_, index) => existsSync(getOutputPath(original, index)))) {
+      const isThere = entry.outputs?.every((_, index) =>
+        existsSync(getOutputPath(original, index)),
+      );
+      if (isThere && this.#isCurrent(key, entry)) {
         await removeFolder(folder);
         throw error;
       }
     }
-    const isCurrent = this.#readEntry(key)?.id === entry.id;
+    const isCurrent = this.#isCurrent(key, entry);
     if (isCurrent && isWhole && bytes === entry.bytes) return { folder, manifests };
     // A disk cleaner or a power cut has damaged it.
     if (isCurrent) await this.#discard(original);
@@ -188,7 +212,7 @@ export class InstallCache {
       const manifests = await restoreCopy(path.join(this.#folder, key), folder, entry).catch(
         () => undefined,
       );
-      if (manifests) return { folder, manifests };
+      if (manifests && this.#isCurrent(key, entry)) return { folder, manifests };
       await removeFolder(folder);
     }
     return undefined;
@@ -275,6 +299,10 @@ export class InstallCache {
     return listNames(path.join(this.#folder, key))
       .filter((name) => name.startsWith("spare-"))
       .map((name) => path.join(this.#folder, key, name));
+  }
+
+  #isCurrent(key: string, { id }: Entry): boolean {
+    return this.#readEntry(key)?.id === id;
   }
 
   #readEntry(key: string): Entry | undefined {

@@ -1,5 +1,13 @@
 import { randomBytes } from "node:crypto";
-import { constants, cpSync, existsSync, lstatSync, mkdirSync, readdirSync } from "node:fs";
+import {
+  constants,
+  cpSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  realpathSync,
+} from "node:fs";
 import path from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import type { Locks } from "@tasks/process/locks";
@@ -12,6 +20,8 @@ import { copyBranch, Workspace } from "./workspace.js";
 export interface PoolOptions {
   /** Untracked files of the user's checkout that `copyIncludedFiles` copies. */
   included?: string[];
+  /** More of them. One that is a link out of the checkout, as into a folder of dotfiles, is copied as a file. */
+  local?: string[];
   /** Folders, relative to where commands run, that a reset keeps. */
   cacheDirs?: string[];
   sandbox?: Sandbox;
@@ -28,6 +38,7 @@ export class WorkspacePool {
   readonly #folder: string;
   readonly #locks: Locks;
   readonly #included: string[];
+  readonly #local: string[];
   readonly #cacheDirs: string[];
   readonly #idle: Workspace[] = [];
   readonly #held = new Map<string, Workspace>();
@@ -36,13 +47,14 @@ export class WorkspacePool {
     repository: Repository,
     folder: string,
     locks: Locks,
-    { included = [], cacheDirs = [], sandbox }: PoolOptions = {},
+    { included = [], local = [], cacheDirs = [], sandbox }: PoolOptions = {},
   ) {
     this.sandbox = sandbox;
     this.repository = repository;
     this.#folder = folder;
     this.#locks = locks;
-    this.#included = included;
+    this.#included = [...local, ...included];
+    this.#local = local;
     this.#cacheDirs = cacheDirs.map((name) =>
       path.join(repository.prefix, name).replace(/\/$/, ""),
     );
@@ -139,7 +151,9 @@ export class WorkspacePool {
       if (leadsThroughLink(folder, file)) continue;
       // A file that is there already may be tracked, and a secret copied over it would be committed.
       if (!existsSync(source) || lstatSync(target, { throwIfNoEntry: false })) continue;
-      cpSync(source, target, {
+      const real = this.#local.includes(file) ? realpathSync(source) : undefined;
+      const leadsOut = real && !real.startsWith(`${realpathSync(this.repository.root)}/`);
+      cpSync(leadsOut ? real : source, target, {
         recursive: true,
         verbatimSymlinks: true,
         mode: constants.COPYFILE_FICLONE,
@@ -181,17 +195,26 @@ export class WorkspacePool {
   }
 }
 
-/** The untracked files of the checkout that `.worktreeinclude` matches, and those of `always` that exist. */
-export async function listIncludedFiles(
+/** The untracked files of the checkout that `.worktreeinclude` matches. */
+export async function listIncludedFiles(repository: Repository): Promise<string[]> {
+  if (!existsSync(path.join(repository.root, ".worktreeinclude"))) return [];
+  const args = ["ls-files", "-z", "--others", "--ignored", "--exclude-from=.worktreeinclude"];
+  return splitOutput(await repository.git(args), "\0");
+}
+
+/** The untracked files that have one of these paths below any folder that git tracks. */
+export async function listLocalFiles(
   repository: Repository,
-  always: readonly string[] = [],
+  names: readonly string[],
 ): Promise<string[]> {
-  const exists = (file: string): boolean => existsSync(path.join(repository.root, file));
-  if (!exists(".worktreeinclude") && !always.some(exists)) return [];
-  const patterns = [
-    ...always.map((file) => `--exclude=/${file}`),
-    ...(exists(".worktreeinclude") ? ["--exclude-from=.worktreeinclude"] : []),
-  ];
-  const output = await repository.git(["ls-files", "-z", "--others", "--ignored", ...patterns]);
-  return splitOutput(output, "\0");
+  // Only the top of an untracked folder is listed, so a dependency's own instructions are not.
+  const output = await repository.git(["ls-files", "-z", "--others", "--directory"]);
+  const find = (entry: string, name: string): string[] => {
+    if (`/${entry}`.endsWith(`/${name}`)) return [entry];
+    const folder = name.slice(0, name.indexOf("/") + 1);
+    const file = entry + name.slice(folder.length);
+    const isInFolder = folder !== "" && `/${entry}`.endsWith(`/${folder}`);
+    return isInFolder && existsSync(path.join(repository.root, file)) ? [file] : [];
+  };
+  return splitOutput(output, "\0").flatMap((entry) => names.flatMap((name) => find(entry, name)));
 }

@@ -12,7 +12,7 @@ import { hashFile } from "../files.js";
 import type { InstallCache, InstalledCopy } from "../install-cache/install-cache.js";
 import { findChanges, type Manifest, recordManifest } from "../install-cache/manifest.js";
 import { toFilePath } from "../paths.js";
-import { git } from "../run-git.js";
+import { git, splitOutput } from "../run-git.js";
 import { readStatus, type Status } from "../status.js";
 import { leadsThroughLink } from "./links.js";
 import { isPrepared, type PreparedFiles, toIgnorePattern } from "./prepared-files.js";
@@ -103,7 +103,8 @@ export class SetUp {
       (name) => !old.has(name) || isPrepared(this.#kept, name),
     );
     const notIgnored = new Set(untracked);
-    this.#exclude(paths.filter((name) => notIgnored.has(name)));
+    const cacheDirs = await this.#listUntrackedCacheDirs();
+    this.#exclude([...paths.filter((name) => notIgnored.has(name)), ...cacheDirs]);
     const isWork = (name: string, hash: string): boolean =>
       unmerged.includes(name) ||
       (before?.changed.includes(name) === true && earlier.edits?.[name] !== hash);
@@ -127,7 +128,17 @@ export class SetUp {
     }
     if (recorded.length > 0) writeFileSync(this.#manifestFile, JSON.stringify(recorded));
     else this.forget();
-    return { paths, edits: Object.fromEntries(edits) };
+    const others = paths.filter((name) => !isPrepared({ paths: cacheDirs }, name));
+    return { paths: [...others, ...cacheDirs], edits: Object.fromEntries(edits) };
+  }
+
+  /** A new file beside tracked ones may be a task's work. */
+  async #listUntrackedCacheDirs(): Promise<string[]> {
+    const { paths } = this.#kept;
+    if (paths.length === 0) return [];
+    const args = ["--literal-pathspecs", "ls-files", "-z", "--", ...paths];
+    const tracked = splitOutput(await git(this.#folder, args), "\0");
+    return paths.filter((name) => !tracked.some((file) => `${file}/`.startsWith(`${name}/`)));
   }
 
   /** It only serves to tell the user, so what cannot be read is left out. */

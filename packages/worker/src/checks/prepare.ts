@@ -9,7 +9,10 @@ import { describeFailure } from "../runs/run-output.js";
 import { type RunRequest, runCommand } from "../runs/run-step.js";
 import type { CheckContext } from "./context.js";
 
-type Request = Pick<RunRequest, "tasks" | "slot" | "signal">;
+interface Request extends Pick<RunRequest, "tasks" | "slot" | "signal"> {
+  /** Gets the outputs of each install that went through the cache, by key. */
+  installs?: Map<string, string[]>;
+}
 
 class PreparationFailed extends Error {
   constructor(readonly failure: Failure) {
@@ -47,9 +50,8 @@ export async function prepareCheckout(
 async function prepareWorkspace(
   context: CheckContext,
   workspace: Workspace,
-  request: Request,
+  { installs = new Map(), ...request }: Request,
 ): Promise<void> {
-  const installs = new Map<string, string[]>();
   const steps = listSteps(context, workspace);
   if (steps.length > 0 || context.pool?.addsFiles || workspace.needsPreparation)
     await workspace.prepare(async () => {

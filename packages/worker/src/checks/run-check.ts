@@ -33,10 +33,11 @@ export async function runCheck(
   const copy = commit ? await context.pool?.lendCopy(commit) : undefined;
   const own = request.slot === undefined ? takeSlotNumber(context.slotLocks) : undefined;
   const slot = request.slot ?? own?.number ?? 0;
+  const installs = new Map<string, string[]>();
   try {
+    const setUp = { tasks, slot, signal, installs };
     const unprepared =
-      copy &&
-      (await prepareCheckout(context, copy.workspace, { tasks, slot, signal }).finally(endSetUp));
+      copy && (await prepareCheckout(context, copy.workspace, setUp).finally(endSetUp));
     if (unprepared || !check) return withRelativePaths(unprepared, copy?.workspace);
     const cwd = copy?.workspace.cwd ?? context.cwd;
     if (typeof check === "object" && "hooksFor" in check)
@@ -45,6 +46,12 @@ export async function runCheck(
         copy?.workspace,
       );
     const run = await runCommand(context, check, { tasks, step, cwd, slot, signal });
+    for (const key of installs.keys()) {
+      if (run.status === "completed") context.installs.confirm(key);
+      // No task's work is the cause, so the install may be.
+      else if (run.status === "failed" && (step === "baseline" || tasks.length === 0))
+        await context.installs.doubt(key);
+    }
     if (run.status === "completed") return undefined;
     return withRelativePaths(await describeFailure(context, "check", run), copy?.workspace);
   } finally {

@@ -5,6 +5,7 @@ import {
   getDefaultBranchName,
   IntegrationBranch,
   listIncludedFiles,
+  listLocalFiles,
   type PoolOptions,
   Remote,
   Repository,
@@ -38,15 +39,19 @@ export async function openPool(
   repository: Repository,
   runsFolder: string,
   locks: Locks,
-  options: Omit<PoolOptions, "included"> = {},
+  options: Omit<PoolOptions, "included" | "local"> = {},
 ): Promise<{ pool: WorkspacePool; included: string[] }> {
-  const included = await listIncludedFiles(repository, localAgentFiles);
+  const [included, local] = await Promise.all([
+    listIncludedFiles(repository),
+    listLocalFiles(repository, localAgentFiles),
+  ]);
   return {
     pool: new WorkspacePool(repository, getWorkspacesFolder(runsFolder), locks, {
       ...options,
       included,
+      local,
     }),
-    included,
+    included: [...included, ...local],
   };
 }
 
