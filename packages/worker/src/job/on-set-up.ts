@@ -19,8 +19,8 @@ export function onPrepareFailed(
   if (job.phase === "prepare" && situation.isIsolated && situation.isAgent && isKnownToFail(job))
     return { job: enter(job, { phase: "execute", brief: job.brief }) };
 
-  // One pass without the work proves little, since a registry may have come back just then.
-  if (passesWithoutWork && job.counters.passesWithoutWork) {
+  // A pass without the work proves little: it may come from a cache, or the registry was just back.
+  if (passesWithoutWork && (job.counters.passesWithoutWork ?? 0) >= retryDelaysMs.length - 1) {
     const cause = `${failure.cause}. It passes without this task's work`;
     return blameWork(
       job,
