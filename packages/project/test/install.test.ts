@@ -142,12 +142,13 @@ test("the key follows the schema from which Prisma's install script builds its c
   expect(await getKey("model A")).not.toBe(await getKey("model B"));
 });
 
-test("the key follows an input folder through a link, even one that loops", async () => {
+test("the key follows an input folder through a link, but not in a loop or out of the checkout", async () => {
   const getKey = (text: string) => {
     const step = { run: "fetch", inputs: ["lists"], outputs: ["fonts"] };
     const { root, getKey } = open(step, { "shared/one": text });
     symlinkSync("shared", path.join(root, "lists"));
     symlinkSync(".", path.join(root, "shared/loop"));
+    symlinkSync("/", path.join(root, "shared/disk"));
     return getKey();
   };
   const [first, same, other] = await Promise.all(["a", "a", "b"].map(getKey));

@@ -39,9 +39,10 @@ export async function getInstallKey(install: Install, place: StepPlace): Promise
       const isExecutable = (statSync(file).mode & 0o100) > 0;
       key.update(JSON.stringify([toName(file), isExecutable, hash("sha256", readFileSync(file))]));
     } else if (isFolder(file) && !outputs.includes(file)) {
-      // Links are followed, as the install would, so a folder can lead back to itself.
+      // A link is followed as the install would, unless it loops or leads to the rest of the disk.
       const real = realpathSync(file);
-      if (visited.has(real)) return void key.update(JSON.stringify([toName(file), toName(real)]));
+      if (visited.has(real) || (isWithin(root, file) && !isWithin(root, real)))
+        return void key.update(JSON.stringify([toName(file), toName(real)]));
       visited.add(real);
       const names = readdirSync(file).filter((name) => name !== ".git");
       for (const name of names.sort()) add(path.join(file, name));

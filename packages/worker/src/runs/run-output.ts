@@ -69,5 +69,6 @@ async function readHead(runtime: Runtime, run: TaskState): Promise<string> {
   const maxBytes = Math.min(headBytes, run.outputOffset - tailBytes);
   if (maxBytes <= 0) return "";
   const { output } = await runtime.read(run.id, { offset: 0, maxBytes });
-  return `${plainText(output).trim()}\n`;
+  const text = plainText(output);
+  return text.slice(0, text.lastIndexOf("\n") + 1);
 }
