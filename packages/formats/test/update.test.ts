@@ -85,7 +85,7 @@ test("renumbered tasks are the same tasks, so finished work is not done again", 
   await update(list, text);
   expect((await readTasks(list)).tasks).toMatchObject({
     "Task 1: A": { id: "1", status: "completed" },
-    "Task 3: C": { id: "3" },
+    "Task 3: C": { id: "3", blockedBy: expect.arrayContaining(["Task 1: New"]) },
     "Task 4: B": { id: "2", stage: "blocked" },
   });
   expect(await update(list, text)).toMatchObject({ created: 0, updated: 0 });

@@ -103,12 +103,13 @@ async function importSource(
   input: ImportInput,
   { order, update = false, plan: asPlan = false, ...options }: ImportTasksOptions,
 ): Promise<ImportResult> {
+  const before = await readAllTasks(list);
+  const matching = matchTasks(source, before);
+  for (const [task, { status }] of matching.matches) task.isDoneInList = status === "completed";
   moveEdgesToBlockedTasks(source.tasks);
   if (order === "sequential") linkSiblings(source.tasks);
   else if (order !== "parallel") source.addImpliedEdges?.();
 
-  const before = await readAllTasks(list);
-  const matching = matchTasks(source, before);
   const differences = findDifferences(source, matching);
   const planEntry = createPlanEntry(source, input, matching, asPlan);
   const report = await list
@@ -199,7 +200,7 @@ function moveEdgesToBlockedTasks(tasks: SourceTask[]): void {
 }
 
 function toImportedTask(task: SourceTask, source: Source, matching: Matching): ImportedTask {
-  const { id, locate, otherFields, metadata, isOptional, ...content } = task;
+  const { id, locate, otherFields, metadata, isOptional, isDoneInList, ...content } = task;
   const existing = matching.matches.get(task);
   // Inserting a task into an ordered plan must not block work that is already under way.
   const isUnderWay = source.addImpliedEdges && existing && existing.status !== "pending";

@@ -43,6 +43,6 @@ function linkAll(tasks: SourceTask[], blockers: SourceTask[]): void {
   for (const task of tasks) for (const { id } of blockers) task.blockedBy.push(id);
 }
 
-function isUnfinished({ status }: SourceTask): boolean {
-  return status !== "completed";
+function isUnfinished({ status, isDoneInList }: SourceTask): boolean {
+  return status !== "completed" && !isDoneInList;
 }
