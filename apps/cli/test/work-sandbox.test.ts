@@ -221,6 +221,17 @@ describe("in the sandbox", () => {
     );
   });
 
+  test("husky sets up its hooks in a workspace when the checkout has them too", async () => {
+    const { workWith, landed, sh } = await createProject();
+    sh(`mkdir .husky; printf '#!/bin/sh\necho ran >hooked\n' >.husky/pre-commit; chmod +x .husky/*; git add -A; git commit -qm hooks
+      git config --global core.hooksPath other; git config core.hooksPath .husky`);
+    await workWith(
+      "git commit --allow-empty -m Work",
+      "--prepare=git config core.hooksPath .husky",
+    );
+    expect(landed("hooked")).toBe("ran");
+  });
+
   test("git settings in variables apply too, without their credentials", async () => {
     const { work, landed } = await createProject();
     const settings = [

@@ -10,7 +10,7 @@ import {
 } from "node:fs";
 import path from "node:path";
 import type { Repository } from "../repository.js";
-import { confinements, git, runGit, splitOutput } from "../run-git.js";
+import { confinements, git, runGit } from "../run-git.js";
 import { formatSetting, withoutCredentials } from "./confined-config.js";
 
 // A workspace is a repository of its own that borrows the user's objects. A git worktree would share
@@ -114,26 +114,21 @@ function getTemplate(repository: Repository): Promise<Template> {
 
 async function readTemplate(repository: Repository): Promise<Template> {
   const { root, objectFormat } = repository;
-  const listConfig = ["config", "--list", "-z"];
   const refs = ["refs/heads", "refs/remotes", "refs/tags"];
   const [inProject, anywhere, packedRefs] = await Promise.all([
-    runGit(root, listConfig),
-    runGit(root, listConfig, { env: { GIT_DIR: "/dev/null" } }),
+    listSettings(root),
+    listSettings(root, { GIT_DIR: "/dev/null" }),
     git(root, ["for-each-ref", "--format=%(objectname) %(refname)", ...refs]),
   ]);
   // The difference also holds what the global config includes for this project alone, by includeIf.
-  const global = splitOutput(anywhere.stdout, "\0");
-  const entries = splitOutput(inProject.stdout, "\0");
-  const projectKeys = new Set(entries.filter((entry) => !global.includes(entry)).map(getKey));
-  const inherited = splitOutput(inProject.stdout, "\0")
-    .filter((entry) => projectKeys.has(getKey(entry)) && !localOnly.test(getKey(entry)))
-    .map((entry) => [
-      getKey(entry),
-      entry.includes("\n") ? entry.slice(entry.indexOf("\n") + 1) : "true",
-    ]);
-  const remotes = new Set(
-    entries.flatMap((entry) => getKey(entry).match(/^remote\..+(?=\.url$)/) ?? []),
-  );
+  const global = new Set(anywhere.map((setting) => setting.join("\0")));
+  const projectKeys = new Set<string>();
+  const inherited = inProject.flatMap(([scope, key, value]) => {
+    if (!global.has([scope, key, value].join("\0"))) projectKeys.add(key);
+    // A key's earlier values apply anyway, and `git config KEY VALUE` fails if the file has two.
+    return projectKeys.has(key) && !localOnly.test(key) ? [[key, value]] : [];
+  });
+  const remotes = new Set(inProject.flatMap(([, key]) => key.match(/^remote\..+(?=\.url$)/) ?? []));
   const settings = [
     ...inherited,
     ...[...remotes].map((remote) => [`${remote}.pushurl`, noPushUrl]),
@@ -153,6 +148,13 @@ async function readTemplate(repository: Repository): Promise<Template> {
   };
 }
 
-function getKey(entry: string): string {
-  return entry.split("\n", 1)[0] ?? "";
+/** Those in files. The command line's are this program's own, such as the one that turns off hooks. */
+async function listSettings(
+  root: string,
+  env?: NodeJS.ProcessEnv,
+): Promise<[scope: string, key: string, value: string][]> {
+  const { stdout } = await runGit(root, ["config", "--list", "--show-scope", "-z"], { env });
+  return [...stdout.matchAll(/(\w+)\0([^\n\0]+)(?:\n([^\0]*))?\0/g)]
+    .filter(([, scope]) => scope !== "command")
+    .map(([, scope = "", key = "", value = "true"]) => [scope, key, value]);
 }
