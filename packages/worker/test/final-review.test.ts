@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { diffTask, getReport, planTasks } from "../src/index.js";
+import { readFinalVerdict } from "../src/prompts/final-review.js";
 import { fastClock, project, type ScriptedTurn, scriptedAgent } from "./setting.js";
 
 const gap = '```json\n[{ "subject": "Write the docs", "description": "In docs.md" }]\n```';
@@ -63,6 +64,12 @@ test("a review with no verdict completes nothing, and one at a usage limit is wa
   ]);
   const { completed } = await here.work(here.executor, { unhold: [1], clock: fastClock() });
   expect([completed, here.hasSeen("paused")]).toEqual([["1"], true]);
+});
+
+test("gaps that cannot be read complete nothing, whatever the last line says", async () => {
+  const answer =
+    '```json\n[{ "subject": "Write the docs", "blockedBy": ["2"] }]\n```\nTASK COMPLETE';
+  expect(await readFinalVerdict(answer)).toMatchObject({ kind: "no_verdict" });
 });
 
 test("the planner waits out a limit", async () => {
