@@ -34,6 +34,21 @@ test("a second import says that the file differs, and --update applies it once",
   expect(await importTasks(list, { text })).toMatchObject({ warnings: [] });
 });
 
+test("an update keeps a plan's tasks in it, and its goal the file's text unless that was edited", async () => {
+  const write = (...items) => `# Dark\n\n${items.map((item) => `- [ ] ${item}\n`).join("")}`;
+  const { list, plan } = await imported(write("A", "B", "C"), { plan: true });
+  expect(plan).toEqual({ id: "1", branch: "tasks/1-dark" });
+  expect(await update(list, write("A", "B", "D"))).toMatchObject({ created: 1, plan });
+  expect(await list.get(1)).toMatchObject({
+    description: write("A", "B", "D"),
+    subtasks: ["2", "3", "5"],
+  });
+
+  await list.update(1, { description: "My own words" });
+  await update(list, write("A", "B", "D", "E"));
+  expect((await list.get(1))?.description).toBe("My own words");
+});
+
 test("started and finished tasks are reported and left alone", async () => {
   const { list } = await imported("- [ ] A\n- [ ] B\n- [ ] C");
   await list.claim("1");

@@ -1,6 +1,13 @@
-import { randomUUID } from "node:crypto";
+import { hash, randomUUID } from "node:crypto";
 import path from "node:path";
-import { clip, formatIds, type ImportedTask, type Task } from "@tasks/core";
+import {
+  clip,
+  formatIds,
+  type ImportedTask,
+  type Task,
+  type TaskId,
+  type TaskList,
+} from "@tasks/core";
 import { ImportError } from "./import-error.js";
 import type { ImportInput } from "./input/read-input.js";
 import { findProjectPath } from "./input/read-path.js";
@@ -42,11 +49,29 @@ export function createPlanEntry(
     key,
     isPlan: true,
     subject: clip(heading?.trim() ?? path.basename(name), 200),
-    description: clip(source.text ?? "", maxGoalCharacters),
-    metadata: planFile ? { planFile } : undefined,
+    description: getGoal(source),
+    metadata: { ...(planFile && { planFile }), goalChecksum: getChecksum(getGoal(source)) },
     // Two processes that import one file at once agree on it, and so make one plan.
     importId: first && `plan-of:${createImportId(first)}`,
   };
+}
+
+/** The final review would otherwise ask for what the file has dropped. A goal that was edited in the list stays. */
+export async function updateGoal(list: TaskList, id: TaskId, source: Source): Promise<void> {
+  const plan = await list.get(id);
+  const description = getGoal(source);
+  if (!plan || plan.archived || plan.description === description) return;
+  if (plan.metadata?.goalChecksum !== getChecksum(plan.description)) return;
+  const changes = { description, metadata: { goalChecksum: getChecksum(description) } };
+  await list.update(id, changes, { expect: { description: plan.description } });
+}
+
+function getGoal({ text = "" }: Source): string {
+  return clip(text, maxGoalCharacters);
+}
+
+function getChecksum(goal: string): string {
+  return hash("sha256", goal).slice(0, 16);
 }
 
 /** Puts the plan first, and the file's new top-level tasks under it. */

@@ -8,7 +8,7 @@ import {
   type TaskList,
 } from "@tasks/core";
 import { type GraphShape, measureGraph } from "../graph/measure-graph.js";
-import { addToPlan, createPlanEntry, withoutPlans } from "./as-plan.js";
+import { addToPlan, createPlanEntry, updateGoal, withoutPlans } from "./as-plan.js";
 import { ImportError } from "./import-error.js";
 import { type ImportInput, readInput } from "./input/read-input.js";
 import { type Matching, matchTasks } from "./match-tasks.js";
@@ -157,6 +157,7 @@ async function importSource(
   const isPlanNew = planEntry !== undefined && planEntry.sameAs === undefined && report.created > 0;
   const isPlanSkipped = planEntry !== undefined && !isPlanNew;
   const plan = planEntry && !options.dryRun ? await findPlan(list, planEntry) : undefined;
+  if (plan && update) await updateGoal(list, plan.id, source);
   return {
     format,
     formatName,
