@@ -103,6 +103,12 @@ test.for([
     /go: .*not found.*Install the missing program/s,
   ],
   ["a project that it does not know", { "a.txt": "" }, undefined, /not recognised.*--check/],
+  [
+    "a broken manifest",
+    { "pyproject.toml": "[project" },
+    undefined,
+    /pyproject.toml cannot be read/,
+  ],
   ["no agent", npmProject, { npm }, /No agent is on the PATH.*--acp/],
 ] as const)("%s is explained, and nothing is saved", async ([, files, programs, message]) => {
   const { run, readConfig } = await createProject(files, programs);

@@ -126,7 +126,7 @@ test("the key follows each of an install's inputs, and nothing else", async () =
 
 test("a declared step's inputs may be files, folders and patterns", async () => {
   const step = { run: "fetch", inputs: ["a.lock", "lists", "**/*.font"], outputs: ["fonts"] };
-  const getKey = (files: Files) => open(step, files).getKey();
+  const getKey = (files: Files) => open(step, { "a.lock": "", ...files }).getKey();
   const keys = await Promise.all(
     ["other", "a.lock", "lists/deep/one", "x/y.font"].map((name) => getKey({ [name]: "text" })),
   );
@@ -144,7 +144,7 @@ test("the key follows the schema from which Prisma's install script builds its c
 
 test("the key follows an input folder through a link, but not in a loop or out of the checkout", async () => {
   const getKey = (text: string) => {
-    const step = { run: "fetch", inputs: ["lists"], outputs: ["fonts"] };
+    const step = { run: "fetch", inputs: ["lists", "package.json"], outputs: ["fonts"] };
     const { root, getKey } = open(step, { "shared/one": text });
     symlinkSync("shared", path.join(root, "lists"));
     symlinkSync(".", path.join(root, "shared/loop"));

@@ -99,6 +99,18 @@ describe("installs", () => {
     expect(lines("installs")).toHaveLength(1);
   });
 
+  test.for([
+    { inputs: ["deps.lok"], outputs: ["deps"] },
+    { inputs: ["deps.lock"], outputs: ["dep"] },
+  ])("one with a misspelled path, as in %j, runs in each workspace", async (paths) => {
+    const { work } = await setUp(1, "echo 1 >deps.lock");
+    const prepare = [{ run: "cp deps.lock deps", ...paths }];
+    const command = paths.inputs[0] === "deps.lock" ? "touch w" : "echo 2 >deps.lock";
+    expect((await work(command, { prepare, check: "cmp deps.lock deps" })).completed).toEqual([
+      "1",
+    ]);
+  });
+
   test("none runs with an empty list of steps", async () => {
     const { work, lines, addProgram } = await setUp(1, npmProject);
     addProgram("npm", fakeInstall);

@@ -41,6 +41,11 @@ export async function initProject(
   const list = await context.openList();
   prepareDataFolder(list.settings.dir);
   const project = await inspectProject({ list });
+  if (project.problem && given.check === undefined)
+    throw new CommandError(
+      "no_check",
+      `In your last commit, ${singleLine(project.problem)}\nFix it, or name the test command with --check.`,
+    );
   const guesses = { ...(await guessExecutor(given, mayAsk)), ...guessCommands(project, given) };
   let overrides = { ...guesses, ...flags };
   if (given.check === undefined && guesses.check === undefined)

@@ -65,7 +65,9 @@ export class SetUp {
       async install() {
         const before = isDeclared ? undefined : await readStatus(folder);
         await run();
-        return !before || makesOnly(outputs, before, await readStatus(folder));
+        // With a misspelled output, other workspaces would get nothing of what it made.
+        if (!before) return outputs.some((name) => !isFreePath(root, name));
+        return makesOnly(outputs, before, await readStatus(folder));
       },
     });
     if (copy) this.#installs.push({ copy, outputs });

@@ -1,7 +1,8 @@
 import path from "node:path";
 import { agentPresets, type PresetName } from "@tasks/agents";
+import { parse } from "smol-toml";
 import which from "which";
-import { isWithin } from "../files.js";
+import { isFile, isWithin, readText } from "../files.js";
 import { findNodeManager, listMembers } from "../install/node-managers.js";
 import { getStepCommand, type PrepareStep } from "../install/step.js";
 import { inFolder } from "../shell.js";
@@ -18,6 +19,8 @@ export interface Project {
   frozenInstalls: { lockfile: string; run: string }[];
   check?: string;
   cacheDirs: string[];
+  /** Why a manifest cannot be read. What it says is then missing from the rest. */
+  problem?: string;
 }
 
 /**
@@ -40,7 +43,20 @@ export function detectProject(cwd: string, root: string = cwd): Project {
     ),
     check: guesses.flatMap(({ check }) => check ?? []).join(" && ") || undefined,
     cacheDirs: guesses.flatMap(({ cacheDirs = [] }) => cacheDirs),
+    problem: findInvalidManifest(folder),
   };
+}
+
+function findInvalidManifest(folder: string): string | undefined {
+  const parsers = { "package.json": JSON.parse, "pyproject.toml": parse };
+  for (const [name, read] of Object.entries(parsers)) {
+    try {
+      if (isFile(folder, name)) read(readText(folder, name));
+    } catch (error) {
+      return `${name} cannot be read: ${(error as Error).message.split("\n", 1)[0]}`;
+    }
+  }
+  return undefined;
 }
 
 function detectMember(folder: string, root: string): Guess | undefined {

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import path from "node:path";
 import { globSync, isDynamicPattern } from "tinyglobby";
 import { isFile, isWithin, readText } from "../files.js";
@@ -65,15 +66,21 @@ export function describeInstall(step: PrepareStep, place: StepPlace): Install | 
   };
 }
 
-function describeDeclaredStep({ run, inputs, outputs }: DeclaredStep, { cwd }: StepPlace): Install {
+function describeDeclaredStep(
+  { run, inputs, outputs }: DeclaredStep,
+  { cwd }: StepPlace,
+): Install | undefined {
   const patterns = inputs.filter((input) => isDynamicPattern(input));
   const ignore = ["**/.git/**", "**/node_modules/**", ...outputs.map((name) => `${name}/**`)];
+  const files = [
+    ...inputs.map((name) => path.resolve(cwd, name)),
+    ...globSync(patterns, { cwd, ignore, dot: true, absolute: true }),
+  ];
+  // With a misspelled input, the first result would be used for ever.
+  if (inputs.length > 0 && !files.some(existsSync)) return undefined;
   return {
     run,
-    inputs: [
-      ...inputs.map((name) => path.resolve(cwd, name)),
-      ...globSync(patterns, { cwd, ignore, dot: true, absolute: true }),
-    ],
+    inputs: files,
     facts: undefined,
     // What a virtualenv or a native module holds depends on these.
     programs: ["node", "python3"],
