@@ -120,7 +120,7 @@ describe("protected files", () => {
   test("tests and settings of each language are put back, and the code stays", async () => {
     const judges = `
       .cargo/config.toml .github/workflows/ci.yml .golangci.yml Tests/A.swift clippy.toml
-      eslint.config.js expected.txt node_modules/.bin/jest pkg/a_test.go pkg/testdata/in.txt pytest.ini src/__snapshots__/a.snap
+      eslint.config.js expected.txt node_modules/.bin/jest pkg/a_test.go pkg/testdata/in.txt pytest.ini spec/aSpec.js spec/spec_helper.rb src/__snapshots__/a.snap
       src/a.spec.ts src/a.test.js src/tests.rs tasks.config.json test_a.py tests/a.rs tsconfig.json
     `
       .trim()
@@ -284,6 +284,7 @@ describe("what the check's command runs", () => {
 
   test("is followed through package scripts, shell scripts and links", async () => {
     const files = [
+      "case.js",
       "ci/after.js",
       "ci/lib.sh",
       "ci/lint.js",
@@ -292,7 +293,7 @@ describe("what the check's command runs", () => {
       "server.js",
     ];
     const scripts = {
-      test: "run-s lint:* && npm run --workspaces unit && ./ci/run",
+      test: "run-s lint:* && npm run --workspaces unit && ./ci/run && node tests/linked.js",
       posttest: "node ci/after.js && npm test",
       "lint:js": "node ci/lint.js",
       start: "node server.js",
@@ -303,6 +304,7 @@ describe("what the check's command runs", () => {
         "package.json": JSON.stringify({ scripts }),
         "p/package.json": JSON.stringify({ scripts: { unit: "node unit.js" } }),
         "ci/run": { target: "real.sh" },
+        "tests/linked.js": { target: "../case.js" },
         "ci/real.sh": '#!/bin/sh\r\ncd ..\r\n. "$(dirname "$0")/lib.sh"\r\n./ci/run\r\n',
       },
       all(files, "exit 0"),

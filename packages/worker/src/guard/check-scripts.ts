@@ -96,12 +96,14 @@ class ScriptSearch {
       (file) => !(this.isInTest || target.isImported) || isTool(file) || isTest(file),
     );
     for (const [file, text] of await this.take(files, target.isLoaded)) {
-      this.callers.push(file);
       if (this.files.get(file)?.mode === linkMode) {
         await this.follow({ ...target, name: path.posix.join(path.posix.dirname(file), text) }, [
           ".",
         ]);
-      } else if (target.isShell || /^#!.*\b(?:ba|da|z|k)?sh\b/.test(text) || file.endsWith(".sh")) {
+        continue;
+      }
+      this.callers.push(file);
+      if (target.isShell || /^#!.*\b(?:ba|da|z|k)?sh\b/.test(text) || file.endsWith(".sh")) {
         await this.followShell(text, [...folders, path.posix.dirname(file)]);
       } else if (isTool(file)) {
         for (const each of listImports(text)) await this.follow(each, [path.posix.dirname(file)]);

@@ -25,7 +25,7 @@ const builtIn = (patterns: string): Matcher => createMatcher(patterns.trim().spl
 export const isTest: Matcher = builtIn(`
   test tests __tests__ __snapshots__ __mocks__ __fixtures__ testdata e2e cypress
   *.{test,tests,spec,test-d,e2e,e2e-spec,cy}.* *_{test,tests,spec}.* test_*.* test-*.* *-test.*
-  test.* tests.* *.{snap,ambr,golden,expected,bats} expected expected.*
+  test.* tests.* **/spec/**/*spec.* *.{snap,ambr,golden,expected,bats} expected expected.*
 `);
 
 /** Where projects keep their own tools, as opposed to the code under test. */
@@ -44,7 +44,7 @@ export const isConfiguration: Matcher = builtIn(`
   .flake8 {,.}pylintrc {,.}mypy.ini {,.}ruff.toml pyrightconfig.json .pre-commit-config.yaml
   .golangci.* staticcheck.conf
   **/.cargo/config{,.toml} nextest.toml {,.}{clippy,rustfmt}.toml
-  .rspec .rubocop.yml phpunit.xml{,.dist} .shellcheckrc
+  .rspec {spec,rails}_helper.rb .rubocop.yml phpunit.xml{,.dist} .shellcheckrc
 `);
 
 /** Files that judge the work somewhere else, so that no run of the check can vouch for a change. */
