@@ -227,6 +227,15 @@ describe("manifests", () => {
     expect(read("setup.cfg")).toBe("[options]\nzip_safe = 1\n\n[tool:pytest]\naddopts = -x\n");
   });
 
+  test("settings that are put back are valid TOML 1.0, whatever the file's style", async () => {
+    const project = '[project]\ndependencies = [\n  "a",\n]\n[tool.mypy]\n';
+    const { compare } = await change(
+      { "pyproject.toml": `${project}overrides = [\n  { module = "a" },\n]\n` },
+      { "pyproject.toml": project },
+    );
+    expect((await compare()).read("pyproject.toml")).toMatch(/\{ module = "a" \}/);
+  });
+
   test("a package that leaves the workspace comes back, and a new one stays", async () => {
     const manifests = (...names) => ({
       "package.json": json({ workspaces: names }),

@@ -69,7 +69,9 @@ function restoreToml(keys: string): RestoreSettings {
   return async (before, after) => {
     const { parse, patch } = await import("@decimalturn/toml-patch");
     const table = parse(after);
-    return restoreKeys(parse(before ?? ""), table, keys) ? patch(after, table) : after;
+    if (!restoreKeys(parse(before ?? ""), table, keys)) return after;
+    // Python and Cargo read TOML 1.0, whose inline tables have one line and no last comma.
+    return patch(after, table, { trailingComma: false, multilineTable: false });
   };
 }
 
