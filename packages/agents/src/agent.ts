@@ -8,7 +8,10 @@ export interface McpServerSpec {
   env?: Record<string, string>;
   /** The agent may call this server's tools without asking. */
   trusted?: boolean;
-  /** The names of its tools. Some ACP agents name only the tool when they ask for permission. */
+  /**
+   * The names of its tools. Some ACP agents name only the tool when they ask for permission.
+   * OpenCode over ACP needs this if the names contain `_`.
+   */
   tools?: readonly string[];
 }
 
@@ -66,7 +69,7 @@ export interface AgentUsage {
 /** A failure that is not the fault of the prompt or the work. */
 export interface AgentFailure {
   /**
-   * - `limit`: a usage limit or a rate limit.
+   * - `limit`: a usage limit, a rate limit or a spend cap.
    * - `outage`: a server error, an overloaded model or a network failure.
    * - `auth`: logged out, or out of credit.
    * - `model`: an unknown model.
@@ -111,7 +114,10 @@ export interface AgentRequest {
    * `none` also hides an MCP server named `tasks` that its settings add.
    */
   taskTools?: "server" | "none";
-  /** What this turn may cost, for an agent that `enforcesBudget`. The others ignore it. */
+  /**
+   * What this turn may cost. An agent that `enforcesBudget` stops after the request that passes it.
+   * The others ignore it.
+   */
   budgetUsd?: number;
   /** The `sessionId` of an earlier run. The agent continues that conversation with `prompt`. */
   resume?: string;
@@ -124,8 +130,8 @@ export interface AgentRequest {
   /** Awaited after the agent's process has started, and before it gets the prompt. */
   gate?: () => Promise<unknown>;
   /**
-   * For ACP agents, many of which cannot resume a session. Called once, when the first turn ends
-   * well. A returned string is sent as one more prompt in the same session.
+   * For ACP agents, many of which cannot resume a session, and for Gemini CLI. Called once, when
+   * the first turn ends well. A returned string is sent as one more prompt in the same session.
    */
   followUp?: (result: string) => Promise<string | undefined>;
 }

@@ -17,7 +17,10 @@ export interface AgentHost {
   env?: Environment;
   /** The names of variables that `spawn` adds, which trusted MCP servers inherit too. */
   addedVariables?: readonly string[];
-  /** A private folder for the files that configure the agent. Default: a temporary one. */
+  /**
+   * A private folder for the files that configure the agent, which are removed after the turn.
+   * Default: a temporary one.
+   */
   folder?: string;
   /** What to call the session, for an agent that would ask its model for a title. */
   title?: string;

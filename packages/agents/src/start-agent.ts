@@ -5,7 +5,11 @@ import { startPreset } from "./presets/index.js";
 import { startAcp } from "./protocols/acp.js";
 import { startStream } from "./protocols/stream.js";
 
-/** Starts one turn, for a host that keeps the report and ends the agent's process itself. */
+/**
+ * Starts one turn, for a host that keeps the report and ends the agent's process itself. The report
+ * starts as `{ progress: noProgress }` and grows through `onChange`. To stop the turn, abort
+ * `signal`, await `cancel` and then signal the process.
+ */
 export async function startAgent(spec: AgentRequest, host: AgentHost): Promise<AgentExecution> {
   const run = new AgentRun(spec, host);
   try {

@@ -34,16 +34,28 @@ export interface OpenOptions extends SettingsOptions {
   store?: TaskStore | ((settings: Settings) => Promise<TaskStore | undefined>);
   /** The default lease for claims. */
   leaseMs?: number;
-  /** A model uses the handle, so it cannot answer a question or approve work. */
+  /**
+   * A model uses the handle, so it cannot answer a question or approve work. This is the default
+   * inside a worker's run.
+   */
   asAgent?: boolean;
   hooks?: HookFunctions;
   /** A hook that takes longer blocks the change. Default 50,000. */
   hookTimeoutMs?: number;
-  /** Archive the list five seconds after its last task is completed. The default for a session's list only. */
+  /**
+   * While this handle follows `live()`, archive the list five seconds after its last task is
+   * completed. The default for a session's list only.
+   */
   autoReset?: boolean;
-  /** Make Claude Code see this list, safe from its wipe of completed lists and its 30-day sweep. */
+  /**
+   * Make Claude Code see this list, safe from its wipe of completed lists and its 30-day sweep.
+   * This is the default when a `CLAUDE_CODE_*` variable names a new list.
+   */
   shareWithClaudeCode?: boolean;
-  /** Called for damaged files and failed hooks. By default each gives one process warning. */
+  /**
+   * Called for damaged files, failed hooks, mistyped owners and long waits for a lock. By default
+   * each gives one process warning.
+   */
   onWarning?: (message: string) => void;
 }
 

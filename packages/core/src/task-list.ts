@@ -90,6 +90,7 @@ export class TaskList {
     return new TaskList(session, { ...this.settings, ...chosen }, this.#autoReset, release);
   }
 
+  /** `isPlan` makes it a plan, for the repository that holds `cwd`. */
   async create(task: input.NewTask): Promise<Task> {
     const [created] = await createTasks(this.#session, [field.parse(input.newTask, task, "task")]);
     return created as Task;
@@ -106,7 +107,10 @@ export class TaskList {
     return (await this.#session.readAndWarn((draft) => getTask(draft, parseId(id)))).task;
   }
 
-  /** Everything that matches, by id, unless given a `limit`. */
+  /**
+   * The tasks that match, by id or with `unfinishedFirst`: all of them, unless given a `limit`.
+   * `search` needs every word, in any case, in the subject, description, notes or result.
+   */
   async list(query: input.TaskQuery = {}): Promise<TaskPage> {
     const checked = field.parse(input.taskQuery, query, "query");
     return this.#session.readAndWarn((draft) => listTasks(draft, checked));
@@ -145,7 +149,10 @@ export class TaskList {
     return updateTasks(this.#session, field.parse(input.taskUpdates, updates, "updates"));
   }
 
-  /** Claims the named task, or else the next one. Returns undefined if nothing is ready. */
+  /**
+   * Claims the named task, or else the next one. Returns undefined if nothing is ready. With
+   * `oneAtATime`, it throws `agent_busy` if the caller owns another unfinished task.
+   */
   async claim(what: TaskRef | input.ClaimOptions = {}): Promise<TaskWithContext | undefined> {
     const options = field.parse(
       input.claimOptions,
@@ -155,6 +162,7 @@ export class TaskList {
     return (options.wait ? claimWhenReady : claimTask)(this.#session, options);
   }
 
+  /** `force` overrides blockers, holds and ownership, and skips hooks. */
   async complete(id: TaskRef, options: input.Completion = {}): Promise<Update> {
     const { result, note, force } = field.parse(input.completion, options, "options");
     return this.update(id, { status: "completed", result, note, force });
@@ -191,12 +199,19 @@ export class TaskList {
     return renewClaims(this.#session);
   }
 
-  /** Records a run as an attempt at a task that this handle has claimed. */
+  /**
+   * Records a run as an attempt at a task that this handle has claimed. The claim then lasts while
+   * `link.process` runs.
+   */
   async linkRun(id: TaskRef, link: input.RunLink): Promise<void> {
     return linkRun(this.#session, parseId(id), field.parse(input.runLink, link, "link"));
   }
 
-  /** Stores a worker's progress with the task. Throws `not_owner` unless this handle holds it. */
+  /**
+   * Stores a worker's progress together with the task's status, and runs no hooks. Throws
+   * `not_owner` unless this handle holds the task. While `job.hasWork` is true, others cannot
+   * complete the task unless a person forces it.
+   */
   async saveJob(id: TaskRef, update: input.JobUpdate): Promise<Update> {
     return saveJob(this.#session, parseId(id), field.parse(input.jobUpdate, update, "update"));
   }
@@ -206,7 +221,10 @@ export class TaskList {
     return this.#session.hooks.for("TaskCompleted").length > 0;
   }
 
-  /** Runs the `TaskCompleted` hooks in `cwd` and changes nothing. Throws `hook_blocked`. */
+  /**
+   * Runs the `TaskCompleted` hooks in `cwd` and changes nothing. `wrap` can put their commands in a
+   * sandbox. Throws `hook_blocked`.
+   */
   async runCompletionHooks(id: TaskRef, options: input.CompletionHookOptions = {}): Promise<void> {
     return runCompletionHooks(
       this.#session,
@@ -230,7 +248,10 @@ export class TaskList {
     );
   }
 
-  /** Answers a task's question. Throws `not_waiting` if it has none. */
+  /**
+   * Ends a question's hold. The answer becomes a note, and a message to the agent that asked.
+   * Throws `not_waiting` if the task has no question.
+   */
   async answer(id: TaskRef, text: string, options: input.UpdateOptions = {}): Promise<Task> {
     return answerQuestion(
       this.#session,
@@ -240,7 +261,10 @@ export class TaskList {
     );
   }
 
-  /** Approves or rejects work that waits for a review. */
+  /**
+   * Approves or rejects work that waits for a review, all or none. Throws `conflict` if a review's
+   * `head` is no longer the work's commit.
+   */
   async review(reviews: input.ReviewInput[]): Promise<Task[]> {
     return reviewTasks(this.#session, field.parse(input.reviews, reviews, "reviews"));
   }
@@ -288,7 +312,10 @@ export class TaskList {
     return (await this.#session.store.history({ purgesOnly: true, limit: 0 })).total;
   }
 
-  /** Takes this agent's unread messages, oldest first. Pass `deliver` if none may be lost. */
+  /**
+   * Takes this agent's unread messages, oldest first. With `deliver`, they are deleted only after
+   * that function succeeds, so none is lost.
+   */
   async inbox(options: input.InboxOptions = {}): Promise<Message[]> {
     return takeMessages(this.#session, field.parse(input.inboxOptions, options, "options"));
   }

@@ -22,6 +22,7 @@ export interface ReminderRule {
 export interface ReminderMessage {
   role: "user";
   content: string;
+  /** For your own interface. Do not send it to a model's API. */
   isMeta: true;
 }
 

@@ -10,7 +10,10 @@ import { writingToolNames } from "./names.js";
 import { toSafeLine } from "./text.js";
 
 export interface ReminderOptions {
-  /** The names of all the tools that the model has. Default: the task tools. */
+  /**
+   * The names of all the tools that the model has. Default: the task tools. There is no reminder
+   * without `TaskUpdate`, or with `SendUserMessage`.
+   */
   offeredTools?: readonly string[];
   /** Assistant turns with no task created or updated before a reminder is due. Default 10. */
   turnsSinceUse?: number;

@@ -14,7 +14,7 @@ export default function createCompletionCommand(groups: CommandGroups): Command 
     examples: [
       "echo 'eval \"$(tasks completion bash)\"' >> ~/.bashrc",
       "echo 'eval \"$(tasks completion zsh)\"' >> ~/.zshrc    # after compinit",
-      "tasks completion fish > ~/.config/fish/completions/tasks.fish",
+      "mkdir -p ~/.config/fish/completions; tasks completion fish > ~/.config/fish/completions/tasks.fish",
     ],
     async run({ shell }) {
       const script = scripts[shell](await loadGrammar(groups));

@@ -21,7 +21,9 @@ export default defineCommand({
   arguments: { path: { path: true, help: "A file, a folder, or - for standard input" } },
   options: {
     dryRun: { help: "Report what would happen, and change nothing" },
-    sequential: { help: "Make each task wait for the one before it" },
+    sequential: {
+      help: "Make each task wait for the one before it, unless the file states otherwise",
+    },
     parallel: { help: "Keep only the dependencies that the file states" },
     plan: { help: "Make the tasks a plan, with a branch of its own" },
     update: { help: "Apply the file's changes to tasks that nobody has started" },

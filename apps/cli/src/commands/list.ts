@@ -12,7 +12,10 @@ export default defineCommand({
     owner: { value: "NAME", help: 'Only this owner\'s; "" for tasks with none' },
     label: { short: "l", value: "LABEL", help: "Only tasks with this label" },
     parent: { value: "ID", parse: taskId, help: "Only this task's subtasks" },
-    search: { value: "TEXT", help: "Words in the subject, description, notes or result" },
+    search: {
+      value: "TEXT",
+      help: "All these words, in the subject, description, notes or result",
+    },
     archived: { help: "List archived tasks instead" },
     ...pageOptions,
   },

@@ -2,7 +2,8 @@ import { defineCommand } from "../framework/command.js";
 import { pageOptions, resolveLimit, toPageOutcome } from "../tasks/page.js";
 
 export default defineCommand({
-  details: "A task is ready when it is pending, with no open blocker or subtask, hold or owner.",
+  details:
+    "A task is ready when it is pending, with no open blocker or subtask, hold or owner.\nThe most urgent come first.",
   options: {
     label: { short: "l", value: "LABEL", help: "Only tasks with this label" },
     ...pageOptions,

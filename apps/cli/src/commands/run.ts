@@ -18,7 +18,11 @@ export default defineCommand({
   },
   options: {
     description: { short: "d", value: "TEXT", help: "What tasks ps calls it" },
-    timeout: { value: "DURATION", parse: duration, help: "End it after this long" },
+    timeout: {
+      value: "DURATION",
+      parse: duration,
+      help: "End it after this long, not counting pauses",
+    },
     maxOutput: {
       value: "SIZE",
       parse: size,

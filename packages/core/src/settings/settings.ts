@@ -17,10 +17,16 @@ type Variables = Record<string, string | undefined>;
 
 /** The caller's choices. The environment, and then the defaults, supply the rest. */
 export interface SettingsOptions {
-  /** The data folder, which holds a folder for each list. Default `~/.tasks`. */
+  /** The data folder, which holds a folder for each list. Default `TASKS_DIR`, else `~/.tasks`. */
   dir?: string;
+  /** Default: the list that the variables name, else the team's, the session's or the project's. */
   list?: string;
+  /** Who owns claims and signs notes. Default `TASKS_AGENT`, else a generated name. */
   agent?: string;
+  /**
+   * For a `store` such as `storeFor`. Default `TASKS_DATABASE_URL`. With a URL and no store, opening
+   * fails, unless the URL is the variable's and `dir` is given.
+   */
   databaseUrl?: string;
   /** The team of the in-process teammate that is asking. */
   team?: string;

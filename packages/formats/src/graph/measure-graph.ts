@@ -37,7 +37,10 @@ export function measureGraph(tasks: readonly GraphTask[]): GraphShape {
   };
 }
 
-/** The most unfinished tasks that must be finished one after another, first to last. */
+/**
+ * The most unfinished tasks that must be finished one after another, first to last. Empty if no
+ * task waits for another.
+ */
 export function longestChain<Task extends GraphTask>(tasks: readonly Task[]): Task[] {
   const path: Task[] = [];
   const longest = pickLongest(findChains(scheduleTasks(tasks)));

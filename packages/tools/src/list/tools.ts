@@ -10,7 +10,11 @@ import { taskUpdateTool } from "./update.js";
 import { WorkTracker } from "./verification.js";
 
 export interface TaskToolOptions {
-  /** Ask for an independent verifier when the last of three or more tasks is completed. */
+  /**
+   * Ask for an independent verifier when the last of three or more tasks is completed, unless a
+   * subject contains "verif" or the caller is a subagent. On a session's list every task counts. On
+   * any other, only those that these tools created or worked on count.
+   */
   verificationNudge?: boolean;
   /** The maximum wait of `TaskClaim`. Default 50,000, since MCP clients give up at 60 s. */
   longestWaitMs?: number;

@@ -8,6 +8,7 @@ import type { RuntimeSource } from "./runtime-source.js";
 
 const maxListedRuns = 30;
 
+/** `TaskOutput` alone, for a host that only reads. */
 export function taskOutputTool(open: RuntimeSource, maxWaitMs = 50_000): Tool {
   return defineTool({
     name: "TaskOutput",

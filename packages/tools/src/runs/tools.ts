@@ -15,7 +15,7 @@ export interface RunToolOptions extends Pick<BaseSpec, "cwd" | "baseEnv"> {
   longestWaitMs?: number;
 }
 
-/** `TaskOutput`, `TaskStop` and, if allowed, `TaskRun`. */
+/** `TaskOutput`, `TaskStop` (alias `KillShell`) and, if allowed, `TaskRun`. */
 export function createRunTools(open: RuntimeSource, options: RunToolOptions = {}): Tool[] {
   const tools = [taskOutputTool(open, options.longestWaitMs), taskStopTool(open)];
   return options.allowRun ? [...tools, taskRunTool(open, options)] : tools;
