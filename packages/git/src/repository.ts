@@ -46,12 +46,12 @@ const withoutPrompts = {
 };
 
 const objectId = /^(?:[0-9a-f]{40}|[0-9a-f]{64})$/;
-const maxKnownTrees = 1000;
+const maxCachedQueries = 1000;
+const maxCachedLength = 10_000;
 
 /** The user's repository. No method changes its working tree, index, stash or HEAD. */
 export class Repository {
-  /** By commit id. A commit's tree never changes, and asking git costs a process. */
-  readonly #trees = new Map<string, string>();
+  readonly #queries = new Map<string, Promise<string>>();
 
   private constructor(
     /** The top folder of the user's checkout. */
@@ -98,6 +98,23 @@ export class Repository {
     return (await this.run(args, options)).stdout.trimEnd();
   }
 
+  /** Runs a command that only reads these objects. They never change, so a short answer is cached. */
+  query(args: readonly string[], objects: readonly string[], input = ""): Promise<string> {
+    const cached = this.#queries.get(JSON.stringify([args, input]));
+    if (cached) return cached;
+    const output = this.run(args, { input }).then(({ stdout }) => stdout);
+    if (objects.every((id) => objectId.test(id))) this.#cache(args, input, output);
+    return output;
+  }
+
+  #cache(args: readonly string[], input: string, output: Promise<string>): void {
+    const key = JSON.stringify([args, input]);
+    if (this.#queries.size >= maxCachedQueries) this.#queries.clear();
+    this.#queries.set(key, output);
+    const evict = (): boolean => this.#queries.delete(key);
+    output.then(({ length }) => key.length + length > maxCachedLength && evict(), evict);
+  }
+
   /** The commit that a revision names, or undefined if there is none. */
   async resolve(revision: string): Promise<string | undefined> {
     return (await this.resolveAll([revision]))[0];
@@ -128,16 +145,7 @@ export class Repository {
   }
 
   async getTree(commit: string): Promise<string> {
-    return (
-      this.#trees.get(commit) ??
-      this.#rememberTree(commit, await this.git(["rev-parse", "--verify", `${commit}^{tree}`]))
-    );
-  }
-
-  #rememberTree(commit: string, tree: string): string {
-    if (this.#trees.size >= maxKnownTrees) this.#trees.clear();
-    if (objectId.test(commit) && objectId.test(tree)) this.#trees.set(commit, tree);
-    return tree;
+    return (await this.query(getTreeArgs(commit), [commit])).trimEnd();
   }
 
   /** Merges two commits with no working tree. */
@@ -183,7 +191,7 @@ export class Repository {
         }),
       },
     });
-    this.#rememberTree(commit, tree);
+    if (objectId.test(tree)) this.#cache(getTreeArgs(commit), "", Promise.resolve(tree));
     return commit;
   }
 
@@ -271,6 +279,10 @@ export class Repository {
     if ((await this.getConfig(key)) === value) return;
     await this.git(["config", ...(value === undefined ? ["--unset", key] : [key, value])]);
   }
+}
+
+function getTreeArgs(commit: string): string[] {
+  return ["rev-parse", "--verify", `${commit}^{tree}`];
 }
 
 /** `stages` are the index entries of the conflicts, as `git update-index --index-info` reads them. */

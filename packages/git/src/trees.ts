@@ -29,7 +29,7 @@ export async function diffTrees(
   to: string,
 ): Promise<TreeChange[]> {
   const flags = ["-r", "-z", "--raw", "--no-renames", "--no-abbrev", "--ignore-submodules=none"];
-  const { stdout } = await repository.run(["diff-tree", ...flags, from, to, "--"]);
+  const stdout = await repository.query(["diff-tree", ...flags, from, to, "--"], [from, to]);
   const toEntry = (mode = "", id = ""): TreeEntry | undefined =>
     Number(mode) === 0 ? undefined : { mode, id };
   return Array.from(stdout.matchAll(/:([^\0]+)\0([^\0]+)\0/g), ([, fields = "", path = ""]) => {
@@ -59,7 +59,7 @@ export async function readBlobSizes(
 ): Promise<Map<string, number>> {
   if (ids.length === 0) return new Map();
   const input = `${ids.join("\n")}\n`;
-  const output = await repository.git(["cat-file", "--batch-check=%(objectsize)"], { input });
+  const output = await repository.query(["cat-file", "--batch-check=%(objectsize)"], ids, input);
   return new Map(splitOutput(output).map((size, at) => [ids[at] as string, Number(size)]));
 }
 

@@ -73,7 +73,7 @@ export async function collectWork(
   const [strays, markers, tipTree, title] = await Promise.all([
     findStrayCommits(folder, tip, new Set([...given, ...readUsersCommits(folder)])),
     isUntouched && tip === base ? [] : findConflictMarkers(folder, base, tree),
-    isUntouched ? tree : git(folder, ["rev-parse", `${tip}^{tree}`]),
+    tip === checkpoint.head ? repository.getTree(tip) : git(folder, ["rev-parse", `${tip}^{tree}`]),
     checkpoint.title ?? (tip === checkpoint.head ? undefined : readFirstTitle(folder, tip, given)),
   ]);
   if (!parents.includes(tip)) strays.push({ commit: tip });
