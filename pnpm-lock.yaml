@@ -418,6 +418,9 @@ importers:
       '@tasks/tools':
         specifier: workspace:^
         version: link:../packages/tools
+      '@tasks/worker':
+        specifier: workspace:^
+        version: link:../packages/worker
       esbuild:
         specifier: ^0.27.7
         version: 0.27.7

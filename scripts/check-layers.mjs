@@ -48,8 +48,8 @@ const mayImport = {
 /** The worker's folders and top-level files, lowest first. Each may import only those before it. */
 const workerLayers =
   `clock keep-awake errors phase executor job guard policies merge-queue summary events options
-  worker-status prompts runs checks landing steps scheduling pull-request review report planner
-  try-project create-worker work index`.split(/\s+/);
+  worker-status prompts runs checks landing github steps scheduling review report planner
+  pull-request follow try-project create-worker work index`.split(/\s+/);
 
 function getWorkerLayer(file) {
   const [name] = path.relative("packages/worker/src", file).split(/[\\/.]/);

@@ -54,7 +54,7 @@ test("it pushes the branch and opens one pull request, which later runs update",
   expect(await json(["pr", "--base", "develop"])).toMatchObject({ url, tasks: ["1", "2"] });
   expect(github.pulls).toMatchObject([{ title: "Add a parser and 1 more task", base: "develop" }]);
   expect(github.pulls[0].body).toMatch(
-    /^Please review.\s+<!--.*\s+- `Add a parser \(task 1\)`\n- `Add a printer \(task 2\)`\s+<!--.*\s+Thanks.$/,
+    /^Please review.\s+<!--.*\s+- `Add a parser \(task 1\)`.*\n- `Add a printer \(task 2\)`.*\s+<!--.*\s+Thanks.$/,
   );
   expect(remote.git("show", "tasks/demo:2.txt")).toBe("2");
 });
@@ -79,7 +79,7 @@ test("it closes only this repository's issues whose tasks landed, and task text 
   const messages = remote.git("log", "--format=%B", "main..tasks/demo");
   const active = /@\w+|\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s+[\w/]*#\d+/gi;
   expect([title, messages, body].join("\n").match(active)).toEqual(["Closes #14"]);
-  expect(body).toMatch(/^- `` Fixes .* &#64;team \(task 1\) ``$/m);
+  expect(body).toMatch(/^- `` Fixes .* &#64;team \(task 1\) `` \(unchecked\)$/m);
   expect(body).not.toMatch(/Nothing|Fails|private output/);
 });
 

@@ -194,6 +194,15 @@ export class Remote {
     throw this.#createError(`did not send ${names.join(" and ")}. ${cause}`);
   }
 
+  /** Brings a branch's remote-tracking branch up to date, and returns that one's name and commit. */
+  async track(branch: string): Promise<{ name: string; commit?: string }> {
+    const name = `${this.name}/${branch}`;
+    const [commit] = await this.fetchBranches([branch]);
+    if (commit && commit !== (await this.repository.resolve(`refs/remotes/${name}`)))
+      await this.repository.git(["update-ref", `refs/remotes/${name}`, commit]);
+    return { name, commit };
+  }
+
   /** Tries to fetch commits that may be on no branch any more. Hosts keep those of a pull request. */
   async tryFetchCommits(commits: string[]): Promise<void> {
     await this.repository.fetch(this.#source, commits, this.#options).catch(() => {});

@@ -144,6 +144,11 @@ export class Repository {
     return (await this.git(["rev-list", "-1", ancestor, `^${descendant}`, "--"])) === "";
   }
 
+  /** Undefined if the two have no history in common. */
+  async findMergeBase(first: string, second: string): Promise<string | undefined> {
+    return (await this.git(["merge-base", first, second], { answers: [1] })).trim() || undefined;
+  }
+
   async getTree(commit: string): Promise<string> {
     return (await this.query(getTreeArgs(commit), [commit])).trimEnd();
   }

@@ -23,3 +23,4 @@ export { Poller } from "./poller.js";
 export { createPull, type Head, listPulls, markReady, type Pull, updatePull } from "./pulls.js";
 export { GitHubRepository } from "./repository.js";
 export { type Feedback, readFeedback, reply, type Thread } from "./reviews.js";
+export { isNamedBot } from "./trust.js";

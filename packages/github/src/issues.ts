@@ -54,8 +54,8 @@ export function readIssueComments(github: GitHubRepository, { nodeId }: Issue): 
 
 export type LabelledText =
   | { kind: "trusted"; title: string; body: string; labelledAt: string }
-  /** `no_event`: GitHub does not say who added the label, or not yet. */
-  | { kind: "no_event" | "untrusted_label" | "edited" };
+  /** `no_event`: GitHub does not say who added the label, or not yet. `known`: it was added at `knownAt`. */
+  | { kind: "known" | "no_event" | "untrusted_label" | "edited" };
 
 const textSchema = z.object({
   title: z.string(),
@@ -89,6 +89,7 @@ export async function readLabelledText(
   github: GitHubRepository,
   { nodeId }: Issue,
   label: string,
+  knownAt?: string,
 ): Promise<LabelledText> {
   const { client } = github;
   const node = { id: nodeId, type: "Issue" } as const;
@@ -97,6 +98,7 @@ export async function readLabelledText(
     (event) => event.label?.name.toLowerCase() === label.toLowerCase(),
   );
   if (labelled?.__typename !== "LabeledEvent") return { kind: "no_event" };
+  if (labelled.createdAt === knownAt) return { kind: "known" };
   if (!(await trust(labelled.actor))) return { kind: "untrusted_label" };
 
   // After the label and before the history, so that the history has every edit between the two.

@@ -10,8 +10,8 @@ const itemSchema = z.object({ number: z.number(), updated_at: z.string() });
 
 /** Says which issues and pull requests are worth reading, for one request that is free while nothing changes. */
 export class Poller {
+  readonly intervalMs: number;
   readonly #github: GitHubRepository;
-  readonly #intervalMs: number;
   /** By number: its `updated_at` in the latest list. */
   readonly #updatedAt = new Map<number, string>();
   /** By number: the `updated_at` that it had when it was read, and how many reads have seen that. */
@@ -21,7 +21,7 @@ export class Poller {
 
   constructor(github: GitHubRepository, intervalMs = 60_000) {
     this.#github = github;
-    this.#intervalMs = intervalMs;
+    this.intervalMs = intervalMs;
   }
 
   /** Fetches what has changed since the last call. */
@@ -59,9 +59,9 @@ export class Poller {
   /** How long to wait after a poll that ended with `error`, or with none. */
   getDelayMs(error?: unknown): number {
     this.#failures = error ? this.#failures + 1 : 0;
-    const backoffMs = Math.min(this.#intervalMs * 2 ** this.#failures, maxBackoffMs);
+    const backoffMs = Math.min(this.intervalMs * 2 ** this.#failures, maxBackoffMs);
     const retryAt = error instanceof GitHubError ? error.retryAt : undefined;
     const waitMs = retryAt ? retryAt - this.#github.client.clock.now() : backoffMs;
-    return Math.max(this.#intervalMs, waitMs);
+    return Math.max(this.intervalMs, waitMs);
   }
 }

@@ -11,15 +11,18 @@ export type Actor = z.infer<typeof actorSchema>;
 /** Whether an account is a person with write access, or one of the named bots. */
 export type Trust = (actor: Actor) => Promise<boolean>;
 
+/** GraphQL leaves out the suffix that a bot's name has everywhere else. */
+export function isNamedBot(login: string, bots: string[] = []): boolean {
+  return bots.some((bot) => bot.toLowerCase().replace(/\[bot\]$/, "") === login.toLowerCase());
+}
+
 /** Asks once about each person. Make a new one for each read, so that lost access is noticed. */
 export function createTrust(repository: GitHubRepository, bots: string[] = []): Trust {
   const known = new Map<string, boolean>();
   return async (actor) => {
     if (!actor) return false;
     const login = actor.login.toLowerCase();
-    // GraphQL leaves out the suffix that a bot's name has everywhere else.
-    if (actor.__typename === "Bot")
-      return bots.some((bot) => bot.toLowerCase().replace(/\[bot\]$/, "") === login);
+    if (actor.__typename === "Bot") return isNamedBot(login, bots);
     if (!known.has(login)) known.set(login, await repository.hasWriteAccess(actor.login));
     return known.get(login) === true;
   };

@@ -5,6 +5,9 @@ import { prunePassedChecks } from "./checks/passed-checks.js";
 import { getMessage, WorkError, withWorkErrors } from "./errors.js";
 import type { WorkEvent } from "./events.js";
 import { getAgentProgram, isAgent } from "./executor.js";
+import { Follower } from "./follow/follower.js";
+import { type Connection, connectWorker } from "./github/connect.js";
+import { refreshPullRequest } from "./github/refresh.js";
 import { keepAwake } from "./keep-awake.js";
 import { openLocks } from "./landing/workplace.js";
 import {
@@ -16,7 +19,6 @@ import {
   toPrepareSteps,
   type WorkOptions,
 } from "./options.js";
-import { refreshPullRequest } from "./pull-request/refresh.js";
 import { Notifier } from "./report/notifier.js";
 import { AgentStatus } from "./runs/agent-status.js";
 import { stopOrphanedRuns } from "./runs/run-step.js";
@@ -124,18 +126,21 @@ export class Worker {
     if (plan !== undefined && !(await list.get(plan))?.branch)
       throw new WorkError("invalid_input", `plan must name a plan, and #${plan} is none.`, "plan");
     const locks = openLocks(runtime.dir);
-    const worker = await this.#createContext(locks);
+    const connection = this.#options.pr
+      ? await connectWorker(this.#options, this.#stopping.signal, this.#notice)
+      : undefined;
+    const worker = await this.#createContext(locks, connection);
     const allowSleep = keepAwake();
     try {
       await this.#recover(worker);
-      return await this.#work(worker, began);
+      return await this.#work(worker, began, connection);
     } finally {
       allowSleep();
       worker.branches.close();
     }
   }
 
-  async #work(worker: WorkerContext, began: number): Promise<WorkSummary> {
+  async #work(worker: WorkerContext, began: number, connection?: Connection): Promise<WorkSummary> {
     const { list, concurrency, clock } = this.#options;
     const { root } = worker.shared;
     const isolation = worker.branches.main;
@@ -164,7 +169,14 @@ export class Worker {
     this.#earlyNotices = undefined;
     this.#saveStatus();
 
+    const follower =
+      connection && new Follower(worker, connection, scheduler, this.#stopping.signal);
+    scheduler.source = follower;
+    await follower?.start();
     await scheduler.run(forecast);
+    const unpublished = await follower?.finish();
+    const isOnlyProblem = unpublished && !scheduler.stopped && !scheduler.results.describeStop();
+    if (isOnlyProblem) scheduler.stopped = { reason: "error", message: unpublished };
     const limit = worker.getTurnLimit();
     if (limit && scheduler.stopped?.reason !== "cap") this.#warn(`${limit}.`);
     await Promise.allSettled(
@@ -175,7 +187,9 @@ export class Worker {
     );
     const summary = {
       ...(await summarize(worker, scheduler)),
-      warnings: this.#status.warnings,
+      warnings: this.#status.warnings.filter(
+        (warning) => !isOnlyProblem || !unpublished.includes(warning),
+      ),
       durationMs: Math.round(clock.now() - began),
     };
     this.#status = {
@@ -193,7 +207,10 @@ export class Worker {
     return summary;
   }
 
-  async #createContext(locks: Locks): Promise<WorkerContext> {
+  async #createContext(
+    locks: Locks,
+    connection?: Connection & { start: string },
+  ): Promise<WorkerContext> {
     const options = this.#options;
     const { list, runtime, cwd, prepare, timeoutMs, idleTimeoutMs } = options;
     const profiles = listProfiles(options);
@@ -218,9 +235,10 @@ export class Worker {
     const branches = new Branches({
       ...{ options, checks, signal: this.#stopping.signal },
       notify: this.#notice,
+      start: connection?.start,
       onOpen: async (base) => {
         this.#status = { ...this.#status, sandbox: getSandboxOpenings(options) };
-        await refreshPullRequest(base);
+        await refreshPullRequest(base, connection);
       },
     });
     const repository = await branches.start();

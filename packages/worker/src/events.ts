@@ -3,14 +3,18 @@ import type { AgentProgress } from "@tasks/runtime";
 import type { TaskFailure } from "./summary.js";
 
 /** The parts of an attempt. At `merge` the task is in the merge queue, and holds no slot.
- * `baseline` runs a failed check again without the task's work, and `guard` runs the earlier tests on it. */
-export type Step = "prepare" | "execute" | "review" | "merge" | "check" | "baseline" | "guard";
+ * `baseline` runs a failed check again without the task's work, and `guard` runs the earlier tests on it.
+ * `plan` is an issue being planned, which belongs to no attempt. */
+export type Step =
+  "plan" | "prepare" | "execute" | "review" | "merge" | "check" | "baseline" | "guard";
 
 /** What the worker reports as it goes. Texts are the users' own: make them safe before printing. */
 export type WorkEvent =
   /** Always the first. `total` is how many tasks it expects to take. */
   | { kind: "started"; list: string; total: number; concurrency: number; branch?: string }
   | { kind: "notice"; message: string }
+  /** What was seen or done on GitHub. */
+  | { kind: "github"; message: string }
   /** Nothing is ready. `on` holds the tasks that other processes, or a person, have to finish. */
   | { kind: "waiting"; on: Task[] }
   /** An agent has hit a limit or an outage. `until` is in milliseconds since 1970. */

@@ -25,7 +25,7 @@ export type { PrepareStep, Profile, WorkOptions } from "./options.js";
 export { describePhase } from "./phase.js";
 export type { PlanEvent, PlanOptions, PlanResult, Proposal } from "./planner/plan-tasks.js";
 export { completionLine } from "./prompts/prompt.js";
-export type { PullRequest } from "./pull-request/open-pull-request.js";
+export type { PullRequest } from "./pull-request/publish.js";
 export type { UnpushedCommit } from "./pull-request/push.js";
 export { describePlan, type PlanDescription } from "./report/describe-plan.js";
 export { clearInstallCache, type Leftovers } from "./report/leftovers.js";
@@ -37,6 +37,7 @@ export { rejectTask } from "./review/review-task.js";
 export type {
   BranchSummary,
   PlanSummary,
+  PullState,
   Refusal,
   Stop,
   TaskFailure,

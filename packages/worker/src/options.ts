@@ -11,6 +11,7 @@ import {
   assertCanStart,
   type Executor,
   isAgent,
+  isReadOnly,
   requireCommand,
 } from "./executor.js";
 
@@ -92,6 +93,12 @@ export interface WorkOptions extends Profile {
   protect?: string[];
   /** Patterns of files that may hold secrets, such as test fixtures. */
   allowSecrets?: string[];
+  /** Open each plan's pull request on GitHub, and act on what happens there. It implies `worktree`. */
+  pr?: boolean;
+  /** Take the open issues that have this label as plans. It implies `pr`, and by default `watch`. */
+  issues?: string;
+  /** `bots` are those whose reviews count. GitHub is polled once a minute by default. */
+  github?: { bots?: string[]; pollIntervalMs?: number };
   /** Gets JSON on stdin when a task needs a person, when the worker pauses and when it ends. */
   notify?: Command;
   /** When nothing is left, wait for more until the worker is stopped. */
@@ -128,7 +135,8 @@ export function checkOptions(given: WorkOptions): CheckedOptions {
   // Stop at 60% of the lease, leaving time for one heartbeat and for the kill.
   const outageLimitMs = (given.list.lapseMs ?? 30_000) * 0.6;
   const defaults = { concurrency, retries, checkJobs, batch, idleTimeoutMs, cwd, clock };
-  const options = { ...given, ...defaults, outageLimitMs };
+  const implied = given.issues === undefined ? {} : { pr: true, watch: given.watch ?? true };
+  const options = { ...given, ...defaults, ...implied, outageLimitMs };
 
   for (const name of [
     "concurrency",
@@ -160,6 +168,7 @@ export function checkOptions(given: WorkOptions): CheckedOptions {
     if (!Array.isArray(patterns) || !patterns.every((each) => /^[^!]/.test(each)))
       refuse(name, 'must be a list of patterns, none of them empty or starting with "!".');
   }
+  checkGitHubOptions(options);
   requireInnerPaths(options.cacheDirs, "cacheDirs");
   const needsWorkspaces = findWorkspaceOption(options);
   if (needsWorkspaces && options.worktree === false) refuse(needsWorkspaces, "needs workspaces.");
@@ -172,6 +181,17 @@ export function checkOptions(given: WorkOptions): CheckedOptions {
     if (options.budgetUsd !== undefined) assertReportsCost(executor);
   }
   return options;
+}
+
+function checkGitHubOptions({ issues, github, executor, plan, branch }: WorkOptions): void {
+  if (!((github?.pollIntervalMs ?? 1) > 0)) refuse("github", "needs a poll interval above 0.");
+  if (issues === undefined) return;
+  // GitHub would read a comma as two labels.
+  if (!/^[^,]*[^,\s][^,]*$/.test(issues)) refuse("issues", "takes one label, with no comma.");
+  if (!isAgent(executor) || isReadOnly(executor))
+    refuse("issues", "needs an agent that may edit, to plan and do each issue.");
+  if (plan !== undefined || branch !== undefined)
+    refuse("issues", "gives each issue a plan and a branch of its own, so name neither.");
 }
 
 /** An array of strings is one command's arguments. */
@@ -191,7 +211,7 @@ function requireInnerPaths(paths: string[] | undefined, option: string): void {
 
 /** The first of the options that imply `worktree`. */
 export function findWorkspaceOption(options: WorkOptions): string | undefined {
-  const names = ["branch", "remote", "review", "reviewer", "sandbox"] as const;
+  const names = ["branch", "remote", "review", "reviewer", "sandbox", "issues", "pr"] as const;
   return names.find((name) => options[name] !== undefined && options[name] !== false);
 }
 

@@ -60,10 +60,16 @@ export interface BranchSummary {
   baseProblem?: string;
 }
 
+export interface PullState {
+  url: string;
+  state: "open" | "merged" | "closed";
+}
+
 export interface PlanSummary extends BranchSummary {
   id: TaskId;
   subject: string;
   isCompleted: boolean;
+  pullRequest?: PullState;
 }
 
 /** Its own `branch` is that of the tasks that are in no plan. */

@@ -5,6 +5,7 @@ import { formatCount, formatDuration, formatTime } from "../terminal/format.js";
 import { style } from "../terminal/style.js";
 
 export const stepNames: Record<Step, string> = {
+  plan: "being planned",
   prepare: "preparing",
   execute: "running",
   review: "being reviewed",
@@ -43,6 +44,8 @@ export function formatEvent(event: WorkEvent): string | undefined {
       return event.on.length > 0
         ? `Waiting for ${formatAwaited(event.on)}.`
         : "Waiting for new tasks.";
+    case "github":
+      return `${style.cyan("→")} ${singleLine(event.message)}`;
     case "step":
       return `● ${formatTitle(event.task)}: ${stepNames[event.step]}${event.run ? ` (${event.run})` : ""}`;
     case "completed": {

@@ -110,6 +110,10 @@ export const settingOptions = {
     label: { value: "LABEL" },
     watch: {},
   }),
+  ...settingsIn("GitHub", {
+    pr: {},
+    issues: { value: "LABEL" },
+  }),
   ...inGroup("Sandbox", {
     sandbox: { help: "Confine every step, also of --run (default: for agents with workspaces)" },
     noSandbox: { help: "Give the tasks all your own rights (or TASKS_SANDBOX=off)" },
@@ -169,7 +173,7 @@ const libraryNames = {
 export function toWorkOptions(settings: Settings): Omit<WorkOptions, "list" | "runtime"> {
   const { check, prepare, retries, checkJobs, batch, keepGoing, branch, remote } = settings;
   const { ignoreMissingCommits, maxTokens, maxTasks, review, notify, label, watch } = settings;
-  const { worktree, noWorktree, reviewer } = settings;
+  const { worktree, noWorktree, reviewer, pr, issues, github } = settings;
   if (worktree && noWorktree) throw new UsageError("Give --worktree or --no-worktree, not both.");
   const executor = toExecutor(settings);
   const profiles = Object.entries(settings.profiles ?? {}).map(([name, profile]) => [
@@ -194,6 +198,9 @@ export function toWorkOptions(settings: Settings): Omit<WorkOptions, "list" | "r
     notify,
     label,
     watch,
+    pr,
+    issues,
+    github: github && { bots: github.bots, pollIntervalMs: github.pollInterval },
     protect: settings.protect,
     testChanges: settings.testChanges,
     allowSecrets: settings.allowSecrets,

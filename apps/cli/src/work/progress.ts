@@ -70,6 +70,7 @@ function createLiveView(list: TaskList): ProgressView {
         return;
       case "step":
         if (activity) activity.step = event.step;
+        else if (event.step === "plan") screen.log(formatEvent(event) ?? []);
         return;
       case "progress":
         if (activity) activity.progress = event.progress;

@@ -6,7 +6,7 @@ import { formatCount, formatNumber, formatTime } from "../terminal/format.js";
 import { table, wrap } from "../terminal/layout.js";
 import { getTerminalWidth, style } from "../terminal/style.js";
 import { formatUntil } from "./event-lines.js";
-import { formatMergeAdvice, formatTestChange } from "./summary.js";
+import { formatMergeAdvice, formatPullRequest, formatTestChange } from "./summary.js";
 
 const maxLanded = 200;
 const maxResultLines = 12;
@@ -60,7 +60,8 @@ function formatPlan(plan: PlanReport, { landed, missing, worker }: Report): stri
     ? style.green("completed")
     : `${formatNumber(completed.length)} of ${total} done`;
   const { baseProblem } = worker?.plans?.find((each) => each.id === id) ?? {};
-  const isOffered = mergeName && isAhead && !isMerged && (isCompleted || baseProblem);
+  const isOffered =
+    !plan.pullRequest && mergeName && isAhead && !isMerged && (isCompleted || baseProblem);
   const lines = [
     ...(summary && isCompleted ? formatResult(summary, "") : []),
     ...formatCompleted(
@@ -70,6 +71,7 @@ function formatPlan(plan: PlanReport, { landed, missing, worker }: Report): stri
     ...(isMerged && completed.length > 0
       ? [`Your checkout has all of ${singleLine(plan.branch)}.`]
       : []),
+    ...(plan.pullRequest ? [formatPullRequest(plan.pullRequest)] : []),
     ...(isOffered
       ? [
           `To read it:  ${style.cyan(`tasks diff ${id}`)}`,

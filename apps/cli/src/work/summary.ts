@@ -4,6 +4,7 @@ import {
   formatTestFiles,
   type Obstacle,
   type PlanSummary,
+  type PullState,
   type TaskFailure,
   type TestChange,
   type TimeSpent,
@@ -100,11 +101,16 @@ export function formatSummary(summary: WorkSummary, invocation: Invocation): str
 function formatPlan(plan: PlanSummary): string[] {
   const { isCompleted, branch, carried, baseProblem } = plan;
   const state = `The plan ${formatTitle(plan)} is ${isCompleted ? "completed" : "not finished"}.`;
+  if (plan.pullRequest) return [state, `  ${formatPullRequest(plan.pullRequest)}`];
   if (!branch) return [state];
   const work =
     carried.length > 0 ? ` ${singleLine(branch)} has the work of ${formatIds(carried)}.` : "";
   const advice = isCompleted || baseProblem ? formatMergeAdvice(branch, baseProblem) : [];
   return [state + work, ...advice.map((line) => `  ${line}`)];
+}
+
+export function formatPullRequest({ url, state }: PullState): string {
+  return `Its pull request is ${state}: ${singleLine(url)}`;
 }
 
 export function formatTestChange(change: TestChange): string[] {

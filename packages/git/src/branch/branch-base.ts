@@ -10,6 +10,12 @@ export interface Tips {
   base?: string;
 }
 
+interface OpenOptions {
+  mayChangeBase?: boolean;
+  isNamedByUser?: boolean;
+  start?: string;
+}
+
 /** Keys of the git config, under `branch.NAME`. Git drops them with the branch. */
 type Key = "tasksOrigin" | "tasksBase" | "tasksPullRequest";
 
@@ -25,19 +31,19 @@ export class BranchBase {
   }
 
   /**
-   * Creates the branch if there is none. With `mayChangeBase`, a branch that has no work of its own,
-   * or whose base is gone, is started again from the user's current branch.
+   * Creates the branch if there is none, from `start` or the user's current branch. With `mayChangeBase`,
+   * a branch that has no work of its own, or whose base is gone, is started again from the current one.
    */
   static async open(
     branch: IntegrationBranch,
-    { mayChangeBase = false, isNamedByUser = false } = {},
+    { mayChangeBase, isNamedByUser, start }: OpenOptions = {},
   ): Promise<BranchBase> {
     const { repository, name, remote } = branch;
     const base = new BranchBase(branch);
     const [head, isValid, current, recorded] = await Promise.all([
       repository.resolve("HEAD"),
       repository.isBranchName(name),
-      remote?.getDefaultBranch() ?? repository.getCurrentBranch(),
+      remote?.getDefaultBranch() ?? start ?? repository.getCurrentBranch(),
       base.#get("tasksOrigin"),
     ]);
     if (!head) {
@@ -66,6 +72,12 @@ export class BranchBase {
     )
       await base.#changeBaseIfMerged(tip, head, current);
     return base;
+  }
+
+  /** Makes another branch the base. */
+  async follow(name: string): Promise<void> {
+    if (name !== this.name) await this.#set("tasksOrigin", name);
+    this.name = name;
   }
 
   /** Reads both tips. A branch that was deleted is made again from its base. */
@@ -154,8 +166,7 @@ export class BranchBase {
       if (!(await branch.advance(tip, head))) return;
       await this.setPullRequest(undefined);
     }
-    await this.#set("tasksOrigin", current);
-    this.name = current;
+    await this.follow(current);
   }
 
   get #remoteRef(): string {

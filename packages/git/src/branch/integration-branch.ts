@@ -45,9 +45,16 @@ export class IntegrationBranch {
   }
 
   /** Reads branches in the place where this one lives. For a fork, the others are its upstream's. */
-  findTips(names: string[]): Promise<(string | undefined)[]> {
+  async findTips(names: string[]): Promise<(string | undefined)[]> {
     const { repository, remote } = this;
-    if (!remote) return repository.resolveAll(names.map((name) => `refs/heads/${name}`));
+    if (!remote) {
+      const refs = names.flatMap((name) => [`refs/heads/${name}`, `refs/remotes/${name}`]);
+      const found = await repository.resolveAll(refs);
+      // A base may be a remote-tracking branch.
+      return names.map(
+        (name, at) => found[2 * at] ?? (name === this.name ? undefined : found[2 * at + 1]),
+      );
+    }
     if (remote.upstream === remote) return remote.fetchBranches(names);
     const find = async (name: string): Promise<string | undefined> =>
       (await (name === this.name ? remote : remote.upstream).fetchBranches([name]))[0];

@@ -131,6 +131,18 @@ const shape = {
   notify: text.describe("Gets JSON on stdin when a task needs you, and at the end"),
   label: text.describe("Take only tasks with this label"),
   watch: onOff.describe("When nothing is left, wait for more"),
+  pr: onOff.describe("Open each plan's pull request, and act on its CI and reviews"),
+  issues: name.describe("Take the issues with this label, and keep watching (implies --pr)"),
+  github: z
+    .strictObject(
+      {
+        bots: list(name, "coderabbitai[bot]").describe("The bots whose reviews count"),
+        pollInterval: duration.describe("How often GitHub is asked what is new (default: 1m)"),
+      },
+      { error: "an object" },
+    )
+    .partial()
+    .describe("For --pr and --issues"),
   list: text.describe("The list (TASKS_LIST; default: this project's)"),
   profiles: z
     .record(z.string(), profileSchema, { error: "an object" })

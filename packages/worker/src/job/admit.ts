@@ -9,6 +9,9 @@ import { readJob } from "./stored-job.js";
 /** The key in the metadata of a task that brings the named branch up to date with its base. */
 export const updatesBranchKey = "updatesBranch";
 
+/** Beside that key: a commit that someone else pushed to the branch, which is merged in place of the base. */
+export const mergesCommitKey = "mergesCommit";
+
 /** The profile that a task had at its first claim, or else the one that its labels select. */
 export function chooseProfile(task: Task, names: string[]): { name: string } | { refusal: string } {
   const job = readJob(task);

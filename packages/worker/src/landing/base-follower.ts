@@ -11,7 +11,7 @@ import {
 } from "@tasks/git";
 import type { Command } from "@tasks/runtime";
 import { getMessage } from "../errors.js";
-import { updatesBranchKey } from "../job/admit.js";
+import { mergesCommitKey, updatesBranchKey } from "../job/admit.js";
 import type { QueueEvent } from "../job/events.js";
 import type { Merge } from "../merge-queue/merge-queue.js";
 import { type Candidate, checkCommit, type LandingQueue } from "./landing-queue.js";
@@ -176,7 +176,9 @@ export class BaseFollower {
     const { tasks = [] } = (await delegate?.list.list()) ?? {};
     return tasks.filter(
       ({ status, metadata }) =>
-        status !== "completed" && metadata?.[updatesBranchKey] === base.branch.name,
+        status !== "completed" &&
+        metadata?.[updatesBranchKey] === base.branch.name &&
+        !metadata[mergesCommitKey],
     );
   }
 

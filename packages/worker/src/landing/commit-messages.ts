@@ -14,7 +14,7 @@ const maxTitleCharacters = 200;
 const maxBodyCharacters = 4000;
 
 /** Text that cannot mention a person, close an issue or skip CI on a code host. */
-function toInertText(text: string): string {
+export function toInertText(text: string): string {
   return text
     .replace(/@(?=\w)/g, `@${wordJoiner}`)
     .replace(closesIssue, "$1 ($2)")

@@ -93,8 +93,8 @@ export async function planTasks(options: PlanOptions): Promise<PlanResult> {
   }
 }
 
-async function storePlan(
-  { list, goal, cwd, plan: existing }: PlanOptions,
+export async function storePlan(
+  { list, goal, cwd, plan: existing }: Pick<PlanOptions, "list" | "goal" | "cwd" | "plan">,
   { plan: planned, title, assumptions }: Proposal,
 ): Promise<Pick<PlanResult, "plan" | "created">> {
   const subject =

@@ -1,38 +1,80 @@
-import { clip, singleLine, type Task } from "@tasks/core";
+import type { Attention, Task } from "@tasks/core";
 import * as z from "zod/mini";
-import { readJob } from "../job/stored-job.js";
+import { updatesBranchKey } from "../job/admit.js";
 import { formatTestFiles, listTestChanges } from "../job/test-change.js";
-import { formatTitle, toInertLine } from "../landing/commit-messages.js";
+import { describePlan } from "../report/describe-plan.js";
+import { getWork } from "../report/task-work.js";
+import type { PublicText } from "./public-text.js";
 
 const [startMarker, endMarker] = ["<!-- tasks:start -->", "<!-- tasks:end -->"];
 
-/** GitHub refuses a body of more than 65,536 characters. The rest is room for people's own text. */
-const maxSectionLength = 55_000;
+/** GitHub refuses a body of more than 65,536 characters. What these leave is room for people's own text. */
+const maxLengths = { summary: 4000, tasks: 18_000, results: 16_000, notDone: 4000, tests: 12_000 };
+const maxResultLength = 1000;
+const maxClosings = 200;
 
-/** A title that a person has changed is kept. */
-export function formatPullTitle([first, ...rest]: [Task, ...Task[]], current?: string): string {
-  const subject = toInertLine(first.subject).slice(0, 230);
+/** What a pull request holds. */
+export interface Contents {
+  /** The completed tasks whose work it has, oldest first. */
+  carried: [Task, ...Task[]];
+  /** Its plan, with that plan's other tasks at any depth. */
+  plan?: { task: Task; tasks: Task[] };
+}
+
+/** A title that a person has changed is kept. `written` is the last one that was given to a plan's. */
+export async function formatPullTitle(
+  { carried: [first, ...rest], plan }: Contents,
+  text: PublicText,
+  current?: string,
+  written?: string,
+): Promise<string> {
+  if (plan) {
+    const isOurs = [undefined, written, await text.toLine(plan.task.subject)].includes(current);
+    return isOurs ? text.toLine(describePlan(plan.task, plan.tasks).title) : (current as string);
+  }
+  const subject = (await text.toLine(first.subject)).slice(0, 230);
   if (current !== undefined && current.replace(/ and \d+ more tasks?$/, "") !== subject)
     return current;
   if (rest.length === 0) return subject;
   return `${subject} and ${rest.length} more ${rest.length === 1 ? "task" : "tasks"}`;
 }
 
-/** Writes the list of tasks between two markers, and keeps what people wrote around them. */
-export function formatPullBody(tasks: Task[], repositoryUrl: string, current = ""): string {
-  const issues = tasks.flatMap((task) => findIssue(task, repositoryUrl) ?? []);
-  const closings = [...new Set(issues)].map((issue) => `Closes #${issue}`);
-  const lines: string[] = [];
-  const testChanges = formatTestChanges(tasks);
-  let length = closings.join("\n").length + testChanges.length;
-  for (const task of tasks) {
-    const line = `- ${toCodeSpan(formatTitle(task))}${readJob(task)?.requiresCheck ? "" : " (unchecked)"}`;
-    length += line.length + 1;
-    if (length > maxSectionLength) break;
-    lines.push(line);
-  }
-  if (lines.length < tasks.length) lines.push(`- and ${tasks.length - lines.length} more`);
-  const section = [startMarker, lines.join("\n"), testChanges, closings.join("\n"), endMarker]
+/** Writes the description between two markers, and keeps what people wrote around them. */
+export async function formatPullBody(
+  { carried, plan }: Contents,
+  text: PublicText,
+  repositoryUrl: string,
+  current = "",
+): Promise<string> {
+  const summary = plan && describePlan(plan.task, plan.tasks).summary;
+  const isCompleted = plan?.task.status === "completed";
+  // A plan that a repair has reopened had met its goal.
+  const closing = plan && (isCompleted || summary !== undefined) ? [plan.task] : [];
+  const issues = [...closing, ...carried].flatMap((task) => findIssue(task, repositoryUrl) ?? []);
+  const others = (plan?.tasks ?? []).filter(({ metadata }) => !metadata?.[updatesBranchKey]);
+  const done = [...carried, ...others.filter((task) => task.unchanged && !task.subtasks.length)];
+  const section = [
+    startMarker,
+    // First, so that nothing in an agent's text can hide them.
+    [...new Set(issues)]
+      .slice(0, maxClosings)
+      .map((issue) => `Closes #${issue}`)
+      .join("\n"),
+    plan && !isCompleted && "**This work is not finished.**",
+    summary && (await text.toMarkdown(summary, maxLengths.summary)),
+    await formatList("Not done", others.filter(isLeftOut), maxLengths.notDone, async (task) => {
+      return `${await formatName(task, text)}: ${describeState(task)}`;
+    }),
+    await formatDone(done, text, plan && "Tasks"),
+    await formatList(
+      "Changes to tests and checks",
+      listTestChanges(carried),
+      maxLengths.tests,
+      async (change) =>
+        `${await formatName(change, text)}: ${await text.toCode(formatTestFiles(change))}\n  ${await text.toCode(change.reason)}`,
+    ),
+    endMarker,
+  ]
     .filter(Boolean)
     .join("\n\n");
 
@@ -42,26 +84,59 @@ export function formatPullBody(tasks: Task[], repositoryUrl: string, current = "
   return current ? `${current}\n\n${section}` : section;
 }
 
-/** What a reader of the pull request should look at first, in at most half of the section. */
-function formatTestChanges(tasks: Task[]): string {
-  const changes = listTestChanges(tasks);
-  if (changes.length === 0) return "";
-  const quote = (text: string): string => toCodeSpan(clip(singleLine(text), 1000));
-  let text = "### Changes to tests and checks\n";
-  for (const [at, change] of changes.entries()) {
-    const item = `\n- ${toCodeSpan(formatTitle(change))}: ${quote(formatTestFiles(change))}\n  ${quote(change.reason)}`;
-    if (text.length + item.length > maxSectionLength / 2)
-      return `${text}\n- and ${changes.length - at} more, which \`tasks report\` lists`;
-    text += item;
-  }
-  return text;
+export async function formatName(
+  { id, subject }: Pick<Task, "id" | "subject">,
+  text: PublicText,
+): Promise<string> {
+  return text.toCode(`${await text.toLine(subject)} (task ${id})`);
 }
 
-/** In a code span GitHub reads no Markdown, HTML, mention or issue number. */
-function toCodeSpan(text: string): string {
-  const longestRun = Math.max(0, ...(text.match(/`+/g) ?? []).map(({ length }) => length));
-  const fence = "`".repeat(longestRun + 1);
-  return longestRun > 0 ? `${fence} ${text} ${fence}` : `${fence}${text}${fence}`;
+const states: Record<Attention, string> = {
+  failed: "failed",
+  question: "waits for an answer",
+  review: "waits for approval",
+  hold: "on hold",
+  abandoned: "interrupted",
+};
+
+/** Without the reason for a hold, which may be a command's output. */
+export function describeState({ status, attention }: Task): string {
+  if (status === "completed") return "marked as done, but its work was not merged";
+  return attention ? states[attention] : "still to do";
+}
+
+function isLeftOut(task: Task): boolean {
+  return task.status !== "completed" || getWork(task)?.unmergedBranch !== undefined;
+}
+
+function formatDone(tasks: Task[], text: PublicText, heading = ""): Promise<string> {
+  const share = Math.min(Math.floor(maxLengths.results / tasks.length), maxResultLength);
+  return formatList(heading, tasks, maxLengths.tasks + maxLengths.results, async (task) => {
+    const { agentResult, hasCheck } = getWork(task) ?? {};
+    const mark = task.unchanged ? " (no change)" : hasCheck ? "" : " (unchecked)";
+    const line = `${await formatName(task, text)}${mark}`;
+    // A few words of each result would say nothing.
+    if (!agentResult || share < 100) return line;
+    return `${line}\n${await text.toQuotation(agentResult, share, "  ")}`;
+  });
+}
+
+async function formatList<Item>(
+  heading: string,
+  items: Item[],
+  maxLength: number,
+  format: (item: Item) => Promise<string>,
+): Promise<string> {
+  if (items.length === 0) return "";
+  const lines = heading ? [`### ${heading}\n`] : [];
+  let length = 0;
+  for (const [at, item] of items.entries()) {
+    const line = `- ${await format(item)}`;
+    length += line.length + 1;
+    if (length > maxLength) return [...lines, `- and ${items.length - at} more`].join("\n");
+    lines.push(line);
+  }
+  return lines.join("\n");
 }
 
 const importedSchema = z.object({ fields: z.record(z.string(), z.unknown()) });

@@ -45,21 +45,22 @@ export async function findUnpushedCommits(
 }
 
 /**
- * Puts a local branch on the remote. While it has a pull request, the push is a fast-forward, and
- * what others have pushed is merged in. Otherwise it may replace an old tip that this clone has kept.
+ * Puts a local branch on the remote. `onOthers` says what to do if the remote's has commits that it
+ * lacks. Only `replace` is no fast-forward, and it replaces only an old tip that this clone has kept.
  */
 export async function pushBranch(
   branch: IntegrationBranch,
   remote: Remote,
   start: string,
-  hasPullRequest: boolean,
+  onOthers: "merge" | "replace" | "refuse",
 ): Promise<void> {
   const { repository, name } = branch;
   for (let tip = start; ; ) {
     const [theirs] = await remote.fetchBranches([name]);
     if (theirs && (await repository.isAncestor(tip, theirs))) return;
     if (theirs && !(await repository.isAncestor(theirs, tip))) {
-      if (hasPullRequest) {
+      if (onOthers === "refuse") refuse(branch, remote, "");
+      if (onOthers === "merge") {
         const merge = await mergeTheirs(branch, remote, tip, theirs);
         // If a worker has moved the branch meanwhile, the next push merges again.
         await branch.advance(tip, merge);

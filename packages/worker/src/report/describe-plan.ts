@@ -1,5 +1,7 @@
 import type { Task, TaskId } from "@tasks/core";
+import { getPullState } from "../github/record.js";
 import { readJob } from "../job/stored-job.js";
+import type { PullState } from "../summary.js";
 
 export interface PlanDescription {
   id: TaskId;
@@ -11,6 +13,8 @@ export interface PlanDescription {
   title: string;
   /** From the final review. It is an agent's text, and never a command's output. */
   summary?: string;
+  /** As it was last seen. */
+  pullRequest?: PullState;
 }
 
 /** `tasks` are the plan's own, as `list.list({ plan })` gives them. It runs no git command. */
@@ -23,5 +27,6 @@ export function describePlan(plan: Task, tasks: Task[]): PlanDescription {
     remote: place?.remote,
     title: job?.overview?.title ?? plan.subject,
     summary: job?.overview?.summary,
+    pullRequest: getPullState(plan),
   };
 }

@@ -1,8 +1,8 @@
 import type { Task, TaskId } from "@tasks/core";
 import { BranchBase, IntegrationBranch, isKeptBranchName } from "@tasks/git";
+import { refreshPullRequest } from "../github/refresh.js";
 import { readJob } from "../job/stored-job.js";
 import { fetchLandings, findAbsentTasks } from "../landing/task-presence.js";
-import { refreshPullRequest } from "../pull-request/refresh.js";
 
 /** Where the work of completed tasks is. `latest` is the branch that the report names. */
 export async function locateWork(

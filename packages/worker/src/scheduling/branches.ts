@@ -28,6 +28,8 @@ interface BranchesOptions {
   checks: CheckContext;
   signal: AbortSignal;
   notify(message: string): void;
+  /** The remote-tracking branch that a plan starts from, in place of the checkout's branch. */
+  start?: string;
   /** Called for each branch, before any task uses it. */
   onOpen(base: BranchBase): Promise<void>;
 }
@@ -58,8 +60,10 @@ export class Branches {
 
   /** Throws for a set-up that no task could work in. A list with only plans gets no branch of its own. */
   async start(): Promise<Repository | undefined> {
-    const { list, plan } = this.#given.options;
-    const hasOnlyPlans = this.#separatesPlans && (plan !== undefined || (await isAllPlans(list)));
+    const { list, plan, issues } = this.#given.options;
+    const hasOnlyPlans =
+      this.#separatesPlans &&
+      (plan !== undefined || (await isAllPlans(list, issues !== undefined)));
     if (!hasOnlyPlans) await this.#openMain();
     // A plan that has begun follows its base, also while none of its tasks is ready.
     const { tasks } = await list.list({ isPlan: true, plan, status: "pending" });
@@ -151,10 +155,16 @@ export class Branches {
     const { options, checks, signal, notify, onOpen } = this.#given;
     const { list, label, check, executor } = options;
     const lock = getBranchLock(branch);
-    const mayChangeBase = !checks.locks.isHeldByOthers(lock);
+    const start = plan !== undefined && !branch.remote ? this.#given.start : undefined;
+    const isNew = start !== undefined && !(await branch.findTip());
+    const mayChangeBase = !start && !checks.locks.isHeldByOthers(lock);
     const isNamedByUser = options.branch !== undefined;
-    const base = await BranchBase.open(branch, { mayChangeBase, isNamedByUser });
-    if (!branch.remote && base.name && base.name !== workplace.current)
+    const base = await BranchBase.open(branch, { mayChangeBase, isNamedByUser, start });
+    if (isNew && !(await branch.repository.isAncestor("HEAD", (await base.read()).tip)))
+      notify(
+        `${branch.name} starts from ${start}, without the commits that only your checkout has.`,
+      );
+    if (!branch.remote && base.name && base.name !== workplace.current && base.name !== start)
       notify(
         `${branch.name} holds earlier work and follows ${base.name}, so it lacks the checkout's latest commits.`,
       );
@@ -175,10 +185,10 @@ export class Branches {
 }
 
 /** Whether the list has plans, and nothing unfinished outside them. */
-async function isAllPlans(list: TaskList): Promise<boolean> {
+async function isAllPlans(list: TaskList, expectsPlans: boolean): Promise<boolean> {
   const count = async (query: TaskQuery): Promise<number> =>
     (await list.list({ ...query, limit: 0 })).total;
-  if ((await count({ isPlan: true })) === 0) return false;
+  if (!expectsPlans && (await count({ isPlan: true })) === 0) return false;
   return (await count({ plan: "" })) === (await count({ plan: "", status: "completed" }));
 }
 

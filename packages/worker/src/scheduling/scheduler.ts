@@ -23,6 +23,14 @@ const idlePollMs = 5000;
 /** The kinds of obstacle that wait for a person. */
 export const personKinds: ReadonlySet<string> = new Set(["question", "review", "failed"]);
 
+/** Something outside the list that adds tasks to it. */
+export interface WorkSource {
+  /** Resolves when it has acted on what the list holds now. */
+  settle(): Promise<void>;
+  /** Whether more may come, for a worker that waits for people. */
+  isAwaited(): Promise<boolean>;
+}
+
 /** Starts jobs while there are free slots, until nothing is left that is worth waiting for. */
 export class Scheduler {
   readonly results: Results;
@@ -30,6 +38,7 @@ export class Scheduler {
   /** The claims in hand, each with the end of its job. */
   readonly jobs = new Map<Claim, Promise<void>>();
   stopped: Stop | undefined;
+  source: WorkSource | undefined;
 
   readonly #worker: WorkerContext;
   readonly #dispatcher: Dispatcher;
@@ -254,9 +263,22 @@ export class Scheduler {
     }
     if (forecast.awaited.length > 0)
       return this.#announceWaiting(forecast.awaited).then(() => pollMs);
-    if (!options.watch && !(options.waitForPerson && forPerson.length > 0)) return undefined;
+    if (!options.watch && !(options.waitForPerson && forPerson.length > 0)) {
+      if (await this.#hasNewWork(forecast)) return 0;
+      if (!options.waitForPerson || !(await this.source?.isAwaited())) return undefined;
+    }
     await this.#announceWaiting(forPerson.map(({ id }) => id));
     return idlePollMs;
+  }
+
+  async #hasNewWork({ attainable }: Forecast): Promise<boolean> {
+    if (!this.source) return false;
+    await this.source.settle();
+    const known = new Set(attainable.map(({ id }) => id));
+    const latest = await this.picker.ready.refresh();
+    if (latest.attainable.every(({ id }) => known.has(id))) return false;
+    this.#idle = undefined;
+    return true;
   }
 
   async #announceWaiting(ids: TaskId[]): Promise<void> {

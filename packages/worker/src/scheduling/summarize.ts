@@ -1,4 +1,5 @@
 import { compareIds, type Obstacle, type TaskId, type TaskList } from "@tasks/core";
+import { getPullState } from "../github/record.js";
 import { findCarriedTasks } from "../landing/task-presence.js";
 import { countTokens } from "../policies/budget.js";
 import type { Isolation } from "../steps/context.js";
@@ -69,6 +70,7 @@ async function summarizePlan(
   const plan = await list.get(id).catch(() => undefined);
   return {
     ...{ id, subject: plan?.subject ?? "", isCompleted: plan?.status === "completed" },
+    pullRequest: plan && getPullState(plan),
     ...(await summarizeBranch(list, isolation)),
   };
 }

@@ -12,7 +12,7 @@ import { beforeLand, isWithdrawn } from "./check.js";
 import { findWorkspace, type IsolatedContext, type Progressing } from "./context.js";
 import { scanWork } from "./guard.js";
 import { toPrepareFailed } from "./prepare.js";
-import { mergeUpdate } from "./update-branch.js";
+import { getPushedCommit, mergeUpdate } from "./update-branch.js";
 
 type Job = JobIn<"queued" | "check">;
 
@@ -52,7 +52,7 @@ export async function* waitInQueue(job: Job, context: IsolatedContext): Progress
     async beforeLand(commit, onto) {
       if (isDryRun) return (await isWithdrawn(job, context)) ? { kind: "skipped" } : undefined;
       const refusal = await beforeLand(job, context, commit);
-      if (!refusal && work.update && commit !== onto)
+      if (!refusal && work.update && commit !== onto && !getPushedCommit(context))
         await follower.recordUpdate(onto, commit, work.update.baseCommit);
       return refusal;
     },

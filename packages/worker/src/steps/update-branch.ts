@@ -5,7 +5,9 @@ import {
   type MergeRequest,
   mergeManualUpdate,
   startManualUpdate,
+  type Update,
 } from "@tasks/git";
+import { mergesCommitKey } from "../job/admit.js";
 import type { JobEvent } from "../job/events.js";
 import type { ActiveJob, Work } from "../job/job.js";
 import { buildCommitMessage } from "../landing/commit-messages.js";
@@ -23,18 +25,20 @@ export interface Start {
 /** `isInPlace`: the job's workspace has the files of `own`. */
 export async function chooseUpdateStart(
   job: ActiveJob,
-  { claim, isolation }: IsolatedContext,
+  context: IsolatedContext,
   own: Work | undefined,
   isInPlace: boolean,
 ): Promise<Start | JobEvent> {
-  const { base, branch, follower } = isolation;
-  const { tip, base: latest } = await base.read();
-  const plan = latest && (await follower.plan(tip, latest));
-  if (!plan || plan.kind === "current") return { kind: "landed" };
+  const { claim, isolation } = context;
+  const { base, branch } = isolation;
+  const { tip } = await base.read();
+  const needed = await findNeededUpdate(context, tip);
+  if (!needed) return { kind: "landed" };
+  const { plan, commit: latest, name } = needed;
 
   let work = own?.hasProblems && !isInPlace ? undefined : own;
   const { rebuild, baseCommit = latest } = work?.update ?? {};
-  let next = work?.update ? undefined : (plan as Parameters<typeof startManualUpdate>[1]);
+  let next = work?.update ? undefined : plan;
   if (work && rebuild && !isInPlace) {
     const message = await buildCommitMessage(claim.task.subject, "", `Task-Id: ${claim.task.id}`);
     const change = { ...work, id: createLandingId(job.nonce, work.head), message };
@@ -46,7 +50,6 @@ export async function chooseUpdateStart(
     work = { ...started.work, update: started.update };
   }
 
-  const name = base.name ?? "";
   const onto = work.update?.rebuild?.onto;
   if (onto) return { work, merge: { onto, name, mergeBase: work.base } };
   const hasBase = await branch.repository.isAncestor(baseCommit, work.head);
@@ -54,16 +57,41 @@ export async function chooseUpdateStart(
 }
 
 export async function mergeUpdate(
-  { isolation }: IsolatedContext,
+  context: IsolatedContext,
   update: NonNullable<Work["update"]>,
   change: Change,
   onto: string,
 ): Promise<Merge> {
-  const { base, follower } = isolation;
-  const { base: latest } = await base.read();
   // The user may have put things right meanwhile.
-  const isNeeded = latest && (await follower.plan(onto, latest)).kind !== "current";
-  return isNeeded
-    ? mergeManualUpdate(base, update, change, onto)
+  return (await findNeededUpdate(context, onto))
+    ? mergeManualUpdate(context.isolation.base, update, change, onto)
     : { kind: "merged", commit: onto };
+}
+
+/** The commit that the task merges in place of the base, if there is one. */
+export function getPushedCommit({ claim }: IsolatedContext): string | undefined {
+  const commit = claim.task.metadata?.[mergesCommitKey];
+  return typeof commit === "string" && /^[0-9a-f]{40,64}$/.test(commit) ? commit : undefined;
+}
+
+/** What the task has to bring into `tip`, and how. Undefined if `tip` has it. */
+async function findNeededUpdate(
+  context: IsolatedContext,
+  tip: string,
+): Promise<
+  { commit: string; name: string; plan: Exclude<Update, { kind: "current" }> } | undefined
+> {
+  const { base, branch, follower } = context.isolation;
+  const pushed = getPushedCommit(context);
+  if (pushed) {
+    if (await branch.repository.isAncestor(pushed, tip)) return undefined;
+    return {
+      commit: pushed,
+      name: "pushed-commits",
+      plan: { kind: "merge_conflict", files: [] },
+    };
+  }
+  const { base: commit } = await base.read();
+  const plan = commit && (await follower.plan(tip, commit));
+  return plan && plan.kind !== "current" ? { commit, name: base.name ?? "", plan } : undefined;
 }

@@ -1,14 +1,14 @@
 import { type BranchBase, Remote } from "@tasks/git";
 import { listPulls, type Pull } from "@tasks/github";
-import { connect } from "./connect.js";
+import { type Connection, connect } from "./connect.js";
 
 /** Asks GitHub what became of the pull request that this clone opened. With no answer, it is taken to be open still. */
-export async function refreshPullRequest(base: BranchBase): Promise<void> {
+export async function refreshPullRequest(base: BranchBase, given?: Connection): Promise<void> {
   const pushed = await base.getPullRequest();
   if (!pushed) return;
   try {
-    const remote = await Remote.open(base.branch.repository, pushed.remote);
-    const { github, getHead } = await connect(await remote.useChosenUpstream());
+    const opened = await Remote.open(base.branch.repository, pushed.remote);
+    const { remote, github, getHead } = given ?? (await connect(await opened.useChosenUpstream()));
     await recordPulls(base, remote, await listPulls(github, getHead(base.branch.name)));
   } catch {
     // Offline, or logged out. Work in the base is still found by its landing ids and its contents.

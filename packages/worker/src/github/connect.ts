@@ -1,4 +1,4 @@
-import type { Remote } from "@tasks/git";
+import { Remote, Repository } from "@tasks/git";
 import {
   type Address,
   type ClientOptions,
@@ -7,6 +7,10 @@ import {
   parseRemoteUrl,
 } from "@tasks/github";
 import { WorkError } from "../errors.js";
+import type { CheckedOptions } from "../options.js";
+
+/** The share of the hourly quota that a worker leaves to the user's other tools. */
+const reserve = 0.2;
 
 /** The git remote that takes the pushes, and the repository on GitHub that takes the pull requests. */
 export interface Connection {
@@ -32,6 +36,26 @@ export async function connect(remote: Remote, options: ClientOptions = {}): Prom
   const isFork = pushed?.name.toLowerCase() !== upstream?.name.toLowerCase();
   const repository = isFork ? pushed?.name : undefined;
   return { remote, github, getHead: (branch) => ({ branch, repository }) };
+}
+
+/** For a worker that follows GitHub. `start` is the remote-tracking branch that a new plan starts from. */
+export async function connectWorker(
+  { cwd, remote: name = "origin", clock }: CheckedOptions,
+  signal: AbortSignal,
+  notify: (message: string) => void,
+): Promise<Connection & { start: string }> {
+  if (!Repository.exists(cwd))
+    throw new WorkError(
+      "no_repository",
+      `Pull requests need a git repository, and ${cwd} is not in one.`,
+    );
+  const remote = await Remote.open(await Repository.open(cwd), name, signal, notify);
+  const connection = await connect(await remote.useChosenUpstream(), { reserve, signal, clock });
+  const { defaultBranch } = connection.github;
+  const start = await remote.upstream.track(defaultBranch);
+  if (start.commit) return { ...connection, start: start.name };
+  const message = `The remote ${remote.upstream.name} has no branch named "${defaultBranch}". Push it first.`;
+  throw new WorkError("remote_unavailable", message);
 }
 
 async function findAddress(remote: Remote): Promise<Address | undefined> {
