@@ -538,10 +538,16 @@ importers:
       '@types/node':
         specifier: '>=20'
         version: 20.19.43
+      signal-exit:
+        specifier: ^3.0.7
+        version: 3.0.7
     devDependencies:
       '@tasks/test-support':
         specifier: workspace:^
         version: link:../../test/support
+      '@types/signal-exit':
+        specifier: ^3.0.4
+        version: 3.0.4
 
   packages/github:
     dependencies:

@@ -102,9 +102,13 @@ export class Remote {
   }
 
   /** Opens the remote that another clone knows as `name`, and that this one may call `origin`. */
-  static openNamedElsewhere(repository: Repository, name: string): Promise<Remote> {
-    return Remote.open(repository, name).catch((error: unknown) =>
-      Remote.open(repository, "origin").catch(() => Promise.reject(error)),
+  static openNamedElsewhere(
+    repository: Repository,
+    name: string,
+    signal?: AbortSignal,
+  ): Promise<Remote> {
+    return Remote.open(repository, name, signal).catch((error: unknown) =>
+      Remote.open(repository, "origin", signal).catch(() => Promise.reject(error)),
     );
   }
 

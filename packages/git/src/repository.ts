@@ -134,9 +134,11 @@ export class Repository {
   }
 
   /** The commits of a range, as `git rev-list` takes it. A revision that does not exist is ignored. */
-  async listCommits(revisions: string[]): Promise<string[]> {
+  async listCommits(revisions: string[], options: string[] = []): Promise<string[]> {
     const input = revisions.join("\n");
-    return splitOutput(await this.git(["rev-list", "--ignore-missing", "--stdin"], { input }));
+    return splitOutput(
+      await this.git(["rev-list", "--ignore-missing", ...options, "--stdin"], { input }),
+    );
   }
 
   async isAncestor(ancestor: string, descendant: string): Promise<boolean> {

@@ -1,4 +1,5 @@
 import type { Wrapper } from "@tasks/sandbox";
+import onExit from "signal-exit";
 import { GitError } from "./errors.js";
 import { decodePaths, encodePaths } from "./paths.js";
 
@@ -170,7 +171,8 @@ let isListening = false;
 
 function addKillAtExit(kill: () => void): void {
   if (!isListening) {
-    process.on("exit", () => {
+    // Unlike the "exit" event, this includes a signal that ends the process.
+    onExit(() => {
       for (const each of killAtExit) each();
     });
   }

@@ -246,6 +246,7 @@ export class Worker {
     const agents = this.#agents;
     return {
       ...{ options, branches, clock, slots: new Slots(options.concurrency) },
+      signal: this.#stopping.signal,
       shared: {
         ...checks,
         agents,

@@ -81,6 +81,54 @@ describe("work with no proof stays on the branch", () => {
   });
 });
 
+describe("what the user removed stays removed", () => {
+  test("when they had rebased the branch on it", async () => {
+    const { work, commit, sh, landed } = await project();
+    await work(addFile);
+    commit("secret.env", "KEY=1");
+    sh("git rebase -q main tasks/demo; git switch -q main");
+    await work("true");
+    sh("git reset -q --hard HEAD^");
+    await work("true");
+    expect(landed()).toEqual(["1.txt", "shared.txt"]);
+  });
+
+  test("when the first rebuild without it could not land", async () => {
+    const { work, commit, sh, cwd, landed } = await project();
+    commit("secret.env", "KEY=1");
+    await work(addFile);
+    sh("git reset -q --hard HEAD^");
+    await work("true", { check: `git -C ${cwd} switch -q tasks/demo` });
+    sh("git switch -q main");
+    await work("true");
+    expect(landed()).toEqual(["1.txt", "shared.txt"]);
+  });
+
+  test("when a merge of it was waiting for approval", async () => {
+    const { work, list, sh, git } = await project();
+    const executor = scriptedAgent(({ id, sh }) => void sh(`echo ${id} > shared.txt`));
+    await work(executor);
+    sh("echo user > shared.txt; touch secret.env; git add -A; git commit -qm user");
+    await work(executor, { review: true });
+    sh("git rm -q secret.env; git commit -q --amend --no-edit");
+    await list.review([{ id: 2, approved: true }]);
+    await work(executor);
+    expect(git("log", "--branches", "--format=", "--name-only")).not.toContain("secret.env");
+    expect(git("rev-parse", "tasks/demo^2")).toBe(git("rev-parse", "main"));
+  });
+
+  test("when a pull had put its task on the second side of a merge", async () => {
+    const { work, sh, landed, task } = await project(3);
+    await work(addFile);
+    sh(`git switch -qc mine tasks/demo~2; touch mine; git add -A; git commit -qm mine
+      git merge -q --no-edit tasks/demo; git branch -f tasks/demo; git switch -q main
+      git cherry-pick ${(await task(2)).commit}; git rm -q 2.txt; git commit -qm unwanted
+      git cherry-pick ${(await task(1)).commit}`);
+    expect((await work("true")).carried).toEqual(["3"]);
+    expect(landed()).toEqual(["1.txt", "3.txt", "mine", "shared.txt"]);
+  });
+});
+
 describe("the report", () => {
   test("names work that went with a deleted branch, and does not say that the checkout has all", async () => {
     const { work, list, git, cwd } = await project(2);
@@ -230,6 +278,33 @@ describe("a base that cannot be taken as it is", () => {
     expect((await getReport({ list, cwd })).missing).toEqual([]);
   });
 
+  test("keeps what its task added to the merge, when the user takes the rest", async () => {
+    const { work, commit, sh, list, cwd, landed } = await project();
+    const executor = scriptedAgent(
+      ({ id, sh }) =>
+        void sh(id === "1" ? "echo task > shared.txt" : `${keepBothSides}; touch fix`),
+    );
+    await work(executor);
+    commit("shared.txt", "user\n");
+    await work(executor);
+    sh(`git cherry-pick tasks/demo^ || ${keepBothSides}; git commit -qa --no-edit`);
+    expect((await getReport({ list, cwd })).isMerged).toBe(false);
+    await work(executor);
+    expect(landed()).toEqual(["fix", "shared.txt"]);
+  });
+
+  test("keeps the user's commit on its task's branch, when that task is no longer needed", async () => {
+    const { work, commit, sh, git } = await project();
+    const executor = scriptedAgent(({ id, sh }) => void sh(`echo ${id} > shared.txt`));
+    await work(executor);
+    commit("shared.txt", "user\n");
+    const { keptBranches } = await work(executor, { check: 'test -z "$TASK_ID"' });
+    sh(`git switch -q ${keptBranches}; touch mine; git add -A; git commit -qm mine
+      git switch -q main; git revert --no-edit HEAD`);
+    expect((await work(executor)).completed).toEqual(["2"]);
+    expect(git("log", "--branches", "--format=%s")).toContain("mine");
+  });
+
   test("is rebuilt by one task, commit by commit, if the replay conflicts", async () => {
     const { work, commit, sh, git, list, cwd, landed } = await project(3);
     commit("secret.env", "KEY=1");
@@ -304,9 +379,10 @@ test("a blocker's work in the checkout has to be committed before a workspace ha
   const { work, list, sh } = await project();
   await work(addFile, { worktree: false });
   await list.create({ subject: "Second", blockedBy: [1] });
+  sh("sleep 0.1; echo edited >> 1.txt; touch notes");
   expect((await work("test -f 1.txt")).obstacles).toMatchObject([
-    { reason: expect.stringContaining("1.txt") },
+    { reason: expect.stringContaining("(1.txt)") },
   ]);
-  sh("git add -A; git commit -qm first");
+  sh("git add 1.txt; git commit -qm first; echo again >> 1.txt");
   expect((await work("test -f 1.txt")).completed).toEqual(["2"]);
 });

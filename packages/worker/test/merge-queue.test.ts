@@ -85,7 +85,7 @@ test("a check that hangs is ended by the time limit, and the tasks behind it lan
   expect(summary.keptBranches).toHaveLength(1);
 });
 
-test.for(["merge", "check"])(
+test.for(["merge", "check", "hook"])(
   "an error in one entry's %s leaves the others in the queue",
   async (step) => {
     let tip = "";
@@ -98,7 +98,7 @@ test.for(["merge", "check"])(
         merge: async (work, onto) =>
           failIn("merge", work) ?? { kind: "merged", commit: onto + work },
         check: async ([work]) => void failIn("check", work),
-        beforeLand: async () => undefined,
+        beforeLand: async (work) => void failIn("hook", work),
         async advance(_, to) {
           tip = to;
           return true;

@@ -10,7 +10,6 @@ export default defineCommand({
   arguments: { ids: idsArgument },
   examples: ["tasks approve 3", "tasks approve 3,4"],
   async run({ ids }, context) {
-    context.exitOnInterrupt();
     const list = await context.openList();
     const tasks = await approveTasks({ list, ids: flattenIds(ids) });
     return {

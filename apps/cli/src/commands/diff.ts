@@ -14,7 +14,6 @@ export default defineCommand({
   options: { stat: { help: "Only the changed files, with their sizes" } },
   examples: ["tasks diff 3", "tasks diff 3 --stat"],
   async run({ id, stat }, context) {
-    context.exitOnInterrupt();
     const { diff, files, head, sinceVerdict } = await diffTask({
       list: await context.openList(),
       id,

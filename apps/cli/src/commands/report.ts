@@ -11,7 +11,6 @@ export default defineCommand({
   },
   examples: ["tasks report", "tasks report --since 12h"],
   async run({ since }, context) {
-    context.exitOnInterrupt();
     const list = await context.openList();
     const report = await getReport({ list, since: since && Date.now() - since });
     const attention = formatAttention(await findAttention(list, context.listOptions)).slice(0, -1);

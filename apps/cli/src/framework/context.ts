@@ -101,11 +101,6 @@ export class Context {
     if (!signal.aborted) await new Promise((resolve) => signal.addEventListener("abort", resolve));
   }
 
-  /** Makes Ctrl-C an ordinary exit, at which a git or ssh process that waits for a remote is ended too. */
-  exitOnInterrupt(): void {
-    process.once("SIGINT", () => process.exit(130));
-  }
-
   /** Runs when the command ends, however it ends. The last one given runs first. */
   atEnd(cleanUp: () => unknown): void {
     this.#cleanUps.push(cleanUp);

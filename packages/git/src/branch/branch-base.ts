@@ -109,11 +109,14 @@ export class BranchBase {
     const { repository, remote } = this.branch;
     // The remote's record comes first, since another machine may have updated the branch.
     const recorded = `${await remote?.readRef(this.#remoteRef)} ${await this.#get("tasksBase")}`;
-    for (const commit of recorded.match(/[0-9a-f]{40,64}/g) ?? []) {
-      if ((await repository.resolve(commit)) && (await repository.isAncestor(commit, tip)))
-        return commit;
+    let newest: string | undefined;
+    for (const commit of new Set(recorded.match(/[0-9a-f]{40,64}/g))) {
+      if (!(await repository.resolve(commit)) || !(await repository.isAncestor(commit, tip)))
+        continue;
+      // A base that was reset is an ancestor of the tip even if the rebuild on it never landed.
+      if (!newest || (await repository.isAncestor(newest, commit))) newest = commit;
     }
-    return undefined;
+    return newest;
   }
 
   /** The commit of the base that `tip` differs from by its own work alone. It changes nothing. */
@@ -160,7 +163,7 @@ export class BranchBase {
     const { branch } = this;
     const { base } = await this.read();
     if (base) {
-      if (!(await branch.isIncludedIn(tip, [base]))) return;
+      if (!(await branch.isIncludedIn(tip, base))) return;
       if (!(await branch.repository.isAncestor(tip, base))) await branch.kept.keepOldTip(tip);
       await this.recordBuiltOn(head, tip);
       if (!(await branch.advance(tip, head))) return;

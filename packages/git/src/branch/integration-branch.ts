@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
-import { readCommits } from "../commits.js";
 import { GitError, getMessage } from "../errors.js";
 import type { Remote } from "../remote.js";
 import type { Author, Repository } from "../repository.js";
+import { listWork } from "./branch-work.js";
 import { KeptBranches } from "./kept-branches.js";
 import { getLandingId } from "./landing-id.js";
 import { findPresent } from "./presence.js";
@@ -95,12 +95,11 @@ export class IntegrationBranch {
     return true;
   }
 
-  /** Whether the work of every commit of `tip` is provably in one of the targets. */
-  async isIncludedIn(tip: string, targets: string[]): Promise<boolean> {
-    const range = [tip, ...targets.map((target) => `^${target}`)];
-    const commits = await readCommits(this.repository, range, ["--no-merges"]);
+  /** Whether the work of every commit of `tip` is provably in `target`. */
+  async isIncludedIn(tip: string, target: string): Promise<boolean> {
+    const commits = await listWork(this.repository, tip, target, target);
     const landings = commits.map((commit) => ({ id: getLandingId(commit), commit: commit.id }));
-    const present = await findPresent(this.repository, landings, targets);
+    const present = await findPresent(this.repository, landings, [target]);
     return landings.every(({ id }) => present.has(id));
   }
 

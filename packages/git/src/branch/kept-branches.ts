@@ -143,12 +143,16 @@ export class KeptBranches {
     });
   }
 
-  deleteAll(task: string): Promise<void> {
-    return this.#delete(task, async () => true);
+  /** Deletes the task's branches, except those that someone has committed to. */
+  deleteUnchanged(task: string): Promise<void> {
+    return this.#delete(task, async (commit, name) => name === this.getName(task, commit));
   }
 
   /** A branch on the remote is judged as the commit that it is named for, while it has that commit's files. */
-  async #delete(task: string, isDisposable: (commit: string) => Promise<boolean>): Promise<void> {
+  async #delete(
+    task: string,
+    isDisposable: (commit: string, name: string) => Promise<boolean>,
+  ): Promise<void> {
     const [repository, remote] = [this.#repository, this.#remote];
     for (const { name, commit } of (await remote?.listBranches([
       `${this.getTaskBranch(task)}-*`,
@@ -157,12 +161,12 @@ export class KeptBranches {
       if (!tip || !/^-\d+-[0-9a-f]{8}$/.test(name.slice(this.#prefix.length))) continue;
       const isSnapshot =
         named && (await repository.getTree(named)) === (await repository.getTree(tip));
-      if (await isDisposable(isSnapshot ? named : tip))
+      if (await isDisposable(isSnapshot ? named : tip, name))
         await remote?.moveBranch(name, undefined, tip);
     }
     const disposable: Branch[] = [];
     for (const branch of await this.list(task))
-      if (await isDisposable(branch.commit)) disposable.push(branch);
+      if (await isDisposable(branch.commit, branch.name)) disposable.push(branch);
     await repository.deleteBranches(disposable);
   }
 }

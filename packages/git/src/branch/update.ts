@@ -1,6 +1,7 @@
 import { type Commit, readCommits } from "../commits.js";
 import type { Repository } from "../repository.js";
 import type { BranchBase } from "./branch-base.js";
+import { listWork, type WorkCommit } from "./branch-work.js";
 import type { IntegrationBranch } from "./integration-branch.js";
 import { appendTrailers, getLandingId, trailerKeys } from "./landing-id.js";
 import { findPresent } from "./presence.js";
@@ -14,9 +15,6 @@ export type Update =
   | { kind: "merge_conflict"; files: string[] }
   /** The replay got as far as `onto`, where the change from `from` to `commit` conflicts. */
   | { kind: "rebuild_conflict"; files: string[]; onto: string; from: string; commit: string };
-
-/** A commit of the branch that holds work, and the commit that its change starts from. */
-type UnmergedCommit = Commit & { from: string };
 
 /**
  * Rebuilds the branch if the base has some of its work or was rewritten, and otherwise merges the
@@ -73,51 +71,28 @@ async function listAbsent(
   tip: string,
   target: string,
   builtOn: string | undefined,
-): Promise<{ absent: UnmergedCommit[]; total: number }> {
-  const range = [tip, `^${builtOn ?? target}`];
-  const [above, outsideBase, undone] = await Promise.all([
-    readCommits(repository, range, ["--first-parent"]),
-    repository.listCommits([...range, `^${target}`]).then((ids) => new Set(ids)),
-    builtOn ? listUndone(repository, name, builtOn, target) : ([] as Commit[]),
+): Promise<{ absent: WorkCommit[]; total: number }> {
+  const start = builtOn ?? target;
+  const [above, undone, baseLine] = await Promise.all([
+    listWork(repository, tip, start, target),
+    builtOn ? listUndone(repository, name, builtOn, target) : [],
+    repository.listCommits([target, `^${start}`], ["--first-parent"]),
   ]);
-  const carried = new Map<string, UnmergedCommit>();
-  for (const commit of [...undone, ...above]) {
-    const [first, second] = commit.parents;
-    const mergesBase =
-      second !== undefined && !undone.includes(commit) && (await isBaseMerge(commit.id, second));
-    const from = first && mergesBase ? await findOwnChange(commit, first, second) : first;
-    if (from) carried.set(getLandingId(commit), { ...commit, from });
-  }
+  const carried = new Map([...undone, ...above].map((commit) => [getLandingId(commit), commit]));
   const landings = [...carried].map(([id, commit]) => ({ id, commit: commit.id }));
   const present = await findPresent(repository, landings, [target]);
-  recordTaken(
-    repository,
-    name,
-    landings.flatMap(({ id, commit }) => (present.has(id) ? commit : [])),
+  // A rebase of the branch puts the base's own commits on it. They must not return once the user drops them.
+  const onBase = new Set(baseLine);
+  const taken = [...carried].flatMap(([id, commit]) =>
+    present.has(id) && (isLandedOn(commit, name) || !onBase.has(commit.id)) ? commit.id : [],
   );
+  recordTaken(repository, name, taken);
   const absent = [...carried].flatMap(([id, commit]) => (present.has(id) ? [] : commit));
   return { absent, total: carried.size };
+}
 
-  /** Version 0.2.0 landed a task as a merge too, whose second parent is the task's own. */
-  async function isBaseMerge(merge: string, second: string): Promise<boolean> {
-    if (outsideBase.has(second)) return false;
-    return outsideBase.has(merge) || !builtOn || repository.isAncestor(second, builtOn);
-  }
-
-  /** A merge of the base holds work only in what it adds to git's own merge. A conflict in it will come up again. */
-  async function findOwnChange(
-    { id }: Commit,
-    first: string,
-    second: string,
-  ): Promise<string | undefined> {
-    const [{ tree, conflicts }, actual] = await Promise.all([
-      repository.merge(first, second),
-      repository.getTree(id),
-    ]);
-    return conflicts.length > 0 || tree === actual
-      ? undefined
-      : repository.commit(tree, [first], "-");
-  }
+function isLandedOn({ trailers }: Commit, branch: string): boolean {
+  return trailers.get(trailerKeys.branch)?.includes(branch) === true;
 }
 
 /** The branch's work that the base had at `builtOn` and may have lost, as when the user undid a merge or a squash. */
@@ -126,7 +101,7 @@ async function listUndone(
   name: string,
   builtOn: string,
   target: string,
-): Promise<Commit[]> {
+): Promise<WorkCommit[]> {
   const dropped = await readCommits(repository, [builtOn, `^${target}`]);
   if (dropped.length === 0) return [];
   const order = readTaken(repository, name);
@@ -134,18 +109,16 @@ async function listUndone(
   const taken = order.flatMap((id) => recorded.find((commit) => commit.id === id) ?? []);
   const landings = taken.map((commit) => ({ id: getLandingId(commit), commit: commit.id }));
   const had = await findPresent(repository, landings, [builtOn]);
-  return [
+  const undone = [
     ...taken.filter((commit) => had.has(getLandingId(commit))),
-    ...dropped.filter(
-      ({ parents, trailers }) =>
-        parents.length === 1 && trailers.get(trailerKeys.branch)?.includes(name),
-    ),
+    ...dropped.filter((commit) => commit.parents.length === 1 && isLandedOn(commit, name)),
   ];
+  return undone.map((commit) => ({ ...commit, from: commit.parents[0] as string }));
 }
 
 async function replay(
   branch: IntegrationBranch,
-  commits: UnmergedCommit[],
+  commits: WorkCommit[],
   start: string,
 ): Promise<Update> {
   const { repository } = branch;

@@ -1,6 +1,15 @@
 import type { PlannedTask, Usage, Verdict } from "@tasks/core";
 import type { Landing } from "@tasks/git";
-import type { ActiveJob, Brief, Failure, Job, StoredTestChange, Turn, Work } from "./job.js";
+import type {
+  ActiveJob,
+  Brief,
+  Failure,
+  Job,
+  StoredTestChange,
+  Turn,
+  Uncommitted,
+  Work,
+} from "./job.js";
 
 /** What a step yields while it goes on. */
 export type ProgressEvent =
@@ -11,7 +20,7 @@ export type ProgressEvent =
 /** How work left the merge queue. */
 export type QueueEvent =
   /** `commit` is the branch's new tip. There is no `landing` if the work changed nothing. */
-  | { kind: "landed"; commit?: string; landing?: Landing }
+  | { kind: "landed"; commit?: string; landing?: Landing; uncommitted?: Uncommitted }
   /** The work passed its check, and was not to land. */
   | { kind: "passed" }
   /** `onto` is the commit that the work was merged with. */

@@ -123,6 +123,9 @@ const work = z.object({
   ),
 });
 
+/** The files that a task left changed in the checkout, by the hashes of their names, and HEAD at that time. */
+const uncommitted = z.object({ head: commit, files: z.array(word) });
+
 /** A sign-off is required from the first worker that asks for it, so that no later worker skips it. */
 const signOff = z.object({ approvedHead: optional(commit) });
 
@@ -245,6 +248,7 @@ export const jobSchema = z.discriminatedUnion("phase", [
     hasLanded: z.boolean(),
     /** Absent if the task changed nothing, or worked in place. */
     landing: optional(landing),
+    uncommitted: optional(uncommitted),
     unchanged: flag,
     /** The task's result is an agent's, and not a command's output. */
     hasAgentResult: flag,
@@ -256,6 +260,7 @@ export type Job = z.infer<typeof jobSchema>;
 export type JobIn<Name extends Job["phase"]> = Extract<Job, { phase: Name }>;
 export type ActiveJob = Exclude<Job, { phase: "done" }>;
 export type Work = z.infer<typeof work>;
+export type Uncommitted = z.infer<typeof uncommitted>;
 export type Failure = z.infer<typeof failure>;
 export type Turn = z.infer<typeof turn>;
 export type Feedback = z.infer<typeof feedback>;

@@ -10,6 +10,7 @@ import {
   type JobIn,
   progressFields,
   type StoredTestChange,
+  type Uncommitted,
 } from "./job.js";
 
 // Part of the reducer: which phase a job goes to next.
@@ -163,7 +164,7 @@ export function suspend(
 export function finish(
   job: ActiveJob,
   situation: Situation,
-  landed?: { landing?: Landing },
+  landed?: { landing?: Landing; uncommitted?: Uncommitted },
 ): Transition {
   const { attempt, profile, nonce, place, usage, work, updatesBranch, requiresCheck } = job;
   const landing = landed && (landed.landing ?? work?.earlier?.landing);
@@ -178,7 +179,7 @@ export function finish(
       ...{ phase: "done", attempt, profile, nonce, place, usage, updatesBranch, requiresCheck },
       overview: job.overview,
       hasAgentResult: (job.resultSoFar !== undefined && !situation.isParent) || undefined,
-      ...{ hasLanded: landed !== undefined, landing, unchanged },
+      ...{ hasLanded: landed !== undefined, landing, unchanged, uncommitted: landed?.uncommitted },
       work: work && { ...work, included: undefined, ignored: unchanged && work.ignored },
       guard: work && testChange && { head: work.head, testChange },
       endedAttempts: endAttempt(job, attempt, situation),

@@ -7,9 +7,7 @@ import {
 } from "@tasks/core";
 import {
   createLandingId,
-  findCheckoutChanges,
   findPresent,
-  formatPaths,
   getKeptBranchName,
   getLandingId,
   type IntegrationBranch,
@@ -20,6 +18,7 @@ import {
 } from "@tasks/git";
 import { hasChange, hasUnsavedWork, type Job } from "../job/job.js";
 import { readJob } from "../job/stored-job.js";
+import { describeUncommitted } from "./uncommitted-work.js";
 
 /** A job's work as it stands, whether or not it has landed. Undefined if it changes nothing. */
 export function getLanding(job: Job): Landing | undefined {
@@ -105,6 +104,7 @@ export async function describeMissingBlockers(
   repository: Repository | undefined,
   { blockerResults }: TaskWithContext,
   commit: string,
+  signal: AbortSignal | undefined,
 ): Promise<string | undefined> {
   const targets = [commit];
   const blockers = await listBlockers(
@@ -115,7 +115,7 @@ export async function describeMissingBlockers(
   if (absent.length > 0 && repository) {
     // A squash may prove a blocker only together with the tasks that landed after it.
     const neighbours = await listNeighbours(list, absent.map(readJob));
-    await fetchLandings(repository, [...absent, ...neighbours]);
+    await fetchLandings(repository, [...absent, ...neighbours], signal);
     const still = await findAbsentTasks(repository, [...absent, ...neighbours], targets);
     absent = absent.filter((task) => still.includes(task));
   }
@@ -135,27 +135,6 @@ export async function describeMissingBlockers(
   return `The work of ${ids} is not here. ${way}, or start anyway with --ignore-missing-commits`;
 }
 
-/** A blocker that worked in the checkout has left its work there, and a workspace gets only commits. */
-async function describeUncommitted(
-  repository: Repository,
-  blockers: Task[],
-): Promise<string | undefined> {
-  for (const task of blockers) {
-    const { place } = readJob(task) ?? {};
-    if (!place || place.branch || place.repository !== repository.root) continue;
-    const since = Date.parse(task.attempts?.[0]?.at ?? "");
-    const { files } = await findCheckoutChanges(
-      repository,
-      since,
-      Date.parse(task.completedAt ?? ""),
-    );
-    if (files.length === 0) continue;
-    const ways = "Commit it, or start anyway with --ignore-missing-commits";
-    return `The work of #${task.id} is not committed (${formatPaths(files, 5)}). ${ways}`;
-  }
-  return undefined;
-}
-
 /** The blockers, and the tasks whose work they pass on: their subtasks, and the blockers of one that changed nothing. */
 async function listBlockers(list: TaskList, direct: TaskId[]): Promise<Task[]> {
   const ids = new Set(direct);
@@ -172,7 +151,11 @@ async function listBlockers(list: TaskList, direct: TaskId[]): Promise<Task[]> {
 }
 
 /** A remote may still have the commits of a branch that was squashed and deleted. */
-export async function fetchLandings(repository: Repository, tasks: Task[]): Promise<void> {
+export async function fetchLandings(
+  repository: Repository,
+  tasks: Task[],
+  signal?: AbortSignal,
+): Promise<void> {
   const jobs = tasks
     .flatMap((task) => readJob(task) ?? [])
     .filter(({ place }) => place.remote !== undefined);
@@ -181,6 +164,6 @@ export async function fetchLandings(repository: Repository, tasks: Task[]): Prom
   const missing = commits.filter((commit) => !existing.has(commit));
   const name = jobs[0]?.place.remote;
   if (name === undefined || missing.length === 0) return;
-  const remote = await Remote.openNamedElsewhere(repository, name).catch(() => undefined);
+  const remote = await Remote.openNamedElsewhere(repository, name, signal).catch(() => undefined);
   await remote?.tryFetchCommits([...new Set(missing)]);
 }

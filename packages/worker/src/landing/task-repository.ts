@@ -24,7 +24,13 @@ export async function openTaskWork({
   list,
   id,
   cwd,
-}: TaskRequest): Promise<{ task: Task; job: Job; work: Work; branch: IntegrationBranch }> {
+  signal,
+}: TaskRequest & { signal?: AbortSignal }): Promise<{
+  task: Task;
+  job: Job;
+  work: Work;
+  branch: IntegrationBranch;
+}> {
   const task = await list.get(id);
   if (!task)
     throw new TaskError("task_not_found", `Task #${id} not found.`, {
@@ -35,7 +41,7 @@ export async function openTaskWork({
     const message = `Task #${task.id} has no recorded change. Only tasks that a worker did with --worktree have one.`;
     throw new WorkError("no_work", message);
   }
-  const branch = await openBranch({ ...job.place, branch: job.place.branch }, cwd);
+  const branch = await openBranch({ ...job.place, branch: job.place.branch }, cwd, signal);
   return { task, job, work: job.work, branch };
 }
 
@@ -43,6 +49,7 @@ export async function openTaskWork({
 export async function openBranch(
   place: Job["place"] & { branch: string },
   cwd: string = process.cwd(),
+  signal?: AbortSignal,
 ): Promise<IntegrationBranch> {
   // Any clone will do for a branch on a remote, so the user's own comes first.
   const isHere =
@@ -57,7 +64,7 @@ export async function openBranch(
   const remote =
     place.remote === undefined
       ? undefined
-      : await Remote.openNamedElsewhere(repository, place.remote);
+      : await Remote.openNamedElsewhere(repository, place.remote, signal);
   return new IntegrationBranch(repository, place.branch, remote);
 }
 

@@ -186,7 +186,12 @@ export class MergeQueue<Work> {
     const { entries, onto, commit } = build;
     const isDryRun = entries.some((entry) => entry.isDryRun);
     for (const entry of entries) {
-      const refusal = await this.#backend.beforeLand(entry.work, commit, onto);
+      const refusal = await this.#backend
+        .beforeLand(entry.work, commit, onto)
+        .catch((cause: unknown) => {
+          entry.error = { cause };
+        });
+      if (entry.error) return;
       if (refusal) return this.#drop(entry, refusal);
     }
     const advanced = isDryRun || (await this.#backend.advance(onto, commit));

@@ -19,7 +19,7 @@ export async function locateWork(
   const tip = await latest.findTip();
   if (!tip) return { missing: ids };
   const isAhead = await latest.isAheadOfCheckout();
-  const isMerged = outside.length === 0 && (!isAhead || (await latest.isIncludedIn(tip, ["HEAD"])));
+  const isMerged = outside.length === 0 && (!isAhead || (await latest.isIncludedIn(tip, "HEAD")));
   return { missing: ids, branch: isAhead ? latest.mergeName : latest.name, isMerged, isAhead };
 }
 

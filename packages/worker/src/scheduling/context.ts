@@ -12,6 +12,8 @@ export interface WorkerContext {
   /** The part that steps may use. It names a branch only in the context of one job. */
   shared: Omit<StepContext, "claim" | "profile" | "slot">;
   branches: Branches;
+  /** Aborted when the worker is interrupted. */
+  signal: AbortSignal;
   clock: Clock;
   slots: Slots;
   time: TimeSpent;

@@ -59,7 +59,7 @@ export class Dispatcher {
     const hasLanded = job.phase === "done" && job.hasLanded;
     try {
       await isolation.branch.kept.deleteSuperseded(task.id, job.work, hasLanded);
-      if (hasLanded && job.updatesBranch) await isolation.branch.kept.deleteAll(task.id);
+      if (hasLanded && job.updatesBranch) await isolation.branch.kept.deleteUnchanged(task.id);
       const earlier = hasLanded && job.work.earlier;
       if (earlier) await isolation.branch.kept.deleteSuperseded(task.id, earlier, true);
     } catch (error) {

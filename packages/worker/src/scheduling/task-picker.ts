@@ -98,7 +98,11 @@ export class TaskPicker {
     const { list, repository } = this.#worker.shared;
     for (const [id, left] of this.left) {
       const task = left.lacksBlockers && left.isolation === isolation && (await list.get(id));
-      if (!task || (await describeMissingBlockers(list, repository, task, commit))) continue;
+      if (
+        !task ||
+        (await describeMissingBlockers(list, repository, task, commit, this.#worker.signal))
+      )
+        continue;
       this.left.delete(id);
       this.#skipped.delete(id);
       this.ready.add([id]);

@@ -8,6 +8,12 @@ export async function checkBlockers(
   commit: string,
 ): Promise<Extract<QueueEvent, { kind: "blockers_missing" }> | undefined> {
   if (ignoreMissingCommits) return undefined;
-  const reason = await describeMissingBlockers(claim.list, repository, claim.task, commit);
+  const reason = await describeMissingBlockers(
+    claim.list,
+    repository,
+    claim.task,
+    commit,
+    claim.signal,
+  );
   return reason === undefined ? undefined : { kind: "blockers_missing", reason };
 }

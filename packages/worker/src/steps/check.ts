@@ -3,6 +3,7 @@ import { isAgent } from "../executor.js";
 import type { QueueEvent } from "../job/events.js";
 import type { JobIn } from "../job/job.js";
 import { mustLeaveQueue } from "../job/next-phase.js";
+import { findUncommitted } from "../landing/uncommitted-work.js";
 import type { Progressing, StepContext } from "./context.js";
 
 type Job = JobIn<"queued" | "check">;
@@ -12,15 +13,22 @@ export async function* checkInPlace(job: Job, context: StepContext): Progressing
   const { claim, profile, slot } = context;
   const { check } = profile;
   if (job.mayHaveLanded) return { kind: "not_landed" };
-  if (!check && !claim.list.hasCompletionHooks()) return { kind: "landed" };
+  if (!check && !claim.list.hasCompletionHooks()) return landInPlace(context);
 
   // A check stores the job when its run starts, but a hook is no run.
   if (check) yield { kind: "check_started" };
   else await claim.save();
   const failure =
     check && (await runCheck(context, { check, tasks: [claim], slot, signal: claim.signal }));
-  if (!failure) return (await beforeLand(job, context)) ?? { kind: "landed" };
+  if (!failure) return (await beforeLand(job, context)) ?? landInPlace(context);
   return (await isWithdrawn(job, context)) ? { kind: "skipped" } : { kind: "failed", failure };
+}
+
+async function landInPlace({ repository, claim }: StepContext): Promise<QueueEvent> {
+  // Work in place needs no git, so a repository that cannot be read must not stop it.
+  const uncommitted =
+    repository && (await findUncommitted(repository, claim.task).catch(() => undefined));
+  return { kind: "landed", uncommitted };
 }
 
 /** Runs the completion hooks on work that has passed its check. An event keeps the work from landing. */

@@ -2,8 +2,10 @@ import {
   type Change,
   continueManualRebuild,
   createLandingId,
+  type ManualUpdate,
   type MergeRequest,
   mergeManualUpdate,
+  type Repository,
   startManualUpdate,
   type Update,
 } from "@tasks/git";
@@ -36,7 +38,10 @@ export async function chooseUpdateStart(
   if (!needed) return { kind: "landed" };
   const { plan, commit: latest, name } = needed;
 
-  let work = own?.hasProblems && !isInPlace ? undefined : own;
+  const isUnusable =
+    (own?.hasProblems && !isInPlace) ||
+    (own?.update && (await isOutdated(branch.repository, own.update, latest)));
+  let work = isUnusable ? undefined : own;
   const { rebuild, baseCommit = latest } = work?.update ?? {};
   let next = work?.update ? undefined : plan;
   if (work && rebuild && !isInPlace) {
@@ -58,13 +63,15 @@ export async function chooseUpdateStart(
 
 export async function mergeUpdate(
   context: IsolatedContext,
-  update: NonNullable<Work["update"]>,
+  update: ManualUpdate,
   change: Change,
   onto: string,
 ): Promise<Merge> {
   // The user may have put things right meanwhile.
-  return (await findNeededUpdate(context, onto))
-    ? mergeManualUpdate(context.isolation.base, update, change, onto)
+  const needed = await findNeededUpdate(context, onto);
+  const { base, branch } = context.isolation;
+  return needed && !(await isOutdated(branch.repository, update, needed.commit))
+    ? mergeManualUpdate(base, update, change, onto)
     : { kind: "merged", commit: onto };
 }
 
@@ -94,4 +101,15 @@ async function findNeededUpdate(
   const { base: commit } = await base.read();
   const plan = commit && (await follower.plan(tip, commit));
   return plan && plan.kind !== "current" ? { commit, name: base.name ?? "", plan } : undefined;
+}
+
+/** Whether the user has since removed, from the base, the commit that the update would bring in. */
+async function isOutdated(
+  repository: Repository,
+  { baseCommit }: ManualUpdate,
+  latest: string,
+): Promise<boolean> {
+  return (
+    !(await repository.resolve(baseCommit)) || !(await repository.isAncestor(baseCommit, latest))
+  );
 }
