@@ -93,6 +93,19 @@ describe("what the user removed stays removed", () => {
     expect(landed()).toEqual(["1.txt", "shared.txt"]);
   });
 
+  test("when they have also moved the branch back", async () => {
+    const { work, commit, sh, landed } = await project();
+    commit("secret.env", "KEY=1");
+    await work(addFile);
+    for (const file of ["a", "b"]) {
+      commit(file, "");
+      await work("true");
+    }
+    sh("git branch -f tasks/demo tasks/demo~2; git reset -q --hard HEAD~3");
+    await work("true");
+    expect(landed()).toEqual(["1.txt", "shared.txt"]);
+  });
+
   test("when the first rebuild without it could not land", async () => {
     const { work, commit, sh, cwd, landed } = await project();
     commit("secret.env", "KEY=1");

@@ -110,11 +110,13 @@ export class BranchBase {
     // The remote's record comes first, since another machine may have updated the branch.
     const recorded = `${await remote?.readRef(this.#remoteRef)} ${await this.#get("tasksBase")}`;
     let newest: string | undefined;
-    for (const commit of new Set(recorded.match(/[0-9a-f]{40,64}/g))) {
-      if (!(await repository.resolve(commit)) || !(await repository.isAncestor(commit, tip)))
-        continue;
+    for (const commit of await repository.filterExisting(
+      recorded.match(/[0-9a-f]{40,64}/g) ?? [],
+    )) {
+      // The user may have moved the branch back to before this commit.
+      const shared = await repository.git(["merge-base", commit, tip], { answers: [1] });
       // A base that was reset is an ancestor of the tip even if the rebuild on it never landed.
-      if (!newest || (await repository.isAncestor(newest, commit))) newest = commit;
+      if (shared && (!newest || (await repository.isAncestor(newest, shared)))) newest = shared;
     }
     return newest;
   }

@@ -16,6 +16,19 @@ export type Actions = Record<string, [weight: number, action: Action]>;
 const taskCount = 6;
 const stepCount = 14;
 
+/** Each seed repeats one of these after the worker's runs. By chance alone they seldom come when they matter. */
+const habits = [
+  "delete the branch",
+  "cherry-pick",
+  "reset",
+  "squash",
+  "copy a file",
+  "move the branch",
+  "edit a squash",
+  "rebase",
+  "force",
+];
+
 /** It fails on a red file, on a file `notN` beside task N's work, and on conflict markers. */
 const check = `test ! -e red && ! grep -qs '^<<<<<<<' *.txt && for f in not*; do test ! -e "a\${f#not}.txt" || exit 1; done`;
 
@@ -48,12 +61,19 @@ export class Model {
     readonly random: ReturnType<typeof seeded>,
     readonly here: Awaited<ReturnType<typeof project>>,
     readonly actions: Actions,
+    readonly habit: string | undefined,
   ) {
     this.#isReviewed = random.chance(0.3);
   }
 
   static async create(seed: number, actions: Actions) {
-    const model = new Model(seeded(seed), await project(0), actions);
+    const model = new Model(
+      seeded(seed),
+      await project(0),
+      actions,
+      habits[(seed - 1) % habits.length],
+    );
+    model.here.commit("user0.txt", "");
     const { chance, int } = model.random;
     writeFileSync(path.join(model.#bin, "git"), gitShim, { mode: 0o755 });
     for (let id = 1; id <= taskCount; id++) {
@@ -73,10 +93,15 @@ export class Model {
 
   async play() {
     const { chance, int } = this.random;
-    for (let step = 0; step < stepCount; step++) {
-      if (step === 0 || chance(0.35))
-        await this.#work({ maxTasks: int(1, 3), mayBeKilled: chance(0.4) });
-      else await this.#act();
+    for (let step = 0, isRun = false; step < stepCount; step++) {
+      const followsRun: boolean = isRun;
+      isRun = step === 0 || (!followsRun && chance(0.5));
+      if (isRun)
+        await this.#work({
+          maxTasks: int(step === 0 ? 2 : 1, 3),
+          mayBeKilled: step > 0 && chance(0.5),
+        });
+      else await this.#act(step === 1 || (followsRun && chance(0.4)) ? this.habit : undefined);
       await this.#assertInvariants();
     }
     // In the end the user is helpful, and every task is then done or says why not.
@@ -180,6 +205,7 @@ export class Model {
       `work ${JSON.stringify({ maxTasks, concurrency: options.concurrency, killAt: env.KILL_AT, actAt, action })}`,
     );
 
+    const present = this.#listPresent();
     let [events, acting] = [0, Promise.resolve()];
     const { summary, wasKilled, stderr } = await runWorker(options, env, (event) => {
       this.log.push(
@@ -200,7 +226,35 @@ export class Model {
       actAt > 0 || summary?.stopped?.reason !== "error",
       `it stopped: ${summary?.stopped?.message}`,
     );
+    if (actAt > 0 && action !== "ask") return summary;
+
+    const stillPresent = this.#listPresent();
+    for (const id of present)
+      this.#assert(stillPresent.includes(id) || this.reverted.has(id), `the worker dropped #${id}`);
+    if (summary && !summary.baseProblem) {
+      const [own, users] = ["tasks/demo", "main"].map((branch) =>
+        this.here
+          .landed(branch)
+          .filter((name) => name.startsWith("user"))
+          .join(),
+      );
+      this.#assert(own === users, `the branch has the user's files ${own}, and main has ${users}`);
+    }
     return summary;
+  }
+
+  /** The tasks whose two files are on the branch, or in the history of main. */
+  #listPresent({ onlyTaken = false } = {}): string[] {
+    const { here } = this;
+    const places = [
+      here.git("log", "--format=", "--name-only", "--diff-merges=first-parent", "main"),
+      onlyTaken ? "" : here.sh("git ls-tree --name-only tasks/demo 2>/dev/null || true"),
+    ];
+    return this.tasks
+      .map(({ id }) => id)
+      .filter((id) =>
+        places.some((files) => files.includes(`a${id}.txt`) && files.includes(`b${id}.txt`)),
+      );
   }
 
   async #assertInvariants() {
@@ -209,30 +263,19 @@ export class Model {
     const own = this.tasks.filter(({ id }) => Number(id) <= taskCount);
     const report = await getReport(here);
     this.#assert(!report.gitError, `the report failed: ${report.gitError}`);
-    const inHistory = here.git(
-      "log",
-      "--format=",
-      "--name-only",
-      "--diff-merges=first-parent",
-      "main",
-    );
-    const isTaken = (id: string) =>
-      inHistory.includes(`a${id}.txt`) && inHistory.includes(`b${id}.txt`);
-    const isOn = (branch: string, id: string) =>
-      ["a", "b"].every((name) => this.#show(`${branch}:${name}${id}.txt`));
+    const [present, taken] = [this.#listPresent(), this.#listPresent({ onlyTaken: true })];
 
     for (const task of own.filter(({ status }) => status === "completed")) {
       const { id } = task;
       const isMissing = report.missing.includes(id);
       const { isUnchecked } = getWork(task) ?? {};
-      const isThere = isOn("tasks/demo", id) || isTaken(id);
       // A task that was completed by force may have written one file, or none.
       this.#assert(
-        isThere || isMissing || isUnchecked,
+        present.includes(id) || isMissing || isUnchecked,
         `#${id} is completed, its work is gone, and the report is silent`,
       );
       if (report.isMerged && !isUnchecked)
-        this.#assert(isTaken(id), `the checkout is said to have all, and lacks #${id}`);
+        this.#assert(taken.includes(id), `the checkout is said to have all, and lacks #${id}`);
       if (task.commit && this.#isReviewed && !this.#checkedTips.has(task.commit)) {
         const content = this.#show(`${task.commit}:b${id}.txt`);
         this.#assert(
