@@ -56,31 +56,28 @@ export class Model {
   readonly #checkedTips = new Set<string>();
   readonly #asked = new Set<string>();
   readonly #isReviewed: boolean;
+  readonly #habit: string | undefined;
 
   private constructor(
     readonly random: ReturnType<typeof seeded>,
     readonly here: Awaited<ReturnType<typeof project>>,
     readonly actions: Actions,
-    readonly habit: string | undefined,
+    seed: number,
   ) {
-    this.#isReviewed = random.chance(0.3);
+    this.#isReviewed = seed % 4 === 0;
+    this.#habit = habits[(seed - 1) % habits.length];
   }
 
   static async create(seed: number, actions: Actions) {
-    const model = new Model(
-      seeded(seed),
-      await project(0),
-      actions,
-      habits[(seed - 1) % habits.length],
-    );
+    const model = new Model(seeded(seed), await project(0), actions, seed);
     model.here.commit("user0.txt", "");
     const { chance, int } = model.random;
     writeFileSync(path.join(model.#bin, "git"), gitShim, { mode: 0o755 });
     for (let id = 1; id <= taskCount; id++) {
-      await model.here.list.create({
-        subject: `Task ${id}`,
-        blockedBy: id > 1 && chance(0.6) ? [int(1, id - 1)] : [],
-      });
+      const some = id > 1 && chance(0.6) ? [int(1, id - 1)] : [];
+      // The last task needs all the work, so that any of it that goes missing matters.
+      const blockedBy = id < taskCount ? some : Array.from({ length: id - 1 }, (_, at) => at + 1);
+      await model.here.list.create({ subject: `Task ${id}`, blockedBy });
       const traits = ["commits", "shares", "fails"].filter(() => chance(0.35));
       writeFileSync(path.join(model.#marks, String(id)), traits.join(" "));
     }
@@ -101,7 +98,7 @@ export class Model {
           maxTasks: int(step === 0 ? 2 : 1, 3),
           mayBeKilled: step > 0 && chance(0.5),
         });
-      else await this.#act(step === 1 || (followsRun && chance(0.4)) ? this.habit : undefined);
+      else await this.#act(step === 1 || (followsRun && chance(0.4)) ? this.#habit : undefined);
       await this.#assertInvariants();
     }
     // In the end the user is helpful, and every task is then done or says why not.
