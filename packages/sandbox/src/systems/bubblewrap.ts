@@ -75,16 +75,7 @@ function hideSockets(sorted: Mount[]): Mount[] {
   return [...new Set(Array.from(bound, ([, socket = ""]) => socket))]
     .flatMap((socket) => resolvePath(socket)?.real ?? [])
     .filter((socket) => getAccess(sorted, socket) === "read" && getStats(socket)?.isSocket())
-    .map((socket) => ({ path: findClosedFolder(socket) ?? socket, access: "hidden" }));
-}
-
-/** Root has no rights over other users' folders inside, so it cannot mount anything in a closed one. */
-function findClosedFolder(file: string): string | undefined {
-  const folder = path.dirname(file);
-  if (process.getuid?.() !== 0 || folder === file) return undefined;
-  const { uid = 0, gid = 0, mode = 0 } = getStats(folder) ?? {};
-  const isOpen = uid === 0 || mode & (process.getgroups?.().includes(gid) ? 0o010 : 0o001);
-  return findClosedFolder(folder) ?? (isOpen ? undefined : folder);
+    .map((socket) => ({ path: socket, access: "hidden" }));
 }
 
 function mountLoginFolder(folder: NonNullable<Policy["loginFolders"]>[number]): Mount[] {
