@@ -736,6 +736,9 @@ importers:
       '@tasks/sandbox':
         specifier: workspace:^
         version: link:../sandbox
+      js-yaml:
+        specifier: ^5.6.2
+        version: 5.6.2
       p-limit:
         specifier: ^7.3.0
         version: 7.3.3

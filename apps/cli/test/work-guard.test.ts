@@ -28,3 +28,13 @@ test("the summary and the report name a change to the tests, and only loosening 
     ],
   });
 });
+
+test("the summary says that work in the user's folder was not guarded", async () => {
+  const { run, makeRepository } = await planned([{ subject: "One" }, { subject: "Two" }]);
+  makeRepository();
+  const work = ["work", "--max-tasks", "1", "--check", "true", "--run", "touch $TASK_ID"];
+  expect((await run([...work, "--worktree"])).stdout).not.toContain("secrets");
+  expect((await run([...work, "--no-worktree"])).stdout).toContain(
+    "Not examined for secrets or changed tests, which needs --worktree: #2",
+  );
+});

@@ -82,6 +82,8 @@ export interface WorkSummary extends BranchSummary {
   unchecked: TaskId[];
   /** Those of `completed` for which there was no check. */
   withoutCheck: TaskId[];
+  /** Those of `completed` that worked in a repository with no workspace, so the guard did not see them. */
+  unguarded: TaskId[];
   refused: Refusal[];
   /** Out of tries. They are on hold, except for those in `stopped.spared`. */
   failed: TaskId[];

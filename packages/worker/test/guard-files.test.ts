@@ -4,6 +4,7 @@ import path from "node:path";
 import { parse } from "@decimalturn/toml-patch";
 import { Repository } from "@tasks/git";
 import { scratchFolder } from "@tasks/test-support/scratch";
+import { load } from "js-yaml";
 import { describe, expect, test } from "vitest";
 import { findProtectedChanges } from "../src/guard/protected-changes.js";
 import { formatFinding, scanChange } from "../src/guard/scan-change.js";
@@ -97,6 +98,11 @@ describe("the scan of a change", () => {
       "app",
     );
     expect(await scan()).toEqual(["tests/c.pem:1 (private key)"]);
+  });
+
+  test("names a secret that holds a zero byte", async () => {
+    const { scan } = await change({}, { "a.bin": "redis://a:k3\0Jx9Qw@cache.shop.com" });
+    expect(await scan()).toEqual(["a.bin:1 (password in a URL)"]);
   });
 
   test("passes the files that are allowed, and no copy of them", async () => {
@@ -241,6 +247,8 @@ describe("manifests", () => {
       "package.json": json({ workspaces: names }),
       "yarn/package.json": json({ workspaces: { packages: names } }),
       "Cargo.toml": `[workspace]\nmembers = ${JSON.stringify(names)}\n`,
+      "lerna.json": json({ packages: names }),
+      "pnpm-workspace.yaml": `packages:\n${names.map((name) => `  - "${name}"\n`).join("")}`,
     });
     const grown = await change(manifests("a"), manifests("b", "a"));
     expect((await grown.compare()).changes).toEqual([]);
@@ -249,7 +257,33 @@ describe("manifests", () => {
       JSON.parse(read("package.json")).workspaces,
       JSON.parse(read("yarn/package.json")).workspaces.packages,
       parse(read("Cargo.toml")).workspace.members,
-    ]).toEqual(Array(3).fill(["a", "b"]));
+      JSON.parse(read("lerna.json")).packages,
+      load(read("pnpm-workspace.yaml")).packages,
+    ]).toEqual(Array(5).fill(["a", "b"]));
+  });
+
+  test("other ways to leave a package out are undone, and a new version or a lifted exclusion is not", async () => {
+    const { compare } = await change(
+      {
+        "Cargo.toml": '[workspace]\nmembers = ["*"]\n',
+        "a/pnpm-workspace.yaml": "# Nothing yet\n",
+        "b/pnpm-workspace.yaml": 'packages: ["*", "!old"]\ncatalog: { zod: 3.0.0 }\n',
+      },
+      {
+        "Cargo.toml": '[workspace]\nmembers = ["*"]\nexclude = ["a"]\n',
+        "a/pnpm-workspace.yaml": "bail: false\nsaveExact: true\n",
+        "b/pnpm-workspace.yaml": 'packages: ["*"]\ncatalog: { zod: 4.0.0 }\n',
+      },
+    );
+    const { changes, read } = await compare();
+    expect(changes).toEqual(["modified Cargo.toml", "modified a/pnpm-workspace.yaml"]);
+    expect(read("a/pnpm-workspace.yaml")).toBe("saveExact: true\n");
+  });
+
+  test("a specification in `spec/` is no test, and Jasmine's helpers are", async () => {
+    const files = ["spec/api-spec.yaml", "spec/helpers/a.js", "spec/spec.md"];
+    const { compare } = await change(all(files, "1"), all(files, "2"));
+    expect((await compare()).changes).toEqual(["modified spec/helpers/a.js"]);
   });
 
   test("one that is deleted or cannot be read is put back whole", async () => {

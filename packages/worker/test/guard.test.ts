@@ -1,4 +1,4 @@
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { scratchFolder } from "@tasks/test-support/scratch";
@@ -191,6 +191,21 @@ describe("work that fails the earlier tests", () => {
     expect((await work(agent([`echo 'echo two' > app.sh; ${edit}`]))).waiting).toEqual(["1"]);
   });
 
+  test.for([
+    [
+      "that the check sources",
+      ". ./app.sh > out; diff out expected.txt",
+      "echo two > expected.txt",
+    ],
+    ["that runs beside the script", "sh app.sh > out; sh verify.sh", "echo true > verify.sh"],
+  ])("so is a program %s", async ([, check, edit]) => {
+    const { work, sh } = await tested();
+    sh(`echo 'echo one' > app.sh; echo one > expected.txt
+      echo 'diff out expected.txt' > verify.sh; git add -A; git commit -qm app`);
+    const executor = agent([`echo 'echo two' > app.sh; ${edit}`]);
+    expect((await work(executor, { check })).waiting).toEqual(["1"]);
+  });
+
   test("a parent agent's change needs a verdict, even if a command does its subtask", async () => {
     const { work, list } = await tested();
     const parent = scriptedAgent(async ({ sh }) => {
@@ -217,6 +232,28 @@ describe("work that fails the earlier tests", () => {
       completed: ["1"],
       waiting: ["2"],
     });
+  });
+
+  test.for([
+    ["broken", { completed: ["1"], waiting: ["2"] }],
+    ["start again", { completed: ["1", "2"], testChanges: [{ earlierTests: "passed" }] }],
+  ])("and those that land while it waits in the queue: %s", async ([text, summary]) => {
+    const { work } = await tested(2);
+    const guarded = gate();
+    const executor = scriptedAgent(async ({ id, prompt, sh }) => {
+      if (isReview(prompt)) return "Hard to say";
+      if (id === "2") return void sh(`echo ${text} > shared.txt; echo true > verify.sh`);
+      await guarded.opened;
+      sh("echo 'grep -q start shared.txt' > tests/c.sh");
+    });
+    // The earlier tests of the second task end only once the first is in the queue, ahead of it.
+    const queued = path.join(scratchFolder(), "queued");
+    const onEvent = ({ step }) => {
+      if (step === "guard") guarded.open();
+      if (step === "merge") writeFileSync(queued, "");
+    };
+    const options = { check: `until test -e ${queued}; do sleep 0.05; done; ${check}`, onEvent };
+    expect(await work(executor, { concurrency: 2, ...options })).toMatchObject(summary);
   });
 });
 
@@ -366,6 +403,28 @@ describe("caps", () => {
     await waiting.opened;
     end("slow", 2);
     expect(await resumed).toBe(1);
+  });
+
+  test("a review is not given the money that a running turn holds", async () => {
+    const { work } = await project(2);
+    const folder = scratchFolder();
+    const result = (text) => `echo '{"type":"result","result":"${text}","total_cost_usd":0}'`;
+    // The second task's turn lasts until the first one's review has begun.
+    const script = `#!/bin/sh
+      case $(head -n 1) in
+        *"REVIEW: APPROVE"*) echo "$*" >> ${folder}/reviews; ${result("REVIEW: APPROVE")}; exit;;
+        *"task #2"*) touch ${folder}/2; until test -e ${folder}/reviews; do sleep 0.05; done;;
+        *) until test -e ${folder}/2; do sleep 0.05; done;;
+      esac
+      touch $$; ${result("TASK COMPLETE")}`;
+    writeFileSync(path.join(folder, "claude"), script, { mode: 0o755 });
+    const claude = {
+      agent: { protocol: "claude", command: [path.join(folder, "claude")], allow: ["edit"] },
+    };
+    await work(claude, { reviewer: claude, budgetUsd: 8, concurrency: 2, sandbox: false });
+    expect(readFileSync(path.join(folder, "reviews"), "utf8").match(/budget-usd=(\S+)/)[1]).toBe(
+      "4",
+    );
   });
 
   test("an agent in the user's folder that only adds tasks stops the worker", async () => {

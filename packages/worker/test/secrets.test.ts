@@ -52,6 +52,8 @@ test.each([
   "http://username:secret@proxy.shop.com:8080",
   "https://oauth2:YOUR_TOKEN@gitlab.com/a",
   "mongodb+srv://<user>:<password>@cluster0.mongodb.net/a",
+  "http://localhost:3000?email=jane@example.com",
+  "https://shop.com:8443#jane@shop.com",
   "amqp://guest:$MQ_PASSWORD@mq.shop.com",
   `ghp_${"x".repeat(36)}`,
   "xoxb-your-bot-token",

@@ -85,6 +85,10 @@ export function formatSummary(summary: WorkSummary, invocation: Invocation): str
       ...ids("Completed with no change to any file", unchanged),
       ...ids("Completed outside the worker, so the check did not gate them", unchecked),
       ...ids("Unchecked, as no --check was given", summary.withoutCheck),
+      ...ids(
+        "Not examined for secrets or changed tests, which needs --worktree",
+        summary.unguarded,
+      ),
       ...ids("Still to do", remaining),
     ],
     formatSection("Unmerged work is kept on", keptBranches, (name) => [name]),

@@ -17,8 +17,11 @@ import { listCommands, unknownText } from "./shell.js";
 export interface CheckScript {
   /** It takes effect just by being there. */
   isLoaded: boolean;
-  /** How many other files lie between the check's command and this one. */
-  depth: number;
+  /**
+   * For a program, how far it is from the check's command. The farther, the likelier it is the code
+   * under test, so one that is named like a tool counts as a little nearer than those beside it.
+   */
+  depth?: number;
 }
 
 /** A larger file is a program, and is not read for the commands in it. */
@@ -95,7 +98,7 @@ class ScriptSearch {
     const files = this.match(target.name, folders).filter(
       (file) => !(this.isInTest || target.isImported) || isTool(file) || isTest(file),
     );
-    for (const [file, text] of await this.take(files, target.isLoaded)) {
+    for (const [file, text] of await this.take(files, target.isLoaded, this.callers.length)) {
       if (this.files.get(file)?.mode === linkMode) {
         await this.follow({ ...target, name: path.posix.join(path.posix.dirname(file), text) }, [
           ".",
@@ -146,12 +149,13 @@ class ScriptSearch {
   }
 
   /** Records files that the check runs, and reads them. */
-  private take(files: string[], isLoaded = false): Promise<Map<string, string>> {
+  private take(files: string[], isLoaded = false, callers?: number): Promise<Map<string, string>> {
     for (const file of files) {
       const known = this.found.get(file);
+      const depth = callers === undefined ? undefined : callers + (isTool(file) ? 0 : 0.5);
       this.found.set(file, {
         isLoaded: isLoaded || Boolean(known?.isLoaded),
-        depth: Math.max(this.callers.length, known?.depth ?? 0),
+        depth: depth === undefined ? known?.depth : Math.max(depth, known?.depth ?? 0),
       });
     }
     return this.read(files);

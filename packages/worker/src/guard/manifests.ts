@@ -24,6 +24,11 @@ const manifests: ReadonlyMap<string, RestoreSettings> = new Map([
       prettier stylelint +workspaces workspaces.+packages
     `),
   ],
+  ["lerna.json", restoreJson("+packages")],
+  [
+    "pnpm-workspace.yaml",
+    restoreYaml("+packages bail enablePrePostScripts includeWorkspaceRoot nodeOptions scriptShell"),
+  ],
   ["composer.json", restoreJson("scripts")],
   [
     "pyproject.toml",
@@ -36,8 +41,8 @@ const manifests: ReadonlyMap<string, RestoreSettings> = new Map([
   [
     "Cargo.toml",
     restoreToml(`
-      test lints workspace.+members workspace.lints workspace.default-members profile.test package.autotests
-      lib.test lib.doctest lib.harness
+      test lints workspace.+members workspace.exclude workspace.lints workspace.default-members
+      profile.test package.autotests lib.test lib.doctest lib.harness
     `),
   ],
   [
@@ -72,6 +77,16 @@ function restoreToml(keys: string): RestoreSettings {
     if (!restoreKeys(parse(before ?? ""), table, keys)) return after;
     // Python and Cargo read TOML 1.0, whose inline tables have one line and no last comma.
     return patch(after, table, { trailingComma: false, multilineTable: false });
+  };
+}
+
+function restoreYaml(keys: string): RestoreSettings {
+  return async (before = "", after) => {
+    const { dump, loadAll } = await import("js-yaml");
+    // Unlike `load`, this takes a file that has only comments.
+    const parse = (text: string): Table => Object(loadAll(text)[0]);
+    const table = parse(after);
+    return restoreKeys(parse(before), table, keys) ? dump(table) : after;
   };
 }
 
@@ -113,9 +128,10 @@ function restoreMembers(from: Table, to: Table, key: string): boolean {
   const [before, after] = [from[key], to[key]];
   if (!Array.isArray(before)) return false;
   const members = Array.isArray(after) ? after : [];
+  const isExclusion = (each: unknown): boolean => String(each).startsWith("!");
   const added = members.filter((each) => !before.includes(each));
-  const kept = added.filter((each) => !String(each).startsWith("!"));
-  if (kept.length === added.length && before.every((each) => members.includes(each))) return false;
-  to[key] = [...before, ...kept];
+  const isDropped = (each: unknown): boolean => !isExclusion(each) && !members.includes(each);
+  if (!added.some(isExclusion) && !before.some(isDropped)) return false;
+  to[key] = [...before, ...added.filter((each) => !isExclusion(each))];
   return true;
 }

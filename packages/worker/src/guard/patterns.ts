@@ -25,7 +25,8 @@ const builtIn = (patterns: string): Matcher => createMatcher(patterns.trim().spl
 export const isTest: Matcher = builtIn(`
   test tests __tests__ __snapshots__ __mocks__ __fixtures__ testdata e2e cypress
   *.{test,tests,spec,test-d,e2e,e2e-spec,cy}.* *_{test,tests,spec}.* test_*.* test-*.* *-test.*
-  test.* tests.* **/spec/**/*spec.* *.{snap,ambr,golden,expected,bats} expected expected.*
+  test.* tests.* *.{snap,ambr,golden,expected,bats} expected expected.*
+  **/spec/**/?*spec.{,c,m}{j,t}s{,x} **/spec/{helpers,support}
 `);
 
 /** Where projects keep their own tools, as opposed to the code under test. */

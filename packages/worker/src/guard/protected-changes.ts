@@ -67,11 +67,7 @@ export async function findProtectedChanges(
   const edits: Edit[] = [];
   for (const each of all) {
     const { path, before, after } = each;
-    const isSetting =
-      isConfiguration(path) ||
-      isCiConfiguration(path) ||
-      isListed(path) ||
-      scripts.get(path)?.isLoaded;
+    const isSetting = isConfiguration(path) || isCiConfiguration(path) || isListed(path);
     const isManifest = getManifestRestorer(path) !== undefined && !isTest(path) && !isListed(path);
     if (!isManifest && !isSetting && !isTest(path) && !scripts.has(path)) continue;
 
@@ -80,7 +76,8 @@ export async function findProtectedChanges(
     const mayBeCode = before && after && !isManifest && !isSetting && !isTest(path);
     edits.push({ path, entry, depth: mayBeCode ? scripts.get(path)?.depth : undefined });
     if (before) changes.push({ path, change: after ? "modified" : "deleted" });
-    else if (isSetting || isManifest) changes.push({ path, change: "added" });
+    else if (isSetting || isManifest || scripts.get(path)?.isLoaded)
+      changes.push({ path, change: "added" });
   }
   const notable = changes.filter(
     ({ path, change }) =>

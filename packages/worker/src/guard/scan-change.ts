@@ -100,7 +100,7 @@ async function readSecrets(
   });
 }
 
-/** The lines of a secret, whether they are written as lines or in a string. */
+/** The lines of a secret, whether they are written as lines or in a string. Git cannot search for a zero byte. */
 function splitSecret(value: string): string[] {
-  return value.split(/\n|\\[rn]/).filter(Boolean);
+  return value.split(/[\n\0]|\\[rn]/).filter(Boolean);
 }

@@ -32,10 +32,10 @@ const otherFormats: readonly (readonly [kind: string, pattern: RegExp])[] = [
     "private key",
     /-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:(?!-----).){0,200}?[A-Za-z\d+/]{60}(?:(?:(?!-----).){0,16000}-----END [A-Z ]{0,40}-----|[A-Za-z\d+/=]{0,16000}(?:\s{1,20}[A-Za-z\d+/=]{20,80}){0,250})/gs,
   ],
-  // Its own rules know only the schemes of the web and of three databases.
+  // Its own rules know only the schemes of the web and of three databases. A port is no password.
   [
     "password in a URL",
-    /\b[a-z][a-z\d+]{1,20}:\/\/[\w.%~+-]{0,100}:[^\s:/@"'`]{6,200}@[\w.-]{1,253}/g,
+    /\b[a-z][a-z\d+]{1,20}:\/\/[\w.%~+-]{0,100}:(?!\d+[?#])[^\s:/@"'`]{6,200}@[\w.-]{1,253}/g,
   ],
   ["private key", /\bAGE-SECRET-KEY-1[A-Z\d]{58}/g],
   ["PyPI token", /\bpypi-AgE[\w-]{60,1000}/g],

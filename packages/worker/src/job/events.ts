@@ -70,6 +70,8 @@ export type JobEvent =
   | { kind: "committed"; work: Work; failure?: Failure }
   /** The work adds no secret. `testChange` is what it does to the files that judge it. */
   | { kind: "guarded"; testChange?: StoredTestChange }
+  /** They fail on the work as merged with what has landed since the guard ran. */
+  | { kind: "earlier_tests_failed" }
   | { kind: "reviewed"; outcome: ReviewOutcome; usage?: Usage }
   | { kind: "final_reviewed"; outcome: FinalOutcome; usage?: Usage }
   /** The work passes by itself, and fails the check together with what has landed since. */

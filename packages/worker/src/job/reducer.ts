@@ -158,6 +158,10 @@ function applyEvent(
       return onCommitted(expectPhase(job, "commit"), event, situation);
     case "guarded":
       return onGuarded(expectPhase(job, "guard"), event.testChange, situation);
+    case "earlier_tests_failed": {
+      const unguarded = { ...expectPhase(job, "queued", "check"), guard: undefined };
+      return submit(unguarded, unguarded.result, situation);
+    }
     case "reviewed":
       return onReview({ ...expectPhase(job, "review"), run: undefined }, event.outcome, situation);
     case "final_reviewed": {

@@ -6,6 +6,7 @@ import { skipIfPassed } from "../checks/passed-checks.js";
 import { rerunAloneOnFailure } from "../checks/rerun-alone.js";
 import { runCheck } from "../checks/run-check.js";
 import type { QueueEvent } from "../job/events.js";
+import type { Failure } from "../job/job.js";
 import { type Merge, MergeQueue } from "../merge-queue/merge-queue.js";
 import type { RunTask } from "../runs/run-step.js";
 import { openLocks } from "./workplace.js";
@@ -19,6 +20,10 @@ export interface Candidate {
   /** Writes the commit that the branch would move to from `onto`. */
   merge(onto: string): Promise<Merge>;
   onCheck?(): void;
+  /** Called when the check has passed, to run it on the work with the earlier tests. */
+  checkEarlierTests?(
+    run: (commit: string) => Promise<Failure | undefined>,
+  ): Promise<Failure | undefined>;
   /** Called when the check has passed. An event takes the candidate out of the queue. */
   beforeLand?(commit: string, onto: string): Promise<QueueEvent | undefined>;
 }
@@ -48,15 +53,21 @@ export function createLandingQueue(
         const { check, step } = candidates[0] ?? {};
         if (!check) return undefined;
         for (const candidate of candidates) candidate.onCheck?.();
-        const tasks = candidates.flatMap(({ task }) => task ?? []);
-        return skipIfPassed(context, { check, commit, tasks }, () =>
-          limit(() => {
-            signal.throwIfAborted();
-            return rerunAloneOnFailure(locks, signal, () =>
-              runCheck(context, { check, commit, tasks, signal, step }),
-            );
-          }),
-        );
+        const run = (some: Candidate[], commit: string, step: Candidate["step"]) => {
+          const tasks = some.flatMap(({ task }) => task ?? []);
+          return skipIfPassed(context, { check, commit, tasks }, () =>
+            limit(() => {
+              signal.throwIfAborted();
+              return rerunAloneOnFailure(locks, signal, () =>
+                runCheck(context, { check, commit, tasks, signal, step }),
+              );
+            }),
+          );
+        };
+        let failure = await run(candidates, commit, step);
+        for (const each of candidates)
+          failure ??= await each.checkEarlierTests?.((earlier) => run([each], earlier, "guard"));
+        return failure;
       },
     },
     checkJobs,

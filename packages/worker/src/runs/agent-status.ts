@@ -66,12 +66,16 @@ export class AgentStatus {
    * Sets aside a slot's share of the budget for a run that reports its cost only when it ends. While
    * other runs hold all that is left, it waits for them.
    */
-  async reserveBudget(run: string, signal: AbortSignal): Promise<number | undefined> {
+  async reserveBudget(
+    run: string,
+    signal: AbortSignal,
+    takesAll = false,
+  ): Promise<number | undefined> {
     for (let left = this.budgetLeft; left !== undefined; left = this.budgetLeft) {
       const free = [...this.#reserved.values()].reduce((rest, share) => rest - share, left);
       if (free > 0 || this.reachedCap || signal.aborted) {
         const freeSlots = Math.max((this.#caps.concurrency ?? 1) - this.#reserved.size, 1);
-        this.#reserved.set(run, Math.max(free, 0) / freeSlots);
+        this.#reserved.set(run, Math.max(free, 0) / (takesAll ? 1 : freeSlots));
         break;
       }
       await this.#clock.sleep(budgetPollMs, signal);

@@ -44,13 +44,15 @@ export async function runAgent(
     emit({ kind: "progress", task: owner.task, progress: run.progress });
     if (request.step === "execute" && wasRefusedAnEdit(executor, run)) stopAfter(afterRefusalMs);
   };
-  // Only the executor's turn can be resumed, so any other may spend all that is left.
-  const takesShare = request.step === "execute" && getAgentTraits(executor.agent).enforcesBudget;
+  // Only the executor's turn can be resumed, so any other takes all that is free.
+  const budgetUsd = getAgentTraits(executor.agent).enforcesBudget
+    ? await agents.reserveBudget(id, request.signal, request.step !== "execute")
+    : undefined;
   const spec: AgentSpec = {
     type: "local_agent",
     agent: executor.agent,
     idleTimeoutMs,
-    budgetUsd: takesShare ? await agents.reserveBudget(id, request.signal) : agents.budgetLeft,
+    budgetUsd,
     // An agent's own task tools write the list's files directly, which would bypass the check.
     taskTools: "server",
     ...conversation,

@@ -37,6 +37,7 @@ export async function summarize(
     unchanged: completedIds("unchanged"),
     unchecked: completedIds("unchecked"),
     withoutCheck: completedIds("withoutCheck"),
+    unguarded: shared.repository && !shared.isIsolated ? [...completed.keys()] : [],
     refused: [...shared.refusals.values()],
     failed: [...failures.keys()],
     failures: [...failures.values()],

@@ -6,7 +6,7 @@ import type { FinalOutcome } from "../job/events.js";
 import type { JobIn } from "../job/job.js";
 import { readPlanDiff } from "../landing/plan-diff.js";
 import { buildFinalReviewPrompt, readFinalVerdict } from "../prompts/final-review.js";
-import { classifyAgentFailure, runAgent } from "../runs/agent.js";
+import { classifyAgentFailure, runAgent, wasEndedByCap } from "../runs/agent.js";
 import { fitToStore } from "../runs/run-output.js";
 import type { RunTask } from "../runs/run-step.js";
 import { readPlanContext } from "./briefing.js";
@@ -63,7 +63,8 @@ async function readOutcome(
   run: AgentState,
 ): Promise<FinalOutcome> {
   if (run.status !== "completed") {
-    if (context.claim.signal.aborted || context.agents.reachedCap) return { kind: "interrupted" };
+    if (context.claim.signal.aborted || wasEndedByCap(context.agents, run))
+      return { kind: "interrupted" };
     const turn = await classifyAgentFailure(context, executor, run);
     return turn.kind === "limited" ? turn : { kind: "failed", failure: turn.failure };
   }

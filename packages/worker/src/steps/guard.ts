@@ -24,17 +24,15 @@ export async function guard(job: JobIn<"guard">, context: IsolatedContext): Prom
       (await kept.locate(claim.task.id, job.work)).commit);
   if (!job.work || !head) return { kind: "workspace_lost" };
   const work = { ...job.work, head };
-  const [findings, { changes, notable, restoredTree, partlyRestoredTrees }] = await Promise.all([
+  const [findings, { changes, notable, commits }] = await Promise.all([
     scanWork(context, work),
-    compareWork(context, work),
+    restoreEarlierTests(context, work),
   ]);
   if (findings.length > 0) return { kind: "failed", failure: describeFindings(findings) };
-  if (!restoredTree) return { kind: "guarded" };
 
   let failure: Failure | undefined;
-  for (const tree of [restoredTree, ...partlyRestoredTrees]) {
+  for (const commit of commits) {
     if (!profile.check || failure) break;
-    const commit = await repository.commit(tree, [head], "Restore the earlier tests");
     const candidate = { task: claim, check: profile.check, step: "guard" } as const;
     const event = await checkCommit(isolation.queue, commit, candidate, claim.signal);
     // An install that fails for a moment says nothing about the earlier tests.
@@ -63,6 +61,21 @@ export async function guard(job: JobIn<"guard">, context: IsolatedContext): Prom
       explanation: clip(said, 500) || undefined,
     },
   };
+}
+
+/** The work's changes to protected files, and the commits on which to run the earlier tests. */
+export async function restoreEarlierTests(
+  context: IsolatedContext,
+  work: Work,
+  onto?: string,
+): Promise<ProtectedChanges & { commits: string[] }> {
+  const { repository } = context.isolation.branch;
+  const found = await compareWork(context, work, onto);
+  const trees = found.restoredTree ? [found.restoredTree, ...found.partlyRestoredTrees] : [];
+  const commits = trees.map((tree) =>
+    repository.commit(tree, [work.head], "Restore the earlier tests"),
+  );
+  return { ...found, commits: await Promise.all(commits) };
 }
 
 /** The secrets and large files that the work adds. */
@@ -95,10 +108,11 @@ export async function readTestDiff(context: IsolatedContext, work: Work): Promis
   return `${diff}\nThis is cut short. All the files:\n${clip(names.join("\n"), 20_000)}`;
 }
 
-/** Compares the work with the branch as it is now, which may have gained tests since the task began. */
+/** Compares the work with `onto` or else the branch, which may have gained tests since the task began. */
 async function compareWork(
   context: IsolatedContext,
   work: Work,
+  onto?: string,
 ): Promise<ProtectedChanges & { to: string }> {
   const { profile, protect, isolation } = context;
   const { repository } = isolation.branch;
@@ -106,9 +120,9 @@ async function compareWork(
     ...(await findProtectedChanges(repository, { ...range, check: profile.check, protect })),
     to: range.to,
   });
-  const own = await compare(await getOwnChange(context, work));
+  const own = await compare(await getOwnChange(context, work, onto));
   if (!own.restoredTree || work.update) return own;
-  const { tip } = await isolation.base.read();
+  const tip = onto ?? (await isolation.base.read()).tip;
   if (tip === work.base) return own;
   const mergeBase = await findMergeBase(repository, work.base, work.included ?? [], tip);
   const { tree, conflicts } = await repository.replay(tip, mergeBase, work.head);
@@ -119,10 +133,11 @@ async function compareWork(
 async function getOwnChange(
   { isolation }: IsolatedContext,
   { base, head, update }: Work,
+  onto?: string,
 ): Promise<{ from: string; to: string }> {
   if (!update || update.rebuild) return { from: base, to: head };
   const { repository } = isolation.branch;
-  const { tip } = await isolation.base.read();
+  const tip = onto ?? (await isolation.base.read()).tip;
   const [plain, own] = await Promise.all([
     repository.merge(tip, update.baseCommit),
     repository.merge(tip, head),

@@ -1,7 +1,7 @@
 import { type Change, createLandingId, formatPaths, mergeChange } from "@tasks/git";
 import { isAgent } from "../executor.js";
 import type { JobEvent, QueueEvent } from "../job/events.js";
-import { hasChange, type JobIn, type Work } from "../job/job.js";
+import { type Failure, getTestChange, hasChange, type JobIn, type Work } from "../job/job.js";
 import { mayLand } from "../job/next-phase.js";
 import { buildCommitMessage } from "../landing/commit-messages.js";
 import { type Candidate, checkCommit } from "../landing/landing-queue.js";
@@ -10,7 +10,7 @@ import type { Merge } from "../merge-queue/merge-queue.js";
 import { checkBlockers } from "./blockers.js";
 import { beforeLand, isWithdrawn } from "./check.js";
 import { findWorkspace, type IsolatedContext, type Progressing } from "./context.js";
-import { scanWork } from "./guard.js";
+import { restoreEarlierTests, scanWork } from "./guard.js";
 import { toPrepareFailed } from "./prepare.js";
 import { getPushedCommit, mergeUpdate } from "./update-branch.js";
 
@@ -47,8 +47,24 @@ export async function* waitInQueue(job: Job, context: IsolatedContext): Progress
   const checking = new Promise<undefined>((resolve) => {
     onCheck = () => resolve(undefined);
   });
+  let mergedOnto = work.base;
+  let earlierFailure: Failure | undefined;
   const candidate: Candidate = {
-    ...{ task: claim, check: profile.check, merge, onCheck },
+    ...{ task: claim, check: profile.check, onCheck },
+    merge(onto) {
+      mergedOnto = onto;
+      return merge(onto);
+    },
+    // Tests may have landed since the guard ran. If nothing has, these checks have passed and are skipped.
+    async checkEarlierTests(run) {
+      const isJudged = getTestChange(job)?.earlierTests === "failed";
+      if (isJudged || !hasChange(work) || mergedOnto === work.base) return undefined;
+      const { commits } = await restoreEarlierTests(context, { ...work, head }, mergedOnto);
+      let failure: Failure | undefined;
+      for (const commit of commits) failure ??= await run(commit);
+      earlierFailure = failure ?? earlierFailure;
+      return failure;
+    },
     async beforeLand(commit, onto) {
       if (isDryRun) return (await isWithdrawn(job, context)) ? { kind: "skipped" } : undefined;
       const refusal = await beforeLand(job, context, commit);
@@ -62,6 +78,8 @@ export async function* waitInQueue(job: Job, context: IsolatedContext): Progress
   const submitted = queue.submit({ work: candidate, batchKey, isDryRun, signal });
   if (!(await Promise.race([submitted, checking]))) yield { kind: "check_started" };
   const event = await submitted;
+  if (event.kind === "failed" && event.failure === earlierFailure && !event.failure.isFinal)
+    return { kind: "earlier_tests_failed" };
   return event.kind === "failed" && /^(?:check|prepare)$/.test(event.failure.kind)
     ? explainFailure(job, context, head, event)
     : event;

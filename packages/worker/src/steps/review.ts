@@ -7,7 +7,7 @@ import type { ReviewOutcome } from "../job/events.js";
 import { getTestChange, type JobIn } from "../job/job.js";
 import { getTestJudge } from "../job/next-phase.js";
 import { buildReviewPrompt, takeLastLine, verdictLines } from "../prompts/prompt.js";
-import { classifyAgentFailure, runAgent } from "../runs/agent.js";
+import { classifyAgentFailure, runAgent, wasEndedByCap } from "../runs/agent.js";
 import { fitToStore } from "../runs/run-output.js";
 import type { RunTask } from "../runs/run-step.js";
 import type { IsolatedContext, Progressing } from "./context.js";
@@ -77,7 +77,8 @@ async function readVerdict(
   run: AgentState,
 ): Promise<ReviewOutcome> {
   if (run.status !== "completed") {
-    if (context.claim.signal.aborted || context.agents.reachedCap) return { kind: "interrupted" };
+    if (context.claim.signal.aborted || wasEndedByCap(context.agents, run))
+      return { kind: "interrupted" };
     const turn = await classifyAgentFailure(context, executor, run);
     return turn.kind === "limited" ? turn : { kind: "no_verdict", text: turn.failure.cause };
   }
