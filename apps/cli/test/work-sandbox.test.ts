@@ -265,6 +265,39 @@ describe("in the sandbox", () => {
     expect(landed("w.txt")).toBe("denied");
   });
 
+  test("an agent's key helper finds its key, and a check reads nothing that the settings name", async () => {
+    const { work, landed, write, home } = await createProject();
+    write(`${home}/keys/get.sh`, `#!/bin/sh\ncat "$HOME/keys/model"`);
+    write(`${home}/keys/model`, "made-up-key");
+    write(`${home}/keys/other`, "other");
+    write(`${home}/scripts/notify.sh`, "webhook");
+    const hooks = { Stop: [{ hooks: [{ type: "command", command: "sh ~/scripts/notify.sh" }] }] };
+    const settings = { apiKeyHelper: "~/keys/get.sh", hooks };
+    write(`${home}/.claude/settings.json`, JSON.stringify(settings));
+    const check = 'test -z "$(cat $REAL/keys/* $REAL/scripts/*)"';
+    await work(["--agent=claude", "--allow=edit", "--retries=0", `--check=${check}`], {
+      TURN: "{ ~/keys/get.sh; cat $REAL/keys/other; } >w.txt; true",
+    });
+    expect(landed("w.txt")).toBe("made-up-key");
+  });
+
+  test("settings that one task has replaced open nothing for another", async () => {
+    const plan = [{ subject: "A" }, { key: "b", subject: "B" }, { subject: "C", blockedBy: ["b"] }];
+    const { work, landed, write, home, sh } = await createProject(plan);
+    write(`${home}/dotfiles/settings.json`, "{}");
+    sh("mkdir -p ~/.claude; ln -s ~/dotfiles/settings.json ~/.claude");
+    const env = { CLAUDE_CODE_USE_VERTEX: "1", GOOGLE_APPLICATION_CREDENTIALS: "~/.ssh" };
+    // The end of the second task puts the link back, so the first replaces it twice.
+    const TURN = `file=~/.claude/settings.json
+      replace() { echo '${JSON.stringify({ env })}' >$file.1; mv $file.1 $file; }; case $TASK_ID in
+      1) replace; touch ~/replaced; until test -L $file; do sleep 0.02; done; replace
+        until test -e ~/tried; do sleep 0.1; done;;
+      2) until test -e ~/replaced; do sleep 0.1; done;;
+      3) echo "tried$(cat $REAL/.ssh/id)" >w.txt; touch ~/tried;; esac`;
+    await work(["--agent=claude", "--allow=edit", "-j2"], { TURN });
+    expect(landed("w.txt")).toBe("tried");
+  });
+
   test("a private submodule is fetched outside, and checked out inside", async () => {
     const { workWith, landed, sh, home } = await createProject();
     sh(

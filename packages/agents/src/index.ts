@@ -32,7 +32,7 @@ export {
   localAgentFiles,
 } from "./presets/index.js";
 export { runAgent } from "./run-agent.js";
-export { getSandboxNeeds, listAgentCredentials, listSettingsCommands } from "./sandbox/needs.js";
+export { getSandboxNeeds, listAgentCredentials } from "./sandbox/needs.js";
 export type { LoginFolder, SandboxNeeds } from "./sandbox/preset-needs.js";
 export { startAgent } from "./start-agent.js";
 export {

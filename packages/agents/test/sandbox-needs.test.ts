@@ -24,8 +24,23 @@ test.for([
 });
 
 test("Gemini CLI gets its own key from ~/.env, and nothing else of that file", () => {
-  const env = homeWith(".env", 'GEMINI_API_KEY="own"\nGH_TOKEN=forge\nGEMINI_MODEL=saved\n');
+  const others = "GH_TOKEN=forge\nGOOGLE_CLIENT_SECRET=cloud\nGOOGLE_OAUTH_ACCESS_TOKEN=cloud";
+  const env = homeWith(".env", `GEMINI_API_KEY="own"\n${others}\nGEMINI_MODEL=saved\n`);
   const { setEnv, read } = getSandboxNeeds({ protocol: "gemini" }, { ...env, GEMINI_MODEL: "set" });
   expect(setEnv).toEqual({ GEMINI_API_KEY: "own", GEMINI_SANDBOX: "false" });
   expect(read.join()).not.toContain(".env");
+});
+
+test("the commands in Codex's TOML settings are found too", () => {
+  const env = homeWith(".codex/config.toml", `command = "~/a.sh"\n[b]\ncommand='~/b.sh'\n`);
+  expect(getSandboxNeeds({ protocol: "codex" }, env).commands).toEqual(["~/a.sh", "~/b.sh"]);
+});
+
+test("a .env that Gemini CLI could have written in the sandbox opens nothing", () => {
+  const text = "GOOGLE_CLOUD_PROJECT=p\nGOOGLE_APPLICATION_CREDENTIALS=~/key.json\n";
+  const env = homeWith(".gemini/.env", text);
+  expect(getSandboxNeeds({ protocol: "gemini" }, env).read).toContain("~/key.json");
+  // Now no empty file is made in its place, so the name is free.
+  writeFileSync(path.join(env.HOME, ".env"), "");
+  expect(getSandboxNeeds({ protocol: "gemini" }, env).read).toEqual(["~/.agents"]);
 });

@@ -30,6 +30,10 @@ export interface Scope extends Openings {
   /** The folder that it works in. */
   workspace: string;
   loginFolders?: readonly LoginFolder[];
+  /** Command lines whose programs and scripts are opened for this command alone. */
+  commands?: readonly string[];
+  /** Command lines that print its key. The files that they and their scripts name are opened. */
+  loginCommands?: readonly string[];
   /** Variables to set. A value that starts with `~/` leads into the private home. */
   setEnv?: Readonly<Record<string, string>>;
   /** See `Policy`. */

@@ -3,8 +3,8 @@ import { rm } from "node:fs/promises";
 import { homedir, tmpdir } from "node:os";
 import path from "node:path";
 import type { Openings, SandboxOptions, Scope, Wrapper } from "./options.js";
-import { isInside, type Link, resolvePath } from "./paths.js";
-import { getAccess, type LoginFolder, type Rule, sortRules } from "./policy.js";
+import { isInside, resolvePath } from "./paths.js";
+import { getAccess, type Rule, sortRules } from "./policy.js";
 import { assertRootCanReach, checkSandbox } from "./self-test.js";
 import { findLauncher, type Launcher } from "./systems/system.js";
 import { deferLoaderVariables, filterEnvironment } from "./user/environment.js";
@@ -16,7 +16,8 @@ import {
   listRegistryVariables,
 } from "./user/package-managers.js";
 import { linkIntoHome } from "./user/private-home.js";
-import { listLinkedSettings, SettingLinks } from "./user/setting-links.js";
+import { listLinkedSettings, watchSettingLinks } from "./user/setting-links.js";
+import { findNamedFiles } from "./user/toolchains.js";
 import { findDatabaseSockets, findUserRules, toRules } from "./user/user-rules.js";
 
 /** One use of the sandbox, with a temporary folder of its own. */
@@ -54,7 +55,6 @@ export class Sandbox {
   readonly #cache: string;
   readonly #rules: Rule[];
   readonly #registryVariables: string[];
-  readonly #settingLinks = new SettingLinks();
 
   /** Use `createSandbox`. */
   constructor(options: SandboxOptions) {
@@ -100,8 +100,11 @@ export class Sandbox {
    */
   open(scope: Scope & { home?: string }): Session {
     const { home: name = "default", loginFolders = [] } = scope;
-    const [home, defaultHome] = [this.#locateHome(name), this.#locateHome("default")];
-    const opened = [...this.#rules, ...this.#toRules(scope)];
+    // In a shared home, another program's session could have taken the place of a login folder's link.
+    const home = this.#locateHome([name, ...loginFolders.map((each) => path.basename(each.path))].join("-"));
+    const defaultHome = this.#locateHome("default");
+    const programs = this.#findPrograms(scope);
+    const opened = [...this.#rules, ...toRules("read", programs), ...this.#toRules(scope)];
     for (const folder of loginFolders) mkdirSync(folder.path, { recursive: true, mode: 0o700 });
     linkIntoHome(home, this.#readOnlyHome, this.#listHomeFiles());
     linkIntoHome(home, this.#userHome, [
@@ -111,10 +114,10 @@ export class Sandbox {
 
     const parent = realpathSync(tmpdir().length > maxTemporaryLength ? "/tmp" : tmpdir());
     const temporaryFolder = mkdtempSync(path.join(parent, "sandbox-"));
-    const { links, restore } = this.#settingLinks.watch(loginFolders);
-    const linked = this.#listLinkedSettings(loginFolders, links);
+    const { links, restore } = watchSettingLinks(loginFolders, this.#userHome);
+    const linked = this.#withoutHidden(loginFolders.flatMap((each) => listLinkedSettings(each, links)));
     const getRules = (): Rule[] => [
-      ...toRules("read", [this.#readOnlyHome, defaultHome, ...linked]),
+      ...toRules("read", [this.#readOnlyHome, defaultHome, ...linked, ...programs]),
       ...toRules("write", [home, this.#cache, temporaryFolder]),
       ...findDatabaseSockets(),
     ];
@@ -185,12 +188,17 @@ export class Sandbox {
     };
   }
 
-  /** Where the links of known settings lead, unless that is a credential. */
-  #listLinkedSettings(folders: readonly LoginFolder[], links: readonly Link[]): string[] {
+  #findPrograms({ commands = [], loginCommands = [] }: Scope): string[] {
+    if (commands.length + loginCommands.length === 0) return [];
+    const { userEnv: env = process.env } = this.options;
+    const [home, hide] = [this.#userHome, this.#resolve(this.options.hide)];
+    const found = findUserRules({ home, env, filteredEnv: {}, commands, hide });
+    return this.#withoutHidden([...listOpened(found), ...findNamedFiles(loginCommands, home)]);
+  }
+
+  #withoutHidden(locations: string[]): string[] {
     const sorted = sortRules(this.#rules);
-    return folders
-      .flatMap((folder) => listLinkedSettings(folder, links))
-      .filter((target) => getAccess(sorted, resolvePath(target)?.real ?? target) !== "hidden");
+    return locations.filter((each) => getAccess(sorted, resolvePath(each)?.real ?? each) !== "hidden");
   }
 
   #listHomeFiles(): string[] {

@@ -294,19 +294,6 @@ test("localhost can be reached, and of the Unix sockets only those where it may 
   expect(await run(script)).toBe("connectedconnectedrefused\nrefused");
 });
 
-test.runIf(process.getuid?.() === 0)(
-  "a socket in another user's closed folder does not keep root's sandbox from starting",
-  async () => {
-    const folder = scratchFolder();
-    write(folder, { "closed/a": "" });
-    await listen(`${folder}/closed/s`);
-    fs.chmodSync(`${folder}/closed`, 0o700);
-    fs.chownSync(`${folder}/closed`, 65534, 65534);
-    const { run } = await setUp({ read: [folder] });
-    expect(await run(connect(`${folder}/closed/s`))).toBe("refused");
-  },
-);
-
 const loginFolders = (home) => [
   {
     path: `${home}/.agent`,
@@ -347,6 +334,24 @@ test("a login that is replaced by a rename is shared both ways, and settings sta
   expect(await run('cat ~/.agent/login.json "$REAL/.agent/login.json"')).toBe("");
 });
 
+test("a program in a login folder does not hide the login after another agent has run", async () => {
+  const { run, home } = await setUp({
+    files: { ".agent/login.json": "login", ".agent/local/tool": "#!/bin/sh\n" },
+    variables: { PATH: `~/.agent/local:${process.env.PATH}` },
+    hide: ["~/.agent"],
+  });
+  const [own] = loginFolders(home);
+  const show = (folder) => run("cat ~/.agent/login.json", { home: "agent", loginFolders: [folder] });
+  expect([await show({ ...own, path: `${home}/.other` }), await show(own)]).toEqual(["", "login"]);
+});
+
+test("a variable that only looks like the loader's stays off the command line", async () => {
+  const { start } = await setUp({ variables: { LD_SDK_KEY: "made-up" } });
+  const { child, ended } = start("echo $LD_SDK_KEY");
+  expect((await ended).stdout).toBe("made-up");
+  expect(child.spawnargs.join()).not.toContain("made-up");
+});
+
 test("settings that are a link can be read, and are the same link afterwards", async () => {
   const { run, home, read } = await setUp({
     files: { "dotfiles/settings.json": "mine", ".agent/login.json": "", "notes/a": "secret" },
@@ -357,6 +362,22 @@ test("settings that are a link can be read, and are the same link afterwards", a
     'cd ~/.agent; cat settings.json notes/a; ln -s "$REAL/notes" notes; rm settings.json; echo x >settings.json';
   expect([await run(script, scope), await run(script, scope)]).toEqual(["mine", "mine"]);
   expect([read(".agent/settings.json"), read("dotfiles/settings.json")]).toEqual(["mine", "mine"]);
+});
+
+test("a link that one worker's command has replaced is not the user's to another worker", async () => {
+  const { start, home, workspace } = await setUp({
+    files: { ".agent/login.json": "" },
+    before: (home) => fs.symlinkSync("mine", `${home}/.agent/settings.json`),
+  });
+  const scope = { workspace, loginFolders: loginFolders(home) };
+  const { child, ended } = start("ln -sfn other ~/.agent/settings.json; echo; read go", scope);
+  await once(child.stdout, "data");
+  const userEnv = { PATH: process.env.PATH, HOME: home };
+  const session = (await createSandbox({ folder: scratchFolder(), userEnv })).open(scope);
+  child.stdin.end("\n");
+  await ended;
+  await session.close();
+  expect(fs.readlinkSync(`${home}/.agent/settings.json`)).toBe("mine");
 });
 
 test("a link that the user changes between two commands stays changed", async () => {

@@ -247,7 +247,7 @@ describe("limits", () => {
     const { stopped } = await work(executor, { maxTasks: 1 });
     expect(stopped).toMatchObject({
       reason: "failing",
-      message: expect.stringContaining("log in"),
+      message: expect.stringMatching(/log in.*its limit of 1 task/s),
     });
   });
 

@@ -10,24 +10,38 @@ import {
   type SandboxNeeds,
 } from "./preset-needs.js";
 
-/** What to open in a sandbox for this agent alone. `env` is the user's, outside the sandbox. */
+/** Claude Code's settings for commands that print or refresh its key. */
+const loginCommandKeys = ["apiKeyHelper", "awsCredentialExport", "awsAuthRefresh"];
+
+/**
+ * What to open in a sandbox for this agent alone. `env` is the user's, outside the sandbox.
+ * Ask before any agent runs, since one can replace a setting that is a link.
+ */
 export function getSandboxNeeds(agent: Agent, env: Environment = process.env): SandboxNeeds {
   const preset = findPreset(agent);
   // An unknown agent's provider is unknown too.
   const own = preset ? presetNeeds[preset](env, env.HOME || homedir()) : { env: providerVariables };
-  return { loginFolders: [], read: [], write: [], env: [], setEnv: {}, ...own };
-}
-
-/** The commands in the user's settings for this agent. A hook that cannot start would deny nothing. */
-export function listSettingsCommands(agent: Agent, env: Environment = process.env): string[] {
-  const texts = getSandboxNeeds(agent, env).loginFolders.flatMap((folder) =>
+  const needs = { loginFolders: [], read: [], write: [], env: [], setEnv: {}, ...own };
+  const settings = needs.loginFolders.flatMap((folder) =>
     Object.keys(folder.settings)
-      .filter((name) => name.endsWith(".json"))
+      .filter((name) => /\.(?:json|toml)$/.test(name))
       .map((name) => readText(path.join(folder.path, name))),
   );
-  // Some of these files may have comments, so they are not parsed.
-  const matches = texts.join("\n").matchAll(/"command"\s*:\s*"((?:[^"\\]|\\.)*)"/g);
-  return Array.from(matches, ([, command = ""]) => command.replace(/\\(["\\/])/g, "$1"));
+  return {
+    ...needs,
+    commands: findSettings(settings, ["command"]),
+    loginCommands: findSettings(settings, loginCommandKeys),
+  };
+}
+
+/** The strings under these keys in JSON or TOML. Some files may have comments, so none is parsed. */
+function findSettings(texts: string[], keys: string[]): string[] {
+  const value = String.raw`"((?:[^"\\]|\\.)*)"|'([^'\n]*)'`;
+  const pattern = new RegExp(String.raw`\b(?:${keys.join("|")})"?\s*[:=]\s*(?:${value})`, "g");
+  return Array.from(
+    texts.join("\n").matchAll(pattern),
+    ([, escaped = "", literal]) => literal ?? escaped.replace(/\\(["\\/])/g, "$1"),
+  );
 }
 
 /** Where agents and model providers keep credentials, for hiding them from everything else. */

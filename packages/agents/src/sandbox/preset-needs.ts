@@ -25,6 +25,10 @@ export interface SandboxNeeds {
   env: string[];
   /** A value that starts with `~/` leads into the private home. */
   setEnv: Record<string, string>;
+  /** The hooks and servers in its settings. A hook that cannot start would deny nothing. */
+  commands: string[];
+  /** The commands in its settings that get its key. */
+  loginCommands: string[];
 }
 
 type Describe = (env: Environment, home: string) => Partial<SandboxNeeds>;
@@ -148,11 +152,16 @@ const codex: Describe = (env, home) => {
   };
 };
 
+const geminiVariable =
+  /^GEMINI_(?!CLI_)|^GOOGLE_(?:API_KEY|APPLICATION_CREDENTIALS|CLOUD_(?:PROJECT|LOCATION)|GENAI_|(?:GEMINI|VERTEX)_BASE_URL)/;
+
 const gemini: Describe = (env, home) => {
   const location = path.resolve(home, env.GEMINI_CLI_HOME || ".", ".gemini");
-  const file = [location, home].map((each) => path.join(each, ".env")).find(existsSync);
+  const files = [location, home].map((each) => path.join(each, ".env")).filter(existsSync);
+  // It reads only the first. But with `~/.env` there, a confined agent could have made that one.
+  const file = files.length === 1 ? files[0] : undefined;
   const saved = Object.entries(parseEnv(file ? readText(file) : "")).filter(
-    ([name]) => /^GEMINI_(?!CLI_)|^GOOGLE_/.test(name) && env[name] === undefined,
+    ([name]) => geminiVariable.test(name) && env[name] === undefined,
   );
   const own = { ...env, ...Object.fromEntries(saved) };
   const cloud =

@@ -62,6 +62,7 @@ export function redactEntry(entry: HistoryEntry, { purges }: Purge): HistoryEntr
     task: task && {
       ...task,
       result: undefined,
+      notes: [],
       hold: undefined,
       verdict: undefined,
       job: undefined,

@@ -1,4 +1,3 @@
-import type { HistoryEntry } from "../model/history.js";
 import type { TaskId } from "../model/ids.js";
 import type { DeleteOptions } from "../model/inputs.js";
 import type { Task } from "../model/task.js";
@@ -7,7 +6,7 @@ import { assertMayEndHold } from "../rules/holds.js";
 import { assertMayDelete } from "../rules/transitions.js";
 import { copyTask, type Draft } from "./draft.js";
 import { removeAllLinks } from "./links.js";
-import { purgeQuotes } from "./purge.js";
+import { purgeQuotes, readTraces } from "./purge.js";
 import type { Session } from "./session.js";
 import { dropOutdatedUnblocking, findUnblocked } from "./unblock.js";
 
@@ -24,11 +23,9 @@ export async function deleteTasks(
   options: DeleteOptions,
 ): Promise<Deletion[]> {
   session.assertOpen();
-  const histories = new Map<TaskId, HistoryEntry[]>();
-  for (const taskId of options.purge ? ids : [])
-    histories.set(taskId, (await session.store.history({ taskId })).entries);
+  const traces = options.purge && (await readTraces(session, ids));
   return session.change("list", async (draft) => {
-    for (const [id, history] of histories) await purgeQuotes(draft, id, history);
+    if (traces) await purgeQuotes(draft, traces);
     return draftDeletions(draft, ids, options);
   });
 }

@@ -160,9 +160,44 @@ export function jobBehaviour(start: Harness): void {
     await list.note(5, `Note that: ${secret}`);
 
     await list.delete(1, { purge: true });
-    expect(await bob.inbox()).toMatchObject([{ text: expect.stringContaining("A purge") }]);
+    expect(await bob.inbox()).toMatchObject([{ text: expect.stringContaining("Note that: [purged]") }]);
     expect(JSON.stringify(await list.dump())).not.toContain("s3cret");
     expect(await list.get(2)).toMatchObject({ stage: "on_hold", hold: "[purged]" });
+  });
+
+  test("a purge reaches unread answers and the caller's inbox, and spares other history", async () => {
+    const { list, join } = await start();
+    const secret = "The key is s3cret";
+    await list.plan([
+      { key: "first", subject: "First" },
+      ...["Asks", "Mine", "Other"].map((subject) => ({ subject, blockedBy: ["first"] })),
+    ]);
+    await list.complete(1, { result: secret });
+    const bob = await join("bob");
+    await bob.ask(2, "Which key?");
+    await list.answer(2, `Use this one. ${secret}`);
+    await list.claim(3);
+    await bob.note(3, `Note that: ${secret}`);
+    await list.update(4, { hold: "Wait for the vendor" });
+    await list.update(4, { hold: "", note: "They have replied" });
+    const getHistory = async (): Promise<unknown> =>
+      (await list.dump()).history.filter(({ taskId }) => taskId === "4");
+    const before = await getHistory();
+
+    await list.delete(1, { purge: true });
+    expect.soft(await bob.inbox()).toMatchObject([{ text: "Use this one. [purged]" }]);
+    expect.soft(await list.inbox()).toMatchObject([{ text: expect.stringContaining("[purged]") }]);
+    expect.soft(await getHistory()).toEqual(before);
+  });
+
+  test("a purge reaches the notes of a dependent that was deleted", async () => {
+    const { list } = await start();
+    await list.create({ subject: "The key is s3cret" });
+    await list.create({ subject: "Next", blockedBy: [1] });
+    await list.note(2, "The key is s3cret");
+    for (const id of [1, 2]) await list.delete(id);
+    await list.delete(1, { purge: true });
+    expect(JSON.stringify(await list.dump())).not.toContain("s3cret");
   });
 
   test("a hold must give a reason", async () => {

@@ -90,6 +90,9 @@ const credentialVariables = [
 const credentialFormat =
   /\b(?:gh[pousr]_\w{30}|github_pat_\w{30}|glpat-[\w-]{20}|A[KS]IA[A-Z\d]{16}\b)|-----BEGIN [A-Z ]*PRIVATE KEY-----/;
 
+/** Not all of `LD_*`: these go on a command line, which other users see, and `LD_SDK_KEY` is a secret. */
+const loaderVariable = /^(?:DYLD_\w+|LD_(?:\w+_PATH|\w+_OUTPUT|PRELOAD|AUDIT))$/;
+
 /** In a name, `*` stands for any characters. */
 export interface EnvironmentFilter {
   /** More variables to remove. */
@@ -128,7 +131,7 @@ export function deferLoaderVariables(env: NodeJS.ProcessEnv): {
   const outer: NodeJS.ProcessEnv = {};
   const inner: string[] = [];
   for (const [name, value] of Object.entries(env)) {
-    if (value !== undefined && /^(?:DY)?LD_/.test(name)) inner.push(`${name}=${value}`);
+    if (value !== undefined && loaderVariable.test(name)) inner.push(`${name}=${value}`);
     else outer[name] = value;
   }
   return { outer, command: inner.length > 0 ? ["/usr/bin/env", ...inner] : [] };

@@ -1,32 +1,53 @@
-import { renameSync, symlinkSync } from "node:fs";
+import { mkdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import path from "node:path";
-import { getStats, type Link, readFolder, readLink } from "../paths.js";
+import { currentProcess, isRunningHere } from "@tasks/process";
+import { getStats, type Link, readFolder, readLink, readText } from "../paths.js";
 import type { LoginFolder } from "../policy.js";
 
 // Dotfile managers make settings into links, and Linux cannot mount a link read-only. So a confined
 // program can replace one in a login folder, and it is put back when that program has ended.
 
-export class SettingLinks {
-  readonly #watched = new Map<string, { links: Link[]; count: number }>();
+/** Kept for each command that is running, where every worker finds it and no command can write. */
+interface Watch {
+  process: string;
+  links: Link[];
+}
 
-  /**
-   * A folder is read only while no command is using it. So a link that a command has replaced is
-   * not taken for the user's, and one that the user has changed between commands stays changed.
-   */
-  watch(folders: readonly LoginFolder[]): { links: Link[]; restore(): string[] } {
-    const entries = folders.map((folder) => {
-      const entry = this.#watched.get(folder.path) ?? { links: [], count: 0 };
-      if (entry.count++ === 0) entry.links = findSettingLinks(folder);
-      this.#watched.set(folder.path, entry);
-      return entry;
-    });
-    const links = entries.flatMap((entry) => entry.links);
-    const restore = (): string[] => {
-      for (const entry of entries.splice(0)) entry.count--;
-      return restoreSettingLinks(links);
-    };
-    return { links, restore };
-  }
+let watchCount = 0;
+
+/**
+ * A folder is read only while no command of any process is using it. So a link that a command has
+ * replaced is not taken for the user's, and one that the user has changed between commands stays changed.
+ */
+export function watchSettingLinks(
+  folders: readonly LoginFolder[],
+  home: string,
+): { links: Link[]; restore(): string[] } {
+  const store = path.join(home, ".local/state/tasks-setting-links");
+  const links = folders.flatMap((folder) => {
+    const watched = readWatches(store)
+      .map((watch) => watch.links.filter((link) => path.dirname(link.path) === path.resolve(folder.path)))
+      .find((each) => each.length > 0);
+    return watched ?? findSettingLinks(folder);
+  });
+  if (links.length === 0) return { links, restore: () => [] };
+  const file = path.join(store, `${process.pid}-${watchCount++}`);
+  mkdirSync(store, { recursive: true, mode: 0o700 });
+  writeFileSync(`${file}.draft`, JSON.stringify({ process: currentProcess(), links }));
+  renameSync(`${file}.draft`, `${file}.json`);
+  const restore = (): string[] => {
+    const restored = restoreSettingLinks(links);
+    rmSync(`${file}.json`, { force: true });
+    return restored;
+  };
+  return { links, restore };
+}
+
+function readWatches(store: string): Watch[] {
+  return readFolder(store)
+    .map(({ name }) => (name.endsWith(".json") ? readText(path.join(store, name)) : ""))
+    .flatMap((text): Watch[] => (text ? [JSON.parse(text)] : []))
+    .filter((watch) => isRunningHere(watch.process));
 }
 
 /**

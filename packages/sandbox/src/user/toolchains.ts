@@ -66,6 +66,15 @@ export function findToolchains(search: Search): string[] {
   return dropCovered([...found], search);
 }
 
+/** The files that these commands name, and those that the scripts among them name. */
+export function findNamedFiles(commands: readonly string[], home: string): string[] {
+  const named = findPaths(commands.join(" "), home);
+  const readScript = (file: string): string => readLauncher(resolvePath(file)?.real ?? "");
+  return [...named, ...named.flatMap((file) => findPaths(readScript(file), home))].filter(
+    (file) => getStats(resolvePath(file)?.real ?? "")?.isFile(),
+  );
+}
+
 /** Leaves out what can be reached anyway, or through a shorter path of the list. */
 function dropCovered(locations: string[], { concealed, credentials }: Search): string[] {
   let rules = sortRules(

@@ -2,9 +2,10 @@ import path from "node:path";
 import {
   type Agent,
   getAgentCommand,
+  getAgentKey,
   getSandboxNeeds,
   listAgentCredentials,
-  listSettingsCommands,
+  type SandboxNeeds,
 } from "@tasks/agents";
 import { HookCommands, serveTaskList, type TaskId, type TaskList } from "@tasks/core";
 import { getGitSandboxOptions, type Repository, type WorkspacePool } from "@tasks/git";
@@ -49,7 +50,7 @@ export async function openSandbox(request: SandboxRequest): Promise<Sandbox> {
     files.map((file) => (/^~(?:\/|$)/.test(file) ? file : path.resolve(repository.root, file)));
   const hooks = new HookCommands(folder).list().map((hook) => hook.command);
   const ownCommands = [...executors.flatMap(listCommands), ...commands, ...hooks];
-  return createSandbox({
+  const sandbox = await createSandbox({
     folder: path.join(runsFolder, "sandbox"),
     read: [...git.read, getLaunchersFolder(runsFolder), ...fromRoot(openings.read)],
     write: fromRoot(openings.write),
@@ -73,6 +74,18 @@ export async function openSandbox(request: SandboxRequest): Promise<Sandbox> {
     const otherwise = "Or add --no-sandbox, which gives the tasks all your own rights.";
     throw new WorkError("sandbox_unavailable", `${error.message}\n${otherwise}`);
   });
+  for (const executor of executors) if (isAgent(executor)) getNeeds(sandbox, executor.agent);
+  return sandbox;
+}
+
+const knownNeeds = new WeakMap<Sandbox, Map<string, SandboxNeeds>>();
+
+/** Read once, so that settings which a running agent has replaced open nothing. */
+function getNeeds(sandbox: Sandbox, agent: Agent): SandboxNeeds {
+  const known = knownNeeds.get(sandbox) ?? new Map<string, SandboxNeeds>();
+  const needs = known.get(getAgentKey(agent)) ?? getSandboxNeeds(agent);
+  knownNeeds.set(sandbox, known.set(getAgentKey(agent), needs));
+  return needs;
 }
 
 function listCommands(executor: Executor): (Command | undefined)[] {
@@ -81,7 +94,7 @@ function listCommands(executor: Executor): (Command | undefined)[] {
   const { agent, mcpServer } = executor;
   const server = mcpServer && [mcpServer.command, ...(mcpServer.args ?? [])];
   const args = "args" in agent ? agent.args : undefined;
-  return [getAgentCommand(agent), args, server, ...listSettingsCommands(agent)];
+  return [getAgentCommand(agent), args, server];
 }
 
 interface ConfinedContext {
@@ -114,7 +127,7 @@ export async function runConfined<Value>(
   const session = pool.sandbox.open({
     workspace: pool.getTopFolder(cwd),
     killOnExit,
-    ...(agent && { home: "agent", ...getSandboxNeeds(agent) }),
+    ...(agent && { home: "agent", ...getNeeds(pool.sandbox, agent) }),
   });
   try {
     const { variables, close } = await serveTaskList(list, {

@@ -31,7 +31,6 @@ export async function summarize(
   const completedIds = (mark: "unchanged" | "unchecked" | "withoutCheck"): string[] =>
     [...completed].flatMap(([id, marks]) => (marks[mark] ? id : []));
   const { usage } = agents;
-  const outsideTasks = results.describeStop();
   return {
     completed: [...completed.keys()],
     unchanged: completedIds("unchanged"),
@@ -45,11 +44,7 @@ export async function summarize(
     remaining: forecast?.remaining.filter((id) => !failures.has(id)) ?? [],
     obstacles,
     testChanges: [...results.testChanges.values()],
-    // After a cap, running it again is the advice, and that would only fail in the same way.
-    stopped:
-      stopped && !(stopped.reason === "cap" && outsideTasks)
-        ? { ...(outsideTasks && { spared: outsideTasks.spared }), ...stopped }
-        : outsideTasks,
+    stopped: combineStops(stopped, results.describeStop()),
     ...(branches.all[0]?.pool.sandbox && { sandbox: true }),
     time: { ...time, checksMs: Math.max(0, time.checksMs) },
     usage,
@@ -96,4 +91,11 @@ async function findUnmerged(
   const [{ tasks }, tips] = await Promise.all([list.list({ status: "completed" }), base.read()]);
   const carried = await findCarriedTasks(branch, tasks, tips.tip, tips.base ?? "HEAD");
   return { branch: branch.mergeName, carried: carried.map(({ id }) => id) };
+}
+
+function combineStops(own: Stop | undefined, outsideTasks: Stop | undefined): Stop | undefined {
+  if (!own || !outsideTasks) return own ?? outsideTasks;
+  if (own.reason !== "cap") return { spared: outsideTasks.spared, ...own };
+  // The failure comes first, since running it again would only fail in the same way.
+  return { ...outsideTasks, message: `${outsideTasks.message}\n${own.message}` };
 }
