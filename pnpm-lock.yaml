@@ -333,9 +333,6 @@ importers:
       '@tasks/formats':
         specifier: workspace:^
         version: link:../../packages/formats
-      '@tasks/git':
-        specifier: workspace:^
-        version: link:../../packages/git
       '@tasks/mcp':
         specifier: workspace:^
         version: link:../mcp
@@ -671,6 +668,9 @@ importers:
 
   packages/sandbox:
     dependencies:
+      '@tasks/process':
+        specifier: workspace:^
+        version: link:../process
       '@types/node':
         specifier: '>=20'
         version: 20.19.43

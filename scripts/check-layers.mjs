@@ -20,7 +20,7 @@ const libraries = [
 const mayImport = {
   "packages/process": [],
   "packages/todo-v1": [],
-  "packages/sandbox": [],
+  "packages/sandbox": ["process"],
   "packages/github": [],
   "packages/core": ["process"],
   "packages/git": ["process", "sandbox"],

@@ -101,7 +101,9 @@ export class Sandbox {
   open(scope: Scope & { home?: string }): Session {
     const { home: name = "default", loginFolders = [] } = scope;
     // In a shared home, another program's session could have taken the place of a login folder's link.
-    const home = this.#locateHome([name, ...loginFolders.map((each) => path.basename(each.path))].join("-"));
+    const home = this.#locateHome(
+      [name, ...loginFolders.map((each) => path.basename(each.path))].join("-"),
+    );
     const defaultHome = this.#locateHome("default");
     const programs = this.#findPrograms(scope);
     const opened = [...this.#rules, ...toRules("read", programs), ...this.#toRules(scope)];
@@ -115,7 +117,9 @@ export class Sandbox {
     const parent = realpathSync(tmpdir().length > maxTemporaryLength ? "/tmp" : tmpdir());
     const temporaryFolder = mkdtempSync(path.join(parent, "sandbox-"));
     const { links, restore } = watchSettingLinks(loginFolders, this.#userHome);
-    const linked = this.#withoutHidden(loginFolders.flatMap((each) => listLinkedSettings(each, links)));
+    const linked = this.#withoutHidden(
+      loginFolders.flatMap((each) => listLinkedSettings(each, links)),
+    );
     const getRules = (): Rule[] => [
       ...toRules("read", [this.#readOnlyHome, defaultHome, ...linked, ...programs]),
       ...toRules("write", [home, this.#cache, temporaryFolder]),
@@ -198,7 +202,9 @@ export class Sandbox {
 
   #withoutHidden(locations: string[]): string[] {
     const sorted = sortRules(this.#rules);
-    return locations.filter((each) => getAccess(sorted, resolvePath(each)?.real ?? each) !== "hidden");
+    return locations.filter(
+      (each) => getAccess(sorted, resolvePath(each)?.real ?? each) !== "hidden",
+    );
   }
 
   #listHomeFiles(): string[] {

@@ -341,7 +341,8 @@ test("a program in a login folder does not hide the login after another agent ha
     hide: ["~/.agent"],
   });
   const [own] = loginFolders(home);
-  const show = (folder) => run("cat ~/.agent/login.json", { home: "agent", loginFolders: [folder] });
+  const show = (folder) =>
+    run("cat ~/.agent/login.json", { home: "agent", loginFolders: [folder] });
   expect([await show({ ...own, path: `${home}/.other` }), await show(own)]).toEqual(["", "login"]);
 });
 

@@ -160,7 +160,9 @@ export function jobBehaviour(start: Harness): void {
     await list.note(5, `Note that: ${secret}`);
 
     await list.delete(1, { purge: true });
-    expect(await bob.inbox()).toMatchObject([{ text: expect.stringContaining("Note that: [purged]") }]);
+    expect(await bob.inbox()).toMatchObject([
+      { text: expect.stringContaining("Note that: [purged]") },
+    ]);
     expect(JSON.stringify(await list.dump())).not.toContain("s3cret");
     expect(await list.get(2)).toMatchObject({ stage: "on_hold", hold: "[purged]" });
   });

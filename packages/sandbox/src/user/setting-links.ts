@@ -26,7 +26,9 @@ export function watchSettingLinks(
   const store = path.join(home, ".local/state/tasks-setting-links");
   const links = folders.flatMap((folder) => {
     const watched = readWatches(store)
-      .map((watch) => watch.links.filter((link) => path.dirname(link.path) === path.resolve(folder.path)))
+      .map((watch) =>
+        watch.links.filter((link) => path.dirname(link.path) === path.resolve(folder.path)),
+      )
       .find((each) => each.length > 0);
     return watched ?? findSettingLinks(folder);
   });

@@ -70,8 +70,8 @@ export function findToolchains(search: Search): string[] {
 export function findNamedFiles(commands: readonly string[], home: string): string[] {
   const named = findPaths(commands.join(" "), home);
   const readScript = (file: string): string => readLauncher(resolvePath(file)?.real ?? "");
-  return [...named, ...named.flatMap((file) => findPaths(readScript(file), home))].filter(
-    (file) => getStats(resolvePath(file)?.real ?? "")?.isFile(),
+  return [...named, ...named.flatMap((file) => findPaths(readScript(file), home))].filter((file) =>
+    getStats(resolvePath(file)?.real ?? "")?.isFile(),
   );
 }
 

@@ -12,7 +12,7 @@ import { getManifestRestorer } from "./manifests.js";
 import { createMatcher, isCiConfiguration, isConfiguration, isTest } from "./patterns.js";
 
 /** A change to a file that judges the work. */
-export interface ProtectedChange {
+interface ProtectedChange {
   path: string;
   change: "modified" | "deleted" | "added";
 }

@@ -110,10 +110,7 @@ export function mustLeaveQueue(
 }
 
 /** Agents that keep writing notes to each other could go on for ever, so only their notes have a limit. */
-export function needsAnotherTurn(
-  job: ActiveJob,
-  situation: TaskState & Pick<Rules, "isAgent">,
-): boolean {
+function needsAnotherTurn(job: ActiveJob, situation: TaskState & Pick<Rules, "isAgent">): boolean {
   const { news, isParent } = situation;
   if (news === "question" && !isParent) return true;
   if (!news || !canRepair(job, situation)) return false;
