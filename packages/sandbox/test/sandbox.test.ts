@@ -1,5 +1,5 @@
 // The same tests run on bubblewrap and on Seatbelt, with marker files in a scratch home.
-import { spawn } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import net from "node:net";
@@ -378,6 +378,24 @@ test("a link that one worker's command has replaced is not the user's to another
   child.stdin.end("\n");
   await ended;
   await session.close();
+  expect(fs.readlinkSync(`${home}/.agent/settings.json`)).toBe("mine");
+});
+
+test("a link that was replaced before its worker was killed is put back by the next one", async () => {
+  const { run, home, workspace } = await setUp({
+    files: { ".agent/login.json": "" },
+    before: (home) => fs.symlinkSync("mine", `${home}/.agent/settings.json`),
+  });
+  const scope = { workspace, loginFolders: loginFolders(home) };
+  const options = { folder: scratchFolder(), userEnv: { PATH: process.env.PATH, HOME: home } };
+  const entry = new URL("../dist/index.js", import.meta.url);
+  const script = `const { createSandbox } = await import("${entry}");
+    (await createSandbox(${JSON.stringify(options)})).open(${JSON.stringify(scope)});
+    process.kill(process.pid, "SIGKILL");`;
+  spawnSync(process.execPath, ["--input-type=module", "-e", script]);
+  fs.rmSync(`${home}/.agent/settings.json`);
+  fs.writeFileSync(`${home}/.agent/settings.json`, "the agent's");
+  await run("true", scope);
   expect(fs.readlinkSync(`${home}/.agent/settings.json`)).toBe("mine");
 });
 

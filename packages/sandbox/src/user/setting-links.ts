@@ -1,6 +1,6 @@
 import { mkdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import path from "node:path";
-import { currentProcess, isRunningHere } from "@tasks/process";
+import { currentProcess, mayBeRunningHere } from "@tasks/process";
 import { getStats, type Link, readFolder, readLink, readText } from "../paths.js";
 import type { LoginFolder } from "../policy.js";
 
@@ -24,32 +24,38 @@ export function watchSettingLinks(
   home: string,
 ): { links: Link[]; restore(): string[] } {
   const store = path.join(home, ".local/state/tasks-setting-links");
+  const watches = readWatches(store);
   const links = folders.flatMap((folder) => {
-    const watched = readWatches(store)
+    const watched = watches
       .map((watch) =>
         watch.links.filter((link) => path.dirname(link.path) === path.resolve(folder.path)),
       )
       .find((each) => each.length > 0);
     return watched ?? findSettingLinks(folder);
   });
-  if (links.length === 0) return { links, restore: () => [] };
+  // A worker that was killed could not put its links back.
+  const abandoned = watches.filter((watch) => !mayBeRunningHere(watch.process));
+  const repaired = abandoned.flatMap((watch) => endWatch(watch.file, watch.links));
+  if (links.length === 0) return { links, restore: () => repaired };
   const file = path.join(store, `${process.pid}-${watchCount++}`);
   mkdirSync(store, { recursive: true, mode: 0o700 });
   writeFileSync(`${file}.draft`, JSON.stringify({ process: currentProcess(), links }));
   renameSync(`${file}.draft`, `${file}.json`);
-  const restore = (): string[] => {
-    const restored = restoreSettingLinks(links);
-    rmSync(`${file}.json`, { force: true });
-    return restored;
-  };
-  return { links, restore };
+  return { links, restore: () => [...repaired.splice(0), ...endWatch(`${file}.json`, links)] };
 }
 
-function readWatches(store: string): Watch[] {
-  return readFolder(store)
-    .map(({ name }) => (name.endsWith(".json") ? readText(path.join(store, name)) : ""))
-    .flatMap((text): Watch[] => (text ? [JSON.parse(text)] : []))
-    .filter((watch) => isRunningHere(watch.process));
+function endWatch(file: string, links: readonly Link[]): string[] {
+  const restored = restoreSettingLinks(links);
+  rmSync(file, { force: true });
+  return restored;
+}
+
+function readWatches(store: string): (Watch & { file: string })[] {
+  return readFolder(store).flatMap(({ name }) => {
+    const file = path.join(store, name);
+    const text = name.endsWith(".json") ? readText(file) : "";
+    return text ? [{ ...JSON.parse(text), file }] : [];
+  });
 }
 
 /**
