@@ -93,7 +93,9 @@ async function findUnmerged(
   return { branch: branch.mergeName, carried: carried.map(({ id }) => id) };
 }
 
-function combineStops(own: Stop | undefined, outsideTasks: Stop | undefined): Stop | undefined {
+type Stop = WorkSummary["stopped"];
+
+function combineStops(own: Stop, outsideTasks: Stop): Stop {
   if (!own || !outsideTasks) return own ?? outsideTasks;
   if (own.reason !== "cap") return { spared: outsideTasks.spared, ...own };
   // The failure comes first, since running it again would only fail in the same way.
