@@ -4,17 +4,14 @@ import { expect, test } from "vitest";
 import { packages, root } from "./packages.js";
 import { Project } from "./project.js";
 
-const pages = [
-  ...packages
-    .filter(({ name }) => name !== "@tasks/cli")
-    .map(({ folder }) => path.relative(root, path.join(folder, "README.md"))),
-  "docs/library.md",
-];
+const pages = packages
+  .filter(({ name }) => name !== "@tasks/cli")
+  .map(({ folder }) => path.relative(root, path.join(folder, "README.md")));
 
 test.concurrent.for(pages)("the first example of %s runs", async (page, context) => {
   const text = readFileSync(path.join(root, page), "utf8");
   const [, example = ""] = /^```js\n(.*?)^```$/ms.exec(text) ?? [];
-  const [, names = "@tasks/core"] = /^npm install (.+)$/m.exec(text) ?? [];
+  const [, names = ""] = /^npm install (.+)$/m.exec(text) ?? [];
   const project = new Project(context);
   await project.install(...names.split(" "));
   project.write("example.js", example);

@@ -64,7 +64,10 @@ function getState({ status, conclusion }: Record<"status" | "conclusion", string
   return status === "completed" ? (states[conclusion ?? ""] ?? "stopped") : "pending";
 }
 
-/** What CI says of one commit, which must be given by its full id. */
+/**
+ * What CI says of one commit, which must be given by its full id. It covers Actions, check runs and
+ * statuses. A token that cannot read check runs still gets the other two.
+ */
 export async function readChecks(github: GitHubRepository, commit: string): Promise<Checks> {
   const { client, path } = github;
   const allRuns = await client.list(runSchema, `${path}/actions/runs`, {

@@ -55,7 +55,10 @@ const threadSchema = z.object({
   comments: z.object({ nodes: z.array(lineCommentSchema), pageInfo: pageInfoSchema }),
 });
 
-/** What people with write access, and the named bots, have said on a pull request. It is all or an error. */
+/**
+ * What people with write access, and the named bots, have said on a pull request. It is all or an
+ * error. An approval with no line comments is left out.
+ */
 export async function readFeedback(
   github: GitHubRepository,
   pull: Pull,

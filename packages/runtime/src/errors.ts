@@ -1,13 +1,19 @@
 export type RunErrorCode =
   | StopTaskErrorCode
   | "invalid_input"
+  /** The run has no process to pause or resume. */
   | "not_a_process"
+  /** The process that hosts the run does not answer. */
   | "host_not_responding"
+  /** The supervisor does not start. */
   | "supervisor_unavailable"
+  /** The runs' folder cannot be used. */
   | "storage_failed"
+  /** A git command for a worktree failed. */
   | "git_failed"
   | "closed";
 
+/** There is no such run, it has ended, or its type is unknown or switched off here. */
 export type StopTaskErrorCode = "not_found" | "not_running" | "unsupported_type";
 
 /** Every error that this package throws on purpose. Match on `code`. */
