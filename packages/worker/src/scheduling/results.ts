@@ -15,13 +15,12 @@ import type { Outcome } from "./effects.js";
 const maxReleasesWithoutProgress = 25;
 const quotedLines = 4;
 
+export type CompletionMark = "unchanged" | "unchecked" | "withoutCheck" | "inPlace";
+
 /** What came of the tasks that this worker took, and whether it should take more. */
 export class Results {
   /** In the order in which they ended. */
-  readonly completed = new Map<
-    TaskId,
-    { unchanged: boolean; unchecked: boolean; withoutCheck: boolean }
-  >();
+  readonly completed = new Map<TaskId, Record<CompletionMark, boolean>>();
   readonly failures = new Map<TaskId, TaskFailure>();
   readonly testChanges = new Map<TaskId, TestChange>();
   /** Failed tasks that are not on hold. This worker does not take them again. */
@@ -47,7 +46,7 @@ export class Results {
     return isOpen(this.#breaker) ? this.#breaker.ids : [];
   }
 
-  record({ ending, failure, isRequeued }: Outcome): void {
+  record({ ending, failure, isRequeued, isolation }: Outcome): void {
     const { id, subject, unchanged = false } = ending.task;
     this.failures.delete(id);
     this.completed.delete(id);
@@ -59,6 +58,7 @@ export class Results {
         unchanged,
         unchecked: ending.unchecked,
         withoutCheck: !ending.unchecked && !readJob(ending.task)?.requiresCheck,
+        inPlace: !isolation,
       });
     if (ending.kind === "failed") this.failures.set(id, ending.failure);
     if (ending.kind === "released") this.#releases++;

@@ -5,6 +5,7 @@ import { countTokens } from "../policies/budget.js";
 import type { Isolation } from "../steps/context.js";
 import type { BranchSummary, PlanSummary, WorkSummary } from "../summary.js";
 import type { WorkerContext } from "./context.js";
+import type { CompletionMark } from "./results.js";
 import { personKinds, type Scheduler } from "./scheduler.js";
 
 export async function summarize(
@@ -28,7 +29,7 @@ export async function summarize(
   const obstacles = [...(forecast?.obstacles ?? []), ...leftOut].filter(
     ({ id }) => !failures.has(id),
   );
-  const completedIds = (mark: "unchanged" | "unchecked" | "withoutCheck"): string[] =>
+  const completedIds = (mark: CompletionMark): string[] =>
     [...completed].flatMap(([id, marks]) => (marks[mark] ? id : []));
   const { usage } = agents;
   return {
@@ -36,7 +37,7 @@ export async function summarize(
     unchanged: completedIds("unchanged"),
     unchecked: completedIds("unchecked"),
     withoutCheck: completedIds("withoutCheck"),
-    unguarded: shared.repository && !shared.isIsolated ? [...completed.keys()] : [],
+    unguarded: shared.repository ? completedIds("inPlace") : [],
     refused: [...shared.refusals.values()],
     failed: [...failures.keys()],
     failures: [...failures.values()],
