@@ -1,5 +1,9 @@
+import { readFileSync } from "node:fs";
+import path from "node:path";
+import { scratchFolder } from "@tasks/test-support/scratch";
 import { expect, test } from "vitest";
-import { gate, project, scriptedAgent } from "./setting.js";
+import type { Executor } from "../src/executor.js";
+import { fastClock, gate, project, scriptedAgent } from "./setting.js";
 
 test("a task deep in a plan is told the goal, the notes, the answers and what runs beside it", async () => {
   const { list, work, cwd } = await project(0);
@@ -24,6 +28,41 @@ test("a task deep in a plan is told the goal, the notes, the answers and what ru
     /true install.*One CDN key.*docs\/keys\.md.*never throw.*Keep the fragment\?\s+Answer: Drop it.*Do task #3.*<part-of>Helpers.*<beside>#4 Fold the host<.*<later>#5 Write the docs</s,
   );
   expect(second.split("Do task #")[0]).toBe(first.split("Do task #")[0]);
+});
+
+test("a resumed session is told what is new in its task and its plan, until a turn has read it", async () => {
+  const { list, work, cwd } = await project(0);
+  await list.plan([
+    { key: "plan", subject: "Cache keys", description: "One CDN key", isPlan: true, cwd },
+    { key: "sort", subject: "Sort the query", parent: "plan" },
+    { subject: "Fold the host", parent: "plan", blockedBy: ["sort"] },
+  ]);
+  await list.note(1, "Helpers never throw");
+  const folder = scratchFolder();
+  const script = `turn=$(ls ${folder} | grep -c .); head -n 1 >${folder}/$turn
+    echo '{"type":"system","subtype":"init","session_id":"s"}'
+    case $turn in
+      1) answer='"is_error":true,"api_error_status":429,"result":"Usage limit reached"';;
+      *) answer='"result":"TASK COMPLETE"'; touch turn-$turn;;
+    esac
+    echo '{"type":"result","subtype":"success",'"$answer}"`;
+  const executor: Executor = {
+    agent: { protocol: "claude", command: ["sh", "-c", script, "sh"], allow: ["edit"] },
+  };
+  const options = { check: "test -f turn-3", clock: fastClock(), maxTasks: 1 };
+  await work(executor, { ...options, retries: 0 });
+
+  await list.update(1, { description: "One key for each page" });
+  await list.note(1, "Keys are lower case");
+  await list.ask(3, "Keep the port?");
+  await list.answer(3, "Drop it");
+  await list.note(2, "Sort by code point");
+  await list.update(2, { hold: "" });
+  await work(executor, { ...options, retries: 1 });
+  const read = (turn: string) => readFileSync(path.join(folder, turn), "utf8");
+  const news = /code point|each page|lower case|Drop it|never throw/g;
+  const told = ["code point", "each page", "lower case", "Drop it"];
+  expect(["1", "2", "3"].map((turn) => read(turn).match(news))).toEqual([told, told, null]);
 });
 
 test("a repair is told its failure once, and adds to the result that dependents read", async () => {

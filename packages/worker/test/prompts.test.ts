@@ -1,5 +1,6 @@
 import type { Note, TaskWithContext } from "@tasks/core";
 import { expect, test } from "vitest";
+import { markSeen } from "../src/job/news.js";
 import { buildFinalReviewPrompt } from "../src/prompts/final-review.js";
 import { buildCorrection, buildPlanPrompt, buildRevision } from "../src/prompts/planner.js";
 import {
@@ -19,7 +20,7 @@ function makeTask(id: string, subject: string, fields: Partial<TaskWithContext> 
 const note = (text: string, fields: Partial<Note> = {}) => ({
   text,
   author: "ana",
-  at: "",
+  at: "2026-01-01T00:00:00.000Z",
   ...fields,
 });
 const plan = makeTask("1", "Stable cache keys", {
@@ -75,9 +76,9 @@ const prompts = {
     ...{ conflicts: ["src/index.js"], others: [host], landed: ["Fix a typo"] },
   }),
   answered: buildFollowUp(
-    task,
+    { ...task, notes: [note("Answer: By code point.")] },
     { ...briefing, feedback: { kind: "answered" } },
-    { notes: [note("Answer: By code point.")] },
+    { ...markSeen(task), plan: markSeen({ ...plan, notes: [] }) },
   ),
   unblocked: buildFollowUp(task, { ...briefing, feedback: { kind: "unblocked" } }),
   unfinished: buildFollowUp(task, { ...briefing, feedback: { kind: "follow_up" } }),

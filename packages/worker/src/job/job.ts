@@ -174,14 +174,26 @@ const recordFields = {
   ),
 };
 
+/** How far a task had got: the number of its notes, and a hash of its description. */
+const mark = { notes: z.number(), description: z.string() };
+
+/** `owner` is the executor's own name, and `answeredAt` the time of the plan's latest answer. */
+const seen = z.object({
+  ...mark,
+  owner: text,
+  plan: optional(z.object({ ...mark, answeredAt: text })),
+});
+
 /** What a job has in every phase but `done`. */
 export const progressFields = {
   ...recordFields,
   workspace: optional(word),
   /** `agent` identifies the agent that the session belongs to. */
   session: optional(z.object({ agent: z.string(), id: text, usage: optional(usage) })),
-  /** What the executor has been told: the number of notes, and a hash of the description. `owner` is its own name. */
-  seen: optional(z.object({ notes: z.number(), description: z.string(), owner: text })),
+  /** What the executor has been told. */
+  seen: optional(seen),
+  /** What it had been told before the turns whose prompts it may never have read. */
+  unreadSince: optional(seen),
   /** A hash of the result that the task had before this job. */
   earlierResult: text,
   /** No turn of the agent `pausedAgent` starts before this time, in milliseconds since 1970. */

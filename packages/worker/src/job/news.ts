@@ -3,27 +3,30 @@ import type { Note, Task } from "@tasks/core";
 import type { TaskState } from "./events.js";
 import type { ActiveJob } from "./job.js";
 
-/** What a turn that is given this task knows of it. */
-export function markSeen({ notes, description, owner }: Task): ActiveJob["seen"] {
-  return { notes: notes.length, description: hashText(description), owner };
+type Mark = Pick<NonNullable<ActiveJob["seen"]>, "notes" | "description">;
+
+/** What has been added to a task. `description` is absent if it is as it was. */
+export interface News {
+  notes: Note[];
+  description?: string;
 }
 
-/** The notes and the description that the executor has not been given. */
-export function findUnseen(
-  task: Task,
-  { seen }: ActiveJob,
-): { notes: Note[]; description?: string } {
-  if (!seen) return { notes: [] };
-  const isRewritten = hashText(task.description) !== seen.description;
+export function markSeen({ notes, description }: Task): Mark {
+  return { notes: notes.length, description: hashText(description) };
+}
+
+export function findUnseen(task: Task, mark: Mark | undefined): News {
+  if (!mark) return { notes: [] };
+  const isRewritten = hashText(task.description) !== mark.description;
   return {
-    notes: task.notes.slice(seen.notes),
+    notes: task.notes.slice(mark.notes),
     description: isRewritten ? task.description : undefined,
   };
 }
 
 /** The most pressing kind of thing that has been added to the task, other than by the worker and its executor. */
 export function classifyNews(task: Task, job: ActiveJob): TaskState["news"] {
-  const { notes, description } = findUnseen(task, job);
+  const { notes, description } = findUnseen(task, job.seen);
   if (notes.some(({ kind }) => kind === "question" || kind === "answer")) return "question";
   // A person may use the same name as the worker, so the name alone does not say whose a note is.
   const isOwn = ({ author, fromWorker }: Note): boolean =>

@@ -32,11 +32,13 @@ const feedbackAfter = {
 
 /** Acts on a turn, once its work is saved. `problem` says why that work cannot be merged. */
 export function onTurn(
-  job: ActiveJob,
+  before: ActiveJob,
   turn: Turn,
   situation: Situation,
   problem?: Failure,
 ): Transition {
+  const wasRead = turn.kind === "done" || turn.kind === "unconfirmed";
+  const job = wasRead ? { ...before, unreadSince: undefined } : before;
   const { suspension, isCompleted } = situation;
   const brief = getBrief(job);
   const tell = (kind: (typeof feedbackAfter)[keyof typeof feedbackAfter] | "follow_up"): Brief => ({

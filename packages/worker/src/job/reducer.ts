@@ -94,7 +94,8 @@ function onProgress(job: ActiveJob, event: ProgressEvent): ActiveJob {
   if (event.kind === "review_started")
     return { ...expectPhase(job, "review", "final_review"), ...started };
   const { seen, newSession: session = job.session } = event;
-  return { ...expectPhase(job, "execute"), ...started, seen, session };
+  const unreadSince = event.newSession ? undefined : (job.unreadSince ?? job.seen);
+  return { ...expectPhase(job, "execute"), ...started, seen, unreadSince, session };
 }
 
 function applyEvent(

@@ -1,4 +1,6 @@
 import { clip, type Note, type Task } from "@tasks/core";
+import type { ActiveJob } from "../job/job.js";
+import { findUnseen, markSeen } from "../job/news.js";
 import { element, type Item, type Lines, newestThatFit } from "./format.js";
 
 const maxGoalCharacters = 30_000;
@@ -8,6 +10,8 @@ export interface PlanContext {
   plan: Task;
   tasks: Task[];
 }
+
+type PlanMark = NonNullable<ActiveJob["seen"]>["plan"];
 
 /** What everybody on a plan is told. The parts that grow come last, so that its start can be cached. */
 export function describePlanContext({ plan, tasks }: PlanContext): Lines {
@@ -24,6 +28,34 @@ export function describePlanContext({ plan, tasks }: PlanContext): Lines {
   ];
 }
 
+/** What a session that is given this context knows of the plan. */
+export function markPlanSeen({ plan, tasks }: PlanContext): PlanMark {
+  return { ...markSeen(plan), answeredAt: listAnswers(tasks).at(-1)?.at };
+}
+
+/** What has been added to the plan since a session was last told of it. */
+export function describePlanNews({ plan, tasks }: PlanContext, mark: PlanMark): Lines {
+  if (!mark) return undefined;
+  const { notes, description: goal } = findUnseen(plan, mark);
+  const { answeredAt = "" } = mark;
+  const news = [
+    ...(goal === undefined ? [] : [element("goal", clip(goal, maxGoalCharacters))]),
+    describeNotes(notes.filter(({ kind }) => kind !== "status")),
+    newestThatFit(
+      "answer",
+      listAnswers(tasks).filter(({ at }) => at > answeredAt),
+    ),
+  ].flat();
+  return (
+    news.length > 0 && [
+      "This is new in the plan. Follow its notes and answers:",
+      `<plan id="${plan.id}">`,
+      news,
+      "</plan>",
+    ]
+  );
+}
+
 /** A worker's names mean nothing to an agent. What counts is whether a person wrote it. */
 export function describeNotes(notes: Note[]): Lines {
   return newestThatFit(
@@ -35,7 +67,7 @@ export function describeNotes(notes: Note[]): Lines {
 }
 
 /** Each answer that a person gave, with its questions, oldest first. */
-function listAnswers(tasks: Task[]): Item[] {
+function listAnswers(tasks: Task[]): (Item & { at: string })[] {
   const answers: (Item & { at: string })[] = [];
   for (const { notes } of tasks) {
     const questions: string[] = [];

@@ -1,8 +1,9 @@
 import { clip, type Note, singleLine, type Task, type TaskWithContext } from "@tasks/core";
 import { type Command, commandText } from "@tasks/runtime";
-import type { Brief, Failure, Feedback } from "../job/job.js";
+import type { ActiveJob, Brief, Failure, Feedback } from "../job/job.js";
+import { findUnseen } from "../job/news.js";
 import { bullets, element, join, type Lines, newestThatFit } from "./format.js";
-import { describeNotes, describePlanContext, type PlanContext } from "./plan.js";
+import { describeNotes, describePlanContext, describePlanNews, type PlanContext } from "./plan.js";
 
 /** An agent with no tools says that it is done by ending its answer with this line. */
 export const completionLine = "TASK COMPLETE";
@@ -71,12 +72,13 @@ export function buildPrompt(task: TaskWithContext, briefing: Briefing): string {
   ]);
 }
 
-/** The prompt for a further turn in the same session. */
+/** The prompt for a further turn in the same session, which already knows what is in `seen`. */
 export function buildFollowUp(
   task: TaskWithContext,
   briefing: Briefing,
-  news: { notes?: Note[]; description?: string } = {},
+  seen?: ActiveJob["seen"],
 ): string {
+  const news = findUnseen(task, seen);
   return join([
     `Go on with task #${task.id}.`,
     describeFeedback(briefing.feedback ?? { kind: "interrupted" }, briefing),
@@ -85,7 +87,8 @@ export function buildFollowUp(
       "Its description has changed:",
       element("description", news.description),
     ],
-    describeNotes((news.notes ?? []).filter(({ kind }) => kind !== "status" && kind !== "verdict")),
+    describeNotes(news.notes.filter(({ kind }) => kind !== "status" && kind !== "verdict")),
+    briefing.planContext && describePlanNews(briefing.planContext, seen?.plan),
     "",
     bullets([describeCompletion(task, briefing)]),
   ]);

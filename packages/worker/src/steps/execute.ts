@@ -4,7 +4,8 @@ import { hasPreparation } from "../checks/prepare.js";
 import { isAgent, isCommand } from "../executor.js";
 import type { JobEvent } from "../job/events.js";
 import type { JobIn, Turn } from "../job/job.js";
-import { findUnseen, getRecordedResult, markSeen } from "../job/news.js";
+import { getRecordedResult, markSeen } from "../job/news.js";
+import { markPlanSeen } from "../prompts/plan.js";
 import { buildFollowUp, buildPrompt, completionLine, takeLastLine } from "../prompts/prompt.js";
 import {
   classifyAgentFailure,
@@ -42,11 +43,17 @@ export async function* execute(job: Job, context: StepContext): Progressing {
     isAgent(executor) && getAgentTraits(executor.agent).canResume && job.session?.agent === agent;
   const resume = canResume ? job.session?.id : undefined;
   const id = runtime.newId(isCommand(executor) ? "local_bash" : "local_agent");
+  const briefing = isCommand(executor) ? undefined : await createBriefing(job, context);
+  const plan = briefing?.planContext && markPlanSeen(briefing.planContext);
+  let prompt = "";
+  if (briefing && resume) prompt = buildFollowUp(task, briefing, job.unreadSince ?? job.seen);
+  else if (briefing)
+    prompt = buildPrompt(task, agent ? briefing : { ...briefing, feedback: undefined });
   claim.signal.throwIfAborted();
   yield {
     kind: "turn_started",
     run: id,
-    seen: markSeen(task),
+    seen: { ...markSeen(task), owner: task.owner, plan },
     newSession: agent && !resume ? { agent } : undefined,
   };
 
@@ -61,15 +68,8 @@ export async function* execute(job: Job, context: StepContext): Progressing {
   } as const;
   let run: TaskState;
   if (isCommand(executor)) run = await runCommand(context, executor.command, request);
-  else if (!isAgent(executor)) {
-    const briefing = await createBriefing(job, context);
-    const prompt = buildPrompt(task, { ...briefing, feedback: undefined });
-    run = await runFunction(context, executor, prompt, request);
-  } else {
-    const briefing = await createBriefing(job, context);
-    const prompt = resume
-      ? buildFollowUp(task, briefing, findUnseen(task, job))
-      : buildPrompt(task, briefing);
+  else if (!isAgent(executor)) run = await runFunction(context, executor, prompt, request);
+  else {
     const priorUsage = resume ? job.session?.usage : undefined;
     run = await runAgent(context, executor, { prompt, resume, priorUsage }, request);
   }
