@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import path from "node:path";
+import { fileURLToPath } from "node:url";
 import { createRuntime } from "@tasks/runtime";
 import { expect, test } from "vitest";
 import { planned } from "./work-setting.js";
@@ -30,6 +31,15 @@ test.each(["at once", "after a delete"])(
     expect(runs.map(({ description }) => description)).toEqual(["#3 Unrelated"]);
   },
 );
+
+test("a purge removes the runs of agents that were told of the task beside theirs", async () => {
+  const { json, dir } = await planned([{ subject: "First" }, { subject: "Rotate s3cret" }]);
+  const agent = fileURLToPath(new URL("fixtures/working-agent.mjs", import.meta.url));
+  await json(["work", "--max-tasks=1", "--allow=edit", `--acp=${process.execPath} ${agent}`]);
+  expect(findFilesWith("s3cret", path.join(dir, "demo/.runs"))).not.toEqual([]);
+  await json(["delete", "2", "--purge"]);
+  expect(findFilesWith("s3cret", dir)).toEqual([]);
+});
 
 test("a purge reaches a detached worker's log, its notify runs and its status", async () => {
   const { json, list, dir } = await planned([{ subject: "Rotate s3cret" }]);

@@ -79,15 +79,17 @@ function selectWithChildren(runs: TaskState[], matches: (run: TaskState) => bool
   return [...selected];
 }
 
-/** The history has no link to a planner, a shared check, a notify command or a detached worker. */
+/** The history has no link to a planner, another task's agent, a shared check, a notify command or a detached worker. */
 function mayNameTasks(
-  { labels = {}, endTime = Infinity }: TaskState,
+  { type, labels = {}, endTime = Infinity }: TaskState,
   { ids, since }: Exposure,
 ): boolean {
   if (labels.role === "planner") return true;
   if (endTime < since) return false;
   if (labels.role === "worker") return true;
   if (labels.tasks === undefined) return false;
+  // A worker tells an agent of the tasks beside its own, and of its whole plan.
+  if (type === "local_agent") return true;
   // A notify run has no worker. Its message can quote other tasks than the ones that it is about.
   return labels.worker === undefined || labels.tasks.split(" ").some((id) => ids.includes(id));
 }
