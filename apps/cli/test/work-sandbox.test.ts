@@ -298,6 +298,28 @@ describe("in the sandbox", () => {
     expect(landed("w.txt")).toBe("tried");
   });
 
+  test("settings that a killed worker's task has replaced open nothing for the next worker", async () => {
+    const { work, landed, write, home, sh } = await createProject();
+    write(`${home}/dotfiles/settings.json`, "{}");
+    write(`${home}/notes.txt`, "private");
+    const file = `${home}/.claude/settings.json`;
+    sh("mkdir -p ~/.claude; ln -s ~/dotfiles/settings.json ~/.claude");
+    const folder = { path: `${home}/.claude`, writable: [], private: [], settings: {} };
+    const entry = new URL("../../../packages/sandbox/dist/index.js", import.meta.url);
+    write(
+      `${home}/killed.mjs`,
+      `const { createSandbox } = await import("${entry}");
+      const sandbox = await createSandbox({ folder: "${home}/sandbox" });
+      sandbox.open({ workspace: "${home}/dotfiles", loginFolders: [${JSON.stringify(folder)}] });`,
+    );
+    sh(`TMPDIR=${home} node ~/killed.mjs; rm ${file}`);
+    write(file, JSON.stringify({ apiKeyHelper: "cat ~/notes.txt" }));
+    await work(["--agent=claude", "--allow=edit"], {
+      TURN: 'echo "tried$(cat $REAL/notes.txt)" >w.txt',
+    });
+    expect(landed("w.txt")).toBe("tried");
+  });
+
   test("a private submodule is fetched outside, and checked out inside", async () => {
     const { workWith, landed, sh, home } = await createProject();
     sh(

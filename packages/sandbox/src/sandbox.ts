@@ -16,7 +16,11 @@ import {
   listRegistryVariables,
 } from "./user/package-managers.js";
 import { linkIntoHome } from "./user/private-home.js";
-import { listLinkedSettings, watchSettingLinks } from "./user/setting-links.js";
+import {
+  listLinkedSettings,
+  restoreWatchedLinks,
+  watchSettingLinks,
+} from "./user/setting-links.js";
 import { findNamedFiles } from "./user/toolchains.js";
 import { findDatabaseSockets, findUserRules, toRules } from "./user/user-rules.js";
 
@@ -55,6 +59,8 @@ export class Sandbox {
   readonly #cache: string;
   readonly #rules: Rule[];
   readonly #registryVariables: string[];
+  /** Links that were put back outside a session. The next one reports them. */
+  readonly #restoredLinks: string[] = [];
 
   /** Use `createSandbox`. */
   constructor(options: SandboxOptions) {
@@ -86,6 +92,11 @@ export class Sandbox {
     linkIntoHome(this.#cache, home, downloads);
     linkMovedSettings(this.#cache, home, env);
     this.#registryVariables = listRegistryVariables([home, ...this.#resolve(options.read)]);
+  }
+
+  /** Call it before reading a login folder's settings, since a command may have replaced a link there. */
+  restoreSettingLinks(): void {
+    this.#restoredLinks.push(...restoreWatchedLinks(this.#userHome));
   }
 
   /** For a short command of the caller's own, such as git. It gets a read-only home and no caches. */
@@ -134,8 +145,8 @@ export class Sandbox {
     return {
       wrap: this.#createWrapper(scope, home, getRules, variables),
       temporaryFolder,
-      async close() {
-        const restored = restore();
+      close: async () => {
+        const restored = [...this.#restoredLinks.splice(0), ...restore()];
         // What cannot be removed is left to the system's own clean-up.
         await rm(temporaryFolder, { recursive: true, force: true }).catch(() => {});
         return restored;

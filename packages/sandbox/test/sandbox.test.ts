@@ -381,11 +381,13 @@ test("a link that one worker's command has replaced is not the user's to another
   expect(fs.readlinkSync(`${home}/.agent/settings.json`)).toBe("mine");
 });
 
-test("a link that was replaced before its worker was killed is put back by the next one", async () => {
-  const { run, home, workspace } = await setUp({
+/** A setting is a link, and a worker was killed while a command could replace it. */
+async function setUpAfterKill() {
+  const here = await setUp({
     files: { ".agent/login.json": "" },
     before: (home) => fs.symlinkSync("mine", `${home}/.agent/settings.json`),
   });
+  const { home, workspace } = here;
   const scope = { workspace, loginFolders: loginFolders(home) };
   const options = { folder: scratchFolder(), userEnv: { PATH: process.env.PATH, HOME: home } };
   const entry = new URL("../dist/index.js", import.meta.url);
@@ -393,6 +395,17 @@ test("a link that was replaced before its worker was killed is put back by the n
     (await createSandbox(${JSON.stringify(options)})).open(${JSON.stringify(scope)});
     process.kill(process.pid, "SIGKILL");`;
   spawnSync(process.execPath, ["--input-type=module", "-e", script]);
+  return { ...here, scope };
+}
+
+test("a killed worker's login folder may be removed", async () => {
+  const { run, home } = await setUpAfterKill();
+  fs.rmSync(`${home}/.agent`, { recursive: true });
+  expect(await run("echo ran")).toBe("ran");
+});
+
+test("a link that was replaced before its worker was killed is put back by the next one", async () => {
+  const { run, home, scope } = await setUpAfterKill();
   fs.rmSync(`${home}/.agent/settings.json`);
   fs.writeFileSync(`${home}/.agent/settings.json`, "the agent's");
   await run("true", scope);

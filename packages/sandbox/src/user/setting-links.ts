@@ -1,4 +1,4 @@
-import { mkdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { currentProcess, mayBeRunningHere } from "@tasks/process";
 import { getStats, type Link, readFolder, readLink, readText } from "../paths.js";
@@ -23,7 +23,11 @@ export function watchSettingLinks(
   folders: readonly LoginFolder[],
   home: string,
 ): { links: Link[]; restore(): string[] } {
-  const store = path.join(home, ".local/state/tasks-setting-links");
+  const store = locateStore(home);
+  // A worker that was killed could not put its links back.
+  const repaired = readWatches(store)
+    .filter((watch) => !mayBeRunningHere(watch.process))
+    .flatMap((watch) => endWatch(watch.file, watch.links));
   const watches = readWatches(store);
   const links = folders.flatMap((folder) => {
     const watched = watches
@@ -33,15 +37,21 @@ export function watchSettingLinks(
       .find((each) => each.length > 0);
     return watched ?? findSettingLinks(folder);
   });
-  // A worker that was killed could not put its links back.
-  const abandoned = watches.filter((watch) => !mayBeRunningHere(watch.process));
-  const repaired = abandoned.flatMap((watch) => endWatch(watch.file, watch.links));
   if (links.length === 0) return { links, restore: () => repaired };
   const file = path.join(store, `${process.pid}-${watchCount++}`);
   mkdirSync(store, { recursive: true, mode: 0o700 });
   writeFileSync(`${file}.draft`, JSON.stringify({ process: currentProcess(), links }));
   renameSync(`${file}.draft`, `${file}.json`);
   return { links, restore: () => [...repaired.splice(0), ...endWatch(`${file}.json`, links)] };
+}
+
+/** Puts back the links that any process's command has replaced so far, and returns them. */
+export function restoreWatchedLinks(home: string): string[] {
+  return readWatches(locateStore(home)).flatMap(({ links }) => restoreSettingLinks(links));
+}
+
+function locateStore(home: string): string {
+  return path.join(home, ".local/state/tasks-setting-links");
 }
 
 function endWatch(file: string, links: readonly Link[]): string[] {
@@ -84,7 +94,10 @@ function findSettingLinks(folder: LoginFolder): Link[] {
 
 /** Returns the links that had changed. What was in their place is kept, since it may be the user's. */
 function restoreSettingLinks(links: readonly Link[]): string[] {
-  const changed = links.filter((link) => readLink(link.path) !== link.target);
+  // The user may have removed a whole folder since a worker was killed.
+  const changed = links.filter(
+    (link) => readLink(link.path) !== link.target && existsSync(path.dirname(link.path)),
+  );
   for (const { path: file, target } of changed) {
     if (getStats(file)) renameSync(file, `${file}.replaced-${Date.now()}`);
     symlinkSync(target, file);

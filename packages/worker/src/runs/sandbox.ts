@@ -74,6 +74,7 @@ export async function openSandbox(request: SandboxRequest): Promise<Sandbox> {
     const otherwise = "Or add --no-sandbox, which gives the tasks all your own rights.";
     throw new WorkError("sandbox_unavailable", `${error.message}\n${otherwise}`);
   });
+  sandbox.restoreSettingLinks();
   for (const executor of executors) if (isAgent(executor)) getNeeds(sandbox, executor.agent);
   return sandbox;
 }
