@@ -42,7 +42,10 @@ describe("a task's commit", () => {
 
   test("holds no output, secret, mention, closing keyword, order to skip CI or other landing's id", async () => {
     const { work, list, git } = await project();
-    await work("touch a; echo Output of the command");
+    // The worker that lands the work need not be the one that did it.
+    await work("touch a; echo Output of the command", { review: true });
+    await list.review([{ id: 1, approved: true }]);
+    await work(scriptedAgent(() => {}));
     const first = git("log", "-1", "--format=%B", "tasks/demo");
     expect(first).not.toContain("Output");
 

@@ -1,6 +1,5 @@
 import { clip } from "@tasks/core";
 import { findMergeBase, readDiff } from "@tasks/git";
-import { isAgent } from "../executor.js";
 import { findProtectedChanges, type ProtectedChanges } from "../guard/protected-changes.js";
 import { type Finding, formatFinding, scanChange } from "../guard/scan-change.js";
 import { redactSecrets } from "../guard/secrets.js";
@@ -50,7 +49,7 @@ export async function guard(job: JobIn<"guard">, context: IsolatedContext): Prom
   );
   if (files.length === 0) return { kind: "guarded" };
   // This goes into a pull request, where a command's output has no place.
-  const said = isAgent(profile.executor) ? await redactSecrets(job.result) : "";
+  const said = await redactSecrets(job.resultSoFar ?? "");
   return {
     kind: "guarded",
     testChange: {

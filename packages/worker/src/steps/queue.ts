@@ -102,12 +102,12 @@ async function prepareMerge(
   work: Work,
   head: string,
 ): Promise<Candidate["merge"]> {
-  const { claim, profile, isolation } = context;
+  const { claim, isolation } = context;
   const { branch } = isolation;
   const { task } = claim;
   if (!hasChange(work) && !work.update) return async (onto) => ({ kind: "merged", commit: onto });
   // A command's output is not written for a history, and may hold anything.
-  const body = isAgent(profile.executor) ? job.result : "";
+  const body = job.resultSoFar ?? "";
   const message = await buildCommitMessage(
     (!work.update && work.title) || task.subject,
     body,
