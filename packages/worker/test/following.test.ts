@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { createWorker, findLeftovers, getReport, revertTask } from "../src/index.js";
-import { project, scriptedAgent } from "./setting.js";
+import { gate, project, scriptedAgent } from "./setting.js";
 
 const addFile = "echo $TASK_ID > $TASK_ID.txt";
 const prune = "git reflog expire --expire=now --all; git gc -q --prune=now";
@@ -265,6 +265,52 @@ describe("a base that cannot be taken as it is", () => {
     commit("fix.js", "");
     expect((await work("true", { check: 'test -n "$TASK_ID"' })).baseProblem).toBeUndefined();
     expect(landed()).toContain("fix.js");
+  });
+
+  test("is not merged unchecked because the set-up fails", async () => {
+    const { work, commit, landed } = await project();
+    await work(addFile, { check });
+    commit("clash", "");
+    expect((await work("true", { check, prepare: "false" })).baseProblem).toContain("set-up");
+    expect(landed()).toEqual(["1.txt", "shared.txt"]);
+  });
+
+  test("becomes one task, though two workers find it", async () => {
+    const { work, commit, list, open } = await project();
+    const executor = scriptedAgent(
+      ({ id, sh }) => void sh(id === "1" ? "echo task > shared.txt" : keepBothSides),
+    );
+    await work(executor);
+    commit("shared.txt", "user\n");
+    const lists = [await open(), await open()];
+    // Neither adds its task before both have found that there is none.
+    const gates = lists.map(gate);
+    for (const [at, each] of lists.entries()) {
+      const create = each.create.bind(each);
+      each.create = async (task) => {
+        gates[at]?.open();
+        await Promise.all(gates.map(({ opened }) => opened));
+        return create(task);
+      };
+    }
+    await Promise.all(lists.map((list) => work(executor, { list })));
+    expect((await list.list()).tasks.map(({ id, status }) => `${id} ${status}`)).toEqual([
+      "1 completed",
+      "2 completed",
+    ]);
+  });
+
+  test("keeps its clean changes if the agent unstages them", async () => {
+    const { work, sh, git, commit } = await project();
+    commit("other.txt", "old\n");
+    const executor = scriptedAgent(
+      ({ id, sh }) =>
+        void sh(id === "1" ? "echo task > shared.txt" : `${keepBothSides}; git reset -q -- .`),
+    );
+    await work(executor);
+    sh("echo user > shared.txt; echo new > other.txt; git commit -qam user");
+    await work(executor, { prepare: "true" });
+    expect(git("show", "tasks/demo:other.txt")).toBe("new");
   });
 
   test.for([

@@ -89,7 +89,7 @@ export class Workspace {
   #state: State | undefined;
   /** It has waited since its last save, and a person may have edited its files. */
   #mayHaveEdits = false;
-  /** No command has run in it since its reset. */
+  /** It has only the files of its commit, and no command has run in it since its reset. */
   #isFresh = false;
 
   constructor(
@@ -246,6 +246,8 @@ export class Workspace {
     this.#removeGitFile("index.lock");
     const { tree, conflicts } = await mergeIntoFiles(repository, folder, head, request);
     if (conflicts.length > 0) {
+      // The merge's changes are uncommitted, and must not be taken for those of a set-up.
+      this.#isFresh = false;
       await this.#pin(onto);
       writeFileSync(path.join(folder, ".git", "MERGE_HEAD"), `${onto}\n`);
       writeFileSync(path.join(folder, ".git", "MERGE_MSG"), `Merge ${name}\n`);

@@ -1,4 +1,4 @@
-import type { Task, TaskId, TaskList } from "@tasks/core";
+import { compareIds, type Task, type TaskId, type TaskList } from "@tasks/core";
 import {
   type BranchBase,
   findPresent,
@@ -112,10 +112,9 @@ export class BaseFollower {
         ? { kind: "landed" }
         : await queue.submit({ work: candidate, signal });
     if (
-      event.kind === "failed" &&
-      event.failure.kind !== "push" &&
+      isFailedCheck(event) &&
       event.onto &&
-      (await checkCommit(queue, event.onto, { check, step: "baseline" }, signal)).kind === "failed"
+      isFailedCheck(await checkCommit(queue, event.onto, { check, step: "baseline" }, signal))
     ) {
       notify(
         `The check fails on ${base.branch.name} with or without ${base.name}, which is merged in unchecked.`,
@@ -141,7 +140,7 @@ export class BaseFollower {
         ? `they conflict in ${formatPaths(event.files)}`
         : event.failure.kind === "push"
           ? `the remote refuses the result. ${event.failure.output}`
-          : "the check fails on the two together";
+          : `the ${event.failure.kind === "prepare" ? "set-up" : "check"} fails on the two together`;
     const problem = `${name} lacks the latest commits of ${base.name}, since ${cause}.`;
     this.problem = problem;
     if (!delegate) return notify(problem);
@@ -153,7 +152,7 @@ export class BaseFollower {
       `This folder has both. Resolve any conflict so that what each side meant to do is kept, and make the check pass. If ${base.name} already has a piece of the work, in the same form or a corrected one, keep its version.`,
       event.kind === "failed" && event.failure.output,
     ];
-    await list
+    const added = await list
       .create({
         parent,
         subject: `Merge ${base.name} into ${name}`,
@@ -163,6 +162,10 @@ export class BaseFollower {
       .catch((error: unknown) =>
         notify(`${problem} No task could be added for that. ${getMessage(error)}`),
       );
+    // Another worker may have added one meanwhile. The first stays, as does one that is already claimed.
+    const [first] = await this.#listUpdateTasks();
+    if (added && first && compareIds(first.id, added.id) < 0)
+      await list.delete(added.id).catch(() => {});
   }
 
   /** A task for an update that is no longer needed completes by itself, once a worker can take it. */
@@ -197,6 +200,11 @@ export class BaseFollower {
     if (present.size > 0) await base.setPullRequest(undefined);
     return present.size === 0;
   }
+}
+
+/** A set-up that failed, as in an outage, or a run that was stopped, says nothing about the check. */
+function isFailedCheck(event: QueueEvent): event is Extract<QueueEvent, { kind: "failed" }> {
+  return event.kind === "failed" && event.failure.kind === "check" && !event.failure.isFinal;
 }
 
 function toMerge(update: Update, onto: string, baseCommit: string): Merge {
