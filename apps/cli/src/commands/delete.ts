@@ -9,7 +9,10 @@ export default defineCommand({
   arguments: { ids: idsArgument },
   options: {
     purge: { help: "Also erase its history and runs, even if already deleted" },
-    force: { short: "f", help: "Delete it even if someone else is working on it" },
+    force: {
+      short: "f",
+      help: "Delete it even if someone is working on it, or it is an unfinished plan",
+    },
   },
   examples: ["tasks delete 3", "tasks delete 3,4 --purge"],
   async run({ ids: groups, ...options }, context) {

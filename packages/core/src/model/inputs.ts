@@ -144,7 +144,7 @@ export const deleteOptions = z.strictObject(
   {
     /** Also erases the task's text from the history and from everything derived from it. */
     purge: optional(field.flag),
-    /** Deletes the task even though someone else is working on it. */
+    /** Deletes the task even though someone else is working on it, or it is an unfinished plan. */
     force: optional(field.flag),
   },
   anObject,

@@ -1,6 +1,6 @@
 import { TaskError } from "../errors.js";
 import { diffTasks } from "../model/history.js";
-import type { TaskId } from "../model/ids.js";
+import { formatIds, type TaskId } from "../model/ids.js";
 import { isReadable, type StoredTask } from "../model/task.js";
 import { findPlan } from "../rules/plans.js";
 import { isOpen, memoizeGraph, walkAncestors } from "../rules/readiness.js";
@@ -38,21 +38,42 @@ export async function reopenPlans(draft: Draft, ids: TaskId[]): Promise<void> {
 
 /** Work that has begun is on the branch of its plan, and would be missing from another's. */
 export async function assertMayChangePlan(draft: Draft, moved: StoredTask): Promise<void> {
-  const ids = new Set([moved.id]);
-  for (let level = [moved.id]; level.length > 0; ) {
+  const begun = (await loadSubtree(draft, moved.id)).find(hasBegun);
+  if (!begun) return;
+  const whose = begun.id === moved.id ? "its work" : `the work of #${begun.id}`;
+  throw new TaskError(
+    "invalid_input",
+    `Task #${moved.id} cannot move into or out of a plan, since ${whose} has begun on another branch. Add a new task there instead.`,
+    { details: { taskId: moved.id } },
+  );
+}
+
+/** The tasks that outlived their plan would be done with no goal, and on another branch. */
+export async function assertMayDeletePlan(
+  draft: Draft,
+  plan: StoredTask,
+  deletedWithIt: TaskId[],
+): Promise<void> {
+  const deleted = new Set([plan.id, ...deletedWithIt]);
+  const tasks = await loadSubtree(draft, plan.id);
+  const left = tasks.filter((task) => isOpen(task) && !deleted.has(task.id)).map(({ id }) => id);
+  if (left.length === 0) return;
+  throw new TaskError(
+    "invalid_input",
+    `The plan #${plan.id} has unfinished tasks, which would be done without it: ${formatIds(left)}. Delete them too.`,
+    { details: { taskId: plan.id, canForce: true } },
+  );
+}
+
+/** A task and all those below it, level by level. */
+async function loadSubtree(draft: Draft, root: TaskId): Promise<StoredTask[]> {
+  const ids = new Set([root]);
+  for (let level = [root]; level.length > 0; ) {
     await draft.load(level);
-    const tasks = draft.readable(level);
-    const begun = tasks.find(hasBegun);
-    if (begun) {
-      const whose = begun.id === moved.id ? "its work" : `the work of #${begun.id}`;
-      throw new TaskError(
-        "invalid_input",
-        `Task #${moved.id} cannot move into or out of a plan, since ${whose} has begun on another branch. Add a new task there instead.`,
-        { details: { taskId: moved.id } },
-      );
-    }
-    level = tasks.flatMap(({ subtasks }) => subtasks).filter((id) => !ids.has(id) && ids.add(id));
+    const below = draft.readable(level).flatMap(({ subtasks }) => subtasks);
+    level = below.filter((id) => !ids.has(id) && ids.add(id));
   }
+  return draft.readable([...ids]);
 }
 
 function hasBegun({ job, status, claim }: StoredTask): boolean {

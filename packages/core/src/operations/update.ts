@@ -108,12 +108,13 @@ async function draftUpdates(
   await draft.loadWithContext(updates.map(({ id }) => id));
   for (const { id, expect } of updates) assertAsExpected(draft.requireNamed(id), expect);
 
+  const deleted = updates.flatMap(({ id, changes }) => (changes.status === "deleted" ? id : []));
   const drafted = new Map<CheckedUpdate, Drafted>();
   for (const each of sortBlockersFirst(updates, draft)) {
     const { id, changes } = each;
     const { status, force } = changes;
     if (status === "deleted") {
-      const { task, unblocked } = await deleteTask(draft, id, { force });
+      const { task, unblocked } = await deleteTask(draft, id, { force }, deleted);
       const update = { task, changed: ["deleted"], unblocked };
       drafted.set(each, {
         update,

@@ -45,6 +45,17 @@ export function planBehaviour(start: Harness): void {
     }
   });
 
+  test("a deletion takes no unfinished task out of its plan", async () => {
+    const { list } = await start();
+    await list.plan(tasks);
+    await expectRefusal(list.deleteMany([1, 2]), "invalid_input", "without it: #3.");
+    expect((await list.delete(2)).unblocked).toEqual([]);
+    expect(await list.get(3)).toMatchObject({ parent: "1", plan: "1" });
+    expect(await list.get(1)).toMatchObject({ subtasks: ["3"], stage: "blocked" });
+    await list.deleteMany([1, 3]);
+    expect(getIds(await list.list())).toEqual(["4"]);
+  });
+
   test("a plan is part of nothing, and begun work does not change plans", async () => {
     const { list } = await start();
     await list.plan(tasks);
