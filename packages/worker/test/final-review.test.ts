@@ -66,10 +66,20 @@ test("a review with no verdict completes nothing, and one at a usage limit is wa
   expect([completed, here.hasSeen("paused")]).toEqual([["1"], true]);
 });
 
+test("a note that a person adds during the review is reviewed too", async () => {
+  const here = await plan(async ({ turn }) => {
+    if (turn === 1) await here.list.note(1, "Print stays light");
+    return met;
+  });
+  expect((await here.work(here.executor)).completed).toEqual(["2", "1"]);
+  expect(here.reviews().map(({ prompt }) => prompt.includes("stays light"))).toEqual([false, true]);
+});
+
 test("gaps that cannot be read complete nothing, whatever the last line says", async () => {
   const answer =
     '```json\n[{ "subject": "Write the docs", "blockedBy": ["2"] }]\n```\nTASK COMPLETE';
-  expect(await readFinalVerdict(answer)).toMatchObject({ kind: "no_verdict" });
+  for (const each of [answer, `Title: Dark\n${answer}`, answer.replace("json", "")])
+    expect(await readFinalVerdict(each)).toMatchObject({ kind: "no_verdict" });
 });
 
 test("the planner waits out a limit", async () => {

@@ -72,7 +72,8 @@ export async function readFinalVerdict(answer: string): Promise<FinalVerdict> {
   // Whatever comes before the title is the agent thinking aloud.
   const match = /^[ \t#*]*Title\**:\**(.*)$/im.exec(text);
   // A list of gaps that cannot be read must not pass for a summary.
-  if (!match && /^\s*```json/m.test(text)) return { kind: "no_verdict", text: proposal.problem };
+  const hasGaps = /\[\s*\{[^}]*"subject"\s*:/.test(text) || (!match && /^\s*```json/m.test(text));
+  if (hasGaps) return { kind: "no_verdict", text: proposal.problem };
   const title = clip(
     singleLine(match?.[1] ?? "")
       .replace(/\*+$/, "")
