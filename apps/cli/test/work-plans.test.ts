@@ -76,6 +76,7 @@ test("a plan in a plan, a branch that is taken and a move of begun work are refu
   git("branch", "tasks/2-export");
   const { stdout } = await run(["work", "--run", "echo w > f$TASK_ID", "--review"]);
   expect(stdout).toContain("tasks/2-export exists, and was not made for this plan");
+  expect((await run(["report"])).stdout).toContain("left #4. The branch tasks/2-export exists");
   expect(git("rev-parse", "tasks/2-export")).toBe(git("rev-parse", "main"));
 
   expect(await fail("update", "3", "--parent", "2")).toContain("its work has begun");

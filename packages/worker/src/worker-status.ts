@@ -8,7 +8,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import path from "node:path";
-import type { TaskId, TaskList, Usage } from "@tasks/core";
+import type { Obstacle, TaskId, TaskList, Usage } from "@tasks/core";
 import { livenessOf } from "@tasks/process";
 import type { Command } from "@tasks/runtime";
 import type { Openings } from "@tasks/sandbox";
@@ -44,6 +44,8 @@ export interface WorkerStatus {
   /** As in the summary. */
   baseProblem?: string;
   plans?: PlanSummary[];
+  /** The tasks that it could not take, as when their blockers' work is on another branch. */
+  leftOut?: Obstacle[];
   stopped?: Stop;
   warnings: string[];
 }

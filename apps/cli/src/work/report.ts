@@ -114,13 +114,16 @@ function formatResult(text: string, indent: string, id?: string): string[] {
   return shown.map((line) => `${indent}${style.dim("│")} ${line}`);
 }
 
-function listWarnings({ missing, unreadable, gitError, worker }: Report): string[] {
+function listWarnings({ missing, unreadable, gitError, remaining, worker }: Report): string[] {
   return [
     missing.length > 0 &&
       `The work of ${formatIds(missing)} is missing: it is neither on its branch nor in your checkout. To have a task done again: tasks update ID --status pending`,
     unreadable.length > 0 &&
       `The jobs of ${formatIds(unreadable)} were stored by a newer version of tasks, or are damaged.`,
     gitError && `It is not known where the work is. ${gitError}`,
+    ...(worker?.leftOut ?? []).map(
+      ({ id, reason }) => remaining.includes(id) && `The worker left #${id}. ${reason}`,
+    ),
     ...(worker?.warnings ?? []),
   ].filter((warning): warning is string => Boolean(warning));
 }
