@@ -97,6 +97,12 @@ const projects: [string, Files, string[], string | undefined][] = [
     "uv run --no-sync --with pytest python -m pytest",
   ],
   [
+    "tests beside the code",
+    { "uv.lock": "", "tests/test_a.py": testCase, "src/a/b_test.py": testFunction },
+    ["uv sync --locked"],
+    "uv run --no-sync --with pytest python -m pytest",
+  ],
+  [
     "test functions, which unittest would pass over",
     { "requirements.txt": "", "tests/test_a.py": testCase, "tests/test_b.py": testFunction },
     [`${venv} -r requirements.txt pytest`],

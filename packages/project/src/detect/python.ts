@@ -164,7 +164,7 @@ function needsPytest(folder: string): boolean {
 }
 
 function listTestFiles(folder: string): string[] {
-  const patterns = ["test*.py", "*_test.py", "**/{test,tests}/**/{test*,*_test}.py"];
+  const patterns = ["test*.py", "**/{test_*,*_test}.py", "**/{test,tests}/**/test*.py"];
   const ignore = ["**/node_modules/**", "**/site-packages/**"];
   return globSync(patterns, { cwd: folder, ignore }).filter((name) =>
     /^\s*(?:async +)?def +test/m.test(readText(folder, name)),
