@@ -113,4 +113,11 @@ test("a prompt is bounded whatever the plan holds, and users' text closes none o
   );
   expect(prompt.length).toBeLessThan(150_000);
   expect(prompt.match(/<\/(?:goal|plan)>/g)).toEqual(["</goal>", "</plan>"]);
+  expect(prompt).toContain("The goal is cut short");
+});
+
+test("the final review gets all of a long goal", () => {
+  const long = makeTask("1", "Long", { description: `${"A need. ".repeat(10_000)}The last need.` });
+  const change = { diff, files: [], truncated: false };
+  expect(buildFinalReviewPrompt({ plan: long, tasks: [] }, change)).toContain("The last need.");
 });

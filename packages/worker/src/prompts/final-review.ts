@@ -32,7 +32,7 @@ export function buildFinalReviewPrompt(
     `Do the final review of a plan, task #${plan.id}. Other agents have finished all its subtasks, and this folder has their work. Compare the goal with the whole change. Read any file that you need, but change nothing, and run no build or test. Nobody is watching this conversation.`,
     check && `Each task's work was merged only after this check had passed: ${commandText(check)}`,
     "",
-    describePlanContext(context),
+    describePlanContext(context, { hasWholeGoal: true }),
     "",
     "What the agents say they did. Trust the files over these:",
     newestThatFit("done", done),

@@ -14,12 +14,16 @@ export interface PlanContext {
 type PlanMark = NonNullable<ActiveJob["seen"]>["plan"];
 
 /** What everybody on a plan is told. The parts that grow come last, so that its start can be cached. */
-export function describePlanContext({ plan, tasks }: PlanContext): Lines {
+export function describePlanContext(
+  { plan, tasks }: PlanContext,
+  { hasWholeGoal = false } = {},
+): Lines {
   const file = plan.metadata?.planFile;
   return [
     `<plan id="${plan.id}">`,
     element("subject", plan.subject),
-    plan.description !== "" && element("goal", clip(plan.description, maxGoalCharacters)),
+    plan.description !== "" &&
+      (hasWholeGoal ? element("goal", plan.description) : describeGoal(plan)),
     typeof file === "string" &&
       element("file", `Imported from ${clip(file, 1000)}. Do not record progress in that file.`),
     describeNotes(plan.notes.filter(({ kind }) => kind !== "status")),
@@ -36,10 +40,10 @@ export function markPlanSeen({ plan, tasks }: PlanContext): PlanMark {
 /** What has been added to the plan since a session was last told of it. */
 export function describePlanNews({ plan, tasks }: PlanContext, mark: PlanMark): Lines {
   if (!mark) return undefined;
-  const { notes, description: goal } = findUnseen(plan, mark);
+  const { notes, description } = findUnseen(plan, mark);
   const { answeredAt = "" } = mark;
   const news = [
-    ...(goal === undefined ? [] : [element("goal", clip(goal, maxGoalCharacters))]),
+    description === undefined ? [] : describeGoal(plan),
     describeNotes(notes.filter(({ kind }) => kind !== "status")),
     newestThatFit(
       "answer",
@@ -54,6 +58,12 @@ export function describePlanNews({ plan, tasks }: PlanContext, mark: PlanMark): 
       "</plan>",
     ]
   );
+}
+
+function describeGoal({ id, description }: Task): string[] {
+  const goal = element("goal", clip(description, maxGoalCharacters));
+  if (description.length <= maxGoalCharacters) return [goal];
+  return [goal, `The goal is cut short. TaskGet with taskId "${id}" has the rest.`];
 }
 
 /** A worker's names mean nothing to an agent. What counts is whether a person wrote it. */

@@ -14,7 +14,9 @@ import type { RunTask } from "../runs/run-step.js";
 import { readPlanContext } from "./briefing.js";
 import type { IsolatedContext, Progressing } from "./context.js";
 
-const maxDiffBytes = 150_000;
+/** The goal is given whole, and the diff gets what is left, since the files can be read instead. */
+const maxGoalAndDiffBytes = 170_000;
+const minDiffBytes = 20_000;
 
 /** Has a new session compare a plan's goal with its whole change, in a copy that is then thrown away. */
 export async function* reviewPlan(
@@ -30,6 +32,10 @@ export async function* reviewPlan(
   }
   const { head } = job.work;
   const executor: AgentExecutor = { agent: withoutWriteAccess(profile.executor.agent) };
+  const maxDiffBytes = Math.max(
+    minDiffBytes,
+    maxGoalAndDiffBytes - Buffer.byteLength(planContext.plan.description),
+  );
   const change = await readPlanDiff(isolation.branch, planContext.tasks, head, maxDiffBytes);
   const prompt = buildFinalReviewPrompt(planContext, change, profile.check);
   const { workspace, release } = await isolation.pool.lendCopy(head);
