@@ -201,7 +201,7 @@ export class Worker {
       stopped: summary.stopped,
       baseProblem: summary.baseProblem,
       plans: summary.plans,
-      leftOut: summary.obstacles.filter(({ id }) => scheduler.picker.left.has(id)),
+      leftOut: summary.obstacles.filter(({ id }) => scheduler.picker.declined.has(id)),
     };
     this.#saveStatus();
     await this.#notifier.finish(summary);

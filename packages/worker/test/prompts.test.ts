@@ -1,6 +1,6 @@
 import type { Note, TaskWithContext } from "@tasks/core";
 import { expect, test } from "vitest";
-import { markSeen } from "../src/job/news.js";
+import { markSeen } from "../src/job/unseen.js";
 import { buildFinalReviewPrompt } from "../src/prompts/final-review.js";
 import { buildCorrection, buildPlanPrompt, buildRevision } from "../src/prompts/planner.js";
 import {

@@ -41,7 +41,7 @@ const badTurns: Turn[] = [
   { kind: "interrupted", atCap: true },
 ];
 const newJob: ActiveJob = {
-  ...{ phase: "workspace", start: "keep", brief: {}, attempt: 1, counters: {} },
+  ...{ phase: "workspace", start: "keep", promptData: {}, attempt: 1, counters: {} },
   ...{ nonce: "n", place: {}, endedAttempts: [] },
 };
 
@@ -179,11 +179,11 @@ class World {
         const turn: Turn = chance(0.6)
           ? { kind: "done", result: "" }
           : pick(isAgent ? badTurns : badTurns.slice(0, 1));
-        this.task.news = undefined;
+        this.task.unseen = undefined;
         this.startRun("turn_started", turn);
         this.files = this.runs.size;
         if (turn.kind === "done") this.declaredDone.add(this.files);
-        if (chance(0.05)) this.task.news = "question";
+        if (chance(0.05)) this.task.unseen = "question";
         return { kind: "executed", turn, usage, sessionId: "s" };
       }
       case "commit":
@@ -240,7 +240,7 @@ class World {
     );
     assert(!this.hasProblem, "a backup is about to land");
     assert(isBare || !(isIsolated && isReadOnly), "work that was not permitted is about to land");
-    assert(this.task.news !== "question" || this.task.isParent, "an answer would be lost");
+    assert(this.task.unseen !== "question" || this.task.isParent, "an answer would be lost");
     assert(!isIsolated || job.work?.head === commit(this.files), "it is not the latest work");
     if (chance(0.5)) this.dispatch({ kind: "check_started" });
     if (chance(0.3)) return { kind: "failed", failure: failure(pick(["check", "hook"] as const)) };
@@ -290,9 +290,9 @@ class World {
         chance(0.04) && this.landed === undefined ? pick(suspensions) : undefined;
       this.task.isCompleted ||= chance(0.002);
       if (this.task.isCompleted)
-        Object.assign(this.task, { suspension: undefined, news: undefined });
+        Object.assign(this.task, { suspension: undefined, unseen: undefined });
       const { job, effect, mustBeStored } = this.dispatch(event);
-      if (mustBeStored || (effect && effect.kind !== "sleep" && effect.kind !== "leave"))
+      if (mustBeStored || (effect && effect.kind !== "sleep" && effect.kind !== "decline"))
         this.store();
       assert(job.attempt <= this.rules.retries + 1, "it has too many tries");
       switch (effect?.kind) {
@@ -322,7 +322,7 @@ class World {
           return this.assertSaved() ?? false;
         case "fail":
         case "release":
-        case "leave":
+        case "decline":
           if (event.kind !== "error") this.assertSaved();
           return false;
         case "pause_agent":
@@ -335,7 +335,7 @@ class World {
       event = effect ? { kind: "skipped" } : this.step(job as ActiveJob);
       if (chance(0.05)) return false;
       if (chance(0.02) && this.landed === undefined)
-        this.task.news ??= pick(["from_person", "from_agent"] as const);
+        this.task.unseen ??= pick(["from_person", "from_agent"] as const);
     }
   }
 
@@ -358,7 +358,7 @@ test("in any order of events, only work that is done lands, once, and none is lo
     expect(() => new World(seed, seen).play(), `seed ${seed}`).not.toThrow();
   const events = `claimed skipped error failed ancestor_running blockers_missing workspace_ready workspace_lost prepared
     turn_started executed committed guarded review_started reviewed check_started not_landed conflicted failed_together passed landed`;
-  const effects = "retry sleep pause_agent wait_for_agent complete fail release wait leave";
+  const effects = "retry sleep pause_agent wait_for_agent complete fail release wait decline";
   expect([...seen]).toEqual(
     expect.arrayContaining([
       ...events.split(/\s+/),

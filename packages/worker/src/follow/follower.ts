@@ -64,7 +64,7 @@ export class Follower implements WorkSource {
       notice: (message) => shared.emit({ kind: "github", message }),
       warn: (message) =>
         void (warned.has(message) || (warned.add(message) && shared.warn(message))),
-      isLeft: (id) => scheduler.picker.left.has(id),
+      isLeft: (id) => scheduler.picker.declined.has(id),
       interrupt: (plan, reason) => {
         this.#planning.stop(plan);
         for (const claim of scheduler.jobs.keys())

@@ -1,8 +1,8 @@
 import type { Task } from "@tasks/core";
 import { isThisMachine } from "@tasks/process";
 import { type ActiveJob, hasChange, hasUnsavedWork, type Job } from "./job.js";
-import { hashText } from "./news.js";
 import { readJob } from "./stored-job.js";
+import { hashText } from "./unseen.js";
 
 // Part of the reducer: the job that a worker goes on from when it claims a task.
 
@@ -51,7 +51,7 @@ export function admit(
     ...{
       phase: "workspace",
       start: "keep",
-      brief: {},
+      promptData: {},
       attempt: 1,
       counters: {},
       place,
@@ -70,7 +70,7 @@ export function admit(
     const resumes =
       !stored.hasLanded && isAgent && place.branch !== undefined && hasChange(stored.work);
     return resumes
-      ? { ...fresh, work: stored.work, brief: { feedback: { kind: "interrupted" } } }
+      ? { ...fresh, work: stored.work, promptData: { feedback: { kind: "interrupted" } } }
       : fresh;
   }
 

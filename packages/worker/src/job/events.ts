@@ -2,9 +2,9 @@ import type { PlannedTask, Usage, Verdict } from "@tasks/core";
 import type { Landing } from "@tasks/git";
 import type {
   ActiveJob,
-  Brief,
   Failure,
   Job,
+  PromptData,
   StoredTestChange,
   Turn,
   Uncommitted,
@@ -48,7 +48,7 @@ export type JobEvent =
       work?: Work;
       needsPrepare: boolean;
       /** The commit that was merged in, and what came of that. */
-      merge?: Omit<Brief, "feedback"> & { onto: string };
+      merge?: Omit<PromptData, "feedback"> & { onto: string };
     }
   /** The workspace is gone, or is on another machine. */
   | { kind: "workspace_lost" }
@@ -87,7 +87,7 @@ export type FinalOutcome =
   | { kind: "failed"; failure: Failure }
   | Extract<Turn, { kind: "limited" | "interrupted" }>;
 
-/** What the reducer asks for. The runner stores the job with each effect but `sleep` and `leave`. */
+/** What the reducer asks for. The runner stores the job with each effect but `sleep` and `decline`. */
 export type Effect =
   /** Repairs with the same `mutex` run one at a time. */
   | { kind: "retry"; failure: Failure; attempt: number; mutex?: string }
@@ -107,7 +107,7 @@ export type EndingEffect =
   | { kind: "release"; reason: string; message?: string }
   | { kind: "wait"; for: "question" | "review"; reason?: string }
   /** This worker cannot do the task, and gives it back as it is stored. */
-  | { kind: "leave"; reason: string; lacksBlockers?: boolean };
+  | { kind: "decline"; reason: string; lacksBlockers?: boolean };
 
 export interface Transition {
   job: Job;
@@ -135,7 +135,7 @@ export interface TaskState {
   /** How many runs it has had. */
   runCount: number;
   /** What has been added to it since the executor's last prompt: a question, or else a note or a new description. */
-  news?: "question" | "from_person" | "from_agent";
+  unseen?: "question" | "from_person" | "from_agent";
   suspension?: Suspension;
 }
 

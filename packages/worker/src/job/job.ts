@@ -68,7 +68,7 @@ const feedback = z.union([
 ]);
 
 /** What a turn is told, apart from the task. */
-const brief = z.object({
+const promptData = z.object({
   feedback: optional(feedback),
   /** The titles of what was merged into the workspace, and the files that conflict with it. */
   landed: optional(z.array(z.string())),
@@ -238,16 +238,16 @@ const submitted = { result: z.string(), mayHaveLanded: flag };
 
 export const jobSchema = z.discriminatedUnion("phase", [
   inPhase("workspace", {
-    brief,
+    promptData,
     /** Go on from the work as it is, merge the integration branch into it, or start again without it. */
     start: z.enum(["keep", "merge", "restart"]),
     /** The task needs no turn, as when its subtasks have done the work. */
     isDone: flag,
   }),
-  inPhase("prepare", { brief }),
+  inPhase("prepare", { promptData }),
   /** `run` is set from before a run starts until its outcome is recorded. */
-  inPhase("execute", { brief, run: text }),
-  inPhase("commit", { brief, turn }),
+  inPhase("execute", { promptData, run: text }),
+  inPhase("commit", { promptData, turn }),
   inPhase("guard", { result: z.string() }),
   inPhase("review", { result: z.string(), run: text }),
   inPhase("final_review", { run: text }),
@@ -276,7 +276,7 @@ export type Uncommitted = z.infer<typeof uncommitted>;
 export type Failure = z.infer<typeof failure>;
 export type Turn = z.infer<typeof turn>;
 export type Feedback = z.infer<typeof feedback>;
-export type Brief = z.infer<typeof brief>;
+export type PromptData = z.infer<typeof promptData>;
 export type StoredTestChange = z.infer<typeof testChange>;
 
 /** What the guard found in the job's latest work. */

@@ -19,7 +19,7 @@ export function migrateVersion1(old: Version1, task: Task): unknown {
     const landing = commit && head !== base && !unchanged ? { id: commit, commit } : undefined;
     return { ...record, phase: "done", hasLanded: !branch || Boolean(commit), landing, unchanged };
   }
-  // The note of a verdict had no kind, and must not be taken for news that the agent has yet to hear.
+  // The note of a verdict had no kind, and must not be taken for one that the agent has yet to hear.
   const hasOnlyApproval =
     verdict?.approved &&
     task.notes
@@ -50,12 +50,12 @@ export function migrateVersion1(old: Version1, task: Task): unknown {
     phase:
       turn?.kind === "done" && /^(?:workspace|prepare)$/.test(old.phase) ? "queued" : old.phase,
     start: old.restart ? "restart" : old.sync ? "merge" : "keep",
-    brief: { feedback: old.feedback, markerlessConflicts },
+    promptData: { feedback: old.feedback, markerlessConflicts },
     turn: migrateTurn(turn),
     result: turn?.result ?? "",
     ...(isRejected && {
       ...{ phase: "workspace", start: "merge", attempt: 1, counters: {} },
-      brief: { feedback: { kind: "failure", failure: rejection } },
+      promptData: { feedback: { kind: "failure", failure: rejection } },
     }),
   };
 }

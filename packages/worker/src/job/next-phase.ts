@@ -3,11 +3,11 @@ import type { Landing } from "@tasks/git";
 import type { Rules, Situation, TaskState, Transition } from "./events.js";
 import {
   type ActiveJob,
-  type Brief,
   type Failure,
   getTestChange,
   hasChange,
   type JobIn,
+  type PromptData,
   progressFields,
   type StoredTestChange,
   type Uncommitted,
@@ -29,34 +29,39 @@ export function enter(job: ActiveJob, fields: PhaseFields): ActiveJob {
   return { ...(Object.fromEntries(progress) as Progress), ...fields };
 }
 
-export function getBrief(job: ActiveJob): Brief {
-  return "brief" in job ? job.brief : {};
+export function getPromptData(job: ActiveJob): PromptData {
+  return "promptData" in job ? job.promptData : {};
 }
 
-export function setUp(job: ActiveJob, brief: Brief, start: Start, situation: Situation): ActiveJob {
-  if (!situation.isParent) return enter(job, { phase: "workspace", brief, start });
+export function setUp(
+  job: ActiveJob,
+  promptData: PromptData,
+  start: Start,
+  situation: Situation,
+): ActiveJob {
+  if (!situation.isParent) return enter(job, { phase: "workspace", promptData, start });
   // A parent's subtasks were executed in its place, so it gets a turn only to put something right.
-  const needsTurn = ["failure", "updated", "answered"].includes(brief.feedback?.kind ?? "");
+  const needsTurn = ["failure", "updated", "answered"].includes(promptData.feedback?.kind ?? "");
   const isDone = !(needsTurn && canRepair(job, situation)) || undefined;
-  return enter(job, { phase: "workspace", brief, start: "merge", isDone });
+  return enter(job, { phase: "workspace", promptData, start: "merge", isDone });
 }
 
 export function nextTurn(
   job: ActiveJob,
-  brief: Brief,
+  promptData: PromptData,
   situation: Situation,
   start: Start = "keep",
 ): ActiveJob {
   const { isAgent, isIsolated, isParent } = situation;
   if (!isAgent && isIsolated)
-    return setUp({ ...job, workspace: undefined }, brief, "restart", situation);
+    return setUp({ ...job, workspace: undefined }, promptData, "restart", situation);
   // In a shared folder the preparation runs before each attempt, but not before each turn.
   const isReady = isIsolated
     ? start === "keep" && job.workspace
-    : brief.feedback?.kind !== "failure";
+    : promptData.feedback?.kind !== "failure";
   return isReady && !isParent
-    ? enter(job, { phase: "execute", brief })
-    : setUp(job, brief, start, situation);
+    ? enter(job, { phase: "execute", promptData })
+    : setUp(job, promptData, start, situation);
 }
 
 /** Sends finished work on its way: to the guard and the reviewing agent if they have not seen it, or to its check. */
@@ -64,9 +69,9 @@ export function submit(job: ActiveJob, result: string, situation: Situation): Tr
   // Work that may have landed goes to the queue whatever else is new, since that step finds out.
   if ("mayHaveLanded" in job && job.mayHaveLanded) return { job };
   if (needsAnotherTurn(job, situation)) {
-    const { news } = situation;
-    const counted = news === "from_agent" ? increment(job, "updates") : job;
-    const kind = news === "question" ? "answered" : "updated";
+    const { unseen } = situation;
+    const counted = unseen === "from_agent" ? increment(job, "updates") : job;
+    const kind = unseen === "question" ? "answered" : "updated";
     return { job: nextTurn(counted, { feedback: { kind } }, situation) };
   }
   if (!situation.isIsolated) return { job: enter(job, { phase: "check", result }) };
@@ -111,10 +116,10 @@ export function mustLeaveQueue(
 
 /** Agents that keep writing notes to each other could go on for ever, so only their notes have a limit. */
 function needsAnotherTurn(job: ActiveJob, situation: TaskState & Pick<Rules, "isAgent">): boolean {
-  const { news, isParent } = situation;
-  if (news === "question" && !isParent) return true;
-  if (!news || !canRepair(job, situation)) return false;
-  return news !== "from_agent" || isBelowLimit(job, "updates");
+  const { unseen, isParent } = situation;
+  if (unseen === "question" && !isParent) return true;
+  if (!unseen || !canRepair(job, situation)) return false;
+  return unseen !== "from_agent" || isBelowLimit(job, "updates");
 }
 
 /** A parent has an agent to repair it only if one has worked on it. */

@@ -1,7 +1,7 @@
 import { formatPaths } from "@tasks/git";
 import type { JobEvent, Situation, Transition } from "./events.js";
 import type { ActiveJob, Failure } from "./job.js";
-import { canRepair, finish, getBrief, increment, nextTurn, setUp } from "./next-phase.js";
+import { canRepair, finish, getPromptData, increment, nextTurn, setUp } from "./next-phase.js";
 
 // Part of the reducer: whether a failure is repaired, uses up a try, or puts the task on hold.
 
@@ -13,9 +13,9 @@ export function fail(job: ActiveJob, failure: Failure, situation: Situation): Tr
   const { attempt } = job;
   if (isCompleted) return finish(job, situation);
   if (isOutsideTask(failure)) {
-    const brief = { feedback: { kind: "interrupted" } as const, ...getBrief(job) };
+    const promptData = { feedback: { kind: "interrupted" } as const, ...getPromptData(job) };
     return {
-      job: nextTurn(job, brief, situation),
+      job: nextTurn(job, promptData, situation),
       effect: { kind: "fail", failure, attempt, hold: false },
     };
   }
@@ -78,8 +78,9 @@ export function retryForFree(
 
 export function repair(job: ActiveJob, failure: Failure, situation: Situation): ActiveJob {
   const withoutWorkspace = { ...job, workspace: undefined };
-  if (job.phase === "prepare") return setUp(withoutWorkspace, getBrief(job), "keep", situation);
-  const { markerlessConflicts } = getBrief(job);
+  if (job.phase === "prepare")
+    return setUp(withoutWorkspace, getPromptData(job), "keep", situation);
+  const { markerlessConflicts } = getPromptData(job);
   // A rebuild that was submitted goes on from its next commit, which has other files.
   const next = job.work?.update?.rebuild && "result" in job ? withoutWorkspace : job;
   // The remote may have refused the title, which no later turn can change. The task's subject replaces it.

@@ -17,7 +17,7 @@ export function onPrepareFailed(
   const { failure, passesWithoutWork, failsTogetherWith, hasPassedBefore } = event;
   if (failure.isFinal || situation.isCompleted) return fail(job, failure, situation);
   if (job.phase === "prepare" && situation.isIsolated && situation.isAgent && isKnownToFail(job))
-    return { job: enter(job, { phase: "execute", brief: job.brief }) };
+    return { job: enter(job, { phase: "execute", promptData: job.promptData }) };
 
   // A pass without the work proves little: it may come from a cache, or the registry was just back.
   if (passesWithoutWork && (job.counters.passesWithoutWork ?? 0) >= retryDelaysMs.length - 1) {
@@ -48,7 +48,7 @@ export function stopForSetUp(job: ActiveJob, failure: Failure): Transition {
 }
 
 /** The agent is about to be told of the cause: its own work, or conflict markers in a manifest. */
-function isKnownToFail({ brief: { feedback, conflicts = [] } }: JobIn<"prepare">): boolean {
+function isKnownToFail({ promptData: { feedback, conflicts = [] } }: JobIn<"prepare">): boolean {
   return (
     conflicts.length > 0 || (feedback?.kind === "failure" && feedback.failure.kind === "prepare")
   );
@@ -63,12 +63,12 @@ function blameWork(
   if (onto) return onConflict(job, failure, { onto }, situation);
   if (job.phase !== "prepare" || !situation.isAgent) return fail(job, failure, situation);
   // The work is unfinished, so this is no failed try.
-  const { feedback } = job.brief;
+  const { feedback } = job.promptData;
   const told =
     feedback?.kind === "failure" ? `${feedback.failure.cause}\n${failure.cause}` : failure.cause;
-  const brief = {
-    ...job.brief,
+  const promptData = {
+    ...job.promptData,
     feedback: { kind: "failure", failure: { ...failure, cause: told } },
   } as const;
-  return { job: enter(job, { phase: "execute", brief }) };
+  return { job: enter(job, { phase: "execute", promptData }) };
 }

@@ -2,16 +2,16 @@ import { clip } from "@tasks/core";
 import type { ReviewOutcome, Role, Situation, Transition } from "./events.js";
 import {
   type ActiveJob,
-  type Brief,
   type Failure,
   getTestChange,
   type JobIn,
+  type PromptData,
   type Turn,
 } from "./job.js";
 import {
   enter,
   finish,
-  getBrief,
+  getPromptData,
   getTestJudge,
   increment,
   isBelowLimit,
@@ -40,10 +40,12 @@ export function onTurn(
   const wasRead = turn.kind === "done" || turn.kind === "unconfirmed";
   const job = wasRead ? { ...before, unreadSince: undefined } : before;
   const { suspension, isCompleted } = situation;
-  const brief = getBrief(job);
-  const tell = (kind: (typeof feedbackAfter)[keyof typeof feedbackAfter] | "follow_up"): Brief => ({
+  const promptData = getPromptData(job);
+  const tell = (
+    kind: (typeof feedbackAfter)[keyof typeof feedbackAfter] | "follow_up",
+  ): PromptData => ({
     feedback: { kind },
-    markerlessConflicts: brief.markerlessConflicts,
+    markerlessConflicts: promptData.markerlessConflicts,
   });
   if (turn.kind === "failed" && isOutsideTask(turn.failure))
     return fail(job, turn.failure, situation);
@@ -55,7 +57,7 @@ export function onTurn(
   }
   // The answer came before the run that asked had ended, so how that run ended says nothing.
   const wasStopped = "failure" in turn && turn.failure.isFinal;
-  if (situation.news === "question" && turn.kind !== "limited" && !wasStopped)
+  if (situation.unseen === "question" && turn.kind !== "limited" && !wasStopped)
     return { job: nextTurn(job, tell("answered"), situation) };
 
   if (turn.kind === "done" || (isCompleted && turn.kind === "unconfirmed")) {
@@ -71,11 +73,12 @@ export function onTurn(
   }
   if (isCompleted) return finish(job, situation);
 
-  // The prompt of a turn that was cut short may never have been read, so its news is told again.
-  const hasNews = brief.feedback?.kind === "failure" || brief.feedback?.kind === "answered";
-  const again: Brief = {
-    ...(hasNews ? brief : tell("interrupted")),
-    conflicts: problem && brief.conflicts,
+  // The prompt of a turn that was cut short may never have been read, so what was new in it is told again.
+  const mustRepeat =
+    promptData.feedback?.kind === "failure" || promptData.feedback?.kind === "answered";
+  const again: PromptData = {
+    ...(mustRepeat ? promptData : tell("interrupted")),
+    conflicts: problem && promptData.conflicts,
   };
   switch (turn.kind) {
     case "failed":
@@ -101,8 +104,8 @@ export function onTurn(
     case "session_lost": {
       const lost = { ...job, session: undefined };
       if (!isBelowLimit(job, "sessions")) return fail(lost, turn.failure, situation);
-      const told = brief.feedback ? brief : again;
-      return { job: enter(increment(lost, "sessions"), { phase: "execute", brief: told }) };
+      const told = promptData.feedback ? promptData : again;
+      return { job: enter(increment(lost, "sessions"), { phase: "execute", promptData: told }) };
     }
     case "interrupted": {
       const text = "An earlier worker ended in the middle of a turn.";

@@ -9,7 +9,7 @@ import {
   type JobIn,
   type Work,
 } from "./job.js";
-import { endAttempt, enter, finish, getBrief, setUp, submit, suspend } from "./next-phase.js";
+import { endAttempt, enter, finish, getPromptData, setUp, submit, suspend } from "./next-phase.js";
 import {
   describeConflict,
   fail,
@@ -128,23 +128,25 @@ function applyEvent(
         situation,
       );
     case "unprepared":
-      return { job: enter(job, { phase: "prepare", brief: expectPhase(job, "execute").brief }) };
+      return {
+        job: enter(job, { phase: "prepare", promptData: expectPhase(job, "execute").promptData }),
+      };
     case "ancestor_running":
       return { job, effect: { kind: "sleep", milliseconds: ancestorPollMs } };
     case "blockers_missing":
-      return { job, effect: { kind: "leave", reason: event.reason, lacksBlockers: true } };
+      return { job, effect: { kind: "decline", reason: event.reason, lacksBlockers: true } };
     case "workspace_ready":
       return onWorkspaceReady(expectPhase(job, "workspace"), event, situation);
     case "workspace_lost": {
       const lost = { ...job, workspace: undefined };
-      const brief =
+      const promptData =
         job.phase === "prepare"
-          ? job.brief
-          : { feedback: { kind: "interrupted" } as const, ...getBrief(job) };
-      return { job: setUp(lost, brief, situation.isAgent ? "keep" : "restart", situation) };
+          ? job.promptData
+          : { feedback: { kind: "interrupted" } as const, ...getPromptData(job) };
+      return { job: setUp(lost, promptData, situation.isAgent ? "keep" : "restart", situation) };
     }
     case "prepared":
-      return { job: enter(job, { phase: "execute", brief: getBrief(job) }) };
+      return { job: enter(job, { phase: "execute", promptData: getPromptData(job) }) };
     case "executed": {
       const { turn, sessionId: id = job.session?.id, usage } = event;
       const session = job.session && {
@@ -152,7 +154,10 @@ function applyEvent(
         id,
         usage: addUsage(job.session.usage, usage),
       };
-      const executed = enter({ ...job, session }, { phase: "commit", brief: getBrief(job), turn });
+      const executed = enter(
+        { ...job, session },
+        { phase: "commit", promptData: getPromptData(job), turn },
+      );
       return situation.isIsolated ? { job: executed } : onTurn(executed, turn, situation);
     }
     case "committed":
@@ -211,7 +216,7 @@ function onClaimed(
   // A workspace whose preparation has not ended is not set up.
   const workspace = job.phase === "prepare" ? undefined : job.workspace;
   const start = job.phase === "workspace" ? job.start : "keep";
-  return { job: setUp({ ...job, workspace }, getBrief(job), start, situation) };
+  return { job: setUp({ ...job, workspace }, getPromptData(job), start, situation) };
 }
 
 function recordVerdict(
@@ -247,17 +252,17 @@ function onWorkspaceReady(
   }
   const { onto, ...merged } = merge ?? {};
   const { conflicts = [] } = merge ?? {};
-  const brief = { ...job.brief, ...merged };
+  const promptData = { ...job.promptData, ...merged };
   if (conflicts.length > 0) {
     const failure = describeConflict(job, conflicts);
     if (!situation.isAgent) return fail(ready, failure, situation);
-    if (brief.feedback?.kind !== "failure") brief.feedback = { kind: "failure", failure };
+    if (promptData.feedback?.kind !== "failure") promptData.feedback = { kind: "failure", failure };
     ready.conflictedWith = onto;
   }
   return {
     job: enter(ready, {
       phase: needsPrepare && situation.hasPrepare ? "prepare" : "execute",
-      brief,
+      promptData,
     }),
   };
 }
@@ -269,7 +274,8 @@ function onCommitted(
 ): Transition {
   const { turn } = job;
   // The agent is asked about markerless conflicts once. If it then says again that it is done, they stand.
-  const brief = turn.kind === "done" ? { ...job.brief, markerlessConflicts: undefined } : job.brief;
+  const promptData =
+    turn.kind === "done" ? { ...job.promptData, markerlessConflicts: undefined } : job.promptData;
   const isUnpermitted =
     situation.isReadOnly &&
     hasChange(work) &&
@@ -280,7 +286,7 @@ function onCommitted(
   const approval = isStillApproved ? { approvedHead: work.head } : job.approval;
   const saved = {
     ...job,
-    brief,
+    promptData,
     approval,
     work: { ...work, hasProblems: failure && true, isUnpermitted },
   };

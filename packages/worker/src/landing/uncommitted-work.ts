@@ -1,8 +1,8 @@
 import type { Task } from "@tasks/core";
 import { diffTrees, findCheckoutChanges, formatPaths, type Repository } from "@tasks/git";
 import type { Uncommitted } from "../job/job.js";
-import { hashText } from "../job/news.js";
 import { readJob } from "../job/stored-job.js";
+import { hashText } from "../job/unseen.js";
 
 // A task that worked in the checkout has left its work there, and a workspace gets only commits.
 

@@ -1,6 +1,6 @@
 import { clip, type Note, type Task } from "@tasks/core";
 import type { ActiveJob } from "../job/job.js";
-import { findUnseen, markSeen } from "../job/news.js";
+import { findUnseen, markSeen } from "../job/unseen.js";
 import { element, type Item, type Lines, newestThatFit } from "./format.js";
 
 const maxGoalCharacters = 30_000;

@@ -1,7 +1,7 @@
 import { clip, type Note, singleLine, type Task, type TaskWithContext } from "@tasks/core";
 import { type Command, commandText } from "@tasks/runtime";
-import type { ActiveJob, Brief, Failure, Feedback } from "../job/job.js";
-import { findUnseen } from "../job/news.js";
+import type { ActiveJob, Failure, Feedback, PromptData } from "../job/job.js";
+import { findUnseen } from "../job/unseen.js";
 import { bullets, element, join, type Lines, newestThatFit } from "./format.js";
 import { describeNotes, describePlanContext, describePlanNews, type PlanContext } from "./plan.js";
 
@@ -10,7 +10,7 @@ export const completionLine = "TASK COMPLETE";
 export const verdictLines = { approved: "REVIEW: APPROVE", objected: "REVIEW: REJECT" } as const;
 
 /** What an agent should know beside the task itself. */
-export interface Briefing extends Brief {
+export interface Briefing extends PromptData {
   planContext?: PlanContext;
   /** Outermost first, without the plan. */
   ancestors: Task[];

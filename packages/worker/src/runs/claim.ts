@@ -10,8 +10,8 @@ import {
 import { getMessage, hasCode, isStoreOutage } from "../errors.js";
 import type { Suspension, TaskState } from "../job/events.js";
 import type { Job } from "../job/job.js";
-import { classifyNews } from "../job/news.js";
 import { toStoredJob } from "../job/stored-job.js";
+import { classifyUnseen } from "../job/unseen.js";
 import type { RunTask } from "./run-step.js";
 
 const pollMs = 500;
@@ -63,7 +63,8 @@ export class Claim implements RunTask {
       isPlan: task.branch !== undefined,
       isCompleted: status === "completed",
       runCount: task.attempts?.length ?? 0,
-      news: status === "owned" && job && job.phase !== "done" ? classifyNews(task, job) : undefined,
+      unseen:
+        status === "owned" && job && job.phase !== "done" ? classifyUnseen(task, job) : undefined,
       suspension: this.#getSuspension(),
     };
   }

@@ -77,8 +77,8 @@ export class BranchWatcher {
   }
 
   #hasWaitingTasks(isolation: Isolation | undefined): boolean {
-    return [...this.#picker.left.values()].some(
-      (left) => left.lacksBlockers && left.isolation === isolation,
+    return [...this.#picker.declined.values()].some(
+      (declined) => declined.lacksBlockers && declined.isolation === isolation,
     );
   }
 }

@@ -9,7 +9,7 @@ import { getProfile, type Profile } from "../options.js";
 import type { Claim } from "../runs/claim.js";
 import { stopOrphanedRuns } from "../runs/run-step.js";
 import { onBranch, type WorkerContext } from "./context.js";
-import { leave, type Outcome, storeEffect } from "./effects.js";
+import { decline, type Outcome, storeEffect } from "./effects.js";
 import { JobRunner, type RunnerHooks } from "./job-runner.js";
 import { adoptOldWorktree } from "./old-worktrees.js";
 
@@ -32,7 +32,7 @@ export class Dispatcher {
     try {
       const destination = await this.#worker.branches.open(claim.task);
       if ("refusal" in destination)
-        return await leave(claim, { kind: "leave", reason: destination.refusal });
+        return await decline(claim, { kind: "decline", reason: destination.refusal });
       const { isolation } = destination;
       const worker = onBranch(this.#worker, isolation);
       const admitted = await this.#admit(worker, claim);
@@ -52,10 +52,13 @@ export class Dispatcher {
   }
 
   /** Deletes the task's branches whose work has landed, or is on a newer branch. */
-  async cleanUpBranches({ task, job }: Claim, { ending, left, isolation }: Outcome): Promise<void> {
+  async cleanUpBranches(
+    { task, job }: Claim,
+    { ending, declined, isolation }: Outcome,
+  ): Promise<void> {
     const { emit } = this.#worker.shared;
     // In these two cases the job in memory is not the stored one, which may still name an older branch.
-    if (!isolation || !job?.work || left || ending.kind === "lost") return;
+    if (!isolation || !job?.work || declined || ending.kind === "lost") return;
     const hasLanded = job.phase === "done" && job.hasLanded;
     try {
       await isolation.branch.kept.deleteSuperseded(task.id, job.work, hasLanded);
@@ -90,7 +93,7 @@ export class Dispatcher {
       isAgent: isAgent(profile.executor),
       isUnheld: options.unhold?.some((id) => String(id) === task.id) === true,
     });
-    if ("refusal" in job) return leave(claim, { kind: "leave", reason: job.refusal });
+    if ("refusal" in job) return decline(claim, { kind: "decline", reason: job.refusal });
     if (task.attempts) await stopOrphanedRuns(options.runtime, task.id);
 
     const losses = this.#losses.get(task.id) ?? 0;

@@ -3,7 +3,7 @@ import { formatPaths } from "@tasks/git";
 import type { Ending } from "../events.js";
 import type { Effect } from "../job/events.js";
 import { type Failure, hasChange, type Job } from "../job/job.js";
-import { getRecordedResult } from "../job/news.js";
+import { getRecordedResult } from "../job/unseen.js";
 import type { Claim } from "../runs/claim.js";
 import { maxResultCharacters } from "../runs/run-output.js";
 import type { Isolation } from "../steps/context.js";
@@ -20,7 +20,7 @@ export interface Outcome {
   /** The failed task is not on hold, since it is not to blame. */
   isRequeued?: boolean;
   /** This worker cannot do the task, and has left it as it was. */
-  left?: Extract<Effect, { kind: "leave" }>;
+  declined?: Extract<Effect, { kind: "decline" }>;
   /** An error that no other task would get past either. */
   fatal?: unknown;
 }
@@ -35,7 +35,7 @@ export async function storeEffect(
   durationMs: number,
 ): Promise<Outcome | undefined> {
   if (effect.kind === "sleep") return undefined;
-  if (effect.kind === "leave" && claim.status === "owned") return leave(claim, effect);
+  if (effect.kind === "decline" && claim.status === "owned") return decline(claim, effect);
   const wasCompleted = claim.status === "completed";
   const saved =
     claim.status === "lost"
@@ -70,9 +70,12 @@ export async function storeEffect(
 }
 
 /** Gives a task back, and stores nothing. */
-export async function leave(claim: Claim, left: NonNullable<Outcome["left"]>): Promise<Outcome> {
+export async function decline(
+  claim: Claim,
+  declined: NonNullable<Outcome["declined"]>,
+): Promise<Outcome> {
   const task = await claim.list.release(claim.task.id);
-  return { ending: { kind: "released", task, reason: left.reason }, left };
+  return { ending: { kind: "released", task, reason: declined.reason }, declined };
 }
 
 async function toJobUpdate(

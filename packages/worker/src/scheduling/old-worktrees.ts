@@ -42,7 +42,7 @@ export async function adoptOldWorktree(
   return enter(adopted, {
     phase: "workspace",
     start: "keep",
-    brief: { feedback: { kind: "interrupted" } },
+    promptData: { feedback: { kind: "interrupted" } },
   });
 }
 

@@ -207,7 +207,7 @@ export class Scheduler {
   async #record(claim: Claim, outcome: Outcome): Promise<void> {
     if (claim.job?.updatesBranch && outcome.ending.kind === "completed")
       outcome.isolation?.follower.reset();
-    if (!outcome.left) this.results.record(outcome);
+    if (!outcome.declined) this.results.record(outcome);
     this.picker.record(outcome);
     this.#worker.shared.emit(outcome.ending);
     if (outcome.fatal) this.#onError(outcome.fatal);

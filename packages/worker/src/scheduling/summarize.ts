@@ -10,7 +10,7 @@ import { personKinds, type Scheduler } from "./scheduler.js";
 
 export async function summarize(
   { shared, time, branches }: WorkerContext,
-  { results, picker: { ready, taken, left }, stopped }: Scheduler,
+  { results, picker: { ready, taken, declined }, stopped }: Scheduler,
 ): Promise<Omit<WorkSummary, "durationMs" | "warnings">> {
   const { completed, failures } = results;
   const { list, agents } = shared;
@@ -23,10 +23,10 @@ export async function summarize(
     ),
     Promise.all(branches.all.map(({ branch }) => branch.kept.list().catch(() => []))),
   ]);
-  const leftOut = [...left]
+  const declinedTasks = [...declined]
     .filter(([id]) => forecast?.remaining.includes(id) ?? true)
     .map(([id, { subject, reason }]): Obstacle => ({ id, subject, reason, kind: "missing" }));
-  const obstacles = [...(forecast?.obstacles ?? []), ...leftOut].filter(
+  const obstacles = [...(forecast?.obstacles ?? []), ...declinedTasks].filter(
     ({ id }) => !failures.has(id),
   );
   const completedIds = (mark: CompletionMark): string[] =>

@@ -17,7 +17,7 @@ export interface PickedTask {
   handle: TaskList;
 }
 
-interface LeftTask {
+interface DeclinedTask {
   subject: string;
   reason: string;
   lacksBlockers?: boolean;
@@ -42,7 +42,7 @@ export class TaskPicker {
   /** Every task that this worker has worked on. */
   readonly taken = new Set<TaskId>();
   /** Tasks that this worker cannot do, each with the reason. They are left as they were. */
-  readonly left = new Map<TaskId, LeftTask>();
+  readonly declined = new Map<TaskId, DeclinedTask>();
 
   readonly #worker: WorkerContext;
   readonly #executors: Executor[];
@@ -96,14 +96,15 @@ export class TaskPicker {
   /** Makes the tasks that lacked their blockers' work available again, if `commit` of their branch has it. */
   async reconsider(isolation: Isolation | undefined, commit: string): Promise<void> {
     const { list, repository } = this.#worker.shared;
-    for (const [id, left] of this.left) {
-      const task = left.lacksBlockers && left.isolation === isolation && (await list.get(id));
+    for (const [id, declined] of this.declined) {
+      const task =
+        declined.lacksBlockers && declined.isolation === isolation && (await list.get(id));
       if (
         !task ||
         (await describeMissingBlockers(list, repository, task, commit, this.#worker.signal))
       )
         continue;
-      this.left.delete(id);
+      this.declined.delete(id);
       this.#skipped.delete(id);
       this.ready.add([id]);
     }
@@ -127,13 +128,13 @@ export class TaskPicker {
     return undefined;
   }
 
-  record({ ending, failure, unblocked = [], isRequeued, left, isolation }: Outcome): void {
+  record({ ending, failure, unblocked = [], isRequeued, declined, isolation }: Outcome): void {
     const { options } = this.#worker;
     const { task } = ending;
     this.ready.add(unblocked);
-    if (left) this.left.set(task.id, { ...left, isolation, subject: task.subject });
-    if (left) this.taken.delete(task.id);
-    if (left || isRequeued) this.#skipped.add(task.id);
+    if (declined) this.declined.set(task.id, { ...declined, isolation, subject: task.subject });
+    if (declined) this.taken.delete(task.id);
+    if (declined || isRequeued) this.#skipped.add(task.id);
     if (ending.kind === "question" && !isolation) this.#asking.add(task.id);
     const isUnusable =
       failure?.kind === "agent" || (failure?.kind === "permission" && !options.keepGoing);

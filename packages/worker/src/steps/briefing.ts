@@ -22,12 +22,12 @@ export async function createBriefing(
   const { executor, check } = profile;
   const ancestors = (await listAncestors(claim)).filter(({ id }) => id !== task.plan);
   return {
-    ...job.brief,
+    ...job.promptData,
     planContext: await readPlanContext(list, task),
     ancestors: ancestors.slice(0, maxAncestors).reverse(),
     // A function may be called thousands of times a minute, and this reads the whole list.
     beside: isAgent(executor) ? await listBeside(list, task) : [],
-    others: await getTasks(list, job.brief.conflictingTasks),
+    others: await getTasks(list, job.promptData.conflictingTasks),
     prepared: listSteps(context, findWorkspace(context)).map(({ run }) => commandText(run)),
     check,
     permissions: getPermissions(executor),

@@ -22,7 +22,7 @@ export async function commit(job: JobIn<"commit">, context: IsolatedContext): Pr
     await warnOfCheckoutChanges(context);
 
   const causes = problems.map(({ message }) => message);
-  const unresolved = (job.turn.kind === "done" ? (job.brief.markerlessConflicts ?? []) : [])
+  const unresolved = (job.turn.kind === "done" ? (job.promptData.markerlessConflicts ?? []) : [])
     .map(({ name, hash }) => ({ name: String(JSON.parse(name)), hash }))
     .filter(({ name, hash }) => workspace.hashFile(name) === hash);
   if (unresolved.length > 0) {

@@ -4,7 +4,7 @@ import { hasPreparation } from "../checks/prepare.js";
 import { isAgent, isCommand } from "../executor.js";
 import type { JobEvent } from "../job/events.js";
 import type { JobIn, Turn } from "../job/job.js";
-import { getRecordedResult, markSeen } from "../job/news.js";
+import { getRecordedResult, markSeen } from "../job/unseen.js";
 import { markPlanSeen } from "../prompts/plan.js";
 import { buildFollowUp, buildPrompt, completionLine, takeLastLine } from "../prompts/prompt.js";
 import {

@@ -5,7 +5,7 @@ import { type AgentExecutor, isAgent } from "../executor.js";
 import { redactSecrets } from "../guard/secrets.js";
 import type { FinalOutcome } from "../job/events.js";
 import type { JobIn } from "../job/job.js";
-import { findUnseen, markSeen } from "../job/news.js";
+import { findUnseen, markSeen } from "../job/unseen.js";
 import { readPlanDiff } from "../landing/plan-diff.js";
 import { buildFinalReviewPrompt, readFinalVerdict } from "../prompts/final-review.js";
 import { classifyAgentFailure, runAgent, wasEndedByCap } from "../runs/agent.js";

@@ -142,7 +142,7 @@ async function toReadyEvent(
     ?.filter((name) => !workspace.hasMarkers(name))
     .map((name) => ({ name: JSON.stringify(name), hash: workspace.hashFile(name) }));
   const options = ["--first-parent", `--max-count=${maxLandedTitles}`];
-  const isRepair = job.brief.feedback && job.start !== "restart" && onto !== before.base;
+  const isRepair = job.promptData.feedback && job.start !== "restart" && onto !== before.base;
   const landed = isRepair ? await readCommits(repository, [onto, `^${before.base}`], options) : [];
   const conflicting = await findConflictingTasks(context, landed, conflicts);
   // The job is about to name this commit, so another machine must be able to fetch it.

@@ -25,7 +25,7 @@ export function findUnseen(task: Task, mark: Mark | undefined): News {
 }
 
 /** The most pressing kind of thing that has been added to the task, other than by the worker and its executor. */
-export function classifyNews(task: Task, job: ActiveJob): TaskState["news"] {
+export function classifyUnseen(task: Task, job: ActiveJob): TaskState["unseen"] {
   const { notes, description } = findUnseen(task, job.seen);
   if (notes.some(({ kind }) => kind === "question" || kind === "answer")) return "question";
   // A person may use the same name as the worker, so the name alone does not say whose a note is.
