@@ -5,6 +5,7 @@ import { scratchFolder } from "@tasks/test-support/scratch";
 import { describe, expect, test } from "vitest";
 import { approveTasks, getReport, rejectTask } from "../src/index.js";
 import { formatPullBody } from "../src/pull-request/description.js";
+import { PublicText } from "../src/pull-request/public-text.js";
 import { AgentStatus } from "../src/runs/agent-status.js";
 import { githubToken, privateKey } from "./made-up-secrets.js";
 import { gate, project, scriptedAgent } from "./setting.js";
@@ -114,8 +115,9 @@ describe("work that fails the earlier tests", () => {
     ]);
     expect(git("show", "tasks/demo:a.txt")).toBe("two");
     expect((await getReport({ list, cwd })).testChanges).toEqual(testChanges);
-    expect(formatPullBody([await task(1)], "")).toContain(
-      `\`modified tests/a.sh\`\n  \`${reason}\``,
+    const text = new PublicText(list, cwd);
+    expect(await formatPullBody({ carried: [await task(1)] }, text, "")).toContain(
+      `\`modified tests/a.sh\`\n  \`${reason.replace("@", "@\u2060")}\``,
     );
   });
 
