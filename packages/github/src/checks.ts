@@ -28,6 +28,7 @@ const runSchema = z.object({
   id: z.number(),
   name: z.nullish(z.string()),
   event: z.string(),
+  head_repository: z.nullable(z.object({ full_name: z.string() })),
   workflow_id: z.number(),
   run_attempt: z.optional(z.number()),
   html_url: link,
@@ -64,11 +65,24 @@ function getState({ status, conclusion }: Record<"status" | "conclusion", string
   return status === "completed" ? (states[conclusion ?? ""] ?? "stopped") : "pending";
 }
 
+/** Other events, such as a stranger's review, say nothing of the code, and their logs may have anyone's text. */
+const ciEvents = [
+  "push",
+  "pull_request",
+  "pull_request_target",
+  "merge_group",
+  "workflow_dispatch",
+];
+
 /**
  * What CI says of one commit, which must be given by its full id. It covers Actions, check runs and
- * statuses. A token that cannot read check runs still gets the other two.
+ * statuses. A token that cannot read check runs still gets the other two. `fork` names the one that has it.
  */
-export async function readChecks(github: GitHubRepository, commit: string): Promise<Checks> {
+export async function readChecks(
+  github: GitHubRepository,
+  commit: string,
+  fork?: string,
+): Promise<Checks> {
   const { client, path } = github;
   const allRuns = await client.list(runSchema, `${path}/actions/runs`, {
     key: "workflow_runs",
@@ -83,7 +97,14 @@ export async function readChecks(github: GitHubRepository, commit: string): Prom
     key: "statuses",
   });
 
-  const oldestFirst = allRuns.sort((a, b) => a.id - b.id);
+  // Anyone can open a pull request with the same commit from a fork of their own.
+  const sources = [github.name, fork ?? github.name];
+  const oldestFirst = allRuns
+    .filter(
+      (run) =>
+        ciEvents.includes(run.event) && sources.includes(run.head_repository?.full_name ?? ""),
+    )
+    .sort((a, b) => a.id - b.id);
   const runs = [
     ...new Map(oldestFirst.map((run) => [`${run.workflow_id} ${run.event}`, run])).values(),
   ];

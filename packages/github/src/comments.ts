@@ -40,11 +40,12 @@ export async function toComment(
   const { fullDatabaseId: id, body, author, editor } = raw;
   const comment = { id, author: author?.login ?? "", body };
   const key = body.match(marker)?.[1];
+  const isIntact = async (): Promise<boolean> =>
+    raw.lastEditedAt === null || editor?.login === author?.login || trust(editor);
+  if (!key) return (await trust(author)) && (await isIntact()) ? comment : undefined;
   // Anyone can copy a marker, so it counts only together with the author.
-  if (key)
-    return raw.viewerDidAuthor ? { ...comment, key, body: body.replace(marker, "") } : undefined;
-  const isTrusted = (await trust(author)) && (raw.lastEditedAt === null || (await trust(editor)));
-  return isTrusted ? comment : undefined;
+  if (!raw.viewerDidAuthor) return undefined;
+  return { ...comment, key, body: (await isIntact()) ? body.replace(marker, "") : "" };
 }
 
 /** The conversation of an issue or a pull request, oldest first, without strangers' comments. */

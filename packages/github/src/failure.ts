@@ -38,7 +38,8 @@ export function findFailure({ method, path }: Request, reply: Reply): GitHubErro
     headers.has("retry-after") ||
     headers.get("x-ratelimit-remaining") === "0" ||
     failure?.documentation_url?.includes("rate-limit");
-  if (status === 429 || (status === 403 && isLimit) || types.includes("RATE_LIMITED"))
+  const isLimitType = types.some((type) => type?.startsWith("RATE_LIMIT"));
+  if (status === 429 || ([200, 403].includes(status) && isLimit) || isLimitType)
     return create("rate_limited");
   if (status === 401) return create("logged_out", "Run gh auth login.");
   if (status === 403 || types.includes("FORBIDDEN") || types.includes("INSUFFICIENT_SCOPES")) {

@@ -33,9 +33,15 @@ export interface Feedback {
   body: string;
   /** The unresolved threads in which it has a comment. */
   threads: Thread[];
+  /** It asks for nothing any more. A push can dismiss the very review that it answers. */
+  isDismissed?: boolean;
 }
 
-const reviewSchema = z.object({ ...commentShape, state: z.string() });
+const reviewSchema = z.object({
+  ...commentShape,
+  state: z.string(),
+  authorCanPushToRepository: z.boolean(),
+});
 
 const lineCommentFields = `${commentFields} state pullRequestReview { fullDatabaseId }`;
 const lineCommentSchema = z.object({
@@ -65,13 +71,16 @@ export async function readFeedback(
   { bots = [] }: { bots?: string[] } = {},
 ): Promise<{ feedback: Feedback[]; threads: Thread[] }> {
   const { client } = github;
-  const trust = createTrust(github, bots);
   const node = { id: pull.node_id, type: "PullRequest" } as const;
   // Reviews first: one that is submitted meanwhile is then missed whole, and not read in part.
   const reviews = await client.listNodes(reviewSchema, node, {
     name: "reviews",
-    fields: `${commentFields} state`,
+    fields: `${commentFields} state authorCanPushToRepository`,
   });
+  const writers = reviews.flatMap(({ author, authorCanPushToRepository }) =>
+    author && authorCanPushToRepository ? author.login : [],
+  );
+  const trust = createTrust(github, bots, writers);
 
   const threads: Thread[] = [];
   const threadList = { name: "reviewThreads", fields: threadFields };
@@ -97,7 +106,7 @@ export async function readFeedback(
   }
 
   const feedback: Feedback[] = [];
-  for (const raw of reviews.filter(({ state }) => state !== "PENDING" && state !== "DISMISSED")) {
+  for (const raw of reviews.filter(({ state }) => state !== "PENDING")) {
     const review = await toComment(raw, trust);
     if (!review) continue;
     const own = threads.filter(
@@ -105,7 +114,12 @@ export async function readFeedback(
         !isResolved && comments.some((each) => each.review === review.id && !each.key),
     );
     if (own.length > 0 || (review.body.trim() && raw.state !== "APPROVED"))
-      feedback.push({ kind: "review", ...review, threads: own });
+      feedback.push({
+        kind: "review",
+        ...review,
+        threads: own,
+        isDismissed: raw.state === "DISMISSED",
+      });
   }
   for (const comment of await readComments(github, node, trust))
     if (!comment.key) feedback.push({ kind: "comment", ...comment, threads: [] });

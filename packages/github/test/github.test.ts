@@ -94,6 +94,17 @@ describe("requests", () => {
     await expect(read()).rejects.toMatchObject({ retryAt: reset + 3_600_000 });
   });
 
+  test("a limit that GraphQL reports with the status 200 is obeyed", async () => {
+    const { site, github, clock, openPull } = await connect();
+    const { pull } = await openPull();
+    site.intercept = () => [200, { errors: [{ message: "Slow down" }] }, { "Retry-After": "30" }];
+    const retryAt = clock.time + 30_000;
+    await expect(readFeedback(github, pull)).rejects.toMatchObject({
+      code: "rate_limited",
+      retryAt,
+    });
+  });
+
   test("a pull request whose reply was lost is found", async () => {
     const { site, openPull } = await connect();
     site.beforeReply = ({ isWrite }) => !isWrite;
@@ -142,6 +153,18 @@ describe("checks", () => {
     expect((await readChecks(github, commit)).state).toBe("pending");
   });
 
+  test("a run that a review or a stranger's fork started does not count", async () => {
+    const { site, github } = await connect();
+    site.ci = () => ({ conclusion: "success" });
+    const run = { id: 1, status: "completed", conclusion: "action_required" };
+    site.otherRuns.set(commit, [
+      { ...run, event: "pull_request_review_comment" },
+      { ...run, head_repository: { full_name: "stranger/app" } },
+    ]);
+    expect((await readChecks(github, commit)).state).toBe("passed");
+    expect((await readChecks(github, commit, "stranger/app")).state).toBe("stopped");
+  });
+
   test("a token that cannot read check runs still gets Actions and statuses", async () => {
     const { site, github } = await connect();
     site.ci = () => ({ conclusion: "failure" });
@@ -178,6 +201,8 @@ describe("whose text is read", () => {
       state: "PENDING",
       comments: [{ thread, body: "UNTRUSTED" }],
     });
+    site.review(item, { by: "worker", comments: [{ thread, body: "Done" }] });
+    site.edit(item, "<!-- tasks:reply:1 -->\nUNTRUSTED", "other[bot]", thread.comments.at(-1));
     site.review(item, { state: "APPROVED", body: "Looks good" });
     site.review(item, { by: "reviewer[bot]", body: "Add a test" });
     site.review(item, { comments: [{ path: "b.js", line: 1, body: "Settled" }] });
@@ -187,10 +212,19 @@ describe("whose text is read", () => {
     const found = await readFeedback(github, pull, { bots: ["Reviewer[bot]"] });
     expect(JSON.stringify(found)).not.toContain("UNTRUSTED");
     expect(found.feedback).toMatchObject([
-      { threads: [{ path: "a.js", line: 3, comments: [{ body: "Rename this" }] }] },
+      {
+        threads: [
+          { path: "a.js", line: 3, comments: [{ body: "Rename this" }, { key: "reply:1" }] },
+        ],
+      },
       { kind: "review", body: "Add a test" },
       { kind: "comment", body: "And the docs" },
     ]);
+
+    // As for a pull request from a fork.
+    site.permissions.worker = "read";
+    const { feedback } = await readFeedback(github, pull);
+    expect(feedback.map(({ author }) => author)).toEqual(["maintainer"]);
   });
 
   test("threads and replies past the first page are read, and a failed page fails the read", async () => {

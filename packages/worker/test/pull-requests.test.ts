@@ -54,6 +54,17 @@ describe("the text", () => {
     expect(pull).toMatchObject({ title: "A person's title", draft: true });
   });
 
+  test("an unfinished plan gets an ordinary one where the repository has no drafts", async () => {
+    const { github, list, addPlan, follow } = await onGitHub();
+    github.hasDrafts = false;
+    await addPlan(["Colours", "Switch"]);
+    await list.update(3, { hold: "Later" });
+    await follow();
+    expect(github.pulls).toMatchObject([
+      { draft: false, body: expect.stringContaining("not finished") },
+    ]);
+  });
+
   test("each plan has its own, and two must be told apart", async () => {
     const { list, cwd, github, addPlan, work } = await onGitHub();
     await addPlan();
@@ -72,7 +83,8 @@ describe("the text", () => {
 
 describe("CI", () => {
   test("a second failure becomes one subtask with the failed step's log, even if the token cannot read check runs", async () => {
-    const { github, first, follow, subjects, prompts } = await withPull();
+    const { github, first, follow, subjects, prompts, push } = await withPull();
+    const base = push("main", "newer", "");
     github.ci = (commit) => (commit === first ? red : green);
     github.intercept = ({ name }) => name.endsWith("/check-runs") && [403, { message: "No" }];
     await follow();
@@ -81,6 +93,8 @@ describe("CI", () => {
     expect(prompts()).toContain("Expected dark, got light");
     expect(prompts()).not.toContain("Cleaning up");
     expect(github.git(["show", `${branch}:f3`])).toBe("line-3");
+    // The agent had what CI tested: the branch together with its base.
+    expect(github.git(["log", "-1", "--format=%P", `${branch}^`])).toBe(`${first} ${base}`);
     // The first commit's failure is still on GitHub, and says nothing of the new one.
     await follow();
     expect((await subjects()).slice(2)).toEqual(["Fix CI: CI / test"]);
@@ -119,7 +133,7 @@ describe("CI", () => {
 
 describe("reviews", () => {
   test("each becomes one subtask, with replies past the first page and no stranger's text", async () => {
-    const { github, pull, follow, subjects, prompts, list, writes } = await withPull();
+    const { github, pull, first, follow, subjects, prompts, list, writes } = await withPull();
     github.review(pull, {
       body: "Nearly",
       comments: [...comments, { path: "f2", body: "And this" }],
@@ -131,6 +145,9 @@ describe("reviews", () => {
     github.review(pull, { by: "other[bot]", body: "UNTRUSTED" });
     github.comment(pull, "UNTRUSTED", "stranger");
     await list.archive();
+    // A rule of the repository may dismiss a review at the next push.
+    github.intercept = () =>
+      void (pull.head.sha !== first && Object.assign(pull.reviews[0], { state: "DISMISSED" }));
     await follow();
     expect(prompts()).toMatch(
       /Nearly\s+On f2, line 1:\nmaintainer: Rename this\nmaintainer: Call it night/,

@@ -42,7 +42,7 @@ export async function judgeCi(
     warn(`${pull.html_url}, at ${commit.slice(0, 8)}: ${news}`);
     return { kind: "settled" };
   };
-  const { state: result, failures } = await readChecks(github, commit);
+  const { state: result, failures } = await readChecks(github, commit, pull.head.repo?.full_name);
   if (result === "passed") return { kind: "settled" };
   if (result === "pending") return { kind: "waiting" };
   if (result === "stopped") return tell("CI was cancelled, or waits for a maintainer's approval.");
@@ -94,7 +94,8 @@ async function rerun(
       reruns.add(run);
     }
   } catch (error) {
-    if (!(error instanceof GitHubError && error.code === "forbidden")) throw error;
+    if (!(error instanceof GitHubError && ["forbidden", "refused"].includes(error.code)))
+      throw error;
     warn(`CI was not run again, so its first failure counts. ${error.message}`);
     return false;
   }

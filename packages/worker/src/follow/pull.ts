@@ -119,7 +119,10 @@ export async function followPull(
   // Reading logs and reviews takes long enough for a merge or a push.
   const latest = await findPull(context, state);
   if (latest?.state !== "open") return;
-  if (verdict.kind === "repair" && latest.head.sha === tip) repairs.push(verdict.repair);
-  else if (verdict.kind === "repair") memory.awaitsCi = true;
+  if (verdict.kind === "repair" && latest.head.sha === tip) {
+    // CI tests the branch as merged with its base, so the failure may not show on the branch alone.
+    await follower.getTip({ isRequired: true });
+    repairs.push(verdict.repair);
+  } else if (verdict.kind === "repair") memory.awaitsCi = true;
   await addRepairs(context, state, repairs);
 }

@@ -28,7 +28,7 @@ export async function followReviews(
     const anchor = each.kind === "review" ? "pullrequestreview" : "issuecomment";
     const importId = `${pull.html_url}#${anchor}-${each.id}`;
     const subject = `Address ${each.author}'s ${each.kind}`;
-    repairs.push({ importId, subject, description: describeFeedback(each) });
+    if (!each.isDismissed) repairs.push({ importId, subject, description: describeFeedback(each) });
     await replyInThreads(context, state, pull, each, importId);
   }
   return repairs;

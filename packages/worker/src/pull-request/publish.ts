@@ -110,7 +110,7 @@ async function describe(
   if (!open) {
     // First, so that a crash cannot leave a draft that seems to be a person's choice.
     await save({ title, isEarlyDraft: (isUnfinished && !draft) || undefined });
-    const fields = { title, body, base, draft: draft || isUnfinished };
+    const fields = { title, body, base, draft: draft || (isUnfinished && "if_possible") } as const;
     const pull = await createPull(github, getHead(branch.name), fields);
     await save({ pull: toPullRecord(pull) });
     return { pull, isChanged: true };

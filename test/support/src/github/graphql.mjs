@@ -40,6 +40,7 @@ export function runGraphql(site, { query, variables }) {
     reviews: connection(item.reviews.filter(isVisible), (review) => ({
       ...showText(review),
       state: review.state,
+      authorCanPushToRepository: site.canPush(review.by),
     })),
     reviewThreads: connection(item.threads, (thread) => showThread(item, thread)),
     timelineItems: connection(item.events, ({ type, by, at, name, title }) => ({

@@ -42,7 +42,7 @@ export function createRoutes(site) {
   const showPull = (pull) => ({
     ...showItem(pull),
     ...{ draft: pull.draft, base: { ref: pull.base } },
-    head: { ref: pull.head.ref, sha: pull.head.sha },
+    head: { ref: pull.head.ref, sha: pull.head.sha, repo: { full_name: `${pull.head.owner}/app` } },
     merged_at: pull.mergeCommit ? pull.closedAt : null,
     merge_commit_sha: pull.mergeCommit ?? null,
   });
@@ -51,10 +51,10 @@ export function createRoutes(site) {
 
   const handlers = {
     "GET ": () => [200, { full_name: "acme/app", html_url: site.url, default_branch: "main" }],
-    "GET /collaborators/{username}/permission": ({ username }) => [
-      200,
-      { permission: site.permissions[username] ?? "read" },
-    ],
+    "GET /collaborators/{username}/permission": ({ username }) =>
+      site.canPush(site.viewer)
+        ? [200, { permission: site.permissions[username] ?? "read" }]
+        : [403, { message: "Must have push access to view collaborator permission." }],
 
     "GET /issues": ({ query }) => {
       const label = query.get("labels")?.toLowerCase();
@@ -90,6 +90,8 @@ export function createRoutes(site) {
       const [owner, ref] = body.head.includes(":") ? body.head.split(":") : ["acme", body.head];
       const sha = site.git(["for-each-ref", "--format=%(objectname)", `refs/heads/${ref}`], owner);
       if (!sha) return invalid("The head is invalid.");
+      if (body.draft && !site.hasDrafts)
+        return invalid("Draft pull requests are not supported in this repository.");
       if (site.pulls.some((pull) => pull.state === "open" && isFrom(`${owner}:${ref}`)(pull)))
         return invalid(`A pull request already exists for ${owner}:${ref}.`);
       return [201, showPull(site.open({ ...body, by: site.viewer, head: { owner, ref, sha } }))];
@@ -113,7 +115,15 @@ export function createRoutes(site) {
       const result = getResult(commit);
       if (!commits.includes(commit)) commits.push(commit);
       const run = { id: commits.indexOf(commit), name: "CI", run_attempt: getAttempt(commit) };
-      return page(query, result ? [{ ...run, ...getProgress(result) }] : [], "workflow_runs");
+      const owner = site.pulls.find(({ head }) => head.sha === commit)?.head.owner ?? "acme";
+      const cause = { event: "pull_request", head_repository: { full_name: `${owner}/app` } };
+      const own = result ? { ...run, ...getProgress(result) } : [];
+      const runs = [own, site.otherRuns.get(commit) ?? []].flat();
+      return page(
+        query,
+        runs.map((each) => ({ ...cause, ...each })),
+        "workflow_runs",
+      );
     },
     "GET /actions/runs/{run_id}/jobs": ({ run_id: id, query }) => {
       const result = getResult(commits[id]);
@@ -130,6 +140,8 @@ export function createRoutes(site) {
       return page(query, [{ ...job, ...getProgress(result) }], "jobs");
     },
     "POST /actions/runs/{run_id}/rerun-failed-jobs": ({ run_id: id }) => {
+      if (!site.canPush(site.viewer))
+        return [403, { message: "Must have admin rights to Repository." }];
       if (!getResult(commits[id]).conclusion)
         return [403, { message: "This workflow is already running" }];
       site.reruns.set(commits[id], getAttempt(commits[id]));

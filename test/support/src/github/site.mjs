@@ -15,6 +15,9 @@ export class Site {
   reruns = new Map();
   checkRuns = new Map();
   statuses = new Map();
+  /** By commit: workflow runs besides CI's own, with the fields of the REST API. */
+  otherRuns = new Map();
+  hasDrafts = true;
   /** Whether GitHub serves the log of a single step. */
   hasStepLogs = true;
   /** Each action takes a second, unless this is 0. */
@@ -30,6 +33,10 @@ export class Site {
 
   get pulls() {
     return this.items.filter(({ head }) => head);
+  }
+
+  canPush(login) {
+    return ["write", "admin"].includes(this.permissions[login]);
   }
 
   git(args, owner = "acme") {
