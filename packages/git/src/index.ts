@@ -19,7 +19,7 @@ export {
 } from "./branch/manual-update.js";
 export { findPresent, type Landing } from "./branch/presence.js";
 export { recordProofs } from "./branch/proofs.js";
-export { planUpdate, type Update } from "./branch/update.js";
+export { planUpdate, replayNewerWork, type Update } from "./branch/update.js";
 export { findCheckoutChanges } from "./checkout-changes.js";
 export { type Commit, readCommit, readCommits } from "./commits.js";
 export {

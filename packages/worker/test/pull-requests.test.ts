@@ -247,6 +247,28 @@ describe("the branch", () => {
     }
   });
 
+  test("what a forced push removed stays removed, and a branch that is deleted here is still followed", async () => {
+    const { github, pull, first, list, cwd, follow, work, executor, sh } = await withPull();
+    const files = () => github.git(["ls-tree", "--name-only", branch]).split("\n");
+    await list.create({ subject: "Unwanted", parent: 1 });
+    await follow();
+    github.git(["branch", "--force", branch, first]);
+    github.review(pull, { comments });
+    await follow();
+    expect(files()).toEqual(["f2", "f4", "shared.txt"]);
+
+    await list.create({ subject: "Not pushed yet", parent: 1 });
+    await work(executor);
+    github.git(["branch", "--force", branch, first]);
+    await openPullRequest({ list, cwd });
+    expect(files()).toEqual(["f2", "f5", "shared.txt"]);
+
+    sh(`git branch -D ${branch}`);
+    github.review(pull, { comments });
+    await follow();
+    expect(files()).toEqual(["f2", "f5", "f6", "shared.txt"]);
+  });
+
   test("the user's own commits are not published, and the base is merged only when it conflicts", async () => {
     const here = await onGitHub();
     const { github, follow, push, commit, addPlan } = here;

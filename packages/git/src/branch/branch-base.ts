@@ -17,7 +17,7 @@ interface OpenOptions {
 }
 
 /** Keys of the git config, under `branch.NAME`. Git drops them with the branch. */
-type Key = "tasksOrigin" | "tasksBase" | "tasksPullRequest";
+type Key = "tasksOrigin" | "tasksBase" | "tasksPullRequest" | "tasksPublished";
 
 /** The branch that an integration branch was started from and follows, and what is recorded of it. */
 export class BranchBase {
@@ -149,6 +149,23 @@ export class BranchBase {
 
   async setPullRequest(open: { remote: string; head: string } | undefined): Promise<void> {
     await this.#set("tasksPullRequest", open && `${open.head} ${open.remote}`);
+  }
+
+  /** Records a commit that both this branch and its pull request's have had. */
+  async recordPublished(commit: string): Promise<void> {
+    if (commit !== (await this.#get("tasksPublished"))) await this.#set("tasksPublished", commit);
+  }
+
+  /** The published commit of `tip` that a forced push has replaced with `theirs`, if there is one. */
+  async findReplaced(tip: string, theirs: string): Promise<string | undefined> {
+    const { repository } = this.branch;
+    const published = await this.#get("tasksPublished");
+    if (!published || published === theirs || !(await repository.resolve(published)))
+      return undefined;
+    const [isOurs, isTheirs] = await Promise.all(
+      [tip, theirs].map((commit) => repository.isAncestor(published, commit)),
+    );
+    return isOurs && !isTheirs ? published : undefined;
   }
 
   /** A merged pull request proves the commits of its head, for any history that has its merge commit. */

@@ -65,6 +65,15 @@ export async function continueRebuild(
   return replay(base.branch, absent, done);
 }
 
+/** Replays onto `onto` what the branch has gained between `since` and `tip`. */
+export async function replayNewerWork(
+  branch: IntegrationBranch,
+  { since, tip, base }: Record<"since" | "tip" | "base", string>,
+  onto: string,
+): Promise<Update> {
+  return replay(branch, await listWork(branch.repository, tip, since, base), onto);
+}
+
 /** The branch's commits with work that is not provably in `target`, oldest first, and the count of all. */
 async function listAbsent(
   { repository, name }: IntegrationBranch,

@@ -1,9 +1,11 @@
 import type { Task } from "@tasks/core";
 import { IntegrationBranch, type Repository } from "@tasks/git";
 import { listPulls, type Pull } from "@tasks/github";
+import { isThisMachine } from "@tasks/process";
 import { WorkError } from "../errors.js";
 import { recordPulls } from "../github/refresh.js";
-import { publish } from "../pull-request/publish.js";
+import { readJob } from "../job/stored-job.js";
+import { listLanded, publish } from "../pull-request/publish.js";
 import { describePlan } from "../report/describe-plan.js";
 import { type CiWatch, judgeCi } from "./ci.js";
 import { type FollowContext, type PlanState, readPlanState } from "./context.js";
@@ -69,6 +71,17 @@ export async function publishWork(
   }
 }
 
+/** Takes a branch that the user has deleted here from its open pull request. False if another machine has it. */
+async function restoreBranch(
+  { remote }: FollowContext,
+  { tasks }: PlanState,
+  branch: IntegrationBranch,
+): Promise<boolean> {
+  const machine = listLanded(tasks).map(readJob).at(-1)?.place.machine;
+  const [theirs] = isThisMachine(machine ?? "") ? await remote.fetchBranches([branch.name]) : [];
+  return theirs !== undefined && branch.advance(undefined, theirs);
+}
+
 /** For a plan with no work under way: publishes what has landed, and turns what has happened into subtasks. */
 export async function followPull(
   context: FollowContext,
@@ -82,8 +95,7 @@ export async function followPull(
   const push = (): Promise<void> =>
     publishWork(context, { branch, plan }, (pulls) => choosePull(state, pulls) !== undefined);
   memory.awaitsCi = false;
-  // The user has deleted the branch, or another machine has it.
-  if (!(await branch.findTip())) return;
+  if (!(await branch.findTip()) && !(open && (await restoreBranch(context, state, branch)))) return;
   if (!open || isLast) return push();
 
   const destination = await worker.branches.open(plan);

@@ -4,19 +4,29 @@ import { WorkError } from "../errors.js";
 import { isAgent } from "../executor.js";
 import { mergesCommitKey, updatesBranchKey } from "../job/admit.js";
 import type { Merge } from "../merge-queue/merge-queue.js";
+import { refuseForcedPush, replayOnForcedPush } from "../pull-request/forced-push.js";
 import type { Isolation } from "../steps/context.js";
 import type { FollowContext } from "./context.js";
 import type { Repair } from "./repairs.js";
 
 /** Takes in what others have pushed to the pull request, through the check. Returns a repair if that takes an agent. */
 export async function mergePushedCommits(
-  { remote, worker: { options }, signal }: FollowContext,
-  { branch, base, queue }: Isolation,
+  context: FollowContext,
+  isolation: Isolation,
   pull: Pull,
 ): Promise<Repair | undefined> {
+  const {
+    remote,
+    worker: { options },
+    signal,
+  } = context;
+  const { branch, base, queue } = isolation;
   const { repository, name } = branch;
   const [[theirs], { tip }] = await Promise.all([remote.fetchBranches([name]), base.read()]);
-  if (!theirs || (await repository.isAncestor(theirs, tip))) return undefined;
+  if (!theirs) return undefined;
+  if (await base.findReplaced(tip, theirs)) return followForcedPush(context, isolation, theirs);
+  if (await repository.isAncestor(theirs, tip))
+    return base.recordPublished(theirs).then(() => undefined);
 
   const subject = `Merge ${remote.name}/${name} into ${name}`;
   async function merge(onto: string): Promise<Merge> {
@@ -29,6 +39,7 @@ export async function mergePushedCommits(
   }
   const event = await queue.submit({ work: { check: options.check, merge }, signal });
   signal.throwIfAborted();
+  if (event.kind === "landed") await base.recordPublished(theirs);
   if (event.kind !== "conflicted" && event.kind !== "failed") return undefined;
 
   const cause =
@@ -48,4 +59,28 @@ export async function mergePushedCommits(
     ...{ subject, description: description.filter(Boolean).join("\n\n"), priority: 0 },
     metadata: { [updatesBranchKey]: name, [mergesCommitKey]: theirs },
   };
+}
+
+/** Their version of the branch takes the place of what was published. */
+async function followForcedPush(
+  { remote, worker: { options }, signal, notice }: FollowContext,
+  { branch, base, queue }: Isolation,
+  theirs: string,
+): Promise<undefined> {
+  const { tip, base: baseTip = theirs } = await base.read();
+  const commit = await replayOnForcedPush(base, remote, { tip, theirs, base: baseTip });
+  if (!commit) return;
+  const backup = await branch.kept.keepOldTip(tip);
+  // If more has landed meanwhile, the push is refused, and the next look starts again.
+  const merge = async (onto: string): Promise<Merge> =>
+    onto === tip
+      ? { kind: "merged", commit, skipsCheck: commit === theirs }
+      : { kind: "merged", commit: onto, skipsCheck: true };
+  const event = await queue.submit({ work: { check: options.check, merge }, signal });
+  signal.throwIfAborted();
+  if (event.kind === "failed")
+    await refuseForcedPush(base, remote, tip, theirs, "fails the check with it");
+  if (await base.findReplaced((await base.read()).tip, theirs)) return;
+  await base.recordPublished(theirs);
+  notice(`${branch.name} now follows a forced push. Its old tip is kept as ${backup}.`);
 }

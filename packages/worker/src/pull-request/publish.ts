@@ -8,6 +8,7 @@ import { recordPulls } from "../github/refresh.js";
 import { readJob } from "../job/stored-job.js";
 import { findCarriedTasks } from "../landing/task-presence.js";
 import { type Contents, formatPullBody, formatPullTitle } from "./description.js";
+import { replayOnForcedPush } from "./forced-push.js";
 import { PublicText } from "./public-text.js";
 import { findUnpushedCommits, pushBranch, type UnpushedCommit } from "./push.js";
 
@@ -47,7 +48,7 @@ export async function publish(publication: Publication): Promise<PullRequest> {
   const record = new BranchBase(branch);
   await recordPulls(record, remote, pulls);
   const open = pulls.find(({ state }) => state === "open");
-  const tip = await branch.findTip();
+  let tip = await branch.findTip();
   const merged = pulls.find(({ merged_at, head }) => merged_at && (!tip || head.sha === tip));
   if (merged && !open) return { url: merged.html_url, outcome: "merged", tasks: [] };
   if (!open && unattended?.isFinal(pulls))
@@ -65,9 +66,20 @@ export async function publish(publication: Publication): Promise<PullRequest> {
     refuse(`The work is on ${name} itself. A pull request needs a branch of its own.`);
   const [baseTip] = await remote.upstream.fetchBranches([base]);
   if (!baseTip) refuse(`The remote ${remote.upstream.name} has no branch named "${base}".`);
-  const [first, ...rest] = await findCarriedTasks(branch, landed, tip, baseTip);
-  if (!first) throw new WorkError("no_work", `${base} already has every task that is on ${name}.`);
   const [theirs] = await remote.fetchBranches([name]);
+  const replayed =
+    open && theirs && (await replayOnForcedPush(record, remote, { tip, theirs, base: baseTip }));
+  if (replayed) {
+    if (unattended)
+      refuse(`Someone has just rewritten ${name} on ${remote.name}, so nothing was pushed.`);
+    await branch.kept.keepOldTip(tip);
+    if (!(await branch.advance(tip, replayed))) return publish(publication);
+    tip = replayed;
+  }
+  const [first, ...rest] = await findCarriedTasks(branch, landed, tip, baseTip);
+  // A reviewer's squash may leave no trace of the tasks, and a merge of the base is pushed all the same.
+  if (!first && !(open && unattended))
+    throw new WorkError("no_work", `${base} already has every task that is on ${name}.`);
   const known = theirs ? [baseTip, theirs] : [baseTip];
   const unpushed = await findUnpushedCommits(branch, remote, landed, tip, known);
   if (unpushed.length > 0 && !(await publication.confirm?.(unpushed))) {
@@ -79,6 +91,8 @@ export async function publish(publication: Publication): Promise<PullRequest> {
   await record.setPullRequest({ remote: remote.name, head: tip });
   if (theirs !== tip)
     await pushBranch(branch, remote, tip, !open ? "replace" : unattended ? "refuse" : "merge");
+  await record.recordPublished(tip);
+  if (!first) return { url: open?.html_url ?? "", outcome: "unchanged", tasks: [] };
 
   const contents: Contents = {
     carried: [first, ...rest],
