@@ -35,6 +35,7 @@ Failed:
     │ boom
     All of it: tasks output RUN
 
+Unchecked, as no --check was given: #1, #4
 Still to do: #3
 
 To retry:  tasks work --run '${command}' --unhold 2

@@ -82,7 +82,7 @@ test("the prompt stays small however many blockers there are", async () => {
     prompt = context.prompt;
   });
   expect(prompt.length).toBeLessThan(40_000);
-  expect(prompt).toContain("50 earlier blockers are left out");
+  expect(prompt).toContain("84 earlier ones are left out");
 });
 
 test("an agent's answer is the result, and its tokens are counted", async () => {

@@ -85,6 +85,15 @@ export class Draft implements Graph, ClaimContext {
     }
   }
 
+  /** Loads the ancestors of loaded tasks, and none of their other subtasks. */
+  async loadAncestors(ids: Iterable<TaskId>): Promise<void> {
+    const seen = new Set<TaskId>();
+    for (let level = [...ids]; level.length > 0; await this.load(level)) {
+      const parents = this.readable(level).flatMap(({ parent }) => parent ?? []);
+      level = parents.filter((id) => !seen.has(id) && seen.add(id));
+    }
+  }
+
   async index(): Promise<TaskIndex> {
     const index = await this.reader.index();
     for (const task of index.provisional.values()) this.#assertFinished(task);

@@ -13,14 +13,14 @@ export async function findCallersPlan(draft: Draft): Promise<TaskId | undefined>
   await draft.load(owned);
   const task = draft.readable(owned).find(({ claim }) => claim?.supervised);
   if (!task) return undefined;
-  await draft.loadWithContext([task.id]);
+  await draft.loadAncestors([task.id]);
   return findPlan(task, draft);
 }
 
 /** Reopens the plans of those tasks that are open, and the completed tasks in between. */
 export async function reopenPlans(draft: Draft, ids: TaskId[]): Promise<void> {
   const tasks = draft.readable(ids).filter((task) => isOpen(task) && task.parent !== undefined);
-  await draft.loadWithContext(new Set(tasks.flatMap(({ parent }) => parent ?? [])));
+  await draft.loadAncestors(tasks.map(({ id }) => id));
   const graph = memoizeGraph(draft);
   const seen = new Set<TaskId>();
   for (const task of tasks.filter((each) => findPlan(each, graph) !== undefined)) {
@@ -28,6 +28,7 @@ export async function reopenPlans(draft: Draft, ids: TaskId[]): Promise<void> {
       if (seen.has(ancestor.id)) break;
       seen.add(ancestor.id);
       if (!isReadable(ancestor) || isOpen(ancestor)) continue;
+      await draft.loadWithContext([ancestor.id]);
       const before = copyTask(ancestor);
       const reopened = Object.assign(draft.edit(ancestor.id), { archived: undefined });
       draft.transition(ancestor.id, { status: "release", force: true });

@@ -55,13 +55,13 @@ export function fitToStore({ list }: RunContext, text: string): string {
 }
 
 /** The end of a finished run's output, as plain text that starts on a whole line. */
-export async function readTail(runtime: Runtime, run: TaskState): Promise<string> {
+export async function readTail(runtime: Runtime, run: TaskState, source = ""): Promise<string> {
   if (run.outputOffset === 0) return "";
   const { output, offset } = await runtime.read(run.id, { maxBytes: tailBytes });
   const text = plainText(output).trim();
   if (offset === 0) return text;
   const wholeLines = text.slice(text.indexOf("\n") + 1);
-  return `[The end of ${run.outputOffset} bytes of output]\n${wholeLines}`;
+  return `[The end of ${run.outputOffset} bytes of output${source}]\n${wholeLines}`;
 }
 
 /** The start of the output that `readTail` leaves out. */

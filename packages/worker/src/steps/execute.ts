@@ -114,7 +114,10 @@ async function judgeRun(job: Job, context: StepContext, run: TaskState): Promise
   if (agent?.run.deniedTools?.length)
     emit({ kind: "notice", message: `The agent on #${task.id} ${describeRefusals(agent.run)}.` });
 
-  const printed = run.type === "local_agent" ? (run.result ?? "") : await readTail(runtime, run);
+  const printed =
+    run.type === "local_agent"
+      ? (run.result ?? "")
+      : await readTail(runtime, run, ` from run ${run.id}`);
   const message = fitToStore(context, printed.trim());
   const report = task.claim?.report;
   if (report === "released") {
