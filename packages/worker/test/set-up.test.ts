@@ -202,6 +202,17 @@ describe("a workspace", () => {
     );
   });
 
+  test.for(["git add -f .claude/rule.md", "echo >.gitignore"])(
+    "lands a task's new file in an ignored folder of the set-up, after %s",
+    async (include) => {
+      const { work, sh, landed } = await setUp();
+      sh(`echo .claude/ >.gitignore; git add -A; git commit -qm ignore
+        mkdir .claude; echo {} >.claude/settings.local.json`);
+      await work(`touch .claude/rule.md; ${include}`);
+      expect(landed().filter((name) => name.startsWith(".claude"))).toEqual([".claude/rule.md"]);
+    },
+  );
+
   test("names a task's edit of a file that the set-up made", async () => {
     const { work } = await setUp();
     const { warnings } = await work("echo mine >package-lock.json; touch w", {

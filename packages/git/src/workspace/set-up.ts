@@ -128,7 +128,7 @@ export class SetUp {
       const found = await recordManifest(path.resolve(this.#folder, name)).catch(() => undefined);
       if (found) recorded.push([name.replace(/\/$/, ""), !notIgnored.has(name), found.manifest]);
     }
-    if (recorded.length > 0) writeFileSync(this.#manifestFile, JSON.stringify(recorded));
+    if (recorded.length > 0) writeFileSync(getManifestFile(this.#folder), JSON.stringify(recorded));
     else this.forget();
     const others = paths.filter((name) => !isPrepared({ paths: cacheDirs }, name));
     return { paths: [...others, ...cacheDirs], edits: Object.fromEntries(edits) };
@@ -145,14 +145,7 @@ export class SetUp {
 
   /** It only serves to tell the user, so what cannot be read is left out. */
   async listEdits(): Promise<PreparedEdit[]> {
-    const edits: PreparedEdit[] = [];
-    for (const [top, isIgnored, manifest] of this.#readManifests()) {
-      const changes = await findChanges(path.join(this.#folder, top), manifest).catch(
-        () => undefined,
-      );
-      for (const [name] of changes?.changed ?? [])
-        edits.push({ name: top + Buffer.from(name, "latin1").toString(), isIgnored });
-    }
+    const { edits } = await comparePrepared(this.#folder);
     for (const { copy } of this.#installs)
       for (const name of await copy.listEdits().catch(() => []))
         edits.push({ name, isIgnored: true });
@@ -160,25 +153,40 @@ export class SetUp {
   }
 
   forget(): void {
-    rmSync(this.#manifestFile, { force: true });
-  }
-
-  #readManifests(): Recorded {
-    try {
-      return JSON.parse(readFileSync(this.#manifestFile, "utf8"));
-    } catch {
-      return [];
-    }
-  }
-
-  get #manifestFile(): string {
-    return `${this.#folder}.prepared`;
+    rmSync(getManifestFile(this.#folder), { force: true });
   }
 
   #exclude(paths: string[]): void {
     const lines = paths.map((name) => `\n${toIgnorePattern(name)}`).join("");
     if (lines) appendFileSync(path.join(this.#folder, ".git", "info", "exclude"), `${lines}\n`);
   }
+}
+
+/** What has been done to the set-up's files since it was recorded. In `added`, a folder stands for all in it. */
+export async function comparePrepared(
+  folder: string,
+): Promise<{ edits: PreparedEdit[]; added: string[] }> {
+  const edits: PreparedEdit[] = [];
+  const added: string[] = [];
+  for (const [top, isIgnored, manifest] of readManifests(folder)) {
+    const changes = await findChanges(path.join(folder, top), manifest).catch(() => undefined);
+    const toPath = (name: string): string => top + Buffer.from(name, "latin1").toString();
+    for (const [name] of changes?.changed ?? []) edits.push({ name: toPath(name), isIgnored });
+    for (const name of changes?.added ?? []) added.push(toPath(name));
+  }
+  return { edits, added };
+}
+
+function readManifests(folder: string): Recorded {
+  try {
+    return JSON.parse(readFileSync(getManifestFile(folder), "utf8"));
+  } catch {
+    return [];
+  }
+}
+
+function getManifestFile(folder: string): string {
+  return `${folder}.prepared`;
 }
 
 /** Whether nothing is at a path inside `root`, and no link is on the way to it. */

@@ -6,6 +6,7 @@ import { git, splitOutput } from "../run-git.js";
 import { readIndex, readStatus, type Status } from "../status.js";
 import { isPrepared, type PreparedFiles } from "./prepared-files.js";
 import { findNestedWork, listGitlinks, type WorkProblem } from "./problems.js";
+import { comparePrepared } from "./set-up.js";
 
 /** The files of a workspace as a git tree. */
 export interface Snapshot {
@@ -76,9 +77,12 @@ export async function takeSnapshot(folder: string, options: SnapshotOptions): Pr
   if (prepared.paths.length > 0) {
     const args = ["diff-index", "--cached", "--name-only", "--diff-filter=A", "-z", base];
     const added = splitOutput(await git(folder, args, { env }), "\0");
+    const inPrepared = added.filter((file) => isPrepared(prepared, file));
+    // A file that the attempt has added to a folder of the set-up, and shown to git, is its work.
+    const own = { paths: inPrepared.length > 0 ? (await comparePrepared(folder)).added : [] };
     await updateIndex(
       ["--force-remove"],
-      added.filter((file) => isPrepared(prepared, file)),
+      inPrepared.filter((file) => !isPrepared(own, file)),
     );
   }
 
