@@ -335,6 +335,19 @@ describe("in the sandbox", () => {
     expect(landed("w.txt")).toBe("2");
   });
 
+  test("an interruption ends the worker and its git, though a submodule's remote hangs", async () => {
+    const { start, sh, home, mark, marks } = await createProject();
+    sh(`git init -q ~/lib; git -C ~/lib commit -q --allow-empty -m 1
+      git -c protocol.file.allow=always submodule add -q ${home}/lib lib
+      git update-index --cacheinfo 160000,${"1".repeat(40)},lib; git commit -qm lib
+      git -C lib config remote.origin.uploadpack 'echo $$ > ${marks}/pid; exec sleep 90 #'`);
+    const { child, ended } = start(["work", "--sandbox", "--run", "true"]);
+    await expect.poll(() => mark("pid")).not.toBe("");
+    child.kill("SIGINT");
+    await expect.poll(() => sh(`ps -o args= -p ${mark("pid")} || true`)).not.toContain("sleep 90");
+    await ended;
+  });
+
   test("a partial clone's missing files are fetched outside", async () => {
     const { run, sh, home } = await createProject();
     sh(`git config uploadpack.allowFilter true; mkdir sub; echo far >sub/a; git add -A; git commit -qm sub

@@ -1,8 +1,8 @@
-import { setMaxListeners } from "node:events";
 import { existsSync } from "node:fs";
 import path from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { GitError, type GitErrorCode, getMessage } from "./errors.js";
+import { withGracePeriod } from "./grace-period.js";
 import type { Branch, Repository } from "./repository.js";
 import { type GitOptions, splitOutput } from "./run-git.js";
 
@@ -10,9 +10,6 @@ import { type GitOptions, splitOutput } from "./run-git.js";
 const outageLimitMs = 5 * 60_000;
 
 const outagePollMs = 500;
-
-/** After the signal, a remote that answers still has this long to take the last work. */
-const stopGraceMs = 3000;
 
 /** How often a transfer is tried while the remote answers other requests. */
 const maxTransferTries = 3;
@@ -66,12 +63,7 @@ export class Remote {
     this.#source = name;
     this.#signal = signal;
     this.#notify = notify;
-    const stopped = new AbortController();
-    setMaxListeners(0, stopped.signal);
-    const stopSoon = (): void => void setTimeout(() => stopped.abort(), stopGraceMs).unref();
-    if (signal?.aborted) stopSoon();
-    signal?.addEventListener("abort", stopSoon);
-    this.#options = { ...unattended, signal: stopped.signal };
+    this.#options = { ...unattended, signal: withGracePeriod(signal) };
   }
 
   /** With a `signal`, calls wait out an outage until it aborts. Without one they fail at once. */

@@ -45,7 +45,7 @@ export async function tryProject(given: WorkOptions): Promise<Trial> {
   const locks = openLocks(runtime.dir);
   const sandbox =
     options.worktree === false ? undefined : await openWorkerSandbox(options, repository);
-  const { pool } = await openPool(repository, runtime.dir, locks, { sandbox });
+  const { pool } = await openPool(repository, runtime.dir, locks, { sandbox, signal });
   const began = Date.now();
   let prepared: number | undefined;
   const context = createCheckContext({

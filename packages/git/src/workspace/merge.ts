@@ -20,6 +20,7 @@ export async function mergeIntoFiles(
   folder: string,
   head: string,
   { onto, name, mergeBase }: MergeRequest,
+  signal?: AbortSignal,
 ): Promise<{ tree: string; conflicts: string[] }> {
   const commits = mergeBase ? await repository.withParent(mergeBase, [head, onto]) : [head, onto];
   // Git labels each side with the name that it was given, and looks in `refs/` first.
@@ -37,7 +38,7 @@ export async function mergeIntoFiles(
     for (const ref of refs) rmSync(ref, { force: true });
   });
 
-  await git(folder, ["read-tree", "--reset", "-u", tree]);
+  await git(folder, ["read-tree", "--reset", "-u", tree], { signal });
   if (stages.length > 0) {
     // Mode 0 removes a path's merged entry, which cannot stand beside its stages.
     const removals = conflicts.map((file) => `0 ${"0".repeat(tree.length)}\t${file}`);

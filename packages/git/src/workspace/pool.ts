@@ -12,6 +12,7 @@ import path from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import type { Locks } from "@tasks/process/locks";
 import type { Sandbox } from "@tasks/sandbox";
+import { withGracePeriod } from "../grace-period.js";
 import type { Repository } from "../repository.js";
 import { splitOutput } from "../run-git.js";
 import { leadsThroughLink } from "./links.js";
@@ -25,6 +26,8 @@ export interface PoolOptions {
   /** Folders, relative to where commands run, that a reset keeps. */
   cacheDirs?: string[];
   sandbox?: Sandbox;
+  /** Soon after it, a checkout that still waits for a download is ended. */
+  signal?: AbortSignal;
 }
 
 /**
@@ -40,6 +43,7 @@ export class WorkspacePool {
   readonly #included: string[];
   readonly #local: string[];
   readonly #cacheDirs: string[];
+  readonly #signal: AbortSignal | undefined;
   readonly #idle: Workspace[] = [];
   readonly #held = new Map<string, Workspace>();
 
@@ -47,7 +51,7 @@ export class WorkspacePool {
     repository: Repository,
     folder: string,
     locks: Locks,
-    { included = [], local = [], cacheDirs = [], sandbox }: PoolOptions = {},
+    { included = [], local = [], cacheDirs = [], sandbox, signal }: PoolOptions = {},
   ) {
     this.sandbox = sandbox;
     this.repository = repository;
@@ -55,6 +59,7 @@ export class WorkspacePool {
     this.#locks = locks;
     this.#included = [...local, ...included];
     this.#local = local;
+    this.#signal = signal && withGracePeriod(signal);
     this.#cacheDirs = cacheDirs.map((name) =>
       path.join(repository.prefix, name).replace(/\/$/, ""),
     );
@@ -191,6 +196,7 @@ export class WorkspacePool {
     return new Workspace(this.repository, path.join(this.#folder, name), {
       sandbox: this.sandbox,
       cacheDirs: this.#cacheDirs,
+      signal: this.#signal,
     });
   }
 }

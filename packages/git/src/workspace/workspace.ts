@@ -55,6 +55,8 @@ export interface WorkspaceOptions {
   sandbox?: Sandbox;
   /** Relative to the top. They are kept from one check to the next, and from task to task. */
   cacheDirs?: string[];
+  /** Ends a checkout, which may be waiting for a download. */
+  signal?: AbortSignal;
 }
 
 export interface OpenMerge {
@@ -86,6 +88,7 @@ export class Workspace {
   readonly #confinement: Confinement | undefined;
   readonly #cacheDirs: string[];
   readonly #setUp: SetUp;
+  readonly #signal: AbortSignal | undefined;
   #state: State | undefined;
   /** It has waited since its last save, and a person may have edited its files. */
   #mayHaveEdits = false;
@@ -95,12 +98,13 @@ export class Workspace {
   constructor(
     repository: Repository,
     folder: string,
-    { sandbox, cacheDirs = [] }: WorkspaceOptions = {},
+    { sandbox, cacheDirs = [], signal }: WorkspaceOptions = {},
   ) {
     this.#confinement = Confinement.open(folder, sandbox);
     this.repository = repository;
     this.folder = folder;
     this.#cacheDirs = cacheDirs;
+    this.#signal = signal;
     this.#setUp = new SetUp(folder, cacheDirs);
     if (!existsSync(this.#stateFile) || !existsSync(folder)) return;
     const state = JSON.parse(readFileSync(this.#stateFile, "utf8"));
@@ -149,7 +153,10 @@ export class Workspace {
     const before = this.#state;
     this.#setState(undefined);
     this.#confinement?.hold();
-    await Promise.all([this.#pin(head), this.#confinement && prefetch(this.repository, head)]);
+    await Promise.all([
+      this.#pin(head),
+      this.#confinement && prefetch(this.repository, head, this.#signal),
+    ]);
     this.#setUp.releaseInstalls();
     this.#setUp.forget();
     if (before?.isReusable && hasGitFolder(this.folder)) {
@@ -176,7 +183,7 @@ export class Workspace {
     const kept = isSameUse ? this.#cacheDirs : [];
     await writeGitFolder(this.repository, folder);
     writeHead(folder, branch, head);
-    await git(folder, ["read-tree", "--reset", "-u", head]);
+    await git(folder, ["read-tree", "--reset", "-u", head], { signal: this.#signal });
 
     const exclusions = kept.map((name) => `--exclude=${toIgnorePattern(name)}`);
     if (isReused) await git(folder, ["clean", "-ffdxq", ...exclusions]);
@@ -242,9 +249,15 @@ export class Workspace {
     // With no state, a crash in between makes the caller start again from the saved `head`.
     this.#setState(undefined);
     this.#confinement?.hold();
-    if (this.#confinement) await prefetch(repository, onto);
+    if (this.#confinement) await prefetch(repository, onto, this.#signal);
     this.#removeGitFile("index.lock");
-    const { tree, conflicts } = await mergeIntoFiles(repository, folder, head, request);
+    const { tree, conflicts } = await mergeIntoFiles(
+      repository,
+      folder,
+      head,
+      request,
+      this.#signal,
+    );
     if (conflicts.length > 0) {
       // The merge's changes are uncommitted, and must not be taken for those of a set-up.
       this.#isFresh = false;

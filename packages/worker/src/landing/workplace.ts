@@ -116,7 +116,7 @@ export async function openWorkplace(
       : await Remote.open(repository, options.remote, signal, notify);
   const [{ changed, untracked, branch: current }, { pool, included }] = await Promise.all([
     readStatus(repository.root),
-    openPool(repository, runtime.dir, locks, { sandbox, cacheDirs: options.cacheDirs }),
+    openPool(repository, runtime.dir, locks, { sandbox, signal, cacheDirs: options.cacheDirs }),
   ]);
   if (
     [...changed, ...untracked].some((file) => file !== configFileName && !included.includes(file))

@@ -74,7 +74,7 @@ export async function revertTask(request: RevertRequest): Promise<Revert> {
     }));
   const [base, { pool }] = await Promise.all([
     BranchBase.open(branch),
-    openPool(repository, runtime.dir, locks, { sandbox }),
+    openPool(repository, runtime.dir, locks, { sandbox, signal }),
   ]);
   const { prepare, timeoutMs = defaultTimeoutMs } = latest ?? {};
   const context = createCheckContext({
