@@ -180,7 +180,7 @@ test("with Claude Code, a goal goes through tasks plan, tasks work and git merge
   const write = (name: string) => [{ write: name, content: "done\n" }, { text: "TASK COMPLETE" }];
   const { values, conversations, stderr } = await play(
     `set -e; tasks plan "Write A and B" --agent claude --allow all --yes --json
-    tasks work --json --worktree --agent claude --allow edit; git merge -q tasks/demo`,
+    tasks work --json --agent claude --allow edit; git merge -q tasks/1-write-a-and-b`,
     [
       {
         when: "Plan the work",
@@ -191,11 +191,12 @@ test("with Claude Code, a goal goes through tasks plan, tasks work and git merge
           propose([]),
         ],
       },
-      { when: "Do task #1", steps: write("a.txt") },
-      { when: "Do task #2", steps: write("b.txt") },
+      { when: "Do task #2", steps: write("a.txt") },
+      { when: "Do task #3", steps: write("b.txt") },
+      { when: "final review", steps: [{ text: "Title: Add A and B\n\nBoth.\nTASK COMPLETE" }] },
     ],
   );
-  expect(values, stderr).toMatchObject([{ created: 2 }, { completed: ["1", "2"] }]);
+  expect(values, stderr).toMatchObject([{ created: 2 }, { completed: ["2", "3", "1"] }]);
   expect(conversations[0].prompts[1]).toMatch(/cannot be used.*cycle/is);
   expect(git("ls-files", "--cached", "--others")).toBe("a.txt\nb.txt\nshared.txt");
   expect(readFileSync(path.join(cwd, "b.txt"), "utf8")).toBe("done\n");

@@ -48,7 +48,9 @@ test("two workers on one branch land every good task once, with a check that nee
   // 3 is bad, 4 and 5 break together, 6 and 7 edit one line, and the first check of 8 is flaky.
   const command =
     "case $TASK_ID in 6 | 7) echo $TASK_ID >> shared.txt;; *) touch $TASK_ID.txt;; esac";
-  const check = `mkdir ${marks}/port || exit 9; trap 'rmdir ${marks}/port' EXIT; sleep 0.05
+  // Like a port, the lock is free once its check has been killed.
+  const check = `exec 9>${marks}/port; perl -e 'open F, ">&=9"; flock F, 6 or exit 1' || exit 9
+    sleep 0.05
     test ! -f 3.txt && ! { test -f 4.txt && test -f 5.txt; } || exit 1
     test $TASK_ID != 8 || ! mkdir ${marks}/flaked || exit 1
     git rev-parse HEAD^{tree} >> ${marks}/passed`;

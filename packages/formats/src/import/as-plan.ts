@@ -14,7 +14,8 @@ import { findProjectPath } from "./input/read-path.js";
 import type { Matching } from "./match-tasks.js";
 import type { Source } from "./source.js";
 
-const maxGoalCharacters = 20_000;
+/** What a final review can read. The tasks have the rest of a longer file. */
+const maxGoalCharacters = 100_000;
 
 /** A plan's own task is not in the file, so it is left out when the file is compared with the list. */
 export function withoutPlans(tasks: Task[]): Task[] {

@@ -45,7 +45,7 @@ export function buildFinalReviewPrompt(
     "",
     "Go through what the goal asks for, point by point, and find each in the files. Answers override the goal, and so do a person's notes, which begin with a name. The planner's assumptions and agents' notes do not. A gap is something that the goal asks for and that is missing or wrong. Style, and improvements that nobody asked for, are no gaps.",
     "",
-    "If there are gaps, end your answer with a task for each, as JSON in a code block. An agent that has not seen this conversation will do it:",
+    "If there are gaps, end your answer with a task for each, as JSON in a code block. A gap that you only describe is not fixed. An agent that has not seen this conversation will do it:",
     "",
     "```json",
     '[{ "subject": "Document the new option", "description": "What is missing, in which files, and how to tell that it is done." }]',
