@@ -248,7 +248,11 @@ describe("the branch", () => {
   });
 
   test("what a forced push removed stays removed, and a branch that is deleted here is still followed", async () => {
-    const { github, pull, first, list, cwd, follow, work, executor, sh } = await withPull();
+    const { github, pull, first, list, cwd, follow, work, executor, sh } = await withPull(
+      ({ id }) => {
+        if (id === "6") github.git(["branch", "--force", branch, first]);
+      },
+    );
     const files = () => github.git(["ls-tree", "--name-only", branch]).split("\n");
     await list.create({ subject: "Unwanted", parent: 1 });
     await follow();
@@ -266,7 +270,8 @@ describe("the branch", () => {
     sh(`git branch -D ${branch}`);
     github.review(pull, { comments });
     await follow();
-    expect(files()).toEqual(["f2", "f5", "f6", "shared.txt"]);
+    expect(files()).toEqual(["f2", "f6", "shared.txt"]);
+    expect(pull.threads[1].comments[1].body).toContain(github.git(["rev-parse", branch]));
   });
 
   test("the user's own commits are not published, and the base is merged only when it conflicts", async () => {

@@ -117,7 +117,7 @@ export async function followPull(
   if ((await readPlanState(context, plan.id))?.isBusy) return;
   if (isChanged || tip !== open.head.sha) await push();
 
-  const repairs = isChanged || isDue ? await followReviews(context, state, open) : [];
+  const repairs = isChanged || isDue ? await followReviews(context, state, open, tip) : [];
   if (memory.ci?.commit !== tip)
     memory.ci = { commit: tip, since: worker.clock.now(), reruns: new Set() };
   const verdict = await judgeCi(context, state, open, memory.ci);

@@ -1,4 +1,5 @@
 import { clip } from "@tasks/core";
+import type { Repository } from "@tasks/git";
 import {
   type Feedback,
   isNamedBot,
@@ -7,6 +8,8 @@ import {
   reply,
   type Thread,
 } from "@tasks/github";
+import { readJob } from "../job/stored-job.js";
+import { findOwnLanding } from "../landing/task-presence.js";
 import { getWork } from "../report/task-work.js";
 import type { FollowContext, PlanState } from "./context.js";
 import { findRepair, type Repair } from "./repairs.js";
@@ -20,6 +23,7 @@ export async function followReviews(
   context: FollowContext,
   state: PlanState,
   pull: Pull,
+  tip: string,
 ): Promise<Repair[]> {
   const { github, worker } = context;
   const { feedback } = await readFeedback(github, pull, worker.options.github);
@@ -29,7 +33,7 @@ export async function followReviews(
     const importId = `${pull.html_url}#${anchor}-${each.id}`;
     const subject = `Address ${each.author}'s ${each.kind}`;
     if (!each.isDismissed) repairs.push({ importId, subject, description: describeFeedback(each) });
-    await replyInThreads(context, state, pull, each, importId);
+    await replyInThreads(context, state, pull, tip, each, importId);
   }
   return repairs;
 }
@@ -38,6 +42,7 @@ async function replyInThreads(
   { github, text, worker }: FollowContext,
   state: PlanState,
   pull: Pull,
+  tip: string,
   { id, author, threads }: Feedback,
   importId: string,
 ): Promise<void> {
@@ -49,9 +54,12 @@ async function replyInThreads(
   const key = `reply:${id}`;
   const unanswered = threads.filter(({ comments }) => !comments.some((each) => each.key === key));
   if (unanswered.length === 0) return;
+  // After a forced push, the work is in a copy of the commit that landed.
+  const job = task && readJob(task);
+  const landing = job && (await findOwnLanding(worker.shared.repository as Repository, job, tip));
   const lines = [
     work.commit
-      ? `An agent worked on this review in ${work.commit}.`
+      ? `An agent worked on this review in ${landing?.commit ?? work.commit}.`
       : "An agent changed nothing for this review.",
     work.agentResult && (await text.toQuotation(work.agentResult, maxReplyCharacters)),
   ];
