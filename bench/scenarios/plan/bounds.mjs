@@ -45,13 +45,13 @@ async function measureIndependent(context, { tasks, jobs, args, atMost }) {
 }
 
 export const runIndependent = (context) =>
-  measureIndependent(context, { tasks: 24, jobs: 8, atMost: 1.25 });
+  measureIndependent(context, { tasks: 24, jobs: 8, atMost: 1.2 });
 
-export const runManySlots = (context) => measureIndependent(context, { tasks: 96, jobs: 32 });
+export const runManySlots = (context) => measureIndependent(context, { tasks: 96, jobs: 32, atMost: 1.25 });
 
 export async function runBatch(context) {
   const args = ["--check-jobs", 1, "--batch", 8];
-  const settings = { tasks: 24, jobs: 8, args, atMost: 1.35 };
+  const settings = { tasks: 24, jobs: 8, args, atMost: 1.2 };
   const { what, checkCount } = await measureIndependent(context, settings);
   context.report({ what, ours: checkCount, unit: "checks", atMost: 8 });
 }
@@ -77,7 +77,7 @@ export async function runRandom(context) {
     ratios.push(ours / baseline);
   }
   const { median } = summarize(ratios);
-  report({ what: "random graphs, median", ours: median, unit: `× ${against}`, atMost: 1.3 });
+  report({ what: "random graphs, median", ours: median, unit: `× ${against}`, atMost: 1.15 });
 }
 
 export async function runPlans(context) {
