@@ -47,7 +47,8 @@ async function measureIndependent(context, { tasks, jobs, args, atMost }) {
 export const runIndependent = (context) =>
   measureIndependent(context, { tasks: 24, jobs: 8, atMost: 1.2 });
 
-export const runManySlots = (context) => measureIndependent(context, { tasks: 96, jobs: 32, atMost: 1.25 });
+export const runManySlots = (context) =>
+  measureIndependent(context, { tasks: 96, jobs: 32, atMost: 1.25 });
 
 export async function runBatch(context) {
   const args = ["--check-jobs", 1, "--batch", 8];

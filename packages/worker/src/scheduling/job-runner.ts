@@ -189,7 +189,7 @@ export class JobRunner {
     if (shared.isIsolated && (job.phase === "queued" || job.phase === "check")) {
       // With no check the work lands at once, and the slot is kept for a task that it may free.
       if (profile.check) this.#freeSlot();
-    } else if (job.phase === "guard") {
+    } else if (job.phase === "guard" || (job.phase === "commit" && job.turn.kind === "done")) {
       if (profile.check && !shared.reviewer) this.#freeSlot();
     } else if (!this.#slot && job.phase !== "commit" && !getRun(job)) {
       this.#countTime("waitingMs");
