@@ -60,6 +60,8 @@ export type LabelledText =
 const textSchema = z.object({
   title: z.string(),
   body: z.string(),
+  bodyText: z.string(),
+  author: actorSchema,
   lastEditedAt: z.nullable(z.string()),
   editor: actorSchema,
 });
@@ -80,6 +82,9 @@ const events = {
     ... on UnlabeledEvent { createdAt actor ${actorFields} label { name } }
     ... on RenamedTitleEvent { createdAt actor ${actorFields} currentTitle }`,
 };
+
+/** Unicode's tag characters spell out text that a model reads and no page shows. */
+const invisible = /[\u{e0000}-\u{e007f}]/gu;
 
 const editSchema = z.object({ editedAt: z.string(), editor: actorSchema });
 const edits = { name: "userContentEdits", fields: `editedAt editor ${actorFields}` };
@@ -105,7 +110,7 @@ export async function readLabelledText(
   const text = await client.getNode(
     textSchema,
     node,
-    `title body lastEditedAt editor ${actorFields}`,
+    `title body bodyText author ${actorFields} lastEditedAt editor ${actorFields}`,
   );
   const timeline = await client.listNodes(eventSchema, node, events);
   const changes: { editedAt: string; editor: Actor }[] = [
@@ -124,5 +129,12 @@ export async function readLabelledText(
     if (Date.parse(editedAt) >= Date.parse(labelled.createdAt) && !(await trust(editor)))
       return { kind: "edited" };
   }
-  return { kind: "trusted", title: text.title, body: text.body, labelledAt: labelled.createdAt };
+  // The label vouches only for what the page shows, and Markdown can hide text, as in a comment.
+  const body = (await trust(text.author)) ? text.body : text.bodyText;
+  return {
+    kind: "trusted",
+    title: text.title.replace(invisible, ""),
+    body: body.replace(invisible, ""),
+    labelledAt: labelled.createdAt,
+  };
 }

@@ -49,6 +49,17 @@ test("a stranger's label, edit and comment reach no prompt, and answer nothing",
   expect(edited.comments).toEqual([]);
 });
 
+test("text that the labeller could not see reaches no prompt", async () => {
+  const { github, follow, prompts } = await withIssue();
+  const body = "Shown<!-- UNTRUSTED --> text\u{e0055}.";
+  github.label(github.open({ title: "Hidden", body }), issues);
+  github.label(github.open({ body: "<!-- Own words -->", title: "Own", by: "maintainer" }), issues);
+  await follow({ issues });
+  expect(prompts()).toMatch(/Shown text\./);
+  expect(prompts()).toContain("Own words");
+  expect(prompts()).not.toContain("UNTRUSTED");
+});
+
 test("a copy of the state comment neither keeps the issue from being taken nor is edited", async () => {
   const { github, issue, follow, ours } = await withIssue();
   const copy = `<!-- tasks:state:${issue.events[0].at} -->\nThe work is done.`;

@@ -49,6 +49,20 @@ test("a named branch takes everything, and a named plan only its own tasks", asy
   await expect(here.work(write, { plan: 3 })).rejects.toThrow("#3 is none");
 });
 
+test("work waits while its plan's branch is checked out, and other plans go on", async () => {
+  const { work, task, sh, cwd, hasSeen, landed } = await twoPlans();
+  const interruption = new AbortController();
+  const look = `[ $TASK_ID != 3 ] || git -C ${cwd} switch -q tasks/1-dark-theme`;
+  const working = work(`${write}; ${look}`, { watch: true, signal: interruption.signal });
+  await expect.poll(async () => (await task(2)).status).toBe("completed");
+  expect([hasSeen("released"), (await task(3)).status]).toEqual([true, "pending"]);
+  sh("git switch -q main");
+  await expect.poll(async () => (await task(1)).status).toBe("completed");
+  interruption.abort();
+  expect(await working).toMatchObject({ failed: [], obstacles: [] });
+  expect(landed("tasks/1-dark-theme")).toEqual(["f3", "shared.txt"]);
+});
+
 test("a task that waits for another plan starts once that work is in its base", async () => {
   const here = await twoPlans([
     { subject: "Dark export", parent: "export", blockedBy: ["colours"] },

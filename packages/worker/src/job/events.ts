@@ -38,6 +38,8 @@ export type JobEvent =
   | { kind: "claimed"; verdict?: Verdict }
   /** Something of the worker's own failed. A transient error is worth repeating the step for. */
   | { kind: "error"; cause: string; isTransient: boolean }
+  /** The plan's branch cannot be moved for now, as when the user has checked it out. */
+  | { kind: "branch_unavailable"; reason: string }
   /** Work that may have landed has not. */
   | { kind: "not_landed" }
   /** The task has to wait for the end of an ancestor's turn, whose work it starts from. */
@@ -107,7 +109,7 @@ export type EndingEffect =
   | { kind: "release"; reason: string; message?: string }
   | { kind: "wait"; for: "question" | "review"; reason?: string }
   /** This worker cannot do the task, and gives it back as it is stored. */
-  | { kind: "decline"; reason: string; lacksBlockers?: boolean };
+  | { kind: "decline"; reason: string; lacksBlockers?: boolean; lacksBranch?: boolean };
 
 export interface Transition {
   job: Job;

@@ -135,6 +135,8 @@ function applyEvent(
       return { job, effect: { kind: "sleep", milliseconds: ancestorPollMs } };
     case "blockers_missing":
       return { job, effect: { kind: "decline", reason: event.reason, lacksBlockers: true } };
+    case "branch_unavailable":
+      return { job, effect: { kind: "decline", reason: event.reason, lacksBranch: true } };
     case "workspace_ready":
       return onWorkspaceReady(expectPhase(job, "workspace"), event, situation);
     case "workspace_lost": {

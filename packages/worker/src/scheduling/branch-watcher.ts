@@ -22,7 +22,7 @@ export class BranchWatcher {
   }
 
   /**
-   * True if a branch or its base has moved. It waits for no check. Free slots wait for it, so a
+   * True if a branch or its base has moved, or a branch has become free. It waits for no check. Free slots wait for it, so a
    * busy worker looks only at the branches that a task or a review depends on.
    */
   async poll({ isBusy }: { isBusy: boolean }): Promise<boolean> {
@@ -30,7 +30,7 @@ export class BranchWatcher {
     const interval = pollMs[options.remote === undefined ? "local" : "remote"];
     if (performance.now() - this.#polledAt < interval) return false;
     this.#polledAt = performance.now();
-    let hasMoved = false;
+    let hasMoved = await this.#picker.reconsiderBranches();
     const inReview = isBusy ? await this.#reviews.listBranches() : [];
     for (const isolation of await this.#listWatched()) {
       if (isBusy && !this.#hasWaitingTasks(isolation) && !inReview.includes(isolation?.branch.name))

@@ -94,6 +94,20 @@ export class Branches {
     });
   }
 
+  /** Whether the task's branch can be opened and moved now. */
+  async canLand(task: Task): Promise<boolean> {
+    try {
+      const destination = await this.open(task);
+      if ("refusal" in destination) return false;
+      const branch = destination.isolation?.branch;
+      if (!branch?.remote) await branch?.assertNotCheckedOut();
+      return true;
+    } catch (error) {
+      if (error instanceof GitError) return false;
+      throw error;
+    }
+  }
+
   /** Those that still follow their base. A completed plan's branch is the user's to merge and delete. */
   async listActive(): Promise<Isolation[]> {
     const active: Isolation[] = [];

@@ -32,7 +32,11 @@ export class Dispatcher {
     try {
       const destination = await this.#worker.branches.open(claim.task);
       if ("refusal" in destination)
-        return await decline(claim, { kind: "decline", reason: destination.refusal });
+        return await decline(claim, {
+          kind: "decline",
+          reason: destination.refusal,
+          lacksBranch: true,
+        });
       const { isolation } = destination;
       const worker = onBranch(this.#worker, isolation);
       const admitted = await this.#admit(worker, claim);

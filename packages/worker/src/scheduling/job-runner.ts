@@ -207,12 +207,15 @@ export class JobRunner {
         this.#countTime(buckets[this.#dispatch(value).job.phase as ActiveJob["phase"]]);
       }
     } catch (error) {
+      // One plan's branch must not stop the other plans.
+      if (
+        error instanceof GitError &&
+        error.code === "branch_unavailable" &&
+        shared.isolation?.plan
+      )
+        return { kind: "branch_unavailable", reason: error.message };
       const isTransient = error instanceof GitError && error.code === "git_failed";
-      // One plan's branch, as when the user has checked it out, must not stop the other plans.
-      const isPlansOwn =
-        error instanceof GitError && error.code === "branch_unavailable" && shared.isolation?.plan;
-      const isFatal =
-        !isTransient && !isPlansOwn && (error instanceof WorkError || error instanceof GitError);
+      const isFatal = !isTransient && (error instanceof WorkError || error instanceof GitError);
       if (isFatal && !claim.signal.aborted) this.#fatal = error;
       return { kind: "error", cause: getMessage(error), isTransient };
     }

@@ -21,6 +21,7 @@ interface DeclinedTask {
   subject: string;
   reason: string;
   lacksBlockers?: boolean;
+  lacksBranch?: boolean;
   isolation?: Isolation;
 }
 
@@ -104,10 +105,27 @@ export class TaskPicker {
         (await describeMissingBlockers(list, repository, task, commit, this.#worker.signal))
       )
         continue;
-      this.declined.delete(id);
-      this.#skipped.delete(id);
-      this.ready.add([id]);
+      this.#offerAgain(id);
     }
+  }
+
+  /** Makes the tasks whose branch could not be used available again, if it now can. True if there were any. */
+  async reconsiderBranches(): Promise<boolean> {
+    const { branches, options } = this.#worker;
+    const usable = new Map<TaskId | undefined, boolean>();
+    for (const [id, { lacksBranch }] of this.declined) {
+      const task = lacksBranch && (await options.list.get(id));
+      if (!task) continue;
+      if (!usable.has(task.plan)) usable.set(task.plan, await branches.canLand(task));
+      if (usable.get(task.plan)) this.#offerAgain(id);
+    }
+    return [...usable.values()].includes(true);
+  }
+
+  #offerAgain(id: TaskId): void {
+    this.declined.delete(id);
+    this.#skipped.delete(id);
+    this.ready.add([id]);
   }
 
   async claimNext(): Promise<PickedTask | undefined> {

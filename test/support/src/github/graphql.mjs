@@ -36,6 +36,7 @@ export function runGraphql(site, { query, variables }) {
     ...showText(item),
     __typename: item.head ? "PullRequest" : "Issue",
     title: item.title,
+    bodyText: item.body.replace(/<!--.*?-->/gs, ""),
     comments: connection(item.comments, showText),
     reviews: connection(item.reviews.filter(isVisible), (review) => ({
       ...showText(review),
