@@ -125,9 +125,14 @@ test("every task of a GSD plan is read, however its tags are laid out", async ()
   </task>
 <!--
 <task type="auto"><name>Dropped</name></task>
--->
+--> <task type="auto"><name>E</name></task>
 </tasks>`;
-  expect(await roundsOf(text)).toEqual(["B", "C", "D"]);
+  expect(await roundsOf(text)).toEqual(["B", "C", "D", "E"]);
+});
+
+test("a GSD plan is refused if a stray code fence would hide a task", async () => {
+  const task = (name) => `<task type="auto"><name>${name}</name>\n<action>~~~\nx\n~~~\n</task>\n`;
+  await expect(imported(task("A") + task("B"))).rejects.toThrow(/fence at line 4.*tasks plan/);
 });
 
 test("a Cursor plan whose only dependency is not in the file still runs in order", async () => {

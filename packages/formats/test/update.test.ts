@@ -116,6 +116,24 @@ test.each([
   expect(await importTasks(list, { text })).toMatchObject({ created });
 });
 
+test("a task that is inserted before a started one blocks the next", async () => {
+  const { list } = await imported(headings("A", "B"));
+  await list.claim(1);
+  await update(list, headings("New", "A", "B"));
+  await list.complete(1);
+  expect(await list.get(2)).toMatchObject({ stage: "blocked", openBlockers: ["3"] });
+});
+
+test.each([
+  ["for the next feature", ["Export", "Route", "Test\nThe export", "Document\nThe export"], 4],
+  ["with a task reworded", ["Sign in", "Test\nThe login", "Document\nThe login"], 1],
+  ["with notes and a new task", ["Login", "Test\nIt passed", "Document\nSee docs", "Ship"], 1],
+])("a finished plan's file is used again %s", async (_, titles, created) => {
+  const { list } = await imported(headings("Login", "Test\nThe login", "Document\nThe login"));
+  await workInRounds(list);
+  expect(await importTasks(list, { text: headings(...titles) })).toMatchObject({ created });
+});
+
 test("a rewritten file keeps the open tasks that it still has, and repeats finished ones", async () => {
   const before = headings("Test", "Document", "A", "B", "C");
   const file = { path: path.join(folderOf({ "plan.md": before }), "plan.md") };

@@ -105,7 +105,7 @@ async function importSource(
 ): Promise<ImportResult> {
   const before = await readAllTasks(list);
   const matching = matchTasks(source, before);
-  for (const [task, { status }] of matching.matches) task.isDoneInList = status === "completed";
+  for (const [task, { status }] of matching.matches) task.listStatus = status;
   moveEdgesToBlockedTasks(source.tasks);
   if (order === "sequential") linkSiblings(source.tasks);
   else if (order !== "parallel") source.addImpliedEdges?.();
@@ -201,10 +201,10 @@ function moveEdgesToBlockedTasks(tasks: SourceTask[]): void {
 }
 
 function toImportedTask(task: SourceTask, source: Source, matching: Matching): ImportedTask {
-  const { id, locate, otherFields, metadata, isOptional, isDoneInList, ...content } = task;
+  const { id, locate, otherFields, metadata, isOptional, listStatus, ...content } = task;
   const existing = matching.matches.get(task);
   // Inserting a task into an ordered plan must not block work that is already under way.
-  const isUnderWay = source.addImpliedEdges && existing && existing.status !== "pending";
+  const isUnderWay = source.addImpliedEdges && listStatus && listStatus !== "pending";
   return {
     ...content,
     blockedBy: isUnderWay ? [] : [...new Set(task.blockedBy)],

@@ -3,6 +3,7 @@ import { groupBy } from "../group-by.js";
 import { digest, toOneLine } from "../text.js";
 import { isRecord } from "./parsers/fields.js";
 import type { Source, SourceTask } from "./source.js";
+import { normalizeField } from "./update/checksum.js";
 
 /** How the tasks of a source correspond to those of a list. */
 export interface Matching {
@@ -130,11 +131,27 @@ function findEarlierImport(
     // An id derived from a subject proves nothing about that subject, so require a large overlap.
     const isContinued = source.hasIds
       ? matches.size > shared.length / 2
-      : matches.size >= Math.min(incoming.length, earlier.length) / 2;
+      : countEvidence(matches, earlier.length) >= Math.min(incoming.length, earlier.length) / 2;
     return isContinued || prefix === ownPrefix ? { prefix, earlier, matches } : [];
   });
   const [best] = continued.sort((a, b) => b.matches.size - a.matches.size);
   return best ?? { prefix: ownPrefix, earlier: [], matches: new Map() };
+}
+
+/**
+ * A file that is reused for the next feature repeats subjects such as "Write tests". So once it has
+ * dropped tasks, one that it asks for in other words is no sign of the plan that completed it.
+ */
+function countEvidence(matches: Matching["matches"], earlierCount: number): number {
+  if (matches.size === earlierCount) return matches.size;
+  const getText = (task: SourceTask | Task): string =>
+    normalizeField(task, "description").replace(/^Source: .*/gm, "");
+  return [...matches].filter(
+    ([incoming, task]) =>
+      task.status !== "completed" ||
+      incoming.status === "completed" ||
+      getText(incoming) === getText(task),
+  ).length;
 }
 
 /** Returns `known` and, one to one and in order, the other tasks that are equal in all `keys`. */

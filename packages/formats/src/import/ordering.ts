@@ -14,15 +14,15 @@ export function linkGroups(groups: SourceTask[][], previous: SourceTask[] = []):
   for (const tasks of groups) {
     const group = tasks.filter(({ isOptional }) => !isOptional);
     if (group.length === 0) continue;
-    const unfinished = group.filter(isUnfinished);
-    if (unfinished.length === 0) {
-      // A completed group blocks nothing, so the next must still wait for earlier unfinished work.
+    const waiting = group.filter(canWait);
+    if (waiting.length === 0) {
+      // This group waits for nothing, so the next must itself wait for earlier unfinished work.
       linkAll(group, blockers.slice(-maxFullyLinked));
       blockers = [...blockers.filter(isUnfinished), ...group];
     } else if (blockers.length > maxFullyLinked && group.length > maxFullyLinked) {
       // One task waits for them all, and the rest wait for it: slightly stricter, but linear.
-      linkAll(unfinished.slice(0, 1), blockers);
-      linkAll(unfinished.slice(1), unfinished.slice(0, 1));
+      linkAll(waiting.slice(0, 1), blockers);
+      linkAll(waiting.slice(1), waiting.slice(0, 1));
       blockers = group;
     } else {
       linkAll(group, blockers);
@@ -43,6 +43,11 @@ function linkAll(tasks: SourceTask[], blockers: SourceTask[]): void {
   for (const task of tasks) for (const { id } of blockers) task.blockedBy.push(id);
 }
 
-function isUnfinished({ status, isDoneInList }: SourceTask): boolean {
-  return status !== "completed" && !isDoneInList;
+function isUnfinished({ status, listStatus }: SourceTask): boolean {
+  return status !== "completed" && listStatus !== "completed";
+}
+
+/** A task that is under way in the list gets no new blockers. */
+function canWait(task: SourceTask): boolean {
+  return isUnfinished(task) && task.listStatus !== "in_progress";
 }

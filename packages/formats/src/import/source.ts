@@ -30,8 +30,8 @@ export interface SourceTask {
   otherFields?: Record<string, unknown>;
   /** An optional task is left out when tasks are put in order, so that it blocks nothing. */
   isOptional?: boolean;
-  /** An earlier import added it and it has been completed since, whatever the file says. */
-  isDoneInList?: boolean;
+  /** Its status in the list, whatever the file says, if an earlier import added it. */
+  listStatus?: Status;
   /** Returns the file and line. This can be slow, so call it only for an error or warning. */
   locate(): string;
 }

@@ -6,7 +6,7 @@ const planName = "a GSD plan";
 const firstTag = /^<tasks?(?:[\s>]|$)/i;
 /** A code block or a comment, which hides its tags, or else an opening tag in the second group. */
 const token =
-  /^[ \t]*(?:(`{3,}(?=[^`\n]*$)|~{3,})[\s\S]*?\n[ \t]*\1[`~]*[ \t]*$|<!--[\s\S]*?-->)|(?:^|<tasks>|<\/task>)[ \t]*(<task(?:\s[^<>]*)?>)/gim;
+  /^[ \t]*(?:(`{3,}(?=[^`\n]*$)|~{3,})[\s\S]*?\n[ \t]*\1[`~]*[ \t]*$|<!--[\s\S]*?-->)|(?:^|(?<=[\w"'-]>))[ \t]*(<task(?:\s[^<>]*)?>)/gim;
 const checkpointType = /\stype=["']checkpoint:?([\w-]*)/i;
 const statusAttribute = /\sstatus=["']([^"']+)/i;
 
@@ -19,8 +19,16 @@ export const detectGsd: LayoutRule = ({ root, sections, lines }) => {
   if (!all.some(({ prose }) => prose.some(({ text }) => firstTag.test(text)))) return undefined;
   // The tags are found in the text, since Markdown takes an indented one for part of a list above it.
   const text = lines.join("\n");
-  const starts = [...text.matchAll(token)].filter((match) => match[2] !== undefined);
+  const tokens = [...text.matchAll(token)];
+  const starts = tokens.filter((match) => match[2] !== undefined);
   const items: Item[] = [];
+  // A stray fence pairs with one in a later task, and would hide every task between the two.
+  const stray = tokens.find(([block, fence]) => fence && /<(\/?)task[\s>]/i.exec(block)?.[1]);
+  if (stray && starts.length > 0) {
+    const line = text.slice(0, stray.index).split("\n").length;
+    const problem = `the code fence at line ${line} is not closed within its task`;
+    return { name: planName, items, problem };
+  }
   let [line, counted, sectionAt] = [1, 0, 0];
   for (const [at, { 0: whole, 2: tag = "", index }] of starts.entries()) {
     line += text.slice(counted, index).split("\n").length - 1;
