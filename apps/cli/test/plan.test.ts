@@ -62,6 +62,8 @@ test("--dry-run shows the plan for a UTF-16 file, with the config's agent", asyn
   expect(stdout).toContain(
     "The plan has 2 tasks: 1 can start at once, and the longest chain is 2.",
   );
+  expect(stdout).toMatch(/^T1 .*\[after T1\]/ms);
+  expect(stdout).not.toMatch(/#\d/);
   expect(stdout).not.toContain("\u001b");
   expect(mark("prompt-1")).toContain("<goal># Größe\nText</goal>");
   expect(await subjects()).toEqual([]);

@@ -8,13 +8,16 @@ import { getTerminalWidth, style } from "../terminal/style.js";
 
 type Decision = Awaited<ReturnType<PlanOptions["review"]>>;
 
+/** Tasks get their ids only when they are stored, so a proposal's numbers must not look like ids. */
+const idPrefix = "T";
+
 /** Each task in full, since agents will act on all of it. Then the graph and its shape. */
 export function formatProposal({ title, assumptions, preview: tasks }: Proposal): string[] {
   const details = tasks.flatMap(({ id, subject, description }) => [
-    style.bold(`#${id} ${singleLine(subject)}`),
+    style.bold(`${idPrefix}${id} ${singleLine(subject)}`),
     ...wrap(printable(description), getTerminalWidth() - 3).map((line) => `   ${line}`),
   ]);
-  const graph = drawGraph(tasks).trimEnd().split("\n");
+  const graph = drawGraph(tasks, { idPrefix }).trimEnd().split("\n");
   const assumed = assumptions.flatMap((text) =>
     wrap(singleLine(text), getTerminalWidth() - 4).map((line, at) => `  ${at ? " " : "-"} ${line}`),
   );

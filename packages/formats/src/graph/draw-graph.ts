@@ -12,13 +12,15 @@ export interface GraphOptions {
   format?: (typeof graphFormats)[number];
   /** Colours for `text`. Default: none. */
   paint?: Paint;
+  /** What comes before each id in `text`. Default: `#`. */
+  idPrefix?: string;
 }
 
 /** Draws tasks and the edges among them, with stages, owners and the longest remaining chain. */
 export function drawGraph(
   tasks: readonly Task[],
-  { format = "text", paint = (_, text) => text }: GraphOptions = {},
+  { format = "text", paint = (_, text) => text, idPrefix = "#" }: GraphOptions = {},
 ): string {
   const draw = { text: drawText, mermaid: drawMermaid, dot: drawDot }[format];
-  return `${[...draw(tasks, new Set(longestChain(tasks)), paint)].join("\n")}\n`;
+  return `${[...draw(tasks, new Set(longestChain(tasks)), paint, idPrefix)].join("\n")}\n`;
 }

@@ -16,6 +16,7 @@ export function* drawText(
   tasks: readonly Task[],
   chain: Set<Task>,
   paint: Paint,
+  idPrefix: string,
 ): Generator<string> {
   if (tasks.length === 0) return yield "No tasks.";
   const dependencies = findDrawnEdges(tasks);
@@ -26,7 +27,7 @@ export function* drawText(
       const { left = "", right = " " } = rows[position] ?? {};
       const lanes = paint("faint", right.padEnd(width - left.length));
       const mark = paint(task.stage, stageMarks[task.stage]);
-      yield `${paint("faint", left)}${mark}${lanes}${describe(task, chain, paint)}`;
+      yield `${paint("faint", left)}${mark}${lanes}${describe(task, chain, paint, idPrefix)}`;
     }
     yield "";
   }
@@ -36,7 +37,10 @@ export function* drawText(
     .map(([stage, { name }]) => `${paint(stage as Stage, stageMarks[stage as Stage])} ${name}`)
     .join("  ");
   if (chain.size > 0) {
-    const path = abbreviateIds([...chain].map(({ id }) => id)).join(" → ");
+    const path = abbreviateIds(
+      [...chain].map(({ id }) => id),
+      idPrefix,
+    ).join(" → ");
     yield `${paint("chain", "★")} longest remaining chain, ${chain.size} tasks: ${path}`;
   }
 }
@@ -54,22 +58,22 @@ function findDrawnEdges(tasks: readonly Task[]): Dependencies {
   );
 }
 
-function describe(task: Task, chain: Set<Task>, paint: Paint): string {
-  const after = abbreviateIds(task.openBlockers).join(", ");
+function describe(task: Task, chain: Set<Task>, paint: Paint, idPrefix: string): string {
+  const after = abbreviateIds(task.openBlockers, idPrefix).join(", ");
   return [
-    `#${task.id}`,
+    idPrefix + task.id,
     chain.has(task) && paint("chain", "★"),
     toOneLine(task.subject, 70),
     task.owner && `(${toOneLine(task.owner, 30)})`,
     after && paint("faint", `[after ${after}]`),
-    task.parent && paint("faint", `[part of #${task.parent}]`),
+    task.parent && paint("faint", `[part of ${idPrefix}${task.parent}]`),
   ]
     .filter(Boolean)
     .join(" ");
 }
 
-function abbreviateIds(ids: string[]): string[] {
-  const names = ids.map((id) => `#${id}`);
+function abbreviateIds(ids: string[], prefix: string): string[] {
+  const names = ids.map((id) => prefix + id);
   if (names.length <= maxIds) return names;
   return [...names.slice(0, maxIds - 3), `… ${names.length - maxIds + 1} more`, ...names.slice(-2)];
 }
