@@ -80,3 +80,16 @@ test("the report does not say that the checkout has the work of a deleted branch
   expect(stdout).toContain("1 completed");
   expect(stdout).not.toContain("tasks/demo");
 });
+
+test("the report offers each branch that has work, until it is merged", async () => {
+  const { run, git, makeRepository } = await planned([{ subject: "A" }, { subject: "B" }]);
+  makeRepository();
+  for (const branch of ["one", "two"])
+    await run(["work", "--branch", branch, "--max-tasks", "1", "--run", "touch $TASK_ID.txt"]);
+  const listOffered = async () => (await run(["report"])).stdout.match(/(?<=git merge ).*/g);
+  expect(await listOffered()).toEqual(["one", "two"]);
+  git("merge", "two");
+  expect(await listOffered()).toEqual(["one"]);
+  git("reset", "--hard", "one");
+  expect(await listOffered()).toEqual(["two"]);
+});

@@ -40,6 +40,7 @@ export function formatReport(report: Report, attention: string[]): string[] {
     ...report.plans.map((plan) => formatPlan(plan, report)),
     remaining.length > 0 ? [`Still to do: ${formatIds(remaining)}`] : [],
     [
+      ...(report.otherBranches ?? []).flatMap((name) => formatMergeAdvice(name, undefined)),
       ...(branch && isMerged ? [`Your checkout has all of ${singleLine(branch)}.`] : []),
       ...(branch && !isMerged && !isBehindOnly
         ? formatMergeAdvice(branch, worker?.baseProblem)

@@ -68,6 +68,8 @@ export interface Report {
   isMerged?: boolean;
   /** The branch has commits that the checkout lacks. */
   isAhead?: boolean;
+  /** Earlier workers' branches, with work that neither that branch nor the checkout has. */
+  otherBranches?: string[];
   /** Why it is not known where the work is, as when the remote cannot be reached. */
   gitError?: string;
   /** The latest worker on this machine. */
