@@ -75,3 +75,19 @@ test("a second review shows what was asked for, and what has changed since", asy
   expect(await since.locator(".file-path").allTextContents()).toEqual(["2.js"]);
   await expectAccessible(page);
 });
+
+test("a plan shows the branch that its latest work went to", async (context) => {
+  const { url, list, cwd, startWorker } = await serveRepository({ "tax.js": "" });
+  await list.plan([
+    { key: "dark", subject: "Dark", isPlan: true, cwd },
+    { subject: "Contrast", parent: "dark" },
+    { subject: "Switch", parent: "dark", priority: 0 },
+    { subject: "Print", parent: "dark", hold: "Later" },
+  ]);
+  const executor = ({ id }, { cwd }) => writeFileSync(path.join(cwd, `${id}.css`), "");
+  const page = await openPage(context, url);
+  const branch = page.getByRole("list", { name: "Plans" }).locator("code");
+  await startWorker({ plan: 2, maxTasks: 1, executor });
+  await startWorker({ plan: 2, branch: "other", executor });
+  await expect.poll(() => branch.textContent()).toBe("other");
+});

@@ -19,7 +19,11 @@ export const plans = computed<ReadonlyMap<string, Plan>>(() => {
   const byId = new Map<string, Plan>(
     found.map((card) => [card.id, { card, branch: card.branch, done: 0, total: 0 }]),
   );
-  for (const { plan: id = "", subtasks, hasWork, branch } of cards.value) {
+  // Tasks are not done in the order of their ids, and the one that was completed last decides.
+  const byCompletion = cards.value
+    .filter(({ plan }) => plan)
+    .sort((a, b) => (a.completedAt ?? "").localeCompare(b.completedAt ?? ""));
+  for (const { plan: id = "", subtasks, hasWork, branch } of byCompletion) {
     const plan = byId.get(id);
     if (!plan) continue;
     // Counted through their parents, since archived tasks have no cards.
