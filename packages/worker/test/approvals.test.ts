@@ -41,7 +41,7 @@ test("after a rejection the person sees what they asked for, and only what has c
   await work(executor, { review: true });
   expect(executor.turns[1]?.prompt.match(/Add a second file/g)).toHaveLength(1);
   expect(await task(1)).toMatchObject({
-    hold: expect.stringContaining("You had asked: Add a second file"),
+    hold: expect.stringContaining("a review.\nYou had asked: Add a second file"),
     result: "Wrote turn-1\n\nLater: Wrote turn-2",
   });
   expect((await diffTask({ list, id: 1 })).sinceVerdict).toMatchObject({

@@ -134,7 +134,7 @@ async function toJobUpdate(
         hold: clip(
           lines(
             effect.reason ??
-              `Its work ${job.requiresCheck ? "has passed the check" : "is unchecked"}, and waits for a review`,
+              `Its work ${job.requiresCheck ? "has passed the check" : "is unchecked"}, and waits for a review.`,
             describeLastVerdict(job),
           ),
           1000,
