@@ -37,7 +37,10 @@ export const gitLocationVariables: readonly string[] = [
 /** Long enough to check out a very large repository with LFS. */
 const defaultTimeoutMs = 15 * 60_000;
 
-/** Git 2.54 added hooks that are defined in the config, and `core.hooksPath` does not affect those. */
+/**
+ * Git 2.54 added hooks that are defined in the config, and `core.hooksPath` does not affect those.
+ * Only later versions can turn them off by event.
+ */
 const hookEvents = [
   ...["pre-commit", "prepare-commit-msg", "commit-msg", "post-commit", "post-rewrite"],
   ...["pre-merge-commit", "post-merge", "pre-rebase", "post-checkout", "post-index-change"],
