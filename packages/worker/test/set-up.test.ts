@@ -213,6 +213,16 @@ describe("a workspace", () => {
     },
   );
 
+  test("lands no edit of a tracked file that the set-up makes again for a repair", async () => {
+    const { work, git } = await setUp(1, `echo start >stamp; echo deps >.gitignore`);
+    const agent = scriptedAgent(({ turn, sh }) => void sh(`wc -l <stamp >seen-${turn}`));
+    const install = { run: "mkdir deps", inputs: ["shared.txt"], outputs: ["deps"] };
+    const prepare = [install, { run: "echo $$ >>stamp" }];
+    await work(agent, { prepare, check: "test -e seen-2", retries: 1 });
+    expect(git("diff", "--name-only", "main", "tasks/demo")).toBe("seen-1\nseen-2");
+    expect(git("show", "tasks/demo:seen-2")).toBe("2");
+  });
+
   test("names a task's edit of a file that the set-up made", async () => {
     const { work } = await setUp();
     const { warnings } = await work("echo mine >package-lock.json; touch w", {

@@ -81,8 +81,14 @@ export class SetUp {
     return installs.length > 0;
   }
 
-  /** Removes an earlier set-up's files, other than those that git has come to track. */
-  async undo({ paths }: PreparedFiles): Promise<void> {
+  /** Takes back an earlier set-up's edits, and removes its files, other than those that git has come to track. */
+  async undo({ paths, edits = {} }: PreparedFiles): Promise<void> {
+    const edited = Object.keys(edits).filter((name) => edits[name] === this.#hashFile(name));
+    if (edited.length > 0) {
+      // It exits with 1 for a file that has since left the index.
+      const options = { input: `${edited.join("\0")}\0`, answers: [1] };
+      await git(this.#folder, ["checkout-index", "-f", "-q", "-z", "--stdin"], options);
+    }
     const names = paths.filter((name) => !isPrepared(this.#kept, name));
     for (let at = 0; at < names.length; at += pathsPerCommand) {
       const some = names.slice(at, at + pathsPerCommand);
@@ -94,11 +100,7 @@ export class SetUp {
    * Finds what a set-up has made, and keeps it out of git. `before` is what was there already.
    * With `watchesEdits`, `listEdits` can later tell what was done to it.
    */
-  async record(
-    before: Status | undefined,
-    earlier: PreparedFiles,
-    watchesEdits: boolean,
-  ): Promise<PreparedFiles> {
+  async record(before: Status | undefined, watchesEdits: boolean): Promise<PreparedFiles> {
     const { changed, unmerged, untracked, ignored } = await readStatus(this.#folder);
     const old = new Set(before && [...before.untracked, ...before.ignored]);
     const paths = [...untracked, ...ignored].filter(
@@ -107,18 +109,9 @@ export class SetUp {
     const notIgnored = new Set(untracked);
     const cacheDirs = await this.#listUntrackedCacheDirs();
     this.#exclude([...paths.filter((name) => notIgnored.has(name)), ...cacheDirs]);
-    const isWork = (name: string, hash: string): boolean =>
-      unmerged.includes(name) ||
-      (before?.changed.includes(name) === true && earlier.edits?.[name] !== hash);
     const edits = changed
-      .map(
-        (name) =>
-          [
-            name,
-            leadsThroughLink(this.#folder, name) ? "" : hashFile(toFilePath(this.#folder, name)),
-          ] as const,
-      )
-      .filter(([name, hash]) => !isWork(name, hash));
+      .filter((name) => !unmerged.includes(name) && !before?.changed.includes(name))
+      .map((name) => [name, this.#hashFile(name)]);
 
     const unwatched = {
       paths: [...this.#kept.paths, ...this.#installs.flatMap(({ outputs }) => outputs)],
@@ -154,6 +147,10 @@ export class SetUp {
 
   forget(): void {
     rmSync(getManifestFile(this.#folder), { force: true });
+  }
+
+  #hashFile(name: string): string {
+    return leadsThroughLink(this.#folder, name) ? "" : hashFile(toFilePath(this.#folder, name));
   }
 
   #exclude(paths: string[]): void {

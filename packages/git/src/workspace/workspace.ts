@@ -207,11 +207,7 @@ export class Workspace {
     try {
       await setUp();
     } finally {
-      const prepared = await this.#setUp.record(
-        before,
-        state.prepared,
-        state.branch !== copyBranch,
-      );
+      const prepared = await this.#setUp.record(before, state.branch !== copyBranch);
       const isReusable = state.isReusable && !existsSync(path.join(this.folder, ".git", "modules"));
       this.#setState({ ...state, prepared, isReusable, needsPreparation: undefined });
     }
