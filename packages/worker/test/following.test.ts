@@ -154,6 +154,16 @@ describe("the report", () => {
       isMerged: false,
       isAhead: false,
     });
+    await list.archive();
+    await list.create({ subject: "Third" });
+    await work(addFile);
+    git("merge", "--quiet", "--squash", "tasks/demo");
+    git("commit", "--quiet", "--message", "Third");
+    expect(await getReport({ list, cwd })).toMatchObject({
+      missing: [],
+      isMerged: false,
+      isAhead: false,
+    });
   });
 
   test("names missing work also when it lists no task, as with a recent `since`", async () => {

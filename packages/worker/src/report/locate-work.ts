@@ -12,10 +12,14 @@ interface WorkLocation {
   otherBranches?: string[];
 }
 
-/** Where the work of completed tasks is. `latest` is the branch that the report names. */
+/**
+ * Where the work of completed tasks is. `latest` is the branch that the report names. The `archived`
+ * ones are never named as missing, but the checkout has everything only if it has their work too.
+ */
 export async function locateWork(
   latest: IntegrationBranch,
   completed: Task[],
+  archived: Task[],
 ): Promise<WorkLocation> {
   const { repository } = latest;
   await refreshPullRequest(new BranchBase(latest));
@@ -35,9 +39,15 @@ export async function locateWork(
   const found = { missing, ...(otherBranches.length > 0 && { otherBranches }) };
   // A deleted branch has nothing to merge, but the checkout may still lack its work.
   if (!tip) return found;
-  const isAhead = await latest.isAheadOfCheckout();
-  const isMerged = outside.length === 0 && (!isAhead || (await latest.isIncludedIn(tip, "HEAD")));
-  return { ...found, branch: isAhead ? latest.mergeName : latest.name, isMerged, isAhead };
+  const hasCommits = await latest.isAheadOfCheckout();
+  const isAhead = hasCommits && !(await latest.isIncludedIn(tip, "HEAD"));
+  const own = archived.filter((task) => readJob(task)?.place.branch === latest.name);
+  const isMerged =
+    !isAhead &&
+    outside.length === 0 &&
+    (own.length === 0 ||
+      (await findAbsentTasks(repository, [...own, ...completed], ["HEAD"])).length === 0);
+  return { ...found, branch: hasCommits ? latest.mergeName : latest.name, isMerged, isAhead };
 }
 
 function groupByBranch(

@@ -66,7 +66,7 @@ export interface Report {
   /** The branch of the work that is on no plan's branch, and whether the checkout has all that work. */
   branch?: string;
   isMerged?: boolean;
-  /** The branch has commits that the checkout lacks. */
+  /** The branch has work that the checkout lacks. */
   isAhead?: boolean;
   /** Earlier workers' branches, with work that neither that branch nor the checkout has. */
   otherBranches?: string[];
@@ -102,9 +102,10 @@ export async function getReport({
   const branches = new Map(tasks.flatMap(({ id, branch }) => (branch ? [[id, branch]] : [])));
   const getGroup = (task: Task): TaskId =>
     task.plan && readJob(task)?.place.branch === branches.get(task.plan) ? task.plan : "";
+  const { tasks: archived } = await list.list({ archived: true, status: "completed" });
   const groups = new Map<TaskId, Awaited<ReturnType<typeof locate>>>();
   for (const [id, group] of groupBy([...unfinished, ...everDone], getGroup))
-    groups.set(id, await locate(group, cwd));
+    groups.set(id, await locate(group, archived, cwd));
   const locations = [...groups.values()].map(({ location }) => location);
   const byPlan = groupBy(tasks, ({ plan = "" }) => plan);
   const plans = tasks
@@ -160,6 +161,7 @@ export async function getReport({
 /** Opens the latest branch of these tasks, and finds where the work of the completed ones is. */
 async function locate(
   tasks: Task[],
+  archived: Task[],
   cwd?: string,
 ): Promise<{ branch?: IntegrationBranch; location: Location }> {
   const place = tasks.map((task) => readJob(task)?.place).findLast((each) => each?.branch);
@@ -167,7 +169,7 @@ async function locate(
   try {
     const branch = await openBranch({ ...place, branch: place.branch }, cwd);
     const completed = tasks.filter(({ status }) => status === "completed");
-    return { branch, location: await locateWork(branch, completed) };
+    return { branch, location: await locateWork(branch, completed, archived) };
   } catch (error) {
     // The report is worth having even where the repository or the remote cannot be reached.
     return { location: { missing: [], branch: place.branch, gitError: (error as Error).message } };
