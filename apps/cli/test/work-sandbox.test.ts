@@ -1,6 +1,7 @@
 // Tasks that try to leave the sandbox, with marker files and made-up credentials in a scratch home.
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
+import { once } from "node:events";
 import {
   existsSync,
   mkdirSync,
@@ -9,11 +10,12 @@ import {
   symlinkSync,
   writeFileSync,
 } from "node:fs";
+import { createServer } from "node:net";
 import path from "node:path";
 import { findProgram, skipIfMissing } from "@tasks/test-support/requirements";
 import { missingForSandbox } from "@tasks/test-support/sandbox";
 import { scratchFolder } from "@tasks/test-support/scratch";
-import { beforeEach, describe, expect, test } from "vitest";
+import { beforeEach, describe, expect, onTestFinished, test } from "vitest";
 import { bin } from "./program.js";
 import { planned } from "./work-setting.js";
 
@@ -106,6 +108,30 @@ describe("in the sandbox", () => {
     expect(git("branch", "--list", "left")).toBe("");
     expectUntouched();
   });
+
+  test.runIf(process.platform === "linux")(
+    "a socket that vanishes just before a step starts costs no try",
+    async () => {
+      const { work, run, write, home, cwd, landed, marks } = await createProject();
+      // Moves the socket away while the first start of each step is under way.
+      const socket = `${cwd}/.git/daemon`;
+      const server = createServer().listen(socket);
+      onTestFinished(() => void server.close());
+      await once(server, "listening");
+      const bwrap = `#!/bin/sh
+        step=$(echo "$*" | grep -o 'step-[a-z]*' || echo "$*" | grep -o stream-json | head -1)
+        test -n "$step" && mkdir "$MARKS/$step" 2>/dev/null || exec ${findProgram("bwrap")} "$@"
+        mv ${socket} ${socket}.gone; ${findProgram("bwrap")} "$@"; code=$?
+        mv ${socket}.gone ${socket}; exit $code`;
+      write(`${home}/.local/bin/bwrap`, bwrap);
+      await run(["hooks", "add", "TaskCompleted", ": step-hook"]);
+      await work(["--agent=claude", "--allow=edit", "--retries=0", "--check=: step-check"], {
+        TURN: "echo w >>w.txt",
+      });
+      expect(landed("w.txt")).toBe("w");
+      expect(readdirSync(marks).sort()).toEqual(["step-check", "step-hook", "stream-json"]);
+    },
+  );
 
   test("a task uses the list, and cannot reach hooks, trust or approval", async () => {
     const { work, list, json, dir } = await createProject();

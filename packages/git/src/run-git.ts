@@ -153,11 +153,11 @@ function spawnGit(
       const stdout = hasPaths
         ? decodePaths(Buffer.concat(chunks))
         : Buffer.concat(chunks).toString();
-      // Git also exits with 1 after some errors, which it then prints.
+      // Git also exits with 1 after some errors, which it then prints, and so does its sandbox.
       const result = { exitCode, stdout, stderr };
       const isAnswer =
         options.isAnswer?.(result) ??
-        (answers.includes(exitCode) && !/^(?:fatal|error):/m.test(stderr));
+        (answers.includes(exitCode) && !/^(?:fatal|error|bwrap):/m.test(stderr));
       if (exitCode !== 0 && !isAnswer) {
         return fail(
           stderr.trim() || stdout.trim().slice(-500) || `it ended with ${endedBy ?? code}`,

@@ -41,6 +41,8 @@ export interface Policy {
    * the caller ends them itself, so that they have time to clean up.
    */
   killOnExit?: boolean;
+  /** On Linux, a folder to create in a writable one, once all else is set up. The command cannot remove it. */
+  marker?: string;
 }
 
 /** Rules with real paths, each path once, and a folder before what is in it. */

@@ -3,7 +3,7 @@ import { rm } from "node:fs/promises";
 import { homedir, tmpdir } from "node:os";
 import path from "node:path";
 import type { Openings, SandboxOptions, Scope, Wrapper } from "./options.js";
-import { isInside, resolvePath } from "./paths.js";
+import { getStats, isInside, resolvePath } from "./paths.js";
 import { getAccess, type Rule, sortRules } from "./policy.js";
 import { assertRootCanReach, checkSandbox } from "./self-test.js";
 import { findLauncher, type Launcher } from "./systems/system.js";
@@ -29,6 +29,11 @@ export interface Session {
   wrap: Wrapper;
   /** `TMPDIR`, at the same path inside and outside. It is short enough to hold a socket. */
   temporaryFolder: string;
+  /**
+   * Whether a command that has ended never began, as when a socket that was to be hidden vanished
+   * after `wrap`. Ask before `close`. It is safe to wrap and start that command again.
+   */
+  hasFailedToStart(): boolean;
   /**
    * Call it once the processes have ended. Returns the settings in login folders that were links,
    * had been replaced, and are now put back.
@@ -142,9 +147,16 @@ export class Sandbox {
       TMPPREFIX: path.join(temporaryFolder, "zsh"),
       TMPDIR: temporaryFolder,
     };
+    const markers: string[] = [];
+    const addMarker = (): string => {
+      const marker = path.join(temporaryFolder, `.started-${markers.length}`);
+      markers.push(marker);
+      return marker;
+    };
     return {
-      wrap: this.#createWrapper(scope, home, getRules, variables),
+      wrap: this.#createWrapper(scope, home, getRules, variables, addMarker),
       temporaryFolder,
+      hasFailedToStart: () => process.platform === "linux" && !markers.every(getStats),
       close: async () => {
         const restored = [...this.#restoredLinks.splice(0), ...restore()];
         // What cannot be removed is left to the system's own clean-up.
@@ -160,6 +172,7 @@ export class Sandbox {
     home: string,
     getRules: () => Rule[],
     locations: NodeJS.ProcessEnv,
+    addMarker?: () => string,
   ): Wrapper {
     const { workspace, killOnExit, setEnv = {} } = scope;
     const writable = [
@@ -196,8 +209,9 @@ export class Sandbox {
       // Root cannot give a file to another user here, which tar would try.
       if (process.getuid?.() === 0) env.TAR_OPTIONS ??= "--no-same-owner";
       const { outer, command } = deferLoaderVariables(env);
+      const policy = { rules, loginFolders, killOnExit, marker: addMarker?.() };
       return {
-        argv: [...this.#launch({ rules, loginFolders, killOnExit }, cwd), ...command, ...argv],
+        argv: [...this.#launch(policy, cwd), ...command, ...argv],
         env: { ...outer, HOME: home, SANDBOX_PATH: env.PATH },
       };
     };

@@ -33,6 +33,7 @@ export function toBubblewrapArguments(policy: Policy, cwd: string): string[] {
     ...restoreLinks([cwd, ...given.filter(isVisible).map((rule) => rule.path)], mounts),
     // Last, because mount points are created in them. A write must fail, and not vanish.
     ...mounts.filter(isHiddenFolder).flatMap((mount) => ["--remount-ro", mount.path]),
+    ...(policy.marker ? ["--tmpfs", policy.marker] : []),
     ...["--chdir", cwd, "--"],
   ];
 }

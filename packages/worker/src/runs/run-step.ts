@@ -60,9 +60,18 @@ export function runStep<Spec extends ShellSpec | AgentSpec>(
   request: RunRequest,
 ): Promise<StateOf<Spec>> {
   const agent = spec.type === "local_agent" ? spec.agent : undefined;
-  return runConfined(context, { ...request, agent }, (confined) =>
-    startAndWait(context, confined ? confineSpec(spec, confined) : spec, request),
-  );
+  let run: StateOf<Spec> | undefined;
+  return runConfined(context, { ...request, agent }, async (confined) => {
+    // A run that was stopped stays stopped. One whose sandbox did not start gives up its id to the next.
+    if (run && run.status !== "failed") return run;
+    if (run) await context.runtime.clean({ ids: [run.id] });
+    const id = run?.id ?? request.id;
+    run = await startAndWait(context, confined ? confineSpec(spec, confined) : spec, {
+      ...request,
+      id,
+    });
+    return run;
+  });
 }
 
 async function startAndWait<Spec extends ShellSpec | AgentSpec>(

@@ -111,15 +111,19 @@ interface ConfinedRequest {
   killOnExit?: boolean;
 }
 
+const maxStarts = 5;
+
 /**
  * If the workspaces have a sandbox, this keeps a private temporary folder and the list's socket for
- * as long as `run` takes.
+ * as long as `run` takes. If the sandbox fails to start, `run` is called again.
  */
 export async function runConfined<Value>(
   context: ConfinedContext,
-  { cwd, tasks, agent, killOnExit }: ConfinedRequest,
+  request: ConfinedRequest,
   run: (confined?: Confined) => Promise<Value>,
+  startsLeft: number = maxStarts,
 ): Promise<Value> {
+  const { cwd, tasks, agent, killOnExit } = request;
   const { pool, emit } = context;
   if (!pool?.sandbox) return run();
   const { list } = tasks[0] ?? context;
@@ -137,7 +141,8 @@ export async function runConfined<Value>(
     });
     const wrap: Wrapper = (launch) =>
       session.wrap({ ...launch, env: { ...launch.env, ...variables } });
-    return await run({ wrap, listVariables: variables }).finally(close);
+    const value = await run({ wrap, listVariables: variables }).finally(close);
+    if (startsLeft === 1 || !session.hasFailedToStart()) return value;
   } finally {
     for (const file of await session.close())
       emit({
@@ -145,6 +150,7 @@ export async function runConfined<Value>(
         message: `The link ${file} was replaced during a run, and is put back.`,
       });
   }
+  return runConfined(context, request, run, startsLeft - 1);
 }
 
 export function confineSpec<Spec extends ShellSpec | AgentSpec>(
