@@ -196,6 +196,18 @@ describe("afterwards", () => {
     expect((await work("touch again.txt", { unhold: [2] })).completed).toEqual(["2"]);
   });
 
+  test("a reverted parent does its own work again, and its subtasks stay done", async () => {
+    const { work, list, runtime, landed } = await project();
+    const executor = scriptedAgent(async ({ id, turn, sh }) => {
+      if (id === "1" && turn === 1) await list.create({ subject: "Part", parent: 1 });
+      sh(`touch ${id}.txt`);
+    });
+    await work(executor);
+    await revertTask({ list, runtime, id: 1 });
+    expect((await work(executor, { unhold: [1] })).completed).toEqual(["1"]);
+    expect(landed()).toEqual(["1.txt", "2.txt", "shared.txt"]);
+  });
+
   test("a revert after a squash reaches the user's branch, and uses the check of the task's profile", async () => {
     const { work, list, runtime, sh, landed } = await project(2);
     await list.update(2, { labels: ["needed"] });

@@ -66,6 +66,8 @@ export function admit(
   };
   if (!stored) return fresh;
   if (stored.phase === "done") {
+    if (stored.landing && task.subtasks.length > 0 && task.branch === undefined)
+      return { ...fresh, earlierSubtasks: task.subtasks };
     // A task that was completed by force and then reopened goes on from the work that did not land.
     const resumes =
       !stored.hasLanded && isAgent && place.branch !== undefined && hasChange(stored.work);
@@ -91,12 +93,13 @@ export function admit(
       notBefore: isUnheld ? undefined : stored.notBefore,
     };
   // Elsewhere the session and the workspace are of no use, but saved commits are.
-  const { attempt, work, approval, review, earlierResult, resultSoFar } = stored;
+  const { attempt, work, approval, review, earlierResult, earlierSubtasks, resultSoFar } = stored;
   return {
     ...fresh,
     attempt,
     work,
     earlierResult,
+    earlierSubtasks,
     resultSoFar,
     approval: approval && {},
     review: review && {},

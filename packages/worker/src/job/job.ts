@@ -196,6 +196,8 @@ export const progressFields = {
   unreadSince: optional(seen),
   /** A hash of the result that the task had before this job. */
   earlierResult: text,
+  /** For a parent that was reopened to do its own work again: the subtasks that do not stand in for that. */
+  earlierSubtasks: optional(z.array(word)),
   /** No turn of the agent `pausedAgent` starts before this time, in milliseconds since 1970. */
   notBefore: count,
   pausedAgent: text,

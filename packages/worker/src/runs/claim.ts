@@ -58,8 +58,9 @@ export class Claim implements RunTask {
   /** What the reducer needs to know of the task. */
   getState(): TaskState {
     const { task, job, status } = this;
+    const earlierSubtasks = job?.phase === "done" ? undefined : job?.earlierSubtasks;
     return {
-      isParent: task.subtasks.length > 0,
+      isParent: task.subtasks.some((id) => !earlierSubtasks?.includes(id)),
       isPlan: task.branch !== undefined,
       isCompleted: status === "completed",
       runCount: task.attempts?.length ?? 0,
