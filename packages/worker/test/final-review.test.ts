@@ -75,6 +75,29 @@ test("a note that a person adds during the review is reviewed too", async () => 
   expect(here.reviews().map(({ prompt }) => prompt.includes("stays light"))).toEqual([false, true]);
 });
 
+test("a plan is not completed on a branch that has lost a subtask's work", async () => {
+  const here = await plan(({ turn }) => {
+    if (turn === 1) here.git("branch", "-D", "tasks/1-dark");
+    return met;
+  });
+  const obstacles = [{ id: "1", reason: expect.stringContaining("The work of #2 is not here") }];
+  expect(await here.work(here.executor)).toMatchObject({ completed: ["2"], obstacles });
+  expect(await here.work(here.executor)).toMatchObject({ completed: [], obstacles });
+  await here.list.update(2, { status: "pending", owner: "" });
+  expect((await here.work(here.executor)).completed).toEqual(["2", "1"]);
+  expect(here.landed("tasks/1-dark")).toEqual(["f2", "shared.txt"]);
+});
+
+test("a plan keeps its base while the user looks at another integration branch", async () => {
+  const here = await plan(() => met);
+  await here.list.create({ subject: "Loose" });
+  await here.work(here.executor);
+  here.sh("git merge -q tasks/1-dark; git switch -q tasks/demo");
+  await here.list.create({ subject: "More", parent: 1 });
+  await here.work(here.executor, { plan: 1 });
+  expect(here.landed("tasks/1-dark")).toEqual(["f2", "f4", "shared.txt"]);
+});
+
 test("gaps that cannot be read complete nothing, whatever the last line says", async () => {
   const answer =
     '```json\n[{ "subject": "Write the docs", "blockedBy": ["2"] }]\n```\nTASK COMPLETE';

@@ -1,6 +1,6 @@
 import { readCommits } from "../commits.js";
 import { GitError, getMessage } from "../errors.js";
-import type { IntegrationBranch } from "./integration-branch.js";
+import { IntegrationBranch } from "./integration-branch.js";
 import { getLandingId } from "./landing-id.js";
 import { readProofs, recordProofs } from "./proofs.js";
 
@@ -180,6 +180,9 @@ export class BranchBase {
 
   async #changeBaseIfMerged(tip: string, head: string, current: string): Promise<void> {
     const { branch } = this;
+    // A user who is looking at another integration branch has not chosen it as a base.
+    const other = new BranchBase(new IntegrationBranch(branch.repository, current));
+    if ((await other.#get("tasksOrigin")) !== undefined) return;
     const { base } = await this.read();
     if (base) {
       if (!(await branch.isIncludedIn(tip, base))) return;

@@ -98,19 +98,19 @@ export async function findCarriedTasks(
   return outsideBase.filter((task) => !missing.has(task));
 }
 
-/** Says which of the task's blockers have work that `commit` lacks, and what to do. Undefined if none has. */
+/** Says which of the task's blockers and subtasks have work that `commit` lacks, and what to do. Undefined if none has. */
 export async function describeMissingBlockers(
   list: TaskList,
   repository: Repository | undefined,
-  { blockerResults }: TaskWithContext,
+  { blockerResults, subtasks, openSubtasks }: TaskWithContext,
   commit: string,
   signal: AbortSignal | undefined,
 ): Promise<string | undefined> {
   const targets = [commit];
-  const blockers = await listBlockers(
-    list,
-    blockerResults.map(({ id }) => id),
-  );
+  const blockers = await listBlockers(list, [
+    ...blockerResults.map(({ id }) => id),
+    ...subtasks.filter((id) => !openSubtasks.includes(id)),
+  ]);
   let absent = await findAbsentTasks(repository, blockers, targets);
   if (absent.length > 0 && repository) {
     // A squash may prove a blocker only together with the tasks that landed after it.

@@ -105,7 +105,13 @@ async function prepareMerge(
   const { claim, isolation } = context;
   const { branch } = isolation;
   const { task } = claim;
-  if (!hasChange(work) && !work.update) return async (onto) => ({ kind: "merged", commit: onto });
+  // The branch may have been rebuilt or deleted since the task started, and its old commits pruned.
+  const findMissing = async (onto: string) =>
+    task.blockerResults.length + task.subtasks.length > 0 &&
+    !(await branch.repository.isAncestor(work.base, onto).catch(() => false)) &&
+    checkBlockers(context, onto);
+  if (!hasChange(work) && !work.update)
+    return async (onto) => (await findMissing(onto)) || { kind: "merged", commit: onto };
   // A command's output is not written for a history, and may hold anything.
   const body = job.resultSoFar ?? "";
   const message = await buildCommitMessage(
@@ -130,12 +136,7 @@ async function prepareMerge(
 
   return async (onto): Promise<Merge> => {
     if (work.update) return mergeUpdate(context, work.update, change, onto);
-    // The branch may have been rebuilt or deleted since the task started.
-    const wasReplaced =
-      task.blockerResults.length > 0 && !(await branch.repository.isAncestor(work.base, onto));
-    const merge =
-      (wasReplaced && (await checkBlockers(context, onto))) ||
-      (await mergeChange(branch, change, included, onto));
+    const merge = (await findMissing(onto)) || (await mergeChange(branch, change, included, onto));
     if (merge.kind === "blockers_missing" || (merge.kind === "merged" && merge.landing))
       return merge;
     // A worker that lost its claim while it pushed may have landed this very work since.
