@@ -88,14 +88,18 @@ test("a plan is not completed on a branch that has lost a subtask's work", async
   expect(here.landed("tasks/1-dark")).toEqual(["f2", "shared.txt"]);
 });
 
-test("a plan keeps its base while the user looks at another integration branch", async () => {
+test("a plan's base does not become another integration branch, or one without its work", async () => {
   const here = await plan(() => met);
   await here.list.create({ subject: "Loose" });
   await here.work(here.executor);
-  here.sh("git merge -q tasks/1-dark; git switch -q tasks/demo");
-  await here.list.create({ subject: "More", parent: 1 });
-  await here.work(here.executor, { plan: 1 });
-  expect(here.landed("tasks/1-dark")).toEqual(["f2", "f4", "shared.txt"]);
+  here.sh("git branch older; git merge -q tasks/1-dark; git switch -q tasks/demo");
+  for (const move of ["git merge -q --no-edit main", "git switch -q older"]) {
+    here.sh(move);
+    await here.list.create({ subject: "More", parent: 1 });
+    expect((await here.work(here.executor, { plan: 1 })).completed).toContain("1");
+    here.sh("git branch -f main tasks/1-dark");
+  }
+  expect(here.landed("tasks/1-dark")).toEqual(["f2", "f4", "f5", "shared.txt"]);
 });
 
 test("gaps that cannot be read complete nothing, whatever the last line says", async () => {

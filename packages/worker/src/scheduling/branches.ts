@@ -13,6 +13,7 @@ import { isAgent, isReadOnly } from "../executor.js";
 import { readJob } from "../job/stored-job.js";
 import { BaseFollower } from "../landing/base-follower.js";
 import { createLandingQueue } from "../landing/landing-queue.js";
+import { findAbsentTasks } from "../landing/task-presence.js";
 import {
   getBranchLock,
   openWorkplace,
@@ -171,7 +172,8 @@ export class Branches {
     const lock = getBranchLock(branch);
     const start = plan !== undefined && !branch.remote ? this.#given.start : undefined;
     const isNew = start !== undefined && !(await branch.findTip());
-    const mayChangeBase = !start && !checks.locks.isHeldByOthers(lock);
+    const mayChangeBase =
+      !start && !checks.locks.isHeldByOthers(lock) && (await hasPlansWork(list, plan, branch));
     const isNamedByUser = options.branch !== undefined;
     const base = await BranchBase.open(branch, { mayChangeBase, isNamedByUser, start });
     if (isNew && !(await branch.repository.isAncestor("HEAD", (await base.read()).tip)))
@@ -204,6 +206,17 @@ async function isAllPlans(list: TaskList, expectsPlans: boolean): Promise<boolea
     (await list.list({ ...query, limit: 0 })).total;
   if (!expectsPlans && (await count({ isPlan: true })) === 0) return false;
   return (await count({ plan: "" })) === (await count({ plan: "", status: "completed" }));
+}
+
+/** Whether the checkout has what a plan has done so far, without which it cannot be that plan's base. */
+async function hasPlansWork(
+  list: TaskList,
+  plan: string | undefined,
+  { repository, remote }: IntegrationBranch,
+): Promise<boolean> {
+  if (plan === undefined || remote) return true;
+  const { tasks } = await list.list({ plan, status: "completed" });
+  return (await findAbsentTasks(repository, tasks, ["HEAD"])).length === 0;
 }
 
 /** Whether the branch is somebody else's. It is the plan's if one of its jobs names it, or if a worker has only just made it. */
