@@ -323,6 +323,16 @@ describe("the user's repository", () => {
     expect((await work(executor, { unhold: [1] })).completed).toEqual(["1"]);
   });
 
+  test("may be pruned while a task runs and commits", async () => {
+    const { work, sh } = await project();
+    sh("git switch -qc gone; touch g; git add g; git commit -qm gone; git switch -q main");
+    const executor = scriptedAgent((turn) => {
+      turn.sh("touch w.txt; git add -A; git commit -qm work");
+      sh("git branch -qD gone; git reflog expire --expire=now --all; git gc -q --prune=now");
+    });
+    expect((await work(executor)).completed).toEqual(["1"]);
+  });
+
   test("is named in the summary when a task changes it instead of its workspace", async () => {
     const { work } = await project();
     const { warnings, unchanged } = await work('echo w > "$TASK_ROOT/astray.txt"');

@@ -1,6 +1,7 @@
 import { existsSync, lstatSync, readFileSync } from "node:fs";
 import path from "node:path";
 import { git, splitOutput } from "../run-git.js";
+import { dropDeadRefs } from "./git-folder.js";
 
 /** A commit that was made in a workspace and that HEAD does not lead to. */
 export interface StrayCommit {
@@ -34,6 +35,7 @@ export async function findStrayCommits(
     else if (message.startsWith("checkout:")) candidates.set(from, "a commit that HEAD has left");
     else if (!rebaseStep) candidates.set(from, undefined);
   }
+  await dropDeadRefs(folder);
   const format =
     "--format=%(if)%(*objectname)%(then)%(*objectname)%(else)%(objectname)%(end) %(objectname) %(refname)";
   for (const line of splitOutput(await git(folder, ["for-each-ref", format]))) {
