@@ -327,10 +327,22 @@ describe("the user's repository", () => {
     const { work, sh } = await project();
     sh("git switch -qc gone; touch g; git add g; git commit -qm gone; git switch -q main");
     const executor = scriptedAgent((turn) => {
-      turn.sh("touch w.txt; git add -A; git commit -qm work");
+      turn.sh("echo w > w.txt; git add -A; git commit -qm work");
       sh("git branch -qD gone; git reflog expire --expire=now --all; git gc -q --prune=now");
     });
     expect((await work(executor)).completed).toEqual(["1"]);
+  });
+
+  test("is repaired when a gc has taken a commit just before the worker gave it a ref", async () => {
+    const { work, sh } = await project();
+    const executor = scriptedAgent(({ turn, sh }) => {
+      sh(`touch ${turn}.txt; git add -A; git commit -qm work`);
+      return turn < 3 ? "Not yet" : undefined;
+    });
+    const { keptBranches } = await work(executor);
+    sh(`rm -f .git/objects/$(git rev-parse ${keptBranches[0]} | sed 's|..|&/|')`);
+    expect((await work(executor, { unhold: [1] })).completed).toEqual(["1"]);
+    sh("git gc -q");
   });
 
   test("is named in the summary when a task changes it instead of its workspace", async () => {

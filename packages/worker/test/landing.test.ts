@@ -127,6 +127,19 @@ describe("a task's commit", () => {
 });
 
 describe("a conflict", () => {
+  test("in a rebuild outlasts the user's git gc", async () => {
+    const { work, sh, commit, git } = await project(2);
+    await work("touch $TASK_ID.txt; [ $TASK_ID = 1 ] || echo task > shared.txt");
+    sh("git cherry-pick tasks/demo~");
+    commit("shared.txt", "user\n");
+    const executor = scriptedAgent((turn) => {
+      sh("git gc -q --prune=now");
+      turn.sh("echo both > shared.txt");
+    });
+    expect(await work(executor)).toMatchObject({ completed: ["3"], failed: [] });
+    expect(git("show", "tasks/demo:shared.txt")).toBe("both");
+  });
+
   test("is in git's index, with the task as ours and the branch as theirs", async () => {
     const { work, git } = await project(2);
     let seen = "";

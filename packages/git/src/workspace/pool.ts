@@ -100,12 +100,12 @@ export class WorkspacePool {
     while (this.#open(name).checkpoint?.branch === branch) {
       const workspace = this.tryLock(name);
       if (workspace?.checkpoint?.branch === branch) {
-        await workspace.reopen().catch((error: unknown) => {
-          this.unlock(workspace);
-          throw error;
-        });
-        this.#held.set(branch, workspace);
-        return workspace;
+        try {
+          if (await workspace.reopen()) this.#held.set(branch, workspace);
+        } finally {
+          if (this.#held.get(branch) !== workspace) this.unlock(workspace);
+        }
+        return this.#held.get(branch);
       }
       if (workspace) this.unlock(workspace);
       await delay(50 + Math.random() * 50);

@@ -17,6 +17,7 @@ import type { Repository } from "../repository.js";
 import { type GitOptions, type GitResult, git, runGit } from "../run-git.js";
 import { readStatus } from "../status.js";
 import { Confinement } from "./confinement.js";
+import { dropDanglingRefs, pinPrefix } from "./dangling-refs.js";
 import {
   dropDeadRefs,
   hasGitFolder,
@@ -254,20 +255,21 @@ export class Workspace {
       request,
       this.#signal,
     );
+    const hasNoWork =
+      conflicts.length === 0 && head === base && tree === (await repository.getTree(onto));
+    if (!hasNoWork && this.#confinement) await this.#transfer([tree]);
+    const next = hasNoWork ? onto : await repository.commit(tree, [head, onto], `Merge ${name}`);
+    // An open merge needs this too: both of its sides, and the files that git has merged.
+    await this.#pin(next);
     if (conflicts.length > 0) {
       // The merge's changes are uncommitted, and must not be taken for those of a set-up.
       this.#isFresh = false;
-      await this.#pin(onto);
       writeFileSync(path.join(folder, ".git", "MERGE_HEAD"), `${onto}\n`);
       writeFileSync(path.join(folder, ".git", "MERGE_MSG"), `Merge ${name}\n`);
       const openMerge = { conflicts, onto, before: { base, head } };
       this.#setState({ ...state, openMerge, merging: onto });
       return conflicts;
     }
-    const hasNoWork = head === base && tree === (await repository.getTree(onto));
-    if (!hasNoWork && this.#confinement) await this.#transfer([tree]);
-    const next = hasNoWork ? onto : await repository.commit(tree, [head, onto], `Merge ${name}`);
-    await this.#pin(next);
     writeHead(folder, branch, next);
     this.#setState({ ...state, openMerge: undefined, base: onto, head: next });
     return [];
@@ -329,11 +331,22 @@ export class Workspace {
     };
   }
 
-  /** Call this before going on in a workspace that has waited, since the user's repository has moved on. */
-  async reopen(): Promise<void> {
-    await this.#repairGitFolder(this.#requireState());
+  /**
+   * Call this before going on in a workspace that has waited, since the user's repository has moved
+   * on. False if a commit that it needs has been pruned there.
+   */
+  async reopen(): Promise<boolean> {
+    const state = this.#requireState();
+    const needed = [state.base, state.head, state.merging ?? state.base];
+    const existing = await this.repository.filterExisting(needed);
+    if (!needed.every((commit) => existing.has(commit))) {
+      await dropDanglingRefs(this.repository);
+      return false;
+    }
+    await this.#repairGitFolder(state);
     await dropDeadRefs(this.folder);
     this.#mayHaveEdits = true;
+    return true;
   }
 
   /** The files as they are now, while someone else is at work on them. Nothing is saved. */
@@ -377,7 +390,10 @@ export class Workspace {
   /** Copies objects that were written in the workspace to the user's repository. */
   async #transfer(ids: string[]): Promise<void> {
     const fetch = (uploadPack?: string): Promise<void> =>
-      this.repository.fetch(this.folder, ids, { uploadPack });
+      this.repository.fetch(this.folder, ids, { uploadPack }).catch(async () => {
+        await dropDanglingRefs(this.repository);
+        await this.repository.fetch(this.folder, ids, { uploadPack });
+      });
     if (this.#confinement) await this.#confinement.withUploadPack(fetch);
     else if (hasOwnObjects(this.folder)) await fetch();
   }
@@ -388,7 +404,7 @@ export class Workspace {
   }
 
   get #pinRef(): string {
-    return `refs/tasks/workspaces/${this.name.replace(/\W/g, "-")}`;
+    return pinPrefix + this.name.replace(/\W/g, "-");
   }
 
   /** The user may have moved the project, or an agent may have deleted or replaced `.git`. */
