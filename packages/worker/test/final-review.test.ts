@@ -1,3 +1,4 @@
+import type { OpenOptions } from "@tasks/core";
 import { expect, test } from "vitest";
 import { diffTask, getReport, planTasks } from "../src/index.js";
 import { readFinalVerdict } from "../src/prompts/final-review.js";
@@ -7,8 +8,8 @@ const gap = '```json\n[{ "subject": "Write the docs", "description": "In docs.md
 const met = "All there.\n\n**Title:** Add a dark theme\n\nIt follows the system.\nTASK COMPLETE";
 
 /** The plan #1 with the task #2. `review` plays each final review. */
-async function plan(review: (turn: ScriptedTurn) => unknown) {
-  const here = await project(0);
+async function plan(review: (turn: ScriptedTurn) => unknown, listOptions: OpenOptions = {}) {
+  const here = await project(0, listOptions);
   await here.list.plan([
     { key: "plan", subject: "Dark", description: "Code and docs", isPlan: true, cwd: here.cwd },
     { subject: "Write the code", parent: "plan" },
@@ -66,13 +67,34 @@ test("a review with no verdict completes nothing, and one at a usage limit is wa
   expect([completed, here.hasSeen("paused")]).toEqual([["1"], true]);
 });
 
-test("a note that a person adds during the review is reviewed too", async () => {
-  const here = await plan(async ({ turn }) => {
-    if (turn === 1) await here.list.note(1, "Print stays light");
-    return met;
-  });
+test("a goal that is changed after its review is reviewed again", async () => {
+  const here = await plan(() => met);
+  await here.work(here.executor);
+  await here.list.update(1, { description: "And print", status: "pending", owner: "" });
+  expect((await here.work(here.executor)).completed).toEqual(["1"]);
+  expect(here.reviews().map(({ prompt }) => prompt.includes("And print"))).toEqual([false, true]);
+});
+
+test("a note that a person adds during the review, or after it, is reviewed too", async () => {
+  const onCompleted = async () => {
+    if (here.reviews().length === 2) await here.list.note(1, "So do charts");
+  };
+  const here = await plan(
+    async ({ turn }) => {
+      if (turn === 1) await here.list.note(1, "Print stays light");
+      return met;
+    },
+    { hooks: { TaskCompleted: onCompleted } },
+  );
   expect((await here.work(here.executor)).completed).toEqual(["2", "1"]);
-  expect(here.reviews().map(({ prompt }) => prompt.includes("stays light"))).toEqual([false, true]);
+  const countNotes = ({ prompt }: ScriptedTurn) => prompt.match(/stays light|do charts/g)?.length;
+  expect(here.reviews().map(countNotes)).toEqual([undefined, 1, 2]);
+});
+
+test("a plan that is done in the checkout has no review", async () => {
+  const here = await plan(() => met);
+  const { completed } = await here.work(here.executor, { worktree: false, check: "true" });
+  expect([completed, here.reviews()]).toEqual([["2", "1"], []]);
 });
 
 test("a plan is not completed on a branch that has lost a subtask's work", async () => {

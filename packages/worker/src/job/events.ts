@@ -14,7 +14,8 @@ import type {
 /** What a step yields while it goes on. */
 export type ProgressEvent =
   | { kind: "turn_started"; run: string; seen: ActiveJob["seen"]; newSession?: { agent: string } }
-  | { kind: "review_started"; run: string }
+  /** `seen` is how far a plan had got when its final review read it. */
+  | { kind: "review_started"; run: string; seen?: ActiveJob["seen"] }
   | { kind: "check_started" };
 
 /** How work left the merge queue. */

@@ -79,8 +79,7 @@ export function submit(job: ActiveJob, result: string, situation: Situation): Tr
   if (hasChange(work) && job.guard?.head !== work.head)
     return { job: enter(job, { phase: "guard", result }) };
   const isUnreviewed = review && review.approvedHead !== work?.head && !isApproved(job);
-  if (situation.isPlan && situation.isAgent && job.overview?.head !== work?.head)
-    return { job: enter(job, { phase: "final_review" }) };
+  if (needsFinalReview(job, situation)) return { job: enter(job, { phase: "final_review" }) };
   if (situation.isParent && !hasChange(work))
     return { job: enter({ ...job, approval: undefined }, { phase: "queued", result }) };
   if (isUnreviewed && situation.hasReviewer)
@@ -111,7 +110,16 @@ export function mustLeaveQueue(
   situation: TaskState & Pick<Rules, "isAgent">,
 ): boolean {
   const isSuspended = situation.suspension && situation.suspension.kind !== "no_more_turns";
-  return isSuspended || needsAnotherTurn(job, situation);
+  return isSuspended || needsAnotherTurn(job, situation) || needsFinalReview(job, situation);
+}
+
+/** A plan's review stands for as long as its branch, its goal and its notes are as that review saw them. */
+function needsFinalReview(
+  { place, overview, work, seen }: ActiveJob,
+  { isPlan, isAgent, unseen }: TaskState & Pick<Rules, "isAgent">,
+): boolean {
+  if (!isPlan || !isAgent || place.branch === undefined) return false;
+  return overview?.head !== work?.head || !seen || unseen !== undefined;
 }
 
 /** Agents that keep writing notes to each other could go on for ever, so only their notes have a limit. */

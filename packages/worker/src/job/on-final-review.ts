@@ -10,10 +10,12 @@ import { pauseAgent } from "./on-turn.js";
 const maxGapRounds = 2;
 
 export function onFinalReview(
-  job: JobIn<"final_review">,
+  reviewed: JobIn<"final_review">,
   reported: FinalOutcome,
   situation: Situation,
 ): Transition {
+  // Only a review that finds the goal met stands for what it has seen.
+  const job = { ...reviewed, seen: undefined };
   if (situation.isCompleted) return finish(job, situation);
   // An agent may add subtasks itself, with the command line, and those rounds are bounded too.
   const hasAdded = situation.suspension?.kind === "blocked" && reported.kind === "goal_met";
@@ -33,7 +35,7 @@ export function onFinalReview(
       if (!job.work) return { job: again };
       const { title, summary } = outcome;
       const overview = { head: job.work.head, title, summary };
-      return submit({ ...job, overview, gapRounds: undefined }, summary, situation);
+      return submit({ ...reviewed, overview, gapRounds: undefined }, summary, situation);
     }
     case "gaps": {
       const { tasks } = outcome;

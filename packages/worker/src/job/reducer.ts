@@ -92,7 +92,11 @@ function onProgress(job: ActiveJob, event: ProgressEvent): ActiveJob {
     return { ...expectPhase(job, "queued", "check"), phase: "check", requiresCheck: true };
   const started = { run: event.run, notBefore: undefined, pausedAgent: undefined };
   if (event.kind === "review_started")
-    return { ...expectPhase(job, "review", "final_review"), ...started };
+    return {
+      ...expectPhase(job, "review", "final_review"),
+      ...started,
+      seen: event.seen ?? job.seen,
+    };
   const { seen, newSession: session = job.session } = event;
   const unreadSince = event.newSession ? undefined : (job.unreadSince ?? job.seen);
   return { ...expectPhase(job, "execute"), ...started, seen, unreadSince, session };

@@ -1,11 +1,10 @@
 import { withoutWriteAccess } from "@tasks/agents";
-import type { Task } from "@tasks/core";
 import type { AgentState } from "@tasks/runtime";
 import { type AgentExecutor, isAgent } from "../executor.js";
 import { redactSecrets } from "../guard/secrets.js";
 import type { FinalOutcome } from "../job/events.js";
 import type { JobIn } from "../job/job.js";
-import { findUnseen, markSeen } from "../job/unseen.js";
+import { markSeen } from "../job/unseen.js";
 import { readPlanDiff } from "../landing/plan-diff.js";
 import { buildFinalReviewPrompt, readFinalVerdict } from "../prompts/final-review.js";
 import { classifyAgentFailure, runAgent, wasEndedByCap } from "../runs/agent.js";
@@ -41,7 +40,8 @@ export async function* reviewPlan(
   const { workspace, release } = await isolation.pool.lendCopy(head);
   try {
     const id = runtime.newId("local_agent");
-    yield { kind: "review_started", run: id };
+    const seen = { ...markSeen(planContext.plan), owner: claim.task.owner };
+    yield { kind: "review_started", run: id, seen };
     const request = {
       id,
       tasks: [claim] as [RunTask],
@@ -55,23 +55,14 @@ export async function* reviewPlan(
       { prompt, taskTools: "none" },
       { ...request, step: "review" },
     );
-    const outcome = await readOutcome(context, executor, run);
-    await claim.refresh();
-    const isOutdated = outcome.kind === "goal_met" && hasNewRequest(planContext.plan, claim.task);
     return {
       kind: "final_reviewed",
-      outcome: isOutdated ? { kind: "interrupted" } : outcome,
+      outcome: await readOutcome(context, executor, run),
       usage: run.usage,
     };
   } finally {
     release();
   }
-}
-
-/** Whether a person has changed the goal or added a note since the review read the plan. */
-function hasNewRequest(reviewed: Task, plan: Task): boolean {
-  const { notes, description } = findUnseen(plan, markSeen(reviewed));
-  return description !== undefined || notes.some(({ fromWorker }) => !fromWorker);
 }
 
 async function readOutcome(
