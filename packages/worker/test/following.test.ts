@@ -142,6 +142,26 @@ describe("what the user removed stays removed", () => {
   });
 });
 
+test("a commit that the user removed stays removed, though the base was merged in for a pull request", async () => {
+  const { work, list, sh, commit, landed } = await project();
+  commit("removed.txt", "x");
+  await work(addFile);
+  sh(`git config branch.tasks/demo.tasksPullRequest "$(git rev-parse tasks/demo) origin"
+    git reset -q --hard HEAD^`);
+  for (const name of ["a", "b"]) {
+    // A task that needs a blocker's work from the base makes the branch take it.
+    const blocker = await list.create({ subject: name });
+    await work(`touch ${name}`, { branch: name });
+    sh(`git merge -q ${name}`);
+    await list.create({ subject: "Next", blockedBy: [blocker.id] });
+    await work(addFile);
+  }
+  expect(landed()).toContain("removed.txt");
+  sh("git config --unset branch.tasks/demo.tasksPullRequest; git cherry-pick tasks/demo");
+  await work("true");
+  expect(landed()).toEqual(["1.txt", "3.txt", "5.txt", "a", "b", "shared.txt"]);
+});
+
 describe("the report", () => {
   test("names work that went with a deleted branch, and does not say that the checkout has all", async () => {
     const { work, list, git, cwd } = await project(2);

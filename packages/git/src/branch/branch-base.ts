@@ -104,21 +104,31 @@ export class BranchBase {
     return isCreated ? { tip: start, base: named } : this.read();
   }
 
-  /** The newest commit of the base that `tip` was built on, if that is recorded. */
-  async findBuiltOn(tip: string): Promise<string | undefined> {
+  /**
+   * The recorded commits of the base that `tip` was built on. A branch that merged a rewritten base,
+   * as for a pull request, is also built on what the base has dropped.
+   */
+  async listBuiltOn(tip: string): Promise<string[]> {
     const { repository, remote } = this.branch;
     // The remote's record comes first, since another machine may have updated the branch.
     const recorded = `${await remote?.readRef(this.#remoteRef)} ${await this.#get("tasksBase")}`;
-    let newest: string | undefined;
+    const builtOn = new Set<string>();
     for (const commit of await repository.filterExisting(
       recorded.match(/[0-9a-f]{40,64}/g) ?? [],
     )) {
       // The user may have moved the branch back to before this commit.
-      const shared = await repository.git(["merge-base", commit, tip], { answers: [1] });
-      // A base that was reset is an ancestor of the tip even if the rebuild on it never landed.
-      if (shared && (!newest || (await repository.isAncestor(newest, shared)))) newest = shared;
+      const shared = await repository.findMergeBase(commit, tip);
+      if (shared) builtOn.add(shared);
     }
-    return newest;
+    // A base that was reset is an ancestor of the tip even if the rebuild on it never landed.
+    if (builtOn.size < 2) return [...builtOn];
+    const newest = await repository.git(["merge-base", "--independent", ...builtOn]);
+    return [...builtOn].filter((commit) => newest.includes(commit));
+  }
+
+  /** The newest commit of the base that `tip` was built on, if that is recorded. */
+  async findBuiltOn(tip: string): Promise<string | undefined> {
+    return (await this.listBuiltOn(tip))[0];
   }
 
   /** The commit of the base that `tip` differs from by its own work alone. It changes nothing. */
@@ -134,11 +144,11 @@ export class BranchBase {
     return isNewer ? shared.trim() : builtOn;
   }
 
-  /** Call this before the branch moves from `tip`. Both commits are kept, in case it then does not. */
+  /** Call this before the branch moves from `tip`. The earlier commits are kept, in case it then does not. */
   async recordBuiltOn(commit: string, tip: string): Promise<void> {
-    const before = await this.findBuiltOn(tip);
-    await this.#set("tasksBase", [...new Set([commit, before])].join(" ").trim());
-    if (before !== commit) await this.branch.remote?.tryWriteRef(this.#remoteRef, commit);
+    const before = await this.listBuiltOn(tip);
+    await this.#set("tasksBase", [...new Set([commit, ...before])].join(" "));
+    if (before[0] !== commit) await this.branch.remote?.tryWriteRef(this.#remoteRef, commit);
   }
 
   /** The open pull request that this clone knows of, and the tip that was pushed for it. */

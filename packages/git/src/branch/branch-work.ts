@@ -6,15 +6,16 @@ import { trailerKeys } from "./landing-id.js";
 /** A commit of the branch that holds work, and the commit that its change starts from. */
 export type WorkCommit = Commit & { from: string };
 
-/** The commits of `tip` that hold work, since it was built on `start`, oldest first. `base` is its base now. */
+/** The commits of `tip` that hold work, since it was built on `starts`, oldest first. `base` is its base now. */
 export async function listWork(
   repository: Repository,
   tip: string,
-  start: string,
+  starts: string[],
   base: string,
 ): Promise<WorkCommit[]> {
-  const outsideBase = new Set(await repository.listCommits([tip, `^${start}`, `^${base}`]));
-  return listLine(tip, [`^${start}`]);
+  const since = starts.map((start) => `^${start}`);
+  const outsideBase = new Set(await repository.listCommits([tip, ...since, `^${base}`]));
+  return listLine(tip, since);
 
   async function listLine(end: string, excluded: string[]): Promise<WorkCommit[]> {
     const work: WorkCommit[] = [];
@@ -34,7 +35,8 @@ export async function listWork(
   ): Promise<WorkCommit[]> {
     const isBaseMerge =
       !outsideBase.has(second) &&
-      (outsideBase.has(merge.id) || (await repository.isAncestor(second, start)));
+      (outsideBase.has(merge.id) ||
+        (await repository.listCommits([second, ...since], ["-1"])).length === 0);
     // After a `git pull` on the branch, tasks are on the second side.
     const side = isBaseMerge ? [] : await listLine(second, [...excluded, `^${first}`]);
     // Any other merge counts as one change. Version 0.2.0 landed a task in that way.

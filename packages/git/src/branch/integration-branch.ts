@@ -97,7 +97,7 @@ export class IntegrationBranch {
 
   /** Whether the work of every commit of `tip` is provably in `target`. */
   async isIncludedIn(tip: string, target: string): Promise<boolean> {
-    const commits = await listWork(this.repository, tip, target, target);
+    const commits = await listWork(this.repository, tip, [target], target);
     const landings = commits.map((commit) => ({ id: getLandingId(commit), commit: commit.id }));
     const present = await findPresent(this.repository, landings, [target]);
     return landings.every(({ id }) => present.has(id));

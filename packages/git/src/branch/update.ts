@@ -28,18 +28,20 @@ export async function planUpdate(
 ): Promise<Update> {
   const { branch } = base;
   const { repository } = branch;
-  const builtOn = await base.findBuiltOn(tip);
+  const builtOn = await base.listBuiltOn(tip);
   const [hasBase, wasRewritten] = await Promise.all([
     repository.isAncestor(baseCommit, tip),
     !keepsHistory &&
-      builtOn !== undefined &&
-      repository.isAncestor(builtOn, baseCommit).then((has) => !has),
+      repository
+        .listCommits([...builtOn, `^${baseCommit}`], ["-1"])
+        .then(({ length }) => length > 0),
   ]);
   if (hasBase && !wasRewritten) {
     // The base may have taken work by a fast-forward, which is recorded in case that is undone.
-    const line = builtOn
-      ? await readCommits(repository, [tip, `^${builtOn}`], ["--first-parent"])
-      : [];
+    const line =
+      builtOn.length > 0
+        ? await readCommits(repository, [tip, ...builtOn.map((id) => `^${id}`)], ["--first-parent"])
+        : [];
     if (line.some(({ id }) => id === baseCommit))
       await listAbsent(branch, baseCommit, baseCommit, builtOn);
     return { kind: "current" };
@@ -61,7 +63,7 @@ export async function continueRebuild(
   tip: string,
   done: string,
 ): Promise<Update> {
-  const { absent } = await listAbsent(base.branch, tip, done, await base.findBuiltOn(tip));
+  const { absent } = await listAbsent(base.branch, tip, done, await base.listBuiltOn(tip));
   return replay(base.branch, absent, done);
 }
 
@@ -71,7 +73,7 @@ export async function replayNewerWork(
   { since, tip, base }: Record<"since" | "tip" | "base", string>,
   onto: string,
 ): Promise<Update> {
-  return replay(branch, await listWork(branch.repository, tip, since, base), onto);
+  return replay(branch, await listWork(branch.repository, tip, [since], base), onto);
 }
 
 /** The branch's commits with work that is not provably in `target`, oldest first, and the count of all. */
@@ -79,13 +81,13 @@ async function listAbsent(
   { repository, name }: IntegrationBranch,
   tip: string,
   target: string,
-  builtOn: string | undefined,
+  builtOn: string[],
 ): Promise<{ absent: WorkCommit[]; total: number }> {
-  const start = builtOn ?? target;
+  const starts = builtOn.length > 0 ? builtOn : [target];
   const [above, undone, baseLine] = await Promise.all([
-    listWork(repository, tip, start, target),
-    builtOn ? listUndone(repository, name, builtOn, target) : [],
-    repository.listCommits([target, `^${start}`], ["--first-parent"]),
+    listWork(repository, tip, starts, target),
+    listUndone(repository, name, builtOn, target),
+    repository.listCommits([target, ...starts.map((id) => `^${id}`)], ["--first-parent"]),
   ]);
   const carried = new Map([...undone, ...above].map((commit) => [getLandingId(commit), commit]));
   const landings = [...carried].map(([id, commit]) => ({ id, commit: commit.id }));
@@ -108,16 +110,16 @@ function isLandedOn({ trailers }: Commit, branch: string): boolean {
 async function listUndone(
   repository: Repository,
   name: string,
-  builtOn: string,
+  builtOn: string[],
   target: string,
 ): Promise<WorkCommit[]> {
-  const dropped = await readCommits(repository, [builtOn, `^${target}`]);
+  const dropped = await readCommits(repository, [...builtOn, `^${target}`]);
   if (dropped.length === 0) return [];
   const order = readTaken(repository, name);
   const recorded = order.length > 0 ? await readCommits(repository, order, ["--no-walk"]) : [];
   const taken = order.flatMap((id) => recorded.find((commit) => commit.id === id) ?? []);
   const landings = taken.map((commit) => ({ id: getLandingId(commit), commit: commit.id }));
-  const had = await findPresent(repository, landings, [builtOn]);
+  const had = await findPresent(repository, landings, builtOn);
   const undone = [
     ...taken.filter((commit) => had.has(getLandingId(commit))),
     ...dropped.filter((commit) => commit.parents.length === 1 && isLandedOn(commit, name)),
