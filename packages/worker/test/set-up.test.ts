@@ -213,6 +213,17 @@ describe("a workspace", () => {
     },
   );
 
+  test("keeps such a file through another set-up, while its work cannot be merged", async () => {
+    const { work, sh, landed } = await setUp(1, "echo .claude/ >.gitignore");
+    sh("mkdir .claude; echo {} >.claude/settings.local.json");
+    const first = "echo >.gitignore; touch .claude/rule.md; echo '<<<<<<< ours' >unresolved";
+    const agent = scriptedAgent(({ turn, sh }) => void sh(turn === 1 ? first : "rm unresolved"));
+    const prepare = [{ run: "mkdir deps", inputs: ["shared.txt"], outputs: ["deps"] }];
+    await work(agent, { prepare });
+    await work(agent, { prepare, unhold: [1] });
+    expect(landed()).toEqual([".claude/rule.md", ".gitignore", "shared.txt"]);
+  });
+
   test("lands no edit of a tracked file that the set-up makes again for a repair", async () => {
     const { work, git } = await setUp(1, `echo start >stamp; echo deps >.gitignore`);
     const agent = scriptedAgent(({ turn, sh }) => void sh(`wc -l <stamp >seen-${turn}`));

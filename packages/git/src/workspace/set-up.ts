@@ -90,9 +90,12 @@ export class SetUp {
       await git(this.#folder, ["checkout-index", "-f", "-q", "-z", "--stdin"], options);
     }
     const names = paths.filter((name) => !isPrepared(this.#kept, name));
+    const spared = (await this.#listAddedWork()).map(
+      (name) => `--exclude=${toIgnorePattern(name)}`,
+    );
     for (let at = 0; at < names.length; at += pathsPerCommand) {
       const some = names.slice(at, at + pathsPerCommand);
-      await git(this.#folder, ["--literal-pathspecs", "clean", "-ffdxq", "--", ...some]);
+      await git(this.#folder, ["--literal-pathspecs", "clean", "-ffdxq", ...spared, "--", ...some]);
     }
   }
 
@@ -125,6 +128,14 @@ export class SetUp {
     else this.forget();
     const others = paths.filter((name) => !isPrepared({ paths: cacheDirs }, name));
     return { paths: [...others, ...cacheDirs], edits: Object.fromEntries(edits) };
+  }
+
+  /** What an attempt has added to the set-up's folders, and git neither tracks nor ignores. */
+  async #listAddedWork(): Promise<string[]> {
+    const { added } = await comparePrepared(this.#folder);
+    if (added.length === 0) return [];
+    const { untracked } = await readStatus(this.#folder);
+    return added.filter((name) => untracked.some((file) => `${file}/`.startsWith(`${name}/`)));
   }
 
   /** A new file beside tracked ones may be a task's work. */
