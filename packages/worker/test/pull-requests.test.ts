@@ -260,6 +260,7 @@ describe("the branch", () => {
     github.review(pull, { comments });
     await follow();
     expect(files()).toEqual(["f2", "f4", "shared.txt"]);
+    expect((await list.get(1))?.status).toBe("completed");
 
     await list.create({ subject: "Not pushed yet", parent: 1 });
     await work(executor);

@@ -17,7 +17,7 @@ interface OpenOptions {
 }
 
 /** Keys of the git config, under `branch.NAME`. Git drops them with the branch. */
-type Key = "tasksOrigin" | "tasksBase" | "tasksPullRequest" | "tasksPublished";
+type Key = "tasksOrigin" | "tasksBase" | "tasksPullRequest" | "tasksPublished" | "tasksReplaced";
 
 /** The branch that an integration branch was started from and follows, and what is recorded of it. */
 export class BranchBase {
@@ -163,7 +163,17 @@ export class BranchBase {
 
   /** Records a commit that both this branch and its pull request's have had. */
   async recordPublished(commit: string): Promise<void> {
-    if (commit !== (await this.#get("tasksPublished"))) await this.#set("tasksPublished", commit);
+    const before = await this.#get("tasksPublished");
+    if (commit === before) return;
+    if (before && (await this.findReplaced(before, commit)))
+      await this.#set("tasksReplaced", [...(await this.listReplaced()), before].join(" "));
+    await this.#set("tasksPublished", commit);
+  }
+
+  /** The published commits that forced pushes have replaced. */
+  async listReplaced(): Promise<string[]> {
+    const recorded = (await this.#get("tasksReplaced"))?.split(" ") ?? [];
+    return [...(await this.branch.repository.filterExisting(recorded))];
   }
 
   /** The published commit of `tip` that a forced push has replaced with `theirs`, if there is one. */

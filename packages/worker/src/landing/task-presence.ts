@@ -6,11 +6,12 @@ import {
   type TaskWithContext,
 } from "@tasks/core";
 import {
+  BranchBase,
   createLandingId,
   findPresent,
   getKeptBranchName,
   getLandingId,
-  type IntegrationBranch,
+  IntegrationBranch,
   type Landing,
   Remote,
   type Repository,
@@ -107,8 +108,9 @@ export async function describeMissingBlockers(
   signal: AbortSignal | undefined,
 ): Promise<string | undefined> {
   const targets = [commit];
+  const direct = blockerResults.map(({ id }) => id);
   const blockers = await listBlockers(list, [
-    ...blockerResults.map(({ id }) => id),
+    ...direct,
     ...subtasks.filter((id) => !openSubtasks.includes(id)),
   ]);
   let absent = await findAbsentTasks(repository, blockers, targets);
@@ -117,7 +119,11 @@ export async function describeMissingBlockers(
     const neighbours = await listNeighbours(list, absent.map(readJob));
     await fetchLandings(repository, [...absent, ...neighbours], signal);
     const still = await findAbsentTasks(repository, [...absent, ...neighbours], targets);
-    absent = absent.filter((task) => still.includes(task));
+    const required = new Set((await listBlockers(list, direct)).map(({ id }) => id));
+    const missing: Task[] = [];
+    for (const task of absent.filter((each) => still.includes(each)))
+      if (required.has(task.id) || !(await wasRemovedByPush(repository, task))) missing.push(task);
+    absent = missing;
   }
   const [first] = absent;
   if (!first)
@@ -133,6 +139,14 @@ export async function describeMissingBlockers(
       : `It was completed without landing. Reopen it with \`tasks update ${first.id} --status pending\`, merge ${kept}`;
   const ids = formatIds(absent.map(({ id }) => id));
   return `The work of ${ids} is not here. ${way}, or start anyway with --ignore-missing-commits`;
+}
+
+/** What a reviewer has taken out of a pull request is not lost, and its plan goes on without it. */
+async function wasRemovedByPush(repository: Repository, task: Task): Promise<boolean> {
+  const { branch = "", remote } = readJob(task)?.place ?? {};
+  const name = remote === undefined ? branch : `${remote}/${branch}`;
+  const replaced = await new BranchBase(new IntegrationBranch(repository, name)).listReplaced();
+  return replaced.length > 0 && (await findAbsentTasks(repository, [task], replaced)).length === 0;
 }
 
 /** The blockers, and the tasks whose work they pass on: their subtasks, and the blockers of one that changed nothing. */
