@@ -390,7 +390,8 @@ describe("a base that cannot be taken as it is", () => {
     const { keptBranches } = await work(executor, { check: 'test -z "$TASK_ID"' });
     sh(`git switch -q ${keptBranches}; touch mine; git add -A; git commit -qm mine
       git switch -q main; git revert --no-edit HEAD`);
-    expect((await work(executor)).completed).toEqual(["2"]);
+    const summary = await work(executor, { check: "true" });
+    expect(summary).toMatchObject({ completed: ["2"], withoutCheck: [] });
     expect(git("log", "--branches", "--format=%s")).toContain("mine");
   });
 

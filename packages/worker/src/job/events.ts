@@ -152,6 +152,7 @@ export interface Rules {
   /** The agent was given no permission to edit. */
   isReadOnly: boolean;
   hasPrepare: boolean;
+  hasCheck?: boolean;
   hasReviewer: boolean;
   asksForApproval: boolean;
   /** Who decides on work that fails the earlier tests. Default `review`. */

@@ -190,8 +190,11 @@ function applyEvent(
     }
     case "failed_together":
       return onConflict(job, event.failure, { onto: event.onto, mutex: "check" }, situation);
-    case "landed":
-      return finish(job, situation, event);
+    case "landed": {
+      // An update that is no longer needed ends before its check, and adds nothing unchecked.
+      const isNeedless = job.phase === "workspace" && situation.hasCheck;
+      return finish(isNeedless ? { ...job, requiresCheck: true } : job, situation, event);
+    }
   }
 }
 

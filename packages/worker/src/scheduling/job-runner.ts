@@ -133,6 +133,7 @@ export class JobRunner {
       isAgent: isAgent(executor),
       isReadOnly: isReadOnly(executor),
       hasPrepare: hasPreparation(shared),
+      hasCheck: this.#profile.check !== undefined,
       hasReviewer: options.reviewer !== undefined,
       asksForApproval: options.review === true,
       testChanges: options.testChanges,
