@@ -7,4 +7,5 @@ export { createSandbox, type Sandbox, type Session } from "./sandbox.js";
 export { checkSandbox } from "./self-test.js";
 export { toBubblewrapArguments } from "./systems/bubblewrap.js";
 export { toSeatbeltArguments } from "./systems/seatbelt.js";
+export { removeAbandonedFolders } from "./temporary-folders.js";
 export { type EnvironmentFilter, filterEnvironment } from "./user/environment.js";

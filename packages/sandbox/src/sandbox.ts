@@ -1,12 +1,12 @@
-import { mkdirSync, mkdtempSync, realpathSync, renameSync, writeFileSync } from "node:fs";
-import { rm } from "node:fs/promises";
-import { homedir, tmpdir } from "node:os";
+import { mkdirSync, renameSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
 import path from "node:path";
 import type { Openings, SandboxOptions, Scope, Wrapper } from "./options.js";
 import { getStats, isInside, resolvePath } from "./paths.js";
 import { getAccess, type Rule, sortRules } from "./policy.js";
 import { assertRootCanReach, checkSandbox } from "./self-test.js";
 import { findLauncher, type Launcher } from "./systems/system.js";
+import { createTemporaryFolder } from "./temporary-folders.js";
 import { deferLoaderVariables, filterEnvironment } from "./user/environment.js";
 import { xdgFolders } from "./user/locations.js";
 import {
@@ -40,9 +40,6 @@ export interface Session {
    */
   close(): Promise<string[]>;
 }
-
-/** A socket's path is limited to 103 bytes. */
-const maxTemporaryLength = 60;
 
 /** A login shell resets `PATH`. The user's own start-up files would restore it, but they hold secrets. */
 const restorePath = 'test -z "$SANDBOX_PATH" || export PATH="$SANDBOX_PATH"\n';
@@ -130,8 +127,7 @@ export class Sandbox {
       ...loginFolders.map((each) => each.path),
     ]);
 
-    const parent = realpathSync(tmpdir().length > maxTemporaryLength ? "/tmp" : tmpdir());
-    const temporaryFolder = mkdtempSync(path.join(parent, "sandbox-"));
+    const { folder: temporaryFolder, remove } = createTemporaryFolder(this.options.folder);
     const { links, restore } = watchSettingLinks(loginFolders, this.#userHome);
     const linked = this.#withoutHidden(
       loginFolders.flatMap((each) => listLinkedSettings(each, links)),
@@ -159,8 +155,7 @@ export class Sandbox {
       hasFailedToStart: () => process.platform === "linux" && !markers.every(getStats),
       close: async () => {
         const restored = [...this.#restoredLinks.splice(0), ...restore()];
-        // What cannot be removed is left to the system's own clean-up.
-        await rm(temporaryFolder, { recursive: true, force: true }).catch(() => {});
+        await remove();
         return restored;
       },
     };

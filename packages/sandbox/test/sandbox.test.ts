@@ -8,7 +8,7 @@ import { skipIfMissing } from "@tasks/test-support/requirements";
 import { missingForSandbox } from "@tasks/test-support/sandbox";
 import { scratchFolder } from "@tasks/test-support/scratch";
 import { beforeEach, expect, onTestFinished, test } from "vitest";
-import { createSandbox } from "../src/index.js";
+import { createSandbox, removeAbandonedFolders } from "../src/index.js";
 
 const missing = missingForSandbox();
 beforeEach((context) => skipIfMissing(context, missing));
@@ -76,6 +76,21 @@ async function listen(address) {
 
 const connect = (address) =>
   `"$NODE" -e 'net.connect(${JSON.stringify(address)}).on("error", () => console.log("refused")).pipe(process.stdout)'`;
+
+test("the temporary folder of a killed process is removed, and that of a live one stays", async () => {
+  const { sandbox, workspace } = await setUp();
+  const live = sandbox.open({ workspace });
+  onTestFinished(async () => void (await live.close()));
+  const script = `import { createSandbox } from "${new URL("../dist/index.js", import.meta.url)}";
+    const sandbox = await createSandbox(${JSON.stringify(sandbox.options)});
+    console.log(sandbox.open(${JSON.stringify({ workspace })}).temporaryFolder);
+    process.kill(process.pid, "SIGKILL");`;
+  const { stdout } = spawnSync(process.execPath, ["--input-type=module", "-e", script]);
+  const folders = [String(stdout).trim(), live.temporaryFolder];
+  expect(folders.map(fs.existsSync)).toEqual([true, true]);
+  await removeAbandonedFolders(sandbox.options.folder);
+  expect(folders.map(fs.existsSync)).toEqual([false, true]);
+});
 
 test("a command writes its workspace, and nothing else reaches the user's files", async () => {
   const { run, read, home, root, workspace } = await setUp({

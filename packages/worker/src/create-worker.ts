@@ -1,5 +1,6 @@
 import { currentProcess } from "@tasks/process";
 import type { Locks } from "@tasks/process/locks";
+import { removeAbandonedFolders } from "@tasks/sandbox";
 import { createCheckContext } from "./checks/context.js";
 import { prunePassedChecks } from "./checks/passed-checks.js";
 import { getMessage, WorkError, withWorkErrors } from "./errors.js";
@@ -22,6 +23,7 @@ import {
 import { Notifier } from "./report/notifier.js";
 import { AgentStatus } from "./runs/agent-status.js";
 import { stopOrphanedRuns } from "./runs/run-step.js";
+import { getSandboxFolder } from "./runs/sandbox.js";
 import { Branches } from "./scheduling/branches.js";
 import { onBranch, type WorkerContext } from "./scheduling/context.js";
 import { Dispatcher } from "./scheduling/dispatcher.js";
@@ -276,6 +278,7 @@ export class Worker {
     for (const { id, description } of await stopOrphanedRuns(runtime)) {
       this.#notice(`Ended run ${id} (${description}), whose worker had died.`);
     }
+    await removeAbandonedFolders(getSandboxFolder(runtime.dir));
     await sweepOldWorktrees(onBranch(worker, worker.branches.main).shared);
   }
 

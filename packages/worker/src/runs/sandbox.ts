@@ -51,7 +51,7 @@ export async function openSandbox(request: SandboxRequest): Promise<Sandbox> {
   const hooks = new HookCommands(folder).list().map((hook) => hook.command);
   const ownCommands = [...executors.flatMap(listCommands), ...commands, ...hooks];
   const sandbox = await createSandbox({
-    folder: path.join(runsFolder, "sandbox"),
+    folder: getSandboxFolder(runsFolder),
     read: [...git.read, getLaunchersFolder(runsFolder), ...fromRoot(openings.read)],
     write: fromRoot(openings.write),
     env: openings.env,
@@ -77,6 +77,10 @@ export async function openSandbox(request: SandboxRequest): Promise<Sandbox> {
   sandbox.restoreSettingLinks();
   for (const executor of executors) if (isAgent(executor)) getNeeds(sandbox, executor.agent);
   return sandbox;
+}
+
+export function getSandboxFolder(runsFolder: string): string {
+  return path.join(runsFolder, "sandbox");
 }
 
 const knownNeeds = new WeakMap<Sandbox, Map<string, SandboxNeeds>>();
