@@ -333,6 +333,23 @@ describe("the user's repository", () => {
     expect((await work(executor)).completed).toEqual(["1"]);
   });
 
+  test.each([
+    ["staged", "touch w.txt; git add -f w.txt"],
+    ["committed", "touch w.txt; git add -f w.txt; git commit -qm work"],
+    ["since changed", "touch w.txt; git add -f w.txt; git commit -qm work; echo w > w.txt"],
+  ])("may have a file pruned that a task has borrowed and %s", async (_, script) => {
+    const { work, sh, commit, landed } = await project();
+    commit(".gitignore", "w.txt\n");
+    sh("git switch -qc gone; touch g; git add g; git commit -qm gone; git switch -q main");
+    const executor = scriptedAgent((turn) => {
+      turn.sh(script);
+      sh("git branch -qD gone; git reflog expire --expire=now --all; git gc -q --prune=now");
+    });
+    expect(await work(executor)).toMatchObject({ failures: [], completed: ["1"] });
+    expect(landed()).toEqual([".gitignore", "shared.txt", "w.txt"]);
+    sh("git fsck --no-dangling");
+  });
+
   test("is repaired when a gc has taken a commit just before the worker gave it a ref", async () => {
     const { work, sh } = await project();
     const executor = scriptedAgent(({ turn, sh }) => {

@@ -30,6 +30,7 @@ import { type MergeRequest, mergeIntoFiles } from "./merge.js";
 import { prefetch } from "./prefetch.js";
 import { isPrepared, toIgnorePattern } from "./prepared-files.js";
 import type { WorkProblem } from "./problems.js";
+import { dropDamagedHistory } from "./pruned-objects.js";
 import { type Checkpoint, collectWork, findUnmergedStrays } from "./save-work.js";
 import { type CachedInstall, type PreparedEdit, SetUp } from "./set-up.js";
 import { takeSnapshot } from "./snapshot.js";
@@ -280,6 +281,16 @@ export class Workspace {
    * repository. `nameBranch` names the branch for each. It is safe to repeat.
    */
   async save(message: string, nameBranch: (commit: string) => string): Promise<SavedWork> {
+    const { base, head, merging = base } = this.#requireState();
+    return this.#save(message, nameBranch).catch(async (error: unknown) => {
+      const given = [base, head, merging];
+      if (!(await dropDamagedHistory(this.repository, this.folder, given).catch(() => false)))
+        throw error;
+      return this.#save(message, nameBranch);
+    });
+  }
+
+  async #save(message: string, nameBranch: (commit: string) => string): Promise<SavedWork> {
     const { repository, folder } = this;
     const state = this.#requireState();
     this.#isFresh = false;
