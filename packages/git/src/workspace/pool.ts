@@ -78,8 +78,10 @@ export class WorkspacePool {
     return path.join(this.#folder, name);
   }
 
+  /** Also those that a crash has left with no folder. */
   listNames(): string[] {
-    return readdirSync(this.#folder).filter((name) => /^[0-9a-z]+$/.test(name));
+    const names = readdirSync(this.#folder).map((name) => name.replace(/\.(?:used|sandbox)$/, ""));
+    return [...new Set(names)].filter((name) => /^[0-9a-z]+$/.test(name));
   }
 
   /** The workspace that the branch holds, if it is set up. */

@@ -153,6 +153,7 @@ export class Workspace {
   /** Discards everything but its `cacheDirs`, and checks out `head` on a new `branch`. */
   async reset(branch: string, head: string, base: string = head): Promise<void> {
     const before = this.#state;
+    writeFileSync(this.#usedFile, "");
     this.#setState(undefined);
     this.#confinement?.hold();
     await Promise.all([
@@ -392,10 +393,10 @@ export class Workspace {
     this.#setState(undefined);
     this.#setUp.releaseInstalls();
     this.#setUp.forget();
-    // The ref goes first, since it is found only through the folder.
     await this.repository.git(["update-ref", "-d", this.#pinRef]);
     await removeFolder(this.folder);
     this.#confinement?.remove();
+    rmSync(this.#usedFile, { force: true });
   }
 
   /** Copies objects that were written in the workspace to the user's repository. */
@@ -432,6 +433,11 @@ export class Workspace {
 
   #removeGitFile(name: string): void {
     rmSync(path.join(this.folder, ".git", name), { recursive: true, force: true });
+  }
+
+  /** It is made first and removed last, so that whatever a crash leaves of the workspace is found. */
+  get #usedFile(): string {
+    return `${this.folder}.used`;
   }
 
   get #stateFile(): string {
