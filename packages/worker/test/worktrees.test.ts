@@ -1,8 +1,10 @@
-import { appendFileSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { appendFileSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import path from "node:path";
+import { Repository } from "@tasks/git";
 import { expect, test } from "vitest";
 import type { FunctionExecutor } from "../src/index.js";
-import { diamond, gate, independent, repository, setting } from "./setting.js";
+import { openLocks, openPool } from "../src/landing/workplace.js";
+import { diamond, gate, independent, project, repository, setting } from "./setting.js";
 
 const worktree = true;
 const addFile = 'echo "$TASK_SUBJECT" > "$TASK_ID.txt"; ls';
@@ -142,6 +144,33 @@ test("a dependent of a task that was completed by force still starts from its wo
   const summary = await work(executor, { worktree, concurrency: 2 });
   expect(summary.unchecked).toEqual(["1"]);
   expect(events.at(-1)).toMatchObject({ task: { result: expect.stringContaining("late.txt") } });
+});
+
+test("a worker that watches waits while its branch is checked out", async () => {
+  const { work, task, sh, cwd, hasSeen, landed } = await project();
+  const interruption = new AbortController();
+  const options = { watch: true, signal: interruption.signal };
+  const working = work(`touch w.txt; git -C ${cwd} switch -q tasks/demo`, options);
+  await expect.poll(() => hasSeen("released")).toBe(true);
+  sh("git switch -q main");
+  await expect.poll(async () => (await task(1)).status).toBe("completed");
+  interruption.abort();
+  expect(await working).toMatchObject({ failed: [], obstacles: [] });
+  expect(landed()).toEqual(["shared.txt", "w.txt"]);
+});
+
+test("what a crash leaves of a workspace that has no folder yet is removed", async () => {
+  const { work, git, list, cwd } = await project();
+  const { runsFolder } = list.settings;
+  const { pool } = await openPool(await Repository.open(cwd), runsFolder, openLocks(runsFolder));
+  const workspace = pool.acquire("task");
+  await workspace.reset("task", git("rev-parse", "HEAD"));
+  for (const each of [workspace.folder, `${workspace.folder}.state`])
+    rmSync(each, { recursive: true });
+  pool.detach("task");
+  await work("true");
+  expect(git("for-each-ref", "refs/tasks/workspaces")).toBe("");
+  expect(readdirSync(path.dirname(workspace.folder))).toEqual([]);
 });
 
 test("a branch that is checked out is never moved", async () => {

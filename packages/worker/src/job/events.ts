@@ -39,7 +39,7 @@ export type JobEvent =
   | { kind: "claimed"; verdict?: Verdict }
   /** Something of the worker's own failed. A transient error is worth repeating the step for. */
   | { kind: "error"; cause: string; isTransient: boolean }
-  /** The plan's branch cannot be moved for now, as when the user has checked it out. */
+  /** The branch cannot be moved for now, as when the user has checked it out. */
   | { kind: "branch_unavailable"; reason: string }
   /** Work that may have landed has not. */
   | { kind: "not_landed" }

@@ -86,13 +86,19 @@ export class Branches {
       return {
         refusal: `Its plan was made in another repository, ${plan.repository?.path}. Run a worker there, or take it here with --plan ${plan.id}`,
       };
-    return this.#oneAtATime(async () => {
-      if (!plan || !this.#separatesPlans) return { isolation: await this.#openMain() };
-      return this.#openPlan(plan).catch((error: unknown) => {
-        if (!(error instanceof GitError && error.code === "branch_unavailable")) throw error;
-        return { refusal: error.message };
-      });
+    const own = this.#separatesPlans ? plan : undefined;
+    return this.#oneAtATime(async () =>
+      own ? this.#openPlan(own) : { isolation: await this.#openMain() },
+    ).catch((error: unknown) => {
+      if (!this.canWaitOut(error, own?.id)) throw error;
+      return { refusal: error.message };
     });
+  }
+
+  /** A branch that cannot be used for now stops neither the other plans nor a worker that watches. */
+  canWaitOut(error: unknown, plan: string | undefined): error is GitError {
+    const isUnavailable = error instanceof GitError && error.code === "branch_unavailable";
+    return isUnavailable && (plan !== undefined || this.#given.options.watch === true);
   }
 
   /** Whether the task's branch can be opened and moved now. */
@@ -100,7 +106,8 @@ export class Branches {
     try {
       const destination = await this.open(task);
       if ("refusal" in destination) return false;
-      const branch = destination.isolation?.branch;
+      const { branch, base } = destination.isolation ?? {};
+      await base?.read();
       if (!branch?.remote) await branch?.assertNotCheckedOut();
       return true;
     } catch (error) {

@@ -208,12 +208,7 @@ export class JobRunner {
         this.#countTime(buckets[this.#dispatch(value).job.phase as ActiveJob["phase"]]);
       }
     } catch (error) {
-      // One plan's branch must not stop the other plans.
-      if (
-        error instanceof GitError &&
-        error.code === "branch_unavailable" &&
-        shared.isolation?.plan
-      )
+      if (this.#worker.branches.canWaitOut(error, shared.isolation?.plan))
         return { kind: "branch_unavailable", reason: error.message };
       const isTransient = error instanceof GitError && error.code === "git_failed";
       const isFatal = !isTransient && (error instanceof WorkError || error instanceof GitError);
