@@ -350,6 +350,22 @@ describe("the user's repository", () => {
     sh("git fsck --no-dangling");
   });
 
+  test.each([
+    ["a stash", "touch w.txt; git stash -uq"],
+    ["a branch", "git switch -qc side; touch w.txt; git add -A; git commit -qm w; git switch -q -"],
+    ["the start of its commits", "git merge -q --ff-only gone"],
+  ])("has an agent told when its gc has damaged %s", async (_, script) => {
+    const { work, sh } = await project();
+    sh("git switch -qc gone; touch g; git add g; git commit -qm gone; git switch -q main");
+    const executor = scriptedAgent((turn) => {
+      if (turn.turn > 1) return;
+      turn.sh(script);
+      sh("git branch -qD gone; git reflog expire --expire=now --all; git gc -q --prune=now");
+    });
+    expect(await work(executor, { retries: 1 })).toMatchObject({ failures: [], completed: ["1"] });
+    expect(executor.turns[1]?.prompt).toContain("had to be dropped");
+  });
+
   test("is repaired when a gc has taken a commit just before the worker gave it a ref", async () => {
     const { work, sh } = await project();
     const executor = scriptedAgent(({ turn, sh }) => {

@@ -3,62 +3,92 @@ import path from "node:path";
 import { toFilePath } from "../paths.js";
 import type { Repository } from "../repository.js";
 import { git, splitOutput } from "../run-git.js";
-import { dropDeadRefs } from "./git-folder.js";
+import { dropDeadRefs, writeHead } from "./git-folder.js";
+import type { WorkProblem } from "./problems.js";
+import type { Checkpoint } from "./save-work.js";
 import { readGitFile, readUsersCommits } from "./stray-commits.js";
 
 /**
  * Git writes no object that it can borrow, so the user's `git gc` may prune a part of a commit that
  * was made in the workspace. This drops what is damaged, and leaves the files for the next save.
- * `given` are the commits that the attempt started with. False if nothing was damaged.
+ * It returns what the files cannot make up for, or undefined if nothing was damaged.
  */
 export async function dropDamagedHistory(
   repository: Repository,
   folder: string,
-  given: string[],
-): Promise<boolean> {
+  { branch, base, head, merging = base }: Checkpoint,
+): Promise<WorkProblem[] | undefined> {
   await dropDeadRefs(folder);
-  const excluded = await repository.filterExisting([...given, ...readUsersCommits(folder)]);
-  const walk = (args: string[]): Promise<string> =>
+  const borrowed = [base, head, merging, ...readUsersCommits(folder)];
+  const existing = await repository.filterExisting(borrowed);
+  if (!existing.has(head)) return undefined;
+  /** Undefined if the history leads to a commit that has been pruned. */
+  const walk = (...args: string[]): Promise<string[] | undefined> =>
     git(folder, ["rev-list", ...args, "--stdin"], {
-      input: [...excluded].map((commit) => `^${commit}\n`).join(""),
-    });
-  const isDamaged = async (...args: string[]): Promise<boolean> =>
-    /^\?/m.test(await walk(["--objects", "--missing=print", ...args]));
-  if (!(await isDamaged("--all", "--reflog", "--indexed-objects"))) return false;
-
-  if (await isDamaged("HEAD")) {
-    // It keeps HEAD's place in the history, by which a save tells a merge or another's branch.
-    const walked = splitOutput(await walk(["--boundary", "--reverse", "HEAD"]));
-    const boundary = walked.flatMap((line) => (line.startsWith("-") ? line.slice(1) : []));
-    const first = walked.find((line) => !line.startsWith("-")) ?? "HEAD";
-    const parents = splitOutput(await git(folder, ["merge-base", "--independent", ...boundary]));
-    const args = [...parents.flatMap((parent) => ["-p", parent]), `${parents[0]}^{tree}`];
-    const commit = await git(
-      folder,
-      [...repository.identity, "commit-tree", "--no-gpg-sign", ...args],
-      { input: await git(folder, ["log", "-1", "--format=%B", first]) },
+      input: [...existing].map((commit) => `^${commit}\n`).join(""),
+    }).then(splitOutput, (error: unknown) =>
+      borrowed.every((commit) => existing.has(commit)) ? Promise.reject(error) : undefined,
     );
-    await git(folder, ["update-ref", "HEAD", commit]);
-  }
-  for (const line of splitOutput(await git(folder, ["for-each-ref", refFormat]))) {
-    const [commit = "", ref = ""] = line.split(" ");
-    if (!excluded.has(commit) && (await isDamaged(commit)))
-      await git(folder, ["update-ref", "-d", ref]);
-  }
-  for (const log of ["logs/HEAD", "logs/refs/stash"]) {
-    const intact: string[] = [];
-    for (const line of splitOutput(readGitFile(folder, log))) {
-      const commits = line.split(" ", 2).filter((commit) => !/^0+$/.test(commit));
-      if (!(await isDamaged(...commits))) intact.push(`${line}\n`);
+  const isDamaged = async (...args: string[]): Promise<boolean> =>
+    (await walk("--objects", "--missing=print", ...args))?.some((line) => line[0] === "?") ?? true;
+  if (!(await isDamaged("--all", "--reflog", "--indexed-objects"))) return undefined;
+
+  const lost: string[] = [];
+  if (await isDamaged("HEAD")) {
+    const history = await walk("--boundary", "--reverse", "HEAD");
+    if (history) await squashHead(repository, folder, history);
+    else {
+      writeHead(folder, branch, head);
+      lost.push("the commits of HEAD");
     }
-    const file = path.join(folder, ".git", log);
+  }
+  for (const log of ["HEAD", "refs/stash"]) {
+    const intact: string[] = [];
+    for (const line of splitOutput(readGitFile(folder, `logs/${log}`))) {
+      const [from = "", to = ""] = line.split(" ", 2).map((id) => (/^0+$/.test(id) ? head : id));
+      const isStash = log !== "HEAD";
+      if (!(await isDamaged(to, isStash ? to : from))) intact.push(`${line}\n`);
+      else if (isStash) lost.push(`the stash ${to.slice(0, 8)}`);
+      else if (line.includes("\tcheckout:") && (await isDamaged(from)))
+        lost.push(`the commit ${from.slice(0, 8)}`);
+    }
+    const file = path.join(folder, ".git", "logs", log);
     if (existsSync(file)) writeFileSync(file, intact.join(""));
   }
+  const refs = await git(folder, ["for-each-ref", "--format=%(objectname) %(refname)"]);
+  for (const [commit = "", ref = ""] of splitOutput(refs).map((line) => line.split(" "))) {
+    if (existing.has(commit) || !(await isDamaged(commit))) continue;
+    // Deleting the stash's ref would take its intact entries too.
+    const stash =
+      ref === "refs/stash" &&
+      splitOutput(readGitFile(folder, `logs/${ref}`))
+        .at(-1)
+        ?.split(" ")[1];
+    await git(folder, ["update-ref", ...(stash ? [ref, stash] : ["-d", ref])]);
+    if (ref.startsWith("refs/heads/")) lost.push(`the branch ${ref.slice(11)}`);
+  }
   await rebuildIndex(folder);
-  return true;
+  const message = `A git gc outside this folder damaged ${lost.join(", ")}, which had to be dropped. Make sure that the files hold all of the task's work, and nothing else`;
+  return lost.length > 0 ? [{ kind: "stray_commit", message }] : [];
 }
 
-const refFormat = "--format=%(objectname) %(refname)";
+/** The new commit keeps HEAD's place in `history`, by which a save tells a merge or another's branch. */
+async function squashHead(
+  repository: Repository,
+  folder: string,
+  history: string[],
+): Promise<void> {
+  const boundary = history.flatMap((line) => (line.startsWith("-") ? line.slice(1) : []));
+  const first = history.find((line) => !line.startsWith("-")) ?? "HEAD";
+  const parents = splitOutput(await git(folder, ["merge-base", "--independent", ...boundary]));
+  const args = [...parents.flatMap((parent) => ["-p", parent]), `${parents[0]}^{tree}`];
+  const commit = await git(
+    folder,
+    [...repository.identity, "commit-tree", "--no-gpg-sign", ...args],
+    { input: await git(folder, ["log", "-1", "--format=%B", first]) },
+  );
+  await git(folder, ["update-ref", "HEAD", commit]);
+}
 
 /** A new file stays in it, since git may ignore its name. */
 async function rebuildIndex(folder: string): Promise<void> {

@@ -282,16 +282,19 @@ export class Workspace {
    * repository. `nameBranch` names the branch for each. It is safe to repeat.
    */
   async save(message: string, nameBranch: (commit: string) => string): Promise<SavedWork> {
-    const { base, head, merging = base } = this.#requireState();
+    const state = this.#requireState();
     return this.#save(message, nameBranch).catch(async (error: unknown) => {
-      const given = [base, head, merging];
-      if (!(await dropDamagedHistory(this.repository, this.folder, given).catch(() => false)))
-        throw error;
-      return this.#save(message, nameBranch);
+      const lost = await dropDamagedHistory(this.repository, this.folder, state).catch(() => {});
+      if (!lost) throw error;
+      return this.#save(message, nameBranch, lost);
     });
   }
 
-  async #save(message: string, nameBranch: (commit: string) => string): Promise<SavedWork> {
+  async #save(
+    message: string,
+    nameBranch: (commit: string) => string,
+    lost: WorkProblem[] = [],
+  ): Promise<SavedWork> {
     const { repository, folder } = this;
     const state = this.#requireState();
     this.#isFresh = false;
@@ -317,7 +320,7 @@ export class Workspace {
     if (head !== state.head) await this.#pin(head);
     this.#mayHaveEdits = false;
 
-    const problems = [...work.problems, ...(await findUnmergedStrays(repository, work))];
+    const problems = [...lost, ...work.problems, ...(await findUnmergedStrays(repository, work))];
     if (problems.length === 0) {
       renameSync(snapshot.indexFile, path.join(folder, ".git", "index"));
       writeHead(folder, state.branch, head);
