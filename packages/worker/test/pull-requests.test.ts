@@ -260,7 +260,6 @@ describe("the branch", () => {
     github.review(pull, { comments });
     await follow();
     expect(files()).toEqual(["f2", "f4", "shared.txt"]);
-    expect((await list.get(1))?.status).toBe("completed");
 
     await list.create({ subject: "Not pushed yet", parent: 1 });
     await work(executor);
@@ -273,6 +272,7 @@ describe("the branch", () => {
     await follow();
     expect(files()).toEqual(["f2", "f6", "shared.txt"]);
     expect(pull.threads[1].comments[1].body).toContain(github.git(["rev-parse", branch]));
+    expect((await list.get(1))?.status).toBe("completed");
   });
 
   test("the user's own commits are not published, and the base is merged only when it conflicts", async () => {

@@ -17,7 +17,7 @@ interface OpenOptions {
 }
 
 /** Keys of the git config, under `branch.NAME`. Git drops them with the branch. */
-type Key = "tasksOrigin" | "tasksBase" | "tasksPullRequest" | "tasksPublished" | "tasksReplaced";
+type Key = "tasksOrigin" | "tasksBase" | "tasksPullRequest" | "tasksPublished";
 
 /** The branch that an integration branch was started from and follows, and what is recorded of it. */
 export class BranchBase {
@@ -165,15 +165,23 @@ export class BranchBase {
   async recordPublished(commit: string): Promise<void> {
     const before = await this.#get("tasksPublished");
     if (commit === before) return;
-    if (before && (await this.findReplaced(before, commit)))
-      await this.#set("tasksReplaced", [...(await this.listReplaced()), before].join(" "));
+    if (before && (await this.findReplaced(before, commit))) {
+      const replaced = [...(await this.listReplaced()), before];
+      await this.branch.repository.setConfig(this.#replacedKey, replaced.join(" "));
+    }
     await this.#set("tasksPublished", commit);
   }
 
   /** The published commits that forced pushes have replaced. */
   async listReplaced(): Promise<string[]> {
-    const recorded = (await this.#get("tasksReplaced"))?.split(" ") ?? [];
-    return [...(await this.branch.repository.filterExisting(recorded))];
+    const { repository } = this.branch;
+    const recorded = (await repository.getConfig(this.#replacedKey))?.split(" ") ?? [];
+    return [...(await repository.filterExisting(recorded))];
+  }
+
+  /** It outlasts the local branch, as the pull request does. */
+  get #replacedKey(): string {
+    return `tasks.${this.branch.mergeName}.replaced`;
   }
 
   /** The published commit of `tip` that a forced push has replaced with `theirs`, if there is one. */
