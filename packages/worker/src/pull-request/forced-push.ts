@@ -12,6 +12,9 @@ export async function replayOnForcedPush(
 ): Promise<string | undefined> {
   const since = await record.findReplaced(tip, theirs);
   if (!since) return undefined;
+  // Another process may have pushed since `theirs` was fetched, which would look like a push backwards.
+  const [current] = await remote.fetchBranches([record.branch.name]);
+  if (current !== theirs) return undefined;
   const update = await replayNewerWork(record.branch, { since, tip, base }, theirs);
   if ("files" in update)
     return refuseForcedPush(
