@@ -7,7 +7,7 @@ import type { JobEvent } from "../job/events.js";
 import { type Failure, hasChange, type JobIn, type Work } from "../job/job.js";
 import { buildCommitMessage } from "../landing/commit-messages.js";
 import { checkCommit } from "../landing/landing-queue.js";
-import type { IsolatedContext } from "./context.js";
+import { findWorkspace, type IsolatedContext } from "./context.js";
 import { toPrepareFailed } from "./prepare.js";
 
 const maxNamedFiles = 50;
@@ -16,11 +16,7 @@ const maxDiffBytes = 100_000;
 /** Scans finished work and, if it changes the files that judge it, runs the check without that change. */
 export async function guard(job: JobIn<"guard">, context: IsolatedContext): Promise<JobEvent> {
   const { claim, profile, isolation } = context;
-  const { repository, kept } = isolation.branch;
-  const head =
-    job.work &&
-    ((await repository.resolve(job.work.head)) ??
-      (await kept.locate(claim.task.id, job.work)).commit);
+  const head = job.work && (await locateHead(context, job.work));
   if (!job.work || !head) return { kind: "workspace_lost" };
   const work = { ...job.work, head };
   const [findings, { changes, notable, commits }] = await Promise.all([
@@ -77,6 +73,19 @@ export async function restoreEarlierTests(
   return { ...found, commits: await Promise.all(commits) };
 }
 
+/** The commit here that has the work's files. Work from another machine is here only as its snapshot. */
+export async function locateHead(
+  context: IsolatedContext,
+  work: Work,
+): Promise<string | undefined> {
+  const { repository, kept } = context.isolation.branch;
+  // A workspace keeps its commit from being pruned.
+  if (findWorkspace(context)?.checkpoint?.head === work.head) return work.head;
+  return (
+    (await repository.resolve(work.head)) ?? (await kept.locate(context.claim.task.id, work)).commit
+  );
+}
+
 /** The secrets and large files that the work adds. */
 export async function scanWork(context: IsolatedContext, work: Work): Promise<Finding[]> {
   if (!hasChange(work)) return [];
@@ -107,6 +116,9 @@ export async function readTestDiff(context: IsolatedContext, work: Work): Promis
   return `${diff}\nThis is cut short. All the files:\n${clip(names.join("\n"), 20_000)}`;
 }
 
+/** Each task's last change that touched no protected file. The queue asks again, and the answer lists the whole tree. */
+const harmless = new WeakMap<object, { key: string; found: ProtectedChanges }>();
+
 /** Compares the work with `onto` or else the branch, which may have gained tests since the task began. */
 async function compareWork(
   context: IsolatedContext,
@@ -115,10 +127,15 @@ async function compareWork(
 ): Promise<ProtectedChanges & { to: string }> {
   const { profile, protect, isolation } = context;
   const { repository } = isolation.branch;
-  const compare = async (range: { from: string; to: string }) => ({
-    ...(await findProtectedChanges(repository, { ...range, check: profile.check, protect })),
-    to: range.to,
-  });
+  const compare = async (range: { from: string; to: string }) => {
+    const options = { ...range, check: profile.check, protect };
+    const key = JSON.stringify(options);
+    const known = harmless.get(context.claim);
+    const found =
+      known?.key === key ? known.found : await findProtectedChanges(repository, options);
+    if (!found.restoredTree) harmless.set(context.claim, { key, found });
+    return { ...found, to: range.to };
+  };
   const own = await compare(await getOwnChange(context, work, onto));
   if (!own.restoredTree || work.update) return own;
   const tip = onto ?? (await isolation.base.read()).tip;

@@ -10,7 +10,7 @@ import type { Merge } from "../merge-queue/merge-queue.js";
 import { checkBlockers } from "./blockers.js";
 import { beforeLand, isWithdrawn } from "./check.js";
 import { findWorkspace, type IsolatedContext, type Progressing } from "./context.js";
-import { restoreEarlierTests, scanWork } from "./guard.js";
+import { locateHead, restoreEarlierTests, scanWork } from "./guard.js";
 import { toPrepareFailed } from "./prepare.js";
 import { getPushedCommit, mergeUpdate } from "./update-branch.js";
 
@@ -24,9 +24,8 @@ export async function* waitInQueue(job: Job, context: IsolatedContext): Progress
   const { work } = job;
   if (!work) return { kind: "workspace_lost" };
   findWorkspace(context)?.releaseInstalls();
-  // Work that was done on another machine is here only as its snapshot.
   const isHere = !hasChange(work) || !(job.mayHaveLanded || branch.remote);
-  const head = isHere ? work.head : await locate(context, work);
+  const head = isHere ? work.head : await locateHead(context, work);
   if (job.mayHaveLanded) {
     const landing = await findOwnLanding(branch.repository, job, (await base.read()).tip);
     return landing
@@ -83,16 +82,6 @@ export async function* waitInQueue(job: Job, context: IsolatedContext): Progress
   return event.kind === "failed" && /^(?:check|prepare)$/.test(event.failure.kind)
     ? explainFailure(job, context, head, event)
     : event;
-}
-
-async function locate(
-  { claim, isolation: { branch } }: IsolatedContext,
-  work: Work,
-): Promise<string | undefined> {
-  return (
-    (await branch.repository.resolve(work.head)) ??
-    (await branch.kept.locate(claim.task.id, work)).commit
-  );
 }
 
 /** Writes the commit messages, and returns the function that merges the work with a commit. */
