@@ -80,6 +80,8 @@ export class InstallCache {
   readonly #locks: InstallCacheOptions["locks"];
   readonly #maxBytes: number;
   readonly #doubted = new Set<string>();
+  /** How long the last copy of each install took. */
+  readonly #copyMs = new Map<string, number>();
 
   constructor({ folder, locks, maxBytes = 10 * 1024 ** 3 }: InstallCacheOptions) {
     this.#folder = folder;
@@ -99,7 +101,7 @@ export class InstallCache {
       signal?.throwIfAborted();
       const entry = this.#readEntry(key);
       if (entry?.outputs) {
-        const copy = (await this.#takeSpare(key, entry)) ?? (await this.#makeCopy(key, entry));
+        const copy = await this.#getCopy(key, entry, signal);
         if (copy) return this.#lend(request, entry, copy);
       }
       // What was just stored can be gone already, to `clear` or to make room for another install.
@@ -167,6 +169,21 @@ export class InstallCache {
     writeFileSync(path.join(draft, "entry.json"), JSON.stringify(entry), { flush: true });
     await this.#discard(path.join(this.#folder, key));
     renameSync(draft, path.join(this.#folder, key));
+  }
+
+  /** When one task ends and the next starts, a copy is about to be released, so a short wait beats a new one. */
+  async #getCopy(key: string, entry: Entry, signal?: AbortSignal): Promise<Copy | undefined> {
+    const deadline = performance.now() + (this.#copyMs.get(key) ?? 0) / 2;
+    for (; ; await setTimeout(10)) {
+      signal?.throwIfAborted();
+      const spare = await this.#takeSpare(key, entry);
+      if (spare) return spare;
+      if (performance.now() >= deadline) break;
+    }
+    const start = performance.now();
+    const copy = await this.#makeCopy(key, entry);
+    this.#copyMs.set(key, performance.now() - start);
+    return copy;
   }
 
   /** Undefined if the entry has gone, or is no longer whole. It is then removed. */
