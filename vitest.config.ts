@@ -1,12 +1,24 @@
 import { configDefaults, defineConfig } from "vitest/config";
 
-/** Those that kill a process at every step, or drive real agent clients. */
 const longTests = [
-  "**/test/**/*real-*.test.ts",
+  // Crashes at every step, and random runs.
   "packages/core/test/crash-points.test.ts",
-  "packages/worker/test/{crashes,model,night}.test.ts",
-  "examples/github/*.test.ts",
+  "packages/worker/test/{crashes,model,night,reducer}.test.ts",
+  // Real agent clients.
+  "{packages,apps}/*/test/*real-*.test.ts",
+  "apps/cli/test/setup.test.ts",
   "test/claude-code/*.test.ts",
+  // A browser.
+  "apps/board/test/*.test.ts",
+  "apps/cli/test/board.test.ts",
+  // Postgres, and several machines.
+  "packages/postgres/test/*.test.ts",
+  "apps/cli/test/{*postgres,machines}.test.ts",
+  "packages/worker/test/remote.test.ts",
+  // gh and the stand-in for GitHub.
+  "{packages/github/test,examples/github}/*.test.ts",
+  "packages/worker/test/{issues,pull-requests}.test.ts",
+  "apps/cli/test/{pr,work-github}.test.ts",
 ];
 
 const allTests = ["{packages,apps}/*/test/**/*.test.ts", "{test,examples}/**/*.test.ts"];

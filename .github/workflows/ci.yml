@@ -39,6 +39,7 @@ jobs:
         with:
           node-version: 24
       - run: npm test
+      - run: npm run test:long
       - name: The sandbox's tests on Seatbelt, which may not skip themselves
         run: REQUIRE_ALL_TESTS=1 npx vitest run packages/sandbox
 

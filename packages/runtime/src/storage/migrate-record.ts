@@ -1,7 +1,7 @@
 import type { TaskState } from "../base/state.js";
 
 /**
- * Records from before 0.3.0 have no labels. The worker, the planner and the CLI then marked their
+ * Records of 0.2.0 and earlier have no labels. The worker, the planner and the CLI then marked their
  * runs in other fields, and a purge must still find those runs.
  */
 export function migrateRecord(run: TaskState): TaskState {
