@@ -344,6 +344,7 @@ test("a worktree keeps an agent's changes off the checkout, and goes if there ar
   const idle = await runtime.run(acp([], {}, { cwd, worktree: true }));
   expect(idle).toMatchObject({ status: "completed", worktree: undefined });
   await runtime.clean();
-  expect(readdirSync(path.join(runtime.dir, "worktrees"))).toEqual([busy.id, `${busy.id}.state`]);
+  const kept = [busy.id, `${busy.id}.state`, `${busy.id}.used`];
+  expect(readdirSync(path.join(runtime.dir, "worktrees"))).toEqual(kept);
   expect(existsSync(busy.worktree?.path ?? "")).toBe(true);
 });

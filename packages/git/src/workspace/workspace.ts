@@ -153,6 +153,7 @@ export class Workspace {
   /** Discards everything but its `cacheDirs`, and checks out `head` on a new `branch`. */
   async reset(branch: string, head: string, base: string = head): Promise<void> {
     const before = this.#state;
+    mkdirSync(path.dirname(this.folder), { recursive: true, mode: 0o700 });
     writeFileSync(this.#usedFile, "");
     this.#setState(undefined);
     this.#confinement?.hold();
