@@ -14,7 +14,10 @@ export async function replayOnForcedPush(
   if (!since) return undefined;
   // Another process may have pushed since `theirs` was fetched, which would look like a push backwards.
   const [current] = await remote.fetchBranches([record.branch.name]);
-  if (current !== theirs) return undefined;
+  if (current !== theirs) {
+    const message = `${record.branch.name} has just changed on ${remote.name}, so nothing was pushed. Try again.`;
+    throw new WorkError("pull_request_failed", message);
+  }
   const update = await replayNewerWork(record.branch, { since, tip, base }, theirs);
   if ("files" in update)
     return refuseForcedPush(
