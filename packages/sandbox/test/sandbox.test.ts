@@ -107,6 +107,14 @@ test("a command writes its workspace, and nothing else reaches the user's files"
   expect(fs.readdirSync(root).sort()).toEqual(["data", "home"]);
 });
 
+test.runIf(process.platform === "linux")("a project in /dev/shm can be read", async () => {
+  const project = fs.mkdtempSync("/dev/shm/tasks-test-");
+  onTestFinished(() => fs.rmSync(project, { recursive: true }));
+  write(project, { "a.txt": "one" });
+  const { run } = await setUp({ read: [project] });
+  expect(await run(`echo two >>${project}/a.txt; cat ${project}/a.txt`)).toBe("one");
+});
+
 test("a write to a hidden folder fails, and the workspace cannot be swapped for a link", async () => {
   const { run, workspace } = await setUp();
   const script = `mkdir ../other || echo refused; rm a.txt; cd ..; rmdir workspace || echo refused`;

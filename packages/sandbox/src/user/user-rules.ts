@@ -80,8 +80,9 @@ export function findUserRules({ home, env, filteredEnv, commands, hide }: User):
 
 /** The real paths of the user's home and the temporary folders. */
 export function listConcealed(env: NodeJS.ProcessEnv): string[] {
-  const temporary = ["/tmp", "/var/tmp", "/run", "/var/run", tmpdir(), env.XDG_RUNTIME_DIR ?? []];
-  const folders = [env.HOME || homedir(), ...getLoginHome(), ...temporary.flat()];
+  const standard = ["/tmp", "/var/tmp", "/dev/shm", "/run", "/var/run"];
+  const temporary = [...standard, tmpdir(), env.XDG_RUNTIME_DIR ?? []].flat();
+  const folders = [env.HOME || homedir(), ...getLoginHome(), ...temporary];
   return toReal(folders).filter((each) => each !== "/");
 }
 
