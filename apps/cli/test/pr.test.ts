@@ -170,6 +170,25 @@ test("the user's own unpushed commits are listed, and published only with --yes"
   expect(await run(["pr"])).toMatchObject({ code: 0 });
 });
 
+test("a commit of the user's own is still listed after the branch was rebuilt", async () => {
+  const { remote, list, git, work, run } = await onGitHub([{ subject: "Add a parser" }]);
+  await work();
+  git("switch", "--quiet", "tasks/demo");
+  git("mv", "1.txt", "private.txt");
+  git("commit", "-m", "My private experiment");
+  git("switch", "--quiet", "main");
+  git("merge", "--quiet", "tasks/demo~");
+  git("commit", "--amend", "-m", "Add the parser");
+  git("push", "--quiet", "origin", "main");
+  await list.create({ subject: "Add a printer" });
+  await work();
+  expect(git("branch", "--list", "tasks/demo-old-*")).not.toBe("");
+  const { stderr } = await run(["pr"]);
+  expect(stderr).toContain("My private experiment");
+  expect(stderr).not.toContain("Add a printer");
+  expect(remote.listBranches()).toEqual(["main"]);
+});
+
 test.for([
   ["pushurl", []],
   ["pushurl", ["--remote", "origin"]],

@@ -2,6 +2,7 @@ import type { Task } from "@tasks/core";
 import {
   type Commit,
   formatPaths,
+  getLandingId,
   type IntegrationBranch,
   type Remote,
   readCommits,
@@ -25,22 +26,29 @@ export async function findUnpushedCommits(
   tip: string,
   known: string[],
 ): Promise<UnpushedCommit[]> {
-  const range = [tip, ...known.map((commit) => `^${commit}`)];
-  const options = ["--no-merges", "--not", `--remotes=${remote.name}`, "--not"];
-  const hasTrailer = ({ trailers }: Commit): boolean =>
-    trailers.get(trailerKeys.branch)?.includes(name) === true;
-  const others = (await readCommits(repository, range, options)).filter(
-    (each) => !hasTrailer(each),
-  );
+  const outside = known.map((commit) => `^${commit}`);
+  const options = ["--not", `--remotes=${remote.name}`, "--not"];
+  // A rebuild gives its trailers to any commit, and the original's hash as the landing id.
+  const isLanded = (commit: Commit): boolean =>
+    commit.trailers.get(trailerKeys.branch)?.includes(name) === true &&
+    getLandingId(commit).length < commit.id.length;
+  const others = (
+    await readCommits(repository, [tip, ...outside], ["--no-merges", ...options])
+  ).filter((each) => !isLanded(each));
+  if (others.length === 0) return [];
+
+  const originals = await repository.filterExisting(others.map(getLandingId));
+  const unpushed = new Set(await repository.listCommits([...originals, ...outside], options));
+  const allowed = new Set([...originals].filter((id) => !unpushed.has(id)));
   // An earlier version landed the agents' own commits, which have no trailer.
-  const landed = new Set<string>();
-  for (const job of others.length > 0 ? tasks.flatMap((task) => readJob(task) ?? []) : []) {
+  for (const job of tasks.flatMap((task) => readJob(task) ?? [])) {
     const { commit, from } = getLanding(job) ?? {};
+    if (commit) allowed.add(commit);
     if (!commit || !from || !(await repository.resolve(from))) continue;
-    for (const id of await repository.listCommits([commit, `^${from}`])) landed.add(id);
+    for (const id of await repository.listCommits([commit, `^${from}`])) allowed.add(id);
   }
   return others
-    .filter(({ id }) => !landed.has(id))
+    .filter((each) => !allowed.has(each.id) && !allowed.has(getLandingId(each)))
     .map(({ id, message }) => ({ commit: id, title: message.split("\n")[0] ?? "" }));
 }
 
