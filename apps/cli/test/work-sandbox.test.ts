@@ -234,6 +234,7 @@ describe("in the sandbox", () => {
     const { workWith, landed, sh, git } = await createProject();
     sh(`echo '*.log' >~/ignored; git config --global core.excludesFile '~/ignored'; git config --global tag.gpgSign true
       git config --global url.https://made-up-1@example.invalid/.insteadOf https://example.invalid/
+      for key in github.oauth-token gitlab.apiKey imap.pass; do git config --global $key made-up-4; done
       git config http.extraHeader "Authorization: made-up-2"; git remote add origin https://me:made-up-3@example.invalid/a.git`);
     await workWith(
       `mkdir .husky; printf '#!/bin/sh\ntouch hooked\n' >.husky/pre-commit; chmod +x .husky/*; git config core.hooksPath .husky

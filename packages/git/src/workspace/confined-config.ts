@@ -8,8 +8,8 @@ export type Setting = [key: string, value: string];
 
 /** Settings that hold credentials, or that need keys which a sandbox does not have. */
 const outsideOnly =
-  /^(?:credential|gpg|include|includeif|sendemail)\.|\.(?:extraheader|cookiefile|sslkey|sslcert|askpass|sshcommand|gpgsign|signingkey|\w*(?:token|password|secret))$|^url\.(?:ssh:|[^/]*@)/i;
-const secretKey = /\.(?:extraheader|\w*(?:token|password|secret))$/;
+  /^(?:credential|gpg|include|includeif|sendemail)\.|\.(?:cookiefile|sslkey|sslcert|askpass|sshcommand|gpgsign|signingkey)$|^url\.(?:ssh:|[^/]*@)/i;
+const secretKey = /\.(?:extraheader|pass|[\w-]*(?:token|password|secret|api-?key))$/i;
 const userInUrl = /(?<=https?:\/\/)[^/@\s]+@/g;
 const fileKey =
   /^(?:core\.(?:excludesfile|attributesfile|hookspath)|commit\.template|init\.templatedir|http\.(?:.*\.)?sslca(?:info|path))$/;
@@ -17,7 +17,7 @@ const commandKey = /^(?:filter|merge|diff)\..*\.(?:clean|smudge|process|driver|t
 
 export function withoutCredentials(settings: string[][]): Setting[] {
   return settings
-    .filter(([key = ""]) => !outsideOnly.test(key) && !hasUserInUrl(key))
+    .filter(([key = ""]) => !outsideOnly.test(key) && !secretKey.test(key) && !hasUserInUrl(key))
     .map(([key = "", value = ""]) => [key, value.replace(userInUrl, "")]);
 }
 
