@@ -41,5 +41,7 @@ export async function buildCommitMessage(
     [title, body].map(async (text) => shortenIds(await redactSecrets(text))),
   );
   const inertBody = toInertText(clip(printable(safeBody).trim(), maxBodyCharacters));
-  return [toInertLine(safeTitle), inertBody, trailer].filter(Boolean).join("\n\n");
+  const message = [toInertLine(safeTitle), inertBody, trailer].filter(Boolean).join("\n\n");
+  // Git reads no trailer below its scissors line.
+  return message.replace(/(?<=-{24} >)(?=8 -{24})/g, wordJoiner);
 }
