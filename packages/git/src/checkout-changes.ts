@@ -1,5 +1,5 @@
-import { lstatSync } from "node:fs";
 import path from "node:path";
+import { readStats } from "./files.js";
 import { toFilePath } from "./paths.js";
 import type { Repository } from "./repository.js";
 import { readStatus } from "./status.js";
@@ -11,7 +11,7 @@ export async function findCheckoutChanges(
   until = Infinity,
 ): Promise<{ files: string[]; hasMovedHead: boolean }> {
   const isNewer = (folder: string, name: string): boolean => {
-    const stat = (each: string) => lstatSync(toFilePath(folder, each), { throwIfNoEntry: false });
+    const stat = (each: string) => readStats(toFilePath(folder, each));
     // A deleted file shows in its folder's time. File times come from a coarser clock.
     const time = (stat(name) ?? stat(path.dirname(name)))?.ctimeMs ?? 0;
     return time >= since - 10 && time <= until + 10;

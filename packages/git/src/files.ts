@@ -9,6 +9,7 @@ import {
   readdirSync,
   readFileSync,
   renameSync,
+  type Stats,
 } from "node:fs";
 import { rm } from "node:fs/promises";
 import path from "node:path";
@@ -28,9 +29,19 @@ function makeWritable(folder: string): void {
   for (const name of readdirSync(folder)) makeWritable(path.join(folder, name));
 }
 
+/** Undefined if there is no such file, as when a folder on its path has become a file. It does not follow a link. */
+export function readStats(file: string | Buffer): Stats | undefined {
+  try {
+    return lstatSync(file, { throwIfNoEntry: false });
+  } catch (error) {
+    if (/^(?:ENOTDIR|ELOOP)$/.test((error as NodeJS.ErrnoException).code ?? "")) return undefined;
+    throw error;
+  }
+}
+
 /** Identifies a file's content. An empty string if there is no such plain file. */
 export function hashFile(file: string | Buffer): string {
-  if (!lstatSync(file, { throwIfNoEntry: false })?.isFile()) return "";
+  if (!readStats(file)?.isFile()) return "";
   return createHash("sha256").update(readFileSync(file)).digest("hex").slice(0, 16);
 }
 
