@@ -170,6 +170,13 @@ describe("what an attempt does with git on purpose", () => {
   });
 });
 
+test("a result that quotes git's scissors line leaves the commit its trailers", async () => {
+  const { work, git } = await project();
+  const answer = `# ${"-".repeat(24)} >8 ${"-".repeat(24)}\nTASK COMPLETE`;
+  await work(scriptedAgent(({ sh }) => sh("touch a") || answer));
+  expect(git("log", "-1", "--format=%(trailers)", "tasks/demo")).toContain("Task-Id: 1");
+});
+
 describe("the user's repository", () => {
   test("keeps its stash, branches, tags and config, whatever a task does", async () => {
     const { work, sh } = await project();
@@ -391,6 +398,48 @@ describe("the user's repository", () => {
     await expect(work("true", { cwd: path.join(cwd, "scratch", "deep") })).rejects.toMatchObject({
       code: "ignored_folder",
     });
+  });
+});
+
+describe("a folder that has become a file", () => {
+  const addFolder = "mkdir -p d/e; echo 1 > d/e/f; git add d; git commit -qm d";
+
+  test("in the checkout stops no task", async () => {
+    const { work, sh } = await project();
+    sh(`${addFolder}; rm -r d; touch d`);
+    expect(await work("true")).toMatchObject({ completed: ["1"], failures: [] });
+  });
+
+  test("in a conflict can be resolved", async () => {
+    const { work, sh, git } = await project();
+    sh(addFolder);
+    const executor = scriptedAgent((turn) => {
+      if (turn.turn > 1) return void turn.sh("rm -rf d d~*; echo both > d");
+      turn.sh("echo 2 > d/e/f");
+      sh("git rm -qr d; touch d; git add d; git commit -qm file; git branch -f tasks/demo");
+    });
+    expect(await work(executor)).toMatchObject({ completed: ["1"], failures: [] });
+    expect(git("show", "tasks/demo:d")).toBe("both");
+  });
+});
+
+describe("a workspace that is used again has the bytes of a fresh clone", () => {
+  test("after a task has changed the attributes", async () => {
+    const { work } = await project(2);
+    // Git rewrites a file that is as new as its index in any case.
+    const check = "sleep 1.1; git status -s; test $(wc -c < shared.txt) = 6";
+    const command =
+      "if [ $TASK_ID = 1 ]; then touch a; else echo '*.txt text eol=crlf' > .gitattributes; fi";
+    expect(await work(command, { check })).toMatchObject({ completed: ["1"], failed: ["2"] });
+  });
+
+  test("after git has converted a file that a task wrote", async () => {
+    const { work, commit, git } = await project(2);
+    commit(".gitattributes", "* text=auto\n");
+    await work(
+      "if [ $TASK_ID = 1 ]; then printf 'a\\r\\n' > a; sleep 1.1; else wc -c < a > size; fi",
+    );
+    expect(git("show", "tasks/demo:size")).toBe("2");
   });
 });
 

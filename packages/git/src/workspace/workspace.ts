@@ -10,12 +10,13 @@ import {
 } from "node:fs";
 import path from "node:path";
 import type { Sandbox } from "@tasks/sandbox";
-import { copyLfsObjects, hashFile, removeFolder } from "../files.js";
+import { copyLfsObjects, hashFile, readStats, removeFolder } from "../files.js";
 import type { InstallCache } from "../install-cache/install-cache.js";
 import { toFilePath } from "../paths.js";
 import type { Repository } from "../repository.js";
 import { type GitOptions, type GitResult, git, runGit } from "../run-git.js";
 import { readStatus } from "../status.js";
+import { diffTrees } from "../trees.js";
 import { Confinement } from "./confinement.js";
 import { dropDanglingRefs, pinPrefix } from "./dangling-refs.js";
 import {
@@ -73,6 +74,8 @@ interface State extends Checkpoint {
   /** It holds work that no commit could take, so it must not be reset or removed. */
   hasUnsavedWork?: boolean;
   isReusable: boolean;
+  /** The commit that the last reset checked out. */
+  checkedOut?: string;
   /** Its set-up was for other files, or its installs have gone back to the cache. */
   needsPreparation?: boolean;
 }
@@ -157,14 +160,19 @@ export class Workspace {
     writeFileSync(this.#usedFile, "");
     this.#setState(undefined);
     this.#confinement?.hold();
-    await Promise.all([
+    const [stale] = await Promise.all([
+      before?.isReusable ? this.#listStaleFiles(before, head).catch(() => undefined) : undefined,
       this.#pin(head),
       this.#confinement && prefetch(this.repository, head, this.#signal),
     ]);
     this.#setUp.releaseInstalls();
     this.#setUp.forget();
-    if (before?.isReusable && hasGitFolder(this.folder)) {
+    if (stale && hasGitFolder(this.folder)) {
       try {
+        for (const name of stale.filter((each) => !leadsThroughLink(this.folder, each))) {
+          const file = toFilePath(this.folder, name);
+          if (readStats(file)?.isFile()) rmSync(file);
+        }
         return await this.#checkOut(branch, head, base, before);
       } catch {
         // Whatever the last attempt left is in the way, such as a read-only folder.
@@ -172,6 +180,23 @@ export class Workspace {
     }
     await removeFolder(this.folder);
     await this.#checkOut(branch, head, base);
+  }
+
+  /**
+   * Git converts files on their way in and out, as for line endings, and rewrites none that it takes
+   * for unchanged. These may thus differ from a fresh clone's. Undefined if any file may.
+   */
+  async #listStaleFiles(before: State, head: string): Promise<string[] | undefined> {
+    const list = async (from: string, to: string): Promise<string[]> =>
+      from === to ? [] : (await diffTrees(this.repository, from, to)).map((each) => each.path);
+    const [written, coming] = await Promise.all([
+      list(before.checkedOut ?? before.base, before.head),
+      list(before.head, head),
+    ]);
+    const hasNewRules = [...written, ...coming].some(
+      (name) => path.basename(name) === ".gitattributes",
+    );
+    return hasNewRules ? undefined : written;
   }
 
   /** `before` is the state of a workspace that is used again. */
@@ -191,7 +216,14 @@ export class Workspace {
 
     const exclusions = kept.map((name) => `--exclude=${toIgnorePattern(name)}`);
     if (isReused) await git(folder, ["clean", "-ffdxq", ...exclusions]);
-    this.#setState({ branch, base, head, prepared: { paths: [] }, isReusable: true });
+    this.#setState({
+      branch,
+      base,
+      head,
+      checkedOut: head,
+      prepared: { paths: [] },
+      isReusable: true,
+    });
     this.#isFresh = true;
   }
 
