@@ -124,6 +124,23 @@ describe("a task's commit", () => {
     ]);
     expect(git("show", "tasks/demo:parent.txt")).toBe("2");
   });
+
+  test("of a subtask that holds its parent's work proves both, also in a squash", async () => {
+    const { work, list, git, sh, commit, cwd } = await project();
+    const executor = scriptedAgent(async ({ id, turn, sh }) => {
+      if (id === "1") await list.create({ subject: "Part", parent: 1 });
+      if (id === "1") commit("shared.txt", "user\n");
+      if (id === "2" && turn === 1)
+        await expect.poll(() => git("show", "tasks/demo:shared.txt")).toBe("user");
+      sh(`echo ${id} ${turn} > shared.txt`);
+    });
+    await work(executor);
+    expect(git("log", "-1", "tasks/demo").match(/Task-Landing/g)).toHaveLength(2);
+    sh("git merge --squash tasks/demo; git commit -qm Squashed");
+    await list.create({ subject: "Next", blockedBy: [1] });
+    expect((await work(addFile)).completed).toEqual(["3"]);
+    expect((await getReport({ list, cwd })).missing).toEqual([]);
+  });
 });
 
 describe("a conflict", () => {

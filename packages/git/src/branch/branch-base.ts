@@ -1,7 +1,7 @@
 import { readCommits } from "../commits.js";
 import { GitError, getMessage } from "../errors.js";
 import { IntegrationBranch } from "./integration-branch.js";
-import { getLandingId } from "./landing-id.js";
+import { listLandingIds } from "./landing-id.js";
 import { readProofs, recordProofs } from "./proofs.js";
 
 export interface Tips {
@@ -202,7 +202,9 @@ export class BranchBase {
     if (!(await repository.resolve(mergeCommit))) return;
     const commits = await readCommits(repository, [head, `^${mergeCommit}`], ["--first-parent"]);
     const known = readProofs(repository);
-    const ids = commits.map(getLandingId).filter((id) => !known.get(id)?.includes(mergeCommit));
+    const ids = commits
+      .flatMap(listLandingIds)
+      .filter((id) => !known.get(id)?.includes(mergeCommit));
     recordProofs(repository, new Map(ids.map((id) => [id, mergeCommit])));
   }
 

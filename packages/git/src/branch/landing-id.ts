@@ -19,6 +19,11 @@ export function getLandingId({ id, trailers }: Commit): string {
   return trailers.get(trailerKeys.landing)?.[0] ?? id;
 }
 
+/** The commit's own id, and those of the parents' work that landed inside it. What proves the commit proves them all. */
+export function listLandingIds({ id, trailers }: Commit): string[] {
+  return trailers.get(trailerKeys.landing) ?? [id];
+}
+
 /** Adds the trailers of a landing to a message that ends in a paragraph of trailers. */
 export function appendTrailers(message: string, branch: string, ids: string[]): string {
   const landings = ids.map((id) => `${trailerKeys.landing}: ${id}`);

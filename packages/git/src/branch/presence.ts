@@ -1,6 +1,6 @@
 import { type Commit, readCommits, withChanges } from "../commits.js";
 import type { Repository } from "../repository.js";
-import { getLandingId, idPattern } from "./landing-id.js";
+import { getLandingId, idPattern, listLandingIds } from "./landing-id.js";
 import { readProofs, recordProofs } from "./proofs.js";
 
 /** A piece of work whose presence can be tested. */
@@ -51,8 +51,17 @@ export async function findPresent(
     const comparison = new Comparison(repository, own, await readCommits(repository, since, limit));
     for (const [id, proof] of await comparison.findProofs(unnamed)) found.set(id, proof);
   }
-  recordProofs(repository, found);
-  return new Map([...present, ...found]);
+  const held = own.flatMap((commit) => {
+    const proof = found.get(getLandingId(commit));
+    return proof ? listLandingIds(commit).map((id) => [id, proof] as const) : [];
+  });
+  const proofs = new Map([...held, ...found]);
+  recordProofs(repository, proofs);
+  for (const { id } of rest) {
+    const proof = proofs.get(id);
+    if (proof) present.set(id, proof);
+  }
+  return present;
 }
 
 /** The newest commit that all of `commits` were built on, if there is one. */

@@ -3,7 +3,7 @@ import type { Repository } from "../repository.js";
 import type { BranchBase } from "./branch-base.js";
 import { listWork, type WorkCommit } from "./branch-work.js";
 import type { IntegrationBranch } from "./integration-branch.js";
-import { appendTrailers, getLandingId, trailerKeys } from "./landing-id.js";
+import { appendTrailers, getLandingId, listLandingIds, trailerKeys } from "./landing-id.js";
 import { findPresent } from "./presence.js";
 import { readTaken, recordProofs, recordTaken } from "./proofs.js";
 
@@ -141,7 +141,7 @@ async function replay(
     if (conflicts.length > 0)
       return { kind: "rebuild_conflict", files: conflicts, onto, from, commit: id };
     if (onto === start && tree === startTree)
-      recordProofs(repository, new Map([[getLandingId(commit), start]]));
+      recordProofs(repository, new Map(listLandingIds(commit).map((each) => [each, start])));
     else onto = await branch.commit(tree, [onto], getReplayMessage(branch, commit), author);
   }
   return { kind: "rebuild", commit: onto };
