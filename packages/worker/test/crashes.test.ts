@@ -4,7 +4,7 @@ import { HookCommands } from "@tasks/core";
 import { findProgram } from "@tasks/test-support/requirements";
 import { scratchFolder } from "@tasks/test-support/scratch";
 import { expect, test } from "vitest";
-import { project } from "./setting.js";
+import { project, scriptedAgent } from "./setting.js";
 import { isExhaustive, runWorker } from "./worker-process.js";
 
 const realGit = findProgram("git");
@@ -120,6 +120,24 @@ test("a task that is completed by force after kill -9 counts once its saved work
   expect((await work("test -f lib")).obstacles).toMatchObject([{ id: "2", kind: "missing" }]);
   sh("git merge -q $(git branch --list 'tasks/demo-1-*')");
   expect((await work("test -f lib")).completed).toEqual(["2"]);
+});
+
+test("kill -9 after a parent is completed leaves no branch of its earlier work", async () => {
+  const { dir, cwd, list, work, git } = await project(1);
+  const splitter = scriptedAgent(async ({ sh }) => {
+    await list.create({ subject: "Part", parent: 1 });
+    sh("touch parent.txt");
+  });
+  await work(splitter, { maxTasks: 1 });
+  await list.create({ subject: "Bystander" });
+  const agent = `head -n 1 >/dev/null
+if test $TASK_ID = 3; then
+  until grep -q completedAt "$TASKS_DIR/demo/1.json"; do sleep 0.1; done; sleep 1; kill -9 $WORKER_PID
+fi
+touch $TASK_ID.txt; echo '{"type":"result","subtype":"success","result":"TASK COMPLETE"}'`;
+  await runWorker({ dir, cwd, agent: ["sh", "-c", agent], concurrency: 2 }, {});
+  expect((await work("true")).completed).toEqual(["3"]);
+  expect(git("branch", "--list", "tasks/demo-1-*")).toBe("");
 });
 
 test("a conflict reaches the agent after kill -9 between the merge and the job's save", async () => {

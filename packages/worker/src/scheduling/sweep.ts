@@ -54,7 +54,9 @@ async function isDisposable(
   );
   if (job && job.phase !== "done" && job.workspace === workspace.name)
     recordProofs(branch.repository, new Map([[getUnsavedWorkId(job), head]]));
-  if (job?.phase === "done" && job.hasLanded && job.work)
-    await kept.deleteSuperseded(id, job.work, true);
+  // A parent's workspace still has its earlier work, which landed with a subtask.
+  if (job?.phase === "done" && job.hasLanded)
+    for (const work of [job.work, job.work?.earlier])
+      if (work) await kept.deleteSuperseded(id, work, true);
   return !workspace.hasUnsavedWork;
 }
