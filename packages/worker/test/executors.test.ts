@@ -30,6 +30,15 @@ test("large output leaves its end as the result, and says where the rest is", as
   expect(result).toMatch(/\n300000$/);
 });
 
+test("a failure names the failed test, even if pages of passing ones follow it", async () => {
+  const { work, task } = await setting(independent(1));
+  const check =
+    "seq 3000; echo 'ok throws an error'; echo ' FAIL splits'; echo 'expected 2'; seq 3000; exit 1";
+  await work("true", { check, retries: 0 });
+  const { notes } = await task(1);
+  expect(notes?.at(-1)?.text).toMatch(/output\]\n FAIL splits\nexpected 2\n.*\n3000$/s);
+});
+
 test("a task at its size limit can fail, be retried and take a long answer", async () => {
   const description = "x".repeat(limits.taskBytes - 10);
   const { work, task } = await setting([{ subject: "Full", description }]);

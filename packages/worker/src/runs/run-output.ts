@@ -7,6 +7,10 @@ import type { RunContext } from "./run-step.js";
 export const maxResultCharacters = 16_000;
 const tailBytes = 4000;
 const headBytes = 1000;
+const searchBytes = 1_000_000;
+const excerptCharacters = 2000;
+/** How test runners and compilers mark a failure. A plain "error" is in many a passing test's name. */
+const failureMark = /\b(FAIL|FAILED|ERROR|not ok|panicked at)\b|\berror( TS\d+|\[E\d+\])?:|[✗✘]/;
 /** A run that fails sooner than this has hardly looked at its task. */
 const immediateFailureMs = 10_000;
 
@@ -26,7 +30,7 @@ export async function describeFailure(
     execute: "",
   };
   // An installer may give the cause first, and pages of usage after it.
-  const head = kind === "prepare" ? await readHead(context.runtime, run) : "";
+  const head = await (kind === "prepare" ? readHead : readFirstFailure)(context.runtime, run);
   return {
     kind,
     run: run.id,
@@ -71,4 +75,20 @@ async function readHead(runtime: Runtime, run: TaskState): Promise<string> {
   const { output } = await runtime.read(run.id, { offset: 0, maxBytes });
   const text = plainText(output);
   return text.slice(0, text.lastIndexOf("\n") + 1);
+}
+
+/** The first failure that `readTail` leaves out, as when a runner goes on to list the tests that pass. */
+async function readFirstFailure(runtime: Runtime, run: TaskState): Promise<string> {
+  const maxBytes = Math.min(searchBytes, run.outputOffset - tailBytes);
+  if (run.type !== "local_bash" || maxBytes <= 0) return "";
+  // The failure's details may reach into the tail.
+  const { output } = await runtime.read(run.id, { offset: 0, maxBytes: maxBytes + tailBytes });
+  const text = plainText(output);
+  const found = text.search(failureMark);
+  if (found < 0) return "";
+  const tail = await readTail(runtime, run);
+  const start = text.lastIndexOf("\n", found) + 1;
+  const excerpt = text.slice(start, start + excerptCharacters);
+  const wholeLines = excerpt.slice(0, excerpt.lastIndexOf("\n") + 1);
+  return tail.includes(wholeLines.trim()) ? "" : `[An earlier part of the output]\n${wholeLines}`;
 }
