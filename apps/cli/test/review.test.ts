@@ -93,3 +93,14 @@ test("the report offers each branch that has work, until it is merged", async ()
   git("reset", "--hard", "one");
   expect(await listOffered()).toEqual(["two"]);
 });
+
+test("the report does not offer an earlier worker's command for tasks that came after it", async () => {
+  const { run, makeRepository } = await planned([{ subject: "Try it out" }]);
+  makeRepository();
+  await run(["work", "--worktree", "--retries", "0", "--run", "false"]);
+  expect((await run(["report"])).stdout).toContain("To go on:  tasks work");
+  expect((await run(["list"])).stdout).toContain("failed: Exit code 1");
+  await run(["delete", "1"]);
+  await run(["add", "Do the real work"]);
+  expect((await run(["report"])).stdout).not.toContain("To go on");
+});

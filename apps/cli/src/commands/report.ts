@@ -14,6 +14,8 @@ export default defineCommand({
     const list = await context.openList();
     const report = await getReport({ list, since: since && Date.now() - since });
     const attention = formatAttention(await findAttention(list, context.listOptions)).slice(0, -1);
-    return { json: report, text: () => formatReport(report, attention) };
+    const openIds = new Set([...report.failed, ...report.waiting, ...report.remaining]);
+    const openTasks = (await list.list()).tasks.filter(({ id }) => openIds.has(id));
+    return { json: report, text: () => formatReport(report, attention, openTasks) };
   },
 });

@@ -28,7 +28,8 @@ export function describeBlockers(task: Task, { brief = false } = {}): string[] {
   const blockers = formatIds(named) + (others > 0 ? ` +${others}` : "");
   const progress = `${subtasks.length - openSubtasks.length}/${subtasks.length}`;
   return [
-    hold && style.yellow(`${task.holdKind ?? "hold"}: ${singleLine(hold)}`),
+    hold &&
+      style.yellow(`${task.holdKind ?? "hold"}: ${singleLine(hold).replace(/^Failed: /, "")}`),
     blockers && style.dim(`blocked by ${blockers}`),
     blockedAncestor && style.dim(`blocked through parent #${blockedAncestor}`),
     subtasks.length > 0 && style.dim(`${progress} subtasks`),

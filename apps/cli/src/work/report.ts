@@ -1,4 +1,4 @@
-import { formatIds, printable, singleLine } from "@tasks/core";
+import { formatIds, printable, singleLine, type Task } from "@tasks/core";
 import type { LandedTask, PlanReport, Report, WorkerStatus } from "@tasks/worker";
 import { formatUsage } from "../tasks/job.js";
 import { formatTitle, joinFacts } from "../tasks/rows.js";
@@ -12,7 +12,7 @@ const maxLanded = 200;
 const maxResultLines = 12;
 
 /** What needs a person first, then what landed, and then how to take it. */
-export function formatReport(report: Report, attention: string[]): string[] {
+export function formatReport(report: Report, attention: string[], openTasks: Task[]): string[] {
   const { completed, missing, failed, waiting, remaining, landed, branch, isMerged, worker } =
     report;
   const headline = joinFacts([
@@ -28,7 +28,9 @@ export function formatReport(report: Report, attention: string[]): string[] {
   const section = (title: string, lines: string[]): string[] =>
     lines.length > 0 ? [style.bold(title), ...lines.map((line) => `  ${line}`)] : [];
   const isIdle = worker?.state === "finished" || worker?.state === "died";
-  const hasMore = failed.length + waiting.length + remaining.length > 0;
+  // The last worker's command, such as a trial with --run, was not chosen for tasks that came after it.
+  const endedAt = worker?.endedAt ?? Number.POSITIVE_INFINITY;
+  const hasMore = openTasks.some(({ createdAt }) => !createdAt || Date.parse(createdAt) <= endedAt);
   // Missing work alone is no reason to merge a branch that has nothing new.
   const isBehindOnly = report.isAhead === false;
   const sections = [
