@@ -63,21 +63,16 @@ export async function run({ quick, report, hasPeers, options }) {
     record("check", checkMs);
     record("bound", install + getLowerBoundMs(graph, { jobs, checkSeconds: checkMs / 1000 }));
 
-    const project = await openProject(graph, options);
-    countInstalls(project);
-    const agent = `scripted-agent "$TASK_ID" && (${editDependency})`;
-    const args = ["-j", jobs, "--check", `test ! -e node_modules/edited && ${check}`];
-    record("ours", await timeWork(project, args, { ...options, agent }));
-    record("installs", project.readLog("installs").length);
-    removeScratch();
-
-    if (options.sandbox) {
-      const confined = await openProject(graph, options);
-      countInstalls(confined);
-      record(
-        "sandbox",
-        await timeWork(confined, [...args, ...confine(confined)], { ...options, agent }),
-      );
+    const runs = options.sandbox ? ["ours", "sandbox"] : ["ours"];
+    // They take turns to go first, since the disk is still busy with the run before.
+    for (const name of round % 2 === 0 ? runs : runs.toReversed()) {
+      const project = await openProject(graph, options);
+      countInstalls(project);
+      const agent = `scripted-agent "$TASK_ID" && (${editDependency})`;
+      const args = ["-j", jobs, "--check", `test ! -e node_modules/edited && ${check}`];
+      if (name === "sandbox") args.push(...confine(project));
+      record(name, await timeWork(project, args, { ...options, agent }));
+      record("installs", project.readLog("installs").length);
       removeScratch();
     }
 
