@@ -19,6 +19,12 @@ export interface Diff {
   truncated: boolean;
 }
 
+export interface ChangeSize {
+  files: number;
+  additions: number;
+  deletions: number;
+}
+
 type GitRunner = Pick<Repository, "run">;
 
 // Plumbing, so that no setting of the user's changes the format or starts another program.
@@ -94,4 +100,29 @@ export async function listChangedFiles(
     files.push({ path: name || (records.pop() ?? ""), oldPath, ...counts });
   }
   return files;
+}
+
+/** The size of each change, however many, in two git commands. Undefined where a commit is missing. */
+export async function measureChanges(
+  repository: Repository,
+  changes: { from: string; to: string }[],
+): Promise<(ChangeSize | undefined)[]> {
+  const ids = await repository.resolveAll(changes.flatMap(({ from, to }) => [to, from]));
+  // Git reads each line as a commit and its parent.
+  const lines = changes.map((_, at) => {
+    const [to, from] = [ids[2 * at], ids[2 * at + 1]];
+    return to && from ? `${to} ${from}\n` : "";
+  });
+  const input = lines.join("");
+  const args = [...diffTree, "--stdin", "--always", "--numstat"];
+  const output = input && (await repository.git(args, { input }));
+  const sizes = `\n${output}`.split(/\n[0-9a-f]+(?=\n|$)/).slice(1);
+  return lines.map((line) => (line ? sumCounts(sizes.shift() ?? "") : undefined));
+}
+
+function sumCounts(numstat: string): ChangeSize {
+  const rows = splitOutput(numstat).map((line) => line.split("\t"));
+  const sum = (column: number): number =>
+    rows.reduce((total, row) => total + (Number(row[column]) || 0), 0);
+  return { files: rows.length, additions: sum(0), deletions: sum(1) };
 }

@@ -24,9 +24,11 @@ export { findCheckoutChanges } from "./checkout-changes.js";
 export { type Commit, readCommit, readCommits } from "./commits.js";
 export {
   type ChangedFile,
+  type ChangeSize,
   type Diff,
   hashChangedLines,
   listChangedFiles,
+  measureChanges,
   readDiff,
 } from "./diff.js";
 export { GitError, type GitErrorCode } from "./errors.js";

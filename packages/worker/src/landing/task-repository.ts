@@ -3,6 +3,7 @@ import {
   findPresent,
   getLandingId,
   IntegrationBranch,
+  type Landing,
   Remote,
   Repository,
   readCommit,
@@ -73,14 +74,17 @@ export async function findChange(
   task: Task,
   job: Job,
   branch: IntegrationBranch,
-  { isLatestCopy = true } = {},
 ): Promise<{ from: string; to: string }> {
-  const tip = isLatestCopy && job.phase === "done" ? await branch.findTip() : undefined;
+  const tip = job.phase === "done" ? await branch.findTip() : undefined;
   const change = await locateChange(task, job, branch, tip);
   if (change) return change;
   const { machine = "" } = job.place;
   const where = isThisMachine(machine) ? "not in this repository" : `on the machine ${machine}`;
   throw new WorkError("no_work", `The work of task #${task.id} is ${where}.`);
+}
+
+export function toChange({ from, commit }: Landing): { from: string; to: string } {
+  return { from: from ?? `${commit}^`, to: commit };
 }
 
 async function locateChange(
@@ -101,7 +105,7 @@ async function locateChange(
     const to = (await repository.resolve(work.head)) ?? (await branch.kept.locate(id, work)).commit;
     return to ? { from: work.base, to } : undefined;
   }
-  const change = { from: landing.from ?? `${landing.commit}^`, to: landing.commit };
+  const change = toChange(landing);
   // After a rebuild the branch has a copy, in which a conflict may have been resolved.
   const proof = tip && (await findPresent(repository, [landing], [tip])).get(landing.id);
   if (proof === landing.commit) return change;

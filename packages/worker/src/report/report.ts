@@ -7,10 +7,10 @@ import {
   type TaskList,
   type Usage,
 } from "@tasks/core";
-import { type IntegrationBranch, listChangedFiles } from "@tasks/git";
+import { type ChangeSize, type IntegrationBranch, measureChanges } from "@tasks/git";
 import { hasUnreadableJob, readJob } from "../job/stored-job.js";
 import { listTestChanges, type TestChange } from "../job/test-change.js";
-import { findChange, openBranch } from "../landing/task-repository.js";
+import { openBranch, toChange } from "../landing/task-repository.js";
 import { listWorkers, type WorkerStatus } from "../worker-status.js";
 import { describePlan, type PlanDescription } from "./describe-plan.js";
 import { locateWork } from "./locate-work.js";
@@ -26,7 +26,7 @@ export interface LandedTask {
   /** The branch with its work, if it was completed outside the worker and that work never landed. */
   unmerged?: string;
   /** Absent where the commit is not in this repository, and for all but the newest tasks. */
-  size?: { files: number; additions: number; deletions: number };
+  size?: ChangeSize;
   usage?: Usage;
   plan?: TaskId;
   /** What its agent said of the work, with any warning. */
@@ -76,7 +76,7 @@ export interface Report {
   worker?: WorkerStatus;
 }
 
-/** Each size costs a git command. */
+/** Each size costs a diff. */
 const maxSizes = 200;
 
 /** Tells what workers have done on a list, from what is stored. `since` is in milliseconds since 1970. */
@@ -115,12 +115,14 @@ export async function getReport({
     )
     .map((plan) => toPlanReport(plan, byPlan.get(plan.id) ?? [], groups.get(plan.id)?.location));
 
+  const sizes = new Map<TaskId, ChangeSize | undefined>();
+  for (const [id, group] of groupBy(done.slice(-maxSizes), getGroup))
+    for (const [task, size] of await measure(group, groups.get(id)?.branch)) sizes.set(task, size);
+
   const landed: LandedTask[] = [];
-  for (const [at, task] of done.entries()) {
+  for (const task of done) {
     const { id, subject, commit, unchanged, usage, plan } = task;
-    const { branch, location = { missing: [] } as Location } = groups.get(getGroup(task)) ?? {};
-    const isMeasured = commit && !location.gitError && at >= done.length - maxSizes;
-    const size = branch && isMeasured ? await measure(task, branch) : undefined;
+    const { location = { missing: [] } as Location } = groups.get(getGroup(task)) ?? {};
     const isLost = location.gitError || location.missing.includes(id);
     landed.push({
       id,
@@ -129,7 +131,7 @@ export async function getReport({
       unchanged,
       withoutCheck: getWork(task)?.hasCheck === false || undefined,
       unmerged: isLost ? getWork(task)?.unmergedBranch : undefined,
-      size,
+      size: sizes.get(id),
       usage,
       plan,
       result: getWork(task)?.agentResult,
@@ -197,13 +199,15 @@ function groupBy(tasks: Task[], getKey: (task: Task) => string): Map<string, Tas
   return groups;
 }
 
-async function measure(task: Task, branch: IntegrationBranch): Promise<LandedTask["size"]> {
-  const job = readJob(task);
-  const change =
-    job && (await findChange(task, job, branch, { isLatestCopy: false }).catch(() => undefined));
-  if (!change) return undefined;
-  const files = await listChangedFiles(branch.repository, change.from, change.to);
-  const sum = (count: "additions" | "deletions"): number =>
-    files.reduce((total, file) => total + file[count], 0);
-  return { files: files.length, additions: sum("additions"), deletions: sum("deletions") };
+async function measure(
+  tasks: Task[],
+  branch: IntegrationBranch | undefined,
+): Promise<[TaskId, ChangeSize | undefined][]> {
+  if (!branch) return [];
+  const changes = tasks.flatMap((task) => {
+    const job = readJob(task);
+    return job?.phase === "done" && job.landing ? { id: task.id, ...toChange(job.landing) } : [];
+  });
+  const sizes = await measureChanges(branch.repository, changes);
+  return changes.map(({ id }, at) => [id, sizes[at]]);
 }
