@@ -177,6 +177,19 @@ test("a result that quotes git's scissors line leaves the commit its trailers", 
   expect(git("log", "-1", "--format=%(trailers)", "tasks/demo")).toContain("Task-Id: 1");
 });
 
+test("a commit's message has no path of this machine", async () => {
+  const { work, git, cwd: root } = await project();
+  await work(
+    scriptedAgent(({ sh, cwd }) => {
+      sh(`touch a; git add a; git commit -qm "Add ${cwd}/a"`);
+      return `Made ${cwd}/a, like ${root}/shared.txt\nTASK COMPLETE`;
+    }),
+  );
+  expect(git("log", "-1", "--format=%B", "tasks/demo")).toMatch(
+    /^Add a\n\nMade a, like shared.txt\n/,
+  );
+});
+
 describe("the user's repository", () => {
   test("keeps its stash, branches, tags and config, whatever a task does", async () => {
     const { work, sh } = await project();

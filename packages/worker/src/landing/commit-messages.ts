@@ -1,6 +1,6 @@
 import { clip, printable, singleLine, type Task } from "@tasks/core";
 import { shortenIds } from "@tasks/git";
-import { redactSecrets } from "../guard/secrets.js";
+import type { Redactor } from "./redactor.js";
 
 const closingKeyword = String.raw`\b(?:clos(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|resolv(?:e[sd]?|ing)|implement(?:s|ed|ing)?)`;
 const issueReference = String.raw`(?:issues?\s+)?(?:[\w./-]*#\d+|GH-\d+|https?://\S+)`;
@@ -32,13 +32,14 @@ export function formatTitle({ id, subject }: Pick<Task, "id" | "subject">): stri
 
 /** The message of a commit that lands. Its last paragraph is `trailer`, to which the branch adds its own. */
 export async function buildCommitMessage(
+  redact: Redactor,
   title: string,
   body: string,
   trailer: string,
 ): Promise<string> {
   // Secrets first, since a text that is cut short may hold part of one that no rule finds.
   const [safeTitle = "", safeBody = ""] = await Promise.all(
-    [title, body].map(async (text) => shortenIds(await redactSecrets(text))),
+    [title, body].map(async (text) => shortenIds(await redact(text))),
   );
   const inertBody = toInertText(clip(printable(safeBody).trim(), maxBodyCharacters));
   const message = [toInertLine(safeTitle), inertBody, trailer].filter(Boolean).join("\n\n");

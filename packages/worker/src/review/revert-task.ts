@@ -7,6 +7,7 @@ import type { QueueEvent } from "../job/events.js";
 import { BaseFollower } from "../landing/base-follower.js";
 import { buildCommitMessage } from "../landing/commit-messages.js";
 import { type Candidate, createLandingQueue } from "../landing/landing-queue.js";
+import { createRedactor } from "../landing/redactor.js";
 import { findAbsentTasks } from "../landing/task-presence.js";
 import { findChange, openTaskWork, type TaskRequest } from "../landing/task-repository.js";
 import { openLocks, openPool } from "../landing/workplace.js";
@@ -55,6 +56,7 @@ export async function revertTask(request: RevertRequest): Promise<Revert> {
   const { repository } = branch;
   const { from, to } = await findChange(task, job, branch);
   const message = await buildCommitMessage(
+    createRedactor(list, repository.root),
     `Revert "${task.subject}"`,
     "",
     `Task-Reverts: ${task.id}`,

@@ -13,6 +13,7 @@ import { isAgent, isReadOnly } from "../executor.js";
 import { readJob } from "../job/stored-job.js";
 import { BaseFollower } from "../landing/base-follower.js";
 import { createLandingQueue } from "../landing/landing-queue.js";
+import { createRedactor } from "../landing/redactor.js";
 import { findAbsentTasks } from "../landing/task-presence.js";
 import {
   getBranchLock,
@@ -200,7 +201,8 @@ export class Branches {
     const parent = plan ?? toTaskId(options.plan);
     const delegate = canDelegate ? { list, label, parent } : undefined;
     const follower = new BaseFollower({ base, queue, check, signal, delegate, notify });
-    const isolation = { branch, base, pool, queue, follower, plan };
+    const redact = createRedactor(list, branch.repository.root);
+    const isolation = { branch, base, pool, queue, follower, redact, plan };
     checks.locks.share(lock);
     this.all.push(isolation);
     return isolation;

@@ -5,6 +5,7 @@ import type { AgentExecutor } from "../executor.js";
 import type { JobEvent, ProgressEvent } from "../job/events.js";
 import type { BaseFollower } from "../landing/base-follower.js";
 import type { LandingQueue } from "../landing/landing-queue.js";
+import type { Redactor } from "../landing/redactor.js";
 import type { Profile } from "../options.js";
 import type { AgentStatus } from "../runs/agent-status.js";
 import type { Claim } from "../runs/claim.js";
@@ -17,6 +18,7 @@ export interface Isolation {
   follower: BaseFollower;
   queue: LandingQueue;
   pool: WorkspacePool;
+  redact: Redactor;
   /** The plan that the branch belongs to. */
   plan?: TaskId;
 }

@@ -96,11 +96,13 @@ export async function scanWork(context: IsolatedContext, work: Work): Promise<Fi
 
 /** Puts the work on the remote, if there is one and the scan finds nothing. Returns its snapshot. */
 export async function pushWork(context: IsolatedContext, work: Work): Promise<string | undefined> {
-  const { remote, kept } = context.isolation.branch;
+  const { branch, redact } = context.isolation;
+  const { remote, kept } = branch;
   if (!remote || (await scanWork(context, work)).length > 0) return undefined;
   const { task } = context.claim;
   // The title that it will land with, so that a remote's rule for titles treats both alike.
-  return kept.push(task.id, work, await buildCommitMessage(work.title || task.subject, "", ""));
+  const title = await buildCommitMessage(redact, work.title || task.subject, "", "");
+  return kept.push(task.id, work, title);
 }
 
 /** The work's change to protected files alone, which a diff of all of it may have no room for. */

@@ -104,6 +104,7 @@ async function prepareMerge(
   // A command's output is not written for a history, and may hold anything.
   const body = job.resultSoFar ?? "";
   const message = await buildCommitMessage(
+    isolation.redact,
     (!work.update && work.title) || task.subject,
     body,
     `Task-Id: ${task.id}`,
@@ -118,7 +119,7 @@ async function prepareMerge(
   for (const each of work.included ?? [])
     included.push({
       ...each,
-      message: await buildCommitMessage(each.title, "", `Task-Id: ${each.task}`),
+      message: await buildCommitMessage(isolation.redact, each.title, "", `Task-Id: ${each.task}`),
       // This work has since removed what the scan finds in its parent's.
       isFolded: (await scanWork(context, each)).length > 0,
     });

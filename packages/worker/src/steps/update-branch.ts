@@ -45,7 +45,12 @@ export async function chooseUpdateStart(
   const { rebuild, baseCommit = latest } = work?.update ?? {};
   let next = work?.update ? undefined : plan;
   if (work && rebuild && !isInPlace) {
-    const message = await buildCommitMessage(claim.task.subject, "", `Task-Id: ${claim.task.id}`);
+    const message = await buildCommitMessage(
+      context.isolation.redact,
+      claim.task.subject,
+      "",
+      `Task-Id: ${claim.task.id}`,
+    );
     const change = { ...work, id: createLandingId(job.nonce, work.head), message };
     const rest = await continueManualRebuild(base, rebuild, change, tip);
     if (rest.kind !== "unresolved" && rest.kind !== "current") next = rest;
