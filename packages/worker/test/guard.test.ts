@@ -269,6 +269,44 @@ test("what a merge of the base brings is the user's, not the task's", async () =
   expect(await work(executor)).toMatchObject({ completed: ["2"], testChanges: [] });
 });
 
+describe("a conflict's resolution in a rebuild of the branch", () => {
+  const resolve = "for f in $(git diff --name-only --diff-filter=U); do echo both > $f; done";
+  const weaken = `${resolve}; echo broken > a.txt; echo true > tests/a.sh`;
+
+  /** Each task's commit conflicts with the rewritten base. */
+  async function rewritten(count: number) {
+    const here = await tested(count);
+    await here.work("echo task > $TASK_ID.txt");
+    here.sh("echo user | tee 1.txt 2.txt; git add -A; git commit -q --amend -m rewritten");
+    return here;
+  }
+
+  test.for([
+    ["stays in the files", "true", []],
+    ["is then removed", "rm key.txt", ["2"]],
+  ])("lands no secret that %s", async ([, repair, completed]) => {
+    const { work, git } = await rewritten(1);
+    const executor = agent([`${resolve}; echo ${githubToken()} > key.txt`, repair]);
+    const summary = await work(executor, { retries: 1 });
+    expect(git("log", "--format=%s", "tasks/demo", "--", "key.txt")).toBe("");
+    expect(summary.completed).toEqual(completed);
+  });
+
+  test.for([1, 2])("lands no rejected change to the tests, with %i to replay", async (count) => {
+    const { work, git } = await rewritten(count);
+    const executor = agent([weaken, resolve], Array(4).fill("Keep the test\nREVIEW: REJECT"));
+    const { completed } = await work(executor);
+    expect([git("show", "tasks/demo:a.txt"), completed]).toEqual(["one", []]);
+  });
+
+  test("goes on to the next commit once such a change is approved", async () => {
+    const { work, git } = await rewritten(2);
+    const executor = agent([weaken, resolve], ["REVIEW: APPROVE"]);
+    expect(await work(executor)).toMatchObject({ completed: ["3"] });
+    expect([git("show", "tasks/demo:2.txt"), executor.reviews.length]).toEqual(["both", 1]);
+  });
+});
+
 describe("secrets", () => {
   test("a key goes back as a repair that names it, and reaches neither the branch nor the remote", async () => {
     const here = await project();

@@ -9,6 +9,7 @@ import {
   type Turn,
 } from "./job.js";
 import {
+  describeWait,
   enter,
   finish,
   getPromptData,
@@ -20,7 +21,6 @@ import {
   suspend,
 } from "./next-phase.js";
 import { fail, isOutsideTask, retryForFree } from "./on-failure.js";
-import { describeWait } from "./on-guard.js";
 
 // Part of the reducer: what follows a turn of the executor or of the reviewing agent.
 

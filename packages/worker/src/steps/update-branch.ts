@@ -11,7 +11,8 @@ import {
 } from "@tasks/git";
 import { mergesCommitKey } from "../job/admit.js";
 import type { JobEvent } from "../job/events.js";
-import type { ActiveJob, Work } from "../job/job.js";
+import { type ActiveJob, hasChange, type Work } from "../job/job.js";
+import { getPromptData, getTestJudge } from "../job/next-phase.js";
 import { buildCommitMessage } from "../landing/commit-messages.js";
 import type { Merge } from "../merge-queue/merge-queue.js";
 import type { IsolatedContext } from "./context.js";
@@ -44,7 +45,7 @@ export async function chooseUpdateStart(
   let work = isUnusable ? undefined : own;
   const { rebuild, baseCommit = latest } = work?.update ?? {};
   let next = work?.update ? undefined : plan;
-  if (work && rebuild && !isInPlace) {
+  if (work && rebuild && !isInPlace && isCleared(job)) {
     const message = await buildCommitMessage(
       context.isolation.redact,
       claim.task.subject,
@@ -64,6 +65,14 @@ export async function chooseUpdateStart(
   if (onto) return { work, merge: { onto, name, mergeBase: work.base } };
   const hasBase = await branch.repository.isAncestor(baseCommit, work.head);
   return { work, merge: hasBase ? { onto: tip, name: branch.name } : { onto: baseCommit, name } };
+}
+
+/** Work that a rebuild has gone on from is part of the next step's base, which no guard or reviewer looks at. */
+function isCleared(job: ActiveJob): boolean {
+  if (!hasChange(job.work)) return true;
+  const { feedback } = getPromptData(job);
+  const isRejected = feedback?.kind === "failure" && feedback.failure.kind === "review";
+  return job.guard?.head === job.work.head && !getTestJudge(job) && !isRejected;
 }
 
 export async function mergeUpdate(
