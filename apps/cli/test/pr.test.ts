@@ -170,6 +170,18 @@ test("the user's own unpushed commits are listed, and published only with --yes"
   expect(await run(["pr"])).toMatchObject({ code: 0 });
 });
 
+test("a merge of the user's own is listed, though both of its sides are pushed", async () => {
+  const { remote, git, work, run } = await onGitHub([{ subject: "Add a parser" }]);
+  git("switch", "--quiet", "--create", "other");
+  git("commit", "--allow-empty", "-m", "Other work");
+  git("push", "--quiet", "origin", "other");
+  git("switch", "--quiet", "main");
+  git("merge", "--quiet", "--no-ff", "-m", "My private merge", "other");
+  await work();
+  expect((await run(["pr"])).stderr).toContain("My private merge");
+  expect(remote.listBranches()).toEqual(["main", "other"]);
+});
+
 test("a commit of the user's own is still listed after the branch was rebuilt", async () => {
   const { remote, list, git, work, run } = await onGitHub([{ subject: "Add a parser" }]);
   await work();

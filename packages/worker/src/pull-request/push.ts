@@ -1,5 +1,6 @@
 import type { Task } from "@tasks/core";
 import {
+  BranchBase,
   type Commit,
   formatPaths,
   getLandingId,
@@ -20,21 +21,25 @@ export interface UnpushedCommit {
 
 /** What a push of `tip` would publish apart from the work of `tasks`. `known` are commits that the remote has. */
 export async function findUnpushedCommits(
-  { repository, name }: IntegrationBranch,
+  branch: IntegrationBranch,
   remote: Remote,
   tasks: Task[],
   tip: string,
   known: string[],
 ): Promise<UnpushedCommit[]> {
+  const { repository, name } = branch;
   const outside = known.map((commit) => `^${commit}`);
   const options = ["--not", `--remotes=${remote.name}`, "--not"];
   // A rebuild gives its trailers to any commit, and the original's hash as the landing id.
   const isLanded = (commit: Commit): boolean =>
     commit.trailers.get(trailerKeys.branch)?.includes(name) === true &&
     getLandingId(commit).length < commit.id.length;
-  const others = (
-    await readCommits(repository, [tip, ...outside], ["--no-merges", ...options])
-  ).filter((each) => !isLanded(each));
+  // The branch's own merges only bring in commits that are judged by themselves. Its base's are the user's.
+  const builtOn = await new BranchBase(branch).listBuiltOn(tip);
+  const fromBase = new Set(await repository.listCommits([...builtOn, ...outside], options));
+  const others = (await readCommits(repository, [tip, ...outside], options)).filter(
+    (each) => !isLanded(each) && (each.parents.length < 2 || fromBase.has(each.id)),
+  );
   if (others.length === 0) return [];
 
   const originals = await repository.filterExisting(others.map(getLandingId));
