@@ -1,3 +1,4 @@
+import { existsSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import type { TaskList } from "@tasks/core";
 import { redactSecrets } from "../guard/secrets.js";
@@ -11,9 +12,10 @@ export function createRedactor({ settings }: TaskList, root: string): Redactor {
   // Innermost first, each with what stands for it.
   const folders: [RegExp, string][] = [
     [matchFolder(getWorkspacesFolder(settings.runsFolder), "/[\\w-]+"), "."],
-    [matchFolder(root), "."],
-    [matchFolder(settings.dir), "~/.tasks"],
   ];
+  // A container's `/app` tells nothing of the machine, and in a text it may well be a route.
+  if (root.lastIndexOf("/") > 0) folders.push([matchFolder(root), "."]);
+  folders.push([matchFolder(settings.dir), "~/.tasks"]);
   if (homedir().length > 1) folders.push([matchFolder(homedir()), "~"]);
   return async (text) => {
     let clean = await redactSecrets(text);
@@ -24,6 +26,8 @@ export function createRedactor({ settings }: TaskList, root: string): Redactor {
 }
 
 function matchFolder(folder: string, rest = ""): RegExp {
-  const escaped = folder.replace(/[^\w/]/g, "\\$&");
-  return new RegExp(`(?<![\\w.-])${escaped}${rest}(?![\\w-])(/(?=[\\w.]))?`, "g");
+  // A process knows its working folder by the real path.
+  const names = [folder, existsSync(folder) ? realpathSync(folder) : folder];
+  const escaped = names.map((name) => name.replace(/[^\w/]/g, "\\$&")).join("|");
+  return new RegExp(`(?<![\\w.-])(?:${escaped})${rest}(?![\\w-])(/(?=[\\w.]))?`, "g");
 }
