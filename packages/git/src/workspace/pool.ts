@@ -157,7 +157,7 @@ export class WorkspacePool {
       const [source, target] = [path.join(this.repository.root, file), path.join(folder, file)];
       if (leadsThroughLink(folder, file)) continue;
       // A file that is there already may be tracked, and a secret copied over it would be committed.
-      if (!existsSync(source) || lstatSync(target, { throwIfNoEntry: false })) continue;
+      if (!existsSync(source) || isTaken(target)) continue;
       const real = this.#local.includes(file) ? realpathSync(source) : undefined;
       const leadsOut = real && !real.startsWith(`${realpathSync(this.repository.root)}/`);
       cpSync(leadsOut ? real : source, target, {
@@ -200,6 +200,15 @@ export class WorkspacePool {
       cacheDirs: this.#cacheDirs,
       signal: this.#signal,
     });
+  }
+}
+
+/** Whether something is at the path, or a file is in place of one of its folders. */
+function isTaken(file: string): boolean {
+  try {
+    return lstatSync(file, { throwIfNoEntry: false }) !== undefined;
+  } catch {
+    return true;
   }
 }
 
