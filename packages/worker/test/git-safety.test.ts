@@ -1,10 +1,11 @@
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { HookCommands } from "@tasks/core";
 import { findProgram, skipIfMissing } from "@tasks/test-support/requirements";
 import { scratchFolder } from "@tasks/test-support/scratch";
 import { describe, expect, test } from "vitest";
 import { findLeftovers } from "../src/index.js";
+import { createRedactor } from "../src/landing/redactor.js";
 import { project, scriptedAgent } from "./setting.js";
 
 const commitWork = "echo w > w.txt; git add -A; git commit -qm the-work";
@@ -188,6 +189,19 @@ test("a commit's message has no path of this machine", async () => {
   expect(git("log", "-1", "--format=%B", "tasks/demo")).toMatch(
     /^Add a\n\nMade a, like shared.txt\n/,
   );
+});
+
+test("a commit names no workspace, even if a link leads to the data folder", async () => {
+  const dir = path.join(scratchFolder(), "link");
+  symlinkSync(scratchFolder(), dir);
+  const { work, git } = await project(1, { dir });
+  await work(scriptedAgent(({ sh }) => `Wrote ${sh("touch a; pwd -P")}/a\nTASK COMPLETE`));
+  expect(git("log", "-1", "--format=%b", "tasks/demo")).toMatch(/^Wrote a\n/);
+});
+
+test("a route is not taken for a checkout in a top-level folder", async () => {
+  const { list } = await project();
+  expect(await createRedactor(list, "/app")("Add /app/login")).toBe("Add /app/login");
 });
 
 describe("the user's repository", () => {
@@ -423,6 +437,13 @@ describe("a folder that has become a file", () => {
     expect(await work("true")).toMatchObject({ completed: ["1"], failures: [] });
   });
 
+  test("leaves out the user's untracked files in it", async () => {
+    const { work, sh } = await project();
+    sh(`${addFolder}; echo d/e/.env > .worktreeinclude; touch d/e/.env`);
+    const summary = await work("rm -r d; touch d", { check: "true" });
+    expect(summary).toMatchObject({ completed: ["1"], failures: [] });
+  });
+
   test("in a conflict can be resolved", async () => {
     const { work, sh, git } = await project();
     sh(addFolder);
@@ -453,6 +474,14 @@ describe("a workspace that is used again has the bytes of a fresh clone", () => 
       "if [ $TASK_ID = 1 ]; then printf 'a\\r\\n' > a; sleep 1.1; else wc -c < a > size; fi",
     );
     expect(git("show", "tasks/demo:size")).toBe("2");
+  });
+
+  test("after a task has rewritten a file in a way that git undoes", async () => {
+    const { work, commit } = await project(2);
+    commit(".gitattributes", "*.txt text eol=crlf\n");
+    const command = "echo start > shared.txt; touch $TASK_ID; sleep 1.1";
+    const summary = await work(command, { check: "test $(wc -c < shared.txt) = 6" });
+    expect(summary.completed).toEqual([]);
   });
 });
 

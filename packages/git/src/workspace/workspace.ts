@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import {
   existsSync,
+  linkSync,
   mkdirSync,
   readdirSync,
   readFileSync,
@@ -10,7 +11,7 @@ import {
 } from "node:fs";
 import path from "node:path";
 import type { Sandbox } from "@tasks/sandbox";
-import { copyLfsObjects, hashFile, readStats, removeFolder } from "../files.js";
+import { copyLfsObjects, hashFile, removeFolder } from "../files.js";
 import type { InstallCache } from "../install-cache/install-cache.js";
 import { toFilePath } from "../paths.js";
 import type { Repository } from "../repository.js";
@@ -160,19 +161,15 @@ export class Workspace {
     writeFileSync(this.#usedFile, "");
     this.#setState(undefined);
     this.#confinement?.hold();
-    const [stale] = await Promise.all([
-      before?.isReusable ? this.#listStaleFiles(before, head).catch(() => undefined) : undefined,
+    const [isReusable] = await Promise.all([
+      before?.isReusable && this.#hasSameAttributes(before, head).catch(() => false),
       this.#pin(head),
       this.#confinement && prefetch(this.repository, head, this.#signal),
     ]);
     this.#setUp.releaseInstalls();
     this.#setUp.forget();
-    if (stale && hasGitFolder(this.folder)) {
+    if (isReusable && hasGitFolder(this.folder)) {
       try {
-        for (const name of stale.filter((each) => !leadsThroughLink(this.folder, each))) {
-          const file = toFilePath(this.folder, name);
-          if (readStats(file)?.isFile()) rmSync(file);
-        }
         return await this.#checkOut(branch, head, base, before);
       } catch {
         // Whatever the last attempt left is in the way, such as a read-only folder.
@@ -182,28 +179,25 @@ export class Workspace {
     await this.#checkOut(branch, head, base);
   }
 
-  /**
-   * Git converts files on their way in and out, as for line endings, and rewrites none that it takes
-   * for unchanged. These may thus differ from a fresh clone's. Undefined if any file may.
-   */
-  async #listStaleFiles(before: State, head: string): Promise<string[] | undefined> {
-    const list = async (from: string, to: string): Promise<string[]> =>
-      from === to ? [] : (await diffTrees(this.repository, from, to)).map((each) => each.path);
-    const [written, coming] = await Promise.all([
-      list(before.checkedOut ?? before.base, before.head),
-      list(before.head, head),
-    ]);
-    const hasNewRules = [...written, ...coming].some(
-      (name) => path.basename(name) === ".gitattributes",
+  /** Attributes decide a file's bytes, and git rewrites no file for a change of them. */
+  async #hasSameAttributes(before: State, head: string): Promise<boolean> {
+    const changes = await Promise.all(
+      [before.checkedOut ?? before.base, head]
+        .filter((commit) => commit !== before.head)
+        .map((commit) => diffTrees(this.repository, before.head, commit)),
     );
-    return hasNewRules ? undefined : written;
+    return changes.flat().every((each) => path.basename(each.path) !== ".gitattributes");
   }
 
   /** `before` is the state of a workspace that is used again. */
   async #checkOut(branch: string, head: string, base: string, before?: State): Promise<void> {
     const { folder } = this;
     const isReused = before !== undefined;
-    // The index stays, so that git rewrites only the files that differ.
+    const index = path.join(folder, ".git", "index");
+    const checkoutIndex = path.join(folder, ".git", "tasks-checkout-index");
+    // With the last checkout's index, git rewrites only the files that differ or were written since.
+    // A later one would hide an edit that git converts away, such as one of line endings.
+    if (isReused) renameSync(checkoutIndex, index);
     for (const name of isReused ? readdirSync(path.join(folder, ".git")) : []) {
       if (name !== "index") this.#removeGitFile(name);
     }
@@ -213,6 +207,7 @@ export class Workspace {
     await writeGitFolder(this.repository, folder);
     writeHead(folder, branch, head);
     await git(folder, ["read-tree", "--reset", "-u", head], { signal: this.#signal });
+    linkSync(index, checkoutIndex);
 
     const exclusions = kept.map((name) => `--exclude=${toIgnorePattern(name)}`);
     if (isReused) await git(folder, ["clean", "-ffdxq", ...exclusions]);
