@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import path from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
 import { GitError } from "./errors.js";
 import {
   type GitOptions,
@@ -9,6 +10,8 @@ import {
   runGit,
   splitOutput,
 } from "./run-git.js";
+
+const maxConfigTries = 10;
 
 /** The merged tree. If there are `conflicts`, those files hold conflict markers. */
 export interface MergeResult {
@@ -283,8 +286,16 @@ export class Repository {
 
   /** An undefined value removes the key. */
   async setConfig(key: string, value: string | undefined): Promise<void> {
-    if ((await this.getConfig(key)) === value) return;
-    await this.git(["config", ...(value === undefined ? ["--unset", key] : [key, value])]);
+    for (let tries = 1; (await this.getConfig(key)) !== value; tries++) {
+      try {
+        await this.git(["config", ...(value === undefined ? ["--unset", key] : [key, value])]);
+        return;
+      } catch (error) {
+        // Git does not wait for the config's lock, which another worker or the user may hold.
+        if (tries === maxConfigTries) throw error;
+        await delay(tries * 50);
+      }
+    }
   }
 }
 
