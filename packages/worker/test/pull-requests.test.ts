@@ -209,6 +209,28 @@ describe("reviews", () => {
     expect(github.git(["show", `${branch}:f3`])).toBe("line-3");
   });
 
+  test("a reopened pull request lifts the hold of a stop that was cut short", async () => {
+    const { github, pull, follow, list, task } = await withPull();
+    await list.create({ subject: "More", parent: 1 });
+    github.close(pull);
+    await follow();
+    // A kill can come between the hold and the record of the stop.
+    await saveRecord(list, "1", { stopped: undefined });
+    github.reopen(pull);
+    await follow();
+    expect((await task(1)).status).toBe("completed");
+  });
+
+  test("a branch is not rebuilt while its pull request's head has yet to be fetched", async () => {
+    const { github, follow, list, push, sh } = await withPull();
+    push("main", "f2", "line-2");
+    push(branch, "c", "1");
+    await list.create({ subject: "More", parent: 1 });
+    await follow();
+    expect(sh("git branch --list '*-old-*'")).toBe("");
+    expect(github.git(["show", `${branch}:f3`])).toBe("line-3");
+  });
+
   test("two workers add one subtask and one reply, and those that wait end at the merge", async () => {
     const { github, pull, watch, subjects } = await withPull();
     github.review(pull, { comments });

@@ -6,6 +6,13 @@ import { type FollowContext, type PlanState, readPlanState } from "./context.js"
 import { askQuestion, showState, takeComments } from "./conversation.js";
 import { findPull, followPull, getBranch, type Visit } from "./pull.js";
 
+const reasonsToStop = {
+  merged: "The pull request was merged",
+  closed: "The pull request was closed",
+  issueClosed: "The work was stopped, since the issue was closed",
+  unlabelled: "The work was stopped, since the label was removed",
+};
+
 /** Brings one plan, its pull request and its issue into line. Each step is safe to repeat. */
 export async function followPlan(
   context: FollowContext,
@@ -28,10 +35,10 @@ export async function followPlan(
   let state = await reread();
   const reason = findReasonToStop(state.record, issue);
   if (reason) return stop(context, state, reason, pull, issue);
-  const { stopped } = state.record;
-  if (stopped) {
-    const changes = state.plan.hold === stopped ? { hold: "" } : undefined;
-    await saveRecord(list, id, { stopped: undefined }, changes);
+  // A stop that was cut short has set its hold, and left no record.
+  const isHeld = Object.values(reasonsToStop).includes(state.plan.hold ?? "");
+  if (state.record.stopped || isHeld) {
+    await saveRecord(list, id, { stopped: undefined }, isHeld ? { hold: "" } : undefined);
     context.notice(`The plan #${id} goes on.`);
   }
 
@@ -52,13 +59,10 @@ export async function followPlan(
 }
 
 function findReasonToStop(record: GitHubRecord, issue: Issue | undefined): string | undefined {
-  if (record.pull && record.pull.state !== "open")
-    return `The pull request was ${record.pull.state}`;
+  if (record.pull && record.pull.state !== "open") return reasonsToStop[record.pull.state];
   if (!record.issue) return undefined;
-  if (!issue?.isOpen) return "The work was stopped, since the issue was closed";
-  return record.issue.isUnlabelled
-    ? "The work was stopped, since the label was removed"
-    : undefined;
+  if (!issue?.isOpen) return reasonsToStop.issueClosed;
+  return record.issue.isUnlabelled ? reasonsToStop.unlabelled : undefined;
 }
 
 /** A hold on the plan keeps every worker from its tasks, until a person undoes the cause or lifts it. */

@@ -190,8 +190,10 @@ export class BaseFollower {
     const { base } = this.#options;
     const { repository } = base.branch;
     const pushed = await base.getPullRequest();
-    const head = pushed && (await readCommit(repository, pushed.head));
-    if (!head) return false;
+    if (!pushed) return false;
+    const head = await readCommit(repository, pushed.head);
+    // Someone else has pushed it, and it has not been fetched yet.
+    if (!head) return true;
     const present = await findPresent(
       repository,
       [{ id: getLandingId(head), commit: head.id }],
