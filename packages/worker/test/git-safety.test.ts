@@ -483,6 +483,22 @@ describe("a workspace that is used again has the bytes of a fresh clone", () => 
     const summary = await work(command, { check: "test $(wc -c < shared.txt) = 6" });
     expect(summary.completed).toEqual([]);
   });
+
+  test("after a failed task has moved a folder, and left a link in its place", async () => {
+    const { work, sh, landed } = await project(2);
+    sh("mkdir old; echo a > old/a; git add -A; git commit -qm folder");
+    await work("touch $TASK_ID; test $TASK_ID = 2 || { mv old new; ln -s new old; false; }");
+    expect(landed()).toEqual(["2", "old/a", "shared.txt"]);
+  });
+
+  test("after a failed task has left attributes that it did not commit", async () => {
+    const { work, git } = await project(2);
+    const first = "echo '*.txt eol=crlf' > .gitattributes; echo .gitattributes > .gitignore";
+    await work(
+      `wc -c < shared.txt > size; test $TASK_ID = 2 || { ${first}; echo b > shared.txt; false; }`,
+    );
+    expect(git("show", "tasks/demo:size")).toBe("6");
+  });
 });
 
 describe("files that are not the task's work", () => {

@@ -206,11 +206,14 @@ export class Workspace {
     const kept = isSameUse ? this.#cacheDirs : [];
     await writeGitFolder(this.repository, folder);
     writeHead(folder, branch, head);
+    const exclusions = kept.map((name) => `--exclude=${toIgnorePattern(name)}`);
+    const clean = ["clean", "-ffdxq", ...exclusions];
+    // The checkout would obey leftover attributes, and find a moved folder's files through a link.
+    if (isReused) await git(folder, clean);
     await git(folder, ["read-tree", "--reset", "-u", head], { signal: this.#signal });
     linkSync(index, checkoutIndex);
-
-    const exclusions = kept.map((name) => `--exclude=${toIgnorePattern(name)}`);
-    if (isReused) await git(folder, ["clean", "-ffdxq", ...exclusions]);
+    // What was in the place of a file or a submodule that `head` lacks is untracked only now.
+    if (isReused) await git(folder, clean);
     this.#setState({
       branch,
       base,
