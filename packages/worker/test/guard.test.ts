@@ -3,7 +3,7 @@ import path from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { scratchFolder } from "@tasks/test-support/scratch";
 import { describe, expect, test } from "vitest";
-import { approveTasks, getReport, rejectTask } from "../src/index.js";
+import { approveTasks, diffTask, getReport, rejectTask } from "../src/index.js";
 import { formatPullBody } from "../src/pull-request/description.js";
 import { PublicText } from "../src/pull-request/public-text.js";
 import { AgentStatus } from "../src/runs/agent-status.js";
@@ -299,7 +299,37 @@ describe("a conflict's resolution in a rebuild of the branch", () => {
     expect([git("show", "tasks/demo:a.txt"), completed]).toEqual(["one", []]);
   });
 
-  test("goes on to the next commit once such a change is approved", async () => {
+  test("is judged together with a repair of the check", async () => {
+    const { work, landed } = await rewritten(1);
+    const replace = `${resolve}; rm tests/a.sh; echo 'grep -q two a.txt' > tests/c.sh`;
+    const summary = await work(agent([replace, "echo two > a.txt"]), { retries: 1 });
+    expect(summary).toMatchObject({ waiting: ["2"], testChanges: [{ earlierTests: "failed" }] });
+    expect(landed()).toContain("tests/a.sh");
+  });
+
+  test("is judged even if the last step changes nothing", async () => {
+    const { work } = await rewritten(1);
+    const flag = path.join(scratchFolder(), "flag");
+    const executor = agent([weaken, `touch ${flag}`]);
+    const summary = await work(executor, { retries: 1, check: `test -e ${flag} && ${check}` });
+    expect([summary.waiting, executor.reviews.length]).toEqual([["2"], 1]);
+  });
+
+  test("is shown to a person with every step, and without the commits that git replayed", async () => {
+    const { work, list, sh } = await tested(3);
+    await work("echo task > $TASK_ID.txt");
+    sh("echo user | tee 1.txt 3.txt; git add -A; git commit -q --amend -m rewritten");
+    const scripts = [
+      `${resolve}; touch extra`,
+      `${resolve}; echo broken > a.txt`,
+      "echo one > a.txt",
+    ];
+    await work(agent(scripts), { retries: 1, review: true });
+    const { files } = await diffTask({ list, id: 4 });
+    expect(files.map((file) => file.path)).toEqual(["1.txt", "3.txt", "extra"]);
+  });
+
+  test("needs one approval for such a change, however many commits follow", async () => {
     const { work, git } = await rewritten(2);
     const executor = agent([weaken, resolve], ["REVIEW: APPROVE"]);
     expect(await work(executor)).toMatchObject({ completed: ["3"] });

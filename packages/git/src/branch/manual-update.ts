@@ -11,28 +11,36 @@ import { continueRebuild, getReplayMessage, type Update } from "./update.js";
 export interface ManualUpdate {
   /** The commit of the base that it brings in. */
   baseCommit: string;
-  /** In a rebuild: how far the replay has got, and the commit whose conflict with that is being resolved. */
-  rebuild?: { onto: string; replays?: string };
+  /**
+   * In a rebuild: how far the replay has got, and the commit whose conflict with that is being
+   * resolved. `plain` has the files of `onto` without the work of earlier steps.
+   */
+  rebuild?: { onto: string; replays?: string; plain?: string };
 }
 
-/** Where such work starts. With no `work`, it starts from the rebuilt branch. */
+/** Where such work starts. `earlier` is the work of a rebuild's steps so far, which `plan` has gone on from. */
 export async function startManualUpdate(
   { branch: { repository } }: BranchBase,
   plan: Exclude<Update, { kind: "current" }>,
   tip: string,
   baseCommit: string,
+  earlier?: Work,
 ): Promise<{ update: ManualUpdate; work: Work }> {
-  if (plan.kind === "rebuild_conflict") {
-    const { onto, from, commit } = plan;
-    const head = await repository.commit(`${commit}^{tree}`, [from], "Work that is being replayed");
-    return {
-      update: { baseCommit, rebuild: { onto, replays: commit } },
-      work: { base: from, head },
-    };
-  }
-  const start = plan.kind === "rebuild" ? plan.commit : tip;
-  const rebuild = plan.kind === "rebuild" ? { onto: start } : undefined;
-  return { update: { baseCommit, rebuild }, work: { base: start, head: start } };
+  if (plan.kind !== "rebuild" && plan.kind !== "rebuild_conflict")
+    return { update: { baseCommit }, work: { base: tip, head: tip } };
+
+  const { commit } = plan;
+  const [onto, base, replays] =
+    plan.kind === "rebuild_conflict" ? [plan.onto, plan.from, commit] : [commit, commit];
+  const undone = earlier && (await repository.replay(onto, earlier.head, earlier.base));
+  const plain = undone && (await repository.commit(undone.tree, [], "-"));
+  // As a parent, `plain` is not pruned, and the work counts as a change even if this step adds none.
+  const parents = plain ? [base, plain] : [base];
+  const head =
+    replays || plain
+      ? await repository.commit(`${commit}^{tree}`, parents, "Work that is being replayed")
+      : base;
+  return { update: { baseCommit, rebuild: { onto, replays, plain } }, work: { base, head } };
 }
 
 /** Commits the work onto the rebuilt commits so far, and replays the rest. */

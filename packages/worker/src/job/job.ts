@@ -118,7 +118,9 @@ const work = z.object({
   update: optional(
     z.object({
       baseCommit: commit,
-      rebuild: optional(z.object({ onto: commit, replays: optional(commit) })),
+      rebuild: optional(
+        z.object({ onto: commit, replays: optional(commit), plain: optional(commit) }),
+      ),
     }),
   ),
 });
@@ -296,6 +298,11 @@ declare const changed: unique symbol;
 /** The brand keeps TypeScript from concluding that work with no change is undefined. */
 export function hasChange(work: Work | undefined): work is Work & { [changed]: true } {
   return work !== undefined && work.head !== work.base;
+}
+
+/** The commit that the guard and a reviewer compare work with. A rebuild has its earlier steps in `base`. */
+export function getJudgedBase({ base, update }: Work): string {
+  return update?.rebuild?.plain ?? base;
 }
 
 /** Whether the executor's files may hold work that `job.work` does not. */

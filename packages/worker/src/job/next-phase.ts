@@ -84,27 +84,9 @@ export function submit(job: ActiveJob, result: string, situation: Situation): Tr
     return { job: enter({ ...job, approval: undefined }, { phase: "queued", result }) };
   if (isUnreviewed && situation.hasReviewer)
     return { job: enter(job, { phase: "review", result }) };
-  // A rebuild is checked after its last conflict, and gets to the next one only with a verdict.
-  if (work?.update?.rebuild && getTestJudge(job)) return askForVerdict(job, result, situation);
   // A person stands in for a reviewer that this worker does not have.
   const needed = isUnreviewed ? { ...job, approval: approval ?? {} } : job;
   return { job: enter(needed, { phase: "queued", result }) };
-}
-
-/** The work may not land yet. This comes after its check, so that no reviewer is paid for work that fails. */
-export function askForVerdict(job: ActiveJob, result: string, situation: Situation): Transition {
-  const inReview = enter(job, { phase: "review", result });
-  const judge = getTestJudge(job);
-  if (judge === "reviewer" && (situation.isAgent || situation.hasReviewer))
-    return { job: inReview };
-  const reason = judge && describeWait(job);
-  return { job: inReview, effect: { kind: "wait", for: "review", reason } };
-}
-
-export function describeWait(job: ActiveJob): string {
-  const [first, count] = [getTestChange(job)?.files[0]?.path, getTestChange(job)?.fileCount ?? 0];
-  const files = count > 1 ? `${first} and ${count - 1} more` : first;
-  return `The work changes ${files}, and the earlier tests fail on it.`;
 }
 
 /** Whether the work has every approval that it needs from a person, and for its change to the tests. */

@@ -9,7 +9,6 @@ import {
   type Turn,
 } from "./job.js";
 import {
-  describeWait,
   enter,
   finish,
   getPromptData,
@@ -21,6 +20,7 @@ import {
   suspend,
 } from "./next-phase.js";
 import { fail, isOutsideTask, retryForFree } from "./on-failure.js";
+import { describeWait } from "./on-guard.js";
 
 // Part of the reducer: what follows a turn of the executor or of the reviewing agent.
 

@@ -9,16 +9,7 @@ import {
   type JobIn,
   type Work,
 } from "./job.js";
-import {
-  askForVerdict,
-  endAttempt,
-  enter,
-  finish,
-  getPromptData,
-  setUp,
-  submit,
-  suspend,
-} from "./next-phase.js";
+import { endAttempt, enter, finish, getPromptData, setUp, submit, suspend } from "./next-phase.js";
 import {
   describeConflict,
   fail,
@@ -28,7 +19,7 @@ import {
   repair,
 } from "./on-failure.js";
 import { onFinalReview } from "./on-final-review.js";
-import { onGuarded } from "./on-guard.js";
+import { onGuarded, onPassed } from "./on-guard.js";
 import { onPrepareFailed, stopForSetUp } from "./on-set-up.js";
 import { onReview, onTurn, waitForVerdict } from "./on-turn.js";
 
@@ -191,7 +182,7 @@ function applyEvent(
     }
     case "passed":
       if (situation.isCompleted) return finish(job, situation);
-      return askForVerdict(job, expectPhase(job, "queued", "check").result, situation);
+      return onPassed(expectPhase(job, "queued", "check"), situation);
     case "conflicted": {
       const { files, onto } = event;
       const conflict = { onto, mutex: `file ${files[0]}` };

@@ -10,7 +10,7 @@ import {
 } from "@tasks/git";
 import { isThisMachine } from "@tasks/process";
 import { WorkError } from "../errors.js";
-import type { Job, Work } from "../job/job.js";
+import { getJudgedBase, type Job, type Work } from "../job/job.js";
 import { readJob } from "../job/stored-job.js";
 
 export interface TaskRequest {
@@ -103,7 +103,7 @@ async function locateChange(
       return any ? { from: any, to: any } : undefined;
     }
     const to = (await repository.resolve(work.head)) ?? (await branch.kept.locate(id, work)).commit;
-    return to ? { from: work.base, to } : undefined;
+    return to ? { from: getJudgedBase(work), to } : undefined;
   }
   const change = toChange(landing);
   // After a rebuild the branch has a copy, in which a conflict may have been resolved.

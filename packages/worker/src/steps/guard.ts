@@ -4,7 +4,7 @@ import { findProtectedChanges, type ProtectedChanges } from "../guard/protected-
 import { type Finding, formatFinding, scanChange } from "../guard/scan-change.js";
 import { redactSecrets } from "../guard/secrets.js";
 import type { JobEvent } from "../job/events.js";
-import { type Failure, hasChange, type JobIn, type Work } from "../job/job.js";
+import { type Failure, getJudgedBase, hasChange, type JobIn, type Work } from "../job/job.js";
 import { buildCommitMessage } from "../landing/commit-messages.js";
 import { checkCommit } from "../landing/landing-queue.js";
 import { findWorkspace, type IsolatedContext } from "./context.js";
@@ -150,10 +150,11 @@ async function compareWork(
 /** What a merge of the base brings with it is the user's. Only what differs from git's own merge is the task's. */
 async function getOwnChange(
   { isolation }: IsolatedContext,
-  { base, head, update }: Work,
+  work: Work,
   onto?: string,
 ): Promise<{ from: string; to: string }> {
-  if (!update || update.rebuild) return { from: base, to: head };
+  const { head, update } = work;
+  if (!update || update.rebuild) return { from: getJudgedBase(work), to: head };
   const { repository } = isolation.branch;
   const tip = onto ?? (await isolation.base.read()).tip;
   const [plain, own] = await Promise.all([

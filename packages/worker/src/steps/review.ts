@@ -4,7 +4,7 @@ import type { AgentState } from "@tasks/runtime";
 import { type AgentExecutor, isAgent } from "../executor.js";
 import { redactSecrets } from "../guard/secrets.js";
 import type { ReviewOutcome } from "../job/events.js";
-import { getTestChange, type JobIn } from "../job/job.js";
+import { getJudgedBase, getTestChange, type JobIn } from "../job/job.js";
 import { getTestJudge } from "../job/next-phase.js";
 import { buildReviewPrompt, takeLastLine, verdictLines } from "../prompts/prompt.js";
 import { classifyAgentFailure, runAgent, wasEndedByCap } from "../runs/agent.js";
@@ -36,7 +36,7 @@ export async function* review(job: JobIn<"review">, context: IsolatedContext): P
   if (!commit) return { kind: "workspace_lost" };
 
   const executor: AgentExecutor = { agent: withoutWriteAccess(reviewer.agent) };
-  const { diff } = await readDiff(branch.repository, work.base, commit, maxDiffBytes);
+  const { diff } = await readDiff(branch.repository, getJudgedBase(work), commit, maxDiffBytes);
   const { failure } = getTestChange(job) ?? {};
   const tests = failure && {
     failure,

@@ -11,8 +11,8 @@ import {
 } from "@tasks/git";
 import { mergesCommitKey } from "../job/admit.js";
 import type { JobEvent } from "../job/events.js";
-import { type ActiveJob, hasChange, type Work } from "../job/job.js";
-import { getPromptData, getTestJudge } from "../job/next-phase.js";
+import { type ActiveJob, getJudgedBase, hasChange, type Work } from "../job/job.js";
+import { getPromptData } from "../job/next-phase.js";
 import { buildCommitMessage } from "../landing/commit-messages.js";
 import type { Merge } from "../merge-queue/merge-queue.js";
 import type { IsolatedContext } from "./context.js";
@@ -57,7 +57,8 @@ export async function chooseUpdateStart(
     if (rest.kind !== "unresolved" && rest.kind !== "current") next = rest;
   }
   if (next || !work) {
-    const started = await startManualUpdate(base, next ?? plan, tip, baseCommit);
+    const earlier = work && rebuild && { base: getJudgedBase(work), head: work.head };
+    const started = await startManualUpdate(base, next ?? plan, tip, baseCommit, earlier);
     work = { ...started.work, update: started.update };
   }
 
@@ -67,12 +68,12 @@ export async function chooseUpdateStart(
   return { work, merge: hasBase ? { onto: tip, name: branch.name } : { onto: baseCommit, name } };
 }
 
-/** Work that a rebuild has gone on from is part of the next step's base, which no guard or reviewer looks at. */
+/** Work that a rebuild has gone on from stays in its history, even if a later step undoes it. */
 function isCleared(job: ActiveJob): boolean {
   if (!hasChange(job.work)) return true;
   const { feedback } = getPromptData(job);
   const isRejected = feedback?.kind === "failure" && feedback.failure.kind === "review";
-  return job.guard?.head === job.work.head && !getTestJudge(job) && !isRejected;
+  return job.guard?.head === job.work.head && !isRejected;
 }
 
 export async function mergeUpdate(
