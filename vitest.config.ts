@@ -3,6 +3,7 @@ import { configDefaults, defineConfig } from "vitest/config";
 const longTests = [
   // Crashes at every step, and random runs.
   "packages/core/test/crash-points.test.ts",
+  "packages/git/test/workspace-reuse.test.ts",
   "packages/worker/test/{crashes,model,night,reducer}.test.ts",
   // Real agent clients.
   "{packages,apps}/*/test/*real-*.test.ts",
