@@ -113,8 +113,9 @@ function formatPlan(plan: PlanSummary): string[] {
   return [state + work, ...advice.map((line) => `  ${line}`)];
 }
 
+/** The state is the last that a worker saw, so an open one may have been merged since. */
 export function formatPullRequest({ url, state }: PullState): string {
-  return `Its pull request is ${state}: ${singleLine(url)}`;
+  return `Its pull request${state === "open" ? "" : ` is ${state}`}: ${singleLine(url)}`;
 }
 
 export function formatTestChange(change: TestChange): string[] {
