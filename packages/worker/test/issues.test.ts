@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { missingGitHubTools } from "@tasks/test-support/github";
 import { skipIfMissing } from "@tasks/test-support/requirements";
 import { beforeEach, expect, test, vi } from "vitest";
+import { readRecord } from "../src/github/record.js";
 import { onGitHub } from "./github-setting.js";
 import type { ScriptedTurn } from "./setting.js";
 
@@ -83,6 +84,29 @@ test("a merge that leaves the issue open, or a lost list, leads to no second pul
   expect(github.pulls).toMatchObject([{ state: "closed" }, { head: { ref: "tasks/3-dark" } }]);
   expect(github.git(["ls-tree", "--name-only", "tasks/3-dark"])).toBe("f2\nf4\nshared.txt");
   expect(ours()).toHaveLength(1);
+});
+
+test("a worker that does not follow the plan judges a new label by the pull request as it is now", async () => {
+  const { github, issue, follow, watch, list, task } = await withIssue();
+  const plansAfterNewLabel = async () => {
+    github.unlabel(issue, "Agent");
+    github.label(issue, "Agent");
+    await follow({ issues });
+    return (await list.list({ isPlan: true })).tasks.length;
+  };
+  await follow({ issues });
+  const [pull] = github.pulls;
+  const first = watch({ issues });
+  github.close(pull);
+  await first.poll();
+  expect(readRecord(await task(1)).pull?.state).toBe("closed");
+  github.reopen(pull);
+  expect(await plansAfterNewLabel()).toBe(1);
+
+  await first.poll();
+  expect(readRecord(await task(1)).pull?.state).toBe("open");
+  github.merge(pull, { closesIssues: false });
+  expect(await plansAfterNewLabel()).toBe(2);
 });
 
 test("removing the label ends the running turn, and only a writer's new label goes on, with the new text", async () => {

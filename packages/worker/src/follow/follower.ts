@@ -153,7 +153,6 @@ export class Follower implements WorkSource {
     await this.#poller.refresh();
     this.#bases.clear();
     await this.#context.fetchBase(github.defaultBranch);
-    // Plans first, so that a new label is judged by the latest state of the pull request.
     const read = await this.#followPlans("poll");
     const { issues: label } = worker.options;
     if (label !== undefined) {

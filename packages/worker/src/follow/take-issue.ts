@@ -1,8 +1,9 @@
 import { clip, singleLine, type Task } from "@tasks/core";
 import { type Issue, type LabelledText, readIssueComments, readLabelledText } from "@tasks/github";
 import { readRecord, saveRecord } from "../github/record.js";
-import { type FollowContext, getLabels } from "./context.js";
+import { type FollowContext, getLabels, readPlanState } from "./context.js";
 import { getStateKey } from "./conversation.js";
+import { findPull } from "./pull.js";
 
 const refusals: Record<Exclude<LabelledText["kind"], "trusted" | "known">, string> = {
   no_event: "GitHub does not say who added the label",
@@ -35,7 +36,7 @@ export async function takeIssue(
   const description = `${title}\n\n${body}`.trim();
   const labels = getLabels(context);
 
-  if (earlier && (record?.pull?.state ?? "open") === "open") {
+  if (earlier && !(await hasEnded(context, earlier))) {
     if (description !== earlier.description)
       await changeGoal(context, earlier, importId, description);
     return saveRecord(list, earlier.id, { issue: source }, { subject, description });
@@ -50,6 +51,13 @@ export async function takeIssue(
     },
   ]);
   if (created > 0) notice(`Took ${issue.url}: ${subject}`);
+}
+
+/** The record may be behind, since another worker may be the one that follows the plan. */
+async function hasEnded(context: FollowContext, plan: Task): Promise<boolean> {
+  const state = await readPlanState(context, plan.id);
+  const pull = (state && (await findPull(context, state))) ?? state?.record.pull;
+  return pull !== undefined && pull.state !== "open";
 }
 
 /** The subtask has the text too, since a worker may start it before the plan does. */
