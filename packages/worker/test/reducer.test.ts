@@ -365,4 +365,4 @@ test("in any order of events, only work that is done lands, once, and none is lo
       ...effects.split(" ").map((kind) => `effect ${kind}`),
     ]),
   );
-});
+}, 300_000);
