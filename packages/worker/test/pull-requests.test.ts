@@ -221,6 +221,17 @@ describe("reviews", () => {
     expect((await task(1)).status).toBe("completed");
   });
 
+  test("a person's hold on the plan outlasts a close and a reopening", async () => {
+    const { github, pull, follow, list, task } = await withPull();
+    await list.create({ subject: "More", parent: 1 });
+    await list.update(1, { hold: "Not before the release" });
+    github.close(pull);
+    await follow();
+    github.reopen(pull);
+    await follow();
+    expect((await task(1)).hold).toBe("Not before the release");
+  });
+
   test("a branch is not rebuilt while its pull request's head has yet to be fetched", async () => {
     const { github, follow, list, push, sh } = await withPull();
     push("main", "f2", "line-2");

@@ -36,7 +36,7 @@ export async function followPlan(
   const reason = findReasonToStop(state.record, issue);
   if (reason) return stop(context, state, reason, pull, issue);
   // A stop that was cut short has set its hold, and left no record.
-  const isHeld = Object.values(reasonsToStop).includes(state.plan.hold ?? "");
+  const isHeld = isHeldByStop(state.plan);
   if (state.record.stopped || isHeld) {
     await saveRecord(list, id, { stopped: undefined }, isHeld ? { hold: "" } : undefined);
     context.notice(`The plan #${id} goes on.`);
@@ -58,6 +58,10 @@ export async function followPlan(
   }
 }
 
+function isHeldByStop({ hold = "" }: PlanState["plan"]): boolean {
+  return Object.values(reasonsToStop).includes(hold);
+}
+
 function findReasonToStop(record: GitHubRecord, issue: Issue | undefined): string | undefined {
   if (record.pull && record.pull.state !== "open") return reasonsToStop[record.pull.state];
   if (!record.issue) return undefined;
@@ -76,7 +80,9 @@ async function stop(
   const { github, list, remote } = context;
   const { plan, record } = state;
   if (record.stopped === reason) return;
-  if (plan.status !== "completed") await list.update(plan.id, { hold: reason });
+  // A person's own hold does the same, and must outlast the stop.
+  const isHeldByPerson = plan.hold && !plan.holdKind && !isHeldByStop(plan);
+  if (plan.status !== "completed" && !isHeldByPerson) await list.update(plan.id, { hold: reason });
   context.interrupt(plan.id, reason);
   if (pull) await recordPulls(new BranchBase(getBranch(context, state)), remote, [pull]);
   if (issue) await showState(context, state, issue, await readIssueComments(github, issue), reason);
