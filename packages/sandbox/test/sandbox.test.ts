@@ -274,6 +274,16 @@ test("package managers keep their settings, and have somewhere to download to", 
   expect(fs.readdirSync(`${home}/.cache/puppeteer/chrome`)).toEqual(["old"]);
 });
 
+test.for([{}, { PNPM_HOME: "~/.local/share/pnpm" }] as Record<string, string>[])(
+  "an agent finds the version of pnpm that the set-up fetched, given %o",
+  async (variables) => {
+    const { run } = await setUp({ files: { ".local/share/pnpm/pnpm": "#!/bin/sh" }, variables });
+    const tools = '"$' + '{PNPM_HOME:-$HOME/.local/share/pnpm}/.tools"';
+    await run(`mkdir -p ${tools} && echo pinned >${tools}/pnpm`);
+    expect(await run(`cat ${tools}/pnpm`, { home: "agent" })).toBe("pinned");
+  },
+);
+
 test("homes and caches are kept, and temporary files are not", async () => {
   const { run } = await setUp({
     homeFiles: { ".gitconfig": "config\n" },

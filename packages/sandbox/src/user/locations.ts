@@ -92,6 +92,8 @@ export const cacheVariables: Readonly<Record<string, string>> = {
   XDG_CACHE_HOME: ".cache",
   npm_config_cache: "npm",
   pnpm_config_store_dir: "pnpm",
+  // pnpm fetches the version that a project pins into this folder, and fails if two steps do so at once.
+  PNPM_HOME: "pnpm-home",
   YARN_GLOBAL_FOLDER: "yarn",
   BUN_INSTALL_CACHE_DIR: "bun",
   PIP_CACHE_DIR: "pip",
