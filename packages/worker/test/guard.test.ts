@@ -329,6 +329,46 @@ describe("a conflict's resolution in a rebuild of the branch", () => {
     expect(files.map((file) => file.path)).toEqual(["1.txt", "3.txt", "extra"]);
   });
 
+  test.for([
+    ["deleted", "rm tests/c.sh"],
+    ["weakened", "echo true > tests/c.sh"],
+  ])("is judged if the replayed task's own test is %s", async ([, script]) => {
+    const { work, sh, git } = await tested();
+    await work("echo task > 1.txt; echo 'grep -q task 1.txt' > tests/c.sh");
+    sh("echo user > 1.txt; git add -A; git commit -q --amend -m rewritten");
+    const summary = await work(agent([`git checkout --theirs 1.txt; ${script}`]));
+    expect(summary).toMatchObject({ waiting: ["2"], testChanges: [{ earlierTests: "failed" }] });
+    expect(git("show", "tasks/demo:tests/c.sh")).toContain("task");
+  });
+
+  test("needs no verdict for a change to the tests that has landed before", async () => {
+    const { work, sh } = await tested();
+    await work(`echo task > 1.txt; ${sayTwo}`);
+    sh("echo user > 1.txt; git add -A; git commit -q --amend -m rewritten");
+    expect(await work(agent([resolve]))).toMatchObject({ completed: ["2"], testChanges: [] });
+  });
+
+  test("needs a new approval after more steps, even if the last is as it was", async () => {
+    const { work, list, landed } = await rewritten(2);
+    const flag = path.join(scratchFolder(), "flag");
+    const options = { retries: 2, review: true, check: `test ! -e ${flag} && ${check}` };
+    await work(agent([resolve, "git checkout --theirs 2.txt"]), options);
+    await approveTasks({ list, ids: [3] });
+    writeFileSync(flag, "");
+    // Another command makes the check run again.
+    const again = { ...options, check: `${options.check} && true` };
+    const summary = await work(agent([`${weaken}; touch extra`, `rm ${flag}`]), again);
+    expect([summary.waiting, landed().includes("extra")]).toEqual([["3"], false]);
+  });
+
+  test("is judged even if the agent resets the commit that a repair starts from", async () => {
+    const { work } = await rewritten(1);
+    const flag = path.join(scratchFolder(), "flag");
+    const executor = agent([weaken, `git reset -q --hard HEAD^; touch ${flag}`]);
+    const summary = await work(executor, { retries: 1, check: `test -e ${flag} && ${check}` });
+    expect(summary.waiting).toEqual(["2"]);
+  });
+
   test("needs one approval for such a change, however many commits follow", async () => {
     const { work, git } = await rewritten(2);
     const executor = agent([weaken, resolve], ["REVIEW: APPROVE"]);

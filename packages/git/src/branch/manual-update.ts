@@ -1,4 +1,6 @@
 import { readCommit } from "../commits.js";
+import type { Repository } from "../repository.js";
+import { diffTrees, editTree } from "../trees.js";
 import type { BranchBase } from "./branch-base.js";
 import type { Work } from "./kept-branches.js";
 import type { Change, Merge } from "./land.js";
@@ -13,7 +15,7 @@ export interface ManualUpdate {
   baseCommit: string;
   /**
    * In a rebuild: how far the replay has got, and the commit whose conflict with that is being
-   * resolved. `plain` has the files of `onto` without the work of earlier steps.
+   * resolved. `plain` has the files that git alone gives, without the work of any step.
    */
   rebuild?: { onto: string; replays?: string; plain?: string };
 }
@@ -32,15 +34,30 @@ export async function startManualUpdate(
   const { commit } = plan;
   const [onto, base, replays] =
     plan.kind === "rebuild_conflict" ? [plan.onto, plan.from, commit] : [commit, commit];
-  const undone = earlier && (await repository.replay(onto, earlier.head, earlier.base));
-  const plain = undone && (await repository.commit(undone.tree, [], "-"));
-  // As a parent, `plain` is not pruned, and the work counts as a change even if this step adds none.
-  const parents = plain ? [base, plain] : [base];
-  const head =
-    replays || plain
-      ? await repository.commit(`${commit}^{tree}`, parents, "Work that is being replayed")
-      : base;
+  let plain = replays && (await replayWithoutConflicts(repository, onto, base, replays));
+  if (earlier) {
+    const { tree } = await repository.replay(plain ?? onto, earlier.head, earlier.base);
+    plain = await repository.commit(tree, [], "-");
+  }
+  // As a parent, `plain` is not pruned.
+  const head = plain
+    ? await repository.commit(`${commit}^{tree}`, [base, plain], "Work that is being replayed")
+    : base;
   return { update: { baseCommit, rebuild: { onto, replays, plain } }, work: { base, head } };
+}
+
+/** A file that conflicts stays as `onto` has it. With markers it could hold a secret that the base has dropped. */
+async function replayWithoutConflicts(
+  repository: Repository,
+  onto: string,
+  from: string,
+  to: string,
+): Promise<string> {
+  const { tree, conflicts } = await repository.replay(onto, from, to);
+  const edits = (await diffTrees(repository, onto, tree)).flatMap(({ path, before }) =>
+    conflicts.includes(path) ? { path, entry: before } : [],
+  );
+  return repository.commit(await editTree(repository, tree, edits), [], "-");
 }
 
 /** Commits the work onto the rebuilt commits so far, and replays the rest. */

@@ -297,10 +297,10 @@ declare const changed: unique symbol;
 
 /** The brand keeps TypeScript from concluding that work with no change is undefined. */
 export function hasChange(work: Work | undefined): work is Work & { [changed]: true } {
-  return work !== undefined && work.head !== work.base;
+  return work !== undefined && work.head !== getJudgedBase(work);
 }
 
-/** The commit that the guard and a reviewer compare work with. A rebuild has its earlier steps in `base`. */
+/** The commit that the guard and a reviewer compare work with. In a rebuild, `base` has the earlier steps and lacks the replayed tests. */
 export function getJudgedBase({ base, update }: Work): string {
   return update?.rebuild?.plain ?? base;
 }

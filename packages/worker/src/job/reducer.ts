@@ -3,6 +3,7 @@ import type { JobEvent, ProgressEvent, Situation, Transition } from "./events.js
 import {
   type ActiveJob,
   type Failure,
+  getJudgedBase,
   getRun,
   hasChange,
   hasUnsavedWork,
@@ -233,8 +234,9 @@ function recordVerdict(
   verdict?: Verdict,
 ): ActiveJob["lastVerdict"] {
   if (!verdict || !work || verdict.head !== work.head) return lastVerdict;
-  const { base, head, linesHash } = work;
-  return { base, head, linesHash, approved: verdict.approved, reason: verdict.reason };
+  const { head, linesHash } = work;
+  const { approved, reason } = verdict;
+  return { base: getJudgedBase(work), head, linesHash, approved, reason };
 }
 
 function onWorkspaceReady(

@@ -10,7 +10,7 @@ import {
 } from "@tasks/git";
 import { isThisMachine } from "@tasks/process";
 import { WorkError } from "../errors.js";
-import { getJudgedBase, type Job, type Work } from "../job/job.js";
+import { getJudgedBase, hasChange, type Job, type Work } from "../job/job.js";
 import { readJob } from "../job/stored-job.js";
 
 export interface TaskRequest {
@@ -98,7 +98,7 @@ async function locateChange(
   const landing = job.phase === "done" ? job.landing : undefined;
   if (!landing) {
     if (!work) return undefined;
-    if (work.head === work.base || (job.phase === "done" && job.hasLanded)) {
+    if (!hasChange(work) || (job.phase === "done" && job.hasLanded)) {
       const any = (await repository.resolve(work.base)) ?? (await branch.findTip());
       return any ? { from: any, to: any } : undefined;
     }

@@ -1,6 +1,6 @@
 import { findCheckoutChanges, formatPaths, GitError, hashChangedLines } from "@tasks/git";
 import type { JobEvent } from "../job/events.js";
-import { type Failure, hasChange, type JobIn, type Work } from "../job/job.js";
+import { type Failure, getJudgedBase, hasChange, type JobIn, type Work } from "../job/job.js";
 import { formatTitle } from "../landing/commit-messages.js";
 import { findWorkspace, type IsolatedContext } from "./context.js";
 import { pushWork } from "./guard.js";
@@ -56,11 +56,12 @@ export async function commit(job: JobIn<"commit">, context: IsolatedContext): Pr
     ]),
   ];
 
+  const judged = getJudgedBase({ ...job.work, base, head });
   const work: Work = {
     ...{ ...job.work, base, head, snapshot: undefined, title: job.work?.title ?? title },
     preparedEdits: preparedEdits.length > 0 ? preparedEdits.slice(0, maxIgnoredPaths) : undefined,
     linesHash:
-      job.approval && (await hashChangedLines(context.isolation.branch.repository, base, head)),
+      job.approval && (await hashChangedLines(context.isolation.branch.repository, judged, head)),
     ignored: ignored.length > 0 ? ignored.slice(0, maxIgnoredPaths) : undefined,
   };
   try {

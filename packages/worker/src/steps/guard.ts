@@ -98,7 +98,9 @@ export async function scanWork(context: IsolatedContext, work: Work): Promise<Fi
 export async function pushWork(context: IsolatedContext, work: Work): Promise<string | undefined> {
   const { branch, redact } = context.isolation;
   const { remote, kept } = branch;
-  if (!remote || (await scanWork(context, work)).length > 0) return undefined;
+  // A rebuild rests on commits that only this machine has, so another starts it again.
+  if (!remote || work.update?.rebuild?.plain) return undefined;
+  if ((await scanWork(context, work)).length > 0) return undefined;
   const { task } = context.claim;
   // The title that it will land with, so that a remote's rule for titles treats both alike.
   const title = await buildCommitMessage(redact, work.title || task.subject, "", "");
