@@ -109,6 +109,19 @@ test("a worker that does not follow the plan judges a new label by the pull requ
   expect(await plansAfterNewLabel()).toBe(2);
 });
 
+test("the merge of a stopped plan is told, although the first try was cut short", async () => {
+  const { github, issue, follow, task } = await withIssue();
+  await follow({ issues });
+  github.unlabel(issue, "Agent");
+  await follow({ issues });
+  github.merge(github.pulls[0]);
+  github.beforeReply = ({ isWrite }) => !isWrite;
+  await follow({ issues }).catch(() => {});
+  github.beforeReply = () => true;
+  await follow({ issues });
+  expect(readRecord(await task(1)).stopped).toBe("The pull request was merged");
+});
+
 test("removing the label ends the running turn, and only a writer's new label goes on, with the new text", async () => {
   const here = await withIssue(({ id, turn, signal }) =>
     id === "2" && turn === 1 ? once(signal, "abort") : undefined,

@@ -6,7 +6,7 @@ import { type FollowContext, type PlanState, readPlanState } from "./context.js"
 import { askQuestion, showState, takeComments } from "./conversation.js";
 import { findPull, followPull, getBranch, type Visit } from "./pull.js";
 
-const reasonsToStop = {
+export const reasonsToStop = {
   merged: "The pull request was merged",
   closed: "The pull request was closed",
   issueClosed: "The work was stopped, since the issue was closed",

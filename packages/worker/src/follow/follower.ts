@@ -9,7 +9,7 @@ import { listAllTasks } from "../pull-request/publish.js";
 import type { WorkerContext } from "../scheduling/context.js";
 import type { Scheduler, WorkSource } from "../scheduling/scheduler.js";
 import { type FollowContext, isBusy, type PlanState, readPlanState } from "./context.js";
-import { followPlan } from "./follow-plan.js";
+import { followPlan, reasonsToStop } from "./follow-plan.js";
 import { PlanningQueue } from "./planning-queue.js";
 import { publishWork, type Visit } from "./pull.js";
 import { takeIssue } from "./take-issue.js";
@@ -184,7 +184,7 @@ export class Follower implements WorkSource {
         .filter((number) => pass === "poll" && this.#poller.isDue(number))
         .filter((number) => !stopped || this.#poller.isRecent(number));
       // A stopped plan costs no request, unless there is news that may undo the cause.
-      if (stopped && (due.length === 0 || pull?.state === "merged")) continue;
+      if (stopped && (due.length === 0 || stopped === reasonsToStop.merged)) continue;
       await this.#follow(plan.id, pass, due.length > 0);
       for (const number of due) read.add(number);
     }
