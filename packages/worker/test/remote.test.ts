@@ -228,6 +228,47 @@ describe("a branch on a remote", () => {
   });
 });
 
+test.for([
+  ["a repair of the check", "other.txt", "true", "execute"],
+  ["the check of a repair that changes nothing", "other.txt", "true", "merge"],
+  ["the check of a resolution", "1.txt", "echo both > 1.txt", "merge"],
+  ["the check of a reset to the base", "1.txt", "git reset -q --hard MERGE_HEAD", "merge"],
+  ["the review of a reset to the base", "1.txt", "git reset -q --hard MERGE_HEAD", "review"],
+])(
+  "another machine finishes a rebuild that stopped in %s",
+  async ([, file = "", script = "", last]) => {
+    const { clone, remote, listFiles } = await withRemote(independent(1));
+    const [first, user] = [clone(), clone()];
+    await first.work(writeFile);
+    user.commit(file);
+    user.git("reset", "--soft", "HEAD^");
+    user.git("commit", "--amend", "-m", "Rewritten");
+    user.git("push", "--force", "origin", "main");
+
+    const check = "test ! -e 1.txt || test ! -e other.txt || test -e fix";
+    const reviewer = last === "review" ? scriptedAgent(() => "REVIEW: APPROVE") : undefined;
+    const stop = new AbortController();
+    const stopped = scriptedAgent(({ sh }) => {
+      sh(script);
+      if (last === "execute") stop.abort();
+    });
+    await first.work(stopped, {
+      ...{ check, reviewer, signal: stop.signal },
+      onEvent(event) {
+        if (stopped.turns.length > 0 && event.kind === "step" && event.step === last) stop.abort();
+      },
+    });
+    const agent = scriptedAgent(({ sh }) => void sh("echo both > 1.txt; touch fix"));
+    expect(await clone().work(agent, { check, reviewer, retries: 0 })).toMatchObject({
+      completed: ["2"],
+    });
+    expect([listFiles().includes("fix"), remote("merge-base", "main", "tasks/demo")]).toEqual([
+      true,
+      remote("rev-parse", "main"),
+    ]);
+  },
+);
+
 test("the user's unpushed commits stay local, though a task began on them without the remote", async () => {
   const { clone, remote, list } = await withRemote(independent(1));
   const { work, commit } = clone();

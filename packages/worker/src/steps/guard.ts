@@ -73,12 +73,23 @@ export async function restoreEarlierTests(
   return { ...found, commits: await Promise.all(commits) };
 }
 
+/** A rebuild rests on commits that only the machine that began it has, so another starts it again. */
+export async function isRebuildElsewhere(
+  { isolation }: IsolatedContext,
+  work: Work,
+): Promise<boolean> {
+  if (!work.update?.rebuild) return false;
+  const commits = [work.update.rebuild.onto, getJudgedBase(work)];
+  return !(await isolation.branch.repository.resolveAll(commits)).every(Boolean);
+}
+
 /** The commit here that has the work's files. Work from another machine is here only as its snapshot. */
 export async function locateHead(
   context: IsolatedContext,
   work: Work,
 ): Promise<string | undefined> {
   const { repository, kept } = context.isolation.branch;
+  if (await isRebuildElsewhere(context, work)) return undefined;
   // A workspace keeps its commit from being pruned.
   if (findWorkspace(context)?.checkpoint?.head === work.head) return work.head;
   return (
@@ -98,7 +109,7 @@ export async function scanWork(context: IsolatedContext, work: Work): Promise<Fi
 export async function pushWork(context: IsolatedContext, work: Work): Promise<string | undefined> {
   const { branch, redact } = context.isolation;
   const { remote, kept } = branch;
-  // A rebuild rests on commits that only this machine has, so another starts it again.
+  // Another machine could not go on from a rebuild.
   if (!remote || work.update?.rebuild?.plain) return undefined;
   if ((await scanWork(context, work)).length > 0) return undefined;
   const { task } = context.claim;

@@ -24,7 +24,8 @@ export async function* waitInQueue(job: Job, context: IsolatedContext): Progress
   const { work } = job;
   if (!work) return { kind: "workspace_lost" };
   findWorkspace(context)?.releaseInstalls();
-  const isHere = !hasChange(work) || !(job.mayHaveLanded || branch.remote);
+  const isHere =
+    !(hasChange(work) || work.update?.rebuild) || !(job.mayHaveLanded || branch.remote);
   const head = isHere ? work.head : await locateHead(context, work);
   if (job.mayHaveLanded) {
     const landing = await findOwnLanding(branch.repository, job, (await base.read()).tip);

@@ -11,7 +11,7 @@ import { classifyAgentFailure, runAgent, wasEndedByCap } from "../runs/agent.js"
 import { fitToStore } from "../runs/run-output.js";
 import type { RunTask } from "../runs/run-step.js";
 import type { IsolatedContext, Progressing } from "./context.js";
-import { readTestDiff } from "./guard.js";
+import { locateHead, readTestDiff } from "./guard.js";
 
 const maxDiffBytes = 200_000;
 
@@ -32,7 +32,7 @@ export async function* review(job: JobIn<"review">, context: IsolatedContext): P
       usage: run?.type === "local_agent" ? run.usage : undefined,
     };
   }
-  const { commit } = await branch.kept.locate(claim.task.id, work);
+  const commit = await locateHead(context, work);
   if (!commit) return { kind: "workspace_lost" };
 
   const executor: AgentExecutor = { agent: withoutWriteAccess(reviewer.agent) };

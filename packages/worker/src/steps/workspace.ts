@@ -21,7 +21,7 @@ import {
   isIsolated,
   type StepContext,
 } from "./context.js";
-import { pushWork } from "./guard.js";
+import { isRebuildElsewhere, pushWork } from "./guard.js";
 import { findParentWork, isAncestorRunning } from "./parent-work.js";
 import { chooseUpdateStart, type Start } from "./update-branch.js";
 
@@ -78,9 +78,11 @@ export async function setUpWorkspace(job: Job, context: StepContext): Promise<Jo
 
 /** The work with any commits that the user has added to its branch. Undefined if it is not to be found. */
 async function locateWork(
-  { claim, isolation }: IsolatedContext,
+  context: IsolatedContext,
   work: Work | undefined,
 ): Promise<Work | undefined> {
+  const { claim, isolation } = context;
+  if (work && (await isRebuildElsewhere(context, work))) return undefined;
   if (!hasChange(work)) return work;
   const { commit, added = commit } = await isolation.branch.kept.locate(claim.task.id, work);
   return added ? { ...work, head: added } : undefined;
