@@ -81,6 +81,12 @@ interface State extends Checkpoint {
   needsPreparation?: boolean;
 }
 
+/** A reset that keeps the files of the last checkout. */
+interface Reuse {
+  lastBranch: string;
+  removesPaths: boolean;
+}
+
 /** The branch of a workspace that is lent for a check or a review, and holds no work. */
 export const copyBranch = "check";
 
@@ -161,16 +167,16 @@ export class Workspace {
     writeFileSync(this.#usedFile, "");
     this.#setState(undefined);
     this.#confinement?.hold();
-    const [isReusable] = await Promise.all([
-      before?.isReusable && this.#hasSameAttributes(before, head).catch(() => false),
+    const [reuse] = await Promise.all([
+      before?.isReusable ? this.#planReuse(before, head).catch(() => undefined) : undefined,
       this.#pin(head),
       this.#confinement && prefetch(this.repository, head, this.#signal),
     ]);
     this.#setUp.releaseInstalls();
     this.#setUp.forget();
-    if (isReusable && hasGitFolder(this.folder)) {
+    if (reuse && hasGitFolder(this.folder)) {
       try {
-        return await this.#checkOut(branch, head, base, before);
+        return await this.#checkOut(branch, head, base, reuse);
       } catch {
         // Whatever the last attempt left is in the way, such as a read-only folder.
       }
@@ -179,20 +185,17 @@ export class Workspace {
     await this.#checkOut(branch, head, base);
   }
 
-  /** Attributes decide a file's bytes, and git rewrites no file for a change of them. */
-  async #hasSameAttributes(before: State, head: string): Promise<boolean> {
-    const changes = await Promise.all(
-      [before.checkedOut ?? before.base, head]
-        .filter((commit) => commit !== before.head)
-        .map((commit) => diffTrees(this.repository, before.head, commit)),
-    );
-    return changes.flat().every((each) => path.basename(each.path) !== ".gitattributes");
+  /** Undefined if the attributes change: they decide a file's bytes, and git rewrites no file for them. */
+  async #planReuse(before: State, head: string): Promise<Reuse | undefined> {
+    const from = before.checkedOut ?? before.base;
+    const changes = from === head ? [] : await diffTrees(this.repository, from, head);
+    if (changes.some((each) => path.basename(each.path) === ".gitattributes")) return undefined;
+    return { lastBranch: before.branch, removesPaths: changes.some(({ after }) => !after) };
   }
 
-  /** `before` is the state of a workspace that is used again. */
-  async #checkOut(branch: string, head: string, base: string, before?: State): Promise<void> {
+  async #checkOut(branch: string, head: string, base: string, reuse?: Reuse): Promise<void> {
     const { folder } = this;
-    const isReused = before !== undefined;
+    const isReused = reuse !== undefined;
     const index = path.join(folder, ".git", "index");
     const checkoutIndex = path.join(folder, ".git", "tasks-checkout-index");
     // With the last checkout's index, git rewrites only the files that differ or were written since.
@@ -202,7 +205,7 @@ export class Workspace {
       if (name !== "index") this.#removeGitFile(name);
     }
     // What a task has put in them must not reach a check.
-    const isSameUse = (before?.branch === copyBranch) === (branch === copyBranch);
+    const isSameUse = (reuse?.lastBranch === copyBranch) === (branch === copyBranch);
     const kept = isSameUse ? this.#cacheDirs : [];
     await writeGitFolder(this.repository, folder);
     writeHead(folder, branch, head);
@@ -213,7 +216,7 @@ export class Workspace {
     await git(folder, ["read-tree", "--reset", "-u", head], { signal: this.#signal });
     linkSync(index, checkoutIndex);
     // What was in the place of a file or a submodule that `head` lacks is untracked only now.
-    if (isReused) await git(folder, clean);
+    if (reuse?.removesPaths) await git(folder, clean);
     this.#setState({
       branch,
       base,
