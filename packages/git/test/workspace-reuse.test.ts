@@ -86,3 +86,30 @@ test("whatever was done in a workspace, a reset gives the files of a new one", a
   const numRuns = process.env.EXHAUSTIVE ? 2000 : 40;
   await fc.assert(property, { seed: 1, numRuns });
 }, 1_800_000);
+
+const entries = {
+  file: "echo one > x; git add x",
+  folder: "mkdir x; echo one > x/a.txt; git add x",
+  submodule: `git update-index --add --cacheinfo 160000,${"1".repeat(40)},x
+    git config -f .gitmodules submodule.x.path x; git add .gitmodules`,
+};
+
+test.for([
+  ["file", "folder"],
+  ["file", "submodule"],
+  ["submodule", "folder"],
+  ["submodule", "submodule"],
+] as const)("files left in the place of a %s do not reach a %s there", async (kinds) => {
+  const [root, folder] = [scratchFolder(), scratchFolder()];
+  sh(root, "git init -q; git config user.name Test; git config user.email test@example.com");
+  const [from, to] = kinds.map((kind) =>
+    sh(root, `rm -rf x .git/index; ${entries[kind]}; git commit-tree -m Work $(git write-tree)`),
+  );
+  const repository = await Repository.open(root);
+  const reused = new Workspace(repository, path.join(folder, "reused"));
+  const fresh = new Workspace(repository, path.join(folder, "fresh"));
+  await reused.reset("work", from);
+  sh(reused.folder, "rm -rf x; mkdir x; echo '*.txt eol=crlf' > x/.gitattributes");
+  await Promise.all([reused.reset("work", to), fresh.reset("work", to)]);
+  expect(listFiles(reused.folder)).toEqual(listFiles(fresh.folder));
+});

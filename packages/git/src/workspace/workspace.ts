@@ -11,7 +11,7 @@ import {
 } from "node:fs";
 import path from "node:path";
 import type { Sandbox } from "@tasks/sandbox";
-import { copyLfsObjects, hashFile, removeFolder } from "../files.js";
+import { copyLfsObjects, hashFile, readStats, removeFolder } from "../files.js";
 import type { InstallCache } from "../install-cache/install-cache.js";
 import { toFilePath } from "../paths.js";
 import type { Repository } from "../repository.js";
@@ -185,11 +185,16 @@ export class Workspace {
     await this.#checkOut(branch, head, base);
   }
 
-  /** Undefined if the attributes change: they decide a file's bytes, and git rewrites no file for them. */
+  /** Undefined if the files could differ from those of a new checkout. */
   async #planReuse(before: State, head: string): Promise<Reuse | undefined> {
     const from = before.checkedOut ?? before.base;
     const changes = from === head ? [] : await diffTrees(this.repository, from, head);
+    // Attributes decide a file's bytes, and git rewrites no file for a change of them.
     if (changes.some((each) => path.basename(each.path) === ".gitattributes")) return undefined;
+    // `git clean` skips a folder in the place of a tracked file.
+    const isFolder = (name: string): boolean =>
+      readStats(toFilePath(this.folder, name))?.isDirectory() === true;
+    if (changes.some((each) => each.before && isFolder(each.path))) return undefined;
     return { lastBranch: before.branch, removesPaths: changes.some(({ after }) => !after) };
   }
 
@@ -223,7 +228,8 @@ export class Workspace {
       head,
       checkedOut: head,
       prepared: { paths: [] },
-      isReusable: true,
+      // `git clean` leaves whatever is in a submodule's folder.
+      isReusable: !existsSync(path.join(folder, ".gitmodules")),
     });
     this.#isFresh = true;
   }
