@@ -39,7 +39,7 @@ export async function startManualUpdate(
     const { tree } = await repository.replay(plain ?? onto, earlier.head, earlier.base);
     plain = await repository.commit(tree, [], "-");
   }
-  // As a parent, `plain` is not pruned.
+  // `plain` is a second parent only so that `git gc` keeps it.
   const head = plain
     ? await repository.commit(`${commit}^{tree}`, [base, plain], "Work that is being replayed")
     : base;

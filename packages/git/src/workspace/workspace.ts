@@ -209,7 +209,7 @@ export class Workspace {
     for (const name of isReused ? readdirSync(path.join(folder, ".git")) : []) {
       if (name !== "index") this.#removeGitFile(name);
     }
-    // What a task has put in them must not reach a check.
+    // What a task has put in the cache folders must not reach a check.
     const isSameUse = (reuse?.lastBranch === copyBranch) === (branch === copyBranch);
     const kept = isSameUse ? this.#cacheDirs : [];
     await writeGitFolder(this.repository, folder);

@@ -80,7 +80,7 @@ async function stop(
   const { github, list, remote } = context;
   const { plan, record } = state;
   if (record.stopped === reason) return;
-  // A person's own hold does the same, and must outlast the stop.
+  // A person's hold already blocks the plan. Replacing it would let a reopening lift it.
   const isHeldByPerson = plan.hold && !plan.holdKind && !isHeldByStop(plan);
   if (plan.status !== "completed" && !isHeldByPerson) await list.update(plan.id, { hold: reason });
   context.interrupt(plan.id, reason);

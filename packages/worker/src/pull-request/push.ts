@@ -34,7 +34,7 @@ export async function findUnpushedCommits(
   const isLanded = (commit: Commit): boolean =>
     commit.trailers.get(trailerKeys.branch)?.includes(name) === true &&
     getLandingId(commit).length < commit.id.length;
-  // The branch's own merges only bring in commits that are judged by themselves. Its base's are the user's.
+  // A merge commit counts as the user's only if it is on the base. The commits that it merges count separately.
   const builtOn = await new BranchBase(branch).listBuiltOn(tip);
   const fromBase = new Set(await repository.listCommits([...builtOn, ...outside], options));
   const others = (await readCommits(repository, [tip, ...outside], options)).filter(

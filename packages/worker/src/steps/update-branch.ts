@@ -68,7 +68,7 @@ export async function chooseUpdateStart(
   return { work, merge: hasBase ? { onto: tip, name: branch.name } : { onto: baseCommit, name } };
 }
 
-/** Work that a rebuild has gone on from stays in its history, even if a later step undoes it. */
+/** Whether the work passed the guard and was not rejected. Once a rebuild commits it, it stays in the history. */
 function isCleared(job: ActiveJob): boolean {
   if (!hasChange(job.work)) return true;
   const { feedback } = getPromptData(job);
